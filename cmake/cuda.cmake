@@ -1,0 +1,35 @@
+# Decides whether the CUDA back end is built, and sets PITCHVIEW_HAVE_CUDA.
+
+string(TOUPPER "${PITCHVIEW_CUDA}" cuda_choice)
+if(NOT cuda_choice MATCHES "^(AUTO|ON|OFF)$")
+  message(FATAL_ERROR "PITCHVIEW_CUDA is '${PITCHVIEW_CUDA}'; it must be AUTO, ON or OFF")
+endif()
+
+set(PITCHVIEW_HAVE_CUDA OFF)
+if(NOT cuda_choice STREQUAL OFF)
+  include(CheckLanguage)
+  check_language(CUDA)
+  if(CMAKE_CUDA_COMPILER)
+    set(PITCHVIEW_HAVE_CUDA ON)
+  elseif(cuda_choice STREQUAL ON)
+    message(FATAL_ERROR "PITCHVIEW_CUDA is ON, but no working nvcc was found; put it on PATH")
+  endif()
+endif()
+
+if(PITCHVIEW_HAVE_CUDA)
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+    set(CMAKE_CUDA_ARCHITECTURES 90)
+  endif()
+  enable_language(CUDA)
+  find_package(CUDAToolkit REQUIRED)
+  set(CMAKE_CUDA_STANDARD 17)
+  set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
+  set(device "$<COMPILE_LANGUAGE:CUDA>")
+  # The host side of a kernel must not need the C++ runtime: users link with a C compiler.
+  add_compile_options("$<${device}:--fmad=false;-Xcompiler=-fno-exceptions>"
+                      "$<${device}:-Xcompiler=-fno-threadsafe-statics>")
+  if(PITCHVIEW_WERROR)
+    add_compile_options("$<${device}:--Werror=all-warnings>")
+  endif()
+endif()
+message(STATUS "pitchview: CUDA back end ${PITCHVIEW_HAVE_CUDA}")

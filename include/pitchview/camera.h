@@ -1,0 +1,40 @@
+/** @file
+ * Camera packings that store each pixel in two pieces.
+ */
+#ifndef PITCHVIEW_CAMERA_H
+#define PITCHVIEW_CAMERA_H
+
+#include <pitchview/device.h>
+#include <pitchview/options.h>
+
+/** @defgroup camera Camera frames
+ * A packing is named, in any letter case, "raw10", "raw12" or "raw14" (MIPI CSI-2), or
+ * "mono10packed" or "mono12packed" (GigE Vision); another name gives #PV_ERR_TYPE.
+ *
+ * `bytes` is a `u8` view of the packed rows, dense along its last axis, which is at least
+ * pv_camera_row_bytes() long. `pixels` is a real view with the same leading extents, whose last
+ * axis counts pixels. A last group that is not full still takes a whole group's bytes; packing
+ * leaves the bits of its absent pixels alone.
+ *
+ * `opt` may be NULL, and must not have `low_bits`. Ownership, waiting and errors are as for
+ * @ref converting.
+ * @{ */
+
+/** Gives the bytes that a row of `width` pixels takes, and the bits in a pixel. Either output may
+ * be NULL. */
+PV_API pv_status pv_camera_row_bytes(const char *packing, int64_t width, int64_t *row_bytes,
+                                     int32_t *pixel_bits);
+
+/** Decodes packed rows into pixels of any type: as pv_promote(), or as pv_unpack() with
+ * #PV_ALIGN_MSB. */
+PV_API pv_status pv_camera_unpack(const pv_view *pixels, const pv_view *bytes, const char *packing,
+                                  const pv_options *opt, pv_stream stream);
+
+/** Encodes pixels of any type into packed rows: as pv_quantize(), or as pv_pack() with
+ * #PV_ALIGN_MSB. */
+PV_API pv_status pv_camera_pack(const pv_view *bytes, const pv_view *pixels, const char *packing,
+                                const pv_options *opt, pv_stream stream);
+
+/** @} */
+
+#endif

@@ -1,0 +1,65 @@
+/** @file
+ * GPUs, streams and events, without a CUDA header.
+ */
+#ifndef PITCHVIEW_DEVICE_H
+#define PITCHVIEW_DEVICE_H
+
+#include <pitchview/status.h>
+
+/** @defgroup devices GPUs, streams and events
+ * A call that needs a GPU gives #PV_ERR_NO_DEVICE where there is none, and #PV_ERR_CUDA when CUDA
+ * fails. Each leaves the thread's current device as it was, and waits only where it says so.
+ * @{ */
+
+/** A `cudaStream_t`, with no cast. NULL is CUDA's legacy default stream. */
+typedef struct CUstream_st *pv_stream;
+
+/** A `cudaEvent_t`, with no cast. */
+typedef struct CUevent_st *pv_event;
+
+/** What pv_device_describe() reports. */
+typedef struct pv_device_info {
+    char name[256];        /**< The product name. */
+    int64_t memory_bytes;  /**< All of its memory. */
+    int32_t compute_major; /**< The compute capability: 9 for 9.0. */
+    int32_t compute_minor; /**< The compute capability: 0 for 9.0. */
+    uint64_t reserved[8];  /**< Zero. */
+} pv_device_info;
+
+/** Returns the number of usable GPUs: 0 without a driver, or in a build without CUDA. */
+PV_API int32_t pv_device_count(void);
+
+/** Describes the GPU with that CUDA ordinal. */
+PV_API pv_status pv_device_describe(pv_device_info *info, int32_t device);
+
+/** Makes a stream that does not synchronize with the default one. The caller owns it. */
+PV_API pv_status pv_stream_create(pv_stream *stream, int32_t device);
+
+/** Releases a stream; work already in it still runs. NULL is allowed. */
+PV_API pv_status pv_stream_destroy(pv_stream stream);
+
+/** Waits for the work in a stream. NULL succeeds where there is no GPU, so that one program serves
+ * both kinds of machine. */
+PV_API pv_status pv_stream_sync(pv_stream stream);
+
+/** Makes later work in `stream` wait for the last record of `event`. The caller does not wait. */
+PV_API pv_status pv_stream_wait(pv_stream stream, pv_event event);
+
+/** Makes an event, which can also time work. The caller owns it. */
+PV_API pv_status pv_event_create(pv_event *event, int32_t device);
+
+/** Releases an event. NULL is allowed. */
+PV_API pv_status pv_event_destroy(pv_event event);
+
+/** Marks the present end of a stream. */
+PV_API pv_status pv_event_record(pv_event event, pv_stream stream);
+
+/** Waits until the stream has reached the event's last record. */
+PV_API pv_status pv_event_sync(pv_event event);
+
+/** Waits for both events, and gives the seconds from `start` to `stop`. */
+PV_API pv_status pv_event_elapsed(double *seconds, pv_event start, pv_event stop);
+
+/** @} */
+
+#endif

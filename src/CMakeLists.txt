@@ -1,0 +1,31 @@
+# The library is two sets of objects: everything portable, and the GPU back end (or the file that
+# answers for it). The tests link the first with an emulated GPU as well.
+
+find_package(Threads REQUIRED)
+
+add_library(pitchview_core OBJECT)
+add_library(pitchview_gpu OBJECT)
+foreach(part pitchview_core pitchview_gpu)
+  target_include_directories(${part} PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+endforeach()
+
+# What the objects need at link time; a folder appends to it.
+set(PITCHVIEW_LIBRARIES Threads::Threads m)
+
+foreach(folder base codec view plan cpu cuda memory ops io)
+  include(${folder}/sources.cmake)
+endforeach()
+
+add_library(pitchview SHARED $<TARGET_OBJECTS:pitchview_core> $<TARGET_OBJECTS:pitchview_gpu>)
+add_library(pitchview_static STATIC $<TARGET_OBJECTS:pitchview_core>
+                                    $<TARGET_OBJECTS:pitchview_gpu>)
+foreach(library pitchview pitchview_static)
+  target_include_directories(${library} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  target_link_libraries(${library} PRIVATE ${PITCHVIEW_LIBRARIES})
+  set_target_properties(${library} PROPERTIES OUTPUT_NAME pitchview LINKER_LANGUAGE C)
+  add_library(pitchview::${library} ALIAS ${library})
+endforeach()
+set_target_properties(pitchview PROPERTIES VERSION ${PROJECT_VERSION}
+                                           SOVERSION ${PROJECT_VERSION_MAJOR})
+
+add_subdirectory(cli)
