@@ -1,0 +1,4 @@
+target_sources(pitchview_core PRIVATE
+  base/error.c
+  base/version.c
+)

@@ -1,0 +1,43 @@
+/* What lets one header serve the C compiler and the CUDA compiler. */
+#ifndef PVI_BASE_PORTABLE_H
+#define PVI_BASE_PORTABLE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+#ifdef __CUDACC__
+#define PVI_INLINE static inline __host__ __device__
+#else
+#define PVI_INLINE static inline
+#endif
+
+#if defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "pitchview needs a little-endian processor"
+#endif
+
+PVI_INLINE uint32_t pvi_f32_bits(float value) {
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+PVI_INLINE float pvi_bits_f32(uint32_t bits) {
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+PVI_INLINE uint64_t pvi_f64_bits(double value) {
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+PVI_INLINE double pvi_bits_f64(uint64_t bits) {
+    double value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+#endif

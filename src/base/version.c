@@ -1,0 +1,8 @@
+#include <pitchview/version.h>
+
+#define TEXT(number) #number
+#define DOTTED(major, minor, patch) TEXT(major) "." TEXT(minor) "." TEXT(patch)
+
+const char *pv_version(void) {
+    return DOTTED(PV_VERSION_MAJOR, PV_VERSION_MINOR, PV_VERSION_PATCH);
+}

@@ -1,0 +1,63 @@
+/* What the codecs need to know about one component of an element type. */
+#ifndef PVI_CODEC_FORMAT_H
+#define PVI_CODEC_FORMAT_H
+
+#include "base/integers.h"
+
+#include <pitchview/dtype.h>
+
+/* The floats differ in which codes are not numbers. */
+enum pvi_family {
+    PVI_UNSIGNED,
+    PVI_SIGNED,
+    PVI_SIGN,         /* i1 */
+    PVI_FLOAT_IEEE,   /* the top exponent is Inf and NaN */
+    PVI_FLOAT_FN,     /* no Inf; all ones is NaN */
+    PVI_FLOAT_FNUZ,   /* no Inf; the code of -0 is NaN */
+    PVI_FLOAT_FINITE, /* every code is a number */
+    PVI_FLOAT_POWER   /* e8m0: no sign, no mantissa, no zero; all ones is NaN */
+};
+
+typedef struct pvi_format {
+    uint8_t family;
+    uint8_t bits;
+    uint8_t big_endian;
+    uint8_t mantissa_bits; /* floats only, as are the next two */
+    int16_t bias;
+    uint16_t kind; /* the pv_kind */
+} pvi_format;
+
+/* The format of a valid type's components. */
+pvi_format pvi_format_of(pv_dtype dtype);
+
+PVI_INLINE bool pvi_is_float(pvi_format format) {
+    return format.family >= PVI_FLOAT_IEEE;
+}
+
+/* Whether codes mean the same, in whichever bit order. */
+PVI_INLINE bool pvi_same_codes(pvi_format a, pvi_format b) {
+    return a.kind == b.kind && a.bits == b.bits;
+}
+
+/* The largest value of an integer format. */
+PVI_INLINE uint64_t pvi_integer_max(pvi_format format) {
+    if (format.family == PVI_SIGN) {
+        return 1;
+    }
+    return pvi_mask(format.family == PVI_SIGNED ? format.bits - 1 : format.bits);
+}
+
+/* The magnitude of the smallest value of an integer format. */
+PVI_INLINE uint64_t pvi_integer_min_magnitude(pvi_format format, bool symmetric) {
+    if (format.family == PVI_UNSIGNED) {
+        return 0;
+    }
+    return pvi_integer_max(format) + (format.family == PVI_SIGNED && !symmetric ? 1 : 0);
+}
+
+/* Whether f32 holds every value of the format. */
+PVI_INLINE bool pvi_fits_f32(pvi_format format) {
+    return format.bits <= (pvi_is_float(format) ? 32 : 24);
+}
+
+#endif

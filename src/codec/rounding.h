@@ -1,0 +1,54 @@
+/* Rounding to a whole number, and the generator behind stochastic rounding. */
+#ifndef PVI_CODEC_ROUNDING_H
+#define PVI_CODEC_ROUNDING_H
+
+#include "base/portable.h"
+
+#include <pitchview/options.h>
+
+#include <math.h>
+
+enum {
+    PVI_RANDOM_BITS = 24
+};
+
+typedef struct pvi_rounder {
+    uint32_t mode;   /* a pv_rounding */
+    uint32_t random; /* PVI_RANDOM_BITS bits, for the stochastic mode */
+} pvi_rounder;
+
+/* SplitMix64's output function. */
+PVI_INLINE uint64_t pvi_mix(uint64_t state) {
+    state = (state ^ state >> 30) * 0xbf58476d1ce4e5b9U;
+    state = (state ^ state >> 27) * 0x94d049bb133111ebU;
+    return state ^ state >> 31;
+}
+
+/* The draw for one component; `key` is pvi_mix(seed). Users rely on these bits: never change it. */
+PVI_INLINE uint32_t pvi_random(uint64_t key, uint64_t index) {
+    return (uint32_t)(pvi_mix(key + (index + 1) * 0x9e3779b97f4a7c15U) >> (64 - PVI_RANDOM_BITS));
+}
+
+PVI_INLINE double pvi_round(double value, pvi_rounder rounder) {
+    switch (rounder.mode) {
+    case PV_ROUND_EVEN:
+        return rint(value);
+    case PV_ROUND_ZERO:
+        return trunc(value);
+    case PV_ROUND_DOWN:
+        return floor(value);
+    case PV_ROUND_UP:
+        return ceil(value);
+    default:
+        break;
+    }
+    /* On the magnitude, where taking off the whole part is exact. */
+    const double whole = floor(fabs(value));
+    const double fraction = fabs(value) - whole;
+    const bool up = rounder.mode == PV_ROUND_AWAY
+                        ? fraction >= 0.5
+                        : fraction * (1 << PVI_RANDOM_BITS) > (double)rounder.random;
+    return copysign(up ? whole + 1 : whole, value);
+}
+
+#endif
