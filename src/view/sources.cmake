@@ -1,0 +1,10 @@
+target_sources(pitchview_core PRIVATE
+  view/check.c
+  view/describe.c
+  view/inspect.c
+  view/overlap.c
+  view/reshape.c
+  view/retype.c
+  view/select.c
+  view/wrap.c
+)
