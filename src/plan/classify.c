@@ -1,0 +1,45 @@
+#include "plan/plan.h"
+
+/* A shared axis this short (a complex pair, a pixel) acts as one wide element. */
+enum {
+    SHORT_AXIS_BITS = 128
+};
+
+int pvi_plan_fastest_axis(const pvi_plan *plan, int role, int first_axis) {
+    const int64_t *step = plan->operand[role].step;
+    int fastest = -1;
+    for (int axis = first_axis; axis < plan->rank; axis++) {
+        if (step[axis] != 0 && (fastest < 0 || pvi_abs(step[axis]) < pvi_abs(step[fastest]))) {
+            fastest = axis;
+        }
+    }
+    return fastest;
+}
+
+int pvi_plan_path(const pvi_plan *plan) {
+    const pvi_operand *dst = &plan->operand[PVI_DST];
+    const pvi_operand *src = &plan->operand[PVI_SRC];
+    const bool dst_dense = dst->step[0] == dst->format.bits;
+    if (!pvi_plan_has(plan, PVI_SRC)) {
+        return dst_dense ? PV_PATH_ROWS : PV_PATH_GENERAL;
+    }
+    const int src_axis = pvi_plan_fastest_axis(plan, PVI_SRC, 0);
+    if (!dst_dense || src_axis < 0 || pvi_abs(src->step[src_axis]) != src->format.bits) {
+        return PV_PATH_GENERAL;
+    }
+    if (src_axis != 0) {
+        return PV_PATH_TILED;
+    }
+    const bool is_short = plan->extent[0] <= SHORT_AXIS_BITS / src->format.bits;
+    return is_short && pvi_plan_fastest_axis(plan, PVI_SRC, 1) > 1 ? PV_PATH_TILED : PV_PATH_ROWS;
+}
+
+void pvi_plan_span(const pvi_plan *plan, int role, int64_t *first_bit, int64_t *end_bit) {
+    const pvi_operand *operand = &plan->operand[role];
+    *first_bit = operand->start;
+    *end_bit = operand->start + operand->format.bits;
+    for (int axis = 0; axis < plan->rank; axis++) {
+        const int64_t reach = pvi_operand_offset(operand, axis, plan->extent[axis] - 1);
+        *(reach < 0 ? first_bit : end_bit) += reach;
+    }
+}

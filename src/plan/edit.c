@@ -1,0 +1,72 @@
+#include "plan/plan.h"
+
+void pvi_plan_crop(pvi_plan *plan, int axis, int64_t first, int64_t count) {
+    for (int role = 0; role < PVI_ROLE_COUNT; role++) {
+        if (pvi_plan_has(plan, role)) {
+            pvi_operand *operand = &plan->operand[role];
+            operand->start += pvi_operand_offset(operand, axis, first);
+            operand->phase[axis] = (operand->phase[axis] + first) % operand->block[axis];
+        }
+    }
+    plan->extent[axis] = count;
+}
+
+void pvi_plan_piece(pvi_plan *piece, const pvi_plan *plan, int role) {
+    *piece = *plan;
+    piece->roles &= ~(1U << PVI_LOW);
+    piece->low_is_dst = false;
+    if (role == PVI_LOW) {
+        piece->operand[PVI_DST] = plan->operand[PVI_LOW];
+        piece->dst_shift = 0;
+        piece->clipped = NULL;
+    }
+    pvi_plan_simplify(piece);
+}
+
+int64_t pvi_plan_packed_bytes(const pvi_plan *plan, int role) {
+    const pvi_operand *operand = &plan->operand[role];
+    int64_t bits = operand->format.bits;
+    for (int axis = 0; axis < plan->rank; axis++) {
+        /* A source that overlaps itself can outgrow its span; no allocation is this large. */
+        if (operand->step[axis] != 0 && !pvi_mul_fits(bits, plan->extent[axis], &bits)) {
+            return INT64_MAX / 8;
+        }
+    }
+    return pvi_ceil_div(bits, 8);
+}
+
+static void pack_operand(pvi_operand *packed, const pvi_operand *old, const pvi_plan *plan) {
+    packed->start = 0;
+    for (int axis = 0; axis < plan->rank; axis++) {
+        const int64_t old_step = pvi_abs(old->step[axis]);
+        int64_t step = old_step == 0 ? 0 : old->format.bits;
+        for (int other = 0; other < plan->rank; other++) {
+            const int64_t other_step = pvi_abs(old->step[other]);
+            const bool inside = other_step < old_step || (other_step == old_step && other < axis);
+            step *= inside && other_step != 0 ? plan->extent[other] : 1;
+        }
+        packed->step[axis] = old->step[axis] < 0 ? -step : step;
+        packed->start += old->step[axis] < 0 ? (plan->extent[axis] - 1) * step : 0;
+    }
+}
+
+void pvi_plan_redirect(pvi_plan *plan, int role, void *buffer, pvi_plan *copy) {
+    pvi_operand *operand = &plan->operand[role];
+    const pvi_operand old = *operand;
+    operand->data = buffer;
+    pack_operand(operand, &old, plan);
+
+    const bool written = role == PVI_DST || (role == PVI_LOW && plan->low_is_dst);
+    *copy = (pvi_plan){
+        .rank = plan->rank,
+        .roles = 1U << PVI_DST | 1U << PVI_SRC,
+        .threads = plan->threads,
+        .rule = {.from = old.format, .to = old.format, .action = PVI_KEEP_BITS},
+    };
+    copy->operand[PVI_DST] = written ? old : *operand;
+    copy->operand[PVI_SRC] = written ? *operand : old;
+    for (int axis = 0; axis < plan->rank; axis++) {
+        copy->extent[axis] = old.step[axis] == 0 ? 1 : plan->extent[axis];
+    }
+    pvi_plan_simplify(copy);
+}

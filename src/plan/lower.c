@@ -1,0 +1,73 @@
+#include "plan/plan.h"
+
+static void set_axis(pvi_operand *operand, int axis, int64_t step, int64_t block) {
+    operand->step[axis] = step;
+    operand->block[axis] = step == 0 ? 1 : block;
+    operand->phase[axis] = 0;
+}
+
+static pvi_operand *add_operand(pvi_plan *plan, int role, const pv_view *view) {
+    pvi_operand *operand = &plan->operand[role];
+    plan->roles |= 1U << role;
+    operand->data = view->data;
+    operand->start = view->bit_offset;
+    operand->format = pvi_format_of(view->dtype);
+    return operand;
+}
+
+void pvi_plan_begin(pvi_plan *plan, const pv_view *shape) {
+    plan->rank = 0;
+    plan->roles = 0;
+    plan->low_is_dst = false;
+    plan->dst_shift = 0;
+    plan->threads = 0;
+    plan->clipped = NULL;
+    if (pv_dtype_is_complex(shape->dtype)) {
+        plan->extent[plan->rank++] = 2;
+    }
+    for (int axis = shape->rank - 1; axis >= 0; axis--) {
+        plan->extent[plan->rank++] = shape->extent[axis];
+    }
+}
+
+void pvi_plan_add_array(pvi_plan *plan, int role, const pv_view *view) {
+    pvi_operand *operand = add_operand(plan, role, view);
+    if (pv_dtype_is_complex(view->dtype)) {
+        set_axis(operand, 0, operand->format.bits, 1);
+    }
+    for (int axis = 0; axis < view->rank; axis++) {
+        set_axis(operand, plan->rank - 1 - axis, pv_view_step_bits(view, axis), 1);
+    }
+}
+
+void pvi_plan_add_param(pvi_plan *plan, int param, const pv_param *given, const pv_view *shape) {
+    const pv_view *view = given->view;
+    pvi_operand *operand = add_operand(plan, PVI_FIRST_PARAM + param, view);
+    if (pv_dtype_is_complex(shape->dtype)) {
+        set_axis(operand, 0, 0, 1);
+    }
+    for (int axis = 0; axis < shape->rank; axis++) {
+        const bool varies = view->rank > 0 && view->extent[axis] > 1;
+        set_axis(operand, plan->rank - 1 - axis, varies ? pv_view_step_bits(view, axis) : 0,
+                 pvi_max(given->block[axis], 1));
+    }
+}
+
+void pvi_plan_add_index(pvi_plan *plan) {
+    const pvi_rule *rule = &plan->rule;
+    const bool whole = rule->rounding == PV_ROUND_STOCHASTIC;
+    if (!whole && !rule->conjugate &&
+        (rule->action != PVI_FILL || rule->fill[0] == rule->fill[1])) {
+        return;
+    }
+    pvi_operand *index = &plan->operand[PVI_INDEX];
+    plan->roles |= 1U << PVI_INDEX;
+    index->data = NULL;
+    index->start = 0;
+    index->format = (pvi_format){0};
+    int64_t step = 1;
+    for (int axis = 0; axis < plan->rank; axis++) {
+        set_axis(index, axis, whole ? step : step & 1, 1);
+        step *= plan->extent[axis];
+    }
+}

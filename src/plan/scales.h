@@ -1,0 +1,50 @@
+/* Plans for computing scales. Such a plan is that of the quantization, simplified, with or without
+ * its dst. Its scale and, if present, zero point operands are written: they have the same blocks,
+ * and one entry for each block. Its global scale is only read. */
+#ifndef PVI_PLAN_SCALES_H
+#define PVI_PLAN_SCALES_H
+
+#include "codec/scale_rule.h"
+#include "plan/element.h"
+
+enum {
+    PVI_SCALE_ROLE = PVI_FIRST_PARAM + PVI_SCALE,
+    PVI_ZERO_POINT_ROLE = PVI_FIRST_PARAM + PVI_ZERO_POINT
+};
+
+/* The number of blocks along an axis. */
+PVI_INLINE int64_t pvi_block_count(const pvi_plan *plan, int axis) {
+    const pvi_operand *scale = &plan->operand[PVI_SCALE_ROLE];
+    return scale->step[axis] == 0
+               ? 1
+               : pvi_ceil_div(scale->phase[axis] + plan->extent[axis], scale->block[axis]);
+}
+
+/* The first index of block `number` on an axis; for the number after the last, the extent. */
+PVI_INLINE int64_t pvi_block_start(const pvi_plan *plan, int axis, int64_t number) {
+    const pvi_operand *scale = &plan->operand[PVI_SCALE_ROLE];
+    if (number == 0 || scale->step[axis] == 0) {
+        return number == 0 ? 0 : plan->extent[axis];
+    }
+    return pvi_min(number * scale->block[axis] - scale->phase[axis], plan->extent[axis]);
+}
+
+/* The value that a component gives to its block's range. */
+PVI_INLINE double pvi_range_value_at(const pvi_plan *plan, const int64_t *index) {
+    const double value = pvi_decode(plan->rule.from, pvi_source_at(plan, index), plan->rule.wide);
+    return plan->rule.conjugate && (pvi_index_at(plan, index) & 1) ? -value : value;
+}
+
+/* Writes the scale and zero point of the block that holds `index`. */
+PVI_INLINE void pvi_store_scales_at(const pvi_plan *plan, const pvi_scale_rule *rule,
+                                    const int64_t *index, pvi_range range) {
+    const double global_scale =
+        plan->rule.has[PVI_GLOBAL_SCALE] ? pvi_param_at(plan, PVI_GLOBAL_SCALE, index) : 1;
+    const pvi_scale_codes codes = pvi_scale_for(rule, range, global_scale);
+    pvi_operand_store(plan, PVI_SCALE_ROLE, index, codes.scale);
+    if (pvi_plan_has(plan, PVI_ZERO_POINT_ROLE)) {
+        pvi_operand_store(plan, PVI_ZERO_POINT_ROLE, index, codes.zero_point);
+    }
+}
+
+#endif

@@ -1,0 +1,154 @@
+/* The passes that bring a plan to its fewest axes. Each walks only the operands that are present,
+ * because a small call spends much of its time here. */
+#include "plan/plan.h"
+
+typedef struct operand_list {
+    int count;
+    pvi_operand *at[PVI_ROLE_COUNT];
+    const pvi_operand *parity; /* the index, if only its parity matters */
+} operand_list;
+
+static void list_operands(operand_list *list, pvi_plan *plan) {
+    list->count = 0;
+    for (uint32_t left = plan->roles; left != 0; left &= left - 1) {
+        list->at[list->count++] = &plan->operand[__builtin_ctz(left)];
+    }
+    list->parity = plan->rule.rounding == PV_ROUND_STOCHASTIC ? NULL : &plan->operand[PVI_INDEX];
+}
+
+static void swap(int64_t *values, int a, int b) {
+    const int64_t held = values[a];
+    values[a] = values[b];
+    values[b] = held;
+}
+
+static void swap_axes(pvi_plan *plan, const operand_list *list, int a, int b) {
+    if (a == b) {
+        return;
+    }
+    swap(plan->extent, a, b);
+    for (int i = 0; i < list->count; i++) {
+        swap(list->at[i]->step, a, b);
+        swap(list->at[i]->block, a, b);
+        swap(list->at[i]->phase, a, b);
+    }
+}
+
+static void flip_axis(const pvi_plan *plan, const operand_list *list, int axis) {
+    for (int i = 0; i < list->count; i++) {
+        pvi_operand *operand = list->at[i];
+        const int64_t block = operand->block[axis];
+        const int64_t last = operand->phase[axis] + plan->extent[axis] - 1;
+        operand->start += last / block * operand->step[axis];
+        operand->step[axis] = -operand->step[axis];
+        operand->phase[axis] = block - 1 - last % block;
+    }
+}
+
+/* A parameter whose one block covers the axis does not move along it. */
+static void drop_idle_blocks(const pvi_plan *plan, const operand_list *list, int axis) {
+    for (int i = 0; i < list->count; i++) {
+        pvi_operand *operand = list->at[i];
+        if (plan->extent[axis] <= operand->block[axis] - operand->phase[axis]) {
+            operand->step[axis] = 0;
+            operand->block[axis] = 1;
+            operand->phase[axis] = 0;
+        }
+    }
+}
+
+/* Keeps the axes longer than 1, sorted by the steps of the first operand, which become positive. */
+static void order_axes(pvi_plan *plan, const operand_list *list) {
+    const int64_t *lead = list->at[0]->step;
+    int kept = 0;
+    for (int axis = 0; axis < plan->rank; axis++) {
+        if (plan->extent[axis] == 1) {
+            continue;
+        }
+        if (plan->roles >> PVI_FIRST_PARAM) {
+            drop_idle_blocks(plan, list, axis);
+        }
+        if (lead[axis] < 0) {
+            flip_axis(plan, list, axis);
+        }
+        swap_axes(plan, list, axis, kept);
+        for (int place = kept++; place > 0 && lead[place - 1] > lead[place]; place--) {
+            swap_axes(plan, list, place - 1, place);
+        }
+    }
+    plan->rank = kept;
+}
+
+static bool can_merge(const pvi_plan *plan, const operand_list *list, int inner, int outer) {
+    const int64_t extent = plan->extent[inner];
+    for (int i = 0; i < list->count; i++) {
+        const pvi_operand *operand = list->at[i];
+        const int64_t step = operand->step[inner];
+        const int64_t block = operand->block[inner];
+        bool continues;
+        if (operand == list->parity) {
+            continues = ((operand->step[outer] ^ (step & extent)) & 1) == 0;
+        } else if (step == 0 && operand >= &plan->operand[PVI_FIRST_PARAM]) {
+            /* The inner axis becomes part of the block. */
+            continues = operand->block[outer] < INT64_MAX / 2 / extent;
+        } else {
+            const int64_t entries = block == 1 ? extent : extent / block;
+            continues = operand->block[outer] == 1 && operand->phase[inner] == 0 &&
+                        entries * block == extent && operand->step[outer] == step * entries;
+        }
+        if (!continues) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void merge(pvi_plan *plan, const operand_list *list, int inner, int outer) {
+    for (int i = 0; i < list->count; i++) {
+        pvi_operand *operand = list->at[i];
+        if (operand != list->parity && operand->step[inner] == 0 && operand->step[outer] != 0) {
+            operand->step[inner] = operand->step[outer];
+            operand->block[inner] = operand->block[outer] * plan->extent[inner];
+            operand->phase[inner] = operand->phase[outer] * plan->extent[inner];
+        }
+    }
+    plan->extent[inner] *= plan->extent[outer];
+}
+
+static void merge_axes(pvi_plan *plan, const operand_list *list) {
+    int last = 0;
+    for (int axis = 1; axis < plan->rank; axis++) {
+        if (can_merge(plan, list, last, axis)) {
+            merge(plan, list, last, axis);
+        } else {
+            swap_axes(plan, list, axis, ++last);
+        }
+    }
+    plan->rank = last + 1;
+}
+
+/* A lone component is a dense row of one. */
+static void make_unit_row(pvi_plan *plan, const operand_list *list) {
+    plan->rank = 1;
+    plan->extent[0] = 1;
+    for (int i = 0; i < list->count; i++) {
+        pvi_operand *operand = list->at[i];
+        operand->step[0] = operand < &plan->operand[PVI_INDEX] ? operand->format.bits : 0;
+        operand->block[0] = 1;
+        operand->phase[0] = 0;
+    }
+}
+
+void pvi_plan_simplify(pvi_plan *plan) {
+    operand_list list;
+    list_operands(&list, plan);
+    if (list.count == 0) {
+        return;
+    }
+    order_axes(plan, &list);
+    if (plan->rank == 0) {
+        make_unit_row(plan, &list);
+    } else {
+        merge_axes(plan, &list);
+    }
+}
