@@ -1,0 +1,1 @@
+target_sources(pitchview_gpu PRIVATE cuda/absent.c)

@@ -1,0 +1,3 @@
+target_sources(pitchview_core PRIVATE
+  memory/job.c
+)

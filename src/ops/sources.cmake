@@ -1,0 +1,8 @@
+target_sources(pitchview_core PRIVATE
+  ops/convert.c
+  ops/job.c
+  ops/operands.c
+  ops/options.c
+  ops/rule.c
+  ops/scales.c
+)

@@ -1,0 +1,56 @@
+/* From the arguments of a public call to a job, in three passes: the rule, the views, the job. */
+#ifndef PVI_OPS_CALL_H
+#define PVI_OPS_CALL_H
+
+#include "memory/job.h"
+#include "view/check.h"
+
+typedef struct pvi_call {
+    const char *name;
+    pv_op op;
+    const pv_options *opt; /* never NULL */
+    const pv_view *dst;    /* NULL when only scales are computed */
+    const pv_view *src;    /* NULL in a fill */
+    pv_dtype target;       /* dst's type, or the one that scales are computed for */
+    uint32_t written;      /* bit p: parameter p is an output */
+    bool low_is_dst;
+    pvi_measure measure[PVI_ROLE_COUNT];
+} pvi_call;
+
+extern const char *const pvi_param_names[PVI_PARAM_COUNT];
+
+static inline const pv_param *pvi_call_param(const pvi_call *call, int param) {
+    const pv_options *opt = call->opt;
+    const pv_param *const all[] = {&opt->scale, &opt->zero_point, &opt->offset, &opt->global_scale};
+    return all[param];
+}
+
+/* ---- options.c ---- */
+
+/* Checks what can be checked of options alone. NULL stands for the defaults. */
+pv_status pvi_call_begin(pvi_call *call, const char *name, pv_op op, const pv_options *opt);
+
+/* ---- operands.c ---- */
+
+/* Checks and measures dst and src, either of which may be absent by design. */
+pv_status pvi_call_check_arrays(pvi_call *call, bool has_dst, bool has_src);
+
+/* Checks the low piece, the parameter views and the counter against them. */
+pv_status pvi_call_check_operands(pvi_call *call);
+
+/* ---- rule.c ---- */
+
+/* Checks the options against the types, and sets the plan's rule and levels. */
+pv_status pvi_call_make_rule(const pvi_call *call, pvi_plan *plan);
+
+/* ---- job.c ---- */
+
+static inline bool pvi_call_is_empty(const pvi_call *call) {
+    return call->measure[call->dst ? PVI_DST : PVI_SRC].count == 0;
+}
+
+/* Finishes the job of a call that is not empty, whose rule is set: where it runs, what overlaps,
+ * and the simplified plan. */
+pv_status pvi_call_make_job(const pvi_call *call, pvi_job *job);
+
+#endif

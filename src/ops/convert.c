@@ -1,0 +1,110 @@
+/* The conversions, copy and fill: check, plan, run. */
+#include "base/fpenv.h"
+#include "ops/call.h"
+
+/* Leaves the job without operands if the arrays are empty. Not inlined: see base/fpenv.h. */
+__attribute__((noinline)) static pv_status prepare(pvi_job *job, pv_op op, const pv_view *dst,
+                                                   const pv_view *src, const pv_options *opt) {
+    static const char *const names[] = {"pv_convert", "pv_unpack",   "pv_pack",
+                                        "pv_promote", "pv_quantize", "pv_copy"};
+    if (op < PV_OP_CONVERT || op > PV_OP_COPY) {
+        return PVI_FAIL(PV_ERR_ARGUMENT, "op is %d; use one of the PV_OP_ constants", op);
+    }
+    pvi_call call;
+    PVI_TRY(pvi_call_begin(&call, names[op], op, opt));
+    call.dst = dst;
+    call.src = src;
+    PVI_TRY(pvi_call_check_arrays(&call, true, true));
+    if (opt) {
+        PVI_TRY(pvi_call_check_operands(&call));
+    }
+    PVI_TRY(pvi_call_make_rule(&call, &job->plan));
+    job->plan.roles = 0;
+    return pvi_call_is_empty(&call) ? PV_OK : pvi_call_make_job(&call, job);
+}
+
+pv_status pv_run(pv_op op, const pv_view *dst, const pv_view *src, const pv_options *opt,
+                 pv_stream stream) {
+    pvi_job job;
+    const pvi_fpenv saved = pvi_fpenv_enter();
+    pv_status status = prepare(&job, op, dst, src, opt);
+    if (status == PV_OK && job.plan.roles != 0) {
+        status = pvi_job_run(&job, stream);
+    }
+    pvi_fpenv_leave(saved);
+    return status;
+}
+
+pv_status pv_explain(pv_explanation *out, pv_op op, const pv_view *dst, const pv_view *src,
+                     const pv_options *opt) {
+    PVI_TRY(pvi_require(out, "out"));
+    pvi_job job;
+    const pvi_fpenv saved = pvi_fpenv_enter();
+    const pv_status status = prepare(&job, op, dst, src, opt);
+    pvi_fpenv_leave(saved);
+    PVI_TRY(status);
+    *out = (pv_explanation){.path = PV_PATH_EMPTY, .device = PVI_ON_CPU};
+    if (job.plan.roles != 0) {
+        out->path = pvi_plan_path(&job.plan);
+        out->device = job.device;
+        out->rank = job.plan.rank;
+        out->staged = job.device != PVI_ON_CPU && (dst->space == PV_HOST || src->space == PV_HOST);
+        out->temporary = job.overlaps;
+        out->row_length = job.plan.extent[0];
+    }
+    return PV_OK;
+}
+
+pv_status pv_convert(const pv_view *dst, const pv_view *src, const pv_options *opt,
+                     pv_stream stream) {
+    return pv_run(PV_OP_CONVERT, dst, src, opt, stream);
+}
+
+pv_status pv_unpack(const pv_view *dst, const pv_view *src, const pv_options *opt,
+                    pv_stream stream) {
+    return pv_run(PV_OP_UNPACK, dst, src, opt, stream);
+}
+
+pv_status pv_pack(const pv_view *dst, const pv_view *src, const pv_options *opt, pv_stream stream) {
+    return pv_run(PV_OP_PACK, dst, src, opt, stream);
+}
+
+pv_status pv_promote(const pv_view *dst, const pv_view *src, const pv_options *opt,
+                     pv_stream stream) {
+    return pv_run(PV_OP_PROMOTE, dst, src, opt, stream);
+}
+
+pv_status pv_quantize(const pv_view *dst, const pv_view *src, const pv_options *opt,
+                      pv_stream stream) {
+    return pv_run(PV_OP_QUANTIZE, dst, src, opt, stream);
+}
+
+pv_status pv_copy(const pv_view *dst, const pv_view *src, pv_stream stream) {
+    return pv_run(PV_OP_COPY, dst, src, NULL, stream);
+}
+
+__attribute__((noinline)) static pv_status fill(const pv_view *dst, double value,
+                                                pv_stream stream) {
+    pvi_call call;
+    pvi_job job;
+    pvi_rule *rule = &job.plan.rule;
+    PVI_TRY(pvi_call_begin(&call, "pv_fill", PV_OP_CONVERT, NULL));
+    call.dst = dst;
+    PVI_TRY(pvi_call_check_arrays(&call, true, false));
+    if (pvi_call_is_empty(&call)) {
+        return PV_OK;
+    }
+    PVI_TRY(pvi_call_make_rule(&call, &job.plan));
+    rule->fill[0] = pvi_encode(rule, value, 0).code;
+    rule->fill[1] = pv_dtype_is_complex(dst->dtype) ? pvi_encode(rule, 0, 0).code : rule->fill[0];
+    rule->action = PVI_FILL;
+    PVI_TRY(pvi_call_make_job(&call, &job));
+    return pvi_job_run(&job, stream);
+}
+
+pv_status pv_fill(const pv_view *dst, double value, pv_stream stream) {
+    const pvi_fpenv saved = pvi_fpenv_enter();
+    const pv_status status = fill(dst, value, stream);
+    pvi_fpenv_leave(saved);
+    return status;
+}

@@ -1,0 +1,151 @@
+/* From a checked call to a job: where it runs, what overlaps, and its plan. */
+#include "ops/call.h"
+#include "view/overlap.h"
+
+static const char *role_name(int role) {
+    static const char *const arrays[] = {"dst", "src", "low_bits"};
+    return role < PVI_FIRST_PARAM ? arrays[role] : pvi_param_names[role - PVI_FIRST_PARAM];
+}
+
+static bool is_on_gpu(const pv_view *view) {
+    return view && view->space >= PV_DEVICE;
+}
+
+static pv_status choose_device(const pvi_call *call, pvi_job *job) {
+    const pv_view *dst = call->dst;
+    const pv_view *src = call->src;
+    if (!is_on_gpu(dst) && !is_on_gpu(src)) {
+        job->device = PVI_ON_CPU;
+        return PV_OK;
+    }
+    /* Managed memory serves any GPU, so device memory has the say. */
+    const bool src_decides =
+        !is_on_gpu(dst) || (dst->space == PV_MANAGED && src && src->space == PV_DEVICE);
+    job->device = src_decides ? src->device : dst->device;
+    if (src && src->space == PV_DEVICE && src->device != job->device && call->op != PV_OP_COPY) {
+        return PVI_FAIL(PV_ERR_ARGUMENT,
+                        "dst is on GPU %d and src on GPU %d; only pv_copy spans two GPUs",
+                        job->device, src->device);
+    }
+    return PV_OK;
+}
+
+static pv_status check_addressable(const pv_view *view, const char *name, int32_t device) {
+    if (device == PVI_ON_CPU && view->space == PV_DEVICE) {
+        return PVI_FAIL(PV_ERR_ARGUMENT,
+                        "%s is in device memory, but this call runs on the CPU; put it in host or "
+                        "pinned memory",
+                        name);
+    }
+    if (device != PVI_ON_CPU &&
+        (view->space == PV_HOST || (view->space == PV_DEVICE && view->device != device))) {
+        return PVI_FAIL(PV_ERR_ARGUMENT,
+                        "%s is in %s, but this call runs on GPU %d; put it in that GPU's memory, "
+                        "or in pinned or managed memory",
+                        name, view->space == PV_HOST ? "pageable host memory" : "another GPU",
+                        device);
+    }
+    return PV_OK;
+}
+
+static pv_status add_operands(const pvi_call *call, pvi_job *job) {
+    pvi_plan *plan = &job->plan;
+    const pv_view *shape = call->dst ? call->dst : call->src;
+    pvi_plan_begin(plan, shape);
+    memset((void *)job->view, 0, sizeof job->view);
+    job->view[PVI_DST] = call->dst;
+    job->view[PVI_SRC] = call->src;
+    job->view[PVI_LOW] = call->dst ? call->opt->low_bits : NULL;
+    for (int role = PVI_DST; role <= PVI_LOW; role++) {
+        if (job->view[role]) {
+            pvi_plan_add_array(plan, role, job->view[role]);
+        }
+    }
+    if (job->view[PVI_LOW] && call->low_is_dst) {
+        plan->low_is_dst = true;
+        plan->dst_shift = plan->operand[PVI_LOW].format.bits;
+    }
+    pvi_plan_add_index(plan);
+    for (int which = 0; which < PVI_PARAM_COUNT; which++) {
+        const pv_param *param = pvi_call_param(call, which);
+        if (plan->rule.has[which] && param->kind == PV_PARAM_VIEW) {
+            PVI_TRY(check_addressable(param->view, pvi_param_names[which], job->device));
+            job->view[PVI_FIRST_PARAM + which] = param->view;
+            pvi_plan_add_param(plan, which, param, shape);
+        }
+    }
+    return PV_OK;
+}
+
+static bool is_written(const pvi_call *call, int role) {
+    return role == PVI_DST || (role == PVI_LOW && call->low_is_dst) ||
+           (role >= PVI_FIRST_PARAM && (call->written >> (role - PVI_FIRST_PARAM) & 1));
+}
+
+static pv_status refuse_overlap(const char *a, const char *b) {
+    return PVI_FAIL(PV_ERR_ARGUMENT,
+                    "%s overlaps %s, or interleaves with it at no common pitch; the two must be "
+                    "apart",
+                    a, b);
+}
+
+/* `first` is the lower role of the two. */
+static pv_status check_pair(const pvi_call *call, pvi_job *job, int first, int second) {
+    const pv_view *a = job->view[first];
+    const pv_view *b = job->view[second];
+    if ((!is_written(call, first) && !is_written(call, second)) ||
+        pvi_views_disjoint(a, &call->measure[first], b, &call->measure[second])) {
+        return PV_OK;
+    }
+    if (is_written(call, second) && (is_written(call, first) || second >= PVI_FIRST_PARAM)) {
+        return refuse_overlap(role_name(second), role_name(first));
+    }
+    if (is_written(call, first) && first >= PVI_FIRST_PARAM) {
+        return refuse_overlap(role_name(first), role_name(second));
+    }
+    /* Two pieces are written one after the other, and the second needs the source intact. */
+    const bool in_place = second == PVI_SRC && !call->low_is_dst && pvi_views_coincide(a, b);
+    job->overlaps |= !in_place;
+    return PV_OK;
+}
+
+static pv_status check_overlap(const pvi_call *call, pvi_job *job) {
+    job->overlaps = false;
+    const uint32_t arrays = job->plan.roles & ~(1U << PVI_INDEX);
+    for (uint32_t firsts = arrays; firsts != 0; firsts &= firsts - 1) {
+        for (uint32_t seconds = firsts & (firsts - 1); seconds != 0; seconds &= seconds - 1) {
+            PVI_TRY(check_pair(call, job, __builtin_ctz(firsts), __builtin_ctz(seconds)));
+        }
+    }
+    return PV_OK;
+}
+
+static pv_status add_counter(const pvi_call *call, pvi_job *job) {
+    const pv_view *clipped = call->opt->clipped;
+    const pvi_measure measure = {.count = 1, .end_bit = 64};
+    PVI_TRY(check_addressable(clipped, "clipped", job->device));
+    for (int role = 0; role < PVI_ROLE_COUNT; role++) {
+        if (job->view[role] &&
+            !pvi_views_disjoint(clipped, &measure, job->view[role], &call->measure[role])) {
+            return refuse_overlap("clipped", role_name(role));
+        }
+    }
+    job->clipped = clipped;
+    job->plan.clipped = clipped->data;
+    return PV_OK;
+}
+
+pv_status pvi_call_make_job(const pvi_call *call, pvi_job *job) {
+    job->name = call->name;
+    job->scales = NULL;
+    job->clipped = NULL;
+    PVI_TRY(choose_device(call, job));
+    PVI_TRY(add_operands(call, job));
+    PVI_TRY(check_overlap(call, job));
+    if (call->opt->clipped && call->op != PV_OP_PROMOTE && call->dst) {
+        PVI_TRY(add_counter(call, job));
+    }
+    job->plan.threads = call->opt->threads;
+    pvi_plan_simplify(&job->plan);
+    return PV_OK;
+}

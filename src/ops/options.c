@@ -1,0 +1,107 @@
+/* Checks of the options that need no view. */
+#include "ops/call.h"
+
+#include <inttypes.h>
+
+const char *const pvi_param_names[PVI_PARAM_COUNT] = {"scale", "zero_point", "offset",
+                                                      "global_scale"};
+
+enum {
+    KNOWN_FLAGS =
+        PV_CONJUGATE | PV_ALIGN_MSB | PV_SYMMETRIC | PV_SCALE_IS_GAIN | PV_NO_SATURATE | PV_MATH_F64
+};
+
+static pv_status check_param(const pv_param *param, const char *name) {
+    if (param->kind < PV_PARAM_ABSENT || param->kind > PV_PARAM_VIEW || param->reserved != 0) {
+        return PVI_FAIL(PV_ERR_ARGUMENT,
+                        "%s has kind %d and reserved word %u; write it with PV_VALUE(), "
+                        "PV_ARRAY() or PV_BLOCKS()",
+                        name, param->kind, param->reserved);
+    }
+    /* In C, `.scale.value = 2` compiles, and ignoring it would give wrong numbers in silence. */
+    if (param->kind == PV_PARAM_ABSENT && (param->value != 0 || param->view)) {
+        return PVI_FAIL(PV_ERR_ARGUMENT,
+                        "%s has a value or a view but no kind; write it with PV_VALUE(), "
+                        "PV_ARRAY() or PV_BLOCKS()",
+                        name);
+    }
+    return param->kind == PV_PARAM_VIEW && !param->view
+               ? PVI_FAIL(PV_ERR_ARGUMENT, "the view of %s is NULL", name)
+               : PV_OK;
+}
+
+static pv_status check_members(const pv_options *opt) {
+    uint64_t reserved = 0;
+    for (size_t i = 0; i < sizeof opt->reserved / sizeof opt->reserved[0]; i++) {
+        reserved |= opt->reserved[i];
+    }
+    if (reserved != 0) {
+        return PVI_FAIL(PV_ERR_ARGUMENT, "the options have a reserved word that is not zero; "
+                                         "start from `pv_options opt = {0}`");
+    }
+    if (opt->flags & ~(uint32_t)KNOWN_FLAGS) {
+        return PVI_FAIL(PV_ERR_ARGUMENT, "the options have unknown flags 0x%x",
+                        opt->flags & ~(uint32_t)KNOWN_FLAGS);
+    }
+    if (opt->rounding < PV_ROUND_EVEN || opt->rounding > PV_ROUND_STOCHASTIC) {
+        return PVI_FAIL(PV_ERR_ARGUMENT, "rounding is %d; use one of the PV_ROUND_ constants",
+                        opt->rounding);
+    }
+    if (opt->threads < 0) {
+        return PVI_FAIL(PV_ERR_ARGUMENT, "threads is %d; it must be a count, or 0 to pick by size",
+                        opt->threads);
+    }
+    if (!opt->levels && opt->level_count != 0) {
+        return PVI_FAIL(PV_ERR_ARGUMENT, "level_count is %d, but levels is NULL", opt->level_count);
+    }
+    return PV_OK;
+}
+
+/* The name of an option that asks for arithmetic, or NULL. */
+static const char *arithmetic_option(const pvi_call *call) {
+    for (int param = 0; param < PVI_PARAM_COUNT; param++) {
+        if (pvi_call_param(call, param)->kind != PV_PARAM_ABSENT) {
+            return pvi_param_names[param];
+        }
+    }
+    if (call->opt->levels) {
+        return "levels";
+    }
+    return call->opt->flags & PV_SCALE_IS_GAIN ? "PV_SCALE_IS_GAIN" : NULL;
+}
+
+static pv_status check_suits_op(const pvi_call *call) {
+    const pv_options *opt = call->opt;
+    if (call->op != PV_OP_PROMOTE && call->op != PV_OP_QUANTIZE && arithmetic_option(call)) {
+        return PVI_FAIL(PV_ERR_ARGUMENT,
+                        "%s does no arithmetic, but %s is set; use pv_promote or pv_quantize",
+                        call->name, arithmetic_option(call));
+    }
+    if ((opt->flags & PV_ALIGN_MSB) && call->op != PV_OP_UNPACK && call->op != PV_OP_PACK) {
+        return PVI_FAIL(PV_ERR_ARGUMENT, "PV_ALIGN_MSB is for pv_unpack and pv_pack, not for %s",
+                        call->name);
+    }
+    if (call->op == PV_OP_COPY && (opt->flags || opt->rounding || opt->low_bits || opt->clipped)) {
+        return PVI_FAIL(PV_ERR_ARGUMENT, "a copy takes no option but threads; use pv_convert");
+    }
+    return PV_OK;
+}
+
+pv_status pvi_call_begin(pvi_call *call, const char *name, pv_op op, const pv_options *opt) {
+    static const pv_options defaults;
+    call->name = name;
+    call->op = op;
+    call->opt = opt ? opt : &defaults;
+    call->dst = NULL;
+    call->src = NULL;
+    call->written = 0;
+    call->low_is_dst = false;
+    if (!opt) {
+        return PV_OK;
+    }
+    PVI_TRY(check_members(opt));
+    for (int param = 0; param < PVI_PARAM_COUNT; param++) {
+        PVI_TRY(check_param(pvi_call_param(call, param), pvi_param_names[param]));
+    }
+    return check_suits_op(call);
+}

@@ -1,0 +1,225 @@
+/* Computing scales from the data, with or without quantizing. */
+#include "base/fpenv.h"
+#include "ops/call.h"
+
+#include <float.h>
+
+static bool is_view(const pv_param *param) {
+    return param->kind == PV_PARAM_VIEW;
+}
+
+static pv_status check_request(pvi_call *call, pv_method method) {
+    const pv_options *opt = call->opt;
+    if (method < PV_METHOD_ABSMAX || method > PV_METHOD_POW2) {
+        return PVI_FAIL(PV_ERR_ARGUMENT, "method is %d; use one of the PV_METHOD_ constants",
+                        method);
+    }
+    if (!is_view(&opt->scale)) {
+        return PVI_FAIL(PV_ERR_ARGUMENT,
+                        "%s writes scale, which must be a view: use PV_ARRAY() or PV_BLOCKS()",
+                        call->name);
+    }
+    if (method == PV_METHOD_MINMAX && !is_view(&opt->zero_point)) {
+        return PVI_FAIL(PV_ERR_ARGUMENT,
+                        "PV_METHOD_MINMAX writes zero_point, which must be a view");
+    }
+    if (opt->offset.kind != PV_PARAM_ABSENT || (opt->flags & PV_SCALE_IS_GAIN)) {
+        return PVI_FAIL(PV_ERR_ARGUMENT, "%s takes neither an offset nor PV_SCALE_IS_GAIN",
+                        call->name);
+    }
+    call->written = 1U << PVI_SCALE | (is_view(&opt->zero_point) ? 1U << PVI_ZERO_POINT : 0);
+    if (is_view(&opt->global_scale) && !(opt->global_scale.view->flags & PV_READ_ONLY)) {
+        call->written |= 1U << PVI_GLOBAL_SCALE;
+    }
+    return PV_OK;
+}
+
+/* The elements that share an entry on an axis, or 0 if they all do. */
+static int64_t block_on(const pv_param *param, int axis) {
+    const bool varies = param->view->rank > 0 && param->view->extent[axis] != 1;
+    return varies ? pvi_max(param->block[axis], 1) : 0;
+}
+
+static pv_status check_outputs(const pvi_call *call) {
+    const pv_options *opt = call->opt;
+    for (int which = 0; which < PVI_PARAM_COUNT; which++) {
+        const pv_view *view = pvi_call_param(call, which)->view;
+        if ((call->written >> which & 1) && which != PVI_ZERO_POINT &&
+            pv_dtype_is_integer(view->dtype)) {
+            char type[PV_DTYPE_NAME_SIZE];
+            return PVI_FAIL(PV_ERR_TYPE, "%s is %s; a computed scale needs a float type",
+                            pvi_param_names[which], pv_dtype_name(view->dtype, type));
+        }
+    }
+    for (int axis = 0; is_view(&opt->zero_point) && axis < call->src->rank; axis++) {
+        if (block_on(&opt->scale, axis) != block_on(&opt->zero_point, axis)) {
+            return PVI_FAIL(PV_ERR_SHAPE,
+                            "scale and zero_point differ on axis %d; computed together, they need "
+                            "the same extents and block sizes",
+                            axis);
+        }
+    }
+    return PV_OK;
+}
+
+static pv_status set_target_range(pvi_scale_rule *scales, const pvi_plan *plan) {
+    const pvi_rule *rule = &plan->rule;
+    const bool to_whole = rule->to.family <= PVI_SIGNED && rule->level_count == 0;
+    if (scales->method == PV_METHOD_MINMAX && !to_whole) {
+        return PVI_FAIL(PV_ERR_TYPE, "PV_METHOD_MINMAX needs an integer target, and neither i1 nor "
+                                     "levels; use PV_METHOD_ABSMAX");
+    }
+    double qmax;
+    if (rule->level_count) {
+        qmax = fmax(-plan->levels.value[0], plan->levels.value[rule->level_count - 1]);
+    } else if (pvi_is_float(rule->to)) {
+        qmax = pvi_float_max(rule->to);
+    } else {
+        qmax = (double)pvi_integer_max(rule->to);
+        scales->qmin =
+            pvi_step(rule, 0 - (double)pvi_integer_min_magnitude(rule->to, rule->symmetric));
+    }
+    scales->qmax = pvi_step(rule, pvi_step(rule, qmax) - rule->number[PVI_ZERO_POINT]);
+    if (!(scales->qmax >= FLT_MIN) || isinf(scales->qmax)) {
+        return PVI_FAIL(PV_ERR_ARGUMENT,
+                        "the target's largest value, less the zero point, is %g; it must be "
+                        "positive and finite",
+                        scales->qmax);
+    }
+    /* The exponent that PV_METHOD_MX negates must be that of a normal double. */
+    if (scales->method == PV_METHOD_MX && rule->to.bits == 64 && pvi_is_float(rule->to)) {
+        return PVI_FAIL(PV_ERR_TYPE, "PV_METHOD_MX needs a target narrower than f64");
+    }
+    return PV_OK;
+}
+
+static void set_scale_format(pvi_scale_rule *scales, pv_dtype dtype) {
+    scales->scale_format = pvi_format_of(dtype);
+    const pvi_format limits =
+        pv_dtype_bits(dtype) == 64 && !scales->wide ? pvi_format_of(PV_F32) : scales->scale_format;
+    scales->smallest = pvi_float_decode(limits, limits.family == PVI_FLOAT_POWER ? 0 : 1);
+    scales->largest = pvi_float_max(limits);
+}
+
+static pv_status make_scale_rule(const pvi_call *call, const pvi_plan *plan, pv_method method,
+                                 pvi_scale_rule *scales) {
+    const pv_options *opt = call->opt;
+    *scales = (pvi_scale_rule){.method = method, .wide = plan->rule.wide, .headroom = 1};
+    PVI_TRY(set_target_range(scales, plan));
+    set_scale_format(scales, opt->scale.view->dtype);
+    if (opt->global_scale.kind == PV_PARAM_VALUE && opt->global_scale.value < 0) {
+        return PVI_FAIL(PV_ERR_ARGUMENT, "global_scale is %g; computed scales need it positive",
+                        opt->global_scale.value);
+    }
+    if (!is_view(&opt->zero_point)) {
+        return PV_OK;
+    }
+    const pvi_format zero = scales->zero_format = pvi_format_of(opt->zero_point.view->dtype);
+    const bool holds_zero = zero.family != PVI_SIGN && zero.family != PVI_FLOAT_POWER;
+    const bool holds_range = pvi_is_float(zero) || method != PV_METHOD_MINMAX ||
+                             (pvi_integer_max(zero) >= pvi_integer_max(plan->rule.to) &&
+                              (zero.family == PVI_SIGNED || plan->rule.to.family == PVI_UNSIGNED));
+    if (!holds_zero || !holds_range) {
+        char type[PV_DTYPE_NAME_SIZE];
+        return PVI_FAIL(PV_ERR_TYPE,
+                        "zero_point is %s, which cannot hold every zero point; use the target's "
+                        "type, a wider one, or a float",
+                        pv_dtype_name(opt->zero_point.view->dtype, type));
+    }
+    return PV_OK;
+}
+
+/* Turns the job into one that writes the global scale as if it were the scale of a single block. */
+static void aim_at_global_scale(pvi_job *job, pvi_scale_rule *scales) {
+    enum {
+        GLOBAL = PVI_FIRST_PARAM + PVI_GLOBAL_SCALE
+    };
+    pvi_plan *plan = &job->plan;
+    plan->operand[PVI_SCALE_ROLE] = plan->operand[GLOBAL];
+    job->view[PVI_SCALE_ROLE] = job->view[GLOBAL];
+    plan->roles &= 1U << PVI_SRC | 1U << PVI_INDEX | 1U << PVI_SCALE_ROLE;
+    for (int role = 0; role < PVI_ROLE_COUNT; role++) {
+        job->view[role] = pvi_plan_has(plan, role) ? job->view[role] : NULL;
+    }
+    plan->rule.has[PVI_GLOBAL_SCALE] = false;
+    plan->low_is_dst = false;
+    plan->clipped = NULL;
+    job->clipped = NULL;
+    job->overlaps = false;
+    pvi_plan_simplify(plan);
+
+    scales->headroom = scales->largest;
+    scales->zero_format.bits = 0;
+    set_scale_format(scales, job->view[PVI_SCALE_ROLE]->dtype);
+    /* Its product with the smallest block scale should not vanish. */
+    scales->smallest = fmax(scales->smallest, scales->wide ? DBL_MIN : FLT_MIN);
+}
+
+static pv_status run_global_scale(const pvi_job *whole, pv_stream stream) {
+    pvi_job job = *whole;
+    pvi_scale_rule scales = *whole->scales;
+    job.scales = &scales;
+    aim_at_global_scale(&job, &scales);
+    return pvi_job_run(&job, stream);
+}
+
+/* With no elements, an axis of one entry still gets the scale of an empty block. */
+static pv_status fill_empty(const pvi_call *call, const pvi_scale_rule *scales, pv_stream stream) {
+    for (int which = 0; which < PVI_PARAM_COUNT; which++) {
+        const double value = which == PVI_SCALE ? scales->smallest : which == PVI_GLOBAL_SCALE;
+        if (call->written >> which & 1) {
+            PVI_TRY(pv_fill(pvi_call_param(call, which)->view, value, stream));
+        }
+    }
+    return PV_OK;
+}
+
+/* Not inlined: see base/fpenv.h. */
+__attribute__((noinline)) static pv_status run(pvi_call *call, pv_method method, pv_stream stream) {
+    pvi_job job;
+    pvi_scale_rule scales;
+    PVI_TRY(check_request(call, method));
+    PVI_TRY(pvi_call_check_arrays(call, call->dst != NULL, true));
+    PVI_TRY(pvi_call_check_operands(call));
+    PVI_TRY(check_outputs(call));
+    PVI_TRY(pvi_call_make_rule(call, &job.plan));
+    PVI_TRY(make_scale_rule(call, &job.plan, method, &scales));
+    if (pvi_call_is_empty(call)) {
+        return fill_empty(call, &scales, stream);
+    }
+    PVI_TRY(pvi_call_make_job(call, &job));
+    job.scales = &scales;
+    if (call->written >> PVI_GLOBAL_SCALE & 1) {
+        PVI_TRY(run_global_scale(&job, stream));
+    }
+    return pvi_job_run(&job, stream);
+}
+
+static pv_status compute(const char *name, const pv_view *dst, const pv_view *src, pv_dtype target,
+                         pv_method method, const pv_options *opt, pv_stream stream) {
+    pvi_call call;
+    const pvi_fpenv saved = pvi_fpenv_enter();
+    pv_status status = pvi_call_begin(&call, name, PV_OP_QUANTIZE, opt);
+    if (status == PV_OK) {
+        call.dst = dst;
+        call.src = src;
+        call.target = target;
+        status = run(&call, method, stream);
+    }
+    pvi_fpenv_leave(saved);
+    return status;
+}
+
+pv_status pv_compute_scales(const pv_view *src, pv_dtype target, pv_method method,
+                            const pv_options *opt, pv_stream stream) {
+    if (!pv_dtype_is_valid(target)) {
+        return PVI_FAIL(PV_ERR_TYPE, "target is the unknown type 0x%x", target);
+    }
+    return compute("pv_compute_scales", NULL, src, target, method, opt, stream);
+}
+
+pv_status pv_quantize_auto(const pv_view *dst, const pv_view *src, pv_method method,
+                           const pv_options *opt, pv_stream stream) {
+    PVI_TRY(pvi_require(dst, "dst"));
+    return compute("pv_quantize_auto", dst, src, 0, method, opt, stream);
+}
