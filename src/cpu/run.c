@@ -1,12 +1,6 @@
 #include "cpu/cpu.h"
 #include "cpu/reference.h"
 
-#include <pitchview/version.h>
-
-const char *pv_isa(void) {
-    return "scalar";
-}
-
 void pvi_cpu_run(const pvi_plan *plan) {
     pvi_reference_run(plan);
 }

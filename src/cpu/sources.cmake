@@ -1,4 +1,5 @@
 target_sources(pitchview_core PRIVATE
+  cpu/isa.c
   cpu/reference.c
   cpu/run.c
 )

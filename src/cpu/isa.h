@@ -1,0 +1,34 @@
+/* The instruction sets that the CPU back end has kernels for, and which one is in use. */
+#ifndef PVI_CPU_ISA_H
+#define PVI_CPU_ISA_H
+
+#include <stdbool.h>
+
+/* A cap admits its own level and the supported ones before it. */
+typedef enum pvi_isa {
+    PVI_ISA_SCALAR,
+    PVI_ISA_NEON,
+    PVI_ISA_AVX2,
+    PVI_ISA_AVX512,
+    PVI_ISA_COUNT
+} pvi_isa;
+
+/* As PITCHVIEW_ISA and pv_isa() spell it. */
+const char *pvi_isa_name(pvi_isa isa);
+
+/* Whether this build and this processor can run a level, whatever the cap. */
+bool pvi_isa_supported(pvi_isa isa);
+
+/* The best supported level under the cap, which starts as PITCHVIEW_ISA. */
+pvi_isa pvi_isa_current(void);
+
+/* For tests: replaces the cap, for every thread. */
+void pvi_isa_cap(pvi_isa cap);
+
+/* For tests: makes jobs of any size take the paths that only pay on large ones (tables, streaming
+ * stores, and as many threads as were asked for). */
+void pvi_cpu_treat_as_large(bool always);
+
+bool pvi_cpu_is_always_large(void);
+
+#endif
