@@ -1,12 +1,18 @@
 # Each folder here with a CMakeLists.txt is a group of tests.
 
 find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 
-add_subdirectory(support)
 file(GLOB groups CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */CMakeLists.txt)
 list(TRANSFORM groups REPLACE "/.*" "")
-list(REMOVE_ITEM groups support)
+# The other groups use these two, so they come first.
+foreach(shared emulator support)
+  if(shared IN_LIST groups)
+    list(REMOVE_ITEM groups ${shared})
+    list(PREPEND groups ${shared})
+  endif()
+endforeach()
 foreach(group ${groups})
   add_subdirectory(${group})
 endforeach()

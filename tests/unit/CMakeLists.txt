@@ -1,0 +1,1 @@
+pitchview_add_test(unit SOURCES main.c types.c)

@@ -1,0 +1,8 @@
+/* The tests that need no back end: types, views, the planner, and refusals. */
+#include "unit/groups.h"
+
+int main(int argc, char **argv) {
+    pvt_read_arguments(argc, argv);
+    int failures = pvt_test_types();
+    return failures != 0;
+}
