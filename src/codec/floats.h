@@ -49,7 +49,7 @@ PVI_INLINE uint64_t pvi_float_nan_code(pvi_format format) {
     case PVI_FLOAT_POWER:
         return 255;
     default:
-        return (uint64_t)1 << (format.bits - 1);
+        return (uint64_t)1 << pvi_top_bit(format);
     }
 }
 
@@ -63,7 +63,7 @@ PVI_INLINE double pvi_float_decode(pvi_format format, uint64_t code) {
     if (format.family == PVI_FLOAT_POWER) {
         return code == 255 ? (double)NAN : pvi_power_of_two((int)code - format.bias);
     }
-    const uint32_t sign_bit = 1U << (format.bits - 1);
+    const uint32_t sign_bit = 1U << pvi_top_bit(format);
     const uint32_t magnitude = (uint32_t)code & (sign_bit - 1);
     const uint32_t max_code = (uint32_t)pvi_float_max_code(format);
     double value;
@@ -129,7 +129,7 @@ PVI_INLINE pvi_coded pvi_float_encode(pvi_format format, double value, pvi_round
     if (format.family == PVI_FLOAT_POWER) {
         return pvi_power_encode(format, value, rounder, saturate);
     }
-    const uint64_t sign = pvi_f64_bits(value) >> 63 << (format.bits - 1);
+    const uint64_t sign = pvi_f64_bits(value) >> 63 << pvi_top_bit(format);
     const uint64_t code = pvi_float_round_magnitude(format, fabs(value), rounder);
     const uint64_t max_code = pvi_float_max_code(format);
     if (code <= max_code) {

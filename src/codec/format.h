@@ -34,6 +34,12 @@ PVI_INLINE bool pvi_is_float(pvi_format format) {
     return format.family >= PVI_FLOAT_IEEE;
 }
 
+/* The position of a code's highest bit. The mask changes nothing, but shows an analyser that this
+ * is a valid shift. */
+PVI_INLINE int pvi_top_bit(pvi_format format) {
+    return (format.bits - 1) & 63;
+}
+
 /* Whether codes mean the same, in whichever bit order. */
 PVI_INLINE bool pvi_same_codes(pvi_format a, pvi_format b) {
     return a.kind == b.kind && a.bits == b.bits;

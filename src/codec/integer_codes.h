@@ -15,7 +15,7 @@ PVI_INLINE pvi_integer pvi_integer_decode(pvi_format format, uint64_t code) {
     if (format.family == PVI_SIGN) {
         value.magnitude = 1;
         value.negative = code == 0;
-    } else if (format.family == PVI_SIGNED && code >> (format.bits - 1)) {
+    } else if (format.family == PVI_SIGNED && code >> pvi_top_bit(format)) {
         value.magnitude = (0 - code) & pvi_mask(format.bits);
         value.negative = true;
     }

@@ -3,7 +3,7 @@
 #include "view/overlap.h"
 
 static const char *role_name(int role) {
-    static const char *const arrays[] = {"dst", "src", "low_bits"};
+    static const char *const arrays[PVI_FIRST_PARAM] = {"dst", "src", "low_bits", "index"};
     return role < PVI_FIRST_PARAM ? arrays[role] : pvi_param_names[role - PVI_FIRST_PARAM];
 }
 

@@ -71,7 +71,7 @@ static pv_status set_target_range(pvi_scale_rule *scales, const pvi_plan *plan) 
     }
     double qmax;
     if (rule->level_count) {
-        qmax = fmax(-plan->levels.value[0], plan->levels.value[rule->level_count - 1]);
+        qmax = fmaxf(-plan->levels.value[0], plan->levels.value[rule->level_count - 1]);
     } else if (pvi_is_float(rule->to)) {
         qmax = pvi_float_max(rule->to);
     } else {
