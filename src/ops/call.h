@@ -53,4 +53,7 @@ static inline bool pvi_call_is_empty(const pvi_call *call) {
  * and the simplified plan. */
 pv_status pvi_call_make_job(const pvi_call *call, pvi_job *job);
 
+/* The same, short of simplifying: the plan's axes are still those of the views. */
+pv_status pvi_call_lower(const pvi_call *call, pvi_job *job);
+
 #endif

@@ -135,7 +135,7 @@ static pv_status add_counter(const pvi_call *call, pvi_job *job) {
     return PV_OK;
 }
 
-pv_status pvi_call_make_job(const pvi_call *call, pvi_job *job) {
+pv_status pvi_call_lower(const pvi_call *call, pvi_job *job) {
     job->name = call->name;
     job->scales = NULL;
     job->clipped = NULL;
@@ -146,6 +146,11 @@ pv_status pvi_call_make_job(const pvi_call *call, pvi_job *job) {
         PVI_TRY(add_counter(call, job));
     }
     job->plan.threads = call->opt->threads;
+    return PV_OK;
+}
+
+pv_status pvi_call_make_job(const pvi_call *call, pvi_job *job) {
+    PVI_TRY(pvi_call_lower(call, job));
     pvi_plan_simplify(&job->plan);
     return PV_OK;
 }

@@ -1,4 +1,5 @@
 target_sources(pitchview_core PRIVATE
+  ops/camera.c
   ops/convert.c
   ops/job.c
   ops/operands.c

@@ -1,0 +1,1 @@
+pitchview_add_test(formats SOURCES camera.c main.c GPU EMULATED)

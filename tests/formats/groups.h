@@ -1,0 +1,9 @@
+/* The groups of tests in this program. Each returns its number of failures. */
+#ifndef PVT_FORMATS_GROUPS_H
+#define PVT_FORMATS_GROUPS_H
+
+#include "support/support.h"
+
+int run_camera_tests(void);
+
+#endif
