@@ -1,1 +1,15 @@
-target_sources(pitchview_gpu PRIVATE cuda/absent.c)
+if(NOT PITCHVIEW_HAVE_CUDA)
+  target_sources(pitchview_gpu PRIVATE cuda/absent.c)
+  return()
+endif()
+
+target_sources(pitchview_gpu PRIVATE
+  cuda/runtime_device.c
+  cuda/runtime_memory.c
+  cuda/runtime_stream.c
+)
+target_include_directories(pitchview_gpu SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+# The static runtime loads the driver on first use, so the library loads where there is none.
+list(APPEND PITCHVIEW_LIBRARIES CUDA::cudart_static ${CMAKE_DL_LIBS})
+
+include(${CMAKE_CURRENT_LIST_DIR}/kernels.cmake OPTIONAL)

@@ -1,0 +1,94 @@
+#include "memory/guard.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+static _Atomic uint64_t used_devices;
+static _Thread_local bool thread_uses_gpu;
+
+pv_status pvi_check_device(int32_t device) {
+    if (device < 0) {
+        return PVI_FAIL(PV_ERR_ARGUMENT, "device is %d; ordinals count from 0", device);
+    }
+    const int32_t count = pvi_cuda_device_count();
+    if (count == 0) {
+        /* This call knows the reason. */
+        int32_t current;
+        (void)pvi_cuda_get_device(&current);
+        return PV_ERR_NO_DEVICE;
+    }
+    if (device >= count) {
+        return PVI_FAIL(PV_ERR_NO_DEVICE, "device is %d, but the GPUs here are 0 to %d", device,
+                        count - 1);
+    }
+    return PV_OK;
+}
+
+/* CUDA does not survive fork(), and one of its locks may be held, so a child must not ask it. */
+static void forget_gpus(void) {
+    thread_uses_gpu = false;
+    atomic_store(&used_devices, 0);
+}
+
+static void note_use(int32_t device) {
+    const uint64_t bit = (uint64_t)1 << device;
+    thread_uses_gpu = true;
+    if (!(atomic_load(&used_devices) & bit) && atomic_fetch_or(&used_devices, bit) == 0) {
+        (void)pthread_atfork(NULL, NULL, forget_gpus);
+    }
+}
+
+pv_status pvi_guard_enter(pvi_guard *guard, int32_t device) {
+    guard->device = device;
+    const pv_status status = pvi_cuda_get_device(&guard->previous);
+    if (status != PV_OK) {
+        return pvi_cuda_device_count() == 0 ? PV_ERR_NO_DEVICE : status;
+    }
+    if (device != guard->previous || device >= PVI_MAX_DEVICES) {
+        PVI_TRY(pvi_check_device(device));
+        PVI_TRY(pvi_cuda_set_device(device));
+    }
+    note_use(device);
+    return PV_OK;
+}
+
+pv_status pvi_guard_leave(const pvi_guard *guard, pv_status status) {
+    if (guard->device == guard->previous) {
+        return status;
+    }
+    return pvi_first_failure(status, pvi_cuda_set_device(guard->previous));
+}
+
+bool pvi_thread_uses_gpu(void) {
+    return thread_uses_gpu;
+}
+
+static pv_status on_each_gpu(pv_status (*wait)(void)) {
+    int32_t current;
+    PVI_TRY(pvi_cuda_get_device(&current));
+    PVI_TRY(wait());
+    for (uint64_t left = atomic_load(&used_devices); left != 0; left &= left - 1) {
+        const int32_t device = __builtin_ctzll(left);
+        if (device != current) {
+            pvi_guard guard;
+            PVI_TRY(pvi_guard_enter(&guard, device));
+            PVI_TRY(pvi_guard_leave(&guard, wait()));
+        }
+    }
+    return PV_OK;
+}
+
+static pv_status wait_for_default_stream(void) {
+    return pvi_cuda_stream_sync(NULL);
+}
+
+pv_status pvi_wait_for_stream(pv_stream stream) {
+    if (stream) {
+        return pvi_cuda_stream_sync(stream);
+    }
+    return pvi_cuda_device_count() == 0 ? PV_OK : on_each_gpu(wait_for_default_stream);
+}
+
+pv_status pvi_wait_for_gpus(void) {
+    return on_each_gpu(pvi_cuda_device_sync);
+}
