@@ -35,12 +35,17 @@ PVI_INLINE double pvi_range_value_at(const pvi_plan *plan, const int64_t *index)
     return plan->rule.conjugate && (pvi_index_at(plan, index) & 1) ? -value : value;
 }
 
-/* Writes the scale and zero point of the block that holds `index`. */
-PVI_INLINE void pvi_store_scales_at(const pvi_plan *plan, const pvi_scale_rule *rule,
-                                    const int64_t *index, pvi_range range) {
+/* The scale and zero point of the block that holds `index`. */
+PVI_INLINE pvi_scale_codes pvi_scales_at(const pvi_plan *plan, const pvi_scale_rule *rule,
+                                         const int64_t *index, pvi_range range) {
     const double global_scale =
         plan->rule.has[PVI_GLOBAL_SCALE] ? pvi_param_at(plan, PVI_GLOBAL_SCALE, index) : 1;
-    const pvi_scale_codes codes = pvi_scale_for(rule, range, global_scale);
+    return pvi_scale_for(rule, range, global_scale);
+}
+
+PVI_INLINE void pvi_store_scales_at(const pvi_plan *plan, const pvi_scale_rule *rule,
+                                    const int64_t *index, pvi_range range) {
+    const pvi_scale_codes codes = pvi_scales_at(plan, rule, index, range);
     pvi_operand_store(plan, PVI_SCALE_ROLE, index, codes.scale);
     if (pvi_plan_has(plan, PVI_ZERO_POINT_ROLE)) {
         pvi_operand_store(plan, PVI_ZERO_POINT_ROLE, index, codes.zero_point);
