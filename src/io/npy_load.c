@@ -64,20 +64,14 @@ static pv_status upload_chunks(int fd, const pv_npy_header *header, const pv_vie
         PVI_TRY(pv_view_slice(&part, all_bytes, 0, done, done + chunk.extent[0], 1));
         PVI_TRY(pv_copy(&part, &chunk, NULL));
     }
-    return PV_OK;
+    return pv_stream_sync(NULL);
 }
 
 static pv_status upload(int fd, const pv_npy_header *header, const pv_view *all_bytes) {
     const int64_t chunk_bytes = pvi_min(header->data_bytes, UPLOAD_CHUNK_BYTES);
     pv_buffer chunk;
     PVI_TRY(pv_alloc(&chunk, PV_U8, PV_HOST, 0, 1, &chunk_bytes, 0));
-    pv_status status = upload_chunks(fd, header, all_bytes, chunk.view);
-    /* The last bytes may still be on their way. Any download from the same GPU waits for them. */
-    if (status == PV_OK && chunk_bytes > 0) {
-        pv_view first = *all_bytes;
-        first.extent[0] = chunk.view.extent[0] = 1;
-        status = pv_copy(&chunk.view, &first, NULL);
-    }
+    const pv_status status = upload_chunks(fd, header, all_bytes, chunk.view);
     (void)pv_free(&chunk);
     return status;
 }
