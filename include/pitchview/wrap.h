@@ -92,9 +92,12 @@ pv_view_bits(pv_view *out, T *data, int64_t size_bytes, pv_dtype dtype, pv_space
 
 #else
 
-/* Beside a void pointer in a conditional, any pointer becomes void and keeps its qualifiers. */
+/* A type is const if another const changes nothing. Unlike _Generic, this sees through an array of
+ * arrays, such as const float image[4][5]. */
+#define PV_POINTS_TO_CONST_(pointer)                                                               \
+    __builtin_types_compatible_p(__typeof__(*(pointer)) *, const __typeof__(*(pointer)) *)
 #define PV_BY_CONST_(name, pointer)                                                                \
-    _Generic(1 ? (pointer) : (void *)(char[1]){0}, const void * : name##_const, default : (name))
+    __builtin_choose_expr(PV_POINTS_TO_CONST_(pointer), name##_const, name)
 
 #define pv_view_dense(out, data, ...) PV_BY_CONST_(pv_view_dense, data)(out, data, __VA_ARGS__)
 #define pv_view_2d(out, data, ...) PV_BY_CONST_(pv_view_2d, data)(out, data, __VA_ARGS__)
