@@ -27,7 +27,7 @@ PVI_INLINE int pvi_exponent_of(double value) {
 }
 
 PVI_INLINE uint64_t pvi_float_max_code(pvi_format format) {
-    const uint64_t all_ones = pvi_mask(format.bits - 1);
+    const uint64_t all_ones = pvi_mask(pvi_top_bit(format));
     switch (format.family) {
     case PVI_FLOAT_IEEE:
         return all_ones - ((uint64_t)1 << format.mantissa_bits);
@@ -45,7 +45,7 @@ PVI_INLINE uint64_t pvi_float_nan_code(pvi_format format) {
     switch (format.family) {
     case PVI_FLOAT_IEEE:
     case PVI_FLOAT_FN:
-        return pvi_mask(format.bits - 1);
+        return pvi_mask(pvi_top_bit(format));
     case PVI_FLOAT_POWER:
         return 255;
     default:
@@ -63,7 +63,7 @@ PVI_INLINE double pvi_float_decode(pvi_format format, uint64_t code) {
     if (format.family == PVI_FLOAT_POWER) {
         return code == 255 ? (double)NAN : pvi_power_of_two((int)code - format.bias);
     }
-    const uint32_t sign_bit = 1U << pvi_top_bit(format);
+    const uint32_t sign_bit = (uint32_t)((uint64_t)1 << pvi_top_bit(format));
     const uint32_t magnitude = (uint32_t)code & (sign_bit - 1);
     const uint32_t max_code = (uint32_t)pvi_float_max_code(format);
     double value;
