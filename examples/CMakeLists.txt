@@ -1,0 +1,42 @@
+# The examples use the public API alone. Each checks its own result, so each is a test too.
+
+function(pitchview_add_example source)
+  cmake_path(GET source STEM name)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE pitchview::pitchview m)
+endfunction()
+
+# pitchview_test_example(NAME LABEL COMMAND...)
+function(pitchview_test_example name label)
+  add_test(NAME example.${name} COMMAND ${ARGN})
+  set_tests_properties(example.${name} PROPERTIES LABELS ${label} SKIP_RETURN_CODE 77 TIMEOUT 300)
+endfunction()
+
+pitchview_add_example(demo.c)
+
+foreach(name 01_padded_image 04_camera_frame)
+  pitchview_add_example(${name}.c)
+  pitchview_test_example(${name} cpu ${name})
+endforeach()
+
+pitchview_add_example(02_radio_streams.c)
+pitchview_test_example(02_radio_streams gpu 02_radio_streams)
+
+if(PITCHVIEW_HAVE_CUDA)
+  pitchview_add_example(03_own_kernel.cu)
+  pitchview_test_example(03_own_kernel gpu 03_own_kernel)
+else()
+  pitchview_test_example(03_own_kernel gpu sh -c "echo skipped: built without CUDA && exit 77")
+endif()
+
+if(NOT CMAKE_CROSSCOMPILING)
+  find_package(MPI QUIET COMPONENTS C)
+endif()
+if(MPI_C_FOUND)
+  pitchview_add_example(05_mpi_rows.c)
+  target_link_libraries(05_mpi_rows PRIVATE MPI::MPI_C)
+  pitchview_test_example(05_mpi_rows mpi ${CMAKE_CURRENT_SOURCE_DIR}/test_mpi_rows.sh
+                         ${MPIEXEC_EXECUTABLE} $<TARGET_FILE:05_mpi_rows>)
+else()
+  pitchview_test_example(05_mpi_rows mpi sh -c "echo skipped: MPI was not found && exit 77")
+endif()
