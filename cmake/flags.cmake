@@ -12,6 +12,8 @@ set(host "$<COMPILE_LANGUAGE:C,CXX>")
 add_compile_options("$<${host}:-ffp-contract=off;-fno-fast-math;-fno-math-errno>"
                     "$<${host}:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wvla;-Wformat=2>"
                     "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>")
+# A parent project that names no build type still gets a fast library.
+add_compile_options("$<$<CONFIG:>:-O3;-DNDEBUG>")
 add_compile_definitions("$<$<COMPILE_LANGUAGE:C>:_DEFAULT_SOURCE>")
 if(PITCHVIEW_WERROR)
   add_compile_options("$<${host}:-Werror>")

@@ -27,5 +27,8 @@ foreach(library pitchview pitchview_static)
 endforeach()
 set_target_properties(pitchview PROPERTIES VERSION ${PROJECT_VERSION}
                                            SOVERSION ${PROJECT_VERSION_MAJOR})
+set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
+target_link_options(pitchview PRIVATE LINKER:--version-script=${exports})
+set_target_properties(pitchview PROPERTIES LINK_DEPENDS ${exports})
 
 add_subdirectory(cli)

@@ -1,0 +1,52 @@
+"""Run clang-tidy once on each file, with the flags of the first build that compiles it."""
+
+import argparse
+import json
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+
+def first_commands(builds: list[Path]) -> list[dict[str, str]]:
+    """Give one entry a file. clang-tidy would check it again for each target that has it."""
+    entries: dict[str, dict[str, str]] = {}
+    for build in builds:
+        database = build / "compile_commands.json"
+        if not database.exists():
+            print(f"{build} is not configured; its files borrow the flags of their neighbours")
+            continue
+        for entry in json.loads(database.read_text()):
+            if not entry["file"].endswith(".cu"):
+                entries.setdefault(entry["file"], entry)
+    return list(entries.values())
+
+
+def is_clean(database: str, file: str) -> bool:
+    command = ["clang-tidy-14", "--quiet", "-p", database, file]
+    # The builds use GCC, which has warnings that Clang does not know.
+    command.append("--extra-arg=-Wno-unknown-warning-option")
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    if result.returncode != 0:
+        print(result.stdout or result.stderr, end="", flush=True)
+    return result.returncode == 0
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--build", type=Path, action="append", required=True)
+    parser.add_argument("--jobs", type=int, default=1)
+    parser.add_argument("files", nargs="+")
+    args = parser.parse_args()
+
+    with tempfile.TemporaryDirectory() as database, ThreadPoolExecutor(args.jobs) as pool:
+        Path(database, "compile_commands.json").write_text(json.dumps(first_commands(args.build)))
+        clean = list(pool.map(partial(is_clean, database), args.files))
+    print(f"clang-tidy: {sum(clean)} of {len(clean)} files are clean")
+    return 0 if all(clean) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
