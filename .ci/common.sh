@@ -33,11 +33,14 @@ need_optional_packages() {
     need libopenmpi-dev openmpi-bin libvolk2-dev
 }
 
-# The build that scripts/test makes, for a step that runs alone.
+# The build that scripts/test makes, for a step that runs alone, with the options that follow.
+# shellcheck disable=SC2120
 configure_main() {
     need_test_packages
     need_optional_packages
-    configure "$build" -DPITCHVIEW_TESTS=ON -DPITCHVIEW_WERROR=ON
+    need_venv "$build/venv" tests/requirements.txt
+    configure "$build" -DPITCHVIEW_TESTS=ON -DPITCHVIEW_WERROR=ON \
+        -DPython3_EXECUTABLE="$build/venv/bin/python" "$@"
 }
 
 build_product() {

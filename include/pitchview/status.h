@@ -35,6 +35,10 @@ enum pv_status_code {
  * the text, which lasts until the thread's next failure. A call that succeeds leaves it alone. */
 PV_API const char *pv_last_error(void);
 
+/** Makes a copy of `message` this thread's last failure, cut if it is very long, and returns
+ * `status`. It lets code built on the library, such as dlpack.h, report in the same way. */
+PV_API pv_status pv_set_error(pv_status status, const char *message);
+
 /** Returns the name of a code, such as "PV_ERR_SHAPE", as a static string. */
 PV_API const char *pv_status_name(pv_status status);
 

@@ -25,6 +25,10 @@ const char *pv_last_error(void) {
     return last_message;
 }
 
+pv_status pv_set_error(pv_status status, const char *message) {
+    return PVI_FAIL(status, "%s", message ? message : pv_status_name(status));
+}
+
 const char *pv_status_name(pv_status status) {
     static const char *const names[] = {
         [PV_OK] = "PV_OK",
