@@ -12,6 +12,7 @@
 #include <pitchview/convert.h>
 #include <pitchview/device.h>
 #include <pitchview/dtype.h>
+#include <pitchview/npy.h>
 #include <pitchview/options.h>
 #include <pitchview/scales.h>
 #include <pitchview/status.h>

@@ -1,0 +1,20 @@
+/* What the reader and the writer of .npy headers share. */
+#ifndef PVI_IO_NPY_FORMAT_H
+#define PVI_IO_NPY_FORMAT_H
+
+#include <pitchview/npy.h>
+
+#define PVI_NPY_MAGIC "\x93NUMPY"
+
+enum {
+    PVI_NPY_MAGIC_BYTES = 6,
+    PVI_NPY_LENGTH_AT = 8, /* after the magic and two bytes of version */
+    PVI_NPY_DESCR_SIZE = 8
+};
+
+/* Between a type and NumPy's text for it, such as "<f4". A complex integer gives its component's.
+ */
+pv_status pvi_npy_type_of(pv_dtype *dtype, const char *descr);
+pv_status pvi_npy_descr_of(char descr[PVI_NPY_DESCR_SIZE], pv_dtype dtype);
+
+#endif
