@@ -3,8 +3,8 @@
 #include "cuda/gpu.h"
 #include "cuda/runtime.h"
 
-/* The signatures are those of the real back end, which uses its arguments. */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
+/* The signatures are those of the real back end, which uses its arguments. */
 /* NOLINTBEGIN(misc-unused-parameters, readability-non-const-parameter) */
 
 static pv_status absent(void) {
@@ -115,6 +115,10 @@ pv_status pvi_cuda_pin(void *memory, int64_t bytes, bool read_only) {
 }
 
 pv_status pvi_cuda_unpin(void *memory) {
+    return absent();
+}
+
+pv_status pvi_cuda_mapped_address(void **mapped, void *memory) {
     return absent();
 }
 

@@ -75,6 +75,9 @@ pv_status pvi_cuda_free_async(void *memory, pv_stream stream);
 pv_status pvi_cuda_pin(void *memory, int64_t bytes, bool read_only);
 pv_status pvi_cuda_unpin(void *memory);
 
+/* The address at which kernels reach pinned memory, or NULL if it is not pinned. */
+pv_status pvi_cuda_mapped_address(void **mapped, void *memory);
+
 /* Where a pointer lives; `device` is 0 for host memory. */
 typedef struct pvi_place {
     pv_space space;

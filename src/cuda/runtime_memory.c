@@ -92,6 +92,16 @@ pv_status pvi_cuda_unpin(void *memory) {
     return pvi_cuda_check(pvi_unrelax(mode, cudaHostUnregister(memory)), "cudaHostUnregister");
 }
 
+pv_status pvi_cuda_mapped_address(void **mapped, void *memory) {
+    const cudaError_t error = cudaHostGetDevicePointer(mapped, memory, 0);
+    if (error == cudaErrorInvalidValue) {
+        (void)cudaGetLastError();
+        *mapped = NULL;
+        return PV_OK;
+    }
+    return pvi_cuda_check(error, "cudaHostGetDevicePointer");
+}
+
 static pvi_place place_of(const struct cudaPointerAttributes *found, const void *pointer) {
     switch (found->type) {
     case cudaMemoryTypeDevice:

@@ -31,4 +31,8 @@ typedef struct pvi_job {
  * floating-point environment. */
 pv_status pvi_job_run(pvi_job *job, pv_stream stream);
 
+/* Refuses what pvi_job_run() would refuse, and runs nothing. For a call that writes something else
+ * before it runs this job. */
+pv_status pvi_job_check(const pvi_job *job, pv_stream stream);
+
 #endif

@@ -190,6 +190,7 @@ __attribute__((noinline)) static pv_status run(pvi_call *call, pv_method method,
     PVI_TRY(pvi_call_make_job(call, &job));
     job.scales = &scales;
     if (call->written >> PVI_GLOBAL_SCALE & 1) {
+        PVI_TRY(pvi_job_check(&job, stream));
         PVI_TRY(run_global_scale(&job, stream));
     }
     return pvi_job_run(&job, stream);

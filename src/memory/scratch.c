@@ -1,0 +1,39 @@
+#include "memory/scratch.h"
+
+#include "memory/limit.h"
+
+#include <pthread.h>
+
+/* CUDA's default pool returns its memory at every synchronization, and its settings are the
+ * program's, so each GPU gets a pool of our own. */
+static pv_status find_pool(pvi_cuda_pool *pool, int32_t device) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static pvi_cuda_pool pools[PVI_MAX_DEVICES];
+    pvi_limit limit;
+    PVI_TRY(pvi_limit_get(&limit));
+    (void)pthread_mutex_lock(&lock);
+    const pv_status status =
+        pools[device]
+            ? PV_OK
+            : pvi_cuda_pool_create(&pools[device], device, limit.slot_bytes * limit.slot_count);
+    *pool = pools[device];
+    (void)pthread_mutex_unlock(&lock);
+    return status;
+}
+
+pv_status pvi_scratch_alloc(uint8_t **scratch, int64_t bytes, const pvi_task *task) {
+    pvi_cuda_pool pool;
+    void *memory = NULL;
+    PVI_TRY(find_pool(&pool, task->device));
+    PVI_TRY(pvi_cuda_alloc_async(&memory, bytes, pool, task->stream));
+    *scratch = memory;
+    return PV_OK;
+}
+
+pv_status pvi_scratch_free(uint8_t *scratch, const pvi_task *task, pv_status status) {
+    const pv_status freed = pvi_cuda_free_async(scratch, task->stream);
+    if (freed != PV_OK && pvi_cuda_stream_sync(task->stream) == PV_OK) {
+        (void)pvi_cuda_free(scratch, PV_DEVICE);
+    }
+    return pvi_first_failure(status, freed);
+}
