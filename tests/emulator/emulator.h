@@ -1,0 +1,59 @@
+/* An emulated CUDA runtime with two GPUs, for testing without one. Memory comes from malloc, at its
+ * exact size. A stream is a queue that runs only when something waits for it, so work that the
+ * library forgets to wait for is never done. It is a test aid, and no substitute for a GPU. */
+#ifndef PVE_EMULATOR_H
+#define PVE_EMULATOR_H
+
+#include <pitchview/device.h>
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Queues `run(copy)` in a stream of the current GPU, where `copy` is a copy of `size` bytes at
+ * `arguments`, aligned as by malloc. It runs in the default floating-point environment, one kernel
+ * at a time, and again at each replay if it is captured. The result is for pvi_cuda_check(). */
+int pve_launch(pv_stream stream, void (*run)(const void *arguments), const void *arguments,
+               size_t size);
+
+/* The two extremes of how streams can interleave while one is waited for. */
+typedef enum pve_schedule {
+    PVE_OTHERS_LAST, /* the others run only as far as that one needs; the default */
+    PVE_OTHERS_FIRST /* the others run ahead until an event or a host function stops them */
+} pve_schedule;
+void pve_set_schedule(pve_schedule schedule);
+
+/* Fails one call: the one after `calls` more have succeeded. -1 cancels that. */
+void pve_fail_after(int64_t calls);
+bool pve_failure_is_pending(void);
+
+/* While set, every call that reaches a GPU fails, as after a kernel's illegal access. */
+void pve_set_sticky_error(bool set);
+
+typedef struct pve_counts {
+    /* So far. */
+    int64_t calls;
+    int64_t allocations;
+    int64_t waits;
+    int64_t kernels;
+    int64_t bus_kernels; /* those with dst or src in pinned memory */
+    int64_t copied_bytes;
+    /* Now. */
+    int64_t streams;
+    int64_t events;
+    int64_t allocated_bytes;
+    int64_t registered_bytes;
+} pve_counts;
+pve_counts pve_count(void);
+
+/* The name of the last NVTX range that this thread began, and how many it has not ended. */
+const char *pve_last_range(int *open_count);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,231 @@
+/* The emulated calls that allocate, pin and find memory. None of them waits for a stream. */
+#include "emulator/state.h"
+
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    ALIGN_BYTES = 256,
+    FRESH_BYTE = 0xCD
+};
+
+static const size_t capacity_bytes = (size_t)16 << 30;
+
+typedef enum origin {
+    ALLOCATED,
+    REGISTERED,
+    STREAM_ORDERED
+} origin;
+
+typedef struct region {
+    struct region *next;
+    void *start;
+    size_t size;
+    enum cudaMemoryType type;
+    int device;
+    origin origin;
+    bool in_graph; /* has no known place, and lasts for all replays */
+} region;
+
+struct CUmemPoolHandle_st {
+    int device;
+};
+
+static region *regions;
+
+/* ---- The list of regions ---- */
+
+static int64_t *count_of(const region *found) {
+    return found->origin == REGISTERED ? &pve_counted.registered_bytes
+                                       : &pve_counted.allocated_bytes;
+}
+
+static void add(void *start, size_t size, enum cudaMemoryType type, origin from) {
+    region *added = pve_new(sizeof *added);
+    *added = (region){regions, start, size, type, pve_device, from, false};
+    regions = added;
+    *count_of(added) += (int64_t)size;
+}
+
+/* The link to the first region that shares a byte with the range, or to the list's end. */
+static region **find(const void *start, size_t size) {
+    region **link = &regions;
+    while (*link && ((uintptr_t)start >= (uintptr_t)(*link)->start + (*link)->size ||
+                     (uintptr_t)start + size <= (uintptr_t)(*link)->start)) {
+        link = &(*link)->next;
+    }
+    return link;
+}
+
+static void drop(region **link) {
+    region *found = *link;
+    *link = found->next;
+    *count_of(found) -= (int64_t)found->size;
+    if (found->origin != REGISTERED) {
+        free(found->start);
+    }
+    free(found);
+}
+
+bool pve_reaches(int device, const void *start, size_t size) {
+    const region *found = *find(start, 1);
+    return found && (uintptr_t)start + size <= (uintptr_t)found->start + found->size &&
+           (found->type != cudaMemoryTypeDevice || device < 0 || device == found->device);
+}
+
+void pve_release_memory(int device) {
+    for (region **link = &regions; *link;) {
+        if ((*link)->device == device && (*link)->origin != STREAM_ORDERED) {
+            drop(link);
+        } else {
+            link = &(*link)->next;
+        }
+    }
+}
+
+/* ---- Allocating and freeing ---- */
+
+static cudaError_t allocate(void **memory, size_t size, enum cudaMemoryType type, origin from) {
+    if (size > capacity_bytes || posix_memalign(memory, ALIGN_BYTES, size) != 0) {
+        return cudaErrorMemoryAllocation;
+    }
+    memset(*memory, FRESH_BYTE, size);
+    add(*memory, size, type, from);
+    return cudaSuccess;
+}
+
+static cudaError_t allocate_now(void **memory, size_t size, enum cudaMemoryType type) {
+    return pve_leave(pve_enter(PVE_ALLOCATES) ? allocate(memory, size, type, ALLOCATED)
+                                              : cudaSuccess);
+}
+
+cudaError_t cudaMalloc(void **memory, size_t size) {
+    return allocate_now(memory, size, cudaMemoryTypeDevice);
+}
+
+cudaError_t cudaMallocManaged(void **memory, size_t size, unsigned flags) {
+    (void)flags;
+    return allocate_now(memory, size, cudaMemoryTypeManaged);
+}
+
+cudaError_t cudaHostAlloc(void **memory, size_t size, unsigned flags) {
+    (void)flags;
+    return allocate_now(memory, size, cudaMemoryTypeHost);
+}
+
+static cudaError_t release(void *memory, bool on_host, bool registered) {
+    region **link = find(memory, 1);
+    if (!*link || (*link)->start != memory || ((*link)->type == cudaMemoryTypeHost) != on_host ||
+        ((*link)->origin == REGISTERED) != registered) {
+        return registered ? cudaErrorHostMemoryNotRegistered : cudaErrorInvalidValue;
+    }
+    drop(link);
+    return cudaSuccess;
+}
+
+cudaError_t cudaFree(void *memory) {
+    return pve_leave(pve_enter(PVE_WAITS) ? release(memory, false, false) : cudaSuccess);
+}
+
+cudaError_t cudaFreeHost(void *memory) {
+    return pve_leave(pve_enter(PVE_WAITS) ? release(memory, true, false) : cudaSuccess);
+}
+
+cudaError_t cudaMemGetInfo(size_t *free_bytes, size_t *total_bytes) {
+    if (pve_enter(0)) {
+        *total_bytes = capacity_bytes;
+        *free_bytes = capacity_bytes - (size_t)pve_counted.allocated_bytes;
+    }
+    return pve_leave(cudaSuccess);
+}
+
+/* ---- In stream order ---- */
+
+cudaError_t cudaMemPoolCreate(cudaMemPool_t *pool, const struct cudaMemPoolProps *properties) {
+    if (pve_enter(PVE_ALLOCATES)) {
+        *pool = pve_new(sizeof **pool);
+        (*pool)->device = properties->location.id;
+    }
+    return pve_leave(cudaSuccess);
+}
+
+cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, int attribute, void *value) {
+    (void)pve_enter(0);
+    const bool valid = pool && value && attribute == cudaMemPoolAttrReleaseThreshold;
+    return pve_leave(valid ? cudaSuccess : cudaErrorInvalidValue);
+}
+
+cudaError_t cudaMemPoolDestroy(cudaMemPool_t pool) {
+    if (pve_enter(PVE_DESTROYS)) {
+        free(pool);
+    }
+    return pve_leave(cudaSuccess);
+}
+
+static cudaError_t allocate_in(cudaStream_t stream, void **memory, size_t size,
+                               cudaMemPool_t pool) {
+    const cudaError_t error = allocate(memory, size, cudaMemoryTypeDevice, STREAM_ORDERED);
+    if (error == cudaSuccess) {
+        regions->device = pool ? pool->device : stream->device;
+        regions->in_graph = stream->capture != NULL;
+    }
+    return error;
+}
+
+cudaError_t cudaMallocFromPoolAsync(void **memory, size_t size, cudaMemPool_t pool,
+                                    cudaStream_t stream) {
+    return pve_leave(pve_enter(PVE_ALLOCATES) ? allocate_in(pve_stream(stream), memory, size, pool)
+                                              : cudaSuccess);
+}
+
+cudaError_t cudaMallocAsync(void **memory, size_t size, cudaStream_t stream) {
+    return cudaMallocFromPoolAsync(memory, size, NULL, stream);
+}
+
+static void run_free(const void *arguments) {
+    if (release(*(void *const *)arguments, false, false) != cudaSuccess) {
+        abort();
+    }
+}
+
+cudaError_t cudaFreeAsync(void *memory, cudaStream_t stream) {
+    if (pve_enter(PVE_WAITS) && !pve_stream(stream)->capture) {
+        (void)pve_enqueue(pve_stream(stream), run_free, (const void *)&memory, sizeof memory);
+    }
+    return pve_leave(cudaSuccess);
+}
+
+/* ---- Pinning and finding ---- */
+
+static cudaError_t pin(void *memory, size_t size) {
+    if (*find(memory, size)) {
+        return cudaErrorHostMemoryAlreadyRegistered;
+    }
+    add(memory, size, cudaMemoryTypeHost, REGISTERED);
+    return cudaSuccess;
+}
+
+cudaError_t cudaHostRegister(void *memory, size_t size, unsigned flags) {
+    (void)flags;
+    return pve_leave(pve_enter(PVE_ALLOCATES) ? pin(memory, size) : cudaSuccess);
+}
+
+cudaError_t cudaHostUnregister(void *memory) {
+    return pve_leave(pve_enter(PVE_WAITS) ? release(memory, true, true) : cudaSuccess);
+}
+
+cudaError_t cudaHostGetDevicePointer(void **mapped, void *memory, unsigned flags) {
+    (void)flags;
+    const region *found = pve_enter(0) ? *find(memory, 1) : NULL;
+    *mapped = found && found->type == cudaMemoryTypeHost ? memory : NULL;
+    return pve_leave(*mapped ? cudaSuccess : cudaErrorInvalidValue);
+}
+
+cudaError_t cudaPointerGetAttributes(struct cudaPointerAttributes *found, const void *pointer) {
+    const region *holder = pve_enter(0) ? *find(pointer, 1) : NULL;
+    *found = holder && !holder->in_graph
+                 ? (struct cudaPointerAttributes){holder->type, holder->device, pointer}
+                 : (struct cudaPointerAttributes){cudaMemoryTypeUnregistered, -2, NULL};
+    return pve_leave(cudaSuccess);
+}

@@ -1,0 +1,103 @@
+/* What the emulator's files share. One lock guards it all, and is held while work runs. */
+#ifndef PVE_STATE_H
+#define PVE_STATE_H
+
+#include "emulator/emulator.h"
+
+#include <cuda_runtime_api.h>
+
+enum {
+    PVE_DEVICE_COUNT = 2
+};
+
+extern pve_counts pve_counted;
+extern _Thread_local int pve_device;
+
+/* ---- calls.c ---- */
+
+/* The traits of a call, for pve_enter(). */
+enum {
+    PVE_QUERY = 1,     /* it fails only without a driver */
+    PVE_ALLOCATES = 2, /* this and the next are forbidden beside a capture, unless relaxed */
+    PVE_WAITS = 4,
+    PVE_DESTROYS = 8 /* an injected failure is reported after the work, since nobody can retry */
+};
+
+/* Each CUDA function is `return pve_leave(pve_enter(traits) ? work() : cudaSuccess)`. The first
+ * takes the lock and says whether the call may go on; the second reports either's error. */
+bool pve_enter(unsigned traits);
+cudaError_t pve_leave(cudaError_t error);
+
+/* The emulator's own memory, zeroed. It aborts if there is none. */
+void *pve_new(size_t size);
+
+/* ---- queues.c ---- */
+
+/* A point in a stream, shared by the record that makes it, its event, and the waits for it. */
+typedef struct pve_mark {
+    cudaStream_t stream;
+    bool reached;
+    double reached_ms;
+    int references;
+} pve_mark;
+
+typedef struct pve_work {
+    struct pve_work *next;
+    void (*run)(const void *arguments);
+    pve_mark *waits_for;
+    pve_mark *reaches;
+    bool may_block; /* a host function */
+    size_t size;
+    max_align_t arguments[];
+} pve_work;
+
+typedef struct pve_queue {
+    pve_work *first;
+    pve_work *last;
+} pve_queue;
+
+struct CUstream_st {
+    cudaStream_t next;
+    int device;
+    bool destroyed;
+    pve_queue queue;
+    cudaGraph_t capture;
+};
+
+struct CUgraph_st {
+    pve_queue queue;
+    bool invalidated;
+    int references;
+};
+
+/* NULL gives the current GPU's default stream. */
+cudaStream_t pve_stream(cudaStream_t stream);
+cudaStream_t pve_stream_new(void);
+void pve_stream_destroy(cudaStream_t stream);
+
+/* Appends work to a stream, or to the graph that it is capturing. */
+pve_work *pve_enqueue(cudaStream_t stream, void (*run)(const void *), const void *arguments,
+                      size_t size);
+void pve_queue_clear(pve_queue *queue);
+void pve_mark_drop(pve_mark *mark);
+
+void pve_finish_stream(cudaStream_t stream);
+void pve_finish_mark(const pve_mark *mark);
+void pve_finish_device(int device);
+
+/* Invalidates every capture that is under way, and says whether there was one. */
+bool pve_break_captures(void);
+
+/* ---- events.c ---- */
+
+void pve_destroy_events(int device);
+
+/* ---- memory.c ---- */
+
+/* Whether `size` bytes lie in one allocation that a GPU can reach; -1 stands for any GPU. */
+bool pve_reaches(int device, const void *start, size_t size);
+
+/* Releases what cudaDeviceReset() does. */
+void pve_release_memory(int device);
+
+#endif
