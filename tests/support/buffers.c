@@ -14,10 +14,6 @@
 #define ASAN_UNPOISON_MEMORY_REGION(start, size) ((void)(start), (void)(size))
 #endif
 
-#pragma weak pv_alloc
-#pragma weak pv_free
-#pragma weak pv_stream_sync
-
 static pvt_buffer *live_buffers;
 
 static int64_t page_bytes(void) {
