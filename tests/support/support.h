@@ -5,6 +5,7 @@
 #include "support/asserts.h"
 #include "support/backend.h"
 #include "support/buffers.h"
+#include "support/codes.h"
 #include "support/random.h"
 
 #endif

@@ -1,0 +1,80 @@
+/* One case of the differential test: a call, where its operands lie, and what is in memory. */
+#ifndef PVT_TRIAL_H
+#define PVT_TRIAL_H
+
+#include "support/oracle.h"
+#include "support/support.h"
+
+/* One allocation. Each has the number of the role that it was made for. */
+typedef struct pvt_region {
+    bool used;
+    int64_t size_bytes;
+    pvt_guard guard;
+    pv_space gpu_space; /* on the CPU back ends, everything is PV_HOST */
+} pvt_region;
+
+typedef struct pvt_trial {
+    char label[64]; /* how to run it again */
+    pvt_call call;  /* its views have no data, and no space */
+    int region_of[PVT_ROLE_COUNT];
+    int64_t start_byte[PVT_ROLE_COUNT]; /* of each view's `data` in its region */
+    pvt_region region[PVT_ROLE_COUNT];
+    bool as_large;  /* see pvi_cpu_treat_as_large() */
+    double typical; /* the size of the entries of a scale view */
+    pvt_rng data_rng;
+} pvt_trial;
+
+/* How regular the layouts are. */
+typedef enum pvt_tidiness {
+    PVT_ALIGNED, /* dense rows, at multiples of 16 bytes or more */
+    PVT_BYTES,   /* dense rows, at any byte */
+    PVT_WILD     /* any bit, with gaps, flips and repeats */
+} pvt_tidiness;
+
+/* The kinds of shape, each aimed at some fast path. */
+typedef enum pvt_style {
+    PVT_TINY,       /* rank 0 to 8, a few elements */
+    PVT_ROWS,       /* long rows */
+    PVT_TRANSPOSED, /* the two sides order their axes differently */
+    PVT_NARROW,     /* many short rows, or pixels */
+    PVT_RECORDS,    /* small groups, whose low bits or scales may lie among them */
+    PVT_BOX         /* several axes of middling extent */
+} pvt_style;
+
+/* ---- draw_call.c ---- */
+
+/* Draws the operation, the types, the extents and the options. */
+void pvt_draw_call(pvt_trial *trial, pvt_rng *rng, pvt_style style);
+
+/* ---- draw_layout.c ---- */
+
+/* Draws the steps of the call's views, and their regions. */
+void pvt_draw_layout(pvt_trial *trial, pvt_rng *rng, pvt_style style);
+
+/* Gives a role's view a region that ends with it, and has `lead_bits` before its lowest bit. */
+void pvt_place(pvt_trial *trial, int role, const int64_t *step_bits, int64_t lead_bits);
+
+/* ---- draw_data.c ---- */
+
+/* Writes the inputs of a call whose views are on the host. */
+void pvt_draw_data(const pvt_call *call, double typical_scale, pvt_rng *rng);
+
+/* A number at which conversions go wrong: a tie, a limit, a subnormal, NaN. */
+double pvt_awkward_number(pvt_rng *rng);
+
+/* ---- trial.c ---- */
+
+/* Runs a trial on each back end against the oracle. Prints each failure, and returns how many. */
+int pvt_trial_run(const pvt_trial *trial);
+
+/* Prints the trial that was running, if one was: for after a crash. */
+void pvt_trial_report_crash(void);
+
+/* ---- sweep.c ---- */
+
+int64_t pvt_sweep_count(void);
+
+/* Case `number` of the sweep over every pair of types. */
+void pvt_sweep_trial(pvt_trial *trial, int64_t number);
+
+#endif

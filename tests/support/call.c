@@ -1,0 +1,93 @@
+#include "support/call.h"
+
+#include "support/codes.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+const char *const pvt_op_names[PVT_OP_COUNT] = {
+    "pv_convert", "pv_unpack", "pv_pack",           "pv_promote",      "pv_quantize",
+    "pv_copy",    "pv_fill",   "pv_compute_scales", "pv_quantize_auto"};
+
+const char *const pvt_role_names[PVT_ROLE_COUNT] = {
+    "dst", "src", "low_bits", "scale", "zero_point", "offset", "global_scale", "clipped"};
+
+int pvt_packed_side(const pvt_call *call) {
+    if (call->op == PV_OP_CONVERT) {
+        return pv_dtype_bits(call->target) < pv_dtype_bits(call->view[PVT_SRC].dtype) ? PVT_DST
+                                                                                      : PVT_SRC;
+    }
+    return call->op == PV_OP_UNPACK || call->op == PV_OP_PROMOTE ? PVT_SRC : PVT_DST;
+}
+
+pv_dtype pvt_whole_type(const pvt_call *call, int side) {
+    const pv_dtype high =
+        pv_dtype_component(side == PVT_DST ? call->target : call->view[PVT_SRC].dtype);
+    if (!pvt_has(call, PVT_LOW) || side != pvt_packed_side(call)) {
+        return high;
+    }
+    const int bits = pv_dtype_bits(high) + pvt_code_bits(call->view[PVT_LOW].dtype);
+    return pv_dtype_kind(high) == PV_KIND_UINT ? pv_uint(bits) : pv_int(bits);
+}
+
+static const pv_view *view_or_null(const pvt_call *call, int role) {
+    return pvt_has(call, role) ? &call->view[role] : NULL;
+}
+
+pv_status pvt_call_run(const pvt_call *call) {
+    const pv_view *dst = &call->view[PVT_DST];
+    const pv_view *src = &call->view[PVT_SRC];
+    pv_options opt = call->opt;
+    for (int role = PVT_SCALE; role <= PVT_GLOBAL_SCALE; role++) {
+        pvt_param(&opt, role)->view = view_or_null(call, role);
+    }
+    opt.low_bits = view_or_null(call, PVT_LOW);
+    opt.clipped = view_or_null(call, PVT_CLIPPED);
+    opt.levels = opt.level_count ? call->levels : NULL;
+    switch (call->op) {
+    case PVT_OP_FILL:
+        return pv_fill(dst, call->fill, NULL);
+    case PVT_OP_SCALES:
+        return pv_compute_scales(src, call->target, call->method, &opt, NULL);
+    case PVT_OP_AUTO:
+        return pv_quantize_auto(dst, src, call->method, &opt, NULL);
+    default:
+        return pv_run(call->op, dst, src, &opt, NULL);
+    }
+}
+
+static void print_operand(const pvt_call *call, int role) {
+    const bool is_param = role >= PVT_SCALE && role <= PVT_GLOBAL_SCALE;
+    const pv_param *param = is_param ? pvt_param(&call->opt, role) : NULL;
+    if (param && param->kind == PV_PARAM_VALUE) {
+        (void)fprintf(stderr, "  %-12s %.17g\n", pvt_role_names[role], param->value);
+    }
+    if (!pvt_has(call, role)) {
+        return;
+    }
+    const pv_view *view = &call->view[role];
+    char text[PV_DESCRIPTION_SIZE];
+    (void)fprintf(stderr, "  %-12s %s, at %p", pvt_role_names[role],
+                  pv_view_describe(view, text, sizeof text), view->data);
+    for (int axis = 0; param && axis < view->rank; axis++) {
+        (void)fprintf(stderr, "%s %" PRId64, axis ? "" : ", blocks", param->block[axis]);
+    }
+    (void)fputc('\n', stderr);
+}
+
+void pvt_call_print(const pvt_call *call) {
+    const pv_options *opt = &call->opt;
+    char name[PV_DTYPE_NAME_SIZE];
+    (void)fprintf(stderr, "  %s to %s: flags 0x%x, rounding %d, %d levels, %d threads",
+                  pvt_op_names[call->op], pv_dtype_name(call->target, name), opt->flags,
+                  opt->rounding, opt->level_count, opt->threads);
+    if (call->op == PVT_OP_FILL) {
+        (void)fprintf(stderr, ", value %.17g", call->fill);
+    } else if (pvt_computes_scales(call)) {
+        (void)fprintf(stderr, ", method %d", call->method);
+    }
+    (void)fputc('\n', stderr);
+    for (int role = 0; role < PVT_ROLE_COUNT; role++) {
+        print_operand(call, role);
+    }
+}

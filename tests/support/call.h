@@ -1,0 +1,66 @@
+/* Any call of the library as a plain value, to be run by the library or by the oracle. */
+#ifndef PVT_CALL_H
+#define PVT_CALL_H
+
+#include <pitchview/pitchview.h>
+
+/* The calls that pv_op leaves out. */
+enum pvt_op {
+    PVT_OP_FILL = PV_OP_COPY + 1,
+    PVT_OP_SCALES,
+    PVT_OP_AUTO,
+    PVT_OP_COUNT
+};
+
+enum pvt_role {
+    PVT_DST,
+    PVT_SRC,
+    PVT_LOW,
+    PVT_SCALE,
+    PVT_ZERO_POINT,
+    PVT_OFFSET,
+    PVT_GLOBAL_SCALE,
+    PVT_CLIPPED,
+    PVT_ROLE_COUNT
+};
+
+typedef struct pvt_call {
+    int op; /* a pv_op or a pvt_op */
+    pv_method method;
+    double fill;
+    pv_dtype target;              /* dst's type, or the one that scales are computed for */
+    pv_view view[PVT_ROLE_COUNT]; /* with type 0 where there is none */
+    pv_options opt;               /* its pointers are NULL; they follow from the other members */
+    float levels[256];
+} pvt_call;
+
+extern const char *const pvt_op_names[PVT_OP_COUNT];
+extern const char *const pvt_role_names[PVT_ROLE_COUNT];
+
+static inline bool pvt_has(const pvt_call *call, int role) {
+    return call->view[role].dtype != 0;
+}
+
+static inline bool pvt_computes_scales(const pvt_call *call) {
+    return call->op == PVT_OP_SCALES || call->op == PVT_OP_AUTO;
+}
+
+/* For the roles PVT_SCALE to PVT_GLOBAL_SCALE. Like strchr(), it drops `const`. */
+static inline pv_param *pvt_param(const pv_options *opt, int role) {
+    const pv_param *const all[] = {&opt->scale, &opt->zero_point, &opt->offset, &opt->global_scale};
+    return (pv_param *)all[role - PVT_SCALE];
+}
+
+/* The side that low_bits belongs to, PVT_DST or PVT_SRC. */
+int pvt_packed_side(const pvt_call *call);
+
+/* The type of one side's whole codes, with its low piece. */
+pv_dtype pvt_whole_type(const pvt_call *call, int side);
+
+/* Makes the call, on the default stream. */
+pv_status pvt_call_run(const pvt_call *call);
+
+/* Describes it on stderr. */
+void pvt_call_print(const pvt_call *call);
+
+#endif

@@ -1,0 +1,175 @@
+#include "support/oracle.h"
+
+#include "codec/rule.h"
+
+#include <stdlib.h>
+
+bool pvt_is_wide(const pvt_call *call) {
+    return pvt_code_bits(call->target) == 64 || pvt_code_bits(call->view[PVT_SRC].dtype) == 64 ||
+           (call->opt.flags & PV_MATH_F64);
+}
+
+pvt_cursor pvt_entry_for(const pvt_call *call, int role, const pvt_cursor *at) {
+    const pv_view *view = &call->view[role];
+    const int64_t *block = pvt_param(&call->opt, role)->block;
+    pvt_cursor entry = {0};
+    for (int axis = 0; axis < view->rank; axis++) {
+        if (view->extent[axis] > 1) {
+            entry.index[axis] = block[axis] > 1 ? at->index[axis] / block[axis] : at->index[axis];
+        }
+        entry.number = entry.number * view->extent[axis] + entry.index[axis];
+    }
+    return entry;
+}
+
+double pvt_param_value(const pvt_call *call, int role, const pvt_cursor *at, bool wide) {
+    if (!pvt_has(call, role)) {
+        const double number = pvt_param(&call->opt, role)->value;
+        return wide ? number : (double)(float)number;
+    }
+    const pvt_cursor entry = pvt_entry_for(call, role, at);
+    return pvi_decode(pvi_format_of(call->view[role].dtype), pvt_get(&call->view[role], &entry),
+                      wide);
+}
+
+static int msb_width(pvi_format format) {
+    return format.family == PVI_SIGN ? 2 : format.bits;
+}
+
+/* Unlike the library's rule, this one takes no short cut for a conversion that keeps the codes. */
+static pvi_rule rule_of(const pvt_call *call) {
+    const pv_options *opt = &call->opt;
+    pvi_rule rule = {.to = pvi_format_of(pvt_whole_type(call, PVT_DST)), .action = PVI_EXACT};
+    rule.from = pvi_format_of(call->op == PVT_OP_FILL ? PV_F64 : pvt_whole_type(call, PVT_SRC));
+    rule.wide = pvt_is_wide(call);
+    rule.gain = (opt->flags & PV_SCALE_IS_GAIN) != 0;
+    rule.conjugate = (opt->flags & PV_CONJUGATE) && pv_dtype_is_complex(call->target);
+    rule.saturate = rule.to.bits <= 8;
+    rule.level_count = opt->level_count;
+    if (opt->flags & PV_ALIGN_MSB) {
+        rule.shift = (int8_t)(msb_width(rule.to) - msb_width(rule.from));
+    }
+    for (int param = 0; param < PVI_PARAM_COUNT; param++) {
+        rule.has[param] = pvt_param(opt, PVT_SCALE + param)->kind != PV_PARAM_ABSENT;
+        if (rule.has[param] || opt->level_count) {
+            rule.action = call->op == PV_OP_PROMOTE ? PVI_PROMOTE : PVI_QUANTIZE;
+        }
+    }
+    if (call->op == PV_OP_COPY) {
+        rule.action = PVI_KEEP_BITS;
+    } else if (call->op != PV_OP_PROMOTE) {
+        const bool stochastic = opt->rounding == PV_ROUND_STOCHASTIC && rule.to.bits <= 16;
+        rule.rounding = (uint8_t)(!pvi_is_float(rule.to) || stochastic ? opt->rounding : 0);
+        rule.key = pvi_mix(opt->seed);
+        rule.first_index = opt->first_index;
+        rule.symmetric = (opt->flags & PV_SYMMETRIC) != 0;
+        rule.saturate &= rule.to.bits < 8 || !(opt->flags & PV_NO_SATURATE);
+    }
+    return rule;
+}
+
+/* By selection: the lowest level above the last one taken, with its lowest code. */
+static int sort_levels(pvi_levels *sorted, const float *levels, int count) {
+    for (int kept = 0;; kept++) {
+        int best = -1;
+        for (int code = 0; code < count; code++) {
+            const bool is_new = kept == 0 || levels[code] > sorted->value[kept - 1];
+            best = is_new && (best < 0 || levels[code] < levels[best]) ? code : best;
+        }
+        if (best < 0) {
+            return kept;
+        }
+        sorted->value[kept] = levels[best];
+        sorted->code[kept] = (uint8_t)best;
+    }
+}
+
+static int low_width(const pvt_call *call, int side) {
+    const bool split = pvt_has(call, PVT_LOW) && pvt_packed_side(call) == side;
+    return split ? pvt_code_bits(call->view[PVT_LOW].dtype) : 0;
+}
+
+static uint64_t source_code(const pvt_call *call, const pvt_cursor *at) {
+    if (call->op == PVT_OP_FILL) {
+        return pvi_f64_bits(at->part ? 0 : call->fill);
+    }
+    const int low_bits = low_width(call, PVT_SRC);
+    const uint64_t high = pvt_get(&call->view[PVT_SRC], at);
+    return low_bits ? high << low_bits | pvt_get(&call->view[PVT_LOW], at) : high;
+}
+
+/* Returns how many were clipped. */
+static uint64_t compute_codes(const pvt_call *call, uint64_t *codes) {
+    pvi_rule rule = rule_of(call);
+    pvi_levels sorted;
+    pvi_inputs in = {.level_values = call->levels, .level_codes = sorted.code};
+    if (rule.action == PVI_QUANTIZE) {
+        rule.level_count = sort_levels(&sorted, call->levels, call->opt.level_count);
+        in.level_values = sorted.value;
+    }
+    uint64_t clipped = 0;
+    pvt_cursor at = {0};
+    do {
+        for (int param = 0; param < PVI_PARAM_COUNT; param++) {
+            if (rule.has[param]) {
+                in.param[param] = pvt_param_value(call, PVT_SCALE + param, &at, rule.wide);
+            }
+        }
+        in.index = (uint64_t)at.number;
+        const pvi_coded coded = pvi_apply(&rule, &in, source_code(call, &at));
+        codes[at.number] = coded.code;
+        clipped += coded.clipped;
+    } while (pvt_advance(&at, &call->view[PVT_DST]));
+    return clipped;
+}
+
+static void store_codes(const pvt_call *call, const uint64_t *codes) {
+    const int low_bits = low_width(call, PVT_DST);
+    pvt_cursor at = {0};
+    do {
+        pvt_put(&call->view[PVT_DST], &at, codes[at.number] >> low_bits);
+        if (low_bits) {
+            pvt_put(&call->view[PVT_LOW], &at, codes[at.number]);
+        }
+    } while (pvt_advance(&at, &call->view[PVT_DST]));
+}
+
+void pvt_oracle_run(const pvt_call *call) {
+    if (pvt_computes_scales(call)) {
+        pvt_oracle_scales(call);
+    }
+    const int64_t count = call->op == PVT_OP_SCALES ? 0 : pvt_component_count(&call->view[PVT_DST]);
+    if (count <= 0) {
+        return;
+    }
+    /* Every input is read before any output is written, which is what overlap must look like. */
+    uint64_t *codes = calloc((size_t)count, sizeof *codes);
+    if (!codes) {
+        abort();
+    }
+    const uint64_t clipped = compute_codes(call, codes);
+    store_codes(call, codes);
+    free(codes);
+    if (pvt_has(call, PVT_CLIPPED) && call->op != PV_OP_PROMOTE) {
+        const pvt_cursor only = {0};
+        const pv_view *counter = &call->view[PVT_CLIPPED];
+        pvt_put(counter, &only, pvt_get(counter, &only) + clipped);
+    }
+}
+
+void pvt_excuse_nans(const pvt_call *got, const pvt_call *wanted) {
+    const pv_view *dst = &got->view[PVT_DST];
+    if (!pvt_has(got, PVT_DST) || got->op == PV_OP_COPY || pv_dtype_is_integer(dst->dtype) ||
+        pv_view_count(dst) == 0) {
+        return;
+    }
+    pvt_cursor at = {0};
+    do {
+        const uint64_t code = pvt_get(dst, &at);
+        const uint64_t right = pvt_get(&wanted->view[PVT_DST], &at);
+        if (code != right && isnan(pvt_value_of(dst->dtype, code)) &&
+            isnan(pvt_value_of(dst->dtype, right))) {
+            pvt_put(dst, &at, right);
+        }
+    } while (pvt_advance(&at, dst));
+}

@@ -1,0 +1,28 @@
+/* What a call should do, worked out from its views alone. The oracle shares the scalar function
+ * with the library and nothing else: it has its own reading of the options, its own walk over the
+ * views, its own bit access and its own formulas for computed scales. */
+#ifndef PVT_ORACLE_H
+#define PVT_ORACLE_H
+
+#include "support/call.h"
+#include "support/codes.h"
+
+/* Carries out a valid call whose views are all on the host. */
+void pvt_oracle_run(const pvt_call *call);
+
+/* Its first half, for pv_compute_scales() and pv_quantize_auto(). */
+void pvt_oracle_scales(const pvt_call *call);
+
+/* The position of the entry that a parameter view has for a component. */
+pvt_cursor pvt_entry_for(const pvt_call *call, int role, const pvt_cursor *at);
+
+/* A parameter's value for a component, in the arithmetic type; 0 if it is absent. */
+double pvt_param_value(const pvt_call *call, int role, const pvt_cursor *at, bool wide);
+
+bool pvt_is_wide(const pvt_call *call);
+
+/* A NaN may have any sign and payload. Where both calls left one in dst, this gives `got` the bits
+ * of `wanted`, so that whole buffers can then be compared. A copy is not excused. */
+void pvt_excuse_nans(const pvt_call *got, const pvt_call *wanted);
+
+#endif
