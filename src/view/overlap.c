@@ -37,6 +37,11 @@ static footprint footprint_of(const pv_view *view, int64_t first_bit) {
         print.step[place] = step;
         print.extent[place] = view->extent[axis];
     }
+    /* A run with no gaps counts as one wide element, whose bytes widen_to_bytes() finds exactly. */
+    while (print.rank > 0 && print.step[print.rank - 1] <= print.width_bits) {
+        print.rank--;
+        print.width_bits += (print.extent[print.rank] - 1) * print.step[print.rank];
+    }
     return print;
 }
 

@@ -1,1 +1,1 @@
-pitchview_add_test(unit SOURCES main.c types.c)
+pitchview_add_test(unit SOURCES main.c overlap.c types.c)

@@ -4,6 +4,7 @@
 
 #include "support/support.h"
 
+int pvt_test_overlap(void);
 int pvt_test_types(void);
 
 #endif

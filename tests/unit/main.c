@@ -4,5 +4,6 @@
 int main(int argc, char **argv) {
     pvt_read_arguments(argc, argv);
     int failures = pvt_test_types();
+    failures += pvt_test_overlap();
     return failures != 0;
 }
