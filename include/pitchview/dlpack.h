@@ -22,8 +22,8 @@
  *
  * A type or device that the other side lacks gives #PV_ERR_TYPE or #PV_ERR_UNSUPPORTED, and a
  * layout that DLPack cannot express #PV_ERR_SHAPE; the message names it. A bad view or shape fails
- * as in pv_view_check(). A call that fails leaves its outputs alone. @ref interop lists what
- * crosses.
+ * as in pv_view_check(). A call that fails leaves its outputs alone. @ref manual-interop "The
+ * manual" lists what crosses.
  * @{ */
 
 /** Called once with its context when the receiver of a tensor is done with the memory. */

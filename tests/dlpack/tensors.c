@@ -236,6 +236,31 @@ static void errors_can_be_set_from_outside(void **state) {
 }
 
 #ifdef DLPACK_MAJOR_VERSION
+// [export]
+static void free_buffer(void *buffer) {
+    pv_free(buffer);
+    free(buffer);
+}
+
+/* On success the tensor owns `buffer`, which came from malloc() and was filled by pv_alloc(). */
+static pv_status give_away(DLManagedTensorVersioned **tensor, pv_buffer *buffer) {
+    return pv_view_to_dlpack(tensor, &buffer->view, free_buffer, buffer);
+}
+// [export]
+
+static void a_tensor_can_own_a_buffer(void **state) {
+    (void)state;
+    DLManagedTensorVersioned *tensor = NULL;
+    pv_buffer *buffer = malloc(sizeof *buffer);
+    if (!buffer || pv_alloc(buffer, PV_F32, PV_HOST, 0, 2, (const int64_t[]){2, 3}, 64) ||
+        give_away(&tensor, buffer)) {
+        pvt_fail("%s", pv_last_error());
+    }
+    assert_ptr_equal(tensor->dl_tensor.data, buffer->view.data);
+    assert_int_equal(tensor->dl_tensor.strides[0], 16);
+    tensor->deleter(tensor);
+}
+
 static void versioned_tensors_keep_their_flags(void **state) {
     (void)state;
     static const uint8_t bytes[] = {0x21, 0x03};
@@ -279,6 +304,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(the_legacy_deleter_releases_once),
         cmocka_unit_test(errors_can_be_set_from_outside),
 #ifdef DLPACK_MAJOR_VERSION
+        cmocka_unit_test(a_tensor_can_own_a_buffer),
         cmocka_unit_test(versioned_tensors_keep_their_flags),
 #endif
     };
