@@ -25,7 +25,7 @@ files() {
 }
 
 need_test_packages() {
-    need libcmocka-dev libdlpack-dev
+    need libcmocka-dev libdlpack-dev libjson-c-dev
 }
 
 # What the optional examples and benchmarks use.
