@@ -1,0 +1,44 @@
+/* A suite is a list of jobs, the way to measure one, and the way to sum them up. */
+#ifndef BENCH_SUITE_H
+#define BENCH_SUITE_H
+
+#include "harness/spec.h"
+
+typedef enum outcome {
+    FILTERED_OUT,
+    NOT_RUN,
+    FAILED,
+    PASSED
+} outcome;
+
+typedef struct result {
+    job_spec spec;
+    outcome state;
+    int64_t bytes;
+    double seconds;
+    double baseline_seconds; /* for the same bytes; 0 if there is no baseline */
+    char path[8];
+    char failure[MESSAGE_SIZE];
+} result;
+
+typedef struct suite {
+    const char *name;
+    const char *baseline; /* what the ratios compare with */
+    int count;
+    bool needs_gpu;
+    bool is_sweep; /* too many items to print each */
+    job_spec (*make)(int item, const settings *options);
+    /* Times `out->spec` into the rest of `*out`, and checks its output. */
+    bool (*measure)(result *out, const settings *options);
+    void (*summarize)(const result *results, int count, const settings *options); /* or NULL */
+} suite;
+
+/* Speed as a multiple of the baseline's. */
+static inline double result_ratio(const result *item) {
+    return item->state == PASSED && item->seconds > 0 ? item->baseline_seconds / item->seconds : 0;
+}
+
+/* The whole program, given its suites. Returns the exit status. */
+int bench_main(int argc, char **argv, const suite *const *suites, int count);
+
+#endif

@@ -1,0 +1,17 @@
+#ifndef BENCH_SUITES_H
+#define BENCH_SUITES_H
+
+#include "harness/suite.h"
+
+extern const suite workloads_suite;
+extern const suite neighbours_suite;
+extern const suite pairs_suite;
+extern const suite layouts_suite;
+extern const suite copies_suite;
+extern const suite transfers_suite;
+extern const suite calls_suite;
+
+/* The four levels of two-bit VLBI samples. */
+extern const float vdif_levels[4];
+
+#endif

@@ -1,0 +1,108 @@
+/* The benchmark's own checks must be able to fail, and its byte counts must be right. */
+#include "harness/check.h"
+#include "harness/sectors.h"
+#include "suites/suites.h"
+#include "support/support.h"
+
+#include <string.h>
+
+static const settings tiny = {.threads = 1, .size = 1e-4, .seed = 1};
+
+/* The top bit, since stochastic rounding may change the lowest. */
+static void flip_top_bit_of_last(const operand *array) {
+    const pv_view *view = &array->view;
+    int64_t last[PV_MAX_RANK] = {0};
+    for (int axis = 0; axis < view->rank; axis++) {
+        last[axis] = view->extent[axis] - 1;
+    }
+    const bool big = view->dtype & PV_BE;
+    const int64_t bit =
+        pv_view_offset_bits(view, last) + (big ? 0 : pv_dtype_bits(view->dtype) - 1);
+    ((uint8_t *)view->data)[bit >> 3] ^= big ? 0x80 >> (bit & 7) : 1 << (bit & 7);
+}
+
+static void expect_verdict(const job *work, bool passes, const char *when) {
+    if (check_job(work) != passes) {
+        pvt_fail("%s, %s: %s", work->spec->name, when, passes ? last_failure() : "it passed");
+    }
+}
+
+static void expect_faults_to_be_seen(const suite *group) {
+    for (int item = 0; item < group->count; item++) {
+        const job_spec spec = group->make(item, &tiny);
+        job work;
+        assert_true(job_prepare(&work, &spec, &tiny));
+        expect_verdict(&work, false, "before the call");
+        assert_true(job_call(&work));
+        expect_verdict(&work, true, "after the call");
+        flip_top_bit_of_last(&work.dst);
+        expect_verdict(&work, false, "with one wrong bit");
+        flip_top_bit_of_last(&work.dst);
+        if (spec.op == OP_QUANTIZE_AUTO) {
+            flip_top_bit_of_last(&work.param[SCALE]);
+            expect_verdict(&work, false, "with a wrong scale");
+        }
+        if (spec.counts_clipped) {
+            memset(work.clipped.view.data, 0, sizeof(uint64_t));
+            expect_verdict(&work, false, "with nothing counted as clipped");
+        }
+    }
+    arenas_release();
+}
+
+static void the_check_sees_a_wrong_output(void **state) {
+    (void)state;
+    expect_faults_to_be_seen(&workloads_suite);
+    expect_faults_to_be_seen(&neighbours_suite);
+}
+
+static int64_t count_sectors_one_by_one(const job_spec *spec, const array_spec *array) {
+    static bool touched[1 << 16];
+    assert_true(spec_buffer_bytes(spec, array) / SECTOR_BYTES < COUNT_OF(touched));
+    memset(touched, 0, sizeof touched);
+    int64_t step_bits[MAX_AXES] = {0};
+    spec_steps(spec, array, step_bits);
+    for (int64_t element = 0; element < spec_count(spec); element++) {
+        int64_t bit = array->start_bits;
+        int64_t rest = element;
+        for (int axis = 0; axis < spec_rank(spec); axis++) {
+            bit += rest % spec->extent[axis] * step_bits[axis];
+            rest /= spec->extent[axis];
+        }
+        touched[bit / BYTES(SECTOR_BYTES)] = true;
+        touched[(bit + pv_dtype_bits(array->dtype) - 1) / BYTES(SECTOR_BYTES)] = true;
+    }
+    int64_t count = 0;
+    for (int sector = 0; sector < COUNT_OF(touched); sector++) {
+        count += touched[sector];
+    }
+    return count;
+}
+
+static void sectors_are_counted_exactly(void **state) {
+    (void)state;
+    for (int item = 0; item < layouts_suite.count; item++) {
+        const job_spec spec = layouts_suite.make(item, &tiny);
+        assert_int_equal(spec_moved_bytes(&spec),
+                         SECTOR_BYTES * (count_sectors_one_by_one(&spec, &spec.src) +
+                                         count_sectors_one_by_one(&spec, &spec.dst)));
+    }
+}
+
+static void full_layouts_hold_256_megabytes(void **state) {
+    (void)state;
+    const settings full = {.on_gpu = true, .size = 1, .seed = 1};
+    for (int item = 0; item < layouts_suite.count; item++) {
+        const job_spec spec = layouts_suite.make(item, &full);
+        assert_in_range(
+            max_i64(spec_array_bytes(&spec, &spec.src), spec_array_bytes(&spec, &spec.dst)),
+            256000000, 350000000);
+    }
+}
+
+int main(int argc, char **argv) {
+    const struct CMUnitTest tests[] = {cmocka_unit_test(the_check_sees_a_wrong_output),
+                                       cmocka_unit_test(sectors_are_counted_exactly),
+                                       cmocka_unit_test(full_layouts_hold_256_megabytes)};
+    return pvt_main(argc, argv, tests, COUNT_OF(tests));
+}
