@@ -15,14 +15,14 @@ HEADING = re.compile(r"^(#{1,4}) (.+)$", re.MULTILINE)
 
 
 def anchor(page: Path, slug: str | None) -> str:
-    name = "index" if page.name == "README.md" else page.stem
     # Some pages have the name of a topic, and the two share one name space.
-    return f"manual-{name}-{slug}" if slug else f"manual-{name}"
+    return f"manual-{page.stem}-{slug}" if slug else f"manual-{page.stem}"
 
 
 def heading(page: Path, found: re.Match[str]) -> str:
     level, title = found[1], found[2].replace("`", "")
-    if level == "#" and page.name == "README.md":
+    if page.name == "README.md":
+        # An anchor would list the front page's sections in the side bar, among the pages.
         return found[0]
     slug = re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-")
     return f"{level} {title} {{#{anchor(page, None if level == '#' else slug)}}}"
@@ -38,7 +38,7 @@ def link(page: Path, found: re.Match[str]) -> str:
         return f'@image html {target.name} ""'
     plain = text.replace("`", "").replace("\n", " ")
     if target.name == "README.md":
-        return f'@ref {anchor(target, slug) if slug else "index"} "{plain}"'
+        return f'@ref index "{plain}"'
     if target.suffix == ".md":
         return f'@ref {anchor(target, slug)} "{plain}"'
     if target.parent == ROOT / "examples" and target.stem[:2].isdigit():
