@@ -1,0 +1,131 @@
+"""The recipes of docs/formats.md, without files. ONNX and GGUF have modules of their own."""
+
+import ml_dtypes
+import numpy as np
+
+import recipes
+from harness import Array, Memory, TestCase, pv
+from model import Type
+
+HEADER = "EE" * 32
+HIGH = 3.316505
+
+# The recipe, its further arguments, the stored bytes and their values. EE is header or padding.
+KNOWN = (
+    ("vdif_2bit", [33], f"{HEADER} E4 {HEADER} 1B", [[-HIGH, -1, 1, HIGH], [HIGH, 1, -1, -HIGH]]),
+    ("vdif_4bit_complex", [33], f"{HEADER} F0", np.float32([[[-8, 7]]]) / np.float32(2.95)),
+    ("drx", [], f"{HEADER} 1F 87 {'EE' * 4126} 20 03", [[[1, -1], [-8, 7]], [[2, 0], [0, 3]]]),
+    (
+        "guppi",
+        [1, 2],
+        "EE 01FF EEEE 02FE EEEE  EE 03FD EEEE 7F80",
+        np.reshape([1, -1, 2, -2, 3, -3, 127, -128], (2, 2, 1, 1, 2)),
+    ),
+    ("sigproc", [1, 2], "EE E4 1B", [[0, 1, 2, 3], [3, 2, 1, 0]]),
+    ("sigproc", [1, 32], "EE 0000C03F", [[1.5]]),
+    (
+        "psrfits_4bit",
+        [0, 8, 16],
+        "41200000 00000000  40000000 3F000000  0F 87",
+        [[[-5, 3.75]], [[11, -0.25]]],
+    ),
+    ("bmp_24bit", [1], "EE 010203EE 040506EE", [[[6, 5, 4]], [[3, 2, 1]]]),
+    ("bmp_1bit", [1], "EE AEEEEEEE 6EEEEEEE", [[0, 1, 1], [1, 0, 1]]),
+    ("tiff_12bit", [1], "EE ABC123456E FED000001E", [[0xABC, 0x123, 0x456], [0xFED, 0, 1]]),
+    ("wav_24bit", [1, pv.dtype("i24")], "EE 000080 FFFF7F", [[-(2**23), 2**23 - 1]]),
+    ("wav_24bit", [1, pv.dtype("i24be")], "EE 010203 FFFFFE", [[0x010203], [-2]]),
+    ("v210", [5], "010830C0 EE FF030020", [[[1, 2, 3]], [[1023, 0, 512]]]),
+    ("p010", [5], "C0FF 4000 EE 0080 0010", [[1023, 1], [512, 64]]),
+    ("camera", [6, b"raw10"], "FF00AAEEE4 EE 010203EEC0", [[0x3FC, 1, 0x2AA], [4, 8, 12]]),
+    ("camera", [3, b"mono12packed"], "AB3C12", [[0xABC, 0x123]]),
+)
+COMPLEX = ("vdif_4bit_complex", "drx", "guppi")
+
+
+def unpack(memory, bits, count):
+    stream = np.unpackbits(memory.read(), bitorder="little")[: count * bits]
+    return np.packbits(stream.reshape(count, bits), axis=1, bitorder="little").ravel()
+
+
+def block_maxima(x, block):
+    return np.maximum.reduceat(np.abs(x), np.arange(0, x.shape[1], block), axis=1)
+
+
+class RecipeTest(TestCase):
+    def check_both_ways(self, name, arguments, stored, type_name, wanted):
+        """Decodes, wipes the samples by encoding zeros, and encodes the same bytes again."""
+        is_complex = Type(type_name).complex
+        codes = wanted.view(f"u{wanted.itemsize}")
+        shape = wanted.shape[:-1] if is_complex else wanted.shape
+        memory = Memory(stored)
+        self.assert_bits(recipes.decode(name, type_name, shape, memory, *arguments), wanted)
+        recipes.encode(name, Array(type_name, shape, np.zeros_like(codes)), memory, *arguments)
+        self.assertNotEqual(memory.read().tobytes(), stored)
+        recipes.encode(name, Array(type_name, shape, codes), memory, *arguments)
+        self.assertEqual(memory.read().tobytes(), stored)
+
+
+class KnownBytes(RecipeTest):
+    def test_radio_images_and_sound(self):
+        for name, arguments, text, values in KNOWN:
+            with self.subTest(name):
+                type_name = "cf32" if name in COMPLEX else "f32"
+                self.check_both_ways(
+                    name, arguments, bytes.fromhex(text), type_name, np.float32(values)
+                )
+
+
+class Weights(TestCase):
+    def weights(self):
+        """The last block of each row is short, and an odd count leaves half a byte."""
+        return np.float32(self.rng.normal(size=(9, 301)) * self.rng.lognormal(0, 2, (9, 1)))
+
+    def test_mx(self):
+        # Each element type with the emax of the OCP specification.
+        for name, emax in {
+            "e2m1": 2,
+            "e2m3": 2,
+            "e3m2": 4,
+            "e4m3fn": 8,
+            "e5m2": 15,
+            "i8": 0,
+        }.items():
+            x, kind = self.weights(), Type(name)
+            exponent = np.floor(np.log2(block_maxima(np.float64(x), 32))) - emax
+            scale = np.repeat(2**exponent, 32, axis=1)[:, : x.shape[1]] / (
+                64 if name == "i8" else 1
+            )
+            scaled = np.clip(x / scale, *map(float, kind.limits()))
+            wanted = np.rint(scaled).astype(np.int8) if name == "i8" else scaled.astype(kind.numpy)
+
+            elements, scales = (
+                Memory(bytes(-(-x.size * kind.bits // 8))),
+                Memory(bytes(exponent.size)),
+            )
+            with self.subTest(name):
+                recipes.encode("mx", Array.of(x), elements, scales, pv.dtype(name))
+                self.assertEqual(scales.read().tolist(), (exponent + 127).ravel().tolist())
+                self.assert_codes(
+                    name, unpack(elements, kind.bits, x.size), wanted.view("u1").ravel()
+                )
+                back = recipes.decode("mx", "f32", x.shape, elements, scales, pv.dtype(name))
+                self.assert_bits(back, np.float32(wanted.astype(np.float64) * scale))
+
+    def test_nvfp4(self):
+        x = self.weights()
+        amax = block_maxima(x, 16)
+        top = amax.max() / np.float32(6) / np.float32(448)
+        block_scale = np.clip(amax / np.float32(6) / top, 2**-9, 448).astype(
+            ml_dtypes.float8_e4m3fn
+        )
+        scale = np.repeat(np.float32(block_scale) * top, 16, axis=1)[:, : x.shape[1]]
+        wanted = np.clip(x / scale, -6, 6).astype(ml_dtypes.float4_e2m1fn)
+
+        stored = Memory(bytes(-(-x.size // 2))), Memory(bytes(amax.size)), Array("f32", ())
+        recipes.encode("nvfp4", Array.of(x), *stored)
+        self.assert_codes("e2m1", unpack(stored[0], 4, x.size), wanted.view("u1").ravel())
+        self.assertEqual(stored[1].read().tobytes(), block_scale.tobytes())
+        self.assertEqual(stored[2].numpy("f4"), top)
+        self.assert_bits(
+            recipes.decode("nvfp4", "f32", x.shape, *stored), np.float32(wanted) * scale
+        )
