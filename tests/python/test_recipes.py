@@ -40,6 +40,12 @@ KNOWN = (
     ("camera", [3, b"mono12packed"], "AB3C12", [[0xABC, 0x123]]),
 )
 COMPLEX = ("vdif_4bit_complex", "drx", "guppi")
+NF4_LEVELS = (
+    *(-1.0, -0.6961928009986877, -0.5250730514526367, -0.39491748809814453),
+    *(-0.28444138169288635, -0.18477343022823334, -0.09105003625154495, 0.0),
+    *(0.07958029955625534, 0.16093020141124725, 0.24611230194568634, 0.33791524171829224),
+    *(0.44070982933044434, 0.5626170039176941, 0.7229568362236023, 1.0),
+)
 
 
 def unpack(memory, bits, count):
@@ -129,3 +135,22 @@ class Weights(TestCase):
         self.assert_bits(
             recipes.decode("nvfp4", "f32", x.shape, *stored), np.float32(wanted) * scale
         )
+
+    def test_nf4(self):
+        # What bitsandbytes 0.50.2 gives for quantize_4bit(x, blocksize=64, quant_type="nf4").
+        x = np.float32((np.arange(141) * 37 % 101 - 50) / 64 * np.repeat([1, 0.3, 5], 64)[:141])
+        packed = bytes.fromhex(
+            "04c16e29f3b05d17e29f3c05d18e2af4c16e18e3b05d17e29f3b05d18e2af4c16d18e3b0"
+            "4c17e29f3b05d17e2af4c06d18e2a04c16e29f3b05d17e29f3c05d18e2af4c16e18e37"
+        )
+        absmax = np.float32([0.78125, 0.234375, 3.90625])
+        levels = np.float32(NF4_LEVELS)
+        codes = np.array([int(digit, 16) for digit in packed.hex()[: x.size]])
+        back = recipes.decode("nf4", "f32", x.shape, Memory(packed), Memory(absmax), 64)
+        self.assert_bits(back, levels[codes] * np.repeat(absmax, 64)[: x.size])
+
+        # An odd count leaves a nibble over, which bitsandbytes fills with the code of 0.
+        stored = Memory(b"\x77" * len(packed)), Memory(bytes(absmax.nbytes))
+        recipes.encode("nf4", Array.of(x), *stored, 64)
+        self.assertEqual(stored[0].read().tobytes(), packed)
+        self.assertEqual(stored[1].read().tobytes(), absmax.tobytes())
