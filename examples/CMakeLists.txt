@@ -14,7 +14,7 @@ endfunction()
 
 pitchview_add_example(demo.c)
 
-foreach(name 01_padded_image 04_camera_frame)
+foreach(name 01_padded_image 04_camera_frame 06_quantize_weights)
   pitchview_add_example(${name}.c)
   pitchview_test_example(${name} cpu ${name})
 endforeach()
