@@ -27,6 +27,14 @@ else()
   target_sources(pitchview-bench PRIVATE baseline/gpu_portable.c)
 endif()
 
+if(NOT CMAKE_CROSSCOMPILING)
+  find_package(Volk CONFIG QUIET)
+endif()
+if(TARGET Volk::volk)
+  add_executable(pitchview-bench-volk volk.c baseline/gpu_portable.c)
+  target_link_libraries(pitchview-bench-volk PRIVATE bench_harness pitchview::pitchview Volk::volk)
+endif()
+
 if(PITCHVIEW_TESTS)
   pitchview_test_program(test_bench_harness "bench_harness;pitchview_static"
                          test_harness.c baseline/gpu_portable.c)
@@ -37,6 +45,17 @@ if(PITCHVIEW_TESTS)
   pitchview_test_entry(bench_smoke cpu pitchview-bench ${smoke})
   pitchview_test_entry(bench_smoke.gpu gpu pitchview-bench ${smoke} --device cuda)
   set_tests_properties(bench_smoke.gpu PROPERTIES SKIP_REGULAR_EXPRESSION "error: PV_ERR_NO_DEVICE")
+  if(TARGET pitchview-bench-volk)
+    pitchview_test_entry(bench_smoke.volk cpu pitchview-bench-volk ${smoke})
+  endif()
+  find_package(Python3 3.10 COMPONENTS Interpreter QUIET)
+  if(Python3_FOUND)
+    pitchview_test_entry(bench_smoke.peers python ${Python3_EXECUTABLE}
+                         ${CMAKE_CURRENT_SOURCE_DIR}/peers/compare.py --build ${PROJECT_BINARY_DIR}
+                         --peers numpy,numpy.tuned --size 0.001 --repeats 1)
+    set_tests_properties(bench_smoke.peers PROPERTIES
+                         SKIP_REGULAR_EXPRESSION "No module named '(numpy|ml_dtypes)'")
+  endif()
   if(TARGET pitchview_emulated)
     add_executable(pitchview-bench-emulated main.c baseline/gpu_portable.c)
     target_link_libraries(pitchview-bench-emulated PRIVATE bench_harness pitchview_emulated)

@@ -1,12 +1,18 @@
 /* The benchmark's own checks must be able to fail, and its byte counts must be right. */
 #include "harness/check.h"
+#include "harness/dense_copy.h"
+#include "harness/runner.h"
 #include "harness/sectors.h"
 #include "suites/suites.h"
 #include "support/support.h"
 
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-static const settings tiny = {.threads = 1, .size = 1e-4, .seed = 1};
+static const settings tiny = {.threads = 1, .repeats = 1, .size = 1e-4, .seed = 1};
 
 /* The top bit, since stochastic rounding may change the lowest. */
 static void flip_top_bit_of_last(const operand *array) {
@@ -100,8 +106,44 @@ static void full_layouts_hold_256_megabytes(void **state) {
     }
 }
 
+static job_spec make_numbered(int item, const settings *options) {
+    job_spec spec = workload_named("quant_i8", options);
+    snprintf(spec.name, sizeof spec.name, "item%d", item);
+    return spec;
+}
+
+static bool die_at_the_second(result *out, const settings *options) {
+    if (strcmp(out->spec.name, "item1") == 0) {
+        raise(SIGKILL);
+    }
+    return measure_against_copy(out, options);
+}
+
+static void a_crash_costs_one_item(void **state) {
+    (void)state;
+    const suite crashing = {"crashing", "a copy", 3, .make = make_numbered,
+                            .measure = die_at_the_second};
+    const suite *const suites[] = {&crashing};
+    char path[] = "/tmp/pitchview-bench-XXXXXX";
+    const int file = mkstemp(path);
+    assert_true(file >= 0);
+    settings options = tiny;
+    options.csv_path = path;
+    const bool passed = run_suites(suites, 1, &options);
+    char csv[1024] = {0};
+    const ssize_t length = read(file, csv, sizeof csv - 1);
+    close(file);
+    unlink(path);
+    assert_false(passed);
+    assert_true(length > 0);
+    assert_non_null(strstr(csv, "item0,passed"));
+    assert_non_null(strstr(csv, "item1,failed"));
+    assert_non_null(strstr(csv, "item2,passed"));
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(the_check_sees_a_wrong_output),
+                                       cmocka_unit_test(a_crash_costs_one_item),
                                        cmocka_unit_test(sectors_are_counted_exactly),
                                        cmocka_unit_test(full_layouts_hold_256_megabytes)};
     return pvt_main(argc, argv, tests, COUNT_OF(tests));

@@ -11,6 +11,9 @@ extern const suite copies_suite;
 extern const suite transfers_suite;
 extern const suite calls_suite;
 
+/* One of the reference workloads, at the size for these settings. */
+job_spec workload_named(const char *name, const settings *options);
+
 /* The four levels of two-bit VLBI samples. */
 extern const float vdif_levels[4];
 

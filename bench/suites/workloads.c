@@ -4,6 +4,9 @@
 #include "harness/report.h"
 #include "suites/suites.h"
 
+#include <assert.h>
+#include <string.h>
+
 const float vdif_levels[4] = {-3.316505F, -1, 1, 3.316505F};
 
 /* clang-format off */
@@ -63,6 +66,15 @@ static job_spec make(int item, const settings *options) {
         spec.target = options->threads > 1 ? 0 : harder ? 0.5 : 0.7;
     }
     return spec;
+}
+
+job_spec workload_named(const char *name, const settings *options) {
+    int item = 0;
+    while (strcmp(workloads[item].name, name) != 0) {
+        item++;
+        assert(item < COUNT_OF(workloads));
+    }
+    return make(item, options);
 }
 
 static void summarize(const result *results, int count, const settings *options) {

@@ -1,0 +1,153 @@
+#!/usr/bin/env python3
+"""Times the reference workloads in pitchview and in other array libraries, in one run."""
+
+from __future__ import annotations
+
+import argparse
+import csv
+import dataclasses
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import results
+import workloads
+from contenders import PEERS, NumPy
+from devices import Cpu, Device, Gpu
+
+DEFAULT_PEERS = {"cpu": "numpy,numpy.tuned,opencv", "cuda": "torch,cupy,jax,torch.compile"}
+# These keep compiled kernels on disk; the number is the workloads given to each warming process.
+WARMED_PEERS = {"torch.compile": 2, "cupy": 6}
+WARMING_LIMIT_SECONDS = 75
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--build", type=Path, default=Path("build"), help="the build folder")
+    parser.add_argument("--device", choices=("cpu", "cuda"), default="cpu")
+    parser.add_argument("--peers", help=f"with commas between, from: {' '.join(PEERS)}")
+    parser.add_argument("--filter", help="only the workloads with these names or shell patterns")
+    parser.add_argument("--size", type=float, default=1, help="multiplies the bytes moved")
+    parser.add_argument("--repeats", type=int, default=5, help="samples for each median")
+    parser.add_argument("--csv", type=Path, default=Path(os.devnull), help="where results go too")
+    parser.add_argument("--warm", action="store_true", help="only fill the peers' kernel caches")
+    args = parser.parse_args()
+    args.peers = (args.peers or DEFAULT_PEERS[args.device]).split(",")
+    args.program = args.build / "bench" / "pitchview-bench"
+    if unknown := [name for name in args.peers if name not in PEERS]:
+        parser.error(f"--peers has {unknown[0]!r}; the choices are {', '.join(PEERS)}")
+    if args.repeats < 1:
+        parser.error(f"--repeats is {args.repeats}; it must be at least 1")
+    if not args.program.is_file():
+        parser.error(f"{args.program} is missing; build it, or give its build folder with --build")
+    return args
+
+
+def find_binding(build: Path) -> None:
+    """Must come before `measure` is imported, which loads the library."""
+    sys.path.append(str(Path(__file__).resolve().parents[2] / "python"))
+    for library in sorted((build / "src").glob("libpitchview.so*")):
+        os.environ.setdefault("PITCHVIEW_LIBRARY", str(library))
+
+
+def start_warming(args: argparse.Namespace, names: list[str]) -> list[subprocess.Popen[bytes]]:
+    """Compiling takes seconds for each workload, so other processes do it side by side."""
+    common = [f"--build={args.build}", f"--device={args.device}", f"--size={args.size}", "--warm"]
+    processes = []
+    for peer, share in WARMED_PEERS.items():
+        count = min(-(-len(names) // share), os.cpu_count() or 1) if peer in args.peers else 0
+        for first in range(count):
+            own = [f"--peers={peer}", f"--filter={','.join(names[first::count])}"]
+            command = [sys.executable, __file__, *common, *own]
+            # The timed run meets any failure again, and reports it.
+            processes.append(subprocess.Popen(command, stderr=subprocess.DEVNULL))
+    return processes
+
+
+def finish_warming(processes: list[subprocess.Popen[bytes]], deadline: float) -> None:
+    for process in processes:
+        try:
+            process.wait(max(deadline - time.monotonic(), 0))
+        except subprocess.TimeoutExpired:
+            process.kill()
+            process.wait()
+
+
+def load_peers(names: list[str], device: Device) -> dict[str, NumPy]:
+    peers = {}
+    for name in names:
+        try:
+            peers[name] = PEERS[name](device)
+        except ImportError as error:
+            print(f"SKIPPED {name}: {error}", file=sys.stderr)
+    return peers
+
+
+def warm(works: list[workloads.Workload], device: Device, peers: dict[str, NumPy]) -> None:
+    from measure import make_buffers
+
+    for work in works:
+        buffers = make_buffers(work, device)
+        for peer in peers.values():
+            if call := peer.bind(work, buffers):
+                peer.wait(call())
+            peer.release()
+
+
+def compare(
+    args: argparse.Namespace,
+    works: list[workloads.Workload],
+    device: Device,
+    peers: dict[str, NumPy],
+) -> list[results.Row]:
+    from measure import Contest
+
+    contest = Contest(device, peers, args.size, args.repeats)
+    names = [results.OURS, *peers]
+    versions = ", ".join(f"{name} {peer.version()}" for name, peer in peers.items())
+    print(f"shares of a dense copy on {device.name()}; {versions}")
+    print(results.heading(names), flush=True)
+    rows: list[results.Row] = []
+    with args.csv.open("w", newline="", buffering=1) as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(field.name for field in dataclasses.fields(results.Row))
+        for work in works:
+            new_rows = contest.run(work)
+            writer.writerows(map(dataclasses.astuple, new_rows))
+            print(results.workload_line(new_rows, names), flush=True)
+            rows += new_rows
+    print(results.mean_line(rows, names))
+    return rows
+
+
+def main() -> int:
+    start = time.monotonic()
+    args = parse_arguments()
+    find_binding(args.build)
+    try:
+        works = workloads.load(args.program, args.device, args.size, args.filter)
+    except subprocess.CalledProcessError as error:
+        return error.returncode
+    warming = [] if args.warm else start_warming(args, [work.name for work in works])
+    try:
+        device = Gpu() if args.device == "cuda" else Cpu()
+        peers = load_peers(args.peers, device)
+    finally:
+        finish_warming(warming, start + WARMING_LIMIT_SECONDS)
+    if not peers:
+        print("none of the peers is installed, so nothing could check the output", file=sys.stderr)
+        return 1
+    if args.warm:
+        warm(works, device, peers)
+        return 0
+    print(f"ready after {time.monotonic() - start:.0f} s", file=sys.stderr)
+    rows = compare(args, works, device, peers)
+    print(f"the copy ran at {max(row.copy_gbps for row in rows):.1f} GB/s at best")
+    print(f"done after {time.monotonic() - start:.0f} s", file=sys.stderr)
+    return int(any(row.check != "passed" for row in rows))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
