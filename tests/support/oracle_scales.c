@@ -26,7 +26,9 @@ static interval target_range(const pvt_call *call) {
     interval range = {0, 0};
     if (call->opt.level_count) {
         for (int code = 0; code < call->opt.level_count; code++) {
-            range.high = fmax(range.high, fabsf(call->levels[code]));
+            /* Not fmax(): GCC 12 for Arm crashes while it vectorizes that. */
+            const double magnitude = fabsf(call->levels[code]);
+            range.high = magnitude > range.high ? magnitude : range.high;
         }
     } else if (!pv_dtype_is_integer(type)) {
         range.high = pvi_float_max(pvi_format_of(type));
