@@ -11,6 +11,27 @@ void pvi_plan_crop(pvi_plan *plan, int axis, int64_t first, int64_t count) {
     plan->extent[axis] = count;
 }
 
+static void open_first_axis(int64_t *values, int rank, int64_t inner, int64_t outer) {
+    memmove(values + 1, values, (size_t)rank * sizeof *values);
+    values[0] = inner;
+    values[1] = outer;
+}
+
+void pvi_plan_split_first_axis(pvi_plan *plan, int64_t length) {
+    for (int role = 0; role < PVI_ROLE_COUNT; role++) {
+        if (pvi_plan_has(plan, role)) {
+            pvi_operand *operand = &plan->operand[role];
+            open_first_axis(operand->step, plan->rank,
+                            operand->block[0] == 1 ? operand->step[0] : 0,
+                            pvi_operand_offset(operand, 0, length));
+            open_first_axis(operand->block, plan->rank, 1, 1);
+            open_first_axis(operand->phase, plan->rank, 0, 0);
+        }
+    }
+    open_first_axis(plan->extent, plan->rank, length, plan->extent[0] / length);
+    plan->rank++;
+}
+
 void pvi_plan_piece(pvi_plan *piece, const pvi_plan *plan, int role) {
     *piece = *plan;
     piece->roles &= ~(1U << PVI_LOW);

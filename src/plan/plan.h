@@ -135,6 +135,10 @@ void pvi_plan_span(const pvi_plan *plan, int role, int64_t *first_bit, int64_t *
 /* Keeps `count` indices from `first` on one axis. */
 void pvi_plan_crop(pvi_plan *plan, int axis, int64_t first, int64_t count);
 
+/* Splits axis 0 in two, of which the faster has `length` indices. That divides the extent, there is
+ * room for another axis, and on axis 0 each block is 1 or `length`, with no phase. */
+void pvi_plan_split_first_axis(pvi_plan *plan, int64_t length);
+
 /* From a plan that writes two pieces, a simplified plan that writes the one with role `role`, as
  * its dst. Only the high piece's plan counts clipped components. */
 void pvi_plan_piece(pvi_plan *piece, const pvi_plan *plan, int role);
