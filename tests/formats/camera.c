@@ -164,6 +164,21 @@ static void every_width_goes_there_and_back(void **state) {
     }
 }
 
+static void pageable_rows_meet_pixels_in_any_space(void **state) {
+    (void)state;
+    for (const known_row *known = known_rows; known < known_rows + PACKINGS; known++) {
+        make_frame(known, 39);
+        const pvt_buffer *rows = pvt_buffer_new(PV_HOST, sizeof host->bytes, PVT_GUARD_END);
+        const pv_view bytes = pvt_view(rows, PV_U8, 2, (int64_t[]){ROWS, PITCH}, NULL, 0);
+        const pv_view codes = code_rows(host->codes, ROWS, 39);
+        const pv_view decoded = code_rows(host->decoded, ROWS, 39);
+        assert_ok(call(pv_camera_pack, bytes, codes, known->packing, NULL));
+        assert_memory_equal(rows->host, host->expected, sizeof host->expected);
+        assert_ok(call(pv_camera_unpack, decoded, bytes, known->packing, NULL));
+        assert_memory_equal(host->decoded, host->codes, sizeof host->codes);
+    }
+}
+
 static void flipped_rows_of_the_highest_rank_decode(void **state) {
     (void)state;
     make_frame(&known_rows[2], 7);
@@ -334,6 +349,7 @@ int run_camera_tests(void) {
         cmocka_unit_test(known_rows_decode_and_encode),
         cmocka_unit_test(a_short_group_keeps_the_bits_of_absent_pixels),
         cmocka_unit_test(every_width_goes_there_and_back),
+        cmocka_unit_test(pageable_rows_meet_pixels_in_any_space),
         cmocka_unit_test(flipped_rows_of_the_highest_rank_decode),
         cmocka_unit_test(align_msb_widens_and_narrows),
         cmocka_unit_test(parameters_follow_the_pixels),
