@@ -79,9 +79,8 @@ class Encoding(TestCase):
     def test_e8m0_at_every_boundary(self):
         peer = ml_dtypes.float8_e8m0fnu
         x = self.boundaries(8, peer)
-        # ml_dtypes has rules of its own for the subnormals of f32 and for overflow.
-        x = x[(x >= 2.0**-126) & (x <= 2.0**127)]
-        self.assert_bits(convert("e8m0", Array.of(x)), x.astype(peer), x)
+        got = convert("e8m0", Array.of(x), flags=pv.NO_SATURATE)
+        self.assert_bits(got, x.astype(peer), x)
 
     def test_integers_at_every_boundary(self):
         for bits in range(1, 17):
