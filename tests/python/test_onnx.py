@@ -26,7 +26,7 @@ TYPES = {
 }
 SHAPE = (5, 7, 75)
 # The axis and the block size: per tensor, per axis, and blocked with a short last block.
-GROUPINGS = ((None, 0), (0, 0), (1, 0), (2, 0), (0, 2), (1, 3), (2, 16), (2, 32))
+GROUPINGS = ((None, 0), (0, 0), (1, 0), (2, 0), (0, 2), (1, 3), (2, 16), (-1, 0), (-1, 32))
 
 
 def evaluate(operator, *inputs, **attributes):
@@ -98,6 +98,12 @@ class LinearQuantization(TestCase):
             for with_zero_point in (False, True) if Type(name).is_whole else (False,):
                 with self.subTest(name, axis=axis, block=block_size, zero_point=with_zero_point):
                     self.check(name, Grouping(axis, block_size), with_zero_point)
+
+    def test_the_recipe_refuses_an_axis_that_is_not_there(self):
+        arguments = Memory(bytes(4)), pv.dtype("u8"), Array.of(np.float32([1, 2])), None
+        for axis in (2, -3):
+            with self.assertRaisesRegex(pv.Error, "axis"):
+                recipes.decode("onnx_linear", "f32", (2, 2), *arguments, axis, 0)
 
     def test_overflow_without_saturation(self):
         x = np.float32(self.rng.normal(size=300) * 10.0 ** self.rng.integers(1, 6, 300))
