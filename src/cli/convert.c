@@ -1,0 +1,160 @@
+/* Running a conversion, a tile at a time. */
+#include "cli/commands.h"
+#include "cli/conversion.h"
+#include "cli/stage.h"
+#include "cli/walk.h"
+
+#include <inttypes.h>
+
+static int components_of(const conversion *job) {
+    return pv_dtype_is_complex(job->in.data.type.dtype) ? 2 : 1;
+}
+
+/* The row-major index, in the whole input, of the first component of a piece of a tile. */
+static uint64_t first_component(const conversion *job, const box *tile, const box *piece) {
+    uint64_t index = 0;
+    for (int axis = 0; axis < tile->rank; axis++) {
+        index *= (uint64_t)job->in.data.extent[axis];
+        index += (uint64_t)(tile->first[axis] + piece->first[axis]);
+    }
+    return index * (uint64_t)components_of(job);
+}
+
+static outcome quantize_or_run(const conversion *job, const pv_view *dst, const pv_view *src,
+                               const pv_options *options, bool computes) {
+    return check_data(computes ? pv_quantize_auto(dst, src, job->req->method, options, NULL)
+                               : pv_run((pv_op)job->req->command, dst, src, options, NULL),
+                      NULL);
+}
+
+/* Narrows the tile's parameters to those of a piece that is whole but for its first `cut` axes. */
+static outcome slice_params(pv_options *options, pv_view views[PARAM_COUNT], const box *piece,
+                            int cut) {
+    for (int which = 0; which < PARAM_COUNT; which++) {
+        pv_param *option = option_for(options, which);
+        if (option->kind != PV_PARAM_VIEW) {
+            continue;
+        }
+        views[which] = *option->view;
+        option->view = &views[which];
+        box entries = whole_box(views[which].rank, views[which].extent);
+        for (int axis = 0; axis < cut && axis < entries.rank; axis++) {
+            entries.first[axis] =
+                entries.count[axis] > 1 ? piece->first[axis] / option->block[axis] : 0;
+            entries.count[axis] = 1;
+        }
+        TRY(slice_view(&views[which], &entries));
+    }
+    return DONE;
+}
+
+static outcome run_piece(const conversion *job, const box *tile, const box *piece, int cut,
+                         pv_view dst, pv_view src, pv_options options) {
+    pv_view params[PARAM_COUNT];
+    TRY(slice_view(&dst, piece));
+    TRY(slice_view(&src, piece));
+    TRY(slice_params(&options, params, piece, cut));
+    options.first_index += first_component(job, tile, piece);
+    return quantize_or_run(job, &dst, &src, &options, false);
+}
+
+/* The dice are keyed on each component's index in the whole input, and a call counts on from one
+ * index, so the tile goes in pieces that are consecutive there. */
+static outcome run_stochastic(const conversion *job, const box *tile, const pv_view *dst,
+                              const pv_view *src, const pv_options *options, bool computes) {
+    int cut = tile->rank > 0 ? tile->rank - 1 : 0;
+    while (cut > 0 && tile->count[cut] == job->in.data.extent[cut]) {
+        cut--;
+    }
+    box piece = whole_box(tile->rank, tile->count);
+    for (int axis = 0; axis < cut; axis++) {
+        piece.count[axis] = 1;
+    }
+    if (computes) {
+        TRY(check_data(pv_compute_scales(src, dst->dtype, job->req->method, options, NULL), NULL));
+    }
+    do {
+        TRY(run_piece(job, tile, &piece, cut, *dst, *src, *options));
+    } while (next_index(piece.first, tile->count, cut));
+    return DONE;
+}
+
+static outcome convert_tile(void *context, const box *tile, const pv_view *elements) {
+    conversion *job = context;
+    const int32_t device = job->req->device;
+    const bool computes = job->req->computes && !job->has_table;
+    pv_options options = job->options;
+    pv_view src = *elements;
+    pv_view target;
+    TRY(conversion_lay_out(job)); /* An open-ended input has grown. */
+    TRY(params_for_tile(job, tile, &options));
+    TRY(stage_upload(&src, &job->src_stage, device));
+    TRY(output_target(&job->out, tile, &target));
+    pv_view dst = target;
+    if (device != ON_CPU) {
+        TRY(stage_array(&dst, &job->dst_stage, device, target.dtype, tile->rank, tile->count));
+    }
+    TRY(options.rounding == PV_ROUND_STOCHASTIC
+            ? run_stochastic(job, tile, &dst, &src, &options, computes)
+            : quantize_or_run(job, &dst, &src, &options, computes));
+    TRY(device != ON_CPU ? check_data(pv_copy(&target, &dst, NULL), NULL) : DONE);
+    TRY(scales_write(job, tile));
+    return output_write(&job->out, tile, &target);
+}
+
+static outcome begin_count(conversion *job, pv_view *counter) {
+    TRY(stage_array(counter, &job->counter, job->req->device, PV_U64, 0, NULL));
+    job->options.clipped = counter;
+    return check_data(pv_fill(counter, 0, NULL), NULL);
+}
+
+static outcome report_count(const conversion *job, const pv_view *counter) {
+    const box work = whole_box(job->in.data.rank, job->in.data.extent);
+    const int64_t total = box_size(&work) * components_of(job);
+    uint64_t clipped;
+    const pv_view on_host = {.data = &clipped, .dtype = PV_U64};
+    TRY(check_data(pv_copy(&on_host, counter, NULL), NULL));
+    report("clipped %" PRIu64 " of %" PRId64 " values (%.3g%%)", clipped, total,
+           100.0 * (double)clipped / (double)max_of(total, 1));
+    return DONE;
+}
+
+static outcome finish_outputs(conversion *job) {
+    output *outputs[MAX_OUTPUTS];
+    const int count = conversion_outputs(job, outputs);
+    TRY(conversion_lay_out(job));
+    for (int i = 0; i < count; i++) {
+        TRY(output_finish(outputs[i]));
+    }
+    return DONE;
+}
+
+static outcome convert(conversion *job, pv_view *counter) {
+    const request *req = job->req;
+    tiling plan;
+    TRY(conversion_prepare(job, &plan));
+    TRY(req->computes ? scales_first_pass(job) : DONE);
+    TRY(req->counts_clipped ? begin_count(job, counter) : DONE);
+    TRY(walk_tiles(&job->in, &plan, command_name(req->command), convert_tile, job));
+    TRY(finish_outputs(job));
+    TRY(req->counts_clipped ? report_count(job, counter) : DONE);
+    return sink_publish_all();
+}
+
+outcome run_conversion(const request *req) {
+    conversion job = {.req = req, .memory = budget_of(req)};
+    pv_view counter;
+    const outcome result = convert(&job, &counter);
+    for (int which = 0; which < PARAM_COUNT; which++) {
+        input_close(&job.param[which].in);
+        output_close(&job.param[which].out);
+        (void)pv_free(&job.param[which].table);
+        (void)pv_free(&job.param[which].stage);
+    }
+    input_close(&job.in);
+    output_close(&job.out);
+    (void)pv_free(&job.src_stage);
+    (void)pv_free(&job.dst_stage);
+    (void)pv_free(&job.counter);
+    return result;
+}
