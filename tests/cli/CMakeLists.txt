@@ -1,0 +1,26 @@
+# The command, run as a user would run it, with NumPy as the oracle.
+
+find_package(Python3 3.10 COMPONENTS Interpreter)
+if(NOT Python3_FOUND)
+  pitchview_test_entry(cli python sh -c "echo skipped: Python was not found && exit 77")
+  return()
+endif()
+
+function(pitchview_cli_test name program)
+  pitchview_test_entry(${name} python
+                       ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/run.py ${ARGN})
+  set_property(TEST ${name} PROPERTY ENVIRONMENT PITCHVIEW_COMMAND=$<TARGET_FILE:${program}>)
+endfunction()
+
+set(on_each_device test_values test_scales test_tiles)
+pitchview_cli_test(cli pitchview_cli ${on_each_device} test_calls test_files test_pipes test_show)
+pitchview_cli_test(cli.memory pitchview_cli test_memory)
+pitchview_cli_test(cli.samples pitchview_cli test_samples)
+pitchview_cli_test(cli.gpu pitchview_cli --gpu ${on_each_device})
+pitchview_cli_test(cli.samples.gpu pitchview_cli --gpu test_samples)
+set_property(TEST cli.gpu cli.samples.gpu APPEND PROPERTY LABELS gpu)
+
+add_executable(pitchview_cli_emulated ${PROJECT_SOURCE_DIR}/src/cli/main.c)
+target_link_libraries(pitchview_cli_emulated PRIVATE pitchview_cli_objects pitchview_emulated)
+pitchview_cli_test(cli.emulated pitchview_cli_emulated --gpu ${on_each_device})
+set_property(TEST cli.emulated APPEND PROPERTY LABELS emulated)

@@ -1,0 +1,92 @@
+"""What a pipe can and cannot do, and what a terminal sees."""
+
+import os
+import pty
+import subprocess
+from pathlib import Path
+
+import numpy as np
+from command_case import CommandCase
+
+ARRAY = (np.arange(600 * 500) % 251).astype(np.uint8).reshape(600, 500)
+DATA = ARRAY.tobytes()
+SMALL = "--type u8 --memory 64K"
+
+
+class Pipes(CommandCase):
+    def test_what_streams(self):
+        """Each input is several times the memory allowed."""
+        frames = ARRAY.reshape(-1, 20, 50)
+        for options, wanted in [
+            ("--shape -1,500", ARRAY),
+            ("--shape 600,500 --axes 1,0", ARRAY.T),
+            ("--shape -1,20,50 --axes 0,2,1", frames.transpose(0, 2, 1)),
+            ("--shape -1,500 --pitch 500,-1 --start 499", ARRAY[:, ::-1]),
+            ("--shape 3,5 --pitch 100000 --start 90000", ARRAY[180::200, :5]),
+        ]:
+            self.ok(f"convert - out.npy {SMALL} {options}", DATA)
+            self.assert_same("out.npy", wanted, options)
+
+    def test_scales_for_each_row_stream(self):
+        self.ok(
+            f"quantize - out {SMALL} --shape -1,500 --to u1 --compute absmax --block 1,all "
+            "--scale-out s.npy",
+            DATA,
+        )
+        self.assert_same("s.npy", np.full((600, 1), 250, np.float32))
+
+    def test_what_does_not_is_refused_with_the_reason(self):
+        scale = "--to u4 --compute absmax --scale-out s"
+        for line, says in [
+            ("convert - - --shape 600,500 --axes 1,0", "transpose"),
+            ("convert - out --shape -1,500 --axes 1,0", "give the first extent"),
+            ("convert - - --shape 600,500 --pitch -500 --start 299500", "out of order"),
+            ("convert - out --shape -1,100000", "read whole"),
+            (f"quantize - out {scale}", "a scale is computed from all of its block"),
+            (f"quantize - out {scale} --block 4 --global-scale-out g", "a global scale"),
+        ]:
+            self.refused(1, f"{line} {SMALL}", says, DATA)
+            self.assertEqual(self.call(f"{line} {SMALL}", DATA).stdout, b"")
+
+    def test_a_pipe_that_fits_can_do_anything(self):
+        got = self.ok("convert - - --type u8 --shape -1,500 --axes 1,0", DATA)
+        self.assertTrue(got == ARRAY.T.tobytes())
+
+    def test_a_pipe_that_ends_early(self):
+        says = "needs 300500 bytes, and there are 300000"
+        self.refused(1, f"convert - out {SMALL} --shape 601,500", says, DATA)
+
+    def test_a_file_on_standard_input_is_read_from_where_it_stands(self):
+        Path("in").write_bytes(b"header" + DATA)
+        with open("in", "rb", buffering=0) as file:
+            file.seek(6)
+            got = self.ok(f"convert - - {SMALL} --shape -1,500 --axes 1,0", file)
+        self.assertTrue(got == ARRAY.T.tobytes())
+
+    def test_npy_through_a_pipe(self):
+        np.save("in", ARRAY)
+        np.save("two", np.float32(2))
+        self.assertTrue(self.ok("convert - - --memory 64K", Path("in.npy").read_bytes()) == DATA)
+        self.ok("promote in.npy out.npy --scale -", Path("two.npy").read_bytes())
+        self.assert_same("out.npy", ARRAY * np.float32(2))
+
+    def terminal(self):
+        ends = pty.openpty()
+        for end in ends:
+            self.addCleanup(os.close, end)
+        return ends
+
+    def test_a_terminal_gets_a_progress_bar(self):
+        screen, terminal = self.terminal()
+        line = f"convert - out {SMALL} --shape 600,500"
+        subprocess.run(self.words(line), input=DATA, stderr=terminal, check=True)
+        os.write(terminal, b"$")
+        shown = b""
+        while not shown.endswith(b"$"):
+            shown += os.read(screen, 4096)
+        self.assertRegex(shown, rb"^\rconvert \[[# ]+\] +\d+% .*\r\x1b\[K\$$")
+
+    def test_a_terminal_is_no_place_for_data(self):
+        _, terminal = self.terminal()
+        self.refused(2, "convert - - --type u8", "output is a terminal", b"a", stdout=terminal)
+        self.refused(2, "convert - out --type u8", "input is a terminal", terminal)
