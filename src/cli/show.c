@@ -144,7 +144,7 @@ static void collect_pixels(showing *show, const box *tile, const pv_view *values
     }
     int64_t at[SIDE_COUNT] = {0};
     do {
-        int64_t pixel[SIDE_COUNT];
+        int64_t pixel[PV_MAX_RANK] = {0};
         int64_t point[SIDE_COUNT];
         for (int side = 0; side < SIDE_COUNT; side++) {
             pixel[side] = first[side] + at[side];
