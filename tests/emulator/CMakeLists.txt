@@ -19,8 +19,11 @@ target_link_libraries(pitchview_emulated PRIVATE ${libraries})
 # See operands.c.
 target_link_options(pitchview_emulated INTERFACE LINKER:--wrap=pvi_gpu_run,--wrap=pvi_gpu_scales)
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/kernels.cmake)
-  include(kernels.cmake)
-else()
-  target_sources(pitchview_emulated PRIVATE reference_kernels.c)
-endif()
+# The kernels are the library's own, compiled as plain C++. They build slowly when optimised.
+enable_language(CXX)
+include(${PROJECT_SOURCE_DIR}/src/cuda/kernel_files.cmake)
+set_source_files_properties(${PITCHVIEW_KERNEL_FILES} PROPERTIES LANGUAGE CXX)
+set_source_files_properties(${PITCHVIEW_KERNEL_FILES} kernels.cpp PROPERTIES
+                            COMPILE_OPTIONS "-O1;-g1;-fno-exceptions;-fno-strict-aliasing")
+target_sources(pitchview_emulated PRIVATE kernels.cpp ${PITCHVIEW_KERNEL_FILES}
+                                          ${PITCHVIEW_LAUNCH_FILES})

@@ -1,0 +1,352 @@
+/* The few things that differ between a GPU and the host on which the tests run the same kernels:
+ * how a block's threads take turns, and a handful of instructions. */
+#ifndef PVI_CUDA_KERNELS_DEVICE_CUH
+#define PVI_CUDA_KERNELS_DEVICE_CUH
+
+#include "cuda/kernels/args.h"
+
+#include <type_traits>
+
+#ifdef __CUDACC__
+#define PVI_DEVICE __device__ __forceinline__
+#define PVI_DEVICE_CALL static __device__ __noinline__
+#define PVI_UNROLL _Pragma("unroll")
+#define PVI_NO_UNROLL _Pragma("unroll 1")
+#else
+#define PVI_DEVICE inline
+#define PVI_DEVICE_CALL static inline
+#define PVI_UNROLL
+#define PVI_NO_UNROLL
+#endif
+
+namespace pvi {
+
+struct alignas(16) Chunk {
+    uint32_t word[4];
+};
+
+struct alignas(8) HalfChunk {
+    uint32_t word[2];
+};
+
+#ifdef __CUDACC__
+
+/* A kernel is a series of phases. All of a block's threads run one, and a barrier may follow. */
+template <class Phase> PVI_DEVICE void each_thread(Phase phase) {
+    phase(threadIdx.x);
+}
+
+PVI_DEVICE void barrier() {
+    __syncthreads();
+}
+
+/* What a thread keeps from one phase to the next. */
+template <class T> struct PerThread {
+    T value;
+    PVI_DEVICE T &operator[](uint32_t) {
+        return value;
+    }
+};
+
+template <class T> PVI_DEVICE T load(const uint8_t *address) {
+    return *reinterpret_cast<const T *>(address);
+}
+
+template <class T> PVI_DEVICE void store(uint8_t *address, T value) {
+    *reinterpret_cast<T *>(address) = value;
+}
+
+/* Starts a copy from global to shared memory; finish_copies() and a barrier complete it. */
+PVI_DEVICE void start_chunk_copy(uint8_t *shared, const uint8_t *global) {
+#if __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(
+                     static_cast<uint32_t>(__cvta_generic_to_shared(shared))),
+                 "l"(global)
+                 : "memory");
+#else
+    store(shared, load<Chunk>(global));
+#endif
+}
+
+PVI_DEVICE void finish_copies() {
+#if __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+}
+
+PVI_DEVICE void shared_or(uint8_t *word, uint32_t bits) {
+    atomicOr(reinterpret_cast<uint32_t *>(word), bits);
+}
+
+PVI_DEVICE void shared_and(uint8_t *word, uint32_t bits) {
+    atomicAnd(reinterpret_cast<uint32_t *>(word), bits);
+}
+
+PVI_DEVICE void shared_add(uint32_t *counter, uint32_t amount) {
+    atomicAdd(counter, amount);
+}
+
+PVI_DEVICE void global_add(uint64_t *counter, uint64_t amount) {
+    atomicAdd_system(reinterpret_cast<unsigned long long *>(counter), amount);
+}
+
+PVI_DEVICE uint32_t multiply_high(uint32_t a, uint32_t b) {
+    return __umulhi(a, b);
+}
+
+/* The 32 bits of high:low that start `shift` (modulo 32) from its bottom, or from its top. */
+PVI_DEVICE uint32_t funnel_right(uint32_t low, uint32_t high, uint32_t shift) {
+    return __funnelshift_r(low, high, shift);
+}
+
+PVI_DEVICE uint32_t funnel_left(uint32_t low, uint32_t high, uint32_t shift) {
+    return __funnelshift_l(low, high, shift);
+}
+
+/* Byte i of the result is the byte of b:a that nibble i of `selector` numbers. */
+PVI_DEVICE uint32_t permute_bytes(uint32_t a, uint32_t b, uint32_t selector) {
+    return __byte_perm(a, b, selector);
+}
+
+PVI_DEVICE uint32_t count_bits(uint32_t bits) {
+    return __popc(bits);
+}
+
+/* These two pass over any NaN, even a signalling one, which the C library's do not. */
+PVI_DEVICE float min_number(float a, float b) {
+    return fminf(a, b);
+}
+
+PVI_DEVICE float max_number(float a, float b) {
+    return fmaxf(a, b);
+}
+
+/* To nearest-even, saturating. The result for NaN is 0 from f32, and unspecified from f64. */
+PVI_DEVICE int32_t to_i32(float value) {
+    return __float2int_rn(value);
+}
+
+PVI_DEVICE int32_t to_i32(double value) {
+    return __double2int_rn(value);
+}
+
+PVI_DEVICE uint32_t to_u32(float value) {
+    return __float2uint_rn(value);
+}
+
+PVI_DEVICE uint32_t to_u32(double value) {
+    return __double2uint_rn(value);
+}
+
+PVI_DEVICE float f32_toward_zero(double value) {
+    return __double2float_rz(value);
+}
+
+PVI_DEVICE float from_f16(uint32_t code) {
+    float value;
+    asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(static_cast<uint16_t>(code)));
+    return value;
+}
+
+PVI_DEVICE uint32_t to_f16(float value) {
+    uint16_t code;
+    asm("cvt.rn.f16.f32 %0, %1;" : "=h"(code) : "f"(value));
+    return code;
+}
+
+#else
+
+template <class Phase> void each_thread(Phase phase) {
+    for (uint32_t thread = 0; thread < PVI_BLOCK_THREADS; thread++) {
+        phase(thread);
+    }
+}
+
+inline void barrier() {
+}
+
+template <class T> struct PerThread {
+    T values[PVI_BLOCK_THREADS];
+    T &operator[](uint32_t thread) {
+        return values[thread];
+    }
+};
+
+/* A GPU faults on an address that is not a multiple of the size, so the host does too. */
+template <class T> T load(const uint8_t *address) {
+    if (reinterpret_cast<uintptr_t>(address) % sizeof(T) != 0) {
+        __builtin_trap();
+    }
+    T value;
+    memcpy(&value, address, sizeof value);
+    return value;
+}
+
+template <class T> void store(uint8_t *address, T value) {
+    if (reinterpret_cast<uintptr_t>(address) % sizeof(T) != 0) {
+        __builtin_trap();
+    }
+    memcpy(address, &value, sizeof value);
+}
+
+inline void start_chunk_copy(uint8_t *shared, const uint8_t *global) {
+    store(shared, load<Chunk>(global));
+}
+
+inline void finish_copies() {
+}
+
+inline void shared_or(uint8_t *word, uint32_t bits) {
+    store(word, load<uint32_t>(word) | bits);
+}
+
+inline void shared_and(uint8_t *word, uint32_t bits) {
+    store(word, load<uint32_t>(word) & bits);
+}
+
+inline void shared_add(uint32_t *counter, uint32_t amount) {
+    *counter += amount;
+}
+
+inline void global_add(uint64_t *counter, uint64_t amount) { // NOLINT(*-non-const-parameter)
+    __atomic_fetch_add(counter, amount, __ATOMIC_RELAXED);
+}
+
+inline uint32_t multiply_high(uint32_t a, uint32_t b) {
+    return static_cast<uint32_t>(uint64_t{a} * b >> 32);
+}
+
+inline uint32_t funnel_right(uint32_t low, uint32_t high, uint32_t shift) {
+    return static_cast<uint32_t>((uint64_t{high} << 32 | low) >> (shift & 31));
+}
+
+inline uint32_t funnel_left(uint32_t low, uint32_t high, uint32_t shift) {
+    return static_cast<uint32_t>((uint64_t{high} << 32 | low) << (shift & 31) >> 32);
+}
+
+inline uint32_t permute_bytes(uint32_t a, uint32_t b, uint32_t selector) {
+    uint32_t result = 0;
+    for (uint32_t byte = 0; byte < 4; byte++) {
+        const uint32_t chosen = selector >> 4 * byte & 7;
+        result |= static_cast<uint32_t>((uint64_t{b} << 32 | a) >> 8 * chosen & 0xff) << 8 * byte;
+    }
+    return result;
+}
+
+inline uint32_t count_bits(uint32_t bits) {
+    return static_cast<uint32_t>(__builtin_popcount(bits));
+}
+
+inline float min_number(float a, float b) {
+    return a < b || isnan(b) ? a : b;
+}
+
+inline float max_number(float a, float b) {
+    return a > b || isnan(b) ? a : b;
+}
+
+inline int32_t to_i32(double value) {
+    return isnan(value) ? 0 : static_cast<int32_t>(fmin(fmax(rint(value), INT32_MIN), INT32_MAX));
+}
+
+inline uint32_t to_u32(double value) {
+    return isnan(value) ? 0 : static_cast<uint32_t>(fmin(fmax(rint(value), 0), UINT32_MAX));
+}
+
+inline float f32_toward_zero(double value) {
+    const auto nearest = static_cast<float>(value);
+    return fabs(nearest) > fabs(value) ? nextafterf(nearest, 0) : nearest;
+}
+
+constexpr pvi_format f16_format = {PVI_FLOAT_IEEE, 16, 0, 10, 15, PV_KIND_F16};
+
+inline float from_f16(uint32_t code) {
+    return static_cast<float>(pvi_float_decode(f16_format, code & 0xffff));
+}
+
+inline uint32_t to_f16(float value) {
+    return static_cast<uint32_t>(pvi_float_encode(f16_format, value, {}, false).code);
+}
+
+#endif
+
+PVI_DEVICE uint32_t to_bf16(float value) {
+#if __CUDA_ARCH__ >= 800
+    uint16_t code;
+    asm("cvt.rn.bf16.f32 %0, %1;" : "=h"(code) : "f"(value));
+    return code;
+#else
+    const uint32_t bits = pvi_f32_bits(value);
+    return isnan(value) ? 0x7fff : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+#endif
+}
+
+/* Encodes two values, saturating, where the GPU has an instruction for their kind. */
+template <int Kind> PVI_DEVICE void to_fp8_pair(float a, float b, uint32_t &codes) {
+#if __CUDA_ARCH__ >= 890
+    uint16_t pair;
+    if constexpr (Kind == PV_KIND_E4M3FN) {
+        asm("cvt.rn.satfinite.e4m3x2.f32 %0, %1, %2;" : "=h"(pair) : "f"(b), "f"(a));
+    } else {
+        asm("cvt.rn.satfinite.e5m2x2.f32 %0, %1, %2;" : "=h"(pair) : "f"(b), "f"(a));
+    }
+    codes = pair;
+#else
+    (void)a, (void)b, (void)codes;
+#endif
+}
+
+#if __CUDA_ARCH__ >= 890
+constexpr bool has_fp8_instructions = true;
+#else
+constexpr bool has_fp8_instructions = false;
+#endif
+
+PVI_DEVICE uint32_t swap_bytes(uint32_t word) {
+    return permute_bytes(word, 0, 0x0123);
+}
+
+PVI_DEVICE uint32_t quotient(uint32_t number, const pvi_divisor &divisor) {
+    return multiply_high(2 * number, divisor.multiplier) >> divisor.shift;
+}
+
+/* Leaves the quotient in `number` and returns the remainder. */
+PVI_DEVICE uint32_t take_digit(uint32_t &number, const pvi_divisor &divisor) {
+    const uint32_t rest = quotient(number, divisor);
+    const uint32_t digit = number - rest * divisor.value;
+    number = rest;
+    return digit;
+}
+
+template <class T> PVI_DEVICE T lesser(T a, T b) {
+    return a < b ? a : b;
+}
+
+template <class T> PVI_DEVICE T greater(T a, T b) {
+    return a > b ? a : b;
+}
+
+/* Adds each thread's count to a counter in global memory, with one atomic for the block. */
+PVI_DEVICE void add_counts(uint64_t *counter, uint32_t *shared_total, PerThread<uint32_t> &counts) {
+    each_thread([&](uint32_t thread) {
+        if (thread == 0) {
+            *shared_total = 0;
+        }
+    });
+    barrier();
+    each_thread([&](uint32_t thread) {
+        if (counts[thread] != 0) {
+            shared_add(shared_total, counts[thread]);
+        }
+    });
+    barrier();
+    each_thread([&](uint32_t thread) {
+        if (thread == 0 && *shared_total != 0) {
+            global_add(counter, *shared_total);
+        }
+    });
+}
+
+} // namespace pvi
+
+#endif

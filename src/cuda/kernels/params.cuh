@@ -1,0 +1,135 @@
+/* Reading parameter views, and dividing by a scale. */
+#ifndef PVI_CUDA_KERNELS_PARAMS_CUH
+#define PVI_CUDA_KERNELS_PARAMS_CUH
+
+#include "cuda/kernels/device.cuh"
+
+namespace pvi {
+
+PVI_DEVICE int64_t param_offset(const pvi_kernel_param &param, int axis, uint32_t index) {
+    return param.step[axis] * quotient(param.phase[axis] + index, param.block[axis]);
+}
+
+PVI_DEVICE_CALL uint64_t load_any_code(const uint8_t *data, int64_t bit, pvi_format format) {
+    return pvi_load_code(data, bit, format);
+}
+
+PVI_DEVICE_CALL double decode_any_code(pvi_format format, uint64_t code, bool wide) {
+    return pvi_decode(format, code, wide);
+}
+
+PVI_DEVICE uint32_t load_aligned_code(const uint8_t *address, int bits) {
+    if (bits == 32) {
+        return load<uint32_t>(address);
+    }
+    return bits == 16 ? load<uint16_t>(address) : load<uint8_t>(address);
+}
+
+PVI_DEVICE uint64_t load_param(const pvi_kernel_param &param, int64_t bit) {
+    return param.is_aligned ? load_aligned_code(param.data + (bit >> 3), param.format.bits)
+                            : load_any_code(param.data, bit, param.format);
+}
+
+PVI_DEVICE float from_e8m0(uint32_t code) {
+    return pvi_bits_f32(code << 23 | (code == 0 || code == 255 ? 1U << 22 : 0));
+}
+
+/* Decodes `N` codes of one format, with the formats that are common for parameters inline. */
+template <class Real, int N, class Code>
+PVI_DEVICE void decode_params(pvi_format format, const Code (&codes)[N], Real (&values)[N]) {
+    const auto each = [&](auto decode) {
+        PVI_UNROLL
+        for (int k = 0; k < N; k++) {
+            values[k] = static_cast<Real>(decode(codes[k]));
+        }
+    };
+    if (format.kind == PV_KIND_F32) {
+        each([](Code code) { return pvi_bits_f32(static_cast<uint32_t>(code)); });
+    } else if (format.kind == PV_KIND_F16) {
+        each([](Code code) { return from_f16(static_cast<uint32_t>(code)); });
+    } else if (format.kind == PV_KIND_BF16) {
+        each([](Code code) { return pvi_bits_f32(static_cast<uint32_t>(code) << 16); });
+    } else if (format.kind == PV_KIND_E8M0) {
+        each([](Code code) { return from_e8m0(static_cast<uint32_t>(code)); });
+    } else if (format.kind == PV_KIND_UINT && format.bits <= 32) {
+        each([](Code code) { return static_cast<uint32_t>(code); });
+    } else {
+        each([&](Code code) { return decode_any_code(format, code, sizeof(Real) == 8); });
+    }
+}
+
+template <class Real> PVI_DEVICE Real param_value(const pvi_kernel_param &param, int64_t bit) {
+    const uint64_t codes[1] = {load_param(param, bit)};
+    Real values[1];
+    decode_params(param.format, codes, values);
+    return values[0];
+}
+
+template <class Real> PVI_DEVICE Real param_number(const pvi_vector_rule &rule, int which) {
+    if constexpr (sizeof(Real) == 8) {
+        return rule.number[which];
+    } else {
+        return rule.narrow[which];
+    }
+}
+
+/* The global scale, from its view or its number. */
+template <class Real>
+PVI_DEVICE Real global_scale(const pvi_vector_rule &rule, const pvi_kernel_param &param) {
+    return param.data ? param_value<Real>(param, param.start)
+                      : param_number<Real>(rule, PVI_GLOBAL_SCALE);
+}
+
+template <class Real> PVI_DEVICE_CALL Real divide_one(Real value, Real scale) {
+    return value / scale;
+}
+
+/* True division of `N` values by one scale, given the scale's correctly rounded reciprocal.
+ *
+ * A product with the reciprocal, corrected once by its exact remainder, is the correctly rounded
+ * quotient (Markstein's step) as long as nothing overflows or underflows, which the bounds here
+ * ensure. The signs are arranged so that -0 stays -0. */
+template <int N> PVI_DEVICE void divide_by(float *values, float scale, float reciprocal) {
+    constexpr uint32_t least_scale = (127 - 40) << 23;
+    constexpr uint32_t scale_range = 80 << 23;
+    constexpr uint32_t least_doubled = (127U - 60) << 24;
+    const uint32_t scale_bits = pvi_f32_bits(scale);
+    const bool ordinary = scale_bits - least_scale < scale_range;
+    if (ordinary && scale_bits << 9 == 0) {
+        PVI_UNROLL
+        for (int k = 0; k < N; k++) {
+            values[k] *= reciprocal; /* a power of two */
+        }
+        return;
+    }
+    uint32_t least = UINT32_MAX; /* doubling drops the sign; subtracting 1 sends zero to the top */
+    float most = 0;
+    PVI_UNROLL
+    for (int k = 0; k < N; k++) {
+        least = lesser(least, 2 * pvi_f32_bits(values[k]) - 1);
+        most = max_number(most, fabsf(values[k]));
+    }
+    if (ordinary && least >= least_doubled && most < 0x1p60F) {
+        PVI_UNROLL
+        for (int k = 0; k < N; k++) {
+            const float estimate = values[k] * reciprocal;
+            values[k] = fmaf(-fmaf(estimate, scale, -values[k]), reciprocal, estimate);
+        }
+        return;
+    }
+    PVI_UNROLL
+    for (int k = 0; k < N; k++) {
+        values[k] = divide_one(values[k], scale);
+    }
+}
+
+template <int N> PVI_DEVICE void divide_by(double *values, double scale, double /*reciprocal*/) {
+    PVI_UNROLL
+    for (int k = 0; k < N; k++) {
+        values[k] = divide_one(values[k], scale);
+    }
+}
+
+} // namespace pvi
+
+#endif

@@ -1,0 +1,91 @@
+/* The row kernel that looks its results up. */
+#include "cuda/kernels/launch.cuh"
+#include "cuda/kernels/pieces.cuh"
+
+namespace pvi {
+
+template <int From, int To> struct TableKernel {
+    using Args = pvi_table_args;
+    static constexpr int resident_blocks = 6;
+    static constexpr int count = 4;
+    using Rows = Pieces<From, To, count>;
+
+    static constexpr int index_bits = PVI_TABLE_INDEX_BITS(From, To);
+    static constexpr int entry_bits = index_bits / From * To;
+    static constexpr int entry_bytes = (entry_bits + 7) / 8;
+    static constexpr int lookups = Rows::src_bits / index_bits;
+
+    struct Held {
+        Words<Rows::src_bits> words[count];
+        Place at[count];
+    };
+
+    static PVI_DEVICE Words<Rows::dst_bits> look_up(const Args &args, const uint8_t *table,
+                                                    Words<Rows::src_bits> source, Place at) {
+        if (args.layout.src_big_endian) {
+            swap_order<index_bits>(source);
+        }
+        if constexpr (Rows::src_bits < 8) {
+            source.word[0] >>= at.piece * Rows::src_bits % 8;
+        }
+        std::conditional_t<entry_bits == 64, uint64_t, uint32_t> entries[lookups];
+        PVI_UNROLL
+        for (int k = 0; k < lookups; k++) {
+            const uint8_t *entry = table + code_at<index_bits>(source, k) * entry_bytes +
+                                   (index_bits == From && k % 2 == 1 ? args.odd_offset : 0);
+            entries[k] = code_at<entry_bytes * 8>(load_words<entry_bytes * 8>(entry), 0);
+        }
+        Words<Rows::dst_bits> result = pack<entry_bits, lookups>(entries);
+        if (entry_bits < 8 && args.layout.dst_big_endian) {
+            swap_order<entry_bits>(result);
+        }
+        return result;
+    }
+
+    static PVI_DEVICE void run(const Args &args, uint32_t block, uint8_t *table) {
+        constexpr uint32_t table_words =
+            ((index_bits == From ? 2 : 1) * entry_bytes << index_bits) / 4;
+        static_assert(4 * table_words <= PVI_TABLE_BYTES);
+        PerThread<Held> held;
+        each_thread([&](uint32_t thread) {
+            PVI_UNROLL
+            for (int i = 0; i < count; i++) {
+                held[thread].at[i] = Rows::place(args.layout, Rows::number(block, thread, i));
+                held[thread].words[i] = Rows::read(args.layout, held[thread].at[i]);
+            }
+            if (thread < table_words) {
+                store(table + 4 * thread, args.table[thread]);
+            }
+        });
+        barrier();
+        each_thread([&](uint32_t thread) {
+            PVI_UNROLL
+            for (int i = 0; i < count; i++) {
+                const Place at = held[thread].at[i];
+                if (Rows::number(block, thread, i) < args.layout.pieces) {
+                    Rows::write(args.layout, at, look_up(args, table, held[thread].words[i], at));
+                }
+            }
+        });
+    }
+};
+
+} // namespace pvi
+
+pv_status pvi_launch_table(const pvi_table_args *args, int from_bits, int to_bits,
+                           pv_stream stream) {
+    using namespace pvi;
+    return with_width<1, 2, 4, 8>(from_bits, [&](auto from) {
+        return with_width<1, 2, 4, 8, 16, 32, 64>(to_bits, [&](auto to) -> pv_status {
+            constexpr int From = decltype(from)::value;
+            constexpr int To = decltype(to)::value;
+            if constexpr (From < 8 || To <= 8) {
+                using Kernel = TableKernel<From, To>;
+                return launch<Kernel>(*args, Kernel::Rows::blocks(args->layout), PVI_TABLE_BYTES,
+                                      stream);
+            } else {
+                return PV_ERR_UNSUPPORTED;
+            }
+        });
+    });
+}

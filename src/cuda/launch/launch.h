@@ -1,0 +1,42 @@
+/* Choosing a kernel for a plan, and filling in its arguments. Nothing here calls CUDA but through
+ * the kernels' launch functions, so the tests run it on the host as it is. */
+#ifndef PVI_CUDA_LAUNCH_LAUNCH_H
+#define PVI_CUDA_LAUNCH_LAUNCH_H
+
+#include "cuda/kernels/args.h"
+
+/* ---- vector_rule.c ---- */
+
+void pvi_make_vector_rule(pvi_vector_rule *vector, const pvi_plan *plan);
+
+/* Whether a rule's lanes are 64 bits wide. */
+bool pvi_vector_is_wide(const pvi_vector_rule *vector);
+
+/* Whether each result follows from its code, and from whether it is an imaginary part, alone. */
+bool pvi_plan_is_table(const pvi_plan *plan);
+
+/* That result. */
+uint64_t pvi_table_entry(const pvi_plan *plan, uint64_t code, bool imaginary);
+
+/* Describes a parameter view; kernel axis i is plan axis `axes[i]`, or has no extent if that is
+ * -1. Returns false for blocks too long for a kernel to index. */
+bool pvi_make_kernel_param(pvi_kernel_param *param, const pvi_plan *plan, int which,
+                           const int axes[PVI_KERNEL_AXES]);
+
+/* The largest power of two, up to `most`, that divides an operand's address in bits and its steps
+ * from `first_axis` on. */
+int64_t pvi_operand_alignment(const pvi_plan *plan, int role, int first_axis, int64_t most);
+
+/* ---- One file for each family of kernels. A plan has fewer than PVI_LAUNCH_COMPONENTS. Where
+ * there is a `taken`, a family may decline the plan, and then has done nothing. ---- */
+
+pv_status pvi_run_rows(const pvi_plan *plan, pv_stream stream, bool *taken);
+pv_status pvi_run_fused(const pvi_plan *plan, const pvi_scale_rule *rule, pv_stream stream,
+                        bool *taken);
+pv_status pvi_run_tiles(const pvi_plan *plan, pv_stream stream, bool *taken);
+pv_status pvi_run_general(const pvi_plan *plan, pv_stream stream);
+
+/* How many components at the start of each row the row kernels could take; 0 if none. */
+int64_t pvi_rows_prefix(const pvi_plan *plan);
+
+#endif

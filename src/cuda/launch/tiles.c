@@ -1,0 +1,443 @@
+/* Arguments for the tile kernel: where a tiling's images lie in shared memory. */
+#include "base/error.h"
+#include "cuda/launch/launch.h"
+#include "cuda/launch/tiling.h"
+
+#include <stddef.h>
+#include <stdlib.h>
+
+enum {
+    IMAGE_BUDGET_BYTES = 42 * 1024,
+    SHARED_LIMIT_BYTES = 48 * 1024 /* what a block may have without asking */
+};
+
+typedef struct builder {
+    pvi_tiles_args *args;
+    const pvi_plan *plan;
+    const pvi_tiling *tiling;
+    int axes[PVI_KERNEL_AXES]; /* the plan's axis for each of the kernel's, or -1 */
+    int lane_spacing;          /* between the lanes, along their axis */
+    int64_t used_bytes;
+} builder;
+
+static int64_t tile_on(const builder *b, int i) {
+    return b->axes[i] < 0 ? 1 : b->tiling->tile[b->axes[i]];
+}
+
+/* Returns the first byte. */
+static int64_t reserve(builder *b, int64_t bytes) {
+    const int64_t first = b->used_bytes;
+    b->used_bytes += pvi_round_up(bytes, PVI_CHUNK_BITS / 8) + PVI_IMAGE_MARGIN_BYTES;
+    return first;
+}
+
+/* The box's axes come first, in the source's order, so that neighbouring threads read neighbouring
+ * words of its image. */
+static void order_axes(builder *b) {
+    const pvi_tiling *tiling = b->tiling;
+    const int *order = tiling->inputs > 0 ? tiling->in[0].order : tiling->out.order;
+    int count = 0;
+    for (int in_box = 1; in_box >= 0; in_box--) {
+        for (int i = 0; i < b->plan->rank; i++) {
+            if ((tiling->tile[order[i]] > 1) == in_box) {
+                b->axes[count++] = order[i];
+            }
+        }
+    }
+    while (count < PVI_KERNEL_AXES) {
+        b->axes[count++] = -1;
+    }
+}
+
+static bool is_unit_width(int bits) {
+    return bits >= 8 && pvi_is_power_of_two(bits);
+}
+
+static bool writes_units(const builder *b) {
+    return !b->tiling->keeps_gaps && !b->plan->low_is_dst &&
+           is_unit_width((int)b->tiling->out.width);
+}
+
+static void set_slots(builder *b) {
+    const pvi_tiling *tiling = b->tiling;
+    pvi_tiles_args *args = b->args;
+    const int along = tiling->lanes / tiling->minor_lanes;
+    /* Lanes that are written one by one are spread over the tile, so that at each write it is
+     * neighbouring threads that have neighbouring components. */
+    const bool spreads = !tiling->writes_dense && writes_units(b);
+    b->lane_spacing = spreads ? (int)(tiling->tile[tiling->lane_axis] / along) : 1;
+    args->lanes = (uint32_t)tiling->lanes;
+    args->slot_count = 1;
+    for (int i = 0; i < PVI_BOX_AXES; i++) {
+        int64_t slots = b->axes[i] == 0 && tiling->minor_lanes > 1 ? 1 : tile_on(b, i);
+        args->slot_stride[i] = 1;
+        args->off_lane_axis[i] = b->axes[i] == tiling->lane_axis ? 0 : UINT32_MAX;
+        if (b->axes[i] == tiling->lane_axis) {
+            slots /= along;
+            args->slot_stride[i] = spreads ? 1 : (uint32_t)along;
+        }
+        args->slots[i] = pvi_make_divisor(slots);
+        args->slot_count *= (uint32_t)slots;
+    }
+    for (int lane = 0; lane < tiling->lanes; lane++) {
+        args->lane_index[lane] = (uint16_t)(lane / tiling->minor_lanes * b->lane_spacing);
+    }
+}
+
+/* A lane's distance from its slot's first, given steps on the plan's axes. */
+static int64_t lane_offset(const builder *b, const int64_t *step, int lane) {
+    return (lane & (b->tiling->minor_lanes - 1)) * step[0] +
+           b->args->lane_index[lane] * step[b->tiling->lane_axis];
+}
+
+/* The most bits that can lie before a line in its first chunk. */
+static int64_t chunk_slack(const builder *b, const pvi_side *side, const pvi_line_shape *line) {
+    for (int i = 0; i < side->moving_axes; i++) {
+        const int axis = side->order[i];
+        const int64_t step = side->step[axis];
+        const int64_t tile = b->tiling->tile[axis];
+        const int64_t between = i >= line->axes                ? step
+                                : tile < b->plan->extent[axis] ? tile * step
+                                                               : 0;
+        if (between % PVI_CHUNK_BITS != 0 || (i < line->axes && step < 0)) {
+            return PVI_CHUNK_BITS - 1;
+        }
+    }
+    return pvi_modulo(side->start, PVI_CHUNK_BITS);
+}
+
+static bool ends_inside_chunks(const builder *b, const pvi_side *side, const pvi_line_shape *line) {
+    int64_t run = side->width;
+    for (int i = 0; i < line->axes; i++) {
+        run += (b->plan->extent[side->order[i]] - 1) * side->step[side->order[i]];
+    }
+    return run % PVI_CHUNK_BITS != 0 || b->tiling->keeps_gaps;
+}
+
+/* The pitch of lines in an image that only shared memory's banks constrain: an odd number of the
+ * units that lanes are written in. */
+static int64_t free_pitch(const builder *b, int64_t span) {
+    const int64_t unit = b->tiling->writes_dense      ? PVI_CHUNK_BITS
+                         : b->tiling->out.width == 64 ? 64
+                                                      : 32;
+    const int64_t units = pvi_ceil_div(span, unit);
+    return unit * (units > 2 ? units | 1 : units);
+}
+
+/* Lays out a side's image, and gives its steps on the plan's axes. */
+static void set_lines(builder *b, pvi_lines *lines, const pvi_side *side, bool congruent,
+                      int64_t image_step[PVI_KERNEL_AXES]) {
+    const pvi_line_shape line = pvi_tiling_line(b->tiling, side);
+    const int64_t slack = chunk_slack(b, side, &line);
+    bool within[PVI_KERNEL_AXES] = {false};
+    int64_t below = 0;
+    memset(image_step, 0, PVI_KERNEL_AXES * sizeof image_step[0]);
+    for (int i = 0; i < line.axes; i++) {
+        const int axis = side->order[i];
+        within[axis] = true;
+        image_step[axis] = b->tiling->tile[axis] > 1 ? side->step[axis] : 0;
+        below -= pvi_min((b->tiling->tile[axis] - 1) * side->step[axis], 0);
+    }
+    int64_t span = line.span;
+    for (int i = 0; i < PVI_KERNEL_AXES && b->axes[i] >= 0; i++) {
+        const int axis = b->axes[i];
+        lines->step[i] = side->step[axis];
+        if (i >= PVI_BOX_AXES) {
+            continue;
+        }
+        const bool crosses = !within[axis] && side->step[axis] != 0 && tile_on(b, i) > 1;
+        if (crosses) {
+            const int64_t least = span + slack; /* so that no two lines share a chunk */
+            image_step[axis] = congruent
+                                   ? least + pvi_modulo(side->step[axis] - least, PVI_CHUNK_BITS)
+                                   : free_pitch(b, span);
+            span += (tile_on(b, i) - 1) * image_step[axis];
+        }
+        lines->within[i] = within[axis];
+        lines->across[i] = pvi_make_divisor(crosses ? tile_on(b, i) : 1);
+        lines->image_step[i] = (int32_t)image_step[axis];
+    }
+    below = pvi_round_up(below, PVI_CHUNK_BITS);
+    const int64_t bits = span + (congruent ? 2 * PVI_CHUNK_BITS : 0);
+    lines->image_start = (int32_t)(8 * reserve(b, pvi_ceil_div(bits, 8)) + below);
+    lines->data = side->data;
+    lines->start = side->start;
+    lines->width = (uint32_t)side->width;
+    lines->congruent = congruent;
+    lines->big_endian = side->big_endian;
+    lines->has_edges = slack != 0 || ends_inside_chunks(b, side, &line);
+    lines->chunks_touched = pvi_make_divisor(pvi_ceil_div(line.span + slack, PVI_CHUNK_BITS));
+    lines->chunks_filled = pvi_make_divisor(pvi_max(line.span / PVI_CHUNK_BITS, 1));
+    lines->count = (uint32_t)line.count;
+    int64_t first_bit = side->start;
+    int64_t end_bit = side->start + side->width;
+    for (int axis = 0; axis < b->plan->rank; axis++) {
+        *(side->step[axis] < 0 ? &first_bit : &end_bit) +=
+            (b->plan->extent[axis] - 1) * side->step[axis];
+    }
+    lines->first_byte = first_bit >> 3;
+    lines->end_byte = (end_bit + 7) >> 3;
+}
+
+static void set_access(const builder *b, pvi_access *access, int role, const int64_t *image_step) {
+    const pvi_format format = b->plan->operand[role].format;
+    access->bits = format.bits;
+    access->big_endian = format.big_endian;
+    for (int i = 0; i < PVI_BOX_AXES && b->axes[i] >= 0; i++) {
+        access->step[i] = (int32_t)image_step[b->axes[i]];
+    }
+    for (int lane = 0; lane < b->tiling->lanes; lane++) {
+        access->lane[lane] = (int32_t)lane_offset(b, image_step, lane);
+    }
+}
+
+static void use_aligned_units(pvi_access *access) {
+    access->mode = PVI_ACCESS_ALIGNED;
+    for (int lane = 0; lane < PVI_MAX_LANES; lane++) {
+        access->lane[lane] /= 8;
+    }
+}
+
+static bool lanes_step_by(const builder *b, const pvi_access *access, int32_t step) {
+    for (int lane = 1; lane < b->tiling->lanes; lane++) {
+        if (access->lane[lane] != lane * step) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void set_input(builder *b, int which) {
+    const int role = PVI_SRC + which;
+    pvi_access *access = &b->args->read[which];
+    int64_t image_step[PVI_KERNEL_AXES];
+    set_lines(b, &b->args->in[which], &b->tiling->in[which], true, image_step);
+    set_access(b, access, role, image_step);
+    const int bits = access->bits;
+    const bool is_aligned =
+        pvi_is_power_of_two(bits) && pvi_operand_alignment(b->plan, role, 0, bits) == bits;
+    if (role == PVI_SRC && lanes_step_by(b, access, bits)) {
+        access->mode = PVI_ACCESS_DENSE;
+    } else if (role == PVI_SRC && lanes_step_by(b, access, -bits)) {
+        access->mode = PVI_ACCESS_REVERSED;
+    } else if (is_aligned && bits >= 8) {
+        use_aligned_units(access);
+    } else {
+        access->mode = is_aligned ? PVI_ACCESS_IN_BYTE : PVI_ACCESS_ANY;
+    }
+}
+
+static void set_output(builder *b) {
+    const pvi_tiling *tiling = b->tiling;
+    pvi_tiles_args *args = b->args;
+    const int64_t first_byte = b->used_bytes;
+    int64_t image_step[PVI_KERNEL_AXES];
+    set_lines(b, &args->out, &tiling->out, tiling->keeps_gaps, image_step);
+    for (int which = 0; which <= b->plan->low_is_dst; which++) {
+        const int role = which == 0 ? PVI_DST : PVI_LOW;
+        const pvi_operand *piece = &b->plan->operand[role];
+        pvi_access *access = &args->write[which];
+        memcpy(image_step, piece->step, (size_t)tiling->group_axes * sizeof image_step[0]);
+        set_access(b, access, role, image_step);
+        access->mode = tiling->writes_dense ? PVI_ACCESS_DENSE : PVI_ACCESS_ANY;
+        access->shift = which == 0 ? b->plan->dst_shift : 0;
+        access->start =
+            (int32_t)(8 * (int64_t)((uintptr_t)piece->data - (uintptr_t)tiling->out.data) +
+                      piece->start - tiling->out.start);
+    }
+    if (!tiling->writes_dense && writes_units(b)) {
+        use_aligned_units(&args->write[0]);
+    } else if (!tiling->writes_dense && !tiling->keeps_gaps) {
+        args->clear_first_byte = (uint32_t)first_byte;
+        args->clear_chunks = (uint32_t)((b->used_bytes - first_byte) / (PVI_CHUNK_BITS / 8));
+    }
+}
+
+static void set_param_image(builder *b, int which) {
+    const pvi_tiling *tiling = b->tiling;
+    const int role = PVI_FIRST_PARAM + which;
+    pvi_param_image *image = &b->args->image[which];
+    int64_t step[PVI_KERNEL_AXES] = {0};
+    int shift[PVI_KERNEL_AXES] = {0};
+    image->count = 1;
+    for (int i = 0; i < PVI_BOX_AXES; i++) {
+        const int axis = b->axes[i];
+        int64_t entries = 1;
+        if (axis >= 0 && pvi_plan_has(b->plan, role) && b->plan->operand[role].step[axis] != 0) {
+            const bool is_spread = axis == tiling->lane_axis && b->args->slot_stride[i] == 1;
+            shift[axis] = is_spread ? 0 : pvi_tiling_param_shift(tiling, role, axis);
+            step[axis] = image->count;
+            entries = ((tiling->tile[axis] - 1) >> shift[axis]) + 1;
+            image->shift[i] = (uint8_t)shift[axis];
+            image->step[i] = (uint16_t)step[axis];
+        }
+        image->entries[i] = pvi_make_divisor(entries);
+        image->count *= (uint32_t)entries;
+    }
+    for (int lane = 0; lane < tiling->lanes; lane++) {
+        const int64_t offset =
+            ((lane & (tiling->minor_lanes - 1)) >> shift[0]) * step[0] +
+            (b->args->lane_index[lane] >> shift[tiling->lane_axis]) * step[tiling->lane_axis];
+        image->lane[lane] = (uint16_t)offset;
+        image->lanes_differ |= offset != 0;
+    }
+    image->start_byte = (uint32_t)reserve(b, (int64_t)image->count * tiling->entry_bytes);
+    b->args->has_param_images = true;
+}
+
+static bool set_params(builder *b) {
+    for (int which = 0; which < PVI_PARAM_COUNT; which++) {
+        if (!pvi_make_kernel_param(&b->args->param[which], b->plan, which, b->axes)) {
+            return false;
+        }
+    }
+    for (int which = 0; which < PVI_GLOBAL_SCALE; which++) {
+        if (b->args->param[which].data ||
+            (which == PVI_SCALE && b->args->param[PVI_GLOBAL_SCALE].data)) {
+            set_param_image(b, which);
+        }
+    }
+    return true;
+}
+
+static void set_index(const builder *b) {
+    const pvi_operand *index = &b->plan->operand[PVI_INDEX];
+    pvi_tiles_args *args = b->args;
+    args->has_index = true;
+    args->index_start = index->start;
+    for (int i = 0; i < b->plan->rank; i++) {
+        args->index_step[i] = index->step[b->axes[i]];
+    }
+    for (int lane = 0; lane < b->tiling->lanes; lane++) {
+        args->index_lane[lane] = lane_offset(b, index->step, lane);
+        args->odd_lanes |= (uint32_t)(args->index_lane[lane] & 1) << lane;
+    }
+}
+
+/* Fills in all but the rule, the table and which tiles a launch takes. */
+static bool lay_out(builder *b) {
+    pvi_tiles_args *args = b->args;
+    memset(args, 0, offsetof(pvi_tiles_args, vector));
+    memset(args->image, 0, sizeof args->image);
+    b->used_bytes = PVI_TILE_TABLE_BYTES + PVI_IMAGE_MARGIN_BYTES;
+    order_axes(b);
+    set_slots(b);
+    for (int which = 0; which < b->tiling->inputs; which++) {
+        set_input(b, which);
+    }
+    set_output(b);
+    if (pvi_plan_has(b->plan, PVI_INDEX)) {
+        set_index(b);
+    }
+    const bool fits = set_params(b) && b->used_bytes <= SHARED_LIMIT_BYTES;
+    args->shared_bytes = (uint32_t)b->used_bytes;
+    return fits;
+}
+
+/* Tiles are numbered in the destination's order, so that writes to one sector meet in the cache. */
+static void set_turn(const builder *b, int turn) {
+    const pvi_tiling *tiling = b->tiling;
+    int64_t inside = 1;
+    for (int axis = 0; axis < PVI_KERNEL_AXES; axis++) {
+        int i = 0;
+        if (axis >= b->plan->rank) {
+            b->args->axis[axis] = (pvi_tile_axis){.extent = 1, .tile = 1};
+            continue;
+        }
+        while (b->axes[i] != axis) {
+            i++;
+        }
+        const int64_t tile = tiling->tile[axis];
+        int64_t tiles = pvi_ceil_div(b->plan->extent[axis], tile);
+        int64_t first = 0;
+        const bool takes_turns = tiling->turns > 1 && axis == tiling->turn_axis;
+        if (takes_turns) {
+            /* The even tiles, the odd ones, and in a third turn the last alone. */
+            first = turn == 2 ? tiles - 1 : turn;
+            tiles = turn == 2 ? 1 : (tiles - (tiling->turns == 3) - turn + 1) / 2;
+        }
+        b->args->axis[i] = (pvi_tile_axis){.extent = (uint32_t)b->plan->extent[axis],
+                                           .tile = (uint32_t)tile,
+                                           .first_origin = (uint32_t)(first * tile),
+                                           .origin_step = (uint32_t)(takes_turns ? 2 * tile : tile),
+                                           .tiles = pvi_make_divisor(tiles),
+                                           .tiles_inside = pvi_make_divisor(inside)};
+        inside *= tiles;
+    }
+    b->args->blocks = (uint32_t)inside;
+}
+
+static void set_rule(pvi_tiles_args *args, const pvi_plan *plan) {
+    const pvi_rule *rule = &plan->rule;
+    pvi_make_vector_rule(&args->vector, plan);
+    args->clipped = plan->clipped;
+    if (pvi_plan_is_table(plan) && rule->from.bits <= PVI_LOOKUP_BITS && rule->to.bits <= 32 &&
+        rule->action != PVI_KEEP_BITS) {
+        args->vector.route = PVI_ROUTE_LOOKUP;
+        args->vector.needs_tables = false;
+        args->vector.rule.wide = false;
+        for (uint32_t code = 0; code >> rule->from.bits == 0; code++) {
+            for (uint32_t odd = 0; odd <= rule->conjugate; odd++) {
+                args->table.lookup[odd << PVI_LOOKUP_BITS | code] =
+                    (uint32_t)pvi_table_entry(plan, code, odd);
+            }
+        }
+    } else if (rule->level_count != 0) {
+        args->table.levels = plan->levels;
+    }
+}
+
+/* Rows that were merged although each has its own scale: if their length is odd, a tile would need
+ * an entry for every component, so they are taken apart again. */
+static bool split_odd_blocks(pvi_plan *split, const pvi_plan *plan) {
+    int64_t length = 0;
+    for (int role = PVI_FIRST_PARAM; plan->roles >> role != 0; role++) {
+        const pvi_operand *param = &plan->operand[role];
+        if (!pvi_plan_has(plan, role) || param->block[0] == 1) {
+            continue;
+        }
+        if (param->phase[0] != 0 || (length != 0 && length != param->block[0])) {
+            return false;
+        }
+        length = param->block[0];
+    }
+    if (length <= 2 || length % 16 == 0 || plan->extent[0] % length != 0 ||
+        plan->rank == PVI_KERNEL_AXES) {
+        return false;
+    }
+    *split = *plan;
+    pvi_plan_split_first_axis(split, length);
+    return true;
+}
+
+pv_status pvi_run_tiles(const pvi_plan *plan, pv_stream stream, bool *taken) {
+    *taken = false;
+    if (plan->rank > PVI_KERNEL_AXES) {
+        return PV_OK;
+    }
+    pvi_plan split;
+    if (split_odd_blocks(&split, plan)) {
+        plan = &split;
+    }
+    pvi_tiles_args args;
+    pvi_tiling tiling;
+    builder b = {.args = &args, .plan = plan, .tiling = &tiling};
+    set_rule(&args, plan);
+    const bool is_wide = pvi_vector_is_wide(&args.vector);
+    int64_t first_budget = IMAGE_BUDGET_BYTES;
+    if (getenv("PV_TUNE_BUDGET"))
+        first_budget = atoi(getenv("PV_TUNE_BUDGET")); // TUNING
+    /* The budget is spent on an estimate, so the true layout may call for a smaller one. */
+    for (int64_t budget = first_budget; !*taken && budget > 1024; budget = budget * 3 / 4) {
+        if (!pvi_choose_tiling(&tiling, plan, is_wide, budget)) {
+            return PV_OK;
+        }
+        *taken = lay_out(&b);
+    }
+    for (int turn = 0; *taken && turn < tiling.turns; turn++) {
+        set_turn(&b, turn);
+        PVI_TRY(is_wide ? pvi_launch_tiles_wide(&args, stream)
+                        : pvi_launch_tiles_narrow(&args, stream));
+    }
+    return PV_OK;
+}

@@ -1,0 +1,370 @@
+#include "cuda/launch/tiling.h"
+
+enum {
+    SECTOR_BITS = 256, /* memory moves in these, so a shorter gap in the source is read anyway */
+    LONG_LINE_BITS = 4096,     /* a longer line gains little */
+    SHORT_ROW_BITS = 1024,     /* shorter rows of a dense destination are written as one line */
+    LONGEST_SHARED_ROW = 1024, /* and so are rows of up to this many that share bytes */
+    LARGEST_GROUP = 64,
+    BUSY_TILES = 512 /* a small job is still cut into this many, if threads have a slot each */
+};
+
+static void describe_side(pvi_side *side, const pvi_plan *plan, int role, int64_t widest_gap) {
+    const pvi_operand *operand = &plan->operand[role];
+    const uintptr_t skew = (uintptr_t)operand->data % (PVI_CHUNK_BITS / 8);
+    *side = (pvi_side){.data = operand->data - skew,
+                       .start = operand->start + 8 * (int64_t)skew,
+                       .width = operand->format.bits,
+                       .widest_gap = widest_gap,
+                       .line_axes = plan->rank,
+                       .big_endian = operand->format.big_endian};
+    memcpy(side->step, operand->step, (size_t)plan->rank * sizeof side->step[0]);
+}
+
+static void order_side(pvi_side *side, int rank) {
+    side->moving_axes = 0;
+    for (int axis = 0; axis < rank; axis++) {
+        const uint64_t key = (uint64_t)pvi_abs(side->step[axis]) - 1; /* 0 sorts last */
+        int place = axis;
+        for (; place > 0 && (uint64_t)pvi_abs(side->step[side->order[place - 1]]) - 1 > key;
+             place--) {
+            side->order[place] = side->order[place - 1];
+        }
+        side->order[place] = axis;
+        side->moving_axes += side->step[axis] != 0;
+    }
+}
+
+/* Makes one side of two pieces that fill a group of bits between them, as camera packings do. */
+static bool join_pieces(pvi_tiling *tiling) {
+    const pvi_plan *plan = tiling->plan;
+    const pvi_operand *high = &plan->operand[PVI_DST];
+    const pvi_operand *low = &plan->operand[PVI_LOW];
+    pvi_side *out = &tiling->out;
+    int axes = plan->rank;
+    while (axes > 0 && high->step[axes - 1] == low->step[axes - 1]) {
+        axes--;
+    }
+    const int64_t apart = (int64_t)((uintptr_t)low->data - (uintptr_t)out->data);
+    if (axes > 2 || high->format.big_endian != low->format.big_endian ||
+        pvi_abs(apart) > INT64_MAX / 32) {
+        return false;
+    }
+    int64_t first[2] = {out->start, 8 * apart + low->start};
+    int64_t end[2] = {first[0] + high->format.bits, first[1] + low->format.bits};
+    int64_t count = 1;
+    for (int axis = 0; axis < axes; axis++) {
+        const int64_t reach = (plan->extent[axis] - 1) * low->step[axis];
+        end[0] += (plan->extent[axis] - 1) * high->step[axis];
+        *(reach < 0 ? &first[1] : &end[1]) += reach;
+        count *= plan->extent[axis];
+        out->step[axis] = 0;
+    }
+    tiling->group_axes = axes;
+    out->start = pvi_min(first[0], first[1]);
+    out->width = pvi_max(end[0], end[1]) - out->start;
+    /* Groups must nest as a single view's elements do, for lines to be apart. */
+    int64_t span = out->width;
+    for (int axis = axes; axis < plan->rank; axis++) {
+        if (out->step[axis] < span) {
+            return false;
+        }
+        span += (plan->extent[axis] - 1) * out->step[axis];
+    }
+    return count <= LARGEST_GROUP && out->width == count * plan->rule.to.bits;
+}
+
+pvi_line_shape pvi_tiling_line(const pvi_tiling *tiling, const pvi_side *side) {
+    pvi_line_shape line = {.span = side->width, .count = 1, .open_axis = -1};
+    int64_t true_span = side->width;
+    bool runs_on = true;
+    for (int i = 0; i < side->moving_axes; i++) {
+        const int axis = side->order[i];
+        const int64_t step = pvi_abs(side->step[axis]);
+        runs_on = runs_on && i < side->line_axes && step - true_span <= side->widest_gap;
+        if (!runs_on) {
+            line.count *= tiling->tile[axis];
+            continue;
+        }
+        line.axes++;
+        line.span += (tiling->tile[axis] - 1) * step;
+        true_span += (tiling->plan->extent[axis] - 1) * step;
+        if (tiling->tile[axis] < tiling->plan->extent[axis]) {
+            line.open_axis = axis;
+            runs_on = false;
+        }
+    }
+    return line;
+}
+
+int pvi_tiling_param_shift(const pvi_tiling *tiling, int role, int axis) {
+    const pvi_operand *param = &tiling->plan->operand[role];
+    const bool is_whole = tiling->tile[axis] >= tiling->plan->extent[axis];
+    return __builtin_ctzll((uint64_t)(param->block[axis] | param->phase[axis] | 1 << 16 |
+                                      (is_whole ? 0 : tiling->tile[axis])));
+}
+
+static bool suits_lanes(int64_t extent, int64_t lanes) {
+    return extent % lanes == 0 || extent >= 6 * lanes;
+}
+
+/* Lanes along the destination's fastest axis are best, since they can be packed together. */
+static bool place_lanes(pvi_tiling *tiling, int lanes) {
+    const pvi_plan *plan = tiling->plan;
+    const int64_t inner = plan->extent[0];
+    tiling->lanes = lanes;
+    tiling->lane_axis = 0;
+    tiling->minor_lanes = 1;
+    if (suits_lanes(inner, lanes)) {
+        return true;
+    }
+    if ((inner == 2 || inner == 4) && plan->rank > 1 &&
+        suits_lanes(plan->extent[1], lanes / inner)) {
+        tiling->lane_axis = 1;
+        tiling->minor_lanes = (int)inner;
+        return true;
+    }
+    for (int axis = 1; axis < plan->rank; axis++) {
+        if (suits_lanes(plan->extent[axis], lanes)) {
+            tiling->lane_axis = axis;
+            return true;
+        }
+        tiling->lane_axis =
+            plan->extent[axis] > plan->extent[tiling->lane_axis] ? axis : tiling->lane_axis;
+    }
+    return false;
+}
+
+/* A tile's extent on an axis is a multiple of this. */
+static int64_t tile_unit(const pvi_tiling *tiling, int axis) {
+    return axis == tiling->lane_axis ? tiling->lanes / tiling->minor_lanes : 1;
+}
+
+static void set_tile(pvi_tiling *tiling, int axis, int64_t extent) {
+    tiling->tile[axis] =
+        pvi_round_up(pvi_min(extent, tiling->plan->extent[axis]), tile_unit(tiling, axis));
+}
+
+static int64_t image_bytes(const pvi_tiling *tiling) {
+    const pvi_plan *plan = tiling->plan;
+    int64_t bits = 0;
+    for (int i = 0; i <= tiling->inputs; i++) {
+        const pvi_line_shape line =
+            pvi_tiling_line(tiling, i < tiling->inputs ? &tiling->in[i] : &tiling->out);
+        bits += line.count * (line.span + PVI_CHUNK_BITS);
+    }
+    for (int role = PVI_FIRST_PARAM; plan->roles >> role != 0; role++) {
+        int64_t entries = pvi_plan_has(plan, role);
+        for (int axis = 0; entries != 0 && axis < plan->rank; axis++) {
+            if (plan->operand[role].step[axis] != 0) {
+                entries *=
+                    ((tiling->tile[axis] - 1) >> pvi_tiling_param_shift(tiling, role, axis)) + 1;
+            }
+        }
+        bits += entries * tiling->entry_bytes * 8;
+    }
+    return bits / 8;
+}
+
+static bool param_varies_finely(const pvi_plan *plan, int axis) {
+    for (int role = PVI_FIRST_PARAM; plan->roles >> role != 0; role++) {
+        const pvi_operand *param = &plan->operand[role];
+        if (pvi_plan_has(plan, role) && param->step[axis] != 0 &&
+            (param->block[axis] | param->phase[axis]) % 8 != 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The axis that lengthens the shorter line; once both are long, one that needs no more parameters.
+ */
+static int axis_to_grow(const pvi_tiling *tiling, unsigned closed) {
+    const pvi_plan *plan = tiling->plan;
+    int chosen = -1;
+    int64_t shortest = LONG_LINE_BITS;
+    bool awaits_room = false;
+    for (int i = 0; i <= pvi_min(tiling->inputs, 1); i++) {
+        const pvi_line_shape line = pvi_tiling_line(tiling, i == 0 ? &tiling->out : &tiling->in[0]);
+        const bool is_short = line.open_axis >= 0 && line.span < shortest;
+        if (is_short && !(closed >> line.open_axis & 1)) {
+            chosen = line.open_axis;
+            shortest = line.span;
+        }
+        awaits_room |= is_short;
+    }
+    for (int axis = 0; !(awaits_room && chosen >= 0) && axis < plan->rank; axis++) {
+        if (tiling->tile[axis] >= plan->extent[axis] || (closed >> axis & 1)) {
+            continue;
+        }
+        if (!param_varies_finely(plan, axis)) {
+            return axis;
+        }
+        chosen = chosen < 0 ? axis : chosen;
+    }
+    return chosen;
+}
+
+static int box_axes(const pvi_tiling *tiling) {
+    int count = 0;
+    for (int axis = 0; axis < tiling->plan->rank; axis++) {
+        count += tiling->tile[axis] > 1;
+    }
+    return count;
+}
+
+static void grow_tile(pvi_tiling *tiling, int64_t budget_bytes) {
+    const pvi_plan *plan = tiling->plan;
+    const int64_t enough =
+        pvi_max((int64_t)PVI_BLOCK_THREADS * tiling->lanes, pvi_plan_count(plan) / BUSY_TILES);
+    int64_t size = 1;
+    for (int axis = 0; axis < plan->rank; axis++) {
+        const bool is_whole = axis < tiling->group_axes || (axis == 0 && tiling->minor_lanes > 1);
+        set_tile(tiling, axis, is_whole ? plan->extent[axis] : 1);
+        size *= tiling->tile[axis];
+    }
+    unsigned closed = 0;
+    for (int axis; size < enough && (axis = axis_to_grow(tiling, closed)) >= 0;) {
+        const int64_t before = tiling->tile[axis];
+        set_tile(tiling, axis, 2 * before);
+        if (box_axes(tiling) > PVI_BOX_AXES || image_bytes(tiling) > budget_bytes) {
+            closed |= 1U << axis;
+            set_tile(tiling, axis, before + before / 2);
+            if (image_bytes(tiling) > budget_bytes) {
+                tiling->tile[axis] = before;
+            }
+        }
+        size = size / before * tiling->tile[axis];
+    }
+}
+
+/* Where an axis holds only a few tiles, they are made equal, so that the last is not nearly empty.
+ */
+static void even_out(pvi_tiling *tiling) {
+    for (int axis = 0; axis < tiling->plan->rank; axis++) {
+        const int64_t tile = tiling->tile[axis];
+        const int64_t extent = tiling->plan->extent[axis];
+        if (tile >= 16 && tile < extent && extent < 16 * tile) {
+            const int64_t even = pvi_ceil_div(extent, pvi_ceil_div(extent, tile));
+            set_tile(tiling, axis, pvi_min(pvi_round_up(even, tile >= 256 ? 32 : 8), tile));
+        }
+    }
+}
+
+static void choose_writing(pvi_tiling *tiling) {
+    const pvi_plan *plan = tiling->plan;
+    pvi_side *out = &tiling->out;
+    const pvi_line_shape line = pvi_tiling_line(tiling, out);
+    int64_t filled = out->width;
+    for (int i = 0; i < line.axes; i++) {
+        const int axis = out->order[i];
+        tiling->keeps_gaps |= tiling->tile[axis] > 1 && out->step[axis] != filled;
+        filled *= plan->extent[axis];
+    }
+    const bool is_one_piece = !plan->low_is_dst && plan->dst_shift == 0;
+    const bool lanes_lead = tiling->lane_axis == 0 || tiling->minor_lanes > 1;
+    if (!is_one_piece || tiling->keeps_gaps || !lanes_lead || line.axes <= tiling->lane_axis) {
+        return;
+    }
+    /* Packed lanes need each row to hold whole slots, or else to be a line of its own. */
+    const int64_t row = plan->extent[tiling->lane_axis] * tiling->minor_lanes;
+    const int64_t row_bits = row * out->width;
+    const bool is_long =
+        row_bits >= SHORT_ROW_BITS && (row_bits % 8 == 0 || row > LONGEST_SHARED_ROW);
+    tiling->writes_dense =
+        line.axes == tiling->lane_axis + 1 || row % tiling->lanes == 0 || is_long;
+    if (tiling->writes_dense && row % tiling->lanes != 0) {
+        out->line_axes = tiling->lane_axis + 1;
+    }
+}
+
+/* Whether no byte holds the ends of two runs; a run is a line taken to the array's full extent. */
+static bool runs_are_apart(const pvi_tiling *tiling, int line_axes, bool *start_on_bytes) {
+    const pvi_side *out = &tiling->out;
+    bool same_phase = true;
+    for (int i = line_axes; i < out->moving_axes; i++) {
+        same_phase &= out->step[out->order[i]] % 8 == 0;
+    }
+    const int64_t phase = same_phase ? pvi_modulo(out->start, 8) : 7;
+    *start_on_bytes = phase == 0;
+    int64_t span = out->width;
+    for (int i = 0; i < out->moving_axes; i++) {
+        const int axis = out->order[i];
+        if (i >= line_axes && out->step[axis] < phase + span) {
+            return false;
+        }
+        span += (tiling->plan->extent[axis] - 1) * out->step[axis];
+    }
+    return true;
+}
+
+/* Two threads must not write one byte. Where lines end inside bytes, their axis is cut into
+ * stretches of a byte or more, and neighbouring stretches take turns. */
+static bool settle_shared_bytes(pvi_tiling *tiling) {
+    pvi_side *out = &tiling->out;
+    const int line_axes = pvi_tiling_line(tiling, out).axes;
+    bool start_on_bytes;
+    const bool apart = runs_are_apart(tiling, line_axes, &start_on_bytes);
+    tiling->turns = 1;
+    if (line_axes == 0) {
+        return apart;
+    }
+    const int axis = tiling->turn_axis = out->order[line_axes - 1];
+    const int64_t extent = tiling->plan->extent[axis];
+    const int64_t step = out->step[axis];
+    int64_t *tile = &tiling->tile[axis];
+    if (apart && (*tile >= extent || (start_on_bytes && *tile * step % 8 == 0))) {
+        return true;
+    }
+    if (*tile >= extent) {
+        set_tile(tiling, axis, pvi_ceil_div(extent, 2));
+    }
+    /* A step holds at most 7 bits that are not dst's, so 15 bits of steps hold a byte that is. */
+    enum {
+        LEAST_BITS = 15
+    };
+    while (*tile * step >= LEAST_BITS && !apart && ((extent - 1) % *tile + 1) * step < LEAST_BITS) {
+        *tile -= tile_unit(tiling, axis);
+    }
+    if (*tile * step < LEAST_BITS || *tile >= extent) {
+        return false;
+    }
+    /* The last stretch of a run neighbours the first of the next. */
+    tiling->turns = apart || pvi_ceil_div(extent, *tile) % 2 == 0 ? 2 : 3;
+    return true;
+}
+
+bool pvi_choose_tiling(pvi_tiling *tiling, const pvi_plan *plan, bool is_wide,
+                       int64_t budget_bytes) {
+    tiling->plan = plan;
+    tiling->inputs = 0;
+    tiling->group_axes = 0;
+    tiling->turn_axis = 0;
+    tiling->writes_dense = false;
+    tiling->keeps_gaps = false;
+    tiling->entry_bytes = is_wide ? sizeof(double) : sizeof(float);
+    for (int role = PVI_SRC; role <= (plan->low_is_dst ? PVI_SRC : PVI_LOW); role++) {
+        if (pvi_plan_has(plan, role)) {
+            describe_side(&tiling->in[tiling->inputs], plan, role, SECTOR_BITS);
+            order_side(&tiling->in[tiling->inputs++], plan->rank);
+        }
+    }
+    /* A gap of less than a byte holds no byte that is wholly another's. */
+    describe_side(&tiling->out, plan, PVI_DST, 7);
+    if (plan->low_is_dst && !join_pieces(tiling)) {
+        return false;
+    }
+    order_side(&tiling->out, plan->rank);
+
+    /* Narrow codes leave time for little more than their own work, so they take longer slots. */
+    const bool is_narrow = !is_wide && plan->rule.from.bits <= 16 && plan->rule.to.bits <= 16;
+    place_lanes(tiling, 8);
+    const int best_axis = tiling->lane_axis;
+    if (is_narrow && (!place_lanes(tiling, PVI_MAX_LANES) || tiling->lane_axis != best_axis)) {
+        place_lanes(tiling, 8);
+    }
+    grow_tile(tiling, budget_bytes);
+    even_out(tiling);
+    choose_writing(tiling);
+    return settle_shared_bytes(tiling);
+}

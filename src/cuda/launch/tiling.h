@@ -1,0 +1,58 @@
+/* Choosing the shape of a tile, and how its threads share it. Axes here are the plan's. */
+#ifndef PVI_CUDA_LAUNCH_TILING_H
+#define PVI_CUDA_LAUNCH_TILING_H
+
+#include "cuda/kernels/tiles.h"
+
+/* An array as the tile kernel moves it. The two interleaved pieces of a destination are one side,
+ * whose elements are whole groups and which does not move along the axes within a group. */
+typedef struct pvi_side {
+    uint8_t *data; /* aligned to a chunk */
+    int64_t start;
+    int64_t width;
+    int64_t step[PVI_KERNEL_AXES];
+    int order[PVI_KERNEL_AXES]; /* fastest first; axes on which it does not move come last */
+    int moving_axes;
+    int64_t widest_gap; /* a line runs on over gaps up to this, in bits */
+    int line_axes;      /* at most this many of `order` make up a line */
+    bool big_endian;
+} pvi_side;
+
+typedef struct pvi_tiling {
+    const pvi_plan *plan;
+    pvi_side in[2];
+    int inputs;
+    pvi_side out;
+    int group_axes;  /* of a destination in two pieces */
+    int entry_bytes; /* of a parameter's image */
+
+    int64_t tile[PVI_KERNEL_AXES];
+    int lanes;
+    int lane_axis;
+    int minor_lanes; /* above 1, the lanes cover all of axis 0 and then run along lane_axis */
+    bool writes_dense;
+    bool keeps_gaps; /* the destination's lines hold bits that are not its own */
+
+    /* Tiles that share bytes are launched in turns, by their number along turn_axis. */
+    int turn_axis;
+    int turns;
+} pvi_tiling;
+
+/* One line of a whole tile. */
+typedef struct pvi_line_shape {
+    int axes; /* how many of the side's `order` it takes in */
+    int64_t span;
+    int64_t count;
+    int open_axis; /* growing the tile along this would lengthen the line; -1 if none would */
+} pvi_line_shape;
+
+pvi_line_shape pvi_tiling_line(const pvi_tiling *tiling, const pvi_side *side);
+
+/* log2 of the neighbours along an axis that surely share a parameter's entry within a tile. */
+int pvi_tiling_param_shift(const pvi_tiling *tiling, int role, int axis);
+
+/* Aims for images of `budget_bytes` in all. False if the tile kernel cannot take the plan. */
+bool pvi_choose_tiling(pvi_tiling *tiling, const pvi_plan *plan, bool is_wide,
+                       int64_t budget_bytes);
+
+#endif
