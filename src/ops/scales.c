@@ -129,6 +129,15 @@ static pv_status make_scale_rule(const pvi_call *call, const pvi_plan *plan, pv_
     return PV_OK;
 }
 
+static pvi_scale_rule global_scale_rule(pvi_scale_rule scales, pv_dtype dtype) {
+    scales.headroom = scales.largest;
+    scales.zero_format.bits = 0;
+    set_scale_format(&scales, dtype);
+    /* Its product with the smallest block scale should not vanish. */
+    scales.smallest = fmax(scales.smallest, scales.wide ? DBL_MIN : FLT_MIN);
+    return scales;
+}
+
 /* Turns the job into one that writes the global scale as if it were the scale of a single block. */
 static void aim_at_global_scale(pvi_job *job, pvi_scale_rule *scales) {
     enum {
@@ -148,11 +157,7 @@ static void aim_at_global_scale(pvi_job *job, pvi_scale_rule *scales) {
     job->overlaps = false;
     pvi_plan_simplify(plan);
 
-    scales->headroom = scales->largest;
-    scales->zero_format.bits = 0;
-    set_scale_format(scales, job->view[PVI_SCALE_ROLE]->dtype);
-    /* Its product with the smallest block scale should not vanish. */
-    scales->smallest = fmax(scales->smallest, scales->wide ? DBL_MIN : FLT_MIN);
+    *scales = global_scale_rule(*scales, job->view[PVI_SCALE_ROLE]->dtype);
 }
 
 static pv_status run_global_scale(const pvi_job *whole, pv_stream stream) {
@@ -166,9 +171,11 @@ static pv_status run_global_scale(const pvi_job *whole, pv_stream stream) {
 /* With no elements, an axis of one entry still gets the scale of an empty block. */
 static pv_status fill_empty(const pvi_call *call, const pvi_scale_rule *scales, pv_stream stream) {
     for (int which = 0; which < PVI_PARAM_COUNT; which++) {
-        const double value = which == PVI_SCALE ? scales->smallest : which == PVI_GLOBAL_SCALE;
         if (call->written >> which & 1) {
-            PVI_TRY(pv_fill(pvi_call_param(call, which)->view, value, stream));
+            const pv_view *view = pvi_call_param(call, which)->view;
+            const pvi_scale_rule rule =
+                which == PVI_GLOBAL_SCALE ? global_scale_rule(*scales, view->dtype) : *scales;
+            PVI_TRY(pv_fill(view, which == PVI_ZERO_POINT ? 0 : rule.smallest, stream));
         }
     }
     return PV_OK;
