@@ -16,6 +16,7 @@ static bool sticky;
 static int64_t calls_before_failure = -1;
 static cudaError_t entry_error; /* of the call that holds the lock */
 
+static _Thread_local bool holds_lock;
 static _Thread_local cudaError_t last_error;
 static _Thread_local enum cudaStreamCaptureMode capture_mode;
 static _Thread_local const char *last_range = "";
@@ -24,10 +25,17 @@ static _Thread_local int open_ranges;
 /* ---- Entering and leaving ---- */
 
 static void take_lock(void) {
+    /* cmocka catches a crash and goes on to the next test, which would wait here for ever. */
+    if (holds_lock) {
+        (void)fprintf(stderr, "the emulator cannot go on: work in one of its streams crashed\n");
+        _Exit(1);
+    }
     (void)pthread_mutex_lock(&lock);
+    holds_lock = true;
 }
 
 static void drop_lock(void) {
+    holds_lock = false;
     (void)pthread_mutex_unlock(&lock);
 }
 
@@ -143,6 +151,7 @@ cudaError_t cudaGetLastError(void) {
 
 const char *cudaGetErrorName(cudaError_t error) {
     static const char *const names[cudaErrorUnknown + 1] = {
+        [cudaSuccess] = "cudaSuccess",
         [cudaErrorInvalidValue] = "cudaErrorInvalidValue",
         [cudaErrorMemoryAllocation] = "cudaErrorMemoryAllocation",
         [cudaErrorCudartUnloading] = "cudaErrorCudartUnloading",

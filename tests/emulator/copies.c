@@ -47,6 +47,16 @@ cudaError_t cudaMemcpyAsync(void *dst, const void *src, size_t size, int kind,
     return cudaMemcpy2DAsync(dst, size, src, size, size, 1, kind, stream);
 }
 
+/* For the tests alone, so it takes any memory. */
+cudaError_t cudaMemcpy(void *dst, const void *src, size_t size, int kind) {
+    (void)kind;
+    if (pve_enter(PVE_WAITS)) {
+        pve_finish_stream(pve_stream(NULL));
+        memcpy(dst, src, size);
+    }
+    return pve_leave(cudaSuccess);
+}
+
 cudaError_t cudaMemcpyPeerAsync(void *dst, int dst_device, const void *src, int src_device,
                                 size_t size, cudaStream_t stream) {
     const rows copy = {dst, src, size, size, size, 1};

@@ -1,0 +1,23 @@
+# These tests call CUDA themselves, so they are compiled once for each runtime.
+
+set(sources aids.c buffers.c graphs.c lifetime.c main.c recipes.c spaces.c streams.c threads.c
+            transfer.c)
+
+if(PITCHVIEW_HAVE_CUDA)
+  find_package(CUDAToolkit REQUIRED)
+  pitchview_test_program(test_runtime "pitchview_static;CUDA::cudart_static" ${sources} large.c)
+  target_compile_definitions(test_runtime PRIVATE PVT_RUNTIME_NAME="gpu")
+  pitchview_test_entry(runtime.gpu gpu test_runtime --gpu)
+else()
+  pitchview_test_entry(runtime.gpu gpu sh -c "echo 'SKIPPED: this build has no CUDA' && exit 77")
+endif()
+
+pitchview_test_program(test_runtime_emulated pitchview_emulated ${sources}
+                       costs.c failing_host.c faults.c)
+target_compile_definitions(test_runtime_emulated PRIVATE
+                           PVT_EMULATED PVT_RUNTIME_NAME="emulated gpu")
+target_include_directories(test_runtime_emulated PRIVATE ../emulator/include)
+# See failing_host.h.
+target_link_options(test_runtime_emulated PRIVATE LINKER:--wrap=malloc,--wrap=free,--wrap=mmap)
+pitchview_test_entry(runtime.emulated emulated test_runtime_emulated --gpu)
+pitchview_test_entry(runtime.emulated.threads threads test_runtime_emulated --gpu "*thread*")

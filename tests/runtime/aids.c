@@ -1,0 +1,64 @@
+#include "runtime/aids.h"
+
+#include <unistd.h>
+
+int current_device(void) {
+    int device = -1;
+    (void)cudaGetDevice(&device);
+    return device;
+}
+
+void finish_gpus(void) {
+    const int previous = current_device();
+    /* The tests use two at most. */
+    for (int device = 0; device < 2 && device < pv_device_count(); device++) {
+        assert_cuda(cudaSetDevice(device));
+        assert_cuda(cudaDeviceSynchronize());
+    }
+    assert_cuda(cudaSetDevice(previous));
+}
+
+void copy_bytes(void *dst, const void *src, int64_t size_bytes) {
+    assert_cuda(cudaMemcpy(dst, src, (size_t)size_bytes, cudaMemcpyDefault));
+    assert_cuda(cudaStreamSynchronize(NULL));
+}
+
+pv_buffer new_row(pv_dtype dtype, pv_space space, int64_t count, const void *values) {
+    pv_buffer buffer;
+    assert_ok(pv_alloc(&buffer, dtype, space, 0, 1, &count, 0));
+    if (values) {
+        copy_bytes(buffer.memory, values, buffer.size_bytes);
+    }
+    return buffer;
+}
+
+const void *bytes_of(const pv_buffer *buffer) {
+    static uint64_t bytes[8];
+    assert_in_range(buffer->size_bytes, 1, sizeof bytes);
+    finish_gpus();
+    copy_bytes(bytes, buffer->memory, buffer->size_bytes);
+    return bytes;
+}
+
+static void hold_up(void *data) {
+    stall *hold = data;
+    for (int waited_ms = 0; waited_ms < hold->limit_ms && !hold->released; waited_ms++) {
+        (void)usleep(1000);
+    }
+    hold->over = true;
+}
+
+void stall_stream(stall *hold, pv_stream stream, int limit_ms) {
+    hold->limit_ms = limit_ms;
+    hold->released = false;
+    hold->over = false;
+    assert_cuda(cudaLaunchHostFunc(stream, hold_up, hold));
+}
+
+void release_stall(stall *hold) {
+    const bool was_over = hold->over;
+    hold->released = true;
+    if (was_over) {
+        pvt_fail("a call waited for a stalled stream");
+    }
+}

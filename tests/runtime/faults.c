@@ -1,0 +1,199 @@
+/* Each CUDA call and each host allocation of an operation fails in turn. Every turn has a process
+ * of its own, so that the calls which set up staging fail too. */
+#include "emulator/emulator.h"
+#include "runtime/failing_host.h"
+#include "runtime/groups.h"
+#include "runtime/transfer.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    SLOT_BYTES = 4096,
+    /* The exit statuses of a turn that went well. */
+    FAILED_CLEANLY = 10,
+    NOTHING_LEFT_TO_FAIL = 11
+};
+
+typedef struct fault {
+    void (*arm)(int64_t count);
+    bool (*is_pending)(void);
+    const char *words;
+} fault;
+
+static const fault cuda_fault = {pve_fail_after, pve_failure_is_pending, "cudaError"};
+static const fault host_fault = {host_fail_after, host_failure_is_pending, "out of host memory"};
+
+/* A buffer that could not be released is still owned, so that is tried again. */
+static pv_status free_twice(pv_buffer *buffer, bool in_stream_order) {
+    const pv_status status = in_stream_order ? pv_free_async(buffer, NULL) : pv_free(buffer);
+    return status == PV_OK || pv_free(buffer) == PV_OK ? status : -1;
+}
+
+static pv_status use_resources(void) {
+    static uint8_t bytes[8];
+    const int64_t count = sizeof bytes;
+    pv_buffer buffers[6];
+    pv_view view;
+    pv_stream stream;
+    pv_event event;
+    pv_device_info info;
+    double seconds;
+    /* Only one step fails, so its status survives the others. */
+    pv_status status = pv_view_dense(&view, bytes, PV_U8, PV_HOST, 1, &count);
+    for (pv_space space = PV_HOST; space <= PV_MANAGED; space++) {
+        status |= pv_alloc(&buffers[space], PV_U8, space, 1, 1, &count, 0);
+    }
+    status |= pv_alloc_async(&buffers[4], PV_U8, 1, 1, &count, 0, NULL);
+    status |= pv_pin(&buffers[5], &view);
+    status |= pv_view_locate(&view);
+    status |= pv_device_describe(&info, 1);
+    status |= pv_stream_create(&stream, 1);
+    status |= pv_event_create(&event, 1);
+    status = status ? status : pv_event_record(event, stream);
+    status = status ? status : pv_stream_wait(NULL, event);
+    status = status ? status : pv_event_elapsed(&seconds, event, event);
+    status |= pv_stream_sync(NULL);
+    status |= pv_event_destroy(event);
+    status |= pv_stream_destroy(stream);
+    for (int i = 0; i < PVT_COUNT(buffers); i++) {
+        status |= free_twice(&buffers[i], i % 2 == 0);
+    }
+    return status;
+}
+
+/* What is made to fail: a transfer, or with NULL the life of every kind of resource. */
+static pv_status attempt(const transfer *test) {
+    return test ? transfer_call(test, NULL) : use_resources();
+}
+
+static void assert_nothing_leaked(const pve_counts *before) {
+    finish_gpus();
+    const pve_counts now = pve_count();
+    assert_int_equal(now.allocated_bytes, before->allocated_bytes);
+    assert_int_equal(now.streams, 0);
+    assert_in_range(now.events, 0, now.registered_bytes / SLOT_BYTES);
+    assert_int_equal(now.registered_bytes % SLOT_BYTES, 0);
+    assert_int_equal(host_blocks_held(), 0);
+}
+
+static int take_turn(const transfer *test, const fault *kind, int64_t turn) {
+    const pve_counts before = pve_count();
+    int open_ranges;
+    kind->arm(turn);
+    const pv_status status = attempt(test);
+    const bool failed = !kind->is_pending();
+    kind->arm(-1);
+    if (failed) {
+        assert_refused(status, status == PV_ERR_MEMORY ? status : PV_ERR_CUDA, kind->words);
+        if (!strstr(pv_last_error(), "cudaSetDevice")) {
+            assert_int_equal(current_device(), 0);
+        }
+        assert_cuda(cudaGetLastError());
+        assert_cuda(cudaSetDevice(0));
+        assert_nothing_leaked(&before);
+        if (test) {
+            assert_true(transfer_kept_padding(test));
+            transfer_restore(test);
+        }
+    }
+    assert_ok(failed ? attempt(test) : status);
+    assert_nothing_leaked(&before);
+    assert_null(test ? transfer_wrong_part(test) : NULL);
+    (void)pve_last_range(&open_ranges);
+    assert_int_equal(open_ranges, 0);
+    return failed ? FAILED_CLEANLY : NOTHING_LEFT_TO_FAIL;
+}
+
+/* Returns how many steps were failed. */
+static int64_t fail_in_turn(const transfer *test, const fault *kind) {
+    for (int64_t turn = 0;; turn++) {
+        (void)fflush(NULL);
+        const pid_t child = fork();
+        if (child == 0) {
+            /* A failed assertion must end the child, and not go on to the next test. */
+            (void)setenv("CMOCKA_TEST_ABORT", "1", 1);
+            _exit(take_turn(test, kind, turn));
+        }
+        int status = 0;
+        assert_int_equal(waitpid(child, &status, 0), child);
+        const int code = WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+        if (code == NOTHING_LEFT_TO_FAIL) {
+            return turn;
+        }
+        if (code != FAILED_CLEANLY) {
+            pvt_fail("%s: failing step %lld went badly", test ? test->how->name : "resources",
+                     (long long)turn);
+        }
+    }
+}
+
+static int64_t fail_transfer(const fault *kind, const char *name, pvi_place dst, pvi_place src) {
+    transfer test;
+    transfer_begin(&test, recipe_named(name), dst, src);
+    const int64_t steps = fail_in_turn(&test, kind);
+    transfer_end(&test);
+    assert_true(steps > 0);
+    return steps;
+}
+
+static const pvi_place host = {PV_HOST, 0};
+static const pvi_place pinned = {PV_PINNED, 0};
+static const pvi_place device = {PV_DEVICE, 0};
+static const pvi_place second = {PV_DEVICE, 1};
+
+static void every_cuda_call_may_fail(void **state) {
+    (void)state;
+    const fault *kind = &cuda_fault;
+    int64_t steps = fail_in_turn(NULL, kind);
+    steps += fail_transfer(kind, "frames", second, second);
+    steps += fail_transfer(kind, "frames", device, host);
+    steps += fail_transfer(kind, "to two pieces", host, device);
+    steps += fail_transfer(kind, "frames", device, pinned);
+    steps += fail_transfer(kind, "conjugated", pinned, device);
+    steps += fail_transfer(kind, "wide rows", device, pinned);
+    steps += fail_transfer(kind, "packed onto itself in two pieces", device, device);
+    steps += fail_transfer(kind, "one scale", device, host);
+    steps += fail_transfer(kind, "one scale", host, device);
+    steps += fail_transfer(kind, "dense copy", device, second);
+    steps += fail_transfer(kind, "narrow rows", second, device);
+    (void)printf("%lld CUDA calls were failed\n", (long long)steps);
+}
+
+static void every_host_allocation_may_fail(void **state) {
+    (void)state;
+    const fault *kind = &host_fault;
+    assert_int_equal(fail_in_turn(NULL, kind), 1);
+    assert_int_equal(fail_transfer(kind, "transposed onto itself", host, host), 1);
+    assert_int_equal(fail_transfer(kind, "frames", device, host), 4);
+    assert_int_equal(fail_transfer(kind, "narrow rows", second, device), 4);
+}
+
+static void a_sticky_error_is_reported_by_each_call(void **state) {
+    (void)state;
+    transfer test;
+    uint8_t byte = 0;
+    pv_view view;
+    transfer_begin(&test, recipe_named("frames"), device, host);
+    assert_ok(pv_view_dense(&view, &byte, PV_U8, PV_HOST, 0, NULL));
+    pve_set_sticky_error(true);
+    assert_refused(transfer_call(&test, NULL), PV_ERR_CUDA, "cudaErrorIllegalAddress");
+    assert_refused(pv_stream_sync(NULL), PV_ERR_CUDA, "cudaErrorIllegalAddress");
+    assert_refused(pv_free(&test.memory[DST]), PV_ERR_CUDA, "cudaErrorIllegalAddress");
+    assert_ok(pv_fill(&view, 7, NULL));
+    assert_int_equal(byte, 7);
+    pve_set_sticky_error(false);
+    transfer_end(&test);
+}
+
+int test_faults(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_cuda_call_may_fail),
+        cmocka_unit_test(every_host_allocation_may_fail),
+        cmocka_unit_test(a_sticky_error_is_reported_by_each_call),
+    };
+    return pvt_run_group("faults", tests, PVT_COUNT(tests));
+}

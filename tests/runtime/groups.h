@@ -1,0 +1,21 @@
+/* The groups of runtime tests. Each returns its number of failures. */
+#ifndef PVT_RUNTIME_GROUPS_H
+#define PVT_RUNTIME_GROUPS_H
+
+int test_buffers(void);
+int test_spaces(void);
+int test_streams(void);
+int test_graphs(void);
+int test_threads(void);
+int test_large(void);
+int test_reset(void);
+
+/* prepare_exit() must come before CUDA starts. */
+void prepare_exit(void);
+int test_exit(void);
+
+/* These need the emulator. */
+int test_costs(void);
+int test_faults(void);
+
+#endif
