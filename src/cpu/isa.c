@@ -1,5 +1,7 @@
 #include "cpu/isa.h"
 
+#include "cpu/kernels.h"
+
 #include <pitchview/version.h>
 
 #include <stdatomic.h>
@@ -32,8 +34,8 @@ static bool has_f16c(void) {
 
 bool pvi_isa_supported(pvi_isa isa) {
     __builtin_cpu_init();
-    const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
-                      __builtin_cpu_supports("bmi2") && has_f16c();
+    const bool avx2 =
+        __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") && has_f16c();
     const bool avx512 = avx2 && __builtin_cpu_supports("avx512f") &&
                         __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
                         __builtin_cpu_supports("avx512vl");
@@ -80,6 +82,19 @@ pvi_isa pvi_isa_current(void) {
         atomic_store_explicit(&chosen, isa, memory_order_relaxed);
     }
     return (pvi_isa)isa;
+}
+
+const pvi_kernels *pvi_kernels_current(void) {
+    static const pvi_kernels *const tables[PVI_ISA_COUNT] = {
+        [PVI_ISA_SCALAR] = &pvi_kernels_portable,
+#if defined(__x86_64__)
+        [PVI_ISA_AVX2] = &pvi_kernels_avx2,
+        [PVI_ISA_AVX512] = &pvi_kernels_avx512,
+#elif defined(__aarch64__)
+        [PVI_ISA_NEON] = &pvi_kernels_neon,
+#endif
+    };
+    return tables[pvi_isa_current()];
 }
 
 void pvi_isa_cap(pvi_isa cap) {

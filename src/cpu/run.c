@@ -1,13 +1,111 @@
+/* Running a plan: on how many threads, and in what parts. */
 #include "cpu/cpu.h"
 #include "cpu/reference.h"
+#include "cpu/threads.h"
+#include "cpu/work.h"
+
+/* Not inlined, so that its large frame is on the stack only once. */
+__attribute__((noinline)) static void run_here(const pvi_plan *plan, pvi_job_size size) {
+    pvi_pipeline pipeline;
+    if (!pvi_pipeline_init(&pipeline, plan, size, plan->extent, 0)) {
+        pvi_reference_run(plan);
+        return;
+    }
+    pvi_box all;
+    pvi_box_of_plan(&all, plan);
+    pvi_pipeline_run(&pipeline, &all, 0);
+    pvi_pipeline_finish(&pipeline);
+}
+
+static void run_part(void *context, int64_t number) {
+    const pvi_work *work = context;
+    pvi_plan part;
+    pvi_work_part(work, number, &part);
+    run_here(&part, work->size);
+}
+
+/* Returns false, with nothing done, if the parts of two pieces would share bytes. */
+static bool run_on_threads(pvi_work *work) {
+    const pvi_operand *dst = &work->plan->operand[PVI_DST];
+    const pvi_operand *low = work->plan->low_is_dst ? &work->plan->operand[PVI_LOW] : NULL;
+    pvi_work_divide(work, false);
+    if (pvi_grid_owns_bytes(&work->parts, dst) &&
+        (!low || pvi_grid_owns_bytes(&work->parts, low))) {
+        pvi_run_tasks(work->threads, run_part, work, 0, 1, work->part_count);
+        return true;
+    }
+    if (low) {
+        return false;
+    }
+    /* Neighbours share a byte, so they take turns. Of any two parts in a row one is longer than a
+     * byte, and so every third can run at once. */
+    pvi_work_divide(work, true);
+    for (int turn = 0; turn < 3; turn++) {
+        pvi_run_tasks(work->threads, run_part, work, turn, 3, work->part_count);
+    }
+    return true;
+}
+
+static void run_work(pvi_work *work) {
+    if (work->threads == 1) {
+        run_here(work->plan, work->size);
+    } else if (!run_on_threads(work)) {
+        static const int roles[] = {PVI_DST, PVI_LOW};
+        for (int i = 0; i < 2; i++) {
+            pvi_plan piece;
+            pvi_plan_piece(&piece, work->plan, roles[i]);
+            pvi_work piece_work = {.plan = &piece, .size = work->size, .threads = work->threads};
+            (void)run_on_threads(&piece_work);
+        }
+    }
+}
+
+static bool has_byte_rows(const pvi_plan *plan, int role) {
+    const pvi_operand *operand = &plan->operand[role];
+    int64_t stray_bits = operand->start | plan->extent[0] * operand->format.bits;
+    for (int axis = 1; axis < plan->rank; axis++) {
+        stray_bits |= operand->step[axis];
+    }
+    return operand->step[0] == operand->format.bits && (stray_bits & 7) == 0;
+}
+
+/* A copy of packed rows that are whole bytes has no need to unpack them. */
+static bool is_packed_copy(const pvi_plan *plan) {
+    const pvi_format format = plan->operand[PVI_DST].format;
+    return plan->rule.action == PVI_KEEP_BITS && plan->roles == (1U << PVI_DST | 1U << PVI_SRC) &&
+           !pvi_is_lane_format(format) && format.bits == plan->rule.to.bits &&
+           format.bits == plan->operand[PVI_SRC].format.bits &&
+           format.big_endian == plan->operand[PVI_SRC].format.big_endian &&
+           has_byte_rows(plan, PVI_DST) && has_byte_rows(plan, PVI_SRC);
+}
+
+__attribute__((noinline)) static void copy_as_bytes(const pvi_plan *plan) {
+    pvi_plan bytes = *plan;
+    bytes.extent[0] = plan->extent[0] * plan->rule.to.bits / 8;
+    bytes.rule.from = bytes.rule.to = pvi_format_of(PV_U8);
+    for (int role = PVI_DST; role <= PVI_SRC; role++) {
+        bytes.operand[role].format = bytes.rule.to;
+        bytes.operand[role].step[0] = 8;
+    }
+    pvi_plan_simplify(&bytes);
+    pvi_work work;
+    pvi_work_measure(&work, &bytes);
+    run_work(&work);
+}
 
 void pvi_cpu_run(const pvi_plan *plan) {
-    pvi_reference_run(plan);
+    if (is_packed_copy(plan)) {
+        copy_as_bytes(plan);
+        return;
+    }
+    pvi_work work;
+    pvi_work_measure(&work, plan);
+    run_work(&work);
 }
 
 void pvi_cpu_scales(const pvi_plan *plan, const pvi_scale_rule *rule) {
     pvi_reference_scales(plan, rule);
     if (pvi_plan_has(plan, PVI_DST)) {
-        pvi_reference_run(plan);
+        pvi_cpu_run(plan);
     }
 }

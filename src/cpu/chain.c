@@ -1,0 +1,231 @@
+#include "cpu/chain.h"
+
+#include <float.h>
+
+enum {
+    F32_LOG2 = 2,
+    F64_LOG2 = 3
+};
+
+#define GRANULE_OF(x)                                                                              \
+    { x, x, x, x, x, x, x, x, x, x, x, x, x, x, x, x }
+
+pvi_stage *pvi_chain_add_real(pvi_chain *chain, pvi_stage_kernel *run, int lane_log2, bool wide) {
+    /* Only -0 can be added to both zeros without changing either. */
+    static const float f32[3][PVI_GRANULE] = {GRANULE_OF(0), GRANULE_OF(1), GRANULE_OF(-0.0F)};
+    static const double f64[3][PVI_GRANULE] = {GRANULE_OF(0), GRANULE_OF(1), GRANULE_OF(-0.0)};
+    static const pvi_spread neutral[2][3] = {
+        {{f32[0], PVI_UNIFORM_SHIFT}, {f32[1], PVI_UNIFORM_SHIFT}, {f32[2], PVI_UNIFORM_SHIFT}},
+        {{f64[0], PVI_UNIFORM_SHIFT}, {f64[1], PVI_UNIFORM_SHIFT}, {f64[2], PVI_UNIFORM_SHIFT}}};
+    pvi_stage *stage = pvi_chain_add(chain, run, lane_log2);
+    stage->real = (pvi_real_args){
+        .subtract = &neutral[wide][0], .scale = &neutral[wide][1], .add = &neutral[wide][2]};
+    return stage;
+}
+
+void pvi_chain_resize(pvi_chain *chain, int lane_log2) {
+    if (lane_log2 != chain->lane_log2) {
+        pvi_chain_add(chain, chain->kernels->resize[chain->lane_log2], lane_log2)->to_lane_log2 =
+            lane_log2;
+    }
+}
+
+void pvi_chain_shift(pvi_chain *chain, int shift) {
+    if (shift != 0) {
+        pvi_chain_add(chain, chain->kernels->shift, chain->lane_log2)->shift =
+            (pvi_shift_args){chain->lane_log2, (int)pvi_max(shift, 0), (int)pvi_max(-shift, 0)};
+    }
+}
+
+/* ---- Integers ---- */
+
+/* Lanes in which (lane ^ flip) - bias is the value, and lane ^ flip is at most `top`. One unsigned
+ * clamp then serves every pair of types. */
+typedef struct biased {
+    uint64_t flip;
+    uint64_t bias;
+    uint64_t top;
+} biased;
+
+static pvi_stage *add_clamp(pvi_chain *chain, pvi_clamp_args args) {
+    pvi_stage *stage =
+        pvi_chain_add(chain, chain->kernels->clamp[chain->lane_log2], chain->lane_log2);
+    stage->clamp = args;
+    return stage;
+}
+
+/* -x is ~x + 1, and takes one more bit. */
+static biased negate_odd_lanes(pvi_chain *chain, biased lanes, pvi_format from) {
+    if (from.family == PVI_SIGN) {
+        add_clamp(chain, (pvi_clamp_args){{0, 1}, {0, 0}, 0, 1});
+        return lanes;
+    }
+    const uint64_t lift = from.family == PVI_UNSIGNED ? lanes.top + 1 : 0;
+    add_clamp(chain,
+              (pvi_clamp_args){{lanes.flip, lanes.flip ^ lanes.top}, {lift, 1}, 0, lanes.top});
+    return (biased){0, lanes.bias + lift, lanes.top + (lift != 0 ? lift : 1)};
+}
+
+static uint64_t shifted(uint64_t value, int shift) {
+    return shift >= 0 ? value << shift : value >> -shift;
+}
+
+static void add_saturation(pvi_chain *chain, biased lanes, const pvi_rule *rule,
+                           uint64_t *clipped) {
+    if (rule->to.family == PVI_SIGN) {
+        const uint64_t low = lanes.bias > 0 ? lanes.bias - 1 : 0;
+        add_clamp(chain,
+                  (pvi_clamp_args){
+                      {lanes.flip, lanes.flip}, {1 - lanes.bias, 1 - lanes.bias}, low, lanes.bias});
+        return;
+    }
+    const uint64_t below = pvi_integer_min_magnitude(rule->to, rule->symmetric);
+    const uint64_t above = pvi_integer_max(rule->to);
+    const uint64_t low = lanes.bias > below ? lanes.bias - below : 0;
+    const uint64_t high = lanes.top - lanes.bias > above ? lanes.bias + above : lanes.top;
+    const bool sign_is_in_place = lanes.bias == 0 || lanes.bias == above + 1;
+    if (low != 0 || high != lanes.top || lanes.flip != lanes.bias || !sign_is_in_place) {
+        const uint64_t add = 0 - lanes.bias;
+        add_clamp(chain, (pvi_clamp_args){{lanes.flip, lanes.flip}, {add, add}, low, high})
+            ->clipped = clipped;
+    }
+}
+
+bool pvi_chain_integers(pvi_chain *chain, const pvi_rule *rule, uint64_t *clipped) {
+    const pvi_format from = rule->from;
+    const bool is_sign = from.family == PVI_SIGN; /* twice its code, less 1 */
+    const int bits = from.bits + (is_sign || rule->conjugate) + (int)pvi_max(rule->shift, 0);
+    if (bits > 64) {
+        return false;
+    }
+    pvi_chain_resize(chain, pvi_lane_log2((int)pvi_max(bits, rule->to.bits)));
+    const uint64_t sign_bit = from.family == PVI_SIGNED ? pvi_integer_max(from) + 1 : 0;
+    biased lanes = {sign_bit, sign_bit, pvi_mask(from.bits)};
+    if (rule->conjugate) {
+        lanes = negate_odd_lanes(chain, lanes, from);
+    }
+    const int shift = rule->shift + is_sign;
+    pvi_chain_shift(chain, shift);
+    lanes = (biased){shifted(lanes.flip, shift),
+                     is_sign ? shifted(1, rule->shift) : shifted(lanes.bias, shift),
+                     shifted(lanes.top, shift)};
+    add_saturation(chain, lanes, rule, clipped);
+    pvi_chain_resize(chain, pvi_lane_log2(rule->to.bits));
+    return true;
+}
+
+/* ---- Reals ---- */
+
+static uint8_t lane_kind(pvi_format format) {
+    if (format.family == PVI_FLOAT_POWER) {
+        return PVI_LANE_POWER;
+    }
+    if (pvi_is_float(format)) {
+        return format.bits <= 8             ? PVI_LANE_MINIFLOAT
+               : format.kind == PV_KIND_F16 ? PVI_LANE_F16
+                                            : PVI_LANE_BF16;
+    }
+    if (format.bits > 16) {
+        return PVI_LANE_I32;
+    }
+    const uint8_t unsigned_kind = format.bits > 8 ? PVI_LANE_U16 : PVI_LANE_U8;
+    return (uint8_t)(unsigned_kind + (format.family != PVI_UNSIGNED));
+}
+
+/* Makes a signed integer fill its lane. */
+static void extend_sign(pvi_chain *chain, pvi_format from) {
+    const int lane_bits = 8 << chain->lane_log2;
+    if ((from.family == PVI_SIGNED || from.family == PVI_SIGN) && from.bits < lane_bits) {
+        const pvi_rule rule = {.from = from,
+                               .to = {.family = PVI_SIGNED, .bits = (uint8_t)lane_bits}};
+        (void)pvi_chain_integers(chain, &rule, NULL);
+    }
+}
+
+void pvi_chain_decode(pvi_chain *chain, pvi_format from, bool wide, bool last) {
+    const pvi_kernels *kernels = chain->kernels;
+    extend_sign(chain, from);
+    if (pvi_is_float(from) && from.bits >= 32) {
+        /* These lanes are reals already. */
+    } else if (from.bits == 64 || (wide && !pvi_is_float(from) && from.bits > 16) ||
+               (from.bits == 32 && from.family == PVI_UNSIGNED)) {
+        pvi_real_args *args =
+            &pvi_chain_add_real(chain, kernels->integer_to_f64, F64_LOG2, true)->real;
+        args->format = from;
+        args->last = wide && last;
+    } else {
+        pvi_real_args *args = &pvi_chain_add_real(chain, kernels->decode, F32_LOG2, false)->real;
+        args->format = from;
+        args->kind = lane_kind(from);
+    }
+    if (chain->lane_log2 != F32_LOG2 + wide) {
+        pvi_chain_add(chain, wide ? kernels->widen : kernels->narrow, F32_LOG2 + wide);
+    }
+}
+
+/* The real of `digits` digits that is next below or at a magnitude. */
+static double keep_digits(uint64_t magnitude, int digits) {
+    const int length = 64 - __builtin_clzll(magnitude | 1);
+    return (double)(magnitude & ~pvi_mask((int)pvi_max(length - digits, 0)));
+}
+
+static double next_below(double value, bool wide) {
+    return wide ? pvi_bits_f64(pvi_f64_bits(value) - 1)
+                : pvi_bits_f32(pvi_f32_bits((float)value) - 1);
+}
+
+void pvi_set_range(pvi_real_args *args, pvi_format to, bool symmetric, bool wide) {
+    if (!pvi_is_float(to)) {
+        const int digits = wide ? DBL_MANT_DIG : FLT_MANT_DIG;
+        args->low = 0 - keep_digits(pvi_integer_min_magnitude(to, symmetric), digits);
+        args->high = keep_digits(pvi_integer_max(to), digits);
+        return;
+    }
+    const double largest = pvi_float_max(to);
+    if (to.bits >= (wide ? 64 : 32)) {
+        args->high = wide ? DBL_MAX : FLT_MAX;
+    } else {
+        const double tie =
+            largest + pvi_power_of_two(pvi_exponent_of(largest) - to.mantissa_bits - 1);
+        const bool tie_goes_up = to.family == PVI_FLOAT_POWER || pvi_float_max_code(to) % 2 == 1;
+        args->high = tie_goes_up ? next_below(tie, wide) : tie;
+    }
+    args->low = to.family == PVI_FLOAT_POWER ? 1.5 * pvi_power_of_two(-to.bias - 1) : -args->high;
+}
+
+static void encode_through_f64(pvi_chain *chain, pvi_format to, bool symmetric) {
+    if (chain->lane_log2 == F32_LOG2) {
+        pvi_chain_add(chain, chain->kernels->widen, F64_LOG2);
+    }
+    if (!pvi_is_float(to)) {
+        const int lane_log2 = to.family == PVI_SIGN ? 0 : F32_LOG2 + (to.bits > 32);
+        pvi_real_args *args =
+            &pvi_chain_add_real(chain, chain->kernels->f64_to_integer, lane_log2, true)->real;
+        args->format = to;
+        pvi_set_range(args, to, symmetric, true);
+        pvi_chain_resize(chain, pvi_lane_log2(to.bits));
+    }
+}
+
+void pvi_chain_encode(pvi_chain *chain, pvi_format to, bool symmetric, bool saturate) {
+    const pvi_kernels *kernels = chain->kernels;
+    const bool wide = chain->lane_log2 == F64_LOG2;
+    if (!pvi_fits_f32(to) || (wide && !pvi_is_float(to))) {
+        encode_through_f64(chain, to, symmetric);
+        return;
+    }
+    if (wide) {
+        pvi_chain_add(chain, to.bits == 32 ? kernels->narrow : kernels->narrow_to_odd, F32_LOG2);
+    }
+    if (to.bits == 32) {
+        return;
+    }
+    pvi_real_args *args =
+        &pvi_chain_add_real(chain, kernels->encode, pvi_lane_log2(to.bits), false)->real;
+    args->format = to;
+    args->kind = to.family == PVI_SIGN ? PVI_LANE_SIGN : lane_kind(to);
+    args->saturate = saturate;
+    if (!pvi_is_float(to)) {
+        pvi_set_range(args, to, symmetric, false);
+    }
+}

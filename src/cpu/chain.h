@@ -1,0 +1,92 @@
+/* A chain is the stages that take the lanes of one format to those of another. Any conversion is a
+ * few of them, so N types need N kernels and not N squared. */
+#ifndef PVI_CPU_CHAIN_H
+#define PVI_CPU_CHAIN_H
+
+#include "cpu/kernels.h"
+#include "plan/plan.h"
+
+enum {
+    /* Extend, clamp, decode, widen, negate, scale, round, check, narrow, encode, shift, resize. */
+    PVI_MAX_STAGES = 14
+};
+
+typedef struct pvi_chain {
+    const pvi_kernels *kernels;
+    int count;
+    int lane_log2;        /* of the lanes that leave the last stage */
+    int widest_lane_log2; /* of any on the way */
+    pvi_stage stage[PVI_MAX_STAGES];
+} pvi_chain;
+
+static inline void pvi_chain_begin(pvi_chain *chain, const pvi_kernels *kernels, int bits) {
+    chain->kernels = kernels;
+    chain->count = 0;
+    chain->lane_log2 = chain->widest_lane_log2 = pvi_lane_log2(bits);
+}
+
+/* Runs the stages from one of the two buffers to the other in turn, and the last into `target` if
+ * that is not NULL. Returns where the result is. */
+static inline const uint8_t *pvi_chain_run(const pvi_chain *chain, const uint8_t *lanes,
+                                           int64_t count, uint8_t *const *buffers,
+                                           uint8_t *target) {
+    for (int i = 0; i < chain->count; i++) {
+        uint8_t *out = target && i == chain->count - 1 ? target : buffers[lanes == buffers[0]];
+        chain->stage[i].run(out, lanes, count, &chain->stage[i]);
+        lanes = out;
+    }
+    return lanes;
+}
+
+/* ---- chain.c: each of these appends stages ---- */
+
+/* One stage, whose output has lanes of this size. The caller sets its arguments. */
+static inline pvi_stage *pvi_chain_add(pvi_chain *chain, pvi_stage_kernel *run, int lane_log2) {
+    pvi_stage *stage = &chain->stage[chain->count++];
+    stage->run = run;
+    stage->clipped = NULL;
+    chain->lane_log2 = lane_log2;
+    chain->widest_lane_log2 = (int)pvi_max(chain->widest_lane_log2, lane_log2);
+    return stage;
+}
+
+/* One stage on reals, with parameters that change nothing. The reals that it takes or gives are f64
+ * if `wide`. */
+pvi_stage *pvi_chain_add_real(pvi_chain *chain, pvi_stage_kernel *run, int lane_log2, bool wide);
+
+void pvi_chain_resize(pvi_chain *chain, int lane_log2);
+
+/* Left for a positive `shift`. */
+void pvi_chain_shift(pvi_chain *chain, int shift);
+
+/* An exact rule between integers. Returns false if its values need more than 64 bits. */
+bool pvi_chain_integers(pvi_chain *chain, const pvi_rule *rule, uint64_t *clipped);
+
+/* To reals, as pvi_decode(). With `wide` and not `last`, as pvi_integer_to_double(). */
+void pvi_chain_decode(pvi_chain *chain, pvi_format from, bool wide, bool last);
+
+/* From reals, to nearest even. */
+void pvi_chain_encode(pvi_chain *chain, pvi_format to, bool symmetric, bool saturate);
+
+/* Sets `low` and `high` to the reals at the ends of the range that is not clipped: before rounding
+ * for a float, and after it for an integer. */
+void pvi_set_range(pvi_real_args *args, pvi_format to, bool symmetric, bool wide);
+
+/* ---- rule_chain.c ---- */
+
+/* What the stages of a rule refer to while they run. */
+typedef struct pvi_chain_inputs {
+    const pvi_spread *param[PVI_GLOBAL_SCALE]; /* NULL if absent; the scale is the one in effect */
+    const float *draws;
+    uint64_t clipped;
+    union {
+        uint8_t planes[8][PVI_TABLE_ENTRIES];
+        float thresholds[PVI_MAX_LEVELS];
+    };
+} pvi_chain_inputs;
+
+/* Appends the plan's rule; only `inputs->param` is set beforehand. `prepare` allows a table that
+ * takes time to fill. Returns false where only the reference loop serves. */
+bool pvi_chain_rule(pvi_chain *chain, const pvi_plan *plan, pvi_chain_inputs *inputs, bool prepare);
+
+#endif

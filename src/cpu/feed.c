@@ -1,0 +1,178 @@
+#include "cpu/feed.h"
+
+#include "plan/element.h"
+
+static const int64_t nowhere = INT64_MIN;
+
+static void fill_granule(uint8_t *granule, double value, bool wide) {
+    for (size_t i = 0; wide && i < PVI_GRANULE; i++) {
+        memcpy(granule + i * sizeof value, &value, sizeof value);
+    }
+    const float narrow = (float)value;
+    for (size_t i = 0; !wide && i < PVI_GRANULE; i++) {
+        memcpy(granule + i * sizeof narrow, &narrow, sizeof narrow);
+    }
+}
+
+static void set_uniform(pvi_feed *feed, double value) {
+    fill_granule(feed->granule, feed->has_factor ? value * feed->factor : value,
+                 feed->plan->rule.wide);
+}
+
+static void init_decoder(pvi_feed *feed, const pvi_kernels *kernels) {
+    const bool wide = feed->plan->rule.wide;
+    pvi_chain *decoder = &feed->decoder;
+    pvi_chain_begin(decoder, kernels, feed->operand->format.bits);
+    pvi_chain_decode(decoder, feed->operand->format, wide, true);
+    if (feed->has_factor) {
+        fill_granule(feed->factor_granule, feed->factor, wide);
+        feed->factor_spread = (pvi_spread){feed->factor_granule, PVI_UNIFORM_SHIFT};
+        pvi_chain_add_real(decoder, kernels->real[wide].arithmetic, decoder->lane_log2, wide)
+            ->real.scale = &feed->factor_spread;
+    }
+}
+
+void pvi_feed_init(pvi_feed *feed, const pvi_kernels *kernels, const pvi_plan *plan, int param) {
+    static const int64_t origin[PVI_MAX_AXES];
+    const bool has_global = param == PVI_SCALE && plan->rule.has[PVI_GLOBAL_SCALE];
+    const bool is_view = pvi_plan_has(plan, PVI_FIRST_PARAM + param);
+    feed->plan = plan;
+    feed->operand = is_view ? &plan->operand[PVI_FIRST_PARAM + param] : NULL;
+    feed->spread = (pvi_spread){feed->granule, PVI_UNIFORM_SHIFT};
+    feed->has_factor = has_global;
+    feed->factor = has_global ? pvi_param_at(plan, PVI_GLOBAL_SCALE, origin) : 1;
+    if (is_view) {
+        init_decoder(feed, kernels);
+    } else {
+        set_uniform(feed, plan->rule.has[param] ? plan->rule.number[param] : 1);
+    }
+}
+
+void pvi_feed_prepare(pvi_feed *feed, const pvi_grid *grid, uint8_t *values, bool prepare) {
+    const pvi_operand *operand = feed->operand;
+    pvi_grid entries = *grid;
+    feed->repeats_by_position = true;
+    for (int axis = 0; axis < grid->rank; axis++) {
+        /* A box that covers a part of the axis may start anywhere in a block. */
+        const int64_t block = operand->block[axis];
+        const bool is_whole = grid->whole >> axis & 1;
+        const int64_t skipped = is_whole ? operand->phase[axis] : block - 1;
+        entries.size[axis] =
+            operand->step[axis] == 0 ? 1 : pvi_ceil_div(skipped + grid->size[axis], block);
+        feed->repeats_by_position &= block == 1 || is_whole || grid->size[axis] == 1;
+    }
+    feed->values = values;
+    feed->granule_bit = feed->values_bit = nowhere;
+    pvi_reader_init(&feed->reader, feed->decoder.kernels, feed->plan,
+                    (int)(operand - feed->plan->operand), &entries, prepare);
+}
+
+/* The entries that a box uses. */
+typedef struct entry_box {
+    int64_t bit;
+    int64_t count;
+    int64_t extent[PVI_MAX_AXES];
+    int64_t phase[PVI_MAX_AXES]; /* of the box's first index, in its block */
+} entry_box;
+
+static void find_entries(entry_box *entries, const pvi_feed *feed, const pvi_box *box) {
+    const pvi_operand *operand = feed->operand;
+    entries->bit = operand->start;
+    entries->count = 1;
+    for (int axis = 0; axis < feed->plan->rank; axis++) {
+        const int64_t block = operand->block[axis];
+        const int64_t place = operand->phase[axis] + box->first[axis];
+        entries->bit += (block == 1 ? place : place / block) * operand->step[axis];
+        entries->phase[axis] = block == 1 ? 0 : place % block;
+        const int64_t reach = entries->phase[axis] + box->extent[axis];
+        entries->extent[axis] = operand->step[axis] == 0 ? 1
+                                : block == 1             ? reach
+                                                         : pvi_ceil_div(reach, block);
+        entries->count *= entries->extent[axis];
+    }
+}
+
+/* The number of the entry, in the entry box, that the row at `index` starts with. */
+static int64_t row_entry(const pvi_feed *feed, const entry_box *entries, const int64_t *index,
+                         int row_axis) {
+    int64_t number = 0;
+    for (int axis = feed->plan->rank - 1; axis > row_axis; axis--) {
+        const int64_t block = feed->operand->block[axis];
+        const int64_t place = entries->extent[axis] == 1 ? 0 : entries->phase[axis] + index[axis];
+        number = number * entries->extent[axis] + (block == 1 ? place : place / block);
+    }
+    return number * entries->extent[row_axis];
+}
+
+/* Repeats the entries to match the components. A row runs up to the first axis along which they
+ * change. Where whole granules share an entry, fewer copies are made and the spread shifts. */
+static pvi_spread spread_entries(const pvi_feed *feed, const pvi_box *box, const entry_box *entries,
+                                 const uint8_t *reals) {
+    const int rank = feed->plan->rank;
+    const int lane_log2 = feed->decoder.lane_log2;
+    int axis = 0;
+    int64_t inner = 1;
+    for (; entries->extent[axis] == 1; axis++) {
+        inner *= box->extent[axis];
+    }
+    const int64_t block = feed->operand->block[axis];
+    const int64_t row = inner * box->extent[axis];
+    const int64_t first_run = inner * (block - entries->phase[axis]);
+    const int64_t run = inner * pvi_min(block, box->extent[axis]);
+    const bool is_one_row = row == pvi_box_count(box, rank);
+    const int64_t edges =
+        first_run | (entries->extent[axis] > 2 ? run : 0) | (is_one_row ? 0 : row);
+    const int shift =
+        (int)pvi_max(__builtin_ctzll((uint64_t)edges) - __builtin_ctz(PVI_GRANULE), 0);
+    /* The last run is cut short, but not within a granule. */
+    const int64_t length = shift == 0 ? row : pvi_ceil_div(row, PVI_GRANULE << shift) * PVI_GRANULE;
+    const int64_t later_run = entries->extent[axis] > 2 ? run >> shift : length;
+
+    uint8_t *out = feed->values;
+    int64_t index[PVI_MAX_AXES] = {0};
+    do {
+        const uint8_t *in = reals + (row_entry(feed, entries, index, axis) << lane_log2);
+        if (run == 1) {
+            memcpy(out, in, (size_t)length << lane_log2);
+        } else {
+            feed->decoder.kernels->real[feed->plan->rule.wide].repeat(out, in, first_run >> shift,
+                                                                      later_run, length);
+        }
+        out += length << lane_log2;
+    } while (pvi_next_index(index, box->extent, axis + 1, rank));
+    return (pvi_spread){feed->values, shift};
+}
+
+static pvi_spread read_values(pvi_feed *feed, const pvi_box *box, const entry_box *entries,
+                              uint8_t *const *buffers) {
+    const bool one_each = entries->count == pvi_box_count(box, feed->plan->rank);
+    uint8_t *out = one_each && feed->decoder.count == 0 ? feed->values : buffers[0];
+    const uint8_t *lanes =
+        pvi_read(&feed->reader, entries->bit, entries->extent, entries->count, out, buffers[1]);
+    lanes = pvi_chain_run(&feed->decoder, lanes, entries->count, buffers,
+                          one_each ? feed->values : NULL);
+    return one_each ? (pvi_spread){lanes, 0} : spread_entries(feed, box, entries, lanes);
+}
+
+void pvi_feed_box(pvi_feed *feed, const pvi_box *box, uint8_t *const *buffers) {
+    entry_box entries;
+    find_entries(&entries, feed, box);
+    if (entries.count == 1) {
+        if (entries.bit != feed->granule_bit) {
+            const pvi_format format = feed->operand->format;
+            const uint64_t code = pvi_load_code(feed->operand->data, entries.bit, format);
+            set_uniform(feed, pvi_decode(format, code, feed->plan->rule.wide));
+            feed->granule_bit = entries.bit;
+        }
+        feed->spread = (pvi_spread){feed->granule, PVI_UNIFORM_SHIFT};
+        return;
+    }
+    const size_t extent_bytes = (size_t)feed->plan->rank * sizeof box->extent[0];
+    if (entries.bit != feed->values_bit || !feed->repeats_by_position ||
+        memcmp(box->extent, feed->values_extent, extent_bytes) != 0) {
+        feed->values_spread = read_values(feed, box, &entries, buffers);
+        feed->values_bit = entries.bit;
+        memcpy(feed->values_extent, box->extent, sizeof box->extent);
+    }
+    feed->spread = feed->values_spread;
+}

@@ -1,0 +1,112 @@
+#include "cpu/grid.h"
+
+#include "cpu/kernels.h"
+
+enum {
+    /* A row of src this short wastes too much of its cache lines to be visited on its own. */
+    SHORT_ROW_BITS = 1024,
+    MIN_TILE_ROWS = 16
+};
+
+/* Round sizes keep boxes on byte and vector boundaries. */
+static int64_t round_size(int64_t size) {
+    return size >= PVI_GROUP ? size & -PVI_GROUP : size >= 8 ? size & -8 : size;
+}
+
+static void set_size(pvi_grid *grid, int axis, int64_t limit, int64_t room) {
+    grid->size[axis] = limit <= room ? limit : pvi_max(round_size(room), 1);
+    grid->count *= grid->size[axis];
+}
+
+/* Takes axes from `axis` up to `end` while they fit whole, and then a part of one. */
+static void grow(pvi_grid *grid, const pvi_plan *plan, const int64_t *limit, int axis, int end,
+                 int64_t max_count) {
+    for (; axis < end; axis++) {
+        set_size(grid, axis, limit[axis], axis == 0 ? max_count : max_count / grid->count);
+        if (grid->size[axis] < plan->extent[axis]) {
+            return;
+        }
+    }
+}
+
+static void order_by_source(pvi_grid *grid, const pvi_operand *src) {
+    for (int axis = 1; axis < grid->rank; axis++) {
+        int place = axis;
+        for (; place > 0 && pvi_abs(src->step[grid->order[place - 1]]) > pvi_abs(src->step[axis]);
+             place--) {
+            grid->order[place] = grid->order[place - 1];
+        }
+        grid->order[place] = axis;
+    }
+}
+
+/* Sizes a box that is long on both sides, if they run along different axes. A short row that they
+ * share (a complex pair, a pixel) is a unit. */
+static bool cut_tiles(pvi_grid *grid, const pvi_plan *plan, const pvi_grid_request *request) {
+    const pvi_operand *src = &plan->operand[PVI_SRC];
+    const int64_t *limit = request->limit;
+    const bool shares_rows = pvi_plan_fastest_axis(plan, PVI_SRC, 0) == 0;
+    if (shares_rows && plan->extent[0] > SHORT_ROW_BITS / pvi_abs(src->step[0])) {
+        return false;
+    }
+    const int row_axis = shares_rows ? 1 : 0;
+    const int column_axis = pvi_plan_fastest_axis(plan, PVI_SRC, row_axis);
+    const int64_t unit = shares_rows ? limit[0] : 1;
+    if (column_axis <= row_axis || unit * 2 > request->tile_count) {
+        return false;
+    }
+    order_by_source(grid, src);
+    const int64_t unit_bytes = unit << pvi_lane_log2(src->format.bits);
+    if (limit[column_axis] < PVI_WINDOW_BYTES / unit_bytes &&
+        limit[row_axis] >= request->long_row_count) {
+        /* Too few columns to transpose: in this order, each finds its source in the cache. */
+        return false;
+    }
+    const int64_t wanted = pvi_max(request->column_bytes / unit_bytes, 1);
+    const int64_t most = pvi_max(request->tile_count / unit / MIN_TILE_ROWS, 2);
+    const int64_t columns = pvi_min(pvi_min(wanted, most), limit[column_axis]);
+    const int64_t rows = pvi_min(request->tile_count / unit / columns, request->max_tile_rows);
+    grow(grid, plan, limit, 0, column_axis, rows * unit);
+    if (grid->size[column_axis - 1] == plan->extent[column_axis - 1]) {
+        grow(grid, plan, limit, column_axis, grid->rank, request->tile_count);
+    } else {
+        set_size(grid, column_axis, limit[column_axis], request->tile_count / grid->count);
+    }
+    return true;
+}
+
+void pvi_grid_init(pvi_grid *grid, const pvi_plan *plan, const pvi_grid_request *request) {
+    grid->rank = plan->rank;
+    grid->count = 1;
+    grid->whole = 0;
+    for (int axis = 0; axis < plan->rank; axis++) {
+        grid->size[axis] = 1;
+        grid->order[axis] = axis;
+    }
+    const bool may_tile = plan->rank > 1 && request->tile_count > 0 && pvi_plan_has(plan, PVI_SRC);
+    if (!may_tile || !cut_tiles(grid, plan, request)) {
+        const int end = plan->extent[0] >= request->long_row_count ? 1 : plan->rank;
+        grow(grid, plan, request->limit, 0, end, request->row_count);
+    }
+    for (int axis = 0; axis < plan->rank; axis++) {
+        grid->whole |= (uint32_t)(grid->size[axis] == plan->extent[axis]) << axis;
+    }
+}
+
+bool pvi_grid_owns_bytes(const pvi_grid *grid, const pvi_operand *operand) {
+    bool in_order = true; /* as the axes of dst always are */
+    bool all_on_bytes = operand->format.bits % 8 == 0;
+    bool cuts_on_bytes = true;
+    bool is_cut = false;
+    for (int axis = 0; axis < grid->rank; axis++) {
+        const int64_t step = operand->step[axis];
+        const bool is_whole = grid->whole >> axis & 1;
+        in_order &= step > (axis == 0 ? 0 : operand->step[axis - 1]);
+        all_on_bytes &= step % 8 == 0;
+        if (is_cut || !is_whole) {
+            cuts_on_bytes &= step % 8 * (is_cut ? 1 : grid->size[axis] % 8) % 8 == 0;
+            is_cut = true;
+        }
+    }
+    return operand->start % 8 == 0 && (all_on_bytes || (in_order && cuts_on_bytes));
+}

@@ -1,0 +1,88 @@
+/* Moving bytes: rows, shifted streams, and stores that bypass the cache. */
+#ifndef PVI_CPU_KERNELS_COPY_H
+#define PVI_CPU_KERNELS_COPY_H
+
+/* Rows of `size` to twice `size` bytes, in one move or two that overlap. */
+SPECIALIZED void copy_short_rows(pvi_rows rows, int64_t row_bytes, size_t size) {
+    const int64_t last = row_bytes - (int64_t)size;
+    if (last == 0) {
+#pragma GCC unroll 4
+        for (int64_t row = 0; row < rows.count; row++) {
+            memcpy(rows.out + row * rows.out_pitch, rows.in + row * rows.in_pitch, size);
+        }
+        return;
+    }
+    for (int64_t row = 0; row < rows.count; row++) {
+        uint8_t *out = rows.out + row * rows.out_pitch;
+        const uint8_t *in = rows.in + row * rows.in_pitch;
+        memcpy(out, in, size);
+        memcpy(out + last, in + last, size);
+    }
+}
+
+static void copy_long_rows(pvi_rows rows, int64_t row_bytes) {
+    for (int64_t row = 0; row < rows.count; row++) {
+        uint8_t *out = rows.out + row * rows.out_pitch;
+        const uint8_t *in = rows.in + row * rows.in_pitch;
+        for (int64_t i = 0; i < row_bytes - PVI_LINE_BYTES; i += PVI_LINE_BYTES) {
+            for (int64_t j = 0; j < PVI_LINE_BYTES; j += BYTES) {
+                store(out + i + j, load(in + i + j));
+            }
+        }
+        for (int64_t j = row_bytes - PVI_LINE_BYTES; j < row_bytes; j += BYTES) {
+            store(out + j, load(in + j));
+        }
+    }
+}
+
+static void copy_rows(const pvi_rows *rows, int64_t row_bytes) {
+    if (row_bytes >= PVI_LINE_BYTES) {
+        copy_long_rows(*rows, row_bytes);
+    } else if (row_bytes >= 32) {
+        copy_short_rows(*rows, row_bytes, 32);
+    } else if (row_bytes >= 16) {
+        copy_short_rows(*rows, row_bytes, 16);
+    } else if (row_bytes >= 8) {
+        copy_short_rows(*rows, row_bytes, 8);
+    } else if (row_bytes >= 4) {
+        copy_short_rows(*rows, row_bytes, 4);
+    } else if (row_bytes >= 2) {
+        copy_short_rows(*rows, row_bytes, 2);
+    } else {
+        copy_short_rows(*rows, 1, 1);
+    }
+}
+
+static void copy_shifted(uint8_t *out, const uint8_t *in, int64_t bytes, int skip_bits,
+                         bool big_endian) {
+    /* Each byte has its low bits from one neighbour and its high bits from the other. */
+    const uint8_t *low = big_endian ? in + 1 : in;
+    const uint8_t *high = big_endian ? in : in + 1;
+    const int down = big_endian ? 8 - skip_bits : skip_bits;
+    if (bytes < BYTES) {
+        for (int64_t i = 0; i < bytes; i++) {
+            out[i] = (uint8_t)(low[i] >> down | high[i] << (8 - down));
+        }
+        return;
+    }
+    const uint8_t low_mask = (uint8_t)(0xff >> down);
+    for (int64_t next = 0; next < bytes; next += BYTES) {
+        const int64_t i = pvi_min(next, bytes - BYTES);
+        store(out + i, ((vu8)((vu64)load(low + i) >> down) & low_mask) |
+                           ((vu8)((vu64)load(high + i) << (8 - down)) & (uint8_t)~low_mask));
+    }
+}
+
+#ifdef VECTOR_STREAMS
+
+static void stream_lines(uint8_t *out, const uint8_t *in, int64_t lines) {
+    for (int64_t i = 0; i < lines * PVI_LINE_BYTES; i += PVI_LINE_BYTES) {
+        for (int64_t j = 0; j < PVI_LINE_BYTES; j += BYTES) {
+            stream(out + i + j, load(in + i + j));
+        }
+    }
+}
+
+#endif
+
+#endif

@@ -1,0 +1,65 @@
+/* The stages for unsigned lanes of one size. integers.h includes this once for each, with
+ * LANE_BITS set. */
+
+#define LANE JOIN(any_u, LANE_BITS)
+#define VECTOR JOIN(vu, LANE_BITS)
+
+/* Compilers turn these loops into their widening and narrowing instructions. */
+SPECIALIZED void JOIN(resize_from_, LANE_BITS)(void *restrict out, const LANE *restrict in,
+                                               int64_t count, int to_bits) {
+    const int64_t whole_groups = (count + PVI_GROUP - 1) & -PVI_GROUP;
+    for (int64_t i = 0; i < whole_groups; i++) {
+        if (to_bits == 8) {
+            ((any_u8 *)out)[i] = (uint8_t)in[i];
+        } else if (to_bits == 16) {
+            ((any_u16 *)out)[i] = (uint16_t)in[i];
+        } else if (to_bits == 32) {
+            ((any_u32 *)out)[i] = (uint32_t)in[i];
+        } else {
+            ((any_u64 *)out)[i] = in[i];
+        }
+    }
+}
+
+static void JOIN(resize_, LANE_BITS)(void *out, const void *in, int64_t count,
+                                     const pvi_stage *stage) {
+    if (stage->to_lane_log2 == 0 && LANE_BITS != 8) {
+        JOIN(resize_from_, LANE_BITS)(out, in, count, 8);
+    } else if (stage->to_lane_log2 == 1 && LANE_BITS != 16) {
+        JOIN(resize_from_, LANE_BITS)(out, in, count, 16);
+    } else if (stage->to_lane_log2 == 2 && LANE_BITS != 32) {
+        JOIN(resize_from_, LANE_BITS)(out, in, count, 32);
+    } else if (LANE_BITS != 64) {
+        JOIN(resize_from_, LANE_BITS)(out, in, count, 64);
+    }
+}
+
+static void JOIN(count_outside_, LANE_BITS)(const LANE *in, int64_t count, const pvi_stage *stage) {
+    const LANE flip = (LANE)stage->clamp.flip[0];
+    const LANE low = (LANE)stage->clamp.low;
+    const LANE room = (LANE)(stage->clamp.high - stage->clamp.low);
+    uint32_t outside = 0;
+    for (int64_t i = 0; i < count; i++) {
+        outside += (LANE)((in[i] ^ flip) - low) > room;
+    }
+    *stage->clipped += outside;
+}
+
+static void JOIN(clamp_, LANE_BITS)(void *out, const void *in, int64_t count,
+                                    const pvi_stage *stage) {
+    if (stage->clipped) {
+        JOIN(count_outside_, LANE_BITS)(in, count, stage);
+    }
+    const VECTOR flip = (VECTOR)alternating(stage->clamp.flip, LANE_BITS);
+    const VECTOR add = (VECTOR)alternating(stage->clamp.add, LANE_BITS);
+    const VECTOR low = (VECTOR){0} + (LANE)stage->clamp.low;
+    const VECTOR high = (VECTOR){0} + (LANE)stage->clamp.high;
+    for (int64_t i = 0; i < count * (LANE_BITS / 8); i += BYTES) {
+        const VECTOR value = (VECTOR)load((const uint8_t *)in + i) ^ flip;
+        store((uint8_t *)out + i, (vu8)(JOIN(clamp_u, LANE_BITS)(value, low, high) + add));
+    }
+}
+
+#undef VECTOR
+#undef LANE
+#undef LANE_BITS

@@ -1,0 +1,123 @@
+/* Stages that use a table: codes to entries, and values to the places of levels. */
+#ifndef PVI_CPU_KERNELS_LOOKUP_H
+#define PVI_CPU_KERNELS_LOOKUP_H
+
+#include "cpu/kernels/transpose.h"
+
+static void look_up_8(void *out, const void *in, int64_t count, const pvi_stage *stage) {
+    const vu8 table = repeat_window(stage->table.entries);
+    for (int64_t i = 0; i < count; i += BYTES) {
+        store((uint8_t *)out + i, shuffle(table, load((const uint8_t *)in + i)));
+    }
+}
+
+static void look_up_16(void *out, const void *in, int64_t count, const pvi_stage *stage) {
+    const uint8_t *planes = stage->table.entries;
+    const vu8 low = repeat_window(planes);
+    const vu8 high = repeat_window(planes + PVI_TABLE_ENTRIES);
+    for (int64_t i = 0; i < count; i += BYTES / 2) {
+        const vu8 index = (vu8)(load_u8_as_u16((const uint8_t *)in + i) | 0x8000);
+        store((uint8_t *)out + 2 * i, shuffle(low, index) | (vu8)((vu16)shuffle(high, index) << 8));
+    }
+}
+
+SPECIALIZED void look_up_planes(uint8_t *out, const uint8_t *in, int64_t count,
+                                const uint8_t *planes, int64_t lane_bytes) {
+    window table[8];
+    for (int64_t k = 0; k < lane_bytes; k++) {
+        table[k] = load_window(planes + k * PVI_TABLE_ENTRIES);
+    }
+    for (int64_t i = 0; i < count; i += PVI_WINDOW_BYTES) {
+        window bytes[8];
+        for (int64_t k = 0; k < lane_bytes; k++) {
+            bytes[k] = shuffle_window(table[k], load_window(in + i));
+        }
+        interleave(bytes, lane_bytes, 1);
+        for (int64_t k = 0; k < lane_bytes; k++) {
+            store_window(out + i * lane_bytes + k * PVI_WINDOW_BYTES, bytes[k]);
+        }
+    }
+}
+
+static void look_up_32(void *out, const void *in, int64_t count, const pvi_stage *stage) {
+    look_up_planes(out, in, count, stage->table.entries, 4);
+}
+
+static void look_up_64(void *out, const void *in, int64_t count, const pvi_stage *stage) {
+    look_up_planes(out, in, count, stage->table.entries, 8);
+}
+
+static void look_up_byte(void *out, const void *in, int64_t count, const pvi_stage *stage) {
+    const uint8_t *table = stage->table.entries;
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < count; i++) {
+        ((uint8_t *)out)[i] = table[((const uint8_t *)in)[i]];
+    }
+}
+
+static void look_up_f32(void *out, const void *in, int64_t count, const pvi_stage *stage) {
+    const float *table = stage->table.entries;
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < count; i++) {
+        ((any_f32 *)out)[i] = table[((const uint8_t *)in)[i]];
+    }
+}
+
+static void rank_by_counting(uint8_t *out, const any_f32 *in, int64_t count,
+                             const float *thresholds, int threshold_count) {
+    for (int64_t i = 0; i < count; i += BYTES) {
+        vf32 value[4];
+        vi32 rank[4] = {{0}};
+        for (int64_t j = 0; j < 4; j++) {
+            value[j] = (vf32)load(in + i + j * LANES);
+            value[j] = (vf32)((vi32)value[j] & ~is_nan_f32(value[j]));
+        }
+        for (int k = 0; k < threshold_count; k++) {
+            for (int j = 0; j < 4; j++) {
+                rank[j] -= value[j] > thresholds[k];
+            }
+        }
+        store(out + i, (vu8)narrow_i32_twice(rank[0], rank[1], rank[2], rank[3]));
+    }
+}
+
+/* Searches for several values at once, so that their loads overlap. */
+static void rank_by_halving(uint8_t *out, const any_f32 *in, int64_t count, const float *thresholds,
+                            int threshold_count) {
+    enum {
+        TOGETHER = 8
+    };
+    for (int64_t i = 0; i < count; i += TOGETHER) {
+        float value[TOGETHER];
+        uint32_t rank[TOGETHER] = {0};
+        for (int j = 0; j < TOGETHER; j++) {
+            value[j] = isnan(in[i + j]) ? 0 : in[i + j];
+        }
+        for (uint32_t left = (uint32_t)threshold_count + 1; left > 1; left -= left / 2) {
+            for (int j = 0; j < TOGETHER; j++) {
+                rank[j] += left / 2 & -(uint32_t)(value[j] > thresholds[rank[j] + left / 2 - 1]);
+            }
+        }
+        for (int j = 0; j < TOGETHER; j++) {
+            out[i + j] = (uint8_t)rank[j];
+        }
+    }
+}
+
+static void rank_f32(void *out, const void *in, int64_t count, const pvi_stage *stage) {
+    if (stage->table.count <= 8 * LANES) {
+        rank_by_counting(out, in, count, stage->table.entries, stage->table.count);
+    } else {
+        rank_by_halving(out, in, count, stage->table.entries, stage->table.count);
+    }
+}
+
+static void rank_f64(void *out, const void *in, int64_t count, const pvi_stage *stage) {
+    for (int64_t i = 0; i < count; i++) {
+        const double value = ((const any_f64 *)in)[i];
+        ((uint8_t *)out)[i] = (uint8_t)pvi_nearest_level(stage->table.entries, stage->table.count,
+                                                         isnan(value) ? 0 : value);
+    }
+}
+
+#endif

@@ -1,0 +1,220 @@
+/* The stages for one arithmetic type. reals.h includes this once for each, with REAL_BITS set. */
+
+#define NAME(stem) JOIN(stem##_f, REAL_BITS)
+#define REAL JOIN(any_f, REAL_BITS)
+#define VECTOR JOIN(vf, REAL_BITS)
+#define MASK JOIN(vi, REAL_BITS)
+#define STEP (8 * BYTES / REAL_BITS)
+#define SIGN_BIT ((MASK)NAME(splat)(-0.0F))
+
+static inline VECTOR NAME(spread_at)(pvi_spread spread, int64_t i) {
+    return (VECTOR)load((const REAL *)spread.values + (i >> spread.shift & -STEP));
+}
+
+/* The same at first + within, in a form that lets the vectors of a granule share one address.
+ * `first` is a multiple of the granule. */
+static inline VECTOR NAME(granule_at)(pvi_spread spread, int64_t first, int64_t within) {
+    const int64_t granule = (first + (within & -PVI_GRANULE)) >> spread.shift & -PVI_GRANULE;
+    return (VECTOR)load((const REAL *)spread.values + granule + within % PVI_GRANULE);
+}
+
+/* All ones in the lanes before `count`. */
+static inline MASK NAME(first_lanes)(int64_t count) {
+    MASK place = {0};
+    for (int i = 0; i < STEP; i++) {
+        place[i] = i;
+    }
+    return place < (int32_t)pvi_min(count, STEP);
+}
+
+static inline void NAME(add_clipped)(const pvi_stage *stage, MASK counts) {
+    for (int i = 0; stage->clipped && i < STEP; i++) {
+        *stage->clipped += (uint64_t)counts[i];
+    }
+}
+
+static void NAME(arithmetic)(void *out, const void *in, int64_t count, const pvi_stage *stage) {
+    const pvi_spread subtract = *stage->real.subtract;
+    const pvi_spread scale = *stage->real.scale;
+    const pvi_spread add = *stage->real.add;
+    const bool divide = stage->real.divide;
+    for (int64_t i = 0; i < count; i += PVI_GRANULE) {
+        for (int64_t j = 0; j < PVI_GRANULE; j += STEP) {
+            VECTOR value =
+                (VECTOR)load((const REAL *)in + i + j) - NAME(granule_at)(subtract, i, j);
+            const VECTOR factor = NAME(granule_at)(scale, i, j);
+            value = divide ? value / factor : value * factor;
+            store((REAL *)out + i + j, (vu8)(value + NAME(granule_at)(add, i, j)));
+        }
+    }
+}
+
+static void NAME(negate_odd)(void *out, const void *in, int64_t count, const pvi_stage *stage) {
+    (void)stage;
+    MASK signs = SIGN_BIT;
+    for (int i = 0; i < STEP; i += 2) {
+        signs[i] = 0;
+    }
+    for (int64_t i = 0; i < count; i += STEP) {
+        store((REAL *)out + i, load((const REAL *)in + i) ^ (vu8)signs);
+    }
+}
+
+/* pvi_round() for lanes i and up. */
+SPECIALIZED VECTOR NAME(round_vector)(VECTOR value, int mode, const float *draws, int64_t i) {
+    if (mode == PV_ROUND_EVEN) {
+        return NAME(rint)(value);
+    }
+    if (mode == PV_ROUND_DOWN || mode == PV_ROUND_UP) {
+        return mode == PV_ROUND_DOWN ? NAME(floor)(value) : -NAME(floor)(-value);
+    }
+    const MASK sign = (MASK)value & SIGN_BIT;
+    const VECTOR size = (VECTOR)((MASK)value ^ sign);
+    VECTOR whole = NAME(floor)(size);
+    if (mode != PV_ROUND_ZERO) {
+        const VECTOR fraction = size - whole;
+        const MASK up = mode == PV_ROUND_AWAY
+                            ? fraction >= 0.5F
+                            : fraction * (1 << PVI_RANDOM_BITS) > NAME(load_draws)(draws + i);
+        whole += (VECTOR)(up & (MASK)NAME(splat)(1));
+    }
+    return (VECTOR)((MASK)whole | sign);
+}
+
+SPECIALIZED void NAME(round_as)(REAL *out, const REAL *in, int64_t count, const pvi_stage *stage,
+                                int mode, bool counts) {
+    const pvi_spread zero_point = *stage->real.add;
+    const float *draws = mode == PV_ROUND_STOCHASTIC ? *stage->real.draws : NULL;
+    const VECTOR low = NAME(splat)((REAL)stage->real.low);
+    const VECTOR high = NAME(splat)((REAL)stage->real.high);
+    MASK clipped = {0};
+    for (int64_t i = 0; i < count; i += STEP) {
+        const VECTOR zero = NAME(spread_at)(zero_point, i);
+        VECTOR value = (VECTOR)load(in + i);
+        const MASK was_nan = NAME(is_nan)(value);
+        value = (VECTOR)((MASK)value & ~was_nan);
+        if (mode == PVI_NO_ROUNDING) {
+            value += zero;
+        } else {
+            const VECTOR whole = NAME(floor)(zero);
+            value = NAME(round_vector)(value + (zero - whole), mode, draws, i) + whole;
+        }
+        store(out + i, (vu8)value);
+        if (counts) {
+            clipped -=
+                (was_nan | ~((value >= low) & (value <= high))) & NAME(first_lanes)(count - i);
+        }
+    }
+    NAME(add_clipped)(stage, clipped);
+}
+
+static void NAME(round)(void *out, const void *in, int64_t count, const pvi_stage *stage) {
+    if (stage->real.rounding == PV_ROUND_EVEN && !stage->clipped) {
+        NAME(round_as)(out, in, count, stage, PV_ROUND_EVEN, false);
+    } else {
+        NAME(round_as)(out, in, count, stage, stage->real.rounding, stage->clipped != NULL);
+    }
+}
+
+static void NAME(check)(void *out, const void *in, int64_t count, const pvi_stage *stage) {
+    const VECTOR low = NAME(splat)((REAL)stage->real.low);
+    const VECTOR high = NAME(splat)((REAL)stage->real.high);
+    MASK clipped = {0};
+    for (int64_t i = 0; i < count; i += STEP) {
+        const VECTOR value = (VECTOR)load((const REAL *)in + i);
+        store((REAL *)out + i, (vu8)value);
+        clipped -= ~((value >= low) & (value <= high)) & NAME(first_lanes)(count - i);
+    }
+    NAME(add_clipped)(stage, clipped);
+}
+
+static void NAME(repeat)(void *out, const void *entries, int64_t first_run, int64_t run,
+                         int64_t count) {
+    const REAL *entry = entries;
+    if (first_run == PVI_GRANULE && run == PVI_GRANULE) {
+        for (int64_t i = 0; i < count; i += PVI_GRANULE) {
+            const vu8 value = (vu8)NAME(splat)(*entry++);
+            for (int64_t j = 0; j < PVI_GRANULE; j += STEP) {
+                store((REAL *)out + i + j, value);
+            }
+        }
+        return;
+    }
+    for (int64_t start = 0, length = first_run; start < count; start += length, length = run) {
+        const vu8 value = (vu8)NAME(splat)(*entry++);
+        length = pvi_min(length, count - start);
+        for (int64_t i = 0; i < length; i += STEP) {
+            store((REAL *)out + start + i, value);
+        }
+    }
+}
+
+/* Takes the finite ones of the `wanted` lanes into a reach. */
+SPECIALIZED void NAME(reach_lanes)(VECTOR *above, VECTOR *below, const REAL *values, MASK wanted,
+                                   bool both_ends) {
+    const MASK value = (MASK)load(values);
+    const MASK size = value & ~SIGN_BIT;
+    const MASK kept = (size < (MASK)NAME(splat)(INFINITY)) & wanted;
+    *above = NAME(max)((VECTOR)((both_ends ? value : size) & kept), *above);
+    if (both_ends) {
+        *below = NAME(max)(-(VECTOR)(value & kept), *below);
+    }
+}
+
+/* Blocks of one value. Lanes past the count are stored as they were. */
+SPECIALIZED void NAME(reach_columns)(REAL *above, REAL *below, const REAL *values, int64_t count,
+                                     bool both_ends) {
+    for (int64_t i = 0; i < count; i += STEP) {
+        VECTOR high = (VECTOR)load(above + i);
+        VECTOR low = both_ends ? (VECTOR)load(below + i) : high;
+        NAME(reach_lanes)(&high, &low, values + i, NAME(first_lanes)(count - i), both_ends);
+        store(above + i, (vu8)high);
+        if (both_ends) {
+            store(below + i, (vu8)low);
+        }
+    }
+}
+
+SPECIALIZED void NAME(reach_as)(REAL *above, REAL *below, const REAL *values, int64_t first_run,
+                                int64_t run, int64_t count, bool both_ends) {
+    if (run == 1) {
+        NAME(reach_columns)(above, below, values, count, both_ends);
+        return;
+    }
+    for (int64_t block = 0, length = first_run; count > 0; block++, length = run) {
+        length = pvi_min(length, count);
+        VECTOR high = NAME(splat)(above[block]);
+        VECTOR low = both_ends ? NAME(splat)(below[block]) : high;
+        int64_t i = 0;
+        for (; i + 2 * STEP <= length; i += 2 * STEP) {
+            NAME(reach_lanes)(&high, &low, values + i, ~(MASK){0}, both_ends);
+            NAME(reach_lanes)(&high, &low, values + i + STEP, ~(MASK){0}, both_ends);
+        }
+        for (; i < length; i += STEP) {
+            NAME(reach_lanes)(&high, &low, values + i, NAME(first_lanes)(length - i), both_ends);
+        }
+        above[block] = NAME(largest)(high);
+        if (both_ends) {
+            below[block] = NAME(largest)(low);
+        }
+        values += length;
+        count -= length;
+    }
+}
+
+static void NAME(reach)(pvi_reach reach, const void *values, int64_t first_run, int64_t run,
+                        int64_t count) {
+    if (reach.below) {
+        NAME(reach_as)(reach.above, reach.below, values, first_run, run, count, true);
+    } else {
+        NAME(reach_as)(reach.above, NULL, values, first_run, run, count, false);
+    }
+}
+
+#undef SIGN_BIT
+#undef STEP
+#undef MASK
+#undef VECTOR
+#undef REAL
+#undef NAME
+#undef REAL_BITS

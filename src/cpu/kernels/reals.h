@@ -1,0 +1,30 @@
+/* The stages on reals, for f32 and for f64. */
+#ifndef PVI_CPU_KERNELS_REALS_H
+#define PVI_CPU_KERNELS_REALS_H
+
+static inline vf32 load_draws_f32(const float *draws) {
+    return (vf32)load(draws);
+}
+
+static inline vf64 load_draws_f64(const float *draws) {
+    vf64 wide = {0};
+    for (int i = 0; i < BYTES / 8; i++) {
+        wide[i] = draws[i];
+    }
+    return wide;
+}
+
+static inline double largest_f64(vf64 value) {
+    double largest = value[0];
+    for (int i = 1; i < BYTES / 8; i++) {
+        largest = value[i] > largest ? value[i] : largest;
+    }
+    return largest;
+}
+
+#define REAL_BITS 32
+#include "cpu/kernels/real_lanes.h"
+#define REAL_BITS 64
+#include "cpu/kernels/real_lanes.h"
+
+#endif

@@ -1,0 +1,47 @@
+/* Defines KERNEL_TABLE, from the vector operations that were included before. */
+#include "cpu/kernels/copy.h"
+#include "cpu/kernels/decode.h"
+#include "cpu/kernels/encode.h"
+#include "cpu/kernels/integers.h"
+#include "cpu/kernels/lookup.h"
+#include "cpu/kernels/pack.h"
+#include "cpu/kernels/reals.h"
+#include "cpu/kernels/scales.h"
+#include "cpu/kernels/transpose.h"
+#include "cpu/kernels/unpack.h"
+#include "cpu/kernels/wide.h"
+
+const pvi_kernels KERNEL_TABLE = {
+    .unpack = unpack,
+    .pack = pack,
+    .gather = gather,
+    .copy_rows = copy_rows,
+    .copy_shifted = copy_shifted,
+    .transpose = transpose,
+#ifdef VECTOR_STREAMS
+    .stream = stream_lines,
+    .end_streaming = stream_fence,
+#endif
+    .resize = {resize_8, resize_16, resize_32, resize_64},
+    .clamp = {clamp_8, clamp_16, clamp_32, clamp_64},
+    .shift = shift_lanes,
+    .look_up = {look_up_8, look_up_16, look_up_32, look_up_64},
+    .look_up_byte = look_up_byte,
+    .look_up_f32 = look_up_f32,
+    .join = join_pieces,
+    .decode = decode,
+    .encode = encode,
+    .widen = widen,
+    .narrow = narrow,
+    .narrow_to_odd = narrow_to_odd,
+    .integer_to_f64 = integer_to_f64,
+    .f64_to_integer = f64_to_integer,
+    .round_to_grid = round_to_grid,
+    .rank_f32 = rank_f32,
+    .rank_f64 = rank_f64,
+    .real = {{arithmetic_f32, negate_odd_f32, round_f32, check_f32, repeat_f32, reach_f32},
+             {arithmetic_f64, negate_odd_f64, round_f64, check_f64, repeat_f64, reach_f64}},
+    .draw = draw,
+    .scales = scales_for,
+    .zero_points = zero_points_for,
+};

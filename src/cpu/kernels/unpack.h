@@ -1,0 +1,114 @@
+/* From packed codes to lanes. Like every file here, it follows one of vector/. */
+#ifndef PVI_CPU_KERNELS_UNPACK_H
+#define PVI_CPU_KERNELS_UNPACK_H
+
+SPECIALIZED vu8 unpack_vector(const uint8_t *in, int bits, bool big_endian) {
+    if (bits == 1) {
+        const vu8 bit = (vu8)((vu64){0} + (big_endian ? 0x0102040810204080U : 0x8040201008040201U));
+        return (vu8)((load_eightfold(in) & bit) == bit) & 1;
+    }
+    if (bits == 2) {
+        const vu32 byte = (vu32)load_u8_as_i32(in);
+        const vu32 halves = big_endian ? byte >> 4 | byte << 16 : byte | byte << 12;
+        return (vu8)(big_endian ? halves >> 2 | halves << 8 : halves | halves << 6) & 3;
+    }
+    const vu16 byte = load_u8_as_u16(in);
+    return (vu8)(big_endian ? byte >> 4 | byte << 8 : byte | byte << 4) & 15;
+}
+
+SPECIALIZED void unpack_as(uint8_t *out, const uint8_t *in, int64_t count, int bits,
+                           bool big_endian) {
+    for (int64_t i = 0; i < count; i += PVI_GROUP, in += PVI_GROUP * bits / 8) {
+        for (int64_t j = 0; j < PVI_GROUP; j += BYTES) {
+            store(out + i + j, unpack_vector(in + j * bits / 8, bits, big_endian));
+        }
+    }
+}
+
+SPECIALIZED void unpack_in_order(uint8_t *out, const uint8_t *in, int64_t count, int bits,
+                                 bool big_endian) {
+    if (bits == 1) {
+        unpack_as(out, in, count, 1, big_endian);
+    } else if (bits == 2) {
+        unpack_as(out, in, count, 2, big_endian);
+    } else {
+        unpack_as(out, in, count, 4, big_endian);
+    }
+}
+
+static void unpack(uint8_t *out, const uint8_t *in, int64_t count, pvi_format format) {
+    if (format.big_endian) {
+        unpack_in_order(out, in, count, format.bits, true);
+    } else {
+        unpack_in_order(out, in, count, format.bits, false);
+    }
+}
+
+typedef enum gather_kind {
+    GATHER_BYTES,
+    GATHER_8,
+    GATHER_16,
+    GATHER_16_SPILLING,
+    GATHER_32
+} gather_kind;
+
+typedef struct gatherer {
+    vu8 shuffle[2];
+    vu8 factor[2];
+    int bits;
+} gatherer;
+
+SPECIALIZED vu8 gather_vector(vu8 bytes, const gatherer *how, gather_kind kind) {
+    const vu8 first = shuffle(bytes, how->shuffle[0]);
+    const vu8 second = shuffle(bytes, how->shuffle[1]);
+    if (kind == GATHER_BYTES) {
+        return first;
+    }
+    if (kind == GATHER_32) {
+        const vu32 factor = (vu32)how->factor[0];
+        const vu32 below = (vu32)((vu16)second * (vu16)factor) >> 8;
+        return (vu8)(((vu32)first * factor | below) >> (32 - how->bits));
+    }
+    const vu16 field = (vu16)first * (vu16)how->factor[0];
+    const vu16 other = (vu16)second * (vu16)how->factor[1];
+    if (kind == GATHER_8) {
+        return (vu8)(field >> (16 - how->bits) | other >> (16 - how->bits) << 8);
+    }
+    return (vu8)((kind == GATHER_16 ? field : field | other >> 8) >> (16 - how->bits));
+}
+
+SPECIALIZED void gather_as(pvi_rows rows, const pvi_piece *piece, gather_kind kind) {
+    const gatherer how = {{repeat_window(piece->shuffle[0]), repeat_window(piece->shuffle[1])},
+                          {repeat_window(piece->factor[0]), repeat_window(piece->factor[1])},
+                          piece->bits};
+    int64_t row = 0;
+    for (; row + WINDOWS <= rows.count; row += WINDOWS) {
+        const vu8 bytes = load_windows(rows.in + row * rows.in_pitch, rows.in_pitch);
+        const vu8 lanes = gather_vector(bytes, &how, kind);
+        if (rows.out_pitch == PVI_WINDOW_BYTES) {
+            store(rows.out + row * PVI_WINDOW_BYTES, lanes);
+        } else {
+            store_windows(rows.out + row * rows.out_pitch, rows.out_pitch, lanes);
+        }
+    }
+    for (; row < rows.count; row++) {
+        const vu8 bytes = repeat_window(rows.in + row * rows.in_pitch);
+        store_windows(rows.out + row * rows.out_pitch, 0, gather_vector(bytes, &how, kind));
+    }
+}
+
+static void gather(const pvi_rows *rows, const pvi_piece *piece) {
+    if (piece->whole_bytes) {
+        gather_as(*rows, piece, GATHER_BYTES);
+    } else if (piece->bits <= 8) {
+        gather_as(*rows, piece, GATHER_8);
+    } else if (piece->bits > 16) {
+        gather_as(*rows, piece, GATHER_32);
+    } else if (piece->spills) {
+        gather_as(*rows, piece, GATHER_16_SPILLING);
+    } else {
+        gather_as(*rows, piece, GATHER_16);
+    }
+}
+
+#endif

@@ -1,0 +1,141 @@
+/* The stages to and from f64, and stochastic rounding. Most are plain loops, which compilers
+ * vectorize as far as the instruction set lets them. */
+#ifndef PVI_CPU_KERNELS_WIDE_H
+#define PVI_CPU_KERNELS_WIDE_H
+
+#include "cpu/kernels/reals.h"
+
+static inline int64_t in_whole_groups(int64_t count) {
+    return (count + PVI_GROUP - 1) & -PVI_GROUP;
+}
+
+static void widen(void *restrict out, const void *restrict in, int64_t count,
+                  const pvi_stage *stage) {
+    (void)stage;
+    for (int64_t i = 0; i < in_whole_groups(count); i++) {
+        ((any_f64 *)out)[i] = ((const any_f32 *)in)[i];
+    }
+}
+
+static void narrow(void *restrict out, const void *restrict in, int64_t count,
+                   const pvi_stage *stage) {
+    (void)stage;
+    for (int64_t i = 0; i < in_whole_groups(count); i++) {
+        ((any_f32 *)out)[i] = (float)((const any_f64 *)in)[i];
+    }
+}
+
+/* Keeps 13 digits, the last of them set if anything was dropped: two more than f16 has, and few
+ * enough that f32 holds them down to the smallest bf16. */
+static void narrow_to_odd(void *restrict out, const void *restrict in, int64_t count,
+                          const pvi_stage *stage) {
+    (void)stage;
+    const uint64_t dropped = pvi_mask(40);
+    for (int64_t i = 0; i < in_whole_groups(count); i++) {
+        const uint64_t bits = ((const any_u64 *)in)[i];
+        ((any_f32 *)out)[i] = (float)pvi_bits_f64((bits | ((bits & dropped) + dropped)) & ~dropped);
+    }
+}
+
+static void integer_32_to_f64(any_f64 *restrict out, const any_u32 *restrict in, int64_t count,
+                              bool is_signed) {
+    const uint32_t flip = is_signed ? 0 : 0x80000000U;
+    for (int64_t i = 0; i < in_whole_groups(count); i++) {
+        out[i] = (double)(int32_t)(in[i] ^ flip) + flip;
+    }
+}
+
+static void integer_to_f64(void *out, const void *in, int64_t count, const pvi_stage *stage) {
+    const pvi_format format = stage->real.format;
+    const bool is_signed = format.family == PVI_SIGNED;
+    if (format.bits <= 32) {
+        integer_32_to_f64(out, in, count, is_signed);
+        return;
+    }
+    const uint64_t folded = stage->real.last ? 0 : 0x7ff;
+    const uint64_t lowest_exact = is_signed ? -((uint64_t)1 << 53) : 0;
+    const uint64_t exact_count = (uint64_t)1 << (is_signed ? 54 : 53);
+    for (int64_t i = 0; i < count; i++) {
+        /* As pvi_integer_to_double() does; it comes to the same in two's complement. */
+        uint64_t code = ((const any_u64 *)in)[i];
+        code = code - lowest_exact < exact_count ? code
+                                                 : (code | ((code & folded) + folded)) & ~folded;
+        /* The halves are exact, so their sum rounds once. */
+        const int64_t high = is_signed ? (int64_t)code >> 32 : (int64_t)(code >> 32);
+        ((any_f64 *)out)[i] = (double)high * 0x1p32 + (double)(uint32_t)code;
+    }
+}
+
+static void f64_to_sign(uint8_t *restrict out, const any_f64 *restrict in, int64_t count) {
+    for (int64_t i = 0; i < in_whole_groups(count); i++) {
+        out[i] = !(in[i] < 0);
+    }
+}
+
+/* The sum rounds, and leaves the integer in its low bits. */
+static void f64_to_integer_32(any_u32 *restrict out, const any_f64 *restrict in, int64_t count,
+                              double low, double high) {
+    for (int64_t first = 0; first < count; first += LANES) {
+        uint64_t words[LANES];
+        for (int64_t i = 0; i < LANES; i += LANES / 2) {
+            vf64 value = (vf64)load(in + first + i);
+            value = (vf64)((vi64)value & ~is_nan_f64(value));
+            value = min_f64(max_f64(value, splat_f64(low)), splat_f64(high));
+            store(words + i, (vu8)(value + 0x1.8p52));
+        }
+        for (int64_t i = 0; i < LANES; i++) {
+            out[first + i] = (uint32_t)words[i];
+        }
+    }
+}
+
+static void f64_to_integer_64(any_u64 *out, const any_f64 *in, int64_t count, double low,
+                              double high) {
+    const bool is_signed = low < 0;
+    const uint64_t low_code = !is_signed ? 0 : ((uint64_t)1 << 63) + (low > -0x1p63);
+    const uint64_t high_code = pvi_mask(is_signed ? 63 : 64);
+    for (int64_t i = 0; i < count; i++) {
+        const double whole = rint(in[i]);
+        if (whole >= low && whole <= high) {
+            out[i] = is_signed ? (uint64_t)(int64_t)whole : (uint64_t)whole;
+        } else {
+            out[i] = (whole < low ? low_code : 0) | (whole > high ? high_code : 0);
+        }
+    }
+}
+
+static void f64_to_integer(void *out, const void *in, int64_t count, const pvi_stage *stage) {
+    const pvi_real_args *args = &stage->real;
+    if (args->format.family == PVI_SIGN) {
+        f64_to_sign(out, in, count);
+    } else if (args->format.bits <= 32) {
+        f64_to_integer_32(out, in, count, args->low, args->high);
+    } else {
+        f64_to_integer_64(out, in, count, args->low, args->high);
+    }
+}
+
+static void round_to_grid(void *out, const void *in, int64_t count, const pvi_stage *stage) {
+    const pvi_format format = stage->real.format;
+    const float *draws = *stage->real.draws;
+    /* e8m0 has no subnormals, but the power below its lowest may still round up to that. */
+    const int lowest = format.family == PVI_FLOAT_POWER ? -format.bias - 1 : 1 - format.bias;
+    const vf64 smallest = splat_f64(pvi_power_of_two(lowest));
+    const double last_place = pvi_power_of_two(-format.mantissa_bits);
+    for (int64_t i = 0; i < count; i += BYTES / 8) {
+        const vf64 value = (vf64)load((const any_f64 *)in + i);
+        const vf64 power = (vf64)((vi64)value & (int64_t)0x7ff << 52);
+        const vf64 spacing = min_f64(max_f64(power, smallest), splat_f64(0x1p200)) * last_place;
+        const vf64 inverse = (vf64)(((int64_t)2046 << 52) - (vi64)spacing);
+        const vf64 units = round_vector_f64(value * inverse, PV_ROUND_STOCHASTIC, draws, i);
+        store((any_f64 *)out + i, (vu8)(units * spacing));
+    }
+}
+
+static void draw(float *out, uint64_t key, uint64_t first, uint64_t step, int64_t count) {
+    for (int64_t i = 0; i < count; i++, first += step) {
+        out[i] = (float)(int32_t)pvi_random(key, first);
+    }
+}
+
+#endif

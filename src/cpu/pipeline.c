@@ -1,0 +1,317 @@
+#include "cpu/pipeline.h"
+
+enum {
+    /* In a large job, small boxes let reading, computing and writing overlap. */
+    ROW_BOX_BYTES = 4096,
+    TILE_COLUMN_BYTES = 64,
+    LONG_ROW_COUNT = 512
+};
+
+/* ---- Setting up ---- */
+
+static bool has_low_source(const pvi_plan *plan) {
+    return pvi_plan_has(plan, PVI_LOW) && !plan->low_is_dst;
+}
+
+/* Whether the odd lanes of every box are the imaginary parts. */
+static bool lanes_alternate(const pvi_plan *plan) {
+    const pvi_operand *index = &plan->operand[PVI_INDEX];
+    int64_t odd = index->start | plan->extent[0] | ~index->step[0];
+    for (int axis = 1; axis < plan->rank; axis++) {
+        odd |= index->step[axis];
+    }
+    return (odd & 1) == 0;
+}
+
+static bool init_chain(pvi_pipeline *pipeline, const pvi_kernels *kernels) {
+    const pvi_plan *plan = pipeline->plan;
+    const pvi_rule *rule = &plan->rule;
+    pvi_chain_begin(&pipeline->chain, kernels, rule->from.bits);
+    pipeline->view_count = 0;
+    if (pvi_plan_has(plan, PVI_INDEX) && (rule->conjugate || rule->action == PVI_FILL) &&
+        !lanes_alternate(plan)) {
+        return false;
+    }
+    if (!pvi_plan_has(plan, PVI_DST)) {
+        return true;
+    }
+    for (int param = 0; param < PVI_GLOBAL_SCALE; param++) {
+        pvi_feed *feed = &pipeline->feeds[param];
+        pipeline->inputs.param[param] = NULL;
+        if (param == PVI_SCALE ? pvi_has_scale(rule) : rule->has[param]) {
+            pvi_feed_init(feed, kernels, plan, param);
+            pipeline->inputs.param[param] = &feed->spread;
+            if (feed->operand) {
+                pipeline->views[pipeline->view_count++] = feed;
+            }
+        }
+    }
+    if (!pvi_chain_rule(&pipeline->chain, plan, &pipeline->inputs, pipeline->size > PVI_JOB_TINY)) {
+        return false;
+    }
+    if (!plan->low_is_dst) {
+        pvi_chain_shift(&pipeline->chain, -plan->dst_shift);
+        pvi_chain_resize(&pipeline->chain, pvi_lane_log2(plan->operand[PVI_DST].format.bits));
+    }
+    return true;
+}
+
+static uint8_t *take_buffer(uint8_t **free_bytes, int64_t count, int lane_log2) {
+    uint8_t *buffer = *free_bytes;
+    *free_bytes += (((count + PVI_GROUP - 1) & -PVI_GROUP) << lane_log2) + PVI_SLACK_BYTES;
+    return buffer;
+}
+
+/* Makes the boxes as large as the arena allows, and shares it out. */
+static void init_boxes(pvi_pipeline *pipeline, const int64_t *limit, int lane_log2) {
+    const pvi_plan *plan = pipeline->plan;
+    const int real_log2 = plan->rule.wide ? 3 : 2;
+    const int view_count = pipeline->view_count;
+    const int buffer_count = pvi_plan_has(plan, PVI_LOW) || !pvi_plan_has(plan, PVI_SRC) ? 3 : 2;
+    const int draw_count = plan->rule.rounding == PV_ROUND_STOCHASTIC;
+    for (int i = 0; i < view_count; i++) {
+        lane_log2 = (int)pvi_max(lane_log2, pipeline->views[i]->decoder.widest_lane_log2);
+    }
+    const int room = PVI_ARENA_BYTES - (buffer_count + view_count + draw_count) * PVI_SLACK_BYTES;
+    const int each = (buffer_count << lane_log2) + (view_count << real_log2) + 4 * draw_count;
+    const int64_t capacity = room / each & -PVI_GROUP;
+    const pvi_grid_request request = {
+        .limit = limit,
+        .row_count = pipeline->size < PVI_JOB_LARGE ? capacity
+                                                    : pvi_min(capacity, ROW_BOX_BYTES >> lane_log2),
+        .tile_count = capacity,
+        .column_bytes = TILE_COLUMN_BYTES,
+        .max_tile_rows = PVI_MAX_TILE_ROWS,
+        .long_row_count = LONG_ROW_COUNT,
+    };
+    pvi_grid_init(&pipeline->grid, plan, &request);
+
+    const int64_t count = pipeline->grid.count;
+    uint8_t *free_bytes = pipeline->arena;
+    for (int i = 0; i < buffer_count; i++) {
+        pipeline->buffers[i] = take_buffer(&free_bytes, count, lane_log2);
+    }
+    for (int i = 0; i < view_count; i++) {
+        pvi_feed_prepare(pipeline->views[i], &pipeline->grid,
+                         take_buffer(&free_bytes, count, real_log2), pipeline->size > PVI_JOB_TINY);
+    }
+    pipeline->draws = NULL;
+    if (draw_count > 0) {
+        pipeline->inputs.draws = pipeline->draws = (void *)take_buffer(&free_bytes, count, 2);
+        pvi_layout_init(&pipeline->index_layout, &plan->operand[PVI_INDEX], &pipeline->grid);
+    }
+}
+
+static void init_fill(pvi_pipeline *pipeline) {
+    const pvi_rule *rule = &pipeline->plan->rule;
+    const int lane_log2 = pvi_lane_log2(rule->to.bits);
+    for (int64_t i = 0; i < pipeline->grid.count; i++) {
+        memcpy(pipeline->buffers[2] + (i << lane_log2), &rule->fill[i & 1], sizeof rule->fill[0]);
+    }
+}
+
+static void add_prefetcher(pvi_pipeline *pipeline, int role, const pvi_layout *layout) {
+    if (pipeline->size >= PVI_JOB_LARGE) {
+        pvi_prefetcher_init(&pipeline->prefetchers[pipeline->prefetcher_count++],
+                            &pipeline->plan->operand[role], layout);
+    }
+}
+
+static void init_reading(pvi_pipeline *pipeline, const pvi_kernels *kernels) {
+    const pvi_plan *plan = pipeline->plan;
+    const bool prepare = pipeline->size > PVI_JOB_TINY;
+    pvi_reader_init(&pipeline->reader, kernels, plan, PVI_SRC, &pipeline->grid, prepare);
+    add_prefetcher(pipeline, PVI_SRC, &pipeline->reader.layout);
+    if (has_low_source(plan)) {
+        pvi_reader_init(&pipeline->low_reader, kernels, plan, PVI_LOW, &pipeline->grid, prepare);
+        pipeline->reader.may_point = false;
+    }
+}
+
+static void init_writing(pvi_pipeline *pipeline, const pvi_kernels *kernels) {
+    const pvi_plan *plan = pipeline->plan;
+    const pvi_operand *dst = &plan->operand[PVI_DST];
+    const bool has_src = pvi_plan_has(plan, PVI_SRC);
+    /* In place, reading has brought each line into the cache already. */
+    const bool may_stream =
+        pipeline->size == PVI_JOB_HUGE && !(has_src && plan->operand[PVI_SRC].data == dst->data);
+    pvi_writer_init(&pipeline->writer, kernels, dst, &pipeline->grid, may_stream);
+    if (plan->low_is_dst) {
+        pvi_writer_init(&pipeline->low_writer, kernels, &plan->operand[PVI_LOW], &pipeline->grid,
+                        may_stream);
+    }
+    if (!pipeline->writer.streams) {
+        add_prefetcher(pipeline, PVI_DST, &pipeline->writer.layout);
+    }
+    if (has_src && pipeline->chain.count == 0 &&
+        (plan->low_is_dst || !pvi_writer_reads_groups(&pipeline->writer))) {
+        pipeline->reader.may_point = false;
+    }
+}
+
+bool pvi_pipeline_init(pvi_pipeline *pipeline, const pvi_plan *plan, pvi_job_size size,
+                       const int64_t *limit, int min_lane_log2) {
+    const pvi_kernels *kernels = pvi_kernels_current();
+    pipeline->plan = plan;
+    pipeline->size = size;
+    pipeline->prefetcher_count = 0;
+    if (!init_chain(pipeline, kernels)) {
+        return false;
+    }
+    init_boxes(pipeline, limit, (int)pvi_max(pipeline->chain.widest_lane_log2, min_lane_log2));
+    if (pvi_plan_has(plan, PVI_SRC)) {
+        init_reading(pipeline, kernels);
+    } else {
+        init_fill(pipeline);
+    }
+    if (pvi_plan_has(plan, PVI_DST)) {
+        init_writing(pipeline, kernels);
+    }
+    return true;
+}
+
+/* ---- One box ---- */
+
+static int64_t bit_of(const pvi_pipeline *pipeline, const pvi_box *box, int role) {
+    return pvi_box_bit(box, pipeline->grid.rank, &pipeline->plan->operand[role]);
+}
+
+/* Returns `lanes` if they have that size already, and otherwise `out`. */
+static const uint8_t *resize(const pvi_pipeline *pipeline, uint8_t *out, const uint8_t *lanes,
+                             int64_t count, int from_bits, int to_bits) {
+    const pvi_stage stage = {.to_lane_log2 = pvi_lane_log2(to_bits)};
+    if (pvi_lane_log2(from_bits) == stage.to_lane_log2) {
+        return lanes;
+    }
+    pipeline->chain.kernels->resize[pvi_lane_log2(from_bits)](out, lanes, count, &stage);
+    return out;
+}
+
+static const uint8_t *read_two_pieces(pvi_pipeline *pipeline, const pvi_box *box, int64_t count) {
+    uint8_t *const *buffers = pipeline->buffers;
+    const int bits = pipeline->plan->rule.from.bits;
+    const int low_bits = pipeline->low_reader.source.format.bits;
+    const uint8_t *high = pvi_read(&pipeline->reader, bit_of(pipeline, box, PVI_SRC), box->extent,
+                                   count, buffers[0], buffers[1]);
+    const bool moved = resize(pipeline, buffers[1], high, count, bits - low_bits, bits) != high;
+    uint8_t *spare = buffers[!moved];
+    const uint8_t *low = pvi_read(&pipeline->low_reader, bit_of(pipeline, box, PVI_LOW),
+                                  box->extent, count, buffers[2], spare);
+    low = resize(pipeline, spare, low, count, low_bits, bits);
+    pipeline->chain.kernels->join(buffers[moved], low, count << pvi_lane_log2(bits), low_bits);
+    return buffers[moved];
+}
+
+const uint8_t *pvi_pipeline_read(pvi_pipeline *pipeline, const pvi_box *box, int64_t count) {
+    if (!pvi_plan_has(pipeline->plan, PVI_SRC)) {
+        return pipeline->buffers[2];
+    }
+    if (has_low_source(pipeline->plan)) {
+        return read_two_pieces(pipeline, box, count);
+    }
+    return pvi_read(&pipeline->reader, bit_of(pipeline, box, PVI_SRC), box->extent, count,
+                    pipeline->buffers[0], pipeline->buffers[1]);
+}
+
+/* `codes` is one of the first two buffers. */
+static void write_two_pieces(pvi_pipeline *pipeline, const pvi_box *box, int64_t count,
+                             const uint8_t *codes) {
+    uint8_t *spare = pipeline->buffers[codes == pipeline->buffers[0]];
+    uint8_t *third = pipeline->buffers[2];
+    const int bits = pipeline->plan->rule.to.bits;
+    const int low_bits = pipeline->low_writer.format.bits;
+    const uint8_t *low = resize(pipeline, spare, codes, count, bits, low_bits);
+    pvi_write(&pipeline->low_writer, bit_of(pipeline, box, PVI_LOW), box->extent, count, low,
+              third);
+
+    const pvi_stage shift = {.shift = {pvi_lane_log2(bits), 0, low_bits}};
+    pipeline->chain.kernels->shift(spare, codes, count, &shift);
+    const uint8_t *high = resize(pipeline, third, spare, count, bits, bits - low_bits);
+    pvi_write(&pipeline->writer, bit_of(pipeline, box, PVI_DST), box->extent, count, high,
+              high == spare ? third : spare);
+}
+
+static void draw_for_box(const pvi_pipeline *pipeline, const pvi_box *box) {
+    const pvi_rule *rule = &pipeline->plan->rule;
+    const pvi_level *level = pipeline->index_layout.level;
+    const int64_t length = pvi_level_extent(level, box->extent);
+    float *out = pipeline->draws;
+    pvi_slices at;
+    pvi_slices_begin(&at, &pipeline->index_layout, box->extent, 1,
+                     bit_of(pipeline, box, PVI_INDEX));
+    do {
+        pipeline->chain.kernels->draw(out, rule->key, rule->first_index + (uint64_t)at.bit,
+                                      (uint64_t)level->step, length);
+        out += length;
+    } while (pvi_slices_next(&at));
+}
+
+static void convert_box(pvi_pipeline *pipeline, const pvi_box *box) {
+    uint8_t *const *buffers = pipeline->buffers;
+    const int64_t count = pvi_box_count(box, pipeline->grid.rank);
+    for (int i = 0; i < pipeline->view_count; i++) {
+        pvi_feed_box(pipeline->views[i], box, buffers);
+    }
+    if (pipeline->draws) {
+        draw_for_box(pipeline, box);
+    }
+    const uint8_t *lanes = pvi_pipeline_read(pipeline, box, count);
+    if (pipeline->plan->low_is_dst) {
+        write_two_pieces(pipeline, box, count,
+                         pvi_chain_run(&pipeline->chain, lanes, count, buffers, NULL));
+        return;
+    }
+    pvi_writer *writer = &pipeline->writer;
+    const int64_t bit = bit_of(pipeline, box, PVI_DST);
+    const bool is_direct = writer->is_lanes && count % PVI_GROUP == 0 && pipeline->chain.count > 0;
+    lanes = pvi_chain_run(&pipeline->chain, lanes, count, buffers,
+                          is_direct ? writer->data + (bit >> 3) : NULL);
+    if (!is_direct) {
+        pvi_write(writer, bit, box->extent, count, lanes, buffers[lanes == buffers[0]]);
+    }
+}
+
+/* ---- Regions ---- */
+
+static void prefetch_box(const pvi_pipeline *pipeline, const pvi_box *box) {
+    for (int i = 0; i < pipeline->prefetcher_count; i++) {
+        const pvi_prefetcher *prefetcher = &pipeline->prefetchers[i];
+        pvi_prefetch(prefetcher, pvi_box_bit(box, pipeline->grid.rank, prefetcher->operand),
+                     box->extent);
+    }
+}
+
+void pvi_pipeline_run(pvi_pipeline *pipeline, const pvi_box *region, int64_t ahead_bits) {
+    const pvi_grid *grid = &pipeline->grid;
+    pvi_box box;
+    pvi_box next;
+    pvi_grid_first(grid, region, &box);
+    bool has_next = pipeline->prefetcher_count > 0 && ahead_bits == 0;
+    if (has_next) {
+        next = box;
+    }
+    do {
+        has_next = has_next && pvi_grid_next(grid, region, &next);
+        if (has_next) {
+            prefetch_box(pipeline, &next);
+        } else if (ahead_bits != 0 && pipeline->prefetcher_count > 0) {
+            pvi_prefetch(pipeline->prefetchers, bit_of(pipeline, &box, PVI_SRC) + ahead_bits,
+                         box.extent);
+        }
+        convert_box(pipeline, &box);
+    } while (pvi_grid_next(grid, region, &box));
+}
+
+void pvi_pipeline_finish(pvi_pipeline *pipeline) {
+    const pvi_plan *plan = pipeline->plan;
+    if (!pvi_plan_has(plan, PVI_DST)) {
+        return;
+    }
+    pvi_writer_finish(&pipeline->writer);
+    if (plan->low_is_dst) {
+        pvi_writer_finish(&pipeline->low_writer);
+    }
+    if (plan->clipped) {
+        __atomic_fetch_add(plan->clipped, pipeline->inputs.clipped, __ATOMIC_RELAXED);
+    }
+}

@@ -1,0 +1,214 @@
+/* pvi_apply(), as a chain. */
+#include "cpu/chain.h"
+
+static bool is_wide(const pvi_chain *chain) {
+    return chain->lane_log2 == 3;
+}
+
+static const pvi_real_kernels *real_kernels(const pvi_chain *chain) {
+    return &chain->kernels->real[is_wide(chain)];
+}
+
+static pvi_stage *add_on_reals(pvi_chain *chain, pvi_stage_kernel *run) {
+    return pvi_chain_add_real(chain, run, chain->lane_log2, is_wide(chain));
+}
+
+static void set_spread(const pvi_spread **place, const pvi_spread *given) {
+    *place = given ? given : *place;
+}
+
+static pvi_stage *last_stage_if(pvi_chain *chain, pvi_stage_kernel *run) {
+    return chain->count > 0 && chain->stage[chain->count - 1].run == run
+               ? &chain->stage[chain->count - 1]
+               : NULL;
+}
+
+/* ---- Tables ---- */
+
+static void set_entry(pvi_chain_inputs *inputs, int entry, uint64_t value) {
+    for (int k = 0; k < 8; k++) {
+        inputs->planes[k][entry] = (uint8_t)(value >> 8 * k);
+    }
+}
+
+static void add_look_up(pvi_chain *chain, pvi_stage_kernel *run, int lane_log2, const void *entries,
+                        int count) {
+    pvi_chain_add(chain, run, lane_log2)->table = (pvi_table_args){entries, count};
+}
+
+static bool is_table(const pvi_plan *plan) {
+    return plan->rule.from.bits <= 4 && plan->roles >> PVI_INDEX == 0 && !plan->clipped;
+}
+
+static void add_table(pvi_chain *chain, const pvi_plan *plan, pvi_chain_inputs *inputs) {
+    const pvi_rule *rule = &plan->rule;
+    pvi_inputs in = {.level_values = plan->levels.value, .level_codes = plan->levels.code};
+    memcpy(in.param, rule->number, sizeof in.param);
+    for (int code = 0; code < 1 << rule->from.bits; code++) {
+        set_entry(inputs, code, pvi_apply(rule, &in, (uint64_t)code).code);
+    }
+    const int lane_log2 = pvi_lane_log2(rule->to.bits);
+    add_look_up(chain, chain->kernels->look_up[lane_log2], lane_log2, inputs->planes, 0);
+}
+
+static void decode_levels(pvi_chain *chain, const pvi_plan *plan, pvi_chain_inputs *inputs) {
+    const int count = plan->rule.level_count;
+    if (count > PVI_TABLE_ENTRIES) {
+        add_look_up(chain, chain->kernels->look_up_f32, 2, plan->levels.value, count);
+    } else {
+        for (int code = 0; code < count; code++) {
+            set_entry(inputs, code, pvi_f32_bits(plan->levels.value[code]));
+        }
+        add_look_up(chain, chain->kernels->look_up[2], 2, inputs->planes, count);
+    }
+    if (plan->rule.wide) {
+        pvi_chain_add(chain, chain->kernels->widen, 3);
+    }
+}
+
+static void encode_levels(pvi_chain *chain, const pvi_plan *plan, pvi_chain_inputs *inputs) {
+    const pvi_kernels *kernels = chain->kernels;
+    const float *sorted = plan->levels.value;
+    const int count = plan->rule.level_count;
+    if (is_wide(chain)) {
+        add_look_up(chain, kernels->rank_f64, 0, sorted, count);
+    } else {
+        for (int i = 0; i < count - 1; i++) {
+            inputs->thresholds[i] = pvi_level_threshold(sorted[i], sorted[i + 1]);
+        }
+        add_look_up(chain, kernels->rank_f32, 0, inputs->thresholds, count - 1);
+    }
+    add_look_up(chain, count > PVI_TABLE_ENTRIES ? kernels->look_up_byte : kernels->look_up[0], 0,
+                plan->levels.code, count);
+}
+
+/* ---- Arithmetic ---- */
+
+/* (x - subtract) * or / scale + add, where any may be NULL. The decoder takes on what it can. */
+static void add_arithmetic(pvi_chain *chain, const pvi_spread *subtract, const pvi_spread *scale,
+                           bool divide, const pvi_spread *add) {
+    if (!subtract && !scale && !add) {
+        return;
+    }
+    divide = divide && scale;
+    pvi_stage *stage = add || divide ? NULL : last_stage_if(chain, chain->kernels->decode);
+    stage = stage ? stage : add_on_reals(chain, real_kernels(chain)->arithmetic);
+    set_spread(&stage->real.subtract, subtract);
+    set_spread(&stage->real.scale, scale);
+    set_spread(&stage->real.add, add);
+    stage->real.divide = divide;
+}
+
+static void add_conjugation(pvi_chain *chain, const pvi_rule *rule) {
+    if (rule->conjugate) {
+        pvi_chain_add(chain, real_kernels(chain)->negate_odd, chain->lane_log2);
+    }
+}
+
+static void add_float_rounding(pvi_chain *chain, const pvi_plan *plan, pvi_chain_inputs *inputs) {
+    const pvi_rule *rule = &plan->rule;
+    if (rule->rounding == PV_ROUND_STOCHASTIC) {
+        if (!is_wide(chain)) {
+            pvi_chain_add(chain, chain->kernels->widen, 3);
+        }
+        pvi_stage *stage = add_on_reals(chain, chain->kernels->round_to_grid);
+        stage->real.format = rule->to;
+        stage->real.draws = &inputs->draws;
+    }
+    if (plan->clipped) {
+        pvi_stage *stage = add_on_reals(chain, real_kernels(chain)->check);
+        pvi_set_range(&stage->real, rule->to, false, is_wide(chain));
+        stage->clipped = &inputs->clipped;
+    }
+}
+
+/* For integers, i1 and levels, where there is more to do than the encoder does by itself. */
+static void add_integer_rounding(pvi_chain *chain, const pvi_plan *plan, pvi_chain_inputs *inputs) {
+    const pvi_rule *rule = &plan->rule;
+    const bool quantizes = rule->action == PVI_QUANTIZE;
+    const pvi_spread *zero_point = quantizes ? inputs->param[PVI_ZERO_POINT] : NULL;
+    if (!zero_point && !plan->clipped && rule->rounding == PV_ROUND_EVEN) {
+        return;
+    }
+    pvi_stage *stage = add_on_reals(chain, real_kernels(chain)->round);
+    set_spread(&stage->real.add, zero_point);
+    stage->clipped = plan->clipped ? &inputs->clipped : NULL;
+    if (rule->to.family == PVI_SIGN || (quantizes && rule->level_count)) {
+        stage->real.rounding = PVI_NO_ROUNDING;
+        stage->real.low = -INFINITY;
+        stage->real.high = INFINITY;
+    } else {
+        stage->real.rounding = rule->rounding;
+        stage->real.draws = &inputs->draws;
+        pvi_set_range(&stage->real, rule->to, rule->symmetric, is_wide(chain));
+    }
+}
+
+/* Where the stage before the encoder only scales, the encoder does that instead. */
+static void fuse_scaling(pvi_chain *chain, const pvi_plan *plan, const pvi_chain_inputs *inputs) {
+    pvi_stage *encoder = last_stage_if(chain, chain->kernels->encode);
+    if (!encoder || chain->count < 2 || encoder[-1].run != chain->kernels->real[0].arithmetic) {
+        return;
+    }
+    const pvi_real_args *scaling = &encoder[-1].real;
+    const bool only_scales = scaling->subtract == encoder->real.subtract &&
+                             scaling->add == encoder->real.add && inputs->param[PVI_SCALE];
+    if (only_scales && (scaling->divide || !pvi_plan_has(plan, PVI_FIRST_PARAM + PVI_SCALE))) {
+        encoder->real.scale = scaling->scale;
+        encoder->real.divide = scaling->divide;
+        encoder[-1] = *encoder;
+        chain->count--;
+    }
+}
+
+/* Whether an exact value needs f64 on its way, so as to be rounded only once. An integer that f32
+ * cannot hold overflows every float with fewer exponent bits. */
+static bool exact_needs_f64(const pvi_rule *rule) {
+    return rule->from.bits == 64 ||
+           (!pvi_fits_f32(rule->from) && rule->to.bits != 32 && rule->to.bias >= 127);
+}
+
+static void add_through_reals(pvi_chain *chain, const pvi_plan *plan, pvi_chain_inputs *inputs) {
+    const pvi_rule *rule = &plan->rule;
+    const pvi_spread *const *param = inputs->param;
+    const bool is_exact = rule->action == PVI_EXACT;
+    if (rule->action == PVI_PROMOTE && rule->level_count) {
+        decode_levels(chain, plan, inputs);
+    } else {
+        pvi_chain_decode(chain, rule->from, is_exact ? exact_needs_f64(rule) : rule->wide,
+                         !is_exact || rule->to.bits == 64);
+    }
+    if (rule->action == PVI_PROMOTE) {
+        add_arithmetic(chain, param[PVI_ZERO_POINT], param[PVI_SCALE], rule->gain,
+                       param[PVI_OFFSET]);
+    }
+    add_conjugation(chain, rule);
+    if (rule->action == PVI_QUANTIZE) {
+        add_arithmetic(chain, param[PVI_OFFSET], param[PVI_SCALE], !rule->gain,
+                       pvi_is_float(rule->to) ? param[PVI_ZERO_POINT] : NULL);
+    }
+    (pvi_is_float(rule->to) ? add_float_rounding : add_integer_rounding)(chain, plan, inputs);
+    if (rule->action == PVI_QUANTIZE && rule->level_count) {
+        encode_levels(chain, plan, inputs);
+    } else {
+        pvi_chain_encode(chain, rule->to, rule->symmetric, rule->saturate);
+        fuse_scaling(chain, plan, inputs);
+    }
+}
+
+bool pvi_chain_rule(pvi_chain *chain, const pvi_plan *plan, pvi_chain_inputs *inputs,
+                    bool prepare) {
+    const pvi_rule *rule = &plan->rule;
+    inputs->clipped = 0;
+    if (rule->action == PVI_KEEP_BITS || rule->action == PVI_FILL) {
+        return true;
+    }
+    if (prepare && is_table(plan)) {
+        add_table(chain, plan, inputs);
+    } else if (rule->action == PVI_EXACT && !pvi_is_float(rule->from) && !pvi_is_float(rule->to)) {
+        return pvi_chain_integers(chain, rule, plan->clipped ? &inputs->clipped : NULL);
+    } else {
+        add_through_reals(chain, plan, inputs);
+    }
+    return true;
+}

@@ -1,0 +1,143 @@
+/* The operations of portable.h in AVX2 and F16C. */
+#ifndef PVI_CPU_VECTOR_AVX2_H
+#define PVI_CPU_VECTOR_AVX2_H
+
+#define VECTOR_BYTES 32
+
+#include "cpu/vector/x86.h"
+
+static inline vu16 load_u8_as_u16(const uint8_t *from) {
+    return (vu16)_mm256_cvtepu8_epi16(load_128(from));
+}
+
+static inline vi32 load_u8_as_i32(const uint8_t *from) {
+    return (vi32)_mm256_cvtepu8_epi32(_mm_loadu_si64(from));
+}
+
+static inline vi32 load_u16_as_i32(const uint8_t *from) {
+    return (vi32)_mm256_cvtepu16_epi32(load_128(from));
+}
+
+static inline vi32 load_i8_as_i32(const uint8_t *from) {
+    return (vi32)_mm256_cvtepi8_epi32(_mm_loadu_si64(from));
+}
+
+static inline vi32 load_i16_as_i32(const uint8_t *from) {
+    return (vi32)_mm256_cvtepi16_epi32(load_128(from));
+}
+
+static inline vu8 load_eightfold(const uint8_t *from) {
+    const vu64 index = (vu64){0, 1, 2, 3} * 0x0101010101010101U;
+    const __m256i bytes = _mm256_set1_epi32((int)*(const any_u32 *)from);
+    return (vu8)_mm256_shuffle_epi8(bytes, (__m256i)index);
+}
+
+/* Packing works within windows; this puts the halves of its result in order. */
+static inline __m256i in_order(__m256i packed) {
+    return _mm256_permute4x64_epi64(packed, 0xd8);
+}
+
+static inline vi16 narrow_i32(vi32 a, vi32 b) {
+    return (vi16)in_order(_mm256_packs_epi32((__m256i)a, (__m256i)b));
+}
+
+static inline vi8 narrow_i16(vi16 a, vi16 b) {
+    return (vi8)in_order(_mm256_packs_epi16((__m256i)a, (__m256i)b));
+}
+
+static inline vi8 narrow_i32_twice(vi32 a, vi32 b, vi32 c, vi32 d) {
+    const vi32 order = {0, 4, 1, 5, 2, 6, 3, 7};
+    const __m256i bytes = _mm256_packs_epi16(_mm256_packs_epi32((__m256i)a, (__m256i)b),
+                                             _mm256_packs_epi32((__m256i)c, (__m256i)d));
+    return (vi8)_mm256_permutevar8x32_epi32(bytes, (__m256i)order);
+}
+
+static inline uint64_t low_bits(vu8 bytes) {
+    return (uint32_t)_mm256_movemask_epi8((__m256i)((vu16)bytes << 7));
+}
+
+static inline vu8 load_windows(const uint8_t *from, int64_t pitch) {
+    return (vu8)_mm256_set_m128i(load_128(from + pitch), load_128(from));
+}
+
+static inline vu8 repeat_window(const uint8_t *from) {
+    return (vu8)_mm256_broadcastsi128_si256(load_128(from));
+}
+
+static inline void store_windows(uint8_t *to, int64_t pitch, vu8 value) {
+    store_window(to, (window)_mm256_castsi256_si128((__m256i)value));
+    store_window(to + pitch, (window)_mm256_extracti128_si256((__m256i)value, 1));
+}
+
+static inline vu8 shuffle(vu8 bytes, vu8 index) {
+    return (vu8)_mm256_shuffle_epi8((__m256i)bytes, (__m256i)index);
+}
+
+static inline vu8 clamp_u8(vu8 value, vu8 low, vu8 high) {
+    return (vu8)_mm256_min_epu8(_mm256_max_epu8((__m256i)value, (__m256i)low), (__m256i)high);
+}
+
+static inline vu16 clamp_u16(vu16 value, vu16 low, vu16 high) {
+    return (vu16)_mm256_min_epu16(_mm256_max_epu16((__m256i)value, (__m256i)low), (__m256i)high);
+}
+
+static inline vu32 clamp_u32(vu32 value, vu32 low, vu32 high) {
+    return (vu32)_mm256_min_epu32(_mm256_max_epu32((__m256i)value, (__m256i)low), (__m256i)high);
+}
+
+static inline vf32 min_f32(vf32 a, vf32 b) {
+    return _mm256_min_ps(a, b);
+}
+
+static inline vf32 max_f32(vf32 a, vf32 b) {
+    return _mm256_max_ps(a, b);
+}
+
+static inline vf64 min_f64(vf64 a, vf64 b) {
+    return _mm256_min_pd(a, b);
+}
+
+static inline vf64 max_f64(vf64 a, vf64 b) {
+    return _mm256_max_pd(a, b);
+}
+
+static inline vf32 rint_f32(vf32 value) {
+    return _mm256_round_ps(value, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
+}
+
+static inline vf64 rint_f64(vf64 value) {
+    return _mm256_round_pd(value, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
+}
+
+static inline vf32 floor_f32(vf32 value) {
+    return _mm256_round_ps(value, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC);
+}
+
+static inline vf64 floor_f64(vf64 value) {
+    return _mm256_round_pd(value, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC);
+}
+
+static inline vi32 round_to_i32(vf32 value) {
+    return (vi32)_mm256_cvtps_epi32(value);
+}
+
+static inline float largest_f32(vf32 value) {
+    __m128 half = _mm_max_ps(_mm256_castps256_ps128(value), _mm256_extractf128_ps(value, 1));
+    half = _mm_max_ps(half, _mm_movehl_ps(half, half));
+    return _mm_cvtss_f32(_mm_max_ss(half, _mm_movehdup_ps(half)));
+}
+
+static inline vf32 load_f16(const uint8_t *from) {
+    return _mm256_cvtph_ps(load_128(from));
+}
+
+static inline vi16 narrow_to_f16(vf32 a, vf32 b) {
+    return (vi16)_mm256_set_m128i(_mm256_cvtps_ph(b, _MM_FROUND_TO_NEAREST_INT),
+                                  _mm256_cvtps_ph(a, _MM_FROUND_TO_NEAREST_INT));
+}
+
+static inline void stream(uint8_t *to, vu8 value) {
+    _mm256_stream_si256((void *)to, (__m256i)value);
+}
+
+#endif

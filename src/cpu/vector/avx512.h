@@ -1,0 +1,150 @@
+/* The operations of portable.h in AVX-512 F, BW, DQ and VL. */
+#ifndef PVI_CPU_VECTOR_AVX512_H
+#define PVI_CPU_VECTOR_AVX512_H
+
+#define VECTOR_BYTES 64
+
+#include "cpu/vector/x86.h"
+
+static inline __m256i load_256(const uint8_t *from) {
+    return _mm256_loadu_si256((const void *)from);
+}
+
+static inline vu16 load_u8_as_u16(const uint8_t *from) {
+    return (vu16)_mm512_cvtepu8_epi16(load_256(from));
+}
+
+static inline vi32 load_u8_as_i32(const uint8_t *from) {
+    return (vi32)_mm512_cvtepu8_epi32(load_128(from));
+}
+
+static inline vi32 load_u16_as_i32(const uint8_t *from) {
+    return (vi32)_mm512_cvtepu16_epi32(load_256(from));
+}
+
+static inline vi32 load_i8_as_i32(const uint8_t *from) {
+    return (vi32)_mm512_cvtepi8_epi32(load_128(from));
+}
+
+static inline vi32 load_i16_as_i32(const uint8_t *from) {
+    return (vi32)_mm512_cvtepi16_epi32(load_256(from));
+}
+
+static inline vu8 load_eightfold(const uint8_t *from) {
+    const vu64 index = (vu64){0, 1, 2, 3, 4, 5, 6, 7} * 0x0101010101010101U;
+    const __m512i bytes = _mm512_set1_epi64((long long)*(const any_u64 *)from);
+    return (vu8)_mm512_shuffle_epi8(bytes, (__m512i)index);
+}
+
+/* Packing works within windows; this puts the halves of its result in order. */
+static inline __m512i in_order(__m512i packed) {
+    return _mm512_permutexvar_epi64((__m512i)(vi64){0, 2, 4, 6, 1, 3, 5, 7}, packed);
+}
+
+static inline vi16 narrow_i32(vi32 a, vi32 b) {
+    return (vi16)in_order(_mm512_packs_epi32((__m512i)a, (__m512i)b));
+}
+
+static inline vi8 narrow_i16(vi16 a, vi16 b) {
+    return (vi8)in_order(_mm512_packs_epi16((__m512i)a, (__m512i)b));
+}
+
+static inline vi8 narrow_i32_twice(vi32 a, vi32 b, vi32 c, vi32 d) {
+    const vi32 order = {0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15};
+    const __m512i bytes = _mm512_packs_epi16(_mm512_packs_epi32((__m512i)a, (__m512i)b),
+                                             _mm512_packs_epi32((__m512i)c, (__m512i)d));
+    return (vi8)_mm512_permutexvar_epi32((__m512i)order, bytes);
+}
+
+static inline uint64_t low_bits(vu8 bytes) {
+    return _mm512_test_epi8_mask((__m512i)bytes, _mm512_set1_epi8(1));
+}
+
+static inline vu8 repeat_window(const uint8_t *from) {
+    return (vu8)_mm512_broadcast_i32x4(load_128(from));
+}
+
+static inline vu8 load_windows(const uint8_t *from, int64_t pitch) {
+    __m512i value = (__m512i)repeat_window(from);
+    value = _mm512_inserti32x4(value, load_128(from + pitch), 1);
+    value = _mm512_inserti32x4(value, load_128(from + 2 * pitch), 2);
+    return (vu8)_mm512_inserti32x4(value, load_128(from + 3 * pitch), 3);
+}
+
+static inline void store_windows(uint8_t *to, int64_t pitch, vu8 value) {
+    store_window(to, (window)_mm512_castsi512_si128((__m512i)value));
+    store_window(to + pitch, (window)_mm512_extracti32x4_epi32((__m512i)value, 1));
+    store_window(to + 2 * pitch, (window)_mm512_extracti32x4_epi32((__m512i)value, 2));
+    store_window(to + 3 * pitch, (window)_mm512_extracti32x4_epi32((__m512i)value, 3));
+}
+
+static inline vu8 shuffle(vu8 bytes, vu8 index) {
+    return (vu8)_mm512_shuffle_epi8((__m512i)bytes, (__m512i)index);
+}
+
+static inline vu8 clamp_u8(vu8 value, vu8 low, vu8 high) {
+    return (vu8)_mm512_min_epu8(_mm512_max_epu8((__m512i)value, (__m512i)low), (__m512i)high);
+}
+
+static inline vu16 clamp_u16(vu16 value, vu16 low, vu16 high) {
+    return (vu16)_mm512_min_epu16(_mm512_max_epu16((__m512i)value, (__m512i)low), (__m512i)high);
+}
+
+static inline vu32 clamp_u32(vu32 value, vu32 low, vu32 high) {
+    return (vu32)_mm512_min_epu32(_mm512_max_epu32((__m512i)value, (__m512i)low), (__m512i)high);
+}
+
+static inline vf32 min_f32(vf32 a, vf32 b) {
+    return _mm512_min_ps(a, b);
+}
+
+static inline vf32 max_f32(vf32 a, vf32 b) {
+    return _mm512_max_ps(a, b);
+}
+
+static inline vf64 min_f64(vf64 a, vf64 b) {
+    return _mm512_min_pd(a, b);
+}
+
+static inline vf64 max_f64(vf64 a, vf64 b) {
+    return _mm512_max_pd(a, b);
+}
+
+static inline vf32 rint_f32(vf32 value) {
+    return _mm512_roundscale_ps(value, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
+}
+
+static inline vf64 rint_f64(vf64 value) {
+    return _mm512_roundscale_pd(value, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
+}
+
+static inline vf32 floor_f32(vf32 value) {
+    return _mm512_roundscale_ps(value, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC);
+}
+
+static inline vf64 floor_f64(vf64 value) {
+    return _mm512_roundscale_pd(value, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC);
+}
+
+static inline vi32 round_to_i32(vf32 value) {
+    return (vi32)_mm512_cvtps_epi32(value);
+}
+
+static inline float largest_f32(vf32 value) {
+    return _mm512_reduce_max_ps(value);
+}
+
+static inline vf32 load_f16(const uint8_t *from) {
+    return _mm512_cvtph_ps(load_256(from));
+}
+
+static inline vi16 narrow_to_f16(vf32 a, vf32 b) {
+    const __m512i first = _mm512_castsi256_si512(_mm512_cvtps_ph(a, _MM_FROUND_TO_NEAREST_INT));
+    return (vi16)_mm512_inserti64x4(first, _mm512_cvtps_ph(b, _MM_FROUND_TO_NEAREST_INT), 1);
+}
+
+static inline void stream(uint8_t *to, vu8 value) {
+    _mm512_stream_si512((void *)to, (__m512i)value);
+}
+
+#endif

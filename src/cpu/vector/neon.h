@@ -1,0 +1,141 @@
+/* The operations of portable.h in 64-bit Arm's NEON. */
+#ifndef PVI_CPU_VECTOR_NEON_H
+#define PVI_CPU_VECTOR_NEON_H
+
+#define VECTOR_BYTES 16
+
+#include "cpu/vector/types.h"
+
+#include <arm_neon.h>
+
+static inline vu16 load_u8_as_u16(const uint8_t *from) {
+    return (vu16)vmovl_u8(vld1_u8(from));
+}
+
+static inline uint8x8_t load_four_bytes(const uint8_t *from) {
+    return vreinterpret_u8_u32(vdup_n_u32(*(const any_u32 *)from));
+}
+
+static inline vi32 load_u8_as_i32(const uint8_t *from) {
+    return (vi32)vmovl_u16(vget_low_u16(vmovl_u8(load_four_bytes(from))));
+}
+
+static inline vi32 load_u16_as_i32(const uint8_t *from) {
+    return (vi32)vmovl_u16(vreinterpret_u16_u8(vld1_u8(from)));
+}
+
+static inline vi32 load_i8_as_i32(const uint8_t *from) {
+    return (vi32)vmovl_s16(vget_low_s16(vmovl_s8(vreinterpret_s8_u8(load_four_bytes(from)))));
+}
+
+static inline vi32 load_i16_as_i32(const uint8_t *from) {
+    return (vi32)vmovl_s16(vreinterpret_s16_u8(vld1_u8(from)));
+}
+
+static inline vu8 load_eightfold(const uint8_t *from) {
+    return (vu8)vcombine_u8(vdup_n_u8(from[0]), vdup_n_u8(from[1]));
+}
+
+static inline vi16 narrow_i32(vi32 a, vi32 b) {
+    return (vi16)vqmovn_high_s32(vqmovn_s32((int32x4_t)a), (int32x4_t)b);
+}
+
+static inline vi8 narrow_i16(vi16 a, vi16 b) {
+    return (vi8)vqmovn_high_s16(vqmovn_s16((int16x8_t)a), (int16x8_t)b);
+}
+
+static inline vi8 narrow_i32_twice(vi32 a, vi32 b, vi32 c, vi32 d) {
+    return narrow_i16(narrow_i32(a, b), narrow_i32(c, d));
+}
+
+static inline uint64_t low_bits(vu8 bytes) {
+    const vu8 place = {0, 1, 2, 3, 4, 5, 6, 7, 0, 1, 2, 3, 4, 5, 6, 7};
+    const uint8x16_t bits = (uint8x16_t)((bytes & 1) << place);
+    return vaddv_u8(vget_low_u8(bits)) | (uint64_t)vaddv_u8(vget_high_u8(bits)) << 8;
+}
+
+static inline vu8 load_windows(const uint8_t *from, int64_t pitch) {
+    (void)pitch;
+    return load(from);
+}
+
+static inline vu8 repeat_window(const uint8_t *from) {
+    return load(from);
+}
+
+static inline void store_windows(uint8_t *to, int64_t pitch, vu8 value) {
+    (void)pitch;
+    store(to, value);
+}
+
+static inline window shuffle_window(window bytes, window index) {
+    return (window)vqtbl1q_u8((uint8x16_t)bytes, (uint8x16_t)index);
+}
+
+static inline vu8 shuffle(vu8 bytes, vu8 index) {
+    return shuffle_window(bytes, index);
+}
+
+static inline vu8 clamp_u8(vu8 value, vu8 low, vu8 high) {
+    return (vu8)vminq_u8(vmaxq_u8((uint8x16_t)value, (uint8x16_t)low), (uint8x16_t)high);
+}
+
+static inline vu16 clamp_u16(vu16 value, vu16 low, vu16 high) {
+    return (vu16)vminq_u16(vmaxq_u16((uint16x8_t)value, (uint16x8_t)low), (uint16x8_t)high);
+}
+
+static inline vu32 clamp_u32(vu32 value, vu32 low, vu32 high) {
+    return (vu32)vminq_u32(vmaxq_u32((uint32x4_t)value, (uint32x4_t)low), (uint32x4_t)high);
+}
+
+/* NEON's own minimum and maximum treat NaN otherwise. */
+static inline vf32 min_f32(vf32 a, vf32 b) {
+    return (vf32)select_i32(a < b, (vi32)a, (vi32)b);
+}
+
+static inline vf32 max_f32(vf32 a, vf32 b) {
+    return (vf32)select_i32(a > b, (vi32)a, (vi32)b);
+}
+
+static inline vf64 min_f64(vf64 a, vf64 b) {
+    return (vf64)select_i64(a < b, (vi64)a, (vi64)b);
+}
+
+static inline vf64 max_f64(vf64 a, vf64 b) {
+    return (vf64)select_i64(a > b, (vi64)a, (vi64)b);
+}
+
+static inline vf32 rint_f32(vf32 value) {
+    return (vf32)vrndnq_f32((float32x4_t)value);
+}
+
+static inline vf64 rint_f64(vf64 value) {
+    return (vf64)vrndnq_f64((float64x2_t)value);
+}
+
+static inline vf32 floor_f32(vf32 value) {
+    return (vf32)vrndmq_f32((float32x4_t)value);
+}
+
+static inline vf64 floor_f64(vf64 value) {
+    return (vf64)vrndmq_f64((float64x2_t)value);
+}
+
+static inline vi32 round_to_i32(vf32 value) {
+    return (vi32)vcvtnq_s32_f32((float32x4_t)value);
+}
+
+static inline float largest_f32(vf32 value) {
+    return vmaxvq_f32((float32x4_t)value);
+}
+
+static inline vf32 load_f16(const uint8_t *from) {
+    return (vf32)vcvt_f32_f16(vreinterpret_f16_u8(vld1_u8(from)));
+}
+
+static inline vi16 narrow_to_f16(vf32 a, vf32 b) {
+    return (vi16)vreinterpretq_s16_f16(
+        vcvt_high_f16_f32(vcvt_f16_f32((float32x4_t)a), (float32x4_t)b));
+}
+
+#endif

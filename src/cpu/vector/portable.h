@@ -1,0 +1,221 @@
+/* The vector operations in plain C, for any processor. This file defines their meaning. */
+#ifndef PVI_CPU_VECTOR_PORTABLE_H
+#define PVI_CPU_VECTOR_PORTABLE_H
+
+#ifndef VECTOR_BYTES
+#define VECTOR_BYTES 16
+#endif
+
+#include "cpu/vector/types.h"
+
+/* ---- Loads that widen each lane. They read no more than they use. ---- */
+
+static inline vu16 load_u8_as_u16(const uint8_t *from) {
+    vu16 wide = {0};
+    for (int i = 0; i < 2 * LANES; i++) {
+        wide[i] = from[i];
+    }
+    return wide;
+}
+
+static inline vi32 load_u8_as_i32(const uint8_t *from) {
+    vi32 wide = {0};
+    for (int i = 0; i < LANES; i++) {
+        wide[i] = from[i];
+    }
+    return wide;
+}
+
+static inline vi32 load_u16_as_i32(const uint8_t *from) {
+    vi32 wide = {0};
+    for (int i = 0; i < LANES; i++) {
+        wide[i] = ((const any_u16 *)from)[i];
+    }
+    return wide;
+}
+
+static inline vi32 load_i8_as_i32(const uint8_t *from) {
+    return (load_u8_as_i32(from) ^ 0x80) - 0x80;
+}
+
+static inline vi32 load_i16_as_i32(const uint8_t *from) {
+    return (load_u16_as_i32(from) ^ 0x8000) - 0x8000;
+}
+
+/* Each byte eight times. */
+static inline vu8 load_eightfold(const uint8_t *from) {
+    vu64 wide = {0};
+    for (int i = 0; i < BYTES / 8; i++) {
+        wide[i] = from[i] * 0x0101010101010101U;
+    }
+    return (vu8)wide;
+}
+
+/* ---- Narrowing, with signed saturation, in order. ---- */
+
+static inline vi16 narrow_i32(vi32 a, vi32 b) {
+    vi16 narrow = {0};
+    for (int i = 0; i < LANES; i++) {
+        narrow[i] = (int16_t)pvi_max(pvi_min(a[i], INT16_MAX), INT16_MIN);
+        narrow[LANES + i] = (int16_t)pvi_max(pvi_min(b[i], INT16_MAX), INT16_MIN);
+    }
+    return narrow;
+}
+
+static inline vi8 narrow_i16(vi16 a, vi16 b) {
+    vi8 narrow = {0};
+    for (int i = 0; i < 2 * LANES; i++) {
+        narrow[i] = (int8_t)pvi_max(pvi_min(a[i], INT8_MAX), INT8_MIN);
+        narrow[2 * LANES + i] = (int8_t)pvi_max(pvi_min(b[i], INT8_MAX), INT8_MIN);
+    }
+    return narrow;
+}
+
+static inline vi8 narrow_i32_twice(vi32 a, vi32 b, vi32 c, vi32 d) {
+    return narrow_i16(narrow_i32(a, b), narrow_i32(c, d));
+}
+
+/* Bit i is the lowest bit of byte i. */
+static inline uint64_t low_bits(vu8 bytes) {
+    uint64_t bits = 0;
+    for (int i = 0; i < BYTES / 8; i++) {
+        bits |= (((vu64)bytes)[i] & 0x0101010101010101U) * 0x0102040810204080U >> 56 << 8 * i;
+    }
+    return bits;
+}
+
+/* ---- Windows: the 16-byte parts of a vector. ---- */
+
+static inline vu8 load_windows(const uint8_t *from, int64_t pitch) {
+    vu8 value;
+    for (int64_t i = 0; i < WINDOWS; i++) {
+        store_window((uint8_t *)&value + i * PVI_WINDOW_BYTES, load_window(from + i * pitch));
+    }
+    return value;
+}
+
+static inline vu8 repeat_window(const uint8_t *from) {
+    return load_windows(from, 0);
+}
+
+/* The first window first. */
+static inline void store_windows(uint8_t *to, int64_t pitch, vu8 value) {
+    for (int64_t i = 0; i < WINDOWS; i++) {
+        store_window(to + i * pitch, load_window((uint8_t *)&value + i * PVI_WINDOW_BYTES));
+    }
+}
+
+/* An index is below 16, or has its top bit set and gives 0. */
+static inline window shuffle_window(window bytes, window index) {
+    window picked = {0};
+    for (int i = 0; i < PVI_WINDOW_BYTES; i++) {
+        picked[i] = bytes[index[i] & 15];
+    }
+    return picked & (window)(index < 0x80);
+}
+
+/* The same within each window. */
+static inline vu8 shuffle(vu8 bytes, vu8 index) {
+    vu8 picked = {0};
+    for (int i = 0; i < BYTES; i++) {
+        picked[i] = bytes[(i & ~15) | (index[i] & 15)];
+    }
+    return picked & (vu8)(index < 0x80);
+}
+
+/* ---- Unsigned lanes. ---- */
+
+static inline vu8 clamp_u8(vu8 value, vu8 low, vu8 high) {
+    value ^= (value ^ low) & (vu8)(value < low);
+    return value ^ ((value ^ high) & (vu8)(value > high));
+}
+
+static inline vu16 clamp_u16(vu16 value, vu16 low, vu16 high) {
+    value ^= (value ^ low) & (vu16)(value < low);
+    return value ^ ((value ^ high) & (vu16)(value > high));
+}
+
+static inline vu32 clamp_u32(vu32 value, vu32 low, vu32 high) {
+    value ^= (value ^ low) & (vu32)(value < low);
+    return value ^ ((value ^ high) & (vu32)(value > high));
+}
+
+/* ---- Reals. Where a comparison has a NaN, min and max give `b`. ---- */
+
+static inline vf32 min_f32(vf32 a, vf32 b) {
+    return (vf32)select_i32(a < b, (vi32)a, (vi32)b);
+}
+
+static inline vf32 max_f32(vf32 a, vf32 b) {
+    return (vf32)select_i32(a > b, (vi32)a, (vi32)b);
+}
+
+static inline vf64 min_f64(vf64 a, vf64 b) {
+    return (vf64)select_i64(a < b, (vi64)a, (vi64)b);
+}
+
+static inline vf64 max_f64(vf64 a, vf64 b) {
+    return (vf64)select_i64(a > b, (vi64)a, (vi64)b);
+}
+
+/* A sum with 2^23 has no bits left for a fraction. */
+static inline vf32 rint_f32(vf32 value) {
+    const vi32 sign = (vi32)value & INT32_MIN;
+    const vf32 size = (vf32)((vi32)value ^ sign);
+    return (vf32)(select_i32(size < 0x1p23F, (vi32)(size + 0x1p23F - 0x1p23F), (vi32)size) | sign);
+}
+
+static inline vf64 rint_f64(vf64 value) {
+    const vi64 sign = (vi64)value & INT64_MIN;
+    const vf64 size = (vf64)((vi64)value ^ sign);
+    return (vf64)(select_i64(size < 0x1p52, (vi64)(size + 0x1p52 - 0x1p52), (vi64)size) | sign);
+}
+
+static inline vf32 floor_f32(vf32 value) {
+    const vf32 nearest = rint_f32(value);
+    return nearest - (vf32)((nearest > value) & (vi32)splat_f32(1));
+}
+
+static inline vf64 floor_f64(vf64 value) {
+    const vf64 nearest = rint_f64(value);
+    return nearest - (vf64)((nearest > value) & (vi64)splat_f64(1));
+}
+
+/* To nearest even. The value is below 2^31 and not NaN; one below -2^31 gives INT32_MIN. */
+static inline vi32 round_to_i32(vf32 value) {
+    return __builtin_convertvector(rint_f32(max_f32(value, splat_f32(-0x1p31F))), vi32);
+}
+
+/* No lane is NaN. */
+static inline float largest_f32(vf32 value) {
+    float largest = value[0];
+    for (int i = 1; i < LANES; i++) {
+        largest = value[i] > largest ? value[i] : largest;
+    }
+    return largest;
+}
+
+static inline vf32 load_f16(const uint8_t *from) {
+    const vu32 code = (vu32)load_u16_as_i32(from);
+    const vu32 size = (code & 0x7fff) << 13;
+    const vu32 special = (vu32)(size >= 0x7c00 << 13) & 0x7f800000;
+    return (vf32)((vu32)((vf32)size * 0x1p112F) | special | (code & 0x8000) << 16);
+}
+
+/* The sum leaves the rounded mantissa in its low bits. */
+static inline vi32 f16_codes(vf32 value) {
+    const vf32 size = min_f32((vf32)((vi32)value & INT32_MAX), splat_f32(0x1p16F));
+    const vi32 power = (vi32)max_f32(size, splat_f32(0x1p-14F)) & 0x7f800000;
+    const vi32 units = (vi32)(size + (vf32)(power + (13 << 23))) & 0xfff;
+    const vi32 code = (units + (power >> 13) - (113 << 10)) | ((vi32)value >> 16 & ~0x7fff);
+    return select_i32(is_nan_f32(value), splat_i32(0x7fff), code);
+}
+
+static inline vi16 narrow_to_f16(vf32 a, vf32 b) {
+    return narrow_i32(f16_codes(a), f16_codes(b));
+}
+
+/* An instruction set with stores that bypass the cache also defines VECTOR_STREAMS, and with it
+ * stream(aligned address, vector) and stream_fence(). */
+
+#endif
