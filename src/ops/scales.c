@@ -170,12 +170,13 @@ static pv_status run_global_scale(const pvi_job *whole, pv_stream stream) {
 
 /* With no elements, an axis of one entry still gets the scale of an empty block. */
 static pv_status fill_empty(const pvi_call *call, const pvi_scale_rule *scales, pv_stream stream) {
+    const double zero_point = scales->method == PV_METHOD_MINMAX ? scales->qmin : 0;
     for (int which = 0; which < PVI_PARAM_COUNT; which++) {
         if (call->written >> which & 1) {
             const pv_view *view = pvi_call_param(call, which)->view;
             const pvi_scale_rule rule =
                 which == PVI_GLOBAL_SCALE ? global_scale_rule(*scales, view->dtype) : *scales;
-            PVI_TRY(pv_fill(view, which == PVI_ZERO_POINT ? 0 : rule.smallest, stream));
+            PVI_TRY(pv_fill(view, which == PVI_ZERO_POINT ? zero_point : rule.smallest, stream));
         }
     }
     return PV_OK;

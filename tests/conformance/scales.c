@@ -212,8 +212,12 @@ static void an_empty_array_has_the_scale_of_zeros(void **state) {
     assert_ok(pv_view_dense(&src, NULL, PV_F32, pvt_space(), 2, (const int64_t[]){2, 0}));
     const pv_view scale = pvt_array(PV_F16, 2, (const int64_t[]){2, 1});
     const pv_view zero_point = pvt_array(PV_I8, 2, scale.extent);
-    const pv_options opt = {.scale = PV_ARRAY(&scale), .zero_point = PV_ARRAY(&zero_point)};
+    const pv_view global = pvt_array(PV_F32, 0, NULL);
+    const pv_options opt = {.scale = PV_ARRAY(&scale),
+                            .zero_point = PV_ARRAY(&zero_point),
+                            .global_scale = PV_ARRAY(&global)};
     compute_scales(&src, PV_I8, PV_METHOD_MINMAX, &opt);
+    assert_number(entry(&global, 0), FLT_MIN);
     assert_hex(pvt_bytes(&scale), "01 00 01 00");
     assert_hex(pvt_bytes(&zero_point), "80 80");
 }
