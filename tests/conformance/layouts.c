@@ -80,8 +80,8 @@ static void more_planes_than_a_grid_axis_holds(void **state) {
     for (int64_t i = 0; i < extent[0] * 9; i++) {
         const int64_t row = i % 9 / 4;
         const int64_t column = i % 9 % 4;
-        assert_int_equal(words[i], row < 2 && column < 3 ? (i / 9 * 11 + row * 5 + column) % 251
-                                                         : PVT_POISON * 0x101);
+        assert_int_equal(words[i],
+                         row < 2 && column < 3 ? (i / 9 * 11 + row * 5 + column) % 251 : 0xAAAA);
     }
 }
 

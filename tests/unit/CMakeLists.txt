@@ -1,1 +1,2 @@
-pitchview_add_test(unit SOURCES main.c overlap.c types.c)
+pitchview_add_test(unit SOURCES
+                   bad_calls.c bad_views.c main.c overlap.c planner.c reshaping.c types.c wrapping.c)

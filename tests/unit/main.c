@@ -4,6 +4,11 @@
 int main(int argc, char **argv) {
     pvt_read_arguments(argc, argv);
     int failures = pvt_test_types();
+    failures += pvt_test_wrapping();
+    failures += pvt_test_reshaping();
+    failures += pvt_test_bad_views();
     failures += pvt_test_overlap();
+    failures += pvt_test_planner();
+    failures += pvt_test_bad_calls();
     return failures != 0;
 }
