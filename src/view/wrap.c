@@ -120,12 +120,14 @@ pv_status(pv_view_bits)(pv_view *out, void *buffer, int64_t size_bytes, pv_dtype
     for (int axis = 0; axis < rank; axis++) {
         pvi_view_set_step(&view, axis, step_bits[axis]);
     }
+    /* It is measured from its own first element, or a negative step could seem to pass address 0.
+     * A start beyond the buffer is refused below. */
+    view.data = buffer ? (uint8_t *)buffer + pvi_min(start_bits >> 3, size_bytes) : NULL;
     view.bit_offset = (uint8_t)(start_bits & 7);
     pvi_measure measure;
     PVI_TRY(pvi_view_measure(&view, "the view", &measure));
     if (measure.count > 0) {
         PVI_TRY(check_inside(&measure, start_bits >> 3, size_bytes));
-        view.data = (uint8_t *)buffer + (start_bits >> 3);
     }
     return finish(out, &view);
 }
