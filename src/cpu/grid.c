@@ -110,3 +110,28 @@ bool pvi_grid_owns_bytes(const pvi_grid *grid, const pvi_operand *operand) {
     }
     return operand->start % 8 == 0 && (all_on_bytes || (in_order && cuts_on_bytes));
 }
+
+int64_t pvi_grid_box_count(const pvi_grid *grid, const int64_t *extent) {
+    int64_t count = 1;
+    for (int axis = 0; axis < grid->rank; axis++) {
+        count *= pvi_ceil_div(extent[axis], grid->size[axis]);
+    }
+    return count;
+}
+
+void pvi_grid_box(const pvi_grid *grid, const int64_t *extent, int64_t number, pvi_box *box) {
+    for (int axis = 0; axis < grid->rank; axis++) {
+        const int64_t count = pvi_ceil_div(extent[axis], grid->size[axis]);
+        box->first[axis] = number % count * grid->size[axis];
+        box->extent[axis] = pvi_min(grid->size[axis], extent[axis] - box->first[axis]);
+        number /= count;
+    }
+}
+
+void pvi_plan_of_box(pvi_plan *part, const pvi_plan *plan, const pvi_box *box) {
+    *part = *plan;
+    for (int axis = 0; axis < plan->rank; axis++) {
+        pvi_plan_crop(part, axis, box->first[axis], box->extent[axis]);
+    }
+    pvi_plan_simplify(part);
+}

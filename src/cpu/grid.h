@@ -32,6 +32,13 @@ void pvi_grid_init(pvi_grid *grid, const pvi_plan *plan, const pvi_grid_request 
 /* Whether no byte holds bits of this operand from two boxes. */
 bool pvi_grid_owns_bytes(const pvi_grid *grid, const pvi_operand *operand);
 
+/* The number of boxes over a space of these extents, and one of them, with axis 0 fastest. */
+int64_t pvi_grid_box_count(const pvi_grid *grid, const int64_t *extent);
+void pvi_grid_box(const pvi_grid *grid, const int64_t *extent, int64_t number, pvi_box *box);
+
+/* The simplified plan of one box. */
+void pvi_plan_of_box(pvi_plan *part, const pvi_plan *plan, const pvi_box *box);
+
 static inline void pvi_box_of_plan(pvi_box *box, const pvi_plan *plan) {
     for (int axis = 0; axis < plan->rank; axis++) {
         box->first[axis] = 0;

@@ -273,7 +273,7 @@ static void convert_box(pvi_pipeline *pipeline, const pvi_box *box) {
 
 /* ---- Regions ---- */
 
-static void prefetch_box(const pvi_pipeline *pipeline, const pvi_box *box) {
+void pvi_pipeline_prefetch(const pvi_pipeline *pipeline, const pvi_box *box) {
     for (int i = 0; i < pipeline->prefetcher_count; i++) {
         const pvi_prefetcher *prefetcher = &pipeline->prefetchers[i];
         pvi_prefetch(prefetcher, pvi_box_bit(box, pipeline->grid.rank, prefetcher->operand),
@@ -293,7 +293,7 @@ void pvi_pipeline_run(pvi_pipeline *pipeline, const pvi_box *region, int64_t ahe
     do {
         has_next = has_next && pvi_grid_next(grid, region, &next);
         if (has_next) {
-            prefetch_box(pipeline, &next);
+            pvi_pipeline_prefetch(pipeline, &next);
         } else if (ahead_bits != 0 && pipeline->prefetcher_count > 0) {
             pvi_prefetch(pipeline->prefetchers, bit_of(pipeline, &box, PVI_SRC) + ahead_bits,
                          box.extent);

@@ -50,6 +50,8 @@ bool pvi_pipeline_init(pvi_pipeline *pipeline, const pvi_plan *plan, pvi_job_siz
 /* The whole codes of the source, as pvi_read() returns them. */
 const uint8_t *pvi_pipeline_read(pvi_pipeline *pipeline, const pvi_box *box, int64_t count);
 
+void pvi_pipeline_prefetch(const pvi_pipeline *pipeline, const pvi_box *box);
+
 /* Converts a region that covers the grid's whole axes. While it converts a box it prefetches the
  * next, or, if `ahead_bits` is not 0, the source that lies so far beyond that box's. */
 void pvi_pipeline_run(pvi_pipeline *pipeline, const pvi_box *region, int64_t ahead_bits);

@@ -19,8 +19,10 @@ __attribute__((noinline)) static void run_here(const pvi_plan *plan, pvi_job_siz
 
 static void run_part(void *context, int64_t number) {
     const pvi_work *work = context;
+    pvi_box box;
     pvi_plan part;
-    pvi_work_part(work, number, &part);
+    pvi_grid_box(&work->parts, work->plan->extent, number, &box);
+    pvi_plan_of_box(&part, work->plan, &box);
     run_here(&part, work->size);
 }
 
@@ -28,10 +30,10 @@ static void run_part(void *context, int64_t number) {
 static bool run_on_threads(pvi_work *work) {
     const pvi_operand *dst = &work->plan->operand[PVI_DST];
     const pvi_operand *low = work->plan->low_is_dst ? &work->plan->operand[PVI_LOW] : NULL;
-    pvi_work_divide(work, false);
+    int64_t part_count = pvi_work_divide(work, false);
     if (pvi_grid_owns_bytes(&work->parts, dst) &&
         (!low || pvi_grid_owns_bytes(&work->parts, low))) {
-        pvi_run_tasks(work->threads, run_part, work, 0, 1, work->part_count);
+        pvi_run_tasks(work->threads, run_part, work, 0, 1, part_count);
         return true;
     }
     if (low) {
@@ -39,9 +41,9 @@ static bool run_on_threads(pvi_work *work) {
     }
     /* Neighbours share a byte, so they take turns. Of any two parts in a row one is longer than a
      * byte, and so every third can run at once. */
-    pvi_work_divide(work, true);
+    part_count = pvi_work_divide(work, true);
     for (int turn = 0; turn < 3; turn++) {
-        pvi_run_tasks(work->threads, run_part, work, turn, 3, work->part_count);
+        pvi_run_tasks(work->threads, run_part, work, turn, 3, part_count);
     }
     return true;
 }
@@ -101,11 +103,4 @@ void pvi_cpu_run(const pvi_plan *plan) {
     pvi_work work;
     pvi_work_measure(&work, plan);
     run_work(&work);
-}
-
-void pvi_cpu_scales(const pvi_plan *plan, const pvi_scale_rule *rule) {
-    pvi_reference_scales(plan, rule);
-    if (pvi_plan_has(plan, PVI_DST)) {
-        pvi_cpu_run(plan);
-    }
 }

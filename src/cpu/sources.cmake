@@ -6,6 +6,7 @@ set(kernel_sources
 )
 target_sources(pitchview_core PRIVATE
   ${kernel_sources}
+  cpu/cells.c
   cpu/chain.c
   cpu/feed.c
   cpu/grid.c
@@ -18,6 +19,8 @@ target_sources(pitchview_core PRIVATE
   cpu/reference.c
   cpu/rule_chain.c
   cpu/run.c
+  cpu/scale_writer.c
+  cpu/scales.c
   cpu/source.c
   cpu/threads.c
   cpu/work.c

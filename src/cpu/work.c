@@ -33,7 +33,7 @@ int64_t pvi_work_part_size(const pvi_work *work) {
                    pvi_cpu_is_always_large() ? PVI_GROUP : MIN_PART_COUNT);
 }
 
-void pvi_work_divide(pvi_work *work, bool in_dst_order) {
+int64_t pvi_work_divide(pvi_work *work, bool in_dst_order) {
     const pvi_plan *plan = work->plan;
     const int64_t count = pvi_work_part_size(work);
     const pvi_grid_request request = {
@@ -45,20 +45,5 @@ void pvi_work_divide(pvi_work *work, bool in_dst_order) {
         .long_row_count = INT64_MAX,
     };
     pvi_grid_init(&work->parts, plan, &request);
-    work->part_count = 1;
-    for (int axis = 0; axis < plan->rank; axis++) {
-        work->part_count *= pvi_ceil_div(plan->extent[axis], work->parts.size[axis]);
-    }
-}
-
-void pvi_work_part(const pvi_work *work, int64_t number, pvi_plan *part) {
-    *part = *work->plan;
-    for (int axis = 0; axis < part->rank; axis++) {
-        const int64_t size = work->parts.size[axis];
-        const int64_t count = pvi_ceil_div(part->extent[axis], size);
-        const int64_t first = number % count * size;
-        pvi_plan_crop(part, axis, first, pvi_min(size, part->extent[axis] - first));
-        number /= count;
-    }
-    pvi_plan_simplify(part);
+    return pvi_grid_box_count(&work->parts, plan->extent);
 }

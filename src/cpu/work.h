@@ -8,8 +8,7 @@ typedef struct pvi_work {
     const pvi_plan *plan;
     pvi_job_size size;
     int threads;
-    pvi_grid parts; /* set by pvi_work_divide(), as is the next */
-    int64_t part_count;
+    pvi_grid parts;
 } pvi_work;
 
 void pvi_work_measure(pvi_work *work, const pvi_plan *plan);
@@ -17,10 +16,8 @@ void pvi_work_measure(pvi_work *work, const pvi_plan *plan);
 /* The components in a part, such that each thread gets several. */
 int64_t pvi_work_part_size(const pvi_work *work);
 
-/* Parts in dst's order each take one stretch of its addresses; the others suit src as well. */
-void pvi_work_divide(pvi_work *work, bool in_dst_order);
-
-/* The simplified plan of one part. */
-void pvi_work_part(const pvi_work *work, int64_t number, pvi_plan *part);
+/* Sets the parts, and returns how many there are. Those in dst's order each take one stretch of its
+ * addresses; the others suit src as well. */
+int64_t pvi_work_divide(pvi_work *work, bool in_dst_order);
 
 #endif

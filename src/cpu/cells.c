@@ -1,0 +1,212 @@
+#include "cpu/cells.h"
+
+#include "plan/scales.h"
+
+enum {
+    CELL_COUNT = 8192,             /* components */
+    MAX_CACHED_COUNT = 256 * 1024, /* likewise */
+    MIN_ROW_COUNT = 512
+};
+
+/* ---- Cutting ---- */
+
+static int64_t block_extent(const pvi_plan *plan, int axis) {
+    const pvi_operand *scale = &plan->operand[PVI_SCALE_ROLE];
+    return scale->step[axis] == 0 ? plan->extent[axis]
+                                  : pvi_min(scale->block[axis], plan->extent[axis]);
+}
+
+static int64_t count_in_block(const pvi_plan *plan) {
+    int64_t count = 1;
+    for (int axis = 0; axis < plan->rank; axis++) {
+        count *= block_extent(plan, axis);
+    }
+    return count;
+}
+
+void pvi_block_grid_init(pvi_grid *grid, const pvi_plan *plan, int64_t count, int64_t max_blocks) {
+    const int64_t for_rows = plan->operand[PVI_SCALE_ROLE].step[0] == 0
+                                 ? 1
+                                 : pvi_ceil_div(MIN_ROW_COUNT, block_extent(plan, 0));
+    int64_t room = pvi_min(pvi_max(count / count_in_block(plan), for_rows), max_blocks);
+    *grid = (pvi_grid){.rank = plan->rank, .count = 1};
+    for (int axis = 0; axis < plan->rank; axis++) {
+        const int64_t blocks = pvi_block_count(plan, axis);
+        const int64_t size = blocks <= room ? blocks : room >= 8 ? room & -8 : room;
+        grid->size[axis] = size;
+        grid->order[axis] = axis;
+        grid->whole |= (uint32_t)(size == blocks) << axis;
+        grid->count *= size;
+        room = size == blocks ? room / size : 1;
+    }
+}
+
+void pvi_region_of_blocks(pvi_box *region, const pvi_plan *plan, const pvi_box *blocks) {
+    for (int axis = 0; axis < plan->rank; axis++) {
+        const int64_t end = blocks->first[axis] + blocks->extent[axis];
+        region->first[axis] = pvi_block_start(plan, axis, blocks->first[axis]);
+        region->extent[axis] = pvi_block_start(plan, axis, end) - region->first[axis];
+    }
+}
+
+bool pvi_cells_are_small(const pvi_plan *plan) {
+    pvi_grid cells;
+    pvi_block_grid_init(&cells, plan, CELL_COUNT, PVI_MAX_BLOCKS);
+    return count_in_block(plan) <= MAX_CACHED_COUNT / cells.count;
+}
+
+void pvi_all_blocks(pvi_box *blocks, const pvi_plan *plan) {
+    for (int axis = 0; axis < plan->rank; axis++) {
+        blocks->first[axis] = 0;
+        blocks->extent[axis] = pvi_block_count(plan, axis);
+    }
+}
+
+/* ---- Measuring ---- */
+
+typedef struct meter {
+    const pvi_scale_rule *rule;
+    pvi_cell_reach *reach;
+    pvi_chain decoder;
+    pvi_pipeline pipeline;
+} meter;
+
+static bool init_meter(meter *self, const pvi_plan *plan, pvi_job_size size, const int64_t *limit) {
+    const pvi_kernels *kernels = pvi_kernels_current();
+    pvi_chain *decoder = &self->decoder;
+    pvi_chain_begin(decoder, kernels, plan->rule.from.bits);
+    pvi_chain_decode(decoder, plan->rule.from, plan->rule.wide, true);
+    if (plan->rule.conjugate && self->rule->method == PV_METHOD_MINMAX) {
+        pvi_chain_add(decoder, kernels->real[plan->rule.wide].negate_odd, decoder->lane_log2);
+    }
+    return pvi_pipeline_init(&self->pipeline, plan, size, limit, decoder->widest_lane_log2);
+}
+
+/* The number, in its cell, of the block that holds `index` counted from a box's start. */
+static int64_t block_number(const pvi_plan *plan, const pvi_box *cell, const pvi_box *box,
+                            const int64_t *index) {
+    const pvi_operand *scale = &plan->operand[PVI_SCALE_ROLE];
+    int64_t number = 0;
+    for (int axis = plan->rank - 1; axis >= 0; axis--) {
+        if (cell->extent[axis] > 1) {
+            const int64_t place = scale->phase[axis] + box->first[axis] + index[axis];
+            number = number * cell->extent[axis] + place / scale->block[axis] - cell->first[axis];
+        }
+    }
+    return number;
+}
+
+/* A row runs up to the first axis along which the cell has several blocks. */
+static void measure_box(meter *self, const pvi_box *cell, const pvi_box *box) {
+    pvi_pipeline *pipeline = &self->pipeline;
+    const pvi_plan *plan = pipeline->plan;
+    const pvi_operand *scale = &plan->operand[PVI_SCALE_ROLE];
+    const int64_t count = pvi_box_count(box, plan->rank);
+    const uint8_t *reals = pvi_chain_run(&self->decoder, pvi_pipeline_read(pipeline, box, count),
+                                         count, pipeline->buffers, NULL);
+    int axis = 0;
+    int64_t inner = 1;
+    for (; axis < plan->rank - 1 && cell->extent[axis] == 1; axis++) {
+        inner *= box->extent[axis];
+    }
+    const int64_t row = inner * box->extent[axis];
+    const int64_t block = scale->block[axis];
+    const int64_t left = block - (scale->phase[axis] + box->first[axis]) % block;
+    const int64_t run = cell->extent[axis] == 1 ? row : inner * pvi_min(block, box->extent[axis]);
+    const int64_t first_run =
+        cell->extent[axis] == 1 ? row : inner * pvi_min(left, box->extent[axis]);
+    if (self->decoder.count == 0 && (row | first_run | run) % PVI_GRANULE != 0) {
+        /* The last vector of a run may stick out of the source's own memory. */
+        reals = memmove(pipeline->buffers[0], reals, (size_t)count << self->decoder.lane_log2);
+    }
+    int64_t index[PVI_MAX_AXES] = {0};
+    do {
+        self->decoder.kernels->real[plan->rule.wide].reach(
+            pvi_reach_at(self->reach, self->rule, block_number(plan, cell, box, index)), reals,
+            first_run, run, row);
+        reals += row << self->decoder.lane_log2;
+    } while (pvi_next_index(index, box->extent, axis + 1, plan->rank));
+}
+
+static void measure(meter *self, const pvi_box *cell, const pvi_box *region, bool prefetches) {
+    const pvi_grid *grid = &self->pipeline.grid;
+    const size_t bytes = (size_t)(pvi_box_count(cell, grid->rank) + PVI_GRANULE)
+                         << self->decoder.lane_log2;
+    memset(self->reach->above, 0, bytes);
+    memset(self->reach->below, 0, bytes);
+    pvi_box box;
+    pvi_grid_first(grid, region, &box);
+    pvi_box next = box;
+    do {
+        prefetches = prefetches && pvi_grid_next(grid, region, &next);
+        if (prefetches) {
+            pvi_pipeline_prefetch(&self->pipeline, &next);
+        }
+        measure_box(self, cell, &box);
+    } while (pvi_grid_next(grid, region, &box));
+}
+
+bool pvi_measure_region(pvi_cell_reach *reach, const pvi_plan *plan, const pvi_scale_rule *rule,
+                        pvi_job_size size, const pvi_box *region) {
+    meter self;
+    self.rule = rule;
+    self.reach = reach;
+    if (!init_meter(&self, plan, size, region->extent)) {
+        return false;
+    }
+    pvi_box cell;
+    pvi_all_blocks(&cell, plan);
+    measure(&self, &cell, region, true);
+    return true;
+}
+
+/* ---- The whole plan ---- */
+
+/* The first cell on an axis may start within a block, and then the second is the larger. */
+static void largest_region(int64_t *extent, const pvi_plan *plan, const pvi_grid *cells) {
+    for (int axis = 0; axis < plan->rank; axis++) {
+        const int64_t first_end = pvi_block_start(plan, axis, cells->size[axis]);
+        const int64_t second_end = pvi_block_start(plan, axis, 2 * cells->size[axis]);
+        extent[axis] = pvi_max(first_end, second_end - first_end);
+    }
+}
+
+bool pvi_run_cells(const pvi_plan *plan, const pvi_scale_rule *rule, pvi_job_size size) {
+    pvi_grid cells;
+    int64_t limit[PVI_MAX_AXES];
+    pvi_block_grid_init(&cells, plan, CELL_COUNT, PVI_MAX_BLOCKS);
+    largest_region(limit, plan, &cells);
+    pvi_cell_reach reach;
+    meter self;
+    self.rule = rule;
+    self.reach = &reach;
+    if (!init_meter(&self, plan, size, limit)) {
+        return false;
+    }
+    pvi_scale_writer writer;
+    pvi_scale_writer_init(&writer, plan, rule, &cells);
+
+    const bool quantizes = pvi_plan_has(plan, PVI_DST);
+    const pvi_operand *src = &plan->operand[PVI_SRC];
+    pvi_box all;
+    pvi_box cell;
+    pvi_box region;
+    pvi_all_blocks(&all, plan);
+    pvi_grid_first(&cells, &all, &cell);
+    pvi_region_of_blocks(&region, plan, &cell);
+    for (bool more = true; more;) {
+        measure(&self, &cell, &region, !quantizes);
+        pvi_write_scales(&writer, &cell, pvi_reach_at(&reach, rule, 0));
+        const pvi_box measured = region;
+        more = pvi_grid_next(&cells, &all, &cell);
+        pvi_region_of_blocks(&region, plan, &cell);
+        if (quantizes) {
+            /* This pass reads from the cache, so it has the memory free for the next cell. */
+            pvi_pipeline_run(&self.pipeline, &measured,
+                             pvi_box_bit(&region, plan->rank, src) -
+                                 pvi_box_bit(&measured, plan->rank, src));
+        }
+    }
+    pvi_pipeline_finish(&self.pipeline);
+    return true;
+}
