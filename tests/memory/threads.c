@@ -1,0 +1,103 @@
+/* Threads that convert on the CPU into neighbouring views of one buffer. ThreadSanitizer sees a
+ * write to a neighbour's byte even if it leaves the byte unchanged. */
+#include "memory/groups.h"
+#include "support/support.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    WORKERS = 8,
+    ROWS = 9,
+    BAND = 8 * 37, /* an odd number of bytes at any odd width */
+    ROUNDS = 10
+};
+
+typedef struct worker {
+    pv_view band;
+    const pv_view *clipped;
+    int number;
+    pv_status status;
+    bool right;
+    bool kept_own_error;
+} worker;
+
+static int32_t value_at(const worker *self, int round, int i) {
+    return (self->number * 5 + round * 3 + i) % (1 << pv_dtype_bits(self->band.dtype));
+}
+
+/* Packs, with one value too low, then flips in place and reads back. */
+static bool run_round(worker *self, int round) {
+    int32_t values[ROWS * BAND];
+    pv_view wide, flipped;
+    const pv_options opt = {.clipped = self->clipped};
+    for (int i = 0; i < ROWS * BAND; i++) {
+        values[i] = i == 0 ? -1 : value_at(self, round, i);
+    }
+    self->status |= pv_view_dense(&wide, values, PV_I32, PV_HOST, 2, self->band.extent);
+    self->status |= pv_view_flip(&flipped, &self->band, 0);
+    self->status |= pv_pack(&flipped, &wide, &opt, NULL);
+    self->status |= pv_copy(&self->band, &flipped, NULL);
+    memset(values, 0xFF, sizeof values);
+    self->status |= pv_unpack(&wide, &self->band, NULL, NULL);
+    bool right = values[0] == 0;
+    for (int i = 1; i < ROWS * BAND; i++) {
+        right &= values[i] == value_at(self, round, i);
+    }
+    return right;
+}
+
+static void *work(void *data) {
+    worker *self = data;
+    char words[32];
+    pv_view unused;
+    (void)snprintf(words, sizeof words, "axis is %d,", 10 + self->number);
+    (void)pv_view_flip(&unused, &self->band, 10 + self->number);
+    self->right = true;
+    for (int round = 0; round < ROUNDS; round++) {
+        self->right &= run_round(self, round);
+    }
+    self->kept_own_error = strstr(pv_last_error(), words) != NULL;
+    return NULL;
+}
+
+static void run_workers(pv_dtype dtype) {
+    worker workers[WORKERS];
+    pthread_t threads[WORKERS];
+    uint64_t count = 0;
+    pv_view clipped;
+    pv_buffer image;
+    const int64_t extent[] = {ROWS, (int64_t)WORKERS * BAND};
+    assert_ok(pv_view_dense(&clipped, &count, PV_U64, PV_HOST, 0, NULL));
+    assert_ok(pv_alloc(&image, dtype, PV_HOST, 0, 2, extent, 0));
+    for (int i = 0; i < WORKERS; i++) {
+        const int64_t first = (int64_t)i * BAND;
+        workers[i] = (worker){.clipped = &clipped, .number = i};
+        assert_ok(pv_view_slice(&workers[i].band, &image.view, 1, first, first + BAND, 1));
+        assert_int_equal(pthread_create(&threads[i], NULL, work, &workers[i]), 0);
+    }
+    for (int i = 0; i < WORKERS; i++) {
+        assert_int_equal(pthread_join(threads[i], NULL), 0);
+    }
+    assert_ok(pv_free(&image));
+    for (int i = 0; i < WORKERS; i++) {
+        assert_int_equal(workers[i].status, PV_OK);
+        assert_true(workers[i].right);
+        assert_true(workers[i].kept_own_error);
+    }
+    assert_int_equal(count, WORKERS * ROUNDS);
+}
+
+static void threads_fill_neighbouring_views(void **state) {
+    (void)state;
+    static const int widths[] = {1, 2, 3, 4, 8, 10, 12, 16, 24};
+    for (int i = 0; i < PVT_COUNT(widths); i++) {
+        run_workers(PV_KIND_UINT << 8 | widths[i]);
+    }
+}
+
+int test_host_threads(void) {
+    const struct CMUnitTest tests[] = {cmocka_unit_test(threads_fill_neighbouring_views)};
+    return pvt_run_group_on_backends("threads", tests, PVT_COUNT(tests));
+}
