@@ -98,6 +98,10 @@ pv_status pvi_cuda_free(void *memory, pv_space space) {
     return absent();
 }
 
+bool pvi_cuda_has_pools(int32_t device) {
+    return false;
+}
+
 pv_status pvi_cuda_pool_create(pvi_cuda_pool *pool, int32_t device, int64_t kept_bytes) {
     return absent();
 }

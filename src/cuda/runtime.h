@@ -64,6 +64,9 @@ enum {
 pv_status pvi_cuda_alloc(void **memory, pv_space space, int64_t bytes);
 pv_status pvi_cuda_free(void *memory, pv_space space);
 
+/* Whether a GPU has stream-ordered memory, which some virtual ones lack. It records no error. */
+bool pvi_cuda_has_pools(int32_t device);
+
 /* A pool of device memory that keeps up to `kept_bytes` for reuse. It is never destroyed. */
 typedef struct CUmemPoolHandle_st *pvi_cuda_pool;
 pv_status pvi_cuda_pool_create(pvi_cuda_pool *pool, int32_t device, int64_t kept_bytes);

@@ -38,6 +38,13 @@ pv_status pvi_cuda_free(void *memory, pv_space space) {
     return pvi_cuda_check(pvi_unrelax(mode, cudaFree(memory)), "cudaFree");
 }
 
+bool pvi_cuda_has_pools(int32_t device) {
+    int has = 0;
+    /* After a failure, the allocation that follows reports it. */
+    return cudaDeviceGetAttribute(&has, cudaDevAttrMemoryPoolsSupported, device) != cudaSuccess ||
+           has;
+}
+
 static cudaError_t create_pool(cudaMemPool_t *pool, int32_t device, uint64_t kept_bytes) {
     const struct cudaMemPoolProps properties = {
         .allocType = cudaMemAllocationTypePinned,

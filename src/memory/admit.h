@@ -12,6 +12,9 @@ pv_status pvi_admit_on_cpu(const pvi_job *job, pv_stream stream, bool *waits);
 /* The job's GPU is current. */
 pv_status pvi_admit_on_gpu(const pvi_job *job, pv_stream stream);
 
+/* For a thread that frees device memory, whose address may then be used for another kind. */
+void pvi_forget_pointers(void);
+
 static inline bool pvi_job_spans_gpus(const pvi_job *job) {
     const pv_view *src = job->view[PVI_SRC];
     return src && src->space == PV_DEVICE && src->device != job->device;

@@ -1,4 +1,5 @@
 /* Buffers: allocating, pinning and releasing memory in any space. */
+#include "memory/admit.h"
 #include "memory/guard.h"
 #include "view/check.h"
 
@@ -189,6 +190,7 @@ pv_status pv_pin(pv_buffer *buffer, const pv_view *view) {
 /* Zeroes the buffer if `status`, that of its release, is success. */
 static pv_status disown(pv_buffer *buffer, pv_status status) {
     if (status == PV_OK) {
+        pvi_forget_pointers();
         *buffer = (pv_buffer){0};
     }
     return status;

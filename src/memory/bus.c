@@ -1,92 +1,59 @@
-/* A side in pinned memory. A kernel can reach it where it lies, but a large, mostly dense one goes
- * faster in chunks: the copy engine moves each between the host and a slot of device memory, in a
- * stream of its own, while the task's stream converts another. */
+/* A side in pinned memory. A kernel can reach it where it lies, but all except small or scattered
+ * ones go faster through slots of device memory, which the copy engine fills or empties. With more
+ * than one chunk it has a stream of its own, and moves one while the task's stream converts
+ * another. */
 #include "memory/chunks.h"
+#include "memory/engine.h"
 #include "memory/limit.h"
 #include "memory/scratch.h"
 
-#include <stdlib.h>
-
 enum {
     DEVICE_SLOTS = 3,
-    PAGE_BITS = 8 * 4096
+    /* Below this share of a slot, a second operation in the stream costs more than it saves. */
+    SMALL_SHARE = 32
 };
 
 typedef struct pipeline {
     const pvi_task *task;
-    const pvi_chunks *chunks;
+    int side;
     int slot_count;
     int64_t slot_bytes;
     uint8_t *slots;
     pv_stream copier;
-    pv_event filled;
+    pv_event filled; /* NULL if the copier is the task's own stream */
     pv_event drained[DEVICE_SLOTS];
 } pipeline;
 
-/* Whether a source's whole span is worth copying: half of it or more is elements, and each of its
- * pages holds one. */
-static bool is_mostly_dense(const pvi_plan *plan) {
-    const pvi_operand *src = &plan->operand[PVI_SRC];
-    int order[PVI_MAX_AXES];
-    pvi_axes_by_step(plan, PVI_SRC, order);
-    int64_t span_bits = src->format.bits;
-    for (int place = 0; place < plan->rank; place++) {
-        const int64_t step = pvi_abs(src->step[order[place]]);
-        if (step - span_bits >= PAGE_BITS) {
+static uint32_t pieces_of(const pvi_plan *plan, int side) {
+    return 1U << side | (pvi_side_has_low(plan, side) ? 1U << PVI_LOW : 0);
+}
+
+static bool suits_engine(const pvi_plan *plan, int side) {
+    for (uint32_t left = pieces_of(plan, side); left != 0; left &= left - 1) {
+        const int role = __builtin_ctz(left);
+        pvi_span span;
+        if (!(side == PVI_SRC &&
+              pvi_uploads_as_span(plan, pvi_interleaved_pieces(plan, role), &span)) &&
+            !pvi_packs_as_rows(plan, side, role)) {
             return false;
         }
-        span_bits += step * (plan->extent[order[place]] - 1);
     }
-    return span_bits / 16 <= pvi_plan_packed_bytes(plan, PVI_SRC);
-}
-
-/* Whether the copy engine can move a side to or from a packed buffer. */
-static bool packs_as_rows(const pvi_plan *plan, int side) {
-    pvi_plan packed = *plan;
-    pvi_plan copy;
-    pvi_rows rows;
-    pvi_plan_redirect(&packed, side, plan->operand[side].data, &copy);
-    return pvi_plan_as_rows(&copy, &rows);
-}
-
-static bool suits_pipeline(const pvi_plan *plan, int side, int64_t slot_bytes) {
-    /* A kernel would fetch a repeated element each time, so repeats count. */
-    const bool is_large = pvi_plan_count(plan) >= 8 * slot_bytes / plan->operand[side].format.bits;
-    pvi_rows rows;
-    const char *forced = getenv("PITCHVIEW_BUS");
-    if (forced && strcmp(forced, "direct") == 0) {
-        return false;
-    }
-    if (!is_large || pvi_side_has_low(plan, side) || pvi_plan_as_rows(plan, &rows)) {
-        return false;
-    }
-    return (side == PVI_SRC && is_mostly_dense(plan)) || packs_as_rows(plan, side);
-}
-
-/* Points a chunk's source at a copy of its span in the slot, if that fits. */
-static bool redirect_span(pvi_plan *chunk, uint8_t *slot, int64_t slot_bytes, pvi_rows *rows) {
-    pvi_operand *src = &chunk->operand[PVI_SRC];
-    int64_t first_bit, end_bit;
-    pvi_plan_span(chunk, PVI_SRC, &first_bit, &end_bit);
-    const int64_t first_byte = first_bit >> 3;
-    const int64_t span_bytes = ((end_bit + 7) >> 3) - first_byte;
-    if (span_bytes > slot_bytes || !is_mostly_dense(chunk)) {
-        return false;
-    }
-    *rows = (pvi_rows){slot, src->data + first_byte, span_bytes, .count = 1};
-    src->data = slot;
-    src->start -= 8 * first_byte;
     return true;
 }
 
+/* ---- One chunk ---- */
+
 /* Has `stream` wait for the work now in `other`. */
-static pv_status follow(pv_stream stream, pv_stream other, pv_event event) {
-    PVI_TRY(pvi_cuda_event_record(event, other));
-    return pvi_cuda_stream_wait(stream, event);
+static pv_status follow(const pipeline *pipe, pv_stream stream, pv_stream other) {
+    if (!pipe->filled) {
+        return PV_OK;
+    }
+    PVI_TRY(pvi_cuda_event_record(pipe->filled, other));
+    return pvi_cuda_stream_wait(stream, pipe->filled);
 }
 
 static pv_status convert(const pipeline *pipe, const pvi_plan *chunk) {
-    const pvi_task task = pvi_task_moved(pipe->task, chunk, pipe->chunks->side, PV_DEVICE);
+    const pvi_task task = pvi_task_moved(pipe->task, chunk, pipe->side, PV_DEVICE);
     return pvi_run_direct(&task);
 }
 
@@ -98,44 +65,88 @@ static pv_status move(const pipeline *pipe, const pvi_plan *copy) {
     return pvi_run_direct(&task);
 }
 
-static pv_status upload(const pipeline *pipe, pvi_plan *chunk, uint8_t *slot) {
-    pvi_rows span;
-    if (!packs_as_rows(chunk, PVI_SRC) && redirect_span(chunk, slot, pipe->slot_bytes, &span)) {
-        PVI_TRY(pvi_cuda_copy(&span, pipe->copier));
-    } else {
-        pvi_plan copy;
-        pvi_plan_redirect(chunk, PVI_SRC, slot, &copy);
-        pvi_plan_simplify(chunk);
-        PVI_TRY(move(pipe, &copy));
+/* The copy keeps the span's alignment, which the engine is sensitive to. */
+static pv_status upload_span(const pipeline *pipe, pvi_plan *chunk, uint32_t pieces, pvi_span span,
+                             uint8_t **room) {
+    const int64_t skip = (int64_t)((uintptr_t)span.first % PVI_PIECE_ALIGN_BYTES);
+    const pvi_rows rows = {*room + skip, span.first, span.bytes, .count = 1};
+    for (; pieces != 0; pieces &= pieces - 1) {
+        pvi_operand *piece = &chunk->operand[__builtin_ctz(pieces)];
+        piece->start += 8 * (piece->data - span.first);
+        piece->data = rows.dst;
     }
-    PVI_TRY(follow(pipe->task->stream, pipe->copier, pipe->filled));
+    *room += pvi_round_up(skip + span.bytes, PVI_PIECE_ALIGN_BYTES);
+    return pvi_cuda_copy(&rows, pipe->copier);
+}
+
+static pv_status upload_packed(const pipeline *pipe, pvi_plan *chunk, int role, uint8_t **room) {
+    pvi_plan copy;
+    pvi_plan_redirect(chunk, role, *room, &copy);
+    *room += pvi_round_up(pvi_plan_packed_bytes(chunk, role), PVI_PIECE_ALIGN_BYTES);
+    return move(pipe, &copy);
+}
+
+static pv_status upload(const pipeline *pipe, pvi_plan *chunk, uint8_t *slot) {
+    for (uint32_t left = pieces_of(chunk, PVI_SRC); left != 0;) {
+        const int role = __builtin_ctz(left);
+        const uint32_t pieces = pvi_interleaved_pieces(chunk, role);
+        pvi_span span;
+        if (pvi_uploads_as_span(chunk, pieces, &span)) {
+            PVI_TRY(upload_span(pipe, chunk, pieces, span, &slot));
+            left &= ~pieces;
+        } else {
+            PVI_TRY(upload_packed(pipe, chunk, role, &slot));
+            left &= left - 1;
+        }
+    }
+    pvi_plan_simplify(chunk);
+    PVI_TRY(follow(pipe, pipe->task->stream, pipe->copier));
     return convert(pipe, chunk);
 }
 
 static pv_status download(const pipeline *pipe, pvi_plan *chunk, uint8_t *slot) {
-    pvi_plan copy;
-    pvi_plan_redirect(chunk, PVI_DST, slot, &copy);
-    pvi_plan_simplify(chunk);
+    pvi_side_copies copies;
+    pvi_side_redirect(chunk, PVI_DST, slot, &copies);
     PVI_TRY(convert(pipe, chunk));
-    PVI_TRY(follow(pipe->copier, pipe->task->stream, pipe->filled));
-    return move(pipe, &copy);
+    PVI_TRY(follow(pipe, pipe->copier, pipe->task->stream));
+    for (int piece = 0; piece < copies.count; piece++) {
+        PVI_TRY(move(pipe, &copies.plan[piece]));
+    }
+    return PV_OK;
 }
 
-static pv_status run_chunks(const pipeline *pipe) {
-    const bool up = pipe->chunks->side == PVI_SRC;
-    pv_stream filler = up ? pipe->copier : pipe->task->stream;
-    pv_stream drainer = up ? pipe->task->stream : pipe->copier;
-    PVI_TRY(follow(pipe->copier, pipe->task->stream, pipe->filled));
-    for (int64_t number = 0; number < pipe->chunks->count; number++) {
+static pv_status run_chunk(const pipeline *pipe, pvi_plan *chunk, uint8_t *slot) {
+    return pipe->side == PVI_SRC ? upload(pipe, chunk, slot) : download(pipe, chunk, slot);
+}
+
+/* Room for two spans, each twice its elements, and their alignment. */
+static int64_t slot_bytes_for(int64_t side_bytes) {
+    return pvi_round_up(2 * side_bytes, PVI_PIECE_ALIGN_BYTES) + 4L * PVI_PIECE_ALIGN_BYTES;
+}
+
+static pv_status run_as_one_chunk(const pvi_task *task, int side) {
+    const pipeline pipe = {.task = task, .side = side, .copier = task->stream};
+    pvi_plan chunk = *task->plan;
+    uint8_t *slot;
+    PVI_TRY(pvi_scratch_alloc(&slot, slot_bytes_for(pvi_side_bytes(&chunk, side)), task));
+    return pvi_scratch_free(slot, task, run_chunk(&pipe, &chunk, slot));
+}
+
+/* ---- Several chunks ---- */
+
+static pv_status run_chunks(const pipeline *pipe, const pvi_chunks *chunks) {
+    pv_stream filler = pipe->side == PVI_SRC ? pipe->copier : pipe->task->stream;
+    pv_stream drainer = pipe->side == PVI_SRC ? pipe->task->stream : pipe->copier;
+    PVI_TRY(follow(pipe, pipe->copier, pipe->task->stream));
+    for (int64_t number = 0; number < chunks->count; number++) {
         const int64_t turn = number % pipe->slot_count;
-        uint8_t *slot = pipe->slots + turn * pipe->slot_bytes;
         pvi_plan chunk;
-        pvi_chunk_at(pipe->chunks, number, &chunk);
+        pvi_chunk_at(chunks, number, &chunk);
         PVI_TRY(pvi_cuda_stream_wait(filler, pipe->drained[turn]));
-        PVI_TRY(up ? upload(pipe, &chunk, slot) : download(pipe, &chunk, slot));
+        PVI_TRY(run_chunk(pipe, &chunk, pipe->slots + turn * pipe->slot_bytes));
         PVI_TRY(pvi_cuda_event_record(pipe->drained[turn], drainer));
     }
-    return follow(pipe->task->stream, pipe->copier, pipe->filled);
+    return pipe->side == PVI_SRC ? PV_OK : follow(pipe, pipe->task->stream, pipe->copier);
 }
 
 /* The stream and events are the call's own, so that a stalled caller holds up no other. */
@@ -163,27 +174,40 @@ static pv_status close_pipeline(const pipeline *pipe, pv_status status) {
     return pvi_first_failure(status, pv_stream_destroy(pipe->copier));
 }
 
+static pv_status run_in_chunks(const pvi_task *task, const pvi_chunks *chunks) {
+    pipeline pipe = {
+        .task = task,
+        .side = chunks->side,
+        .slot_count = (int)pvi_min(chunks->count, DEVICE_SLOTS),
+        .slot_bytes = slot_bytes_for(chunks->most_bytes),
+    };
+    const pv_status status = open_pipeline(&pipe);
+    return close_pipeline(&pipe, status == PV_OK ? run_chunks(&pipe, chunks) : status);
+}
+
 pv_status pvi_run_pinned(const pvi_task *task, int side) {
+    const pvi_plan *plan = task->plan;
     pvi_limit limit;
-    pvi_chunks chunks;
-    bool capturing;
+    pvi_rows rows;
     PVI_TRY(pvi_limit_get(&limit));
-    if (!suits_pipeline(task->plan, side, limit.slot_bytes) ||
-        !pvi_chunks_cut(&chunks, task->plan, side, task->scales != NULL, limit.slot_bytes)) {
+    /* A kernel would fetch a repeated element each time, so repeats count. */
+    const bool is_small =
+        pvi_plan_count(plan) < 8 * limit.slot_bytes / SMALL_SHARE / plan->operand[side].format.bits;
+    if (is_small || pvi_plan_as_rows(plan, side, &rows) || !suits_engine(plan, side) ||
+        !pvi_cuda_has_pools(task->device)) {
         return pvi_run_direct(task);
     }
     /* A graph that allocates can be neither cloned nor instantiated twice. */
+    bool capturing;
     PVI_TRY(pvi_cuda_is_capturing(task->stream, &capturing));
     if (capturing) {
         return pvi_run_direct(task);
     }
-    pipeline pipe = {
-        .task = task,
-        .chunks = &chunks,
-        .slot_count = (int)pvi_min(chunks.count, DEVICE_SLOTS),
-        /* A span is up to twice its elements. */
-        .slot_bytes = pvi_round_up(2 * chunks.most_bytes, PVI_PIECE_ALIGN_BYTES),
-    };
-    const pv_status status = open_pipeline(&pipe);
-    return close_pipeline(&pipe, status == PV_OK ? run_chunks(&pipe) : status);
+    if (pvi_side_bytes(plan, side) <= limit.slot_bytes) {
+        return run_as_one_chunk(task, side);
+    }
+    pvi_chunks chunks;
+    return pvi_chunks_cut(&chunks, plan, side, task->scales != NULL, limit.slot_bytes)
+               ? run_in_chunks(task, &chunks)
+               : pvi_run_direct(task);
 }

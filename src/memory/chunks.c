@@ -35,7 +35,7 @@ static int64_t round_off(int64_t count) {
 }
 
 static int64_t count_on(const pvi_chunks *chunks, int axis) {
-    return pvi_ceil_div(chunks->plan->extent[axis] + chunks->phase[axis], chunks->length[axis]);
+    return (chunks->plan->extent[axis] + chunks->phase[axis] - 1) / chunks->length[axis] + 1;
 }
 
 /* Starts from one grain on each axis, and grows the fastest first while there is room. */
@@ -61,7 +61,7 @@ static bool cut(pvi_chunks *chunks, bool whole_blocks, int64_t budget_bytes) {
             continue;
         }
         const int64_t grain = grain_of(plan, axis, whole_blocks);
-        const int64_t grains = pvi_ceil_div(plan->extent[axis], grain);
+        const int64_t grains = (plan->extent[axis] - 1) / grain + 1;
         if (grains <= room) {
             room /= grains;
             continue;

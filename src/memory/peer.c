@@ -1,6 +1,7 @@
 /* A copy from another GPU. A dense one goes from GPU to GPU. Any other is packed by the source's
  * GPU into pinned slots, which both can reach whether or not they are peers. */
 #include "memory/chunks.h"
+#include "memory/engine.h"
 #include "memory/limit.h"
 #include "memory/slots.h"
 #include "memory/task.h"
@@ -58,7 +59,7 @@ static pv_status relay_all(relay *path) {
 
 pv_status pvi_run_peer(const pvi_task *task) {
     pvi_rows rows;
-    if (pvi_plan_as_rows(task->plan, &rows) && rows.count == 1) {
+    if (pvi_plan_as_rows(task->plan, PVI_SRC, &rows) && rows.count == 1) {
         return pvi_cuda_copy_peer(&rows, task->device, task->place[PVI_SRC].device, task->stream);
     }
     pvi_limit limit;

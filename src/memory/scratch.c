@@ -22,18 +22,26 @@ static pv_status find_pool(pvi_cuda_pool *pool, int32_t device) {
 }
 
 pv_status pvi_scratch_alloc(uint8_t **scratch, int64_t bytes, const pvi_task *task) {
-    pvi_cuda_pool pool;
     void *memory = NULL;
-    PVI_TRY(find_pool(&pool, task->device));
-    PVI_TRY(pvi_cuda_alloc_async(&memory, bytes, pool, task->stream));
+    if (pvi_cuda_has_pools(task->device)) {
+        pvi_cuda_pool pool;
+        PVI_TRY(find_pool(&pool, task->device));
+        PVI_TRY(pvi_cuda_alloc_async(&memory, bytes, pool, task->stream));
+    } else {
+        PVI_TRY(pvi_cuda_alloc(&memory, PV_DEVICE, bytes));
+    }
     *scratch = memory;
     return PV_OK;
 }
 
 pv_status pvi_scratch_free(uint8_t *scratch, const pvi_task *task, pv_status status) {
-    const pv_status freed = pvi_cuda_free_async(scratch, task->stream);
-    if (freed != PV_OK && pvi_cuda_stream_sync(task->stream) == PV_OK) {
-        (void)pvi_cuda_free(scratch, PV_DEVICE);
+    if (pvi_cuda_has_pools(task->device)) {
+        const pv_status queued = pvi_cuda_free_async(scratch, task->stream);
+        if (queued == PV_OK) {
+            return status;
+        }
+        status = pvi_first_failure(status, queued);
     }
-    return pvi_first_failure(status, freed);
+    status = pvi_first_failure(status, pvi_cuda_stream_sync(task->stream));
+    return pvi_first_failure(status, pvi_cuda_free(scratch, PV_DEVICE));
 }

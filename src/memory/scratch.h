@@ -1,4 +1,5 @@
-/* Device memory for the length of one call, in stream order. */
+/* Device memory for the length of one call, in stream order. On a GPU that lacks such memory,
+ * freeing it waits for the stream. */
 #ifndef PVI_MEMORY_SCRATCH_H
 #define PVI_MEMORY_SCRATCH_H
 

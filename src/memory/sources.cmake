@@ -5,6 +5,7 @@ target_sources(pitchview_core PRIVATE
   memory/chunks.c
   memory/device.c
   memory/direct.c
+  memory/engine.c
   memory/guard.c
   memory/job.c
   memory/limit.c

@@ -13,7 +13,6 @@ static void stage(const pvi_chunks *chunks, int64_t number, const pvi_slot *slot
     pvi_side_rebase(chunk, chunks->side, slot->host, slot->mapped);
 }
 
-/* A chunk is too small for the pipeline of bus.c, unless its elements repeat. */
 static pv_status launch(const pvi_task *task, int side, const pvi_plan *chunk, pvi_slot *slot) {
     const pvi_task pinned = pvi_task_moved(task, chunk, side, PV_PINNED);
     PVI_TRY(pvi_run_pinned(&pinned, side));

@@ -50,8 +50,4 @@ pv_status pvi_run_pinned(const pvi_task *task, int side);
 /* direct.c: one operation in the task's stream, on the operands where they lie. */
 pv_status pvi_run_direct(const pvi_task *task);
 
-/* direct.c: whether a plan is a plain copy, dense or of wide rows, that the copy engine can make.
- */
-bool pvi_plan_as_rows(const pvi_plan *plan, pvi_rows *rows);
-
 #endif

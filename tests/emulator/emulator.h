@@ -33,6 +33,9 @@ bool pve_failure_is_pending(void);
 /* While set, every call that reaches a GPU fails, as after a kernel's illegal access. */
 void pve_set_sticky_error(bool set);
 
+/* While set, the GPUs have no stream-ordered memory. */
+void pve_set_poolless(bool set);
+
 typedef struct pve_counts {
     /* So far. */
     int64_t calls;

@@ -33,6 +33,7 @@ struct CUmemPoolHandle_st {
 };
 
 static region *regions;
+static _Atomic bool poolless;
 
 /* ---- The list of regions ---- */
 
@@ -142,6 +143,16 @@ cudaError_t cudaMemGetInfo(size_t *free_bytes, size_t *total_bytes) {
 
 /* ---- In stream order ---- */
 
+void pve_set_poolless(bool set) {
+    poolless = set;
+}
+
+cudaError_t cudaDeviceGetAttribute(int *value, int attribute, int device) {
+    (void)device;
+    *value = pve_enter(PVE_QUERY) && attribute == cudaDevAttrMemoryPoolsSupported && !poolless;
+    return pve_leave(cudaSuccess);
+}
+
 cudaError_t cudaMemPoolCreate(cudaMemPool_t *pool, const struct cudaMemPoolProps *properties) {
     if (pve_enter(PVE_ALLOCATES)) {
         *pool = pve_new(sizeof **pool);
@@ -165,7 +176,9 @@ cudaError_t cudaMemPoolDestroy(cudaMemPool_t pool) {
 
 static cudaError_t allocate_in(cudaStream_t stream, void **memory, size_t size,
                                cudaMemPool_t pool) {
-    const cudaError_t error = allocate(memory, size, cudaMemoryTypeDevice, STREAM_ORDERED);
+    const cudaError_t error = poolless
+                                  ? cudaErrorNotSupported
+                                  : allocate(memory, size, cudaMemoryTypeDevice, STREAM_ORDERED);
     if (error == cudaSuccess) {
         regions->device = pool ? pool->device : stream->device;
         regions->in_graph = stream->capture != NULL;

@@ -7,7 +7,7 @@ static const pvi_place host = {PV_HOST, 0};
 static const pvi_place pinned = {PV_PINNED, 0};
 static const pvi_place device = {PV_DEVICE, 0};
 
-/* What a recipe adds to the counts; the last two members are as they stand after it. */
+/* What a recipe adds to the counts. The streams, events and registered bytes are totals. */
 static pve_counts cost_of(const char *name, pvi_place dst, pvi_place src) {
     transfer test;
     transfer_begin(&test, recipe_named(name), dst, src);
@@ -50,6 +50,14 @@ static void a_call_on_device_views_only_launches(void **state) {
     assert_int_equal(cost.kernels, 1);
     /* The device, two pointers, the emulator's check of the plan, and the launch. */
     assert_int_equal(cost.calls, 5);
+
+    /* A pointer is looked up once. */
+    pv_buffer buffer = new_row(PV_U8, PV_DEVICE, 1, NULL);
+    assert_ok(pv_fill(&buffer.view, 1, NULL));
+    const int64_t calls_before = pve_count().calls;
+    assert_ok(pv_fill(&buffer.view, 2, NULL));
+    assert_int_equal(pve_count().calls - calls_before, 3);
+    assert_ok(pv_free(&buffer));
 }
 
 static void plain_copies_use_the_copy_engine(void **state) {
@@ -61,20 +69,55 @@ static void plain_copies_use_the_copy_engine(void **state) {
         cost = cost_of("wide rows", up ? device : host, up ? host : device);
         assert_int_equal(cost.kernels, 0);
         assert_int_equal(cost.copied_bytes, 19 * 1001);
+        cost = cost_of("rows of 100 bytes", up ? device : pinned, up ? pinned : device);
+        assert_int_equal(cost.kernels, 0);
+        assert_int_equal(cost.copied_bytes, 201 * 100);
     }
 }
 
-static void pinned_data_crosses_once_as_it_is_stored(void **state) {
+static void host_data_crosses_once_as_it_is_stored(void **state) {
     (void)state;
-    pve_counts cost = cost_of("frames", device, pinned);
-    assert_int_equal(cost.copied_bytes, 9 * 2400);
-    assert_int_equal(cost.bus_kernels, 0);
-    assert_in_range(cost.allocated_bytes, 1, 6 * 4096);
-    cost = cost_of("a repeated row", device, pinned);
-    assert_int_equal(cost.copied_bytes, 2 * 5003);
-    cost = cost_of("a sparse column", device, pinned);
+    static const struct {
+        const char *name;
+        pv_space dst;
+        pv_space src;
+        int64_t least_bytes;
+        int64_t most_bytes;
+    } rows[] = {
+        {"frames", PV_DEVICE, PV_PINNED, 21600, 21888},
+        {"frames", PV_DEVICE, PV_HOST, 21600, 21600},
+        {"frames", PV_HOST, PV_DEVICE, 43200, 43200},
+        {"half padding", PV_DEVICE, PV_PINNED, 21000, 21000},
+        {"a repeated row", PV_DEVICE, PV_PINNED, 10006, 10006},
+        {"from two pieces", PV_DEVICE, PV_PINNED, 15005, 15005},
+        {"from two pieces", PV_DEVICE, PV_HOST, 15005, 15005},
+        {"to two planes", PV_PINNED, PV_DEVICE, 15000, 15000},
+        {"narrow rows", PV_PINNED, PV_DEVICE, 18012, 18012},
+        {"every third element", PV_PINNED, PV_DEVICE, 10002, 10002},
+    };
+    for (int i = 0; i < PVT_COUNT(rows); i++) {
+        const pve_counts cost =
+            cost_of(rows[i].name, (pvi_place){rows[i].dst, 0}, (pvi_place){rows[i].src, 0});
+        assert_in_range(cost.copied_bytes, rows[i].least_bytes, rows[i].most_bytes);
+        assert_int_equal(cost.bus_kernels, 0);
+    }
+    /* Its span is nearly all padding, and has pages with no element. */
+    const pve_counts cost = cost_of("a sparse column", device, pinned);
     assert_int_equal(cost.copied_bytes, 0);
     assert_int_equal(cost.bus_kernels, 1);
+}
+
+static void a_gpu_without_pools_serves_every_call(void **state) {
+    (void)state;
+    pve_set_poolless(true);
+    assert_transfer(recipe_named("frames"), device, pinned);
+    assert_transfer(recipe_named("one scale"), host, device);
+    assert_transfer(recipe_named("transposed onto itself"), device, device);
+    assert_int_equal(pve_count().allocated_bytes, 0);
+    pv_buffer buffer;
+    assert_refused(pv_alloc_async(&buffer, PV_U8, 0, 0, NULL, 0, NULL), PV_ERR_UNSUPPORTED,
+                   "cudaMallocAsync");
+    pve_set_poolless(false);
 }
 
 static void staging_is_bounded_and_reused(void **state) {
@@ -86,7 +129,8 @@ static void staging_is_bounded_and_reused(void **state) {
             assert_int_equal(cost_of(recipes[i].name, host, device).registered_bytes, 16384);
         }
     }
-    assert_int_equal(cost_of("frames", device, host).allocations, 0);
+    assert_int_equal(cost_of("dense copy", device, host).allocations, 0);
+    assert_in_range(cost_of("frames", device, pinned).allocated_bytes, 1, 3 * (2 * 4096 + 1024));
     assert_int_equal(pve_count().streams, 0);
     assert_int_equal(pve_count().events, 4);
     assert_int_equal(pve_count().allocated_bytes, 0);
@@ -97,7 +141,8 @@ int test_costs(void) {
         cmocka_unit_test(work_on_host_views_never_calls_cuda),
         cmocka_unit_test(a_call_on_device_views_only_launches),
         cmocka_unit_test(plain_copies_use_the_copy_engine),
-        cmocka_unit_test(pinned_data_crosses_once_as_it_is_stored),
+        cmocka_unit_test(host_data_crosses_once_as_it_is_stored),
+        cmocka_unit_test(a_gpu_without_pools_serves_every_call),
         cmocka_unit_test(staging_is_bounded_and_reused),
     };
     return pvt_run_group("costs", tests, PVT_COUNT(tests));

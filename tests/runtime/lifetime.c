@@ -50,10 +50,10 @@ int test_reset(void) {
 /* ---- Exit ---- */
 
 typedef struct leftovers {
+    _Alignas(4096) uint8_t pinned_in_place[64];
     pv_buffer buffers[6];
     pv_stream stream;
     pv_event event;
-    _Alignas(4096) uint8_t pinned_in_place[64];
 } leftovers;
 
 /* Handlers run in reverse, so these are released after and before CUDA's own handler. */

@@ -51,6 +51,7 @@ enum {
 /* Arguments of which the library uses one value. */
 enum {
     cudaMemcpyDefault,
+    cudaDevAttrMemoryPoolsSupported,
     cudaMemAllocationTypePinned,
     cudaMemLocationTypeDevice,
     cudaMemPoolAttrReleaseThreshold
@@ -102,6 +103,7 @@ cudaError_t cudaGetDeviceCount(int *count);
 cudaError_t cudaGetDevice(int *device);
 cudaError_t cudaSetDevice(int device);
 cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *properties, int device);
+cudaError_t cudaDeviceGetAttribute(int *value, int attribute, int device);
 cudaError_t cudaDeviceSynchronize(void);
 cudaError_t cudaDeviceReset(void);
 
