@@ -80,6 +80,19 @@ static void assert_nothing_leaked(const pve_counts *before) {
     assert_int_equal(host_blocks_held(), 0);
 }
 
+/* An upload in another stream, which takes over the slots that a failed call gave back. */
+static transfer successor;
+
+static void assert_slots_are_free(void) {
+    pv_stream stream;
+    pve_set_schedule(PVE_OTHERS_FIRST);
+    assert_ok(pv_stream_create(&stream, 0));
+    assert_ok(transfer_call(&successor, stream));
+    assert_ok(pv_stream_sync(stream));
+    assert_ok(pv_stream_destroy(stream));
+    assert_null(transfer_wrong_part(&successor));
+}
+
 static int take_turn(const transfer *test, const fault *kind, int64_t turn) {
     const pve_counts before = pve_count();
     int open_ranges;
@@ -94,6 +107,7 @@ static int take_turn(const transfer *test, const fault *kind, int64_t turn) {
         }
         assert_cuda(cudaGetLastError());
         assert_cuda(cudaSetDevice(0));
+        assert_slots_are_free();
         assert_nothing_leaked(&before);
         if (test) {
             assert_true(transfer_kept_padding(test));
@@ -195,5 +209,8 @@ int test_faults(void) {
         cmocka_unit_test(every_host_allocation_may_fail),
         cmocka_unit_test(a_sticky_error_is_reported_by_each_call),
     };
-    return pvt_run_group("faults", tests, PVT_COUNT(tests));
+    transfer_begin(&successor, recipe_named("dense copy"), device, host);
+    const int failures = pvt_run_group("faults", tests, PVT_COUNT(tests));
+    transfer_end(&successor);
+    return failures;
 }

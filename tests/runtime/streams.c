@@ -38,6 +38,7 @@ static void uploads_behind_a_stalled_stream_keep_their_bytes(void **state) {
 static void more_uploads_than_slots_wait_their_turn(void **state) {
     (void)state;
     pv_buffer dst = new_row(PV_U8, PV_DEVICE, 12, NULL);
+    pv_buffer marker = new_row(PV_U8, PV_DEVICE, 1, "\xEE");
     pv_stream stream;
     assert_ok(pv_stream_create(&stream, 0));
     stall_stream(&hold, stream, 50);
@@ -47,6 +48,12 @@ static void more_uploads_than_slots_wait_their_turn(void **state) {
         assert_ok(pv_view_index(&to, &dst.view, 0, i));
         assert_ok(pv_copy(&to, &from, stream));
     }
+    /* Every slot is still in use, and this download in another stream must not take one early. */
+    pv_buffer other = new_row(PV_U8, PV_HOST, 1, NULL);
+    assert_ok(pv_copy(&other.view, &marker.view, NULL));
+    assert_hex(other.memory, "EE");
+    assert_ok(pv_free(&other));
+    assert_ok(pv_free(&marker));
     assert_hex(bytes_of(&dst), "00 01 02 03 04 05 06 07 08 09 0A 0B");
     assert_ok(pv_stream_destroy(stream));
     assert_ok(pv_free(&dst));
