@@ -9,8 +9,8 @@
 
 /** @defgroup buffers Allocating memory
  * These fail with #PV_ERR_MEMORY when memory runs out, #PV_ERR_NO_DEVICE when a space needs a GPU
- * that is not there, and as pv_view_check() does for a bad shape. A failed call leaves `*buffer`
- * zeroed, so that pv_free() is always safe.
+ * that is not there, and as pv_view_check() does for a bad shape. One that fails to allocate or pin
+ * leaves `*buffer` zeroed, so that pv_free() is always safe.
  * @{ */
 
 /** The owner of an allocation in any space. A zeroed one owns nothing. Copy `view` freely, but
@@ -45,7 +45,8 @@ PV_API pv_status pv_alloc_async(pv_buffer *buffer, pv_dtype dtype, int32_t devic
 PV_API pv_status pv_pin(pv_buffer *buffer, const pv_view *view);
 
 /** Releases what a buffer owns and zeroes it. NULL and a zeroed buffer are allowed, and so is a
- * call from an `atexit` handler. For memory that a GPU can address it first waits for the GPU. */
+ * call from an `atexit` handler. For memory that a GPU can address it first waits for the GPU. If
+ * CUDA fails, the buffer is left as it was, and still owns its memory. */
 PV_API pv_status pv_free(pv_buffer *buffer);
 
 /** pv_free() in stream order. It does not wait for a buffer from pv_alloc_async(); for any other

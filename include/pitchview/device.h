@@ -38,8 +38,9 @@ PV_API pv_status pv_stream_create(pv_stream *stream, int32_t device);
 /** Releases a stream; work already in it still runs. NULL is allowed. */
 PV_API pv_status pv_stream_destroy(pv_stream stream);
 
-/** Waits for the work in a stream. NULL succeeds where there is no GPU, so that one program serves
- * both kinds of machine. */
+/** Waits for the work in a stream. NULL waits for the default stream of the current GPU and of each
+ * one that the library has used. It succeeds where there is no GPU, so that one program serves both
+ * kinds of machine. */
 PV_API pv_status pv_stream_sync(pv_stream stream);
 
 /** Makes later work in `stream` wait for the last record of `event`. The caller does not wait. */
