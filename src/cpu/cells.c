@@ -67,6 +67,7 @@ void pvi_all_blocks(pvi_box *blocks, const pvi_plan *plan) {
 typedef struct meter {
     const pvi_scale_rule *rule;
     pvi_cell_reach *reach;
+    bool takes_halves; /* the largest magnitude can be found among the codes */
     pvi_chain decoder;
     pvi_pipeline pipeline;
 } meter;
@@ -79,7 +80,9 @@ static bool init_meter(meter *self, const pvi_plan *plan, pvi_job_size size, con
     if (plan->rule.conjugate && self->rule->method == PV_METHOD_MINMAX) {
         pvi_chain_add(decoder, kernels->real[plan->rule.wide].negate_odd, decoder->lane_log2);
     }
-    return pvi_pipeline_init(&self->pipeline, plan, size, limit, decoder->widest_lane_log2);
+    self->takes_halves = pvi_is_float(plan->rule.from) && plan->rule.from.bits == 16 &&
+                         !plan->rule.wide && self->rule->method != PV_METHOD_MINMAX;
+    return pvi_pipeline_init(&self->pipeline, plan, size, limit, pvi_chain_widest_log2(decoder));
 }
 
 /* The number, in its cell, of the block that holds `index` counted from a box's start. */
@@ -90,42 +93,80 @@ static int64_t block_number(const pvi_plan *plan, const pvi_box *cell, const pvi
     for (int axis = plan->rank - 1; axis >= 0; axis--) {
         if (cell->extent[axis] > 1) {
             const int64_t place = scale->phase[axis] + box->first[axis] + index[axis];
-            number = number * cell->extent[axis] + place / scale->block[axis] - cell->first[axis];
+            number = number * cell->extent[axis] + pvi_quotient(place, scale->block[axis]) -
+                     cell->first[axis];
         }
     }
     return number;
 }
 
-/* A row runs up to the first axis along which the cell has several blocks. */
-static void measure_box(meter *self, const pvi_box *cell, const pvi_box *box) {
-    pvi_pipeline *pipeline = &self->pipeline;
-    const pvi_plan *plan = pipeline->plan;
+/* A box as rows that run up to the first axis along which its cell has several blocks. */
+typedef struct block_rows {
+    int axis;
+    int64_t length;
+    int64_t first_run;
+    int64_t run;
+} block_rows;
+
+static block_rows rows_of(const pvi_plan *plan, const pvi_box *cell, const pvi_box *box) {
     const pvi_operand *scale = &plan->operand[PVI_SCALE_ROLE];
-    const int64_t count = pvi_box_count(box, plan->rank);
-    const uint8_t *reals = pvi_chain_run(&self->decoder, pvi_pipeline_read(pipeline, box, count),
-                                         count, pipeline->buffers, NULL);
     int axis = 0;
     int64_t inner = 1;
     for (; axis < plan->rank - 1 && cell->extent[axis] == 1; axis++) {
         inner *= box->extent[axis];
     }
-    const int64_t row = inner * box->extent[axis];
+    const int64_t length = inner * box->extent[axis];
+    if (cell->extent[axis] == 1) {
+        return (block_rows){axis, length, length, length};
+    }
     const int64_t block = scale->block[axis];
     const int64_t left = block - (scale->phase[axis] + box->first[axis]) % block;
-    const int64_t run = cell->extent[axis] == 1 ? row : inner * pvi_min(block, box->extent[axis]);
-    const int64_t first_run =
-        cell->extent[axis] == 1 ? row : inner * pvi_min(left, box->extent[axis]);
-    if (self->decoder.count == 0 && (row | first_run | run) % PVI_GRANULE != 0) {
+    return (block_rows){axis, length, inner * pvi_min(left, box->extent[axis]),
+                        inner * pvi_min(block, box->extent[axis])};
+}
+
+/* Only the largest code of each block is decoded. */
+static void measure_halves(meter *self, pvi_reach reach, const uint8_t *codes, block_rows rows) {
+    enum {
+        MAX_COUNT = PVI_ARENA_BYTES / 4 / PVI_HALF_RUN
+    };
+    uint8_t largest[(MAX_COUNT + PVI_GROUP) * 2];
+    uint8_t reals[(MAX_COUNT + PVI_GROUP) * 4];
+    const pvi_kernels *kernels = self->decoder.kernels;
+    const int64_t count = rows.length / rows.run;
+    kernels->reach_halves(largest, codes, rows.run, count, self->pipeline.plan->rule.from);
+    pvi_chain_run(&self->decoder, largest, count, self->pipeline.buffers, reals);
+    kernels->real[0].reach(reach, reals, 1, 1, count);
+}
+
+static void measure_box(meter *self, const pvi_box *cell, const pvi_box *box) {
+    pvi_pipeline *pipeline = &self->pipeline;
+    const pvi_plan *plan = pipeline->plan;
+    const int64_t count = pvi_box_count(box, plan->rank);
+    const block_rows rows = rows_of(plan, cell, box);
+    const bool in_halves = self->takes_halves && rows.first_run == rows.run &&
+                           rows.run % PVI_HALF_RUN == 0 && rows.length % rows.run == 0;
+    const uint8_t *lanes = pvi_pipeline_read(pipeline, box, count);
+    const int lane_log2 = in_halves ? 1 : self->decoder.lane_log2;
+    if (!in_halves) {
+        lanes = pvi_chain_run(&self->decoder, lanes, count, pipeline->buffers, NULL);
+    }
+    if (self->decoder.count == 0 && (rows.length | rows.first_run | rows.run) % PVI_GRANULE != 0) {
         /* The last vector of a run may stick out of the source's own memory. */
-        reals = memmove(pipeline->buffers[0], reals, (size_t)count << self->decoder.lane_log2);
+        lanes = memmove(pipeline->buffers[0], lanes, (size_t)count << lane_log2);
     }
     int64_t index[PVI_MAX_AXES] = {0};
     do {
-        self->decoder.kernels->real[plan->rule.wide].reach(
-            pvi_reach_at(self->reach, self->rule, block_number(plan, cell, box, index)), reals,
-            first_run, run, row);
-        reals += row << self->decoder.lane_log2;
-    } while (pvi_next_index(index, box->extent, axis + 1, plan->rank));
+        const pvi_reach reach =
+            pvi_reach_at(self->reach, self->rule, block_number(plan, cell, box, index));
+        if (in_halves) {
+            measure_halves(self, reach, lanes, rows);
+        } else {
+            self->decoder.kernels->real[plan->rule.wide].reach(reach, lanes, rows.first_run,
+                                                               rows.run, rows.length);
+        }
+        lanes += rows.length << lane_log2;
+    } while (pvi_next_index(index, box->extent, rows.axis + 1, plan->rank));
 }
 
 static void measure(meter *self, const pvi_box *cell, const pvi_box *region, bool prefetches) {

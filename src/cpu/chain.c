@@ -25,15 +25,14 @@ pvi_stage *pvi_chain_add_real(pvi_chain *chain, pvi_stage_kernel *run, int lane_
 
 void pvi_chain_resize(pvi_chain *chain, int lane_log2) {
     if (lane_log2 != chain->lane_log2) {
-        pvi_chain_add(chain, chain->kernels->resize[chain->lane_log2], lane_log2)->to_lane_log2 =
-            lane_log2;
+        pvi_chain_add(chain, chain->kernels->resize[chain->lane_log2], lane_log2);
     }
 }
 
 void pvi_chain_shift(pvi_chain *chain, int shift) {
     if (shift != 0) {
         pvi_chain_add(chain, chain->kernels->shift, chain->lane_log2)->shift =
-            (pvi_shift_args){chain->lane_log2, (int)pvi_max(shift, 0), (int)pvi_max(-shift, 0)};
+            (pvi_shift_args){(int)pvi_max(shift, 0), (int)pvi_max(-shift, 0)};
     }
 }
 

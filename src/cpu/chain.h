@@ -14,15 +14,23 @@ enum {
 typedef struct pvi_chain {
     const pvi_kernels *kernels;
     int count;
-    int lane_log2;        /* of the lanes that leave the last stage */
-    int widest_lane_log2; /* of any on the way */
+    int lane_log2;       /* of the lanes that leave the last stage */
+    int first_lane_log2; /* and of those that enter the first */
     pvi_stage stage[PVI_MAX_STAGES];
 } pvi_chain;
 
 static inline void pvi_chain_begin(pvi_chain *chain, const pvi_kernels *kernels, int bits) {
     chain->kernels = kernels;
     chain->count = 0;
-    chain->lane_log2 = chain->widest_lane_log2 = pvi_lane_log2(bits);
+    chain->lane_log2 = chain->first_lane_log2 = pvi_lane_log2(bits);
+}
+
+static inline int pvi_chain_widest_log2(const pvi_chain *chain) {
+    int widest = chain->first_lane_log2;
+    for (int i = 0; i < chain->count; i++) {
+        widest = (int)pvi_max(widest, chain->stage[i].lane_log2);
+    }
+    return widest;
 }
 
 /* Runs the stages from one of the two buffers to the other in turn, and the last into `target` if
@@ -44,9 +52,10 @@ static inline const uint8_t *pvi_chain_run(const pvi_chain *chain, const uint8_t
 static inline pvi_stage *pvi_chain_add(pvi_chain *chain, pvi_stage_kernel *run, int lane_log2) {
     pvi_stage *stage = &chain->stage[chain->count++];
     stage->run = run;
+    stage->lane_log2 = lane_log2;
     stage->clipped = NULL;
     chain->lane_log2 = lane_log2;
-    chain->widest_lane_log2 = (int)pvi_max(chain->widest_lane_log2, lane_log2);
+
     return stage;
 }
 

@@ -1,5 +1,6 @@
 #include "cpu/feed.h"
 
+#include "cpu/prefetch.h"
 #include "plan/element.h"
 
 static const int64_t nowhere = INT64_MIN;
@@ -82,12 +83,11 @@ static void find_entries(entry_box *entries, const pvi_feed *feed, const pvi_box
     for (int axis = 0; axis < feed->plan->rank; axis++) {
         const int64_t block = operand->block[axis];
         const int64_t place = operand->phase[axis] + box->first[axis];
-        entries->bit += (block == 1 ? place : place / block) * operand->step[axis];
-        entries->phase[axis] = block == 1 ? 0 : place % block;
-        const int64_t reach = entries->phase[axis] + box->extent[axis];
-        entries->extent[axis] = operand->step[axis] == 0 ? 1
-                                : block == 1             ? reach
-                                                         : pvi_ceil_div(reach, block);
+        const int64_t first = pvi_quotient(place, block);
+        const int64_t last = pvi_quotient(place + box->extent[axis] - 1, block);
+        entries->bit += first * operand->step[axis];
+        entries->phase[axis] = place - first * block;
+        entries->extent[axis] = operand->step[axis] == 0 ? 1 : last - first + 1;
         entries->count *= entries->extent[axis];
     }
 }
@@ -99,7 +99,7 @@ static int64_t row_entry(const pvi_feed *feed, const entry_box *entries, const i
     for (int axis = feed->plan->rank - 1; axis > row_axis; axis--) {
         const int64_t block = feed->operand->block[axis];
         const int64_t place = entries->extent[axis] == 1 ? 0 : entries->phase[axis] + index[axis];
-        number = number * entries->extent[axis] + (block == 1 ? place : place / block);
+        number = number * entries->extent[axis] + pvi_quotient(place, block);
     }
     return number * entries->extent[row_axis];
 }
@@ -125,7 +125,7 @@ static pvi_spread spread_entries(const pvi_feed *feed, const pvi_box *box, const
     const int shift =
         (int)pvi_max(__builtin_ctzll((uint64_t)edges) - __builtin_ctz(PVI_GRANULE), 0);
     /* The last run is cut short, but not within a granule. */
-    const int64_t length = shift == 0 ? row : pvi_ceil_div(row, PVI_GRANULE << shift) * PVI_GRANULE;
+    const int64_t length = shift == 0 ? row : ((row - 1) >> shift | (PVI_GRANULE - 1)) + 1;
     const int64_t later_run = entries->extent[axis] > 2 ? run >> shift : length;
 
     uint8_t *out = feed->values;
@@ -147,6 +147,9 @@ static pvi_spread read_values(pvi_feed *feed, const pvi_box *box, const entry_bo
                               uint8_t *const *buffers) {
     const bool one_each = entries->count == pvi_box_count(box, feed->plan->rank);
     uint8_t *out = one_each && feed->decoder.count == 0 ? feed->values : buffers[0];
+    /* Entries come too slowly for the hardware to see them as a stream. */
+    pvi_prefetch_line((uintptr_t)feed->operand->data + (uintptr_t)(entries->bit >> 3) +
+                      4 * (uintptr_t)PVI_LINE_BYTES);
     const uint8_t *lanes =
         pvi_read(&feed->reader, entries->bit, entries->extent, entries->count, out, buffers[1]);
     lanes = pvi_chain_run(&feed->decoder, lanes, entries->count, buffers,

@@ -15,7 +15,8 @@ enum {
     PVI_GROUP = 64,
     PVI_WINDOW_BYTES = 16, /* what one byte shuffle reaches */
     PVI_LINE_BYTES = 64,
-    PVI_GRANULE = 16, /* the most f32 in any vector */
+    PVI_GRANULE = 16,  /* the most f32 in any vector */
+    PVI_HALF_RUN = 32, /* the most f16 in any vector */
     PVI_UNIFORM_SHIFT = 62,
     PVI_NO_ROUNDING = PV_ROUND_STOCHASTIC + 1,
     PVI_TABLE_ENTRIES = 16
@@ -35,6 +36,7 @@ typedef struct pvi_spread {
 
 /* The lanes that are converted to and from f32 directly. */
 enum pvi_lane_kind {
+    PVI_LANE_F32,
     PVI_LANE_U8,
     PVI_LANE_I8,
     PVI_LANE_U16,
@@ -47,6 +49,12 @@ enum pvi_lane_kind {
     PVI_LANE_SIGN
 };
 
+/* Whether these lanes are also converted to and from f16 and bf16 in one stage; for encoding, only
+ * with a division. */
+static inline bool pvi_takes_halves(int kind) {
+    return kind == PVI_LANE_U8 || kind == PVI_LANE_I8 || kind == PVI_LANE_MINIFLOAT;
+}
+
 typedef struct pvi_real_args {
     const pvi_spread *subtract;
     const pvi_spread *scale;
@@ -56,7 +64,9 @@ typedef struct pvi_real_args {
     double high;
     pvi_format format;
     uint8_t kind;     /* a pvi_lane_kind */
+    uint8_t reals;    /* the other side's: F32, or F16 or BF16 where pvi_takes_halves() */
     uint8_t rounding; /* a pv_rounding, or PVI_NO_ROUNDING */
+    bool scales;      /* one of the three parameters is not neutral */
     bool divide;
     bool saturate;
     bool last; /* as in pvi_integer_to_double() */
@@ -71,7 +81,6 @@ typedef struct pvi_clamp_args {
 } pvi_clamp_args;
 
 typedef struct pvi_shift_args {
-    int lane_log2;
     int left; /* one of the two is 0 */
     int right;
 } pvi_shift_args;
@@ -87,13 +96,13 @@ typedef void pvi_stage_kernel(void *out, const void *in, int64_t count, const pv
 
 struct pvi_stage {
     pvi_stage_kernel *run;
+    int lane_log2;     /* of its output */
     uint64_t *clipped; /* a stage that checks a range adds to this, unless it is NULL */
     union {
         pvi_real_args real;
         pvi_clamp_args clamp;
         pvi_shift_args shift;
         pvi_table_args table;
-        int to_lane_log2;
     };
 };
 
@@ -202,6 +211,11 @@ typedef struct pvi_kernels {
     void (*draw)(float *out, uint64_t key, uint64_t first, uint64_t step, int64_t count);
 
     /* ---- computed scales, in f32: the two halves of pvi_scale_for() before their encoding ---- */
+
+    /* The reach of `count` whole blocks of f16 or bf16, each a multiple of PVI_HALF_RUN long.
+     * Writes the codes of their largest finite magnitudes. */
+    void (*reach_halves)(uint8_t *out, const uint8_t *in, int64_t run, int64_t count,
+                         pvi_format format);
 
     void (*scales)(float *out, pvi_reach reach, int64_t count, const pvi_scale_rule *rule,
                    float divisor);

@@ -70,15 +70,16 @@ static void init_boxes(pvi_pipeline *pipeline, const int64_t *limit, int lane_lo
     const int buffer_count = pvi_plan_has(plan, PVI_LOW) || !pvi_plan_has(plan, PVI_SRC) ? 3 : 2;
     const int draw_count = plan->rule.rounding == PV_ROUND_STOCHASTIC;
     for (int i = 0; i < view_count; i++) {
-        lane_log2 = (int)pvi_max(lane_log2, pipeline->views[i]->decoder.widest_lane_log2);
+        lane_log2 = (int)pvi_max(lane_log2, pvi_chain_widest_log2(&pipeline->views[i]->decoder));
     }
     const int room = PVI_ARENA_BYTES - (buffer_count + view_count + draw_count) * PVI_SLACK_BYTES;
     const int each = (buffer_count << lane_log2) + (view_count << real_log2) + 4 * draw_count;
     const int64_t capacity = room / each & -PVI_GROUP;
+    const int stored_log2 = pvi_lane_log2((int)pvi_max(plan->rule.from.bits, plan->rule.to.bits));
+    const int64_t small_count = ROW_BOX_BYTES >> pvi_max(stored_log2, lane_log2 - 1);
     const pvi_grid_request request = {
         .limit = limit,
-        .row_count = pipeline->size < PVI_JOB_LARGE ? capacity
-                                                    : pvi_min(capacity, ROW_BOX_BYTES >> lane_log2),
+        .row_count = pipeline->size < PVI_JOB_LARGE ? capacity : pvi_min(capacity, small_count),
         .tile_count = capacity,
         .column_bytes = TILE_COLUMN_BYTES,
         .max_tile_rows = PVI_MAX_TILE_ROWS,
@@ -154,11 +155,13 @@ bool pvi_pipeline_init(pvi_pipeline *pipeline, const pvi_plan *plan, pvi_job_siz
     const pvi_kernels *kernels = pvi_kernels_current();
     pipeline->plan = plan;
     pipeline->size = size;
+
     pipeline->prefetcher_count = 0;
     if (!init_chain(pipeline, kernels)) {
         return false;
     }
-    init_boxes(pipeline, limit, (int)pvi_max(pipeline->chain.widest_lane_log2, min_lane_log2));
+    init_boxes(pipeline, limit,
+               (int)pvi_max(pvi_chain_widest_log2(&pipeline->chain), min_lane_log2));
     if (pvi_plan_has(plan, PVI_SRC)) {
         init_reading(pipeline, kernels);
     } else {
@@ -179,8 +182,8 @@ static int64_t bit_of(const pvi_pipeline *pipeline, const pvi_box *box, int role
 /* Returns `lanes` if they have that size already, and otherwise `out`. */
 static const uint8_t *resize(const pvi_pipeline *pipeline, uint8_t *out, const uint8_t *lanes,
                              int64_t count, int from_bits, int to_bits) {
-    const pvi_stage stage = {.to_lane_log2 = pvi_lane_log2(to_bits)};
-    if (pvi_lane_log2(from_bits) == stage.to_lane_log2) {
+    const pvi_stage stage = {.lane_log2 = pvi_lane_log2(to_bits)};
+    if (pvi_lane_log2(from_bits) == stage.lane_log2) {
         return lanes;
     }
     pipeline->chain.kernels->resize[pvi_lane_log2(from_bits)](out, lanes, count, &stage);
@@ -224,7 +227,7 @@ static void write_two_pieces(pvi_pipeline *pipeline, const pvi_box *box, int64_t
     pvi_write(&pipeline->low_writer, bit_of(pipeline, box, PVI_LOW), box->extent, count, low,
               third);
 
-    const pvi_stage shift = {.shift = {pvi_lane_log2(bits), 0, low_bits}};
+    const pvi_stage shift = {.lane_log2 = pvi_lane_log2(bits), .shift = {.right = low_bits}};
     pipeline->chain.kernels->shift(spare, codes, count, &shift);
     const uint8_t *high = resize(pipeline, third, spare, count, bits, bits - low_bits);
     pvi_write(&pipeline->writer, bit_of(pipeline, box, PVI_DST), box->extent, count, high,
@@ -264,9 +267,9 @@ static void convert_box(pvi_pipeline *pipeline, const pvi_box *box) {
     pvi_writer *writer = &pipeline->writer;
     const int64_t bit = bit_of(pipeline, box, PVI_DST);
     const bool is_direct = writer->is_lanes && count % PVI_GROUP == 0 && pipeline->chain.count > 0;
-    lanes = pvi_chain_run(&pipeline->chain, lanes, count, buffers,
-                          is_direct ? writer->data + (bit >> 3) : NULL);
-    if (!is_direct) {
+    uint8_t *target = is_direct ? writer->data + (bit >> 3) : NULL;
+    lanes = pvi_chain_run(&pipeline->chain, lanes, count, buffers, target);
+    if (!target) {
         pvi_write(writer, bit, box->extent, count, lanes, buffers[lanes == buffers[0]]);
     }
 }

@@ -25,6 +25,7 @@ typedef struct pvi_pipeline {
     pvi_grid grid;
     uint8_t *buffers[3]; /* the last only for codes in two pieces, and for a fill */
     float *draws;
+
     pvi_layout index_layout;
     pvi_chain chain;
     pvi_chain_inputs inputs;

@@ -27,7 +27,7 @@ void pvi_prefetcher_init(pvi_prefetcher *prefetcher, const pvi_operand *operand,
 static inline void prefetch_bytes(uintptr_t first, uintptr_t last) {
     for (uintptr_t line = first & ~(uintptr_t)(PVI_LINE_BYTES - 1); line <= last;
          line += PVI_LINE_BYTES) {
-        __builtin_prefetch((const void *)line); // NOLINT(performance-no-int-to-ptr): any address
+        pvi_prefetch_line(line);
     }
 }
 

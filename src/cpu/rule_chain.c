@@ -97,6 +97,7 @@ static void add_arithmetic(pvi_chain *chain, const pvi_spread *subtract, const p
     set_spread(&stage->real.scale, scale);
     set_spread(&stage->real.add, add);
     stage->real.divide = divide;
+    stage->real.scales = true;
 }
 
 static void add_conjugation(pvi_chain *chain, const pvi_rule *rule) {
@@ -156,7 +157,32 @@ static void fuse_scaling(pvi_chain *chain, const pvi_plan *plan, const pvi_chain
     if (only_scales && (scaling->divide || !pvi_plan_has(plan, PVI_FIRST_PARAM + PVI_SCALE))) {
         encoder->real.scale = scaling->scale;
         encoder->real.divide = scaling->divide;
+        encoder->real.scales = true;
         encoder[-1] = *encoder;
+        chain->count--;
+    }
+}
+
+static bool is_half(int kind) {
+    return kind == PVI_LANE_F16 || kind == PVI_LANE_BF16;
+}
+
+/* Joins a decoder and an encoder, where one only converts f16 or bf16 and the other can do that. */
+static void fuse_halves(pvi_chain *chain) {
+    pvi_stage *encoder = last_stage_if(chain, chain->kernels->encode);
+    if (!encoder || chain->count < 2 || encoder[-1].run != chain->kernels->decode) {
+        return;
+    }
+    pvi_stage *decoder = encoder - 1;
+    if (is_half(encoder->real.kind) && !encoder->real.scales &&
+        pvi_takes_halves(decoder->real.kind)) {
+        decoder->real.reals = encoder->real.kind;
+        decoder->lane_log2 = encoder->lane_log2;
+        chain->count--;
+    } else if (is_half(decoder->real.kind) && !decoder->real.scales && encoder->real.divide &&
+               pvi_takes_halves(encoder->real.kind)) {
+        encoder->real.reals = decoder->real.kind;
+        *decoder = *encoder;
         chain->count--;
     }
 }
@@ -193,6 +219,7 @@ static void add_through_reals(pvi_chain *chain, const pvi_plan *plan, pvi_chain_
     } else {
         pvi_chain_encode(chain, rule->to, rule->symmetric, rule->saturate);
         fuse_scaling(chain, plan, inputs);
+        fuse_halves(chain);
     }
 }
 

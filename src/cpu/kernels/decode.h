@@ -2,6 +2,7 @@
 #ifndef PVI_CPU_KERNELS_DECODE_H
 #define PVI_CPU_KERNELS_DECODE_H
 
+#include "cpu/kernels/halves.h"
 #include "cpu/kernels/reals.h"
 
 typedef struct minifloat_decoder {
@@ -51,9 +52,8 @@ SPECIALIZED vf32 decode_vector(const uint8_t *in, int64_t i, int kind,
     case PVI_LANE_I32:
         return __builtin_convertvector((vi32)load(in + 4 * i), vf32);
     case PVI_LANE_F16:
-        return load_f16(in + 2 * i);
     case PVI_LANE_BF16:
-        return (vf32)((vu32)load_u16_as_i32(in + 2 * i) << 16);
+        return load_reals(in, i, kind);
     case PVI_LANE_MINIFLOAT:
         return decode_minifloat(load_u8_as_i32(in + i), minifloat);
     default: {
@@ -64,29 +64,45 @@ SPECIALIZED vf32 decode_vector(const uint8_t *in, int64_t i, int kind,
     }
 }
 
-SPECIALIZED void decode_as(any_f32 *out, const uint8_t *in, int64_t count,
-                           const pvi_real_args *args, int kind) {
+SPECIALIZED void decode_to(uint8_t *out, const uint8_t *in, int64_t count,
+                           const pvi_real_args *args, int kind, int reals) {
     const minifloat_decoder minifloat =
         kind == PVI_LANE_MINIFLOAT ? minifloat_decoder_for(args->format) : (minifloat_decoder){0};
     const pvi_spread subtract = *args->subtract;
     const pvi_spread scale = *args->scale;
+    const vf32 zero = spread_at_f32(subtract, 0);
+    const vf32 factor = spread_at_f32(scale, 0);
+
+    vf32 value[4];
     if (subtract.shift == PVI_UNIFORM_SHIFT && scale.shift == PVI_UNIFORM_SHIFT) {
-        const vf32 zero = spread_at_f32(subtract, 0);
-        const vf32 factor = spread_at_f32(scale, 0);
-        for (int64_t first = 0; first < count; first += 4 * LANES) {
+        for (int64_t i = 0; i < count; i += 4 * LANES) {
             for (int64_t j = 0; j < 4; j++) {
-                const int64_t i = first + j * LANES;
-                store(out + i, (vu8)((decode_vector(in, i, kind, &minifloat) - zero) * factor));
+                value[j] = (decode_vector(in, i + j * LANES, kind, &minifloat) - zero) * factor;
             }
+            store_two_reals(out, i, value[0], value[1], reals);
+            store_two_reals(out, i + 2 * LANES, value[2], value[3], reals);
         }
         return;
     }
-    for (int64_t first = 0; first < count; first += PVI_GRANULE) {
-        for (int64_t j = 0; j < PVI_GRANULE; j += LANES) {
-            const vf32 value = decode_vector(in, first + j, kind, &minifloat);
-            store(out + first + j, (vu8)((value - granule_at_f32(subtract, first, j)) *
-                                         granule_at_f32(scale, first, j)));
+    for (int64_t i = 0; i < count; i += 4 * LANES) {
+        for (int64_t j = 0; j < 4; j++) {
+            value[j] = decode_vector(in, i + j * LANES, kind, &minifloat) -
+                       granule_at_f32(subtract, i, j * LANES);
+            value[j] *= granule_at_f32(scale, i, j * LANES);
         }
+        store_two_reals(out, i, value[0], value[1], reals);
+        store_two_reals(out, i + 2 * LANES, value[2], value[3], reals);
+    }
+}
+
+SPECIALIZED void decode_as(uint8_t *out, const uint8_t *in, int64_t count,
+                           const pvi_real_args *args, int kind) {
+    if (!pvi_takes_halves(kind) || args->reals == PVI_LANE_F32) {
+        decode_to(out, in, count, args, kind, PVI_LANE_F32);
+    } else if (args->reals == PVI_LANE_F16) {
+        decode_to(out, in, count, args, kind, PVI_LANE_F16);
+    } else {
+        decode_to(out, in, count, args, kind, PVI_LANE_BF16);
     }
 }
 

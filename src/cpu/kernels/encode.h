@@ -3,33 +3,34 @@
 #ifndef PVI_CPU_KERNELS_ENCODE_H
 #define PVI_CPU_KERNELS_ENCODE_H
 
+#include "cpu/kernels/halves.h"
 #include "cpu/kernels/reals.h"
 
 typedef struct encoder {
     vf32 low; /* for a minifloat, its smallest normal value */
     vf32 high;
     int32_t low_code;
-    int32_t high_code; /* for a minifloat, the last that is not NaN */
-    int32_t rebias;
-    int dropped_bits;
+    int32_t high_code;
+    int32_t to_rounder; /* the rest are for a minifloat */
+    int spare_bits;
     uint8_t sign_bit;
     uint8_t nan_code;
-    uint8_t signed_zero; /* all ones if there is a -0 */
+    bool has_minus_zero;
 } encoder;
 
 static inline encoder minifloat_encoder(pvi_format format, bool saturate) {
-    const int32_t max_code = (int32_t)pvi_float_max_code(format);
-    const int32_t top_code = saturate ? max_code : max_code + 1;
+    /* The code after the largest is Inf, or else NaN. */
+    const int32_t top_code = (int32_t)pvi_float_max_code(format) + !saturate;
     const int dropped_bits = 23 - format.mantissa_bits;
+    const int32_t excess = ((128 - format.bias + dropped_bits) << format.mantissa_bits) + 128;
     return (encoder){
         .low = (vf32)splat_i32((128 - format.bias) << 23),
         .high = (vf32)splat_i32((top_code << dropped_bits) + ((127 - format.bias) << 23)),
-        .high_code = format.family == PVI_FLOAT_IEEE ? top_code : max_code,
-        .rebias = ((128 - format.bias) << format.mantissa_bits) + 128,
-        .dropped_bits = dropped_bits,
-        .sign_bit = (uint8_t)(1U << (format.bits - 1)),
+        .to_rounder = (dropped_bits << 23) + 0x10000 - excess,
+        .spare_bits = 7 - format.mantissa_bits,
+        .sign_bit = (uint8_t)((uint64_t)1 << pvi_top_bit(format)),
         .nan_code = (uint8_t)pvi_float_nan_code(format),
-        .signed_zero = format.family == PVI_FLOAT_FNUZ ? 0 : 0xff,
+        .has_minus_zero = format.family != PVI_FLOAT_FNUZ,
     };
 }
 
@@ -45,23 +46,35 @@ SPECIALIZED encoder encoder_for(const pvi_real_args *args, int kind) {
                      .low_code = (int32_t)args->low};
 }
 
-/* The code of the magnitude, less 128; far above 127 for a NaN. The sum with a larger power of two
- * rounds the mantissa and leaves it in the low bits. */
+/* The code of the magnitude, less 128, shifted left by the spare bits. Adding a rounder, whose last
+ * place is the minifloat's, leaves the rounded mantissa in the sum's low half and the exponent in
+ * its high half. The rounder's own low half takes off the excess of the two. */
 static inline vi32 minifloat_size(vf32 value, const encoder *how) {
-    const vf32 size = min_f32(how->high, (vf32)((vi32)value & INT32_MAX));
-    const vu32 power = (vu32)max_f32(how->low, size) & 0x7f800000;
-    const vi32 units = (vi32)(size + (vf32)(power + ((uint32_t)how->dropped_bits << 23))) & 0xff;
-    return units + (vi32)(power >> how->dropped_bits) - how->rebias;
+    const vf32 size = min_f32((vf32)((vi32)value & INT32_MAX), how->high);
+    const vi32 rounder = ((vi32)max_f32(size, how->low) & 0x7f800000) + how->to_rounder;
+    return multiply_add_pairs((vi16)(size + (vf32)rounder),
+                              (vi16)splat_i32(0x10000 + (1 << how->spare_bits)));
 }
 
 /* Signs and NaN are dealt with in bytes, where a vector holds four times as many. */
-static inline vu8 finish_minifloats(vi8 sizes, const vf32 *value, const encoder *how) {
-    const vi8 signs =
-        narrow_i32_twice((vi32)value[0], (vi32)value[1], (vi32)value[2], (vi32)value[3]);
-    const vu8 size = (vu8)sizes ^ 0x80;
-    const vu8 sign = (vu8)(signs < 0) & how->sign_bit & ((vu8)(size != 0) | how->signed_zero);
-    const vu8 is_nan = (vu8)(sizes > (int8_t)(how->high_code - 128));
-    return (is_nan & how->nan_code) | (~is_nan & (size | sign));
+SPECIALIZED vu8 encode_minifloats(const vf32 *value, const encoder *how) {
+    const vi16 first = pack_i32(minifloat_size(value[0], how), minifloat_size(value[1], how));
+    const vi16 second = pack_i32(minifloat_size(value[2], how), minifloat_size(value[3], how));
+    const vu8 size = (vu8)pack_i16(first >> how->spare_bits, second >> how->spare_bits) ^ 0x80;
+    const vi8 signs = pack_i16(pack_i32((vi32)value[0], (vi32)value[1]),
+                               pack_i32((vi32)value[2], (vi32)value[3]));
+    vu8 sign = (vu8)(signs < 0) & how->sign_bit;
+    if (__builtin_expect(!how->has_minus_zero, 0)) {
+        sign &= (vu8)(size != 0);
+    }
+    const vu8 codes = order_quarters(size | sign);
+    if (__builtin_expect(
+            low_bits((vu8)is_nan_f32((value[0] + value[1]) + (value[2] + value[3]))) == 0, 1)) {
+        return codes;
+    }
+    const vu8 is_nan = (vu8)narrow_i32_twice(is_nan_f32(value[0]), is_nan_f32(value[1]),
+                                             is_nan_f32(value[2]), is_nan_f32(value[3]));
+    return (is_nan & how->nan_code) | (~is_nan & codes);
 }
 
 /* Less 128. Half way from 2^-127 to the next power is a subnormal. */
@@ -85,12 +98,6 @@ SPECIALIZED vi32 encode_vector(vf32 value, int kind, const encoder *how) {
         return round_to_i32(min_f32(number, how->high));
     case PVI_LANE_I32:
         return round_to_i32(min_f32(max_f32(number, how->low), how->high));
-    case PVI_LANE_BF16: {
-        const vi32 rounded = (vi32)((vu32)value + 0x7fff + ((vu32)value >> 16 & 1)) >> 16;
-        return select_i32(is_nan_f32(value), splat_i32(0x7fff), rounded);
-    }
-    case PVI_LANE_MINIFLOAT:
-        return minifloat_size(value, how);
     case PVI_LANE_POWER:
         return power_code(value, how);
     default:
@@ -98,27 +105,23 @@ SPECIALIZED vi32 encode_vector(vf32 value, int kind, const encoder *how) {
     }
 }
 
-SPECIALIZED vu8 finish_bytes(vi8 codes, const vf32 *value, int kind, const encoder *how) {
+SPECIALIZED vu8 finish_bytes(vi8 codes, int kind, const encoder *how) {
     if (kind == PVI_LANE_I8) {
         const vu8 low = (vu8){0} + (uint8_t)(how->low_code + 0x80);
         return clamp_u8((vu8)codes ^ 0x80, low, ~(vu8){0}) ^ 0x80;
     }
-    if (kind == PVI_LANE_MINIFLOAT) {
-        return finish_minifloats(codes, value, how);
-    }
+
     return kind == PVI_LANE_SIGN ? (vu8)codes + 1 : (vu8)codes ^ 0x80;
 }
 
 SPECIALIZED vu16 encode_pair(vf32 a, vf32 b, int kind, const encoder *how) {
-    if (kind == PVI_LANE_F16) {
-        return (vu16)narrow_to_f16(a, b);
-    }
+
     const vu16 codes = (vu16)narrow_i32(encode_vector(a, kind, how), encode_vector(b, kind, how));
     if (kind == PVI_LANE_I16) {
         const vu16 low = (vu16){0} + (uint16_t)(how->low_code + 0x8000);
         return clamp_u16(codes ^ 0x8000, low, ~(vu16){0}) ^ 0x8000;
     }
-    return kind == PVI_LANE_U16 ? codes ^ 0x8000 : codes;
+    return codes ^ 0x8000;
 }
 
 SPECIALIZED void encode_four(uint8_t *out, int64_t i, const vf32 *value, int kind,
@@ -127,37 +130,64 @@ SPECIALIZED void encode_four(uint8_t *out, int64_t i, const vf32 *value, int kin
         for (int64_t j = 0; j < 4; j++) {
             store(out + 4 * i + j * BYTES, (vu8)encode_vector(value[j], kind, how));
         }
-    } else if (kind >= PVI_LANE_U16 && kind <= PVI_LANE_BF16) {
+    } else if (kind == PVI_LANE_MINIFLOAT) {
+        store(out + i, encode_minifloats(value, how));
+    } else if (kind == PVI_LANE_F16 || kind == PVI_LANE_BF16) {
+        store_two_reals(out, i, value[0], value[1], kind);
+        store_two_reals(out, i + 2 * LANES, value[2], value[3], kind);
+    } else if (kind == PVI_LANE_U16 || kind == PVI_LANE_I16) {
         store(out + 2 * i, (vu8)encode_pair(value[0], value[1], kind, how));
         store(out + 2 * i + BYTES, (vu8)encode_pair(value[2], value[3], kind, how));
     } else {
         const vi8 codes = narrow_i32_twice(
             encode_vector(value[0], kind, how), encode_vector(value[1], kind, how),
             encode_vector(value[2], kind, how), encode_vector(value[3], kind, how));
-        store(out + i, finish_bytes(codes, value, kind, how));
+        store(out + i, finish_bytes(codes, kind, how));
     }
 }
 
-SPECIALIZED void encode_as(uint8_t *out, const any_f32 *in, int64_t count,
+SPECIALIZED void divide_four(vf32 *value, const uint8_t *in, int64_t i, pvi_spread scale,
+                             int reals) {
+    for (int64_t j = 0; j < 4; j++) {
+        value[j] = load_reals(in, i + j * LANES, reals) / granule_at_f32(scale, i, j * LANES);
+    }
+}
+
+/* The divisions run one step ahead. Otherwise all that waits for them fills the scheduler. */
+SPECIALIZED void encode_quotients(uint8_t *out, const uint8_t *in, int64_t count, pvi_spread scale,
+                                  const encoder *how, int kind, int reals) {
+    const int64_t last = (count - 1) & -(4 * LANES);
+    vf32 next[4];
+    divide_four(next, in, 0, scale, reals);
+    for (int64_t i = 0; i < count; i += 4 * LANES) {
+        const vf32 value[4] = {next[0], next[1], next[2], next[3]};
+        divide_four(next, in, pvi_min(i + 4 * LANES, last), scale, reals);
+        encode_four(out, i, value, kind, how);
+    }
+}
+
+SPECIALIZED void encode_products(uint8_t *out, const uint8_t *in, int64_t count, vf32 factor,
+                                 const encoder *how, int kind) {
+    for (int64_t i = 0; i < count; i += 4 * LANES) {
+        vf32 value[4];
+        for (int64_t j = 0; j < 4; j++) {
+            value[j] = load_reals(in, i + j * LANES, PVI_LANE_F32) * factor;
+        }
+        encode_four(out, i, value, kind, how);
+    }
+}
+
+SPECIALIZED void encode_as(uint8_t *out, const uint8_t *in, int64_t count,
                            const pvi_real_args *args, int kind) {
     const encoder how = encoder_for(args, kind);
-    const pvi_spread scale = *args->scale;
-    vf32 value[4];
-    if (args->divide) {
-        for (int64_t i = 0; i < count; i += 4 * LANES) {
-            for (int64_t j = 0; j < 4; j++) {
-                value[j] = (vf32)load(in + i + j * LANES) / granule_at_f32(scale, i, j * LANES);
-            }
-            encode_four(out, i, value, kind, &how);
-        }
-        return;
-    }
-    const vf32 factor = spread_at_f32(scale, 0);
-    for (int64_t i = 0; i < count; i += 4 * LANES) {
-        for (int64_t j = 0; j < 4; j++) {
-            value[j] = (vf32)load(in + i + j * LANES) * factor;
-        }
-        encode_four(out, i, value, kind, &how);
+    if (!args->divide) {
+        encode_products(out, in, count, spread_at_f32(*args->scale, 0), &how, kind);
+    } else if (!pvi_takes_halves(kind) || args->reals == PVI_LANE_F32) {
+        encode_quotients(out, in, count, *args->scale, &how, kind, PVI_LANE_F32);
+    } else if (args->reals == PVI_LANE_F16) {
+        encode_quotients(out, in, count, *args->scale, &how, kind, PVI_LANE_F16);
+    } else {
+        encode_quotients(out, in, count, *args->scale, &how, kind, PVI_LANE_BF16);
     }
 }
 

@@ -23,11 +23,11 @@ SPECIALIZED void JOIN(resize_from_, LANE_BITS)(void *restrict out, const LANE *r
 
 static void JOIN(resize_, LANE_BITS)(void *out, const void *in, int64_t count,
                                      const pvi_stage *stage) {
-    if (stage->to_lane_log2 == 0 && LANE_BITS != 8) {
+    if (stage->lane_log2 == 0 && LANE_BITS != 8) {
         JOIN(resize_from_, LANE_BITS)(out, in, count, 8);
-    } else if (stage->to_lane_log2 == 1 && LANE_BITS != 16) {
+    } else if (stage->lane_log2 == 1 && LANE_BITS != 16) {
         JOIN(resize_from_, LANE_BITS)(out, in, count, 16);
-    } else if (stage->to_lane_log2 == 2 && LANE_BITS != 32) {
+    } else if (stage->lane_log2 == 2 && LANE_BITS != 32) {
         JOIN(resize_from_, LANE_BITS)(out, in, count, 32);
     } else if (LANE_BITS != 64) {
         JOIN(resize_from_, LANE_BITS)(out, in, count, 64);

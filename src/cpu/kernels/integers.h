@@ -36,10 +36,10 @@ static inline vu64 clamp_u64(vu64 value, vu64 low, vu64 high) {
 /* Shifts whole words, and clears what crossed from one lane to the next. */
 static void shift_lanes(void *out, const void *in, int64_t count, const pvi_stage *stage) {
     const pvi_shift_args shift = stage->shift;
-    const int lane_bits = 8 << shift.lane_log2;
+    const int lane_bits = 8 << stage->lane_log2;
     const uint64_t kept =
         in_every_lane(pvi_mask(lane_bits) << shift.left >> shift.right, lane_bits);
-    for (int64_t i = 0; i < count << shift.lane_log2; i += BYTES) {
+    for (int64_t i = 0; i < count << stage->lane_log2; i += BYTES) {
         const vu64 words = (vu64)load((const uint8_t *)in + i);
         store((uint8_t *)out + i, (vu8)(words << shift.left >> shift.right & kept));
     }

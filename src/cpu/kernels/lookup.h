@@ -2,6 +2,7 @@
 #ifndef PVI_CPU_KERNELS_LOOKUP_H
 #define PVI_CPU_KERNELS_LOOKUP_H
 
+#include "cpu/kernels/narrow.h"
 #include "cpu/kernels/transpose.h"
 
 static void look_up_8(void *out, const void *in, int64_t count, const pvi_stage *stage) {

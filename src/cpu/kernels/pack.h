@@ -2,7 +2,7 @@
 #ifndef PVI_CPU_KERNELS_PACK_H
 #define PVI_CPU_KERNELS_PACK_H
 
-#include "codec/bits.h"
+#include "cpu/kernels/narrow.h"
 
 static const window window_places = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
 

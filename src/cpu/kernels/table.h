@@ -42,6 +42,7 @@ const pvi_kernels KERNEL_TABLE = {
     .real = {{arithmetic_f32, negate_odd_f32, round_f32, check_f32, repeat_f32, reach_f32},
              {arithmetic_f64, negate_odd_f64, round_f64, check_f64, repeat_f64, reach_f64}},
     .draw = draw,
+    .reach_halves = reach_halves,
     .scales = scales_for,
     .zero_points = zero_points_for,
 };

@@ -32,24 +32,25 @@ static inline vu8 load_eightfold(const uint8_t *from) {
     return (vu8)_mm256_shuffle_epi8(bytes, (__m256i)index);
 }
 
-/* Packing works within windows; this puts the halves of its result in order. */
-static inline __m256i in_order(__m256i packed) {
-    return _mm256_permute4x64_epi64(packed, 0xd8);
+static inline vi16 pack_i32(vi32 a, vi32 b) {
+    return (vi16)_mm256_packs_epi32((__m256i)a, (__m256i)b);
 }
 
-static inline vi16 narrow_i32(vi32 a, vi32 b) {
-    return (vi16)in_order(_mm256_packs_epi32((__m256i)a, (__m256i)b));
+static inline vi8 pack_i16(vi16 a, vi16 b) {
+    return (vi8)_mm256_packs_epi16((__m256i)a, (__m256i)b);
 }
 
-static inline vi8 narrow_i16(vi16 a, vi16 b) {
-    return (vi8)in_order(_mm256_packs_epi16((__m256i)a, (__m256i)b));
+static inline vu8 order_halves(vu8 packed) {
+    return (vu8)_mm256_permute4x64_epi64((__m256i)packed, 0xd8);
 }
 
-static inline vi8 narrow_i32_twice(vi32 a, vi32 b, vi32 c, vi32 d) {
-    const vi32 order = {0, 4, 1, 5, 2, 6, 3, 7};
-    const __m256i bytes = _mm256_packs_epi16(_mm256_packs_epi32((__m256i)a, (__m256i)b),
-                                             _mm256_packs_epi32((__m256i)c, (__m256i)d));
-    return (vi8)_mm256_permutevar8x32_epi32(bytes, (__m256i)order);
+static inline vu8 order_quarters(vu8 packed) {
+    return (vu8)_mm256_permutevar8x32_epi32((__m256i)packed,
+                                            (__m256i)(vi32){0, 4, 1, 5, 2, 6, 3, 7});
+}
+
+static inline vi32 multiply_add_pairs(vi16 a, vi16 b) {
+    return (vi32)_mm256_madd_epi16((__m256i)a, (__m256i)b);
 }
 
 static inline uint64_t low_bits(vu8 bytes) {
@@ -127,13 +128,25 @@ static inline float largest_f32(vf32 value) {
     return _mm_cvtss_f32(_mm_max_ss(half, _mm_movehdup_ps(half)));
 }
 
+static inline vf32 fold_two(vf32 a, vf32 b) {
+    return max_f32(_mm256_shuffle_ps(a, b, 0x88), _mm256_shuffle_ps(a, b, 0xdd));
+}
+
+static inline window largest_of_four(const vf32 *value) {
+    const vf32 all = fold_two(fold_two(value[0], value[1]), fold_two(value[2], value[3]));
+    return (window)_mm_max_ps(_mm256_castps256_ps128(all), _mm256_extractf128_ps(all, 1));
+}
+
+static inline vi16 max_i16(vi16 a, vi16 b) {
+    return (vi16)_mm256_max_epi16((__m256i)a, (__m256i)b);
+}
+
 static inline vf32 load_f16(const uint8_t *from) {
     return _mm256_cvtph_ps(load_128(from));
 }
 
-static inline vi16 narrow_to_f16(vf32 a, vf32 b) {
-    return (vi16)_mm256_set_m128i(_mm256_cvtps_ph(b, _MM_FROUND_TO_NEAREST_INT),
-                                  _mm256_cvtps_ph(a, _MM_FROUND_TO_NEAREST_INT));
+static inline void store_f16(uint8_t *to, vf32 value) {
+    store_window(to, (window)_mm256_cvtps_ph(value, _MM_FROUND_TO_NEAREST_INT));
 }
 
 static inline void stream(uint8_t *to, vu8 value) {

@@ -36,24 +36,25 @@ static inline vu8 load_eightfold(const uint8_t *from) {
     return (vu8)_mm512_shuffle_epi8(bytes, (__m512i)index);
 }
 
-/* Packing works within windows; this puts the halves of its result in order. */
-static inline __m512i in_order(__m512i packed) {
-    return _mm512_permutexvar_epi64((__m512i)(vi64){0, 2, 4, 6, 1, 3, 5, 7}, packed);
+static inline vi16 pack_i32(vi32 a, vi32 b) {
+    return (vi16)_mm512_packs_epi32((__m512i)a, (__m512i)b);
 }
 
-static inline vi16 narrow_i32(vi32 a, vi32 b) {
-    return (vi16)in_order(_mm512_packs_epi32((__m512i)a, (__m512i)b));
+static inline vi8 pack_i16(vi16 a, vi16 b) {
+    return (vi8)_mm512_packs_epi16((__m512i)a, (__m512i)b);
 }
 
-static inline vi8 narrow_i16(vi16 a, vi16 b) {
-    return (vi8)in_order(_mm512_packs_epi16((__m512i)a, (__m512i)b));
+static inline vu8 order_halves(vu8 packed) {
+    return (vu8)_mm512_permutexvar_epi64((__m512i)(vi64){0, 2, 4, 6, 1, 3, 5, 7}, (__m512i)packed);
 }
 
-static inline vi8 narrow_i32_twice(vi32 a, vi32 b, vi32 c, vi32 d) {
+static inline vu8 order_quarters(vu8 packed) {
     const vi32 order = {0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15};
-    const __m512i bytes = _mm512_packs_epi16(_mm512_packs_epi32((__m512i)a, (__m512i)b),
-                                             _mm512_packs_epi32((__m512i)c, (__m512i)d));
-    return (vi8)_mm512_permutexvar_epi32((__m512i)order, bytes);
+    return (vu8)_mm512_permutexvar_epi32((__m512i)order, (__m512i)packed);
+}
+
+static inline vi32 multiply_add_pairs(vi16 a, vi16 b) {
+    return (vi32)_mm512_madd_epi16((__m512i)a, (__m512i)b);
 }
 
 static inline uint64_t low_bits(vu8 bytes) {
@@ -134,13 +135,26 @@ static inline float largest_f32(vf32 value) {
     return _mm512_reduce_max_ps(value);
 }
 
+static inline vf32 fold_two(vf32 a, vf32 b) {
+    return max_f32(_mm512_shuffle_ps(a, b, 0x88), _mm512_shuffle_ps(a, b, 0xdd));
+}
+
+static inline window largest_of_four(const vf32 *value) {
+    const vf32 all = fold_two(fold_two(value[0], value[1]), fold_two(value[2], value[3]));
+    const __m256 half = _mm256_max_ps(_mm512_castps512_ps256(all), _mm512_extractf32x8_ps(all, 1));
+    return (window)_mm_max_ps(_mm256_castps256_ps128(half), _mm256_extractf128_ps(half, 1));
+}
+
+static inline vi16 max_i16(vi16 a, vi16 b) {
+    return (vi16)_mm512_max_epi16((__m512i)a, (__m512i)b);
+}
+
 static inline vf32 load_f16(const uint8_t *from) {
     return _mm512_cvtph_ps(load_256(from));
 }
 
-static inline vi16 narrow_to_f16(vf32 a, vf32 b) {
-    const __m512i first = _mm512_castsi256_si512(_mm512_cvtps_ph(a, _MM_FROUND_TO_NEAREST_INT));
-    return (vi16)_mm512_inserti64x4(first, _mm512_cvtps_ph(b, _MM_FROUND_TO_NEAREST_INT), 1);
+static inline void store_f16(uint8_t *to, vf32 value) {
+    _mm256_storeu_si256((void *)to, _mm512_cvtps_ph(value, _MM_FROUND_TO_NEAREST_INT));
 }
 
 static inline void stream(uint8_t *to, vu8 value) {

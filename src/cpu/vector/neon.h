@@ -36,16 +36,25 @@ static inline vu8 load_eightfold(const uint8_t *from) {
     return (vu8)vcombine_u8(vdup_n_u8(from[0]), vdup_n_u8(from[1]));
 }
 
-static inline vi16 narrow_i32(vi32 a, vi32 b) {
+static inline vi16 pack_i32(vi32 a, vi32 b) {
     return (vi16)vqmovn_high_s32(vqmovn_s32((int32x4_t)a), (int32x4_t)b);
 }
 
-static inline vi8 narrow_i16(vi16 a, vi16 b) {
+static inline vi8 pack_i16(vi16 a, vi16 b) {
     return (vi8)vqmovn_high_s16(vqmovn_s16((int16x8_t)a), (int16x8_t)b);
 }
 
-static inline vi8 narrow_i32_twice(vi32 a, vi32 b, vi32 c, vi32 d) {
-    return narrow_i16(narrow_i32(a, b), narrow_i32(c, d));
+static inline vu8 order_halves(vu8 packed) {
+    return packed;
+}
+
+static inline vu8 order_quarters(vu8 packed) {
+    return packed;
+}
+
+static inline vi32 multiply_add_pairs(vi16 a, vi16 b) {
+    const int32x4_t low = vmull_s16(vget_low_s16((int16x8_t)a), vget_low_s16((int16x8_t)b));
+    return (vi32)vpaddq_s32(low, vmull_high_s16((int16x8_t)a, (int16x8_t)b));
 }
 
 static inline uint64_t low_bits(vu8 bytes) {
@@ -129,13 +138,21 @@ static inline float largest_f32(vf32 value) {
     return vmaxvq_f32((float32x4_t)value);
 }
 
+static inline window largest_of_four(const vf32 *value) {
+    return (window)vpmaxq_f32(vpmaxq_f32((float32x4_t)value[0], (float32x4_t)value[1]),
+                              vpmaxq_f32((float32x4_t)value[2], (float32x4_t)value[3]));
+}
+
+static inline vi16 max_i16(vi16 a, vi16 b) {
+    return (vi16)vmaxq_s16((int16x8_t)a, (int16x8_t)b);
+}
+
 static inline vf32 load_f16(const uint8_t *from) {
     return (vf32)vcvt_f32_f16(vreinterpret_f16_u8(vld1_u8(from)));
 }
 
-static inline vi16 narrow_to_f16(vf32 a, vf32 b) {
-    return (vi16)vreinterpretq_s16_f16(
-        vcvt_high_f16_f32(vcvt_f16_f32((float32x4_t)a), (float32x4_t)b));
+static inline void store_f16(uint8_t *to, vf32 value) {
+    vst1_u8(to, vreinterpret_u8_f16(vcvt_f16_f32((float32x4_t)value)));
 }
 
 #endif

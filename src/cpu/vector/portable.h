@@ -2,9 +2,7 @@
 #ifndef PVI_CPU_VECTOR_PORTABLE_H
 #define PVI_CPU_VECTOR_PORTABLE_H
 
-#ifndef VECTOR_BYTES
 #define VECTOR_BYTES 16
-#endif
 
 #include "cpu/vector/types.h"
 
@@ -51,9 +49,9 @@ static inline vu8 load_eightfold(const uint8_t *from) {
     return (vu8)wide;
 }
 
-/* ---- Narrowing, with signed saturation, in order. ---- */
+/* ---- Narrowing, with signed saturation: each window takes that of `a`, then that of `b`. ---- */
 
-static inline vi16 narrow_i32(vi32 a, vi32 b) {
+static inline vi16 pack_i32(vi32 a, vi32 b) {
     vi16 narrow = {0};
     for (int i = 0; i < LANES; i++) {
         narrow[i] = (int16_t)pvi_max(pvi_min(a[i], INT16_MAX), INT16_MIN);
@@ -62,7 +60,7 @@ static inline vi16 narrow_i32(vi32 a, vi32 b) {
     return narrow;
 }
 
-static inline vi8 narrow_i16(vi16 a, vi16 b) {
+static inline vi8 pack_i16(vi16 a, vi16 b) {
     vi8 narrow = {0};
     for (int i = 0; i < 2 * LANES; i++) {
         narrow[i] = (int8_t)pvi_max(pvi_min(a[i], INT8_MAX), INT8_MIN);
@@ -71,8 +69,22 @@ static inline vi8 narrow_i16(vi16 a, vi16 b) {
     return narrow;
 }
 
-static inline vi8 narrow_i32_twice(vi32 a, vi32 b, vi32 c, vi32 d) {
-    return narrow_i16(narrow_i32(a, b), narrow_i32(c, d));
+/* Puts in order what was packed once, and twice. */
+static inline vu8 order_halves(vu8 packed) {
+    return packed;
+}
+
+static inline vu8 order_quarters(vu8 packed) {
+    return packed;
+}
+
+/* The sums of the products of neighbouring lanes. They do not overflow. */
+static inline vi32 multiply_add_pairs(vi16 a, vi16 b) {
+    vi32 sum = {0};
+    for (int i = 0; i < LANES; i++) {
+        sum[i] = a[2 * i] * b[2 * i] + a[2 * i + 1] * b[2 * i + 1];
+    }
+    return sum;
 }
 
 /* Bit i is the lowest bit of byte i. */
@@ -87,22 +99,18 @@ static inline uint64_t low_bits(vu8 bytes) {
 /* ---- Windows: the 16-byte parts of a vector. ---- */
 
 static inline vu8 load_windows(const uint8_t *from, int64_t pitch) {
-    vu8 value;
-    for (int64_t i = 0; i < WINDOWS; i++) {
-        store_window((uint8_t *)&value + i * PVI_WINDOW_BYTES, load_window(from + i * pitch));
-    }
-    return value;
+    (void)pitch; /* from one window to the next */
+    return load(from);
 }
 
 static inline vu8 repeat_window(const uint8_t *from) {
-    return load_windows(from, 0);
+    return load(from);
 }
 
 /* The first window first. */
 static inline void store_windows(uint8_t *to, int64_t pitch, vu8 value) {
-    for (int64_t i = 0; i < WINDOWS; i++) {
-        store_window(to + i * pitch, load_window((uint8_t *)&value + i * PVI_WINDOW_BYTES));
-    }
+    (void)pitch;
+    store(to, value);
 }
 
 /* An index is below 16, or has its top bit set and gives 0. */
@@ -116,11 +124,7 @@ static inline window shuffle_window(window bytes, window index) {
 
 /* The same within each window. */
 static inline vu8 shuffle(vu8 bytes, vu8 index) {
-    vu8 picked = {0};
-    for (int i = 0; i < BYTES; i++) {
-        picked[i] = bytes[(i & ~15) | (index[i] & 15)];
-    }
-    return picked & (vu8)(index < 0x80);
+    return shuffle_window(bytes, index);
 }
 
 /* ---- Unsigned lanes. ---- */
@@ -195,6 +199,17 @@ static inline float largest_f32(vf32 value) {
     return largest;
 }
 
+/* The four results, as a window of f32. */
+static inline window largest_of_four(const vf32 *value) {
+    const vf32 largest = {largest_f32(value[0]), largest_f32(value[1]), largest_f32(value[2]),
+                          largest_f32(value[3])};
+    return (window)largest;
+}
+
+static inline vi16 max_i16(vi16 a, vi16 b) {
+    return a ^ ((a ^ b) & (a < b));
+}
+
 static inline vf32 load_f16(const uint8_t *from) {
     const vu32 code = (vu32)load_u16_as_i32(from);
     const vu32 size = (code & 0x7fff) << 13;
@@ -211,8 +226,11 @@ static inline vi32 f16_codes(vf32 value) {
     return select_i32(is_nan_f32(value), splat_i32(0x7fff), code);
 }
 
-static inline vi16 narrow_to_f16(vf32 a, vf32 b) {
-    return narrow_i32(f16_codes(a), f16_codes(b));
+static inline void store_f16(uint8_t *to, vf32 value) {
+    const vi32 codes = f16_codes(value);
+    for (int i = 0; i < LANES; i++) {
+        ((any_u16 *)to)[i] = (uint16_t)codes[i];
+    }
 }
 
 /* An instruction set with stores that bypass the cache also defines VECTOR_STREAMS, and with it
