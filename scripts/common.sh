@@ -64,8 +64,7 @@ need_build_tools() {
 need_venv() {
     local folder=$1 requirements=$2
     cmp -s "$requirements" "$folder/requirements.txt" && return 0
-    need python3=python3
-    python3 -c 'import ensurepip' 2>/dev/null || need python3-venv
+    python3 -c 'import ensurepip' 2>/dev/null || need python3 python3-venv
     say "Installing the Python packages of $requirements into $folder"
     python3 -m venv "$folder"
     "$folder/bin/python" -m pip install --quiet --disable-pip-version-check -r "$requirements" ||
