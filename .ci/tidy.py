@@ -1,4 +1,7 @@
-"""Run clang-tidy once on each file, with the flags of the first build that compiles it."""
+"""Run clang-tidy once on each file, with its flags in a build.
+
+A file that the build leaves out borrows the flags of a neighbour.
+"""
 
 import argparse
 import json
@@ -10,17 +13,12 @@ from functools import partial
 from pathlib import Path
 
 
-def first_commands(builds: list[Path]) -> list[dict[str, str]]:
-    """Give one entry a file. clang-tidy would check it again for each target that has it."""
+def first_commands(build: Path) -> list[dict[str, str]]:
+    """Give one entry a file, since clang-tidy would check it again for each target that has it."""
     entries: dict[str, dict[str, str]] = {}
-    for build in builds:
-        database = build / "compile_commands.json"
-        if not database.exists():
-            print(f"{build} is not configured; its files borrow the flags of their neighbours")
-            continue
-        for entry in json.loads(database.read_text()):
-            if not entry["file"].endswith(".cu"):
-                entries.setdefault(entry["file"], entry)
+    for entry in json.loads((build / "compile_commands.json").read_text()):
+        if "nvcc" not in entry["command"].split()[0]:
+            entries.setdefault(entry["file"], entry)
     return list(entries.values())
 
 
@@ -36,7 +34,7 @@ def is_clean(database: str, file: str) -> bool:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=Path, action="append", required=True)
+    parser.add_argument("--build", type=Path, required=True)
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("files", nargs="+")
     args = parser.parse_args()
