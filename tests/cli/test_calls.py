@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
+
 from command_case import COMMAND, CommandCase
 
 ROOT = Path(__file__).resolve().parents[2]

@@ -8,6 +8,7 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
+
 from command_case import CommandCase
 
 DATA = bytes(range(256)) * 64

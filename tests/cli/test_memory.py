@@ -4,6 +4,7 @@ import os
 import subprocess
 
 import numpy as np
+
 from command_case import CommandCase
 
 SIDE = 9000  # of a square of f32: 309 MiB

@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
+
 from command_case import CommandCase
 
 ARRAY = (np.arange(600 * 500) % 251).astype(np.uint8).reshape(600, 500)

@@ -7,6 +7,7 @@ import unittest
 from pathlib import Path
 
 import numpy as np
+
 from command_case import CommandCase, commas, in_bits
 
 FOLDER = Path(os.environ.get("PV_SAMPLES", "")).resolve()

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+
 from command_case import CommandCase
 
 E2M1 = np.float32([0, 0.5, 1, 1.5, 2, 3, 4, 6])

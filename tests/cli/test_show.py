@@ -5,6 +5,7 @@ import zlib
 from pathlib import Path
 
 import numpy as np
+
 from command_case import CommandCase
 
 

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 import numpy as np
+
 from bits import PACKINGS, camera_rows, read_codes, write_codes
 from command_case import ON_GPU, CommandCase, commas, in_bits
 
