@@ -232,7 +232,7 @@ outcome input_hold(input *in, int64_t limit_bytes, const char *purpose) {
         TRY(source_advance(from, 0, wanted_bytes));
     }
     if (wanted_bytes > limit_bytes && from->size_bytes == UNKNOWN_SIZE) {
-        return FAIL("%s, but %s is a pipe, and longer than the %.4g MiB that can be held of one; "
+        return FAIL("%s, but %s is a pipe, of which only %.4g MiB can be held; "
                     "%sread from a file, or raise --memory",
                     purpose, from->name, (double)limit_bytes / (1 << 20),
                     in->is_open_ended ? "give the first extent, " : "");

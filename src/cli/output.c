@@ -34,14 +34,23 @@ static outcome check_pitches(const output *out) {
 }
 
 static outcome make_header(output *out) {
+    const pv_dtype dtype = out->data.type.dtype;
     int64_t shape[PV_MAX_RANK];
     int64_t header_bytes;
     for (int place = 0; place < out->data.rank; place++) {
         shape[place] = out->data.extent[out->order[place]];
     }
-    TRY(check_call(pv_npy_write_header(out->header, &header_bytes, out->data.type.dtype,
-                                       out->data.rank, shape),
-                   out->path));
+    const pv_status status =
+        pv_npy_write_header(out->header, &header_bytes, dtype, out->data.rank, shape);
+    if (status == PV_ERR_TYPE) {
+        char name[PV_DTYPE_NAME_SIZE];
+        char wider[PV_DTYPE_NAME_SIZE];
+        return MISUSE("%s: NumPy has no type %s; use --to %s, which holds every value, or write a "
+                      "raw file, under a name that does not end in .npy",
+                      out->path, pv_dtype_name(dtype, name),
+                      pv_dtype_name(usual_type(dtype), wider));
+    }
+    TRY(check_call(status, out->path));
     out->data.stored.start_bits = 8 * header_bytes;
     return DONE;
 }

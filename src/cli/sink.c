@@ -28,20 +28,19 @@ static void end_by_signal(int number) {
     (void)raise(number);
 }
 
-static void set_ending_signals(void (*handler)(int)) {
+static void replace_handlers(void (*old)(int), void (*handler)(int)) {
     for (size_t i = 0; i < sizeof ending_signals / sizeof ending_signals[0]; i++) {
         const struct sigaction action = {.sa_handler = handler, .sa_flags = (int)SA_RESETHAND};
         struct sigaction before;
-        /* One that nohup ignores stays ignored. */
-        if (sigaction(ending_signals[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN) {
+        if (sigaction(ending_signals[i], NULL, &before) == 0 && before.sa_handler == old) {
             (void)sigaction(ending_signals[i], &action, NULL);
         }
     }
 }
 
 void sink_handle_signals(void) {
-    set_ending_signals(end_by_signal);
-    (void)signal(SIGXFSZ, SIG_IGN); /* The write then fails, as on a full disk. */
+    replace_handlers(SIG_DFL, end_by_signal); /* One that nohup ignores stays ignored. */
+    (void)signal(SIGXFSZ, SIG_IGN);           /* The write then fails, as on a full disk. */
 }
 
 static bool is_same_node(const struct stat *a, const struct stat *b) {
@@ -170,7 +169,7 @@ outcome sink_finish(sink *to, int64_t size_bytes) {
 
 outcome sink_publish_all(void) {
     /* The work is done, and a signal must not part an output from its scales. */
-    set_ending_signals(SIG_IGN);
+    replace_handlers(end_by_signal, SIG_IGN);
     for (sink *to = open_sinks; to; to = to->next_open) {
         TRY(check_system(pvi_whole_file_publish(&to->file), "create", to->name));
     }

@@ -85,7 +85,7 @@ class Calls(CommandCase):
             ("promote in out --type u2 --levels 1,2,3", "need 4 levels"),
             ("promote in out --type u1 --levels 1,nan", "finite"),
             ("promote - out --type u8 --scale -", "only one input"),
-            ("convert x.npy out.npy --to bf16", "convert to f32"),
+            ("convert x.npy out.npy --to bf16", "use --to f32"),
             ("convert x.npy out.npy --to raw10", "camera packing"),
             ("convert x.npy out.npy --to-pitch 32", "padding"),
             ("convert x.npy out --type u8", "brings its own"),
