@@ -23,6 +23,7 @@ add_library(pitchview_cli_objects OBJECT
   sink.c
   source.c
   stage.c
+  stochastic.c
   tiling.c
   values.c
   walk.c

@@ -41,6 +41,10 @@ static inline pv_param *option_for(pv_options *options, int which) {
     return members[which];
 }
 
+static inline int components_of(const conversion *job) {
+    return pv_dtype_is_complex(job->in.data.type.dtype) ? 2 : 1;
+}
+
 /* prepare.c: the steps before the first byte is written. */
 
 outcome conversion_prepare(conversion *job, tiling *plan);
@@ -71,5 +75,9 @@ outcome scales_first_pass(conversion *job);
 
 /* Writes what a tile has computed. */
 outcome scales_write(conversion *job, const box *tile);
+
+/* stochastic.c: converts a tile with the dice that its elements have in the whole output. */
+outcome run_stochastic(const conversion *job, const box *tile, const pv_view *dst,
+                       const pv_view *src, const pv_options *options);
 
 #endif

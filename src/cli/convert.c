@@ -6,83 +6,24 @@
 
 #include <inttypes.h>
 
-static int components_of(const conversion *job) {
-    return pv_dtype_is_complex(job->in.data.type.dtype) ? 2 : 1;
-}
-
-/* The row-major index, in the whole input, of the first component of a piece of a tile. */
-static uint64_t first_component(const conversion *job, const box *tile, const box *piece) {
-    uint64_t index = 0;
-    for (int axis = 0; axis < tile->rank; axis++) {
-        index *= (uint64_t)job->in.data.extent[axis];
-        index += (uint64_t)(tile->first[axis] + piece->first[axis]);
-    }
-    return index * (uint64_t)components_of(job);
-}
-
-static outcome quantize_or_run(const conversion *job, const pv_view *dst, const pv_view *src,
-                               const pv_options *options, bool computes) {
-    return check_data(computes ? pv_quantize_auto(dst, src, job->req->method, options, NULL)
-                               : pv_run((pv_op)job->req->command, dst, src, options, NULL),
-                      NULL);
-}
-
-/* Narrows the tile's parameters to those of a piece that is whole but for its first `cut` axes. */
-static outcome slice_params(pv_options *options, pv_view views[PARAM_COUNT], const box *piece,
-                            int cut) {
-    for (int which = 0; which < PARAM_COUNT; which++) {
-        pv_param *option = option_for(options, which);
-        if (option->kind != PV_PARAM_VIEW) {
-            continue;
-        }
-        views[which] = *option->view;
-        option->view = &views[which];
-        box entries = whole_box(views[which].rank, views[which].extent);
-        for (int axis = 0; axis < cut && axis < entries.rank; axis++) {
-            entries.first[axis] =
-                entries.count[axis] > 1 ? piece->first[axis] / option->block[axis] : 0;
-            entries.count[axis] = 1;
-        }
-        TRY(slice_view(&views[which], &entries));
-    }
-    return DONE;
-}
-
-static outcome run_piece(const conversion *job, const box *tile, const box *piece, int cut,
-                         pv_view dst, pv_view src, pv_options options) {
-    pv_view params[PARAM_COUNT];
-    TRY(slice_view(&dst, piece));
-    TRY(slice_view(&src, piece));
-    TRY(slice_params(&options, params, piece, cut));
-    options.first_index += first_component(job, tile, piece);
-    return quantize_or_run(job, &dst, &src, &options, false);
-}
-
-/* The dice are keyed on each component's index in the whole input, and a call counts on from one
- * index, so the tile goes in pieces that are consecutive there. */
-static outcome run_stochastic(const conversion *job, const box *tile, const pv_view *dst,
-                              const pv_view *src, const pv_options *options, bool computes) {
-    int cut = tile->rank > 0 ? tile->rank - 1 : 0;
-    while (cut > 0 && tile->count[cut] == job->in.data.extent[cut]) {
-        cut--;
-    }
-    box piece = whole_box(tile->rank, tile->count);
-    for (int axis = 0; axis < cut; axis++) {
-        piece.count[axis] = 1;
+static outcome run_tile(const conversion *job, const box *tile, const pv_view *dst,
+                        const pv_view *src, const pv_options *options) {
+    const request *req = job->req;
+    const bool computes = req->computes && !job->has_table;
+    if (options->rounding != PV_ROUND_STOCHASTIC) {
+        return check_data(computes ? pv_quantize_auto(dst, src, req->method, options, NULL)
+                                   : pv_run((pv_op)req->command, dst, src, options, NULL),
+                          NULL);
     }
     if (computes) {
-        TRY(check_data(pv_compute_scales(src, dst->dtype, job->req->method, options, NULL), NULL));
+        TRY(check_data(pv_compute_scales(src, dst->dtype, req->method, options, NULL), NULL));
     }
-    do {
-        TRY(run_piece(job, tile, &piece, cut, *dst, *src, *options));
-    } while (next_index(piece.first, tile->count, cut));
-    return DONE;
+    return run_stochastic(job, tile, dst, src, options);
 }
 
 static outcome convert_tile(void *context, const box *tile, const pv_view *elements) {
     conversion *job = context;
     const int32_t device = job->req->device;
-    const bool computes = job->req->computes && !job->has_table;
     pv_options options = job->options;
     pv_view src = *elements;
     pv_view target;
@@ -94,9 +35,7 @@ static outcome convert_tile(void *context, const box *tile, const pv_view *eleme
     if (device != ON_CPU) {
         TRY(stage_array(&dst, &job->dst_stage, device, target.dtype, tile->rank, tile->count));
     }
-    TRY(options.rounding == PV_ROUND_STOCHASTIC
-            ? run_stochastic(job, tile, &dst, &src, &options, computes)
-            : quantize_or_run(job, &dst, &src, &options, computes));
+    TRY(run_tile(job, tile, &dst, &src, &options));
     TRY(device != ON_CPU ? check_data(pv_copy(&target, &dst, NULL), NULL) : DONE);
     TRY(scales_write(job, tile));
     return output_write(&job->out, tile, &target);

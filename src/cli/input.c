@@ -7,6 +7,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    SIEVE_GAPS = 32 /* the sieve's size, in the longest gaps that are read through */
+};
+
 static box all_stored(const input *in) {
     return whole_box(in->data.rank, in->data.stored.extent);
 }
@@ -219,6 +223,7 @@ outcome input_open(input *in, const request *req, role which, const axis_list *s
 
 void input_close(input *in) {
     array_free(&in->data);
+    (void)pv_free(&in->sieve);
     source_close(&in->from);
 }
 
@@ -255,16 +260,49 @@ outcome input_extend(input *in, box *tile) {
     return DONE;
 }
 
+static outcome read_exactly(input *in, void *bytes, int64_t first_byte, int64_t size_bytes) {
+    int64_t got_bytes;
+    TRY(source_read(&in->from, bytes, first_byte, size_bytes, &got_bytes));
+    return got_bytes == size_bytes ? DONE
+                                   : FAIL("%s has become shorter while it was read", in->from.name);
+}
+
+/* Reads `count` runs along the grid's last axis with one call, and keeps them without their gaps.
+ */
+static outcome sieve_runs(input *in, const runs *all, int64_t first_bit, int64_t *index,
+                          int64_t count) {
+    const int last = all->rank - 1;
+    const int64_t begin_bit = run_at(all, first_bit, index).file_bit;
+    const int64_t end_bit = begin_bit + (count - 1) * all->file_step_bits[last] + all->run_bits;
+    const int64_t size_bytes = ceil_div(end_bit, 8) - begin_bit / 8;
+    TRY(stage_reserve(&in->sieve, ON_CPU, size_bytes));
+    TRY(read_exactly(in, in->sieve.memory, begin_bit / 8, size_bytes));
+    index[last]--;
+    for (int64_t i = 0; i < count; i++) {
+        index[last]++;
+        const run one = run_at(all, first_bit, index);
+        memcpy((uint8_t *)in->data.bytes.memory + one.buffer_byte,
+               (const uint8_t *)in->sieve.memory + (one.file_bit / 8 - begin_bit / 8),
+               (size_t)one.size_bytes);
+    }
+    return DONE;
+}
+
 static outcome gather(input *in, const runs *all, int64_t first_bit) {
+    const int last = all->rank - 1;
+    const int64_t gap_bits = 8 * in->data.gap_bytes;
+    const bool are_close = last >= 0 && all->file_step_bits[last] <= gap_bits;
     int64_t index[PV_MAX_RANK] = {0};
     TRY(stage_reserve(&in->data.bytes, ON_CPU, all->buffer_bytes));
     do {
-        const run one = run_at(all, first_bit, index);
-        int64_t got_bytes;
-        TRY(source_read(&in->from, (uint8_t *)in->data.bytes.memory + one.buffer_byte,
-                        one.file_bit / 8, one.size_bytes, &got_bytes));
-        if (got_bytes < one.size_bytes) {
-            return FAIL("%s has become shorter while it was read", in->from.name);
+        if (are_close) {
+            const int64_t most = SIEVE_GAPS * gap_bits / all->file_step_bits[last];
+            TRY(sieve_runs(in, all, first_bit, index,
+                           min_of(most, all->count[last] - index[last])));
+        } else {
+            const run one = run_at(all, first_bit, index);
+            TRY(read_exactly(in, (uint8_t *)in->data.bytes.memory + one.buffer_byte,
+                             one.file_bit / 8, one.size_bytes));
         }
     } while (next_index(index, all->count, all->rank));
     return DONE;
@@ -308,5 +346,6 @@ int64_t input_tile_bytes(const input *in, const box *tile) {
 }
 
 int64_t input_run_bytes(const input *in, const box *tile) {
-    return runs_to_read(in, tile).run_bits / 8;
+    /* The elements of other tiles do not count, although a read may bring them too. */
+    return array_runs(&in->data, tile, RUNS_TO_WRITE).run_bits / 8;
 }

@@ -9,6 +9,7 @@
 typedef struct input {
     array data;
     source from;
+    pv_buffer sieve; /* close runs, with the gaps between them */
     bool is_npy;
     bool
         is_open_ended; /* a pipe whose end will tell the first extent; until then that is a guess */
@@ -31,7 +32,7 @@ outcome input_extend(input *in, box *tile);
 /* The view lasts until the next read. */
 outcome input_read(input *in, const box *tile, pv_view *view);
 
-/* The memory that reading such a tile takes, and the bytes that each system call brings. */
+/* The memory that reading such a tile takes, and the length of its runs. */
 int64_t input_tile_bytes(const input *in, const box *tile);
 int64_t input_run_bytes(const input *in, const box *tile);
 

@@ -35,7 +35,7 @@ outcome output_write(output *out, const box *tile, const pv_view *view);
 outcome output_finish(output *out);
 void output_close(output *out);
 
-/* The memory that writing such a tile takes, and the bytes that each system call moves. */
+/* The memory that writing such a tile takes, and the length of its runs. */
 int64_t output_tile_bytes(const output *out, const box *tile);
 int64_t output_run_bytes(const output *out, const box *tile);
 

@@ -2,6 +2,10 @@
 
 #include <stdlib.h>
 
+enum {
+    SMALL_GAP_BITS = 128
+};
+
 static void add_grid_axis(runs *all, int64_t count, int64_t file_step, int64_t buffer_step) {
     for (int axis = all->rank++; axis > 0; axis--) {
         all->count[axis] = all->count[axis - 1];
@@ -11,6 +15,12 @@ static void add_grid_axis(runs *all, int64_t count, int64_t file_step, int64_t b
     all->count[0] = count;
     all->file_step_bits[0] = file_step;
     all->buffer_step_bits[0] = buffer_step;
+}
+
+static bool crosses(run_kind kind, int64_t gap_bits, int64_t run_bits, int64_t gap_bytes,
+                    bool is_padding) {
+    const bool is_small = gap_bits <= max_of(run_bits, SMALL_GAP_BITS);
+    return gap_bits <= 8 * gap_bytes && (kind == RUNS_TO_WRITE ? is_padding : is_small);
 }
 
 runs runs_of(const layout *where, const box *part, run_kind kind, int64_t gap_bytes) {
@@ -24,8 +34,8 @@ runs runs_of(const layout *where, const box *part, run_kind kind, int64_t gap_by
         const int axis = order[place];
         const int64_t count = part->count[axis];
         const int64_t step = llabs(where->step_bits[axis]);
-        const bool may_cross = all.rank == 0 && step - span_bits <= 8 * gap_bytes &&
-                               (kind != RUNS_TO_WRITE || inner_axes_are_whole);
+        const bool may_cross = all.rank == 0 && crosses(kind, step - span_bits, span_bits,
+                                                        gap_bytes, inner_axes_are_whole);
         const bool joins = kind == RUNS_IN_ONE || may_cross || count == 1;
         const int64_t buffer_step = joins ? step : 8 * (ceil_div(span_bits, 8) + 1) + step % 8;
         const int64_t reach_bits = capped_product(count - 1, buffer_step);

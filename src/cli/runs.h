@@ -8,8 +8,8 @@
 #include "cli/layout.h"
 
 typedef enum run_kind {
-    RUNS_TO_READ,  /* a run may cross a short gap, whatever lies in it */
-    RUNS_TO_WRITE, /* only a short gap that is padding */
+    RUNS_TO_READ,  /* a run may cross a short gap, unless gaps would fill most of the buffer */
+    RUNS_TO_WRITE, /* a run may cross a short gap that is padding */
     RUNS_IN_ONE    /* one run spans the box, as a pipe delivers it */
 } run_kind;
 

@@ -1,10 +1,12 @@
 #include "cli/tiling.h"
 
 enum {
-    /* For longer runs, a tile may grow to this many times its usual size. */
+    /* For longer runs, a tile may grow by this many times its usual size. */
     MOST_GROWTH = 16,
     /* Runs are long enough once so few of them fill a usual tile. */
-    FEW_RUNS = 16
+    FEW_RUNS = 16,
+    /* They are too short to write one by one if it takes more than this many. */
+    CRUMBS = 16384
 };
 
 static int64_t work_extent(const tiling_rules *rules, int axis) {
@@ -102,7 +104,9 @@ static bool reads_forward(const tiling *plan, const tiling_rules *rules) {
 }
 
 static void grow_for_speed(tiling *plan, const tiling_rules *rules, bool is_slab) {
-    const int64_t most_bytes = min_of(MOST_GROWTH * rules->usual_bytes, rules->limit_bytes);
+    /* One column of a frame may already hold all of that frame in a pipe's window. */
+    const int64_t most_bytes =
+        min_of(tile_bytes(plan, rules) + MOST_GROWTH * rules->usual_bytes, rules->limit_bytes);
     int input_order[PV_MAX_RANK];
     layout_order(&rules->in->data.stored, input_order);
     for (;;) {
@@ -122,6 +126,18 @@ static void grow_for_speed(tiling *plan, const tiling_rules *rules, bool is_slab
         }
         *plan = larger;
     }
+}
+
+/* Whether the tiles, and not the output's own padding, make for a system call every few bytes. */
+static bool scatters_crumbs(const tiling *plan, const tiling_rules *rules) {
+    if (!rules->out || rules->in->is_open_ended) {
+        return false;
+    }
+    const box tile = whole_box(plan->rank, plan->size);
+    const box whole = whole_box(plan->rank, rules->in->data.extent);
+    return box_size(&whole) > 0 &&
+           output_run_bytes(rules->out, &tile) <
+               min_of(rules->usual_bytes / CRUMBS, output_run_bytes(rules->out, &whole));
 }
 
 bool tiling_plan(tiling *plan, const tiling_rules *rules) {
@@ -144,7 +160,7 @@ bool tiling_plan(tiling *plan, const tiling_rules *rules) {
         return false;
     }
     grow_for_speed(plan, rules, is_slab);
-    return true;
+    return !reads_a_pipe || output_leads || !scatters_crumbs(plan, rules);
 }
 
 static void cut_axis(const tiling *plan, const int64_t *extent, int axis, int64_t first,

@@ -33,7 +33,8 @@ typedef struct tiling {
     int64_t block[PV_MAX_RANK];
 } tiling;
 
-/* Returns false if no tile within the limit keeps the rules. It does no I/O. */
+/* Returns false if no tile within the limit keeps the rules, or if a pipe would have to be
+ * scattered over a file in crumbs. It does no I/O. */
 bool tiling_plan(tiling *plan, const tiling_rules *rules);
 
 /* Step through the tiles of work of these extents, which is not empty. */

@@ -49,6 +49,13 @@ class Pipes(CommandCase):
             self.refused(1, f"{line} {SMALL}", says, DATA)
             self.assertEqual(self.call(f"{line} {SMALL}", DATA).stdout, b"")
 
+    def test_planes_are_not_interleaved_a_byte_at_a_time(self):
+        line = "convert - out --type u8 --shape 3,400000 --axes 1,0 --memory"
+        self.refused(1, f"{line} 1M", "transpose", DATA * 4)
+        self.ok(f"{line} 4M", DATA * 4)
+        wanted = np.frombuffer(DATA * 4, np.uint8).reshape(3, -1).T
+        self.assertTrue(Path("out").read_bytes() == wanted.tobytes())
+
     def test_a_pipe_that_fits_can_do_anything(self):
         got = self.ok("convert - - --type u8 --shape -1,500 --axes 1,0", DATA)
         self.assertTrue(got == ARRAY.T.tobytes())

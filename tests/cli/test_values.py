@@ -77,9 +77,9 @@ class Values(CommandCase):
         line = "quantize - out --type f32 --to i4 --clipped --memory 4K"
         self.ok(line, values.tobytes(), says="clipped 1200 of 2000 values (60%)")
 
-    def test_stochastic_rounding_follows_the_inputs_order(self):
+    def test_stochastic_rounding_follows_the_outputs_order(self):
         values = self.rng.integers(0, 1600, (40, 70)) / np.float32(16)
-        np.save("in", values.astype(np.float32))
+        np.save("in", values.T.astype(np.float32, order="C"))
         index = np.arange(values.size, dtype=np.uint64).reshape(values.shape) + np.uint64(1001)
         draws = splitmix(splitmix(np.uint64([7])) + index * np.uint64(0x9E3779B97F4A7C15))
         goes_up = (draws >> np.uint64(40)) < values % 1 * 2**24
@@ -87,4 +87,4 @@ class Values(CommandCase):
             "convert in.npy out.npy --to u8 --round stochastic --seed 7 --first-index 1000 "
             "--axes 1,0 --memory 8K"
         )
-        self.assert_same("out.npy", (np.floor(values) + goes_up).astype(np.uint8).T)
+        self.assert_same("out.npy", (np.floor(values) + goes_up).astype(np.uint8))
