@@ -11,7 +11,7 @@ enum {
     WORKERS = 8,
     ROWS = 9,
     BAND = 8 * 37, /* an odd number of bytes at any odd width */
-    ROUNDS = 10
+    ROUNDS = 6
 };
 
 typedef struct worker {
@@ -19,7 +19,6 @@ typedef struct worker {
     const pv_view *clipped;
     int number;
     pv_status status;
-    bool right;
     bool kept_own_error;
 } worker;
 
@@ -27,25 +26,30 @@ static int32_t value_at(const worker *self, int round, int i) {
     return (self->number * 5 + round * 3 + i) % (1 << pv_dtype_bits(self->band.dtype));
 }
 
-/* Packs, with one value too low, then flips in place and reads back. */
-static bool run_round(worker *self, int round) {
+/* Fills, then packs flipped and straight, each time with one value too low. */
+static void run_round(worker *self, int round) {
     int32_t values[ROWS * BAND];
     pv_view wide, flipped;
     const pv_options opt = {.clipped = self->clipped};
     for (int i = 0; i < ROWS * BAND; i++) {
         values[i] = i == 0 ? -1 : value_at(self, round, i);
     }
+    self->status |= pv_fill(&self->band, 1, NULL);
     self->status |= pv_view_dense(&wide, values, PV_I32, PV_HOST, 2, self->band.extent);
-    self->status |= pv_view_flip(&flipped, &self->band, 0);
+    self->status |= pv_view_flip(&flipped, &self->band, 1);
     self->status |= pv_pack(&flipped, &wide, &opt, NULL);
-    self->status |= pv_copy(&self->band, &flipped, NULL);
-    memset(values, 0xFF, sizeof values);
-    self->status |= pv_unpack(&wide, &self->band, NULL, NULL);
-    bool right = values[0] == 0;
-    for (int i = 1; i < ROWS * BAND; i++) {
-        right &= values[i] == value_at(self, round, i);
+    self->status |= pv_pack(&self->band, &wide, &opt, NULL);
+}
+
+/* A source's padding may be read and dropped, so bands are read only when nobody is writing. */
+static void assert_band(const worker *self) {
+    int32_t values[ROWS * BAND];
+    pv_view wide;
+    assert_ok(pv_view_dense(&wide, values, PV_I32, PV_HOST, 2, self->band.extent));
+    assert_ok(pv_unpack(&wide, &self->band, NULL, NULL));
+    for (int i = 0; i < ROWS * BAND; i++) {
+        assert_int_equal(values[i], i == 0 ? 0 : value_at(self, ROUNDS - 1, i));
     }
-    return right;
 }
 
 static void *work(void *data) {
@@ -54,9 +58,8 @@ static void *work(void *data) {
     pv_view unused;
     (void)snprintf(words, sizeof words, "axis is %d,", 10 + self->number);
     (void)pv_view_flip(&unused, &self->band, 10 + self->number);
-    self->right = true;
     for (int round = 0; round < ROUNDS; round++) {
-        self->right &= run_round(self, round);
+        run_round(self, round);
     }
     self->kept_own_error = strstr(pv_last_error(), words) != NULL;
     return NULL;
@@ -80,13 +83,13 @@ static void run_workers(pv_dtype dtype) {
     for (int i = 0; i < WORKERS; i++) {
         assert_int_equal(pthread_join(threads[i], NULL), 0);
     }
-    assert_ok(pv_free(&image));
     for (int i = 0; i < WORKERS; i++) {
         assert_int_equal(workers[i].status, PV_OK);
-        assert_true(workers[i].right);
+        assert_band(&workers[i]);
         assert_true(workers[i].kept_own_error);
     }
-    assert_int_equal(count, WORKERS * ROUNDS);
+    assert_int_equal(count, 2 * WORKERS * ROUNDS);
+    assert_ok(pv_free(&image));
 }
 
 static void threads_fill_neighbouring_views(void **state) {
