@@ -81,6 +81,23 @@ void pvi_chain_encode(pvi_chain *chain, pvi_format to, bool symmetric, bool satu
  * for a float, and after it for an integer. */
 void pvi_set_range(pvi_real_args *args, pvi_format to, bool symmetric, bool wide);
 
+/* Room for a uniform parameter. */
+typedef union pvi_granule {
+    _Alignas(PVI_LINE_BYTES) float f32[PVI_GRANULE];
+    double f64[PVI_GRANULE];
+} pvi_granule;
+
+/* Rounds the value to the arithmetic type, and returns its spread. */
+static inline pvi_spread pvi_fill_granule(pvi_granule *granule, double value, bool wide) {
+    for (int i = 0; wide && i < PVI_GRANULE; i++) {
+        granule->f64[i] = value;
+    }
+    for (int i = 0; !wide && i < PVI_GRANULE; i++) {
+        granule->f32[i] = (float)value;
+    }
+    return (pvi_spread){granule, PVI_UNIFORM_SHIFT};
+}
+
 /* ---- rule_chain.c ---- */
 
 /* What the stages of a rule refer to while they run. */

@@ -5,18 +5,8 @@
 
 static const int64_t nowhere = INT64_MIN;
 
-static void fill_granule(uint8_t *granule, double value, bool wide) {
-    for (size_t i = 0; wide && i < PVI_GRANULE; i++) {
-        memcpy(granule + i * sizeof value, &value, sizeof value);
-    }
-    const float narrow = (float)value;
-    for (size_t i = 0; !wide && i < PVI_GRANULE; i++) {
-        memcpy(granule + i * sizeof narrow, &narrow, sizeof narrow);
-    }
-}
-
 static void set_uniform(pvi_feed *feed, double value) {
-    fill_granule(feed->granule, feed->has_factor ? value * feed->factor : value,
+    pvi_fill_granule(&feed->granule, feed->has_factor ? value * feed->factor : value,
                  feed->plan->rule.wide);
 }
 
@@ -26,8 +16,7 @@ static void init_decoder(pvi_feed *feed, const pvi_kernels *kernels) {
     pvi_chain_begin(decoder, kernels, feed->operand->format.bits);
     pvi_chain_decode(decoder, feed->operand->format, wide, true);
     if (feed->has_factor) {
-        fill_granule(feed->factor_granule, feed->factor, wide);
-        feed->factor_spread = (pvi_spread){feed->factor_granule, PVI_UNIFORM_SHIFT};
+        feed->factor_spread = pvi_fill_granule(&feed->factor_granule, feed->factor, wide);
         pvi_chain_add_real(decoder, kernels->real[wide].arithmetic, decoder->lane_log2, wide)
             ->real.scale = &feed->factor_spread;
     }
@@ -39,7 +28,7 @@ void pvi_feed_init(pvi_feed *feed, const pvi_kernels *kernels, const pvi_plan *p
     const bool is_view = pvi_plan_has(plan, PVI_FIRST_PARAM + param);
     feed->plan = plan;
     feed->operand = is_view ? &plan->operand[PVI_FIRST_PARAM + param] : NULL;
-    feed->spread = (pvi_spread){feed->granule, PVI_UNIFORM_SHIFT};
+    feed->spread = (pvi_spread){&feed->granule, PVI_UNIFORM_SHIFT};
     feed->has_factor = has_global;
     feed->factor = has_global ? pvi_param_at(plan, PVI_GLOBAL_SCALE, origin) : 1;
     if (is_view) {
@@ -167,7 +156,7 @@ void pvi_feed_box(pvi_feed *feed, const pvi_box *box, uint8_t *const *buffers) {
             set_uniform(feed, pvi_decode(format, code, feed->plan->rule.wide));
             feed->granule_bit = entries.bit;
         }
-        feed->spread = (pvi_spread){feed->granule, PVI_UNIFORM_SHIFT};
+        feed->spread = (pvi_spread){&feed->granule, PVI_UNIFORM_SHIFT};
         return;
     }
     const size_t extent_bytes = (size_t)feed->plan->rank * sizeof box->extent[0];

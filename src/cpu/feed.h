@@ -6,22 +6,22 @@
 #include "cpu/reader.h"
 
 typedef struct pvi_feed {
+    pvi_granule granule; /* a value that is uniform over a box */
+    pvi_granule factor_granule;
     pvi_spread spread;
     const pvi_plan *plan;
     const pvi_operand *operand; /* NULL for a number */
-    bool has_factor;            /* the global scale, where this is the scale and there are both */
-    double factor;
-    _Alignas(PVI_LINE_BYTES) uint8_t granule[PVI_GRANULE * sizeof(double)]; /* a uniform value */
-    int64_t granule_bit; /* where that was read */
+    double factor;              /* the global scale, where this is the scale */
+    bool has_factor;
 
-    /* The rest is for a view that changes within a box. */
-    uint8_t *values;
+    /* The rest is for a view. What was read last is kept for the next box. */
     bool repeats_by_position; /* boxes of equal extents that start at one entry have equal values */
+    int64_t granule_bit;
     int64_t values_bit;
     int64_t values_extent[PVI_MAX_AXES];
+    uint8_t *values;
     pvi_spread values_spread;
     pvi_spread factor_spread;
-    _Alignas(PVI_LINE_BYTES) uint8_t factor_granule[PVI_GRANULE * sizeof(double)];
     pvi_chain decoder;
     pvi_reader reader;
 } pvi_feed;

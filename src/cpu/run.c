@@ -1,5 +1,7 @@
 /* Running a plan: on how many threads, and in what parts. */
 #include "cpu/cpu.h"
+#include "cpu/direct.h"
+#include "cpu/isa.h"
 #include "cpu/reference.h"
 #include "cpu/threads.h"
 #include "cpu/work.h"
@@ -62,6 +64,12 @@ static void run_work(pvi_work *work) {
     }
 }
 
+static void measure_and_run(const pvi_plan *plan) {
+pvi_work work;
+pvi_work_measure(&work, plan);
+run_work(&work);
+}
+
 static bool has_byte_rows(const pvi_plan *plan, int role) {
     const pvi_operand *operand = &plan->operand[role];
     int64_t stray_bits = operand->start | plan->extent[0] * operand->format.bits;
@@ -90,17 +98,10 @@ __attribute__((noinline)) static void copy_as_bytes(const pvi_plan *plan) {
         bytes.operand[role].step[0] = 8;
     }
     pvi_plan_simplify(&bytes);
-    pvi_work work;
-    pvi_work_measure(&work, &bytes);
-    run_work(&work);
+    measure_and_run(&bytes);
 }
 
 void pvi_cpu_run(const pvi_plan *plan) {
-    if (is_packed_copy(plan)) {
-        copy_as_bytes(plan);
-        return;
-    }
-    pvi_work work;
-    pvi_work_measure(&work, plan);
-    run_work(&work);
+if (!pvi_cpu_is_always_large() && pvi_run_direct_rows(plan)) { return; }
+(is_packed_copy(plan) ? copy_as_bytes : measure_and_run)(plan);
 }

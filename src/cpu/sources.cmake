@@ -8,6 +8,7 @@ target_sources(pitchview_core PRIVATE
   ${kernel_sources}
   cpu/cells.c
   cpu/chain.c
+  cpu/direct.c
   cpu/feed.c
   cpu/grid.c
   cpu/isa.c
