@@ -141,24 +141,37 @@ static void extend_sign(pvi_chain *chain, pvi_format from) {
     }
 }
 
-void pvi_chain_decode(pvi_chain *chain, pvi_format from, bool wide, bool last) {
+static void decode_to_f32(pvi_chain *chain, pvi_format from) {
+    pvi_real_args *args = &pvi_chain_add_real(chain, chain->kernels->decode, F32_LOG2, false)->real;
+    args->format = from;
+    args->kind = lane_kind(from);
+}
+
+__attribute__((noinline)) static void decode_any(pvi_chain *chain, pvi_format from, bool wide,
+                                                 bool last) {
     const pvi_kernels *kernels = chain->kernels;
+    const bool is_long_integer =
+        !pvi_is_float(from) && (from.bits == 64 || (wide && from.bits > 16) ||
+                                (from.bits == 32 && from.family == PVI_UNSIGNED));
     extend_sign(chain, from);
-    if (pvi_is_float(from) && from.bits >= 32) {
-        /* These lanes are reals already. */
-    } else if (from.bits == 64 || (wide && !pvi_is_float(from) && from.bits > 16) ||
-               (from.bits == 32 && from.family == PVI_UNSIGNED)) {
+    if (is_long_integer) {
         pvi_real_args *args =
             &pvi_chain_add_real(chain, kernels->integer_to_f64, F64_LOG2, true)->real;
         args->format = from;
         args->last = wide && last;
-    } else {
-        pvi_real_args *args = &pvi_chain_add_real(chain, kernels->decode, F32_LOG2, false)->real;
-        args->format = from;
-        args->kind = lane_kind(from);
+    } else if (!pvi_is_float(from) || from.bits < 32) {
+        decode_to_f32(chain, from);
     }
     if (chain->lane_log2 != F32_LOG2 + wide) {
         pvi_chain_add(chain, wide ? kernels->widen : kernels->narrow, F32_LOG2 + wide);
+    }
+}
+
+void pvi_chain_decode(pvi_chain *chain, pvi_format from, bool wide, bool last) {
+    if (!wide && (from.bits == 8 || from.bits == 16)) {
+        decode_to_f32(chain, from);
+    } else {
+        decode_any(chain, from, wide, last);
     }
 }
 

@@ -20,17 +20,19 @@ typedef struct numbers {
 } numbers;
 
 static void spread_numbers(pvi_chain_inputs *inputs, numbers *held, const pvi_rule *rule) {
-    for (int param = 0; param < PVI_GLOBAL_SCALE; param++) {
-        inputs->param[param] = NULL;
+    memset((void *)inputs->param, 0, sizeof inputs->param);
+    for (int param = 0; rule->action > PVI_EXACT && param < PVI_GLOBAL_SCALE; param++) {
         if (rule->has[param]) {
-            held->spread[param] = pvi_fill_granule(&held->granule[param], rule->number[param], rule->wide);
+            held->spread[param] =
+                pvi_fill_granule(&held->granule[param], rule->number[param], rule->wide);
             inputs->param[param] = &held->spread[param];
         }
     }
 }
 
 /* Converts the rows from `first` on, as one box. */
-static void convert_rest(const pvi_plan *plan, const pvi_chain *chain, int64_t first, int64_t row_count) {
+static void convert_rest(const pvi_plan *plan, const pvi_chain *chain, int64_t first,
+                         int64_t row_count) {
     _Alignas(PVI_LINE_BYTES) uint8_t memory[2][MAX_BOX_COUNT * 8];
     uint8_t *const buffers[2] = {memory[0], memory[1]};
     const pvi_operand *src = &plan->operand[PVI_SRC];
@@ -39,7 +41,8 @@ static void convert_rest(const pvi_plan *plan, const pvi_chain *chain, int64_t f
     const int64_t count = length * row_count;
 
     pvi_rows rows = {buffers[0], src->data + (src->start >> 3) + (first << chain->first_lane_log2),
-                     length << chain->first_lane_log2, row_count > 1 ? src->step[1] >> 3 : 0, row_count};
+                     length << chain->first_lane_log2, row_count > 1 ? src->step[1] >> 3 : 0,
+                     row_count};
     chain->kernels->copy_rows(&rows, rows.out_pitch);
     rows.out = dst->data + (dst->start >> 3) + (first << chain->lane_log2);
     rows.in_pitch = length << chain->lane_log2;
@@ -73,7 +76,8 @@ bool pvi_run_direct_rows(const pvi_plan *plan) {
     int64_t done = 0;
     if (!is_one_box) {
         done = plan->extent[0] & -PVI_GROUP;
-        chain.stage->run(dst->data + (dst->start >> 3), src->data + (src->start >> 3), done, chain.stage);
+        chain.stage->run(dst->data + (dst->start >> 3), src->data + (src->start >> 3), done,
+                         chain.stage);
     }
     if (done < plan->extent[0]) {
         convert_rest(plan, &chain, done, row_count);

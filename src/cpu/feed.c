@@ -7,7 +7,7 @@ static const int64_t nowhere = INT64_MIN;
 
 static void set_uniform(pvi_feed *feed, double value) {
     pvi_fill_granule(&feed->granule, feed->has_factor ? value * feed->factor : value,
-                 feed->plan->rule.wide);
+                     feed->plan->rule.wide);
 }
 
 static void init_decoder(pvi_feed *feed, const pvi_kernels *kernels) {

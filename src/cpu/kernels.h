@@ -24,7 +24,7 @@ enum {
 
 /* log2 of the bytes in the lane of a code. */
 static inline int pvi_lane_log2(int bits) {
-    return (bits > 8) + (bits > 16) + (bits > 32);
+    return 29 - __builtin_clz((unsigned)(bits - 1) | 7);
 }
 
 /* A parameter's value for each lane i, at values[i >> shift]. With a shift above 0, every

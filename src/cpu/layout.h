@@ -4,6 +4,7 @@
 #define PVI_CPU_LAYOUT_H
 
 #include "cpu/grid.h"
+#include "cpu/kernels.h"
 
 typedef struct pvi_level {
     int64_t step;  /* in bits */
@@ -28,7 +29,7 @@ static inline int64_t pvi_level_extent(const pvi_level *level, const int64_t *bo
 /* Whether codes in a dense stream are laid out as lanes are. */
 static inline bool pvi_is_lane_format(pvi_format format) {
     return format.bits == 8 ||
-           (!format.big_endian && (format.bits == 16 || format.bits == 32 || format.bits == 64));
+           (!format.big_endian && (format.bits & (format.bits - 1)) == 0 && format.bits > 8);
 }
 
 /* A walk over the levels of a box from `first` up to `end`. */

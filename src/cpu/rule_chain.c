@@ -194,7 +194,8 @@ static bool exact_needs_f64(const pvi_rule *rule) {
            (!pvi_fits_f32(rule->from) && rule->to.bits != 32 && rule->to.bias >= 127);
 }
 
-static void add_through_reals(pvi_chain *chain, const pvi_plan *plan, pvi_chain_inputs *inputs) {
+__attribute__((noinline)) static void add_through_reals(pvi_chain *chain, const pvi_plan *plan,
+                                                        pvi_chain_inputs *inputs) {
     const pvi_rule *rule = &plan->rule;
     const pvi_spread *const *param = inputs->param;
     const bool is_exact = rule->action == PVI_EXACT;
@@ -234,6 +235,9 @@ bool pvi_chain_rule(pvi_chain *chain, const pvi_plan *plan, pvi_chain_inputs *in
         add_table(chain, plan, inputs);
     } else if (rule->action == PVI_EXACT && !pvi_is_float(rule->from) && !pvi_is_float(rule->to)) {
         return pvi_chain_integers(chain, rule, plan->clipped ? &inputs->clipped : NULL);
+    } else if (rule->action == PVI_EXACT && rule->to.kind == PV_KIND_F32 && !plan->clipped &&
+               !rule->conjugate) {
+        pvi_chain_decode(chain, rule->from, false, false);
     } else {
         add_through_reals(chain, plan, inputs);
     }

@@ -65,9 +65,9 @@ static void run_work(pvi_work *work) {
 }
 
 static void measure_and_run(const pvi_plan *plan) {
-pvi_work work;
-pvi_work_measure(&work, plan);
-run_work(&work);
+    pvi_work work;
+    pvi_work_measure(&work, plan);
+    run_work(&work);
 }
 
 static bool has_byte_rows(const pvi_plan *plan, int role) {
@@ -102,6 +102,8 @@ __attribute__((noinline)) static void copy_as_bytes(const pvi_plan *plan) {
 }
 
 void pvi_cpu_run(const pvi_plan *plan) {
-if (!pvi_cpu_is_always_large() && pvi_run_direct_rows(plan)) { return; }
-(is_packed_copy(plan) ? copy_as_bytes : measure_and_run)(plan);
+    if (!pvi_cpu_is_always_large() && pvi_run_direct_rows(plan)) {
+        return;
+    }
+    (is_packed_copy(plan) ? copy_as_bytes : measure_and_run)(plan);
 }

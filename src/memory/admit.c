@@ -113,9 +113,18 @@ static pv_status refuse_capture(const pvi_job *job, pv_stream stream, const char
     return PV_OK;
 }
 
+/* Whether there are only dst and src, in pageable memory. */
+static bool is_host_pair(const pvi_job *job) {
+    return job->plan.roles == (1U << PVI_DST | 1U << PVI_SRC) && !job->clipped &&
+           job->view[PVI_DST]->space == PV_HOST && job->view[PVI_SRC]->space == PV_HOST;
+}
+
 pv_status pvi_admit_on_cpu(const pvi_job *job, pv_stream stream, bool *waits) {
     const bool may_ask = pvi_thread_uses_gpu();
     *waits = false;
+    if (!may_ask && is_host_pair(job)) {
+        return PV_OK;
+    }
     for (int number = 0; number <= COUNTER; number++) {
         const pv_view *view = view_at(job, number);
         pvi_place found = {PV_DEVICE, 0};

@@ -5,6 +5,8 @@
 #include "memory/job.h"
 #include "view/check.h"
 
+#include <stddef.h>
+
 typedef struct pvi_call {
     const char *name;
     pv_op op;
@@ -12,6 +14,7 @@ typedef struct pvi_call {
     const pv_view *dst;    /* NULL when only scales are computed */
     const pv_view *src;    /* NULL in a fill */
     pv_dtype target;       /* dst's type, or the one that scales are computed for */
+    uint32_t given;        /* bit p: parameter p is a number or a view */
     uint32_t written;      /* bit p: parameter p is an output */
     bool low_is_dst;
     pvi_measure measure[PVI_ROLE_COUNT];
@@ -20,9 +23,10 @@ typedef struct pvi_call {
 extern const char *const pvi_param_names[PVI_PARAM_COUNT];
 
 static inline const pv_param *pvi_call_param(const pvi_call *call, int param) {
-    const pv_options *opt = call->opt;
-    const pv_param *const all[] = {&opt->scale, &opt->zero_point, &opt->offset, &opt->global_scale};
-    return all[param];
+    static const size_t offsets[] = {offsetof(pv_options, scale), offsetof(pv_options, zero_point),
+                                     offsetof(pv_options, offset),
+                                     offsetof(pv_options, global_scale)};
+    return (const pv_param *)((const char *)call->opt + offsets[param]);
 }
 
 /* ---- options.c ---- */

@@ -66,7 +66,7 @@ static pv_status add_operands(const pvi_call *call, pvi_job *job) {
         plan->dst_shift = plan->operand[PVI_LOW].format.bits;
     }
     pvi_plan_add_index(plan);
-    for (int which = 0; which < PVI_PARAM_COUNT; which++) {
+    for (int which = 0; call->given >> which != 0; which++) {
         const pv_param *param = pvi_call_param(call, which);
         if (plan->rule.has[which] && param->kind == PV_PARAM_VIEW) {
             PVI_TRY(check_addressable(param->view, pvi_param_names[which], job->device));
@@ -90,7 +90,7 @@ static pv_status refuse_overlap(const char *a, const char *b) {
 }
 
 /* `first` is the lower role of the two. */
-static pv_status check_pair(const pvi_call *call, pvi_job *job, int first, int second) {
+static inline pv_status check_pair(const pvi_call *call, pvi_job *job, int first, int second) {
     const pv_view *a = job->view[first];
     const pv_view *b = job->view[second];
     if ((!is_written(call, first) && !is_written(call, second)) ||
@@ -112,6 +112,9 @@ static pv_status check_pair(const pvi_call *call, pvi_job *job, int first, int s
 static pv_status check_overlap(const pvi_call *call, pvi_job *job) {
     job->overlaps = false;
     const uint32_t arrays = job->plan.roles & ~(1U << PVI_INDEX);
+    if (arrays == (1U << PVI_DST | 1U << PVI_SRC)) {
+        return check_pair(call, job, PVI_DST, PVI_SRC);
+    }
     for (uint32_t firsts = arrays; firsts != 0; firsts &= firsts - 1) {
         for (uint32_t seconds = firsts & (firsts - 1); seconds != 0; seconds &= seconds - 1) {
             PVI_TRY(check_pair(call, job, __builtin_ctz(firsts), __builtin_ctz(seconds)));

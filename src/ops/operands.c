@@ -155,7 +155,7 @@ pv_status pvi_call_check_operands(pvi_call *call) {
     if (call->opt->low_bits) {
         PVI_TRY(check_low_bits(call));
     }
-    for (int param = 0; param < PVI_PARAM_COUNT; param++) {
+    for (int param = 0; call->given >> param != 0; param++) {
         if (pvi_call_param(call, param)->kind == PV_PARAM_VIEW) {
             PVI_TRY(check_param_view(call, param));
         }

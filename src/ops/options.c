@@ -11,7 +11,12 @@ enum {
         PV_CONJUGATE | PV_ALIGN_MSB | PV_SYMMETRIC | PV_SCALE_IS_GAIN | PV_NO_SATURATE | PV_MATH_F64
 };
 
-static pv_status check_param(const pv_param *param, const char *name) {
+static bool is_zeroed(const pv_param *param) {
+    return ((uint32_t)param->kind | param->reserved | pvi_f64_bits(param->value) |
+            (uintptr_t)param->view) == 0;
+}
+
+__attribute__((noinline)) static pv_status check_param(const pv_param *param, const char *name) {
     if (param->kind < PV_PARAM_ABSENT || param->kind > PV_PARAM_VIEW || param->reserved != 0) {
         return PVI_FAIL(PV_ERR_ARGUMENT,
                         "%s has kind %d and reserved word %u; write it with PV_VALUE(), "
@@ -59,10 +64,8 @@ static pv_status check_members(const pv_options *opt) {
 
 /* The name of an option that asks for arithmetic, or NULL. */
 static const char *arithmetic_option(const pvi_call *call) {
-    for (int param = 0; param < PVI_PARAM_COUNT; param++) {
-        if (pvi_call_param(call, param)->kind != PV_PARAM_ABSENT) {
-            return pvi_param_names[param];
-        }
+    if (call->given != 0) {
+        return pvi_param_names[__builtin_ctz(call->given)];
     }
     if (call->opt->levels) {
         return "levels";
@@ -94,14 +97,19 @@ pv_status pvi_call_begin(pvi_call *call, const char *name, pv_op op, const pv_op
     call->opt = opt ? opt : &defaults;
     call->dst = NULL;
     call->src = NULL;
+    call->given = 0;
     call->written = 0;
     call->low_is_dst = false;
     if (!opt) {
         return PV_OK;
     }
     PVI_TRY(check_members(opt));
-    for (int param = 0; param < PVI_PARAM_COUNT; param++) {
-        PVI_TRY(check_param(pvi_call_param(call, param), pvi_param_names[param]));
+    for (int which = 0; which < PVI_PARAM_COUNT; which++) {
+        const pv_param *param = pvi_call_param(call, which);
+        if (!is_zeroed(param)) {
+            PVI_TRY(check_param(param, pvi_param_names[which]));
+            call->given |= (uint32_t)(param->kind != PV_PARAM_ABSENT) << which;
+        }
     }
     return check_suits_op(call);
 }

@@ -4,12 +4,12 @@
 /* The format of whole codes on one side. */
 static pvi_format side_format(const pvi_call *call, pv_dtype dtype, bool is_dst) {
     const pv_view *low = call->opt->low_bits;
-    const pvi_format format = pvi_format_of(dtype);
-    if (!low || is_dst != call->low_is_dst) {
-        return format;
+    if (low && is_dst == call->low_is_dst) {
+        const int bits = pv_dtype_bits(pv_dtype_component(dtype)) +
+                         pv_dtype_bits(pv_dtype_component(low->dtype));
+        dtype = pv_dtype_kind(dtype) == PV_KIND_UINT ? pv_uint(bits) : pv_int(bits);
     }
-    const int bits = format.bits + pvi_format_of(low->dtype).bits;
-    return pvi_format_of(format.family == PVI_UNSIGNED ? pv_uint(bits) : pv_int(bits));
+    return pvi_format_of(dtype);
 }
 
 static pv_status refuse_types(const pvi_call *call, const char *need) {

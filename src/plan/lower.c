@@ -1,6 +1,6 @@
 #include "plan/plan.h"
 
-static void set_axis(pvi_operand *operand, int axis, int64_t step, int64_t block) {
+static void set_axis(pvi_operand *operand, int64_t axis, int64_t step, int64_t block) {
     operand->step[axis] = step;
     operand->block[axis] = step == 0 ? 1 : block;
     operand->phase[axis] = 0;
@@ -35,8 +35,9 @@ void pvi_plan_add_array(pvi_plan *plan, int role, const pv_view *view) {
     if (pv_dtype_is_complex(view->dtype)) {
         set_axis(operand, 0, operand->format.bits, 1);
     }
-    for (int axis = 0; axis < view->rank; axis++) {
-        set_axis(operand, plan->rank - 1 - axis, pv_view_step_bits(view, axis), 1);
+#pragma GCC unroll 1
+    for (int64_t axis = view->rank - 1, place = plan->rank - view->rank; axis >= 0; axis--) {
+        set_axis(operand, place++, pv_view_step_bits(view, (int32_t)axis), 1);
     }
 }
 

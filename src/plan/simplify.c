@@ -22,10 +22,10 @@ static void swap(int64_t *values, int a, int b) {
     values[b] = held;
 }
 
-static void swap_axes(pvi_plan *plan, const operand_list *list, int a, int b) {
-    if (a == b) {
-        return;
-    }
+/* For passes that most plans skip, and whose set-up they would otherwise pay for. */
+#define OUT_OF_LINE __attribute__((noinline))
+
+OUT_OF_LINE static void swap_axes(pvi_plan *plan, const operand_list *list, int a, int b) {
     swap(plan->extent, a, b);
     for (int i = 0; i < list->count; i++) {
         swap(list->at[i]->step, a, b);
@@ -34,7 +34,7 @@ static void swap_axes(pvi_plan *plan, const operand_list *list, int a, int b) {
     }
 }
 
-static void flip_axis(const pvi_plan *plan, const operand_list *list, int axis) {
+OUT_OF_LINE static void flip_axis(const pvi_plan *plan, const operand_list *list, int axis) {
     for (int i = 0; i < list->count; i++) {
         pvi_operand *operand = list->at[i];
         const int64_t block = operand->block[axis];
@@ -46,7 +46,7 @@ static void flip_axis(const pvi_plan *plan, const operand_list *list, int axis) 
 }
 
 /* A parameter whose one block covers the axis does not move along it. */
-static void drop_idle_blocks(const pvi_plan *plan, const operand_list *list, int axis) {
+OUT_OF_LINE static void drop_idle_blocks(const pvi_plan *plan, const operand_list *list, int axis) {
     for (int i = 0; i < list->count; i++) {
         pvi_operand *operand = list->at[i];
         if (plan->extent[axis] <= operand->block[axis] - operand->phase[axis]) {
@@ -71,7 +71,9 @@ static void order_axes(pvi_plan *plan, const operand_list *list) {
         if (lead[axis] < 0) {
             flip_axis(plan, list, axis);
         }
-        swap_axes(plan, list, axis, kept);
+        if (axis != kept) {
+            swap_axes(plan, list, axis, kept);
+        }
         for (int place = kept++; place > 0 && lead[place - 1] > lead[place]; place--) {
             swap_axes(plan, list, place - 1, place);
         }
@@ -120,15 +122,15 @@ static void merge_axes(pvi_plan *plan, const operand_list *list) {
     for (int axis = 1; axis < plan->rank; axis++) {
         if (can_merge(plan, list, last, axis)) {
             merge(plan, list, last, axis);
-        } else {
-            swap_axes(plan, list, axis, ++last);
+        } else if (++last != axis) {
+            swap_axes(plan, list, axis, last);
         }
     }
     plan->rank = last + 1;
 }
 
 /* A lone component is a dense row of one. */
-static void make_unit_row(pvi_plan *plan, const operand_list *list) {
+OUT_OF_LINE static void make_unit_row(pvi_plan *plan, const operand_list *list) {
     plan->rank = 1;
     plan->extent[0] = 1;
     for (int i = 0; i < list->count; i++) {
@@ -139,7 +141,40 @@ static void make_unit_row(pvi_plan *plan, const operand_list *list) {
     }
 }
 
-void pvi_plan_simplify(pvi_plan *plan) {
+/* Most plans have just dst and src, on axes that are in order and longer than 1. */
+static bool is_ordered_pair(const pvi_plan *plan) {
+    const int64_t *step = plan->operand[PVI_DST].step;
+    if (plan->roles != (1U << PVI_DST | 1U << PVI_SRC) || plan->rank == 0) {
+        return false;
+    }
+    int64_t below = 0;
+    for (int axis = 0; axis < plan->rank; below = step[axis++]) {
+        if (plan->extent[axis] == 1 || step[axis] <= below) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* merge_axes() for such a plan, which has no blocks. */
+static void merge_pair(pvi_plan *plan) {
+    int64_t *dst = plan->operand[PVI_DST].step;
+    int64_t *src = plan->operand[PVI_SRC].step;
+    int last = 0;
+    for (int axis = 1; axis < plan->rank; axis++) {
+        if (dst[axis] == dst[last] * plan->extent[last] &&
+            src[axis] == src[last] * plan->extent[last]) {
+            plan->extent[last] *= plan->extent[axis];
+        } else if (++last != axis) {
+            plan->extent[last] = plan->extent[axis];
+            dst[last] = dst[axis];
+            src[last] = src[axis];
+        }
+    }
+    plan->rank = last + 1;
+}
+
+OUT_OF_LINE static void simplify_any(pvi_plan *plan) {
     operand_list list;
     list_operands(&list, plan);
     if (list.count == 0) {
@@ -150,5 +185,13 @@ void pvi_plan_simplify(pvi_plan *plan) {
         make_unit_row(plan, &list);
     } else {
         merge_axes(plan, &list);
+    }
+}
+
+void pvi_plan_simplify(pvi_plan *plan) {
+    if (is_ordered_pair(plan)) {
+        merge_pair(plan);
+    } else {
+        simplify_any(plan);
     }
 }

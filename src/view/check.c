@@ -41,6 +41,10 @@ static pv_status check_header(const pv_view *view, const char *name) {
     return pvi_check_rank(view->rank, name);
 }
 
+static bool pitch_fits(int64_t pitch) {
+    return pitch > -PVI_MAX_SPAN_BITS / 8 && pitch < PVI_MAX_SPAN_BITS / 8;
+}
+
 static pv_status check_axis(const pv_view *view, const char *name, int axis) {
     if (view->extent[axis] < 0) {
         return PVI_FAIL(PV_ERR_SHAPE, "%s has extent %" PRId64 " on axis %d; it must be 0 or more",
@@ -50,7 +54,7 @@ static pv_status check_axis(const pv_view *view, const char *name, int axis) {
         return PVI_FAIL(PV_ERR_ARGUMENT, "%s has pitch_bits %d on axis %d; it must be 0 to 7", name,
                         view->pitch_bits[axis], axis);
     }
-    if (view->pitch[axis] <= -PVI_MAX_SPAN_BITS / 8 || view->pitch[axis] >= PVI_MAX_SPAN_BITS / 8) {
+    if (!pitch_fits(view->pitch[axis])) {
         return PVI_FAIL(PV_ERR_RANGE,
                         "%s has pitch %" PRId64 " on axis %d, which overflows: a step must be "
                         "below 2^60 bits",
@@ -59,13 +63,15 @@ static pv_status check_axis(const pv_view *view, const char *name, int axis) {
     return PV_OK;
 }
 
-static bool measure_fits(const pv_view *view, pvi_measure *measure) {
+/* Returns false if an axis is wrong or empty, or if the size overflows. */
+static inline bool measure_fits(const pv_view *view, pvi_measure *measure) {
     int64_t count = 1;
     int64_t below = 0;
     int64_t span = pv_dtype_bits(view->dtype);
     for (int axis = 0; axis < view->rank; axis++) {
         int64_t reach;
-        if (!pvi_mul_fits(count, view->extent[axis], &count) ||
+        if (view->extent[axis] <= 0 || view->pitch_bits[axis] > 7 ||
+            !pitch_fits(view->pitch[axis]) || !pvi_mul_fits(count, view->extent[axis], &count) ||
             !pvi_mul_fits(view->extent[axis] - 1, pv_view_step_bits(view, axis), &reach) ||
             reach <= -PVI_MAX_SPAN_BITS || reach >= PVI_MAX_SPAN_BITS - span) {
             return false;
@@ -87,8 +93,9 @@ static bool wraps_address_space(const pv_view *view, const pvi_measure *measure)
            UINTPTR_MAX - address < (uint64_t)(measure->end_bit + 7) >> 3;
 }
 
-pv_status pvi_view_measure(const pv_view *view, const char *name, pvi_measure *measure) {
-    PVI_TRY(check_header(view, name));
+/* Finds out why a view is not the usual kind. Of those, only an empty one is valid. */
+__attribute__((noinline)) static pv_status measure_unusual(const pv_view *view, const char *name,
+                                                           pvi_measure *measure) {
     bool empty = false;
     for (int axis = 0; axis < view->rank; axis++) {
         PVI_TRY(check_axis(view, name, axis));
@@ -109,11 +116,28 @@ pv_status pvi_view_measure(const pv_view *view, const char *name, pvi_measure *m
         return PVI_FAIL(PV_ERR_ARGUMENT, "%s has extents %s, but its data is NULL", name,
                         pvi_shape_text(view, shape));
     }
-    if (wraps_address_space(view, measure)) {
-        return PVI_FAIL(PV_ERR_RANGE, "the pitches of %s take it from %p out of the address space",
-                        name, view->data);
+    return PVI_FAIL(PV_ERR_RANGE, "the pitches of %s take it from %p out of the address space",
+                    name, view->data);
+}
+
+pv_status pvi_view_measure(const pv_view *view, const char *name, pvi_measure *measure) {
+    PVI_TRY(check_header(view, name));
+    return measure_fits(view, measure) && view->data && !wraps_address_space(view, measure)
+               ? PV_OK
+               : measure_unusual(view, name, measure);
+}
+
+/* The usual case of the next test, which takes one pass. */
+static bool nests_in_order(const pv_view *view) {
+    int64_t inside = pv_dtype_bits(view->dtype);
+    for (int axis = view->rank - 1; axis >= 0; axis--) {
+        const int64_t step = pv_view_step_bits(view, axis);
+        if (step < inside) {
+            return false;
+        }
+        inside += (view->extent[axis] - 1) * step;
     }
-    return PV_OK;
+    return true;
 }
 
 /* Each step must cover the span of the axes with smaller steps. */
@@ -148,7 +172,7 @@ pv_status pvi_view_measure_output(const pv_view *view, const char *name, pvi_mea
                         "this call writes it",
                         name);
     }
-    return measure->count > 1 ? check_self_overlap(view, name) : PV_OK;
+    return measure->count > 1 && !nests_in_order(view) ? check_self_overlap(view, name) : PV_OK;
 }
 
 pv_status pvi_view_set_dense_steps(pv_view *view) {
