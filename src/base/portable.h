@@ -40,4 +40,18 @@ PVI_INLINE double pvi_bits_f64(uint64_t bits) {
     return value;
 }
 
+/* The nearest f32, as a double. Use it in place of two casts: where GCC 12 vectorizes a pair of
+ * those, it drops both and rounds nothing. The empty statement hides the f32 from it. */
+PVI_INLINE double pvi_nearest_f32(double value) {
+    float narrow = (float)value;
+#if defined(__x86_64__) && !defined(__CUDACC__)
+    __asm__("" : "+x"(narrow));
+#elif defined(__aarch64__) && !defined(__CUDACC__)
+    __asm__("" : "+w"(narrow));
+#elif !defined(__CUDA_ARCH__)
+    __asm__("" : "+m"(narrow));
+#endif
+    return narrow;
+}
+
 #endif

@@ -67,7 +67,7 @@ PVI_INLINE double pvi_decode(pvi_format format, uint64_t code, bool wide) {
     const double value = pvi_is_float(format)
                              ? pvi_float_decode(format, code)
                              : pvi_integer_to_double(pvi_integer_decode(format, code), wide);
-    return wide ? value : (double)(float)value;
+    return wide ? value : pvi_nearest_f32(value);
 }
 
 #endif

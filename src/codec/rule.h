@@ -53,7 +53,7 @@ typedef struct pvi_inputs {
 /* Rounds a step's result to the arithmetic type. f64 has more than twice the digits of f32, so a
  * sum, product or quotient of two f32 that is rounded through it equals the one made in f32. */
 PVI_INLINE double pvi_step(const pvi_rule *rule, double value) {
-    return rule->wide ? value : (double)(float)value;
+    return rule->wide ? value : pvi_nearest_f32(value);
 }
 
 PVI_INLINE bool pvi_has_scale(const pvi_rule *rule) {

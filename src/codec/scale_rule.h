@@ -42,7 +42,7 @@ PVI_INLINE pvi_range pvi_range_join(pvi_range a, pvi_range b) {
 }
 
 PVI_INLINE double pvi_scale_step(const pvi_scale_rule *rule, double value) {
-    return rule->wide ? value : (double)(float)value;
+    return rule->wide ? value : pvi_nearest_f32(value);
 }
 
 /* The largest power of two that is not above a value, or 0 for 0. */

@@ -1,6 +1,8 @@
 /* Element types, their names, and the other static answers of the library. */
 #include "unit/groups.h"
 
+#include "codec/rule.h"
+
 #include <stdio.h>
 
 typedef struct named_type {
@@ -141,6 +143,22 @@ static void constructors_and_questions_agree(void **state) {
     assert_string_equal(pv_dtype_name(PV_U8, NULL), "");
 }
 
+/* The shape of code in which GCC 12 loses a rounding; see pvi_nearest_f32(). */
+__attribute__((noinline)) static void round_pair(double *pair, double a, double b) {
+    const pvi_rule in_f32 = {0};
+    pair[0] = pvi_step(&in_f32, a);
+    pair[1] = pvi_step(&in_f32, b);
+}
+
+static void neighbouring_steps_each_round(void **state) {
+    (void)state;
+    const volatile double unknown[] = {0.3, 16777217};
+    double pair[2];
+    round_pair(pair, unknown[0], unknown[1]);
+    assert_number(pair[0], 0x1.333334p-2);
+    assert_number(pair[1], 16777216);
+}
+
 static void statuses_keep_their_numbers(void **state) {
     (void)state;
     static const char *const names[] = {
@@ -169,6 +187,7 @@ int pvt_test_types(void) {
         cmocka_unit_test(other_spellings_parse),
         cmocka_unit_test(unknown_names_are_refused),
         cmocka_unit_test(constructors_and_questions_agree),
+        cmocka_unit_test(neighbouring_steps_each_round),
         cmocka_unit_test(statuses_keep_their_numbers),
         cmocka_unit_test(the_version_is_that_of_the_headers),
     };
