@@ -56,7 +56,14 @@ int pvt_list_backends(pvt_backend list[PVT_MAX_BACKENDS]) {
     if (wants_gpu && pv_device_count() > 0) {
         list[count++] = (pvt_backend){"gpu", PV_DEVICE, PVI_ISA_COUNT - 1};
     }
-    return count;
+    const char *names = getenv("PV_BACKENDS");
+    int kept = 0;
+    for (int i = 0; i < count; i++) {
+        if (!names || strstr(names, list[i].name)) {
+            list[kept++] = list[i];
+        }
+    }
+    return kept;
 }
 
 void pvt_use_backend(const pvt_backend *backend) {
@@ -90,6 +97,11 @@ void pvt_read_arguments(int argc, char **argv) {
     }
     if (!wants_cpu && pv_device_count() == 0) {
         (void)printf("SKIPPED: there is no GPU, or this build has no CUDA\n");
+        exit(PVT_EXIT_SKIPPED);
+    }
+    pvt_backend backends[PVT_MAX_BACKENDS];
+    if (pvt_list_backends(backends) == 0) {
+        (void)printf("SKIPPED: PV_BACKENDS names no back end that is here\n");
         exit(PVT_EXIT_SKIPPED);
     }
 }

@@ -16,7 +16,8 @@ typedef struct pvt_backend {
     int level;        /* of calls on the CPU: a pvi_isa, or PVT_REFERENCE */
 } pvt_backend;
 
-/* Lists the back ends of this machine that the command line asks for, and returns how many. */
+/* Lists the back ends of this machine that the command line asks for, and returns how many. The
+ * variable PV_BACKENDS, such as "reference,avx2", narrows them further. */
 int pvt_list_backends(pvt_backend list[PVT_MAX_BACKENDS]);
 
 /* Sends later calls on the CPU, from any thread, to a back end's level. */

@@ -34,9 +34,7 @@ static const pv_view *view_or_null(const pvt_call *call, int role) {
     return pvt_has(call, role) ? &call->view[role] : NULL;
 }
 
-pv_status pvt_call_run(const pvt_call *call) {
-    const pv_view *dst = &call->view[PVT_DST];
-    const pv_view *src = &call->view[PVT_SRC];
+pv_options pvt_call_options(const pvt_call *call) {
     pv_options opt = call->opt;
     for (int role = PVT_SCALE; role <= PVT_GLOBAL_SCALE; role++) {
         pvt_param(&opt, role)->view = view_or_null(call, role);
@@ -44,6 +42,13 @@ pv_status pvt_call_run(const pvt_call *call) {
     opt.low_bits = view_or_null(call, PVT_LOW);
     opt.clipped = view_or_null(call, PVT_CLIPPED);
     opt.levels = opt.level_count ? call->levels : NULL;
+    return opt;
+}
+
+pv_status pvt_call_run(const pvt_call *call) {
+    const pv_view *dst = &call->view[PVT_DST];
+    const pv_view *src = &call->view[PVT_SRC];
+    const pv_options opt = pvt_call_options(call);
     switch (call->op) {
     case PVT_OP_FILL:
         return pv_fill(dst, call->fill, NULL);
@@ -69,7 +74,7 @@ static void print_operand(const pvt_call *call, int role) {
     char text[PV_DESCRIPTION_SIZE];
     (void)fprintf(stderr, "  %-12s %s, at %p", pvt_role_names[role],
                   pv_view_describe(view, text, sizeof text), view->data);
-    for (int axis = 0; param && axis < view->rank; axis++) {
+    for (int axis = 0; param && axis < view->rank && axis < PV_MAX_RANK; axis++) {
         (void)fprintf(stderr, "%s %" PRId64, axis ? "" : ", blocks", param->block[axis]);
     }
     (void)fputc('\n', stderr);

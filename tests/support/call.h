@@ -57,6 +57,9 @@ int pvt_packed_side(const pvt_call *call);
 /* The type of one side's whole codes, with its low piece. */
 pv_dtype pvt_whole_type(const pvt_call *call, int side);
 
+/* Its options, which point into it. */
+pv_options pvt_call_options(const pvt_call *call);
+
 /* Makes the call, on the default stream. */
 pv_status pvt_call_run(const pvt_call *call);
 

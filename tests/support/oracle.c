@@ -1,7 +1,5 @@
 #include "support/oracle.h"
 
-#include "codec/rule.h"
-
 #include <stdlib.h>
 
 bool pvt_is_wide(const pvt_call *call) {
@@ -25,7 +23,7 @@ pvt_cursor pvt_entry_for(const pvt_call *call, int role, const pvt_cursor *at) {
 double pvt_param_value(const pvt_call *call, int role, const pvt_cursor *at, bool wide) {
     if (!pvt_has(call, role)) {
         const double number = pvt_param(&call->opt, role)->value;
-        return wide ? number : (double)(float)number;
+        return wide ? number : pvi_nearest_f32(number);
     }
     const pvt_cursor entry = pvt_entry_for(call, role, at);
     return pvi_decode(pvi_format_of(call->view[role].dtype), pvt_get(&call->view[role], &entry),
@@ -36,8 +34,7 @@ static int msb_width(pvi_format format) {
     return format.family == PVI_SIGN ? 2 : format.bits;
 }
 
-/* Unlike the library's rule, this one takes no short cut for a conversion that keeps the codes. */
-static pvi_rule rule_of(const pvt_call *call) {
+pvi_rule pvt_rule_of(const pvt_call *call) {
     const pv_options *opt = &call->opt;
     pvi_rule rule = {.to = pvi_format_of(pvt_whole_type(call, PVT_DST)), .action = PVI_EXACT};
     rule.from = pvi_format_of(call->op == PVT_OP_FILL ? PV_F64 : pvt_whole_type(call, PVT_SRC));
@@ -100,7 +97,7 @@ static uint64_t source_code(const pvt_call *call, const pvt_cursor *at) {
 
 /* Returns how many were clipped. */
 static uint64_t compute_codes(const pvt_call *call, uint64_t *codes) {
-    pvi_rule rule = rule_of(call);
+    pvi_rule rule = pvt_rule_of(call);
     pvi_levels sorted;
     pvi_inputs in = {.level_values = call->levels, .level_codes = sorted.code};
     if (rule.action == PVI_QUANTIZE) {

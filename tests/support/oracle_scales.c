@@ -12,7 +12,7 @@ typedef struct interval {
 } interval;
 
 static double step(const pvt_call *call, double value) {
-    return pvt_is_wide(call) ? value : (double)(float)value;
+    return pvt_is_wide(call) ? value : pvi_nearest_f32(value);
 }
 
 static double clamp(double value, interval limits) {
