@@ -1,0 +1,39 @@
+# libFuzzer targets. Build them in a folder of their own, with Clang:
+#
+#   CC=clang CXX=clang++ cmake -B build-fuzz -DPITCHVIEW_FUZZ=ON -DPITCHVIEW_CUDA=OFF \
+#       -DPITCHVIEW_SANITIZE=address,undefined
+#   cmake --build build-fuzz --target fuzzers && ctest --test-dir build-fuzz -L fuzz
+#
+# CTest makes a short, seeded run. For a long one, give a program -max_total_time=600, an empty
+# folder for its corpus, and its folder under seeds/.
+
+option(PITCHVIEW_FUZZ "Build the libFuzzer targets; needs Clang and a sanitizer" OFF)
+if(NOT PITCHVIEW_FUZZ)
+  return()
+endif()
+if(NOT CMAKE_C_COMPILER_ID MATCHES Clang OR NOT PITCHVIEW_SANITIZE)
+  message(FATAL_ERROR "PITCHVIEW_FUZZ needs CC=clang and -DPITCHVIEW_SANITIZE=address,undefined")
+endif()
+
+target_compile_options(pitchview_core PRIVATE -fsanitize=fuzzer-no-link)
+add_custom_target(fuzzers)
+
+# pitchview_add_fuzzer(NAME RUNS LIBRARY...) builds tests/bin/fuzz_NAME from NAME.c.
+function(pitchview_add_fuzzer name runs)
+  pitchview_test_program(fuzz_${name} "${ARGN};pitchview_static" ${name}.c)
+  target_compile_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  add_dependencies(fuzzers fuzz_${name})
+
+  # A folder would be written to, and the next run would differ; files are only read.
+  file(GLOB seeds ${CMAKE_CURRENT_SOURCE_DIR}/seeds/${name}/*)
+  if(seeds)
+    list(JOIN seeds , seeds)
+    set(seeds -seed_inputs=${seeds})
+  endif()
+  pitchview_test_entry(fuzz.${name} fuzz fuzz_${name} -seed=1 -runs=${runs} -len_control=0
+                       -max_len=512 -timeout=20 ${seeds})
+endfunction()
+
+pitchview_add_fuzzer(type_name 200000)
+pitchview_add_fuzzer(call 60000)
