@@ -1,2 +1,9 @@
 pitchview_add_test(differential GPU EMULATED
                    SOURCES draw_call.c draw_data.c draw_layout.c main.c sweep.c trial.c)
+
+# With so little staging, a small array crosses the bus in many chunks.
+if(TARGET test_differential_emulated)
+  pitchview_test_entry(differential.chunked emulated test_differential_emulated --gpu random_calls)
+  set_tests_properties(differential.chunked PROPERTIES
+                       ENVIRONMENT "PITCHVIEW_STAGING_BYTES=16K;PV_SEED=2;PV_CASES=2000")
+endif()

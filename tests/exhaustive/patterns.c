@@ -113,15 +113,18 @@ static int64_t first_wrong(const results *chunk, int64_t first, int64_t end, uin
 }
 
 static void check_chunk(job *work, int number, const pv_view *view, uint32_t first_pattern) {
+    static const pvi_levels no_levels;
     const target *to = &work->targets[number];
     const pvt_call call = {
         .op = PV_OP_QUANTIZE, .target = to->dtype, .view[PVT_SRC].dtype = PV_F32, .opt = to->opt};
-    const results chunk = {*view,
-                           pvt_rule_of(&call),
-                           {.param = {pvi_nearest_f32(to->opt.scale.value),
-                                      pvi_nearest_f32(to->opt.zero_point.value)}},
-                           first_pattern,
-                           work->no_runs};
+    const results chunk = {
+        *view,
+        pvt_rule_of(&call),
+        {.param = {pvi_nearest_f32(to->opt.scale.value), pvi_nearest_f32(to->opt.zero_point.value)},
+         .level_values = no_levels.value,
+         .level_codes = no_levels.code},
+        first_pattern,
+        work->no_runs};
     for (int64_t first = 0, end; first < work->chunk; first = end) {
         const uint64_t code = wanted_at(&chunk, first);
         end = end_of_run(&chunk, first, code);

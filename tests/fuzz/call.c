@@ -111,6 +111,9 @@ static void take_param(reader *in, pvt_call *call, int role, const pv_view *shap
     pv_view *view = &call->view[role];
     const uint64_t manner = take(in, 1);
     param->kind = (int32_t)(manner % 3);
+    if (role == PVT_SCALE && pvt_computes_scales(call) && manner < 240) {
+        param->kind = PV_PARAM_VIEW;
+    }
     if (param->kind == PV_PARAM_VALUE) {
         param->value = take_real(in);
     }
@@ -154,6 +157,23 @@ static void take_options(reader *in, pvt_call *call, const pv_view *shape) {
     }
 }
 
+/* Few random options suit their call, so most inputs have the plainest mismatches taken out. */
+static void suit_options_to_op(pvt_call *call) {
+    pv_options *opt = &call->opt;
+    const bool computes = pvt_computes_scales(call);
+    const bool has_arithmetic = computes || call->op == PV_OP_PROMOTE || call->op == PV_OP_QUANTIZE;
+    for (int role = PVT_SCALE; role <= PVT_GLOBAL_SCALE; role++) {
+        if (!has_arithmetic || (computes && role == PVT_OFFSET)) {
+            *pvt_param(opt, role) = (pv_param){0};
+            call->view[role] = (pv_view){0};
+        }
+    }
+    opt->level_count = has_arithmetic ? opt->level_count : 0;
+    opt->flags &= has_arithmetic && !computes ? ~0U : ~(uint32_t)PV_SCALE_IS_GAIN;
+    opt->flags &=
+        call->op == PV_OP_UNPACK || call->op == PV_OP_PACK ? ~0U : ~(uint32_t)PV_ALIGN_MSB;
+}
+
 static void take_call(reader *in, pvt_call *call) {
     call->op = (int)(take(in, 1) % PVT_OP_COUNT);
     call->method = (pv_method)take_number(in, 4);
@@ -178,6 +198,9 @@ static void take_call(reader *in, pvt_call *call) {
         call->view[PVT_DST] = (pv_view){0};
     }
     take_options(in, call, &shape);
+    if (!rarely(in)) {
+        suit_options_to_op(call);
+    }
 }
 
 static void require(bool holds, const pvt_call *call, const char *fault) {

@@ -122,8 +122,8 @@ static void spans_run_from_the_lowest_byte_to_the_highest(void **state) {
     assert_int_equal(first, -50);
     assert_int_equal(size, 63);
     assert_int_equal(pv_view_step_bits(&view, 2), -8);
-    assert_int_equal(pv_view_offset_bits(&view, LIST(1, 2, 1)), -88);
-    assert_ptr_equal(pv_view_address(&view, LIST(3, 0, 2)), memory);
+    assert_int_equal(pv_view_offset_bits(&view, (const int64_t[PV_MAX_RANK]){1, 2, 1}), -88);
+    assert_ptr_equal(pv_view_address(&view, (const int64_t[PV_MAX_RANK]){3, 0, 2}), memory);
 
     assert_ok(pv_view_bits(&view, memory, 8, PV_U10, PV_HOST, 1, LIST(3), LIST(-10), 47));
     assert_ok(pv_view_span(&view, &first, NULL));
