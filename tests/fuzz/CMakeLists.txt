@@ -37,3 +37,9 @@ endfunction()
 
 pitchview_add_fuzzer(type_name 200000)
 pitchview_add_fuzzer(call 60000)
+pitchview_add_fuzzer(npy_header 200000)
+
+# In a long run of this one, -close_fd_mask=3 hides the command's own messages.
+target_compile_options(pitchview_cli_objects PRIVATE -fsanitize=fuzzer-no-link)
+pitchview_add_fuzzer(command_line 10000 pitchview_cli_objects)
+target_link_options(pitchview_cli PRIVATE -fsanitize=fuzzer-no-link)
