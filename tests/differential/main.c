@@ -56,6 +56,16 @@ static void make_pair(pvt_trial *trial, pvt_rng *rng, int64_t number) {
     pvt_sweep_trial(trial, number % pvt_sweep_count());
 }
 
+static void make_directed(pvt_trial *trial, pvt_rng *rng, int64_t number) {
+    (void)rng;
+    pvt_directed_trial(trial, number % pvt_directed_count());
+}
+
+static void rare_calls(void **state) {
+    (void)state;
+    run_cases("rare_calls", make_directed, 0, pvt_directed_count());
+}
+
 static void random_calls(void **state) {
     (void)state;
     const int64_t first = pvt_env_number("PV_FIRST_CASE", 0);
@@ -78,6 +88,7 @@ static int report_crash(void **state) {
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_teardown(type_pairs, report_crash),
+        cmocka_unit_test_teardown(rare_calls, report_crash),
         cmocka_unit_test_teardown(random_calls, report_crash),
     };
     if (set_death_callback) {

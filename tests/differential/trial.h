@@ -77,4 +77,10 @@ int64_t pvt_sweep_count(void);
 /* Case `number` of the sweep over every pair of types. */
 void pvt_sweep_trial(pvt_trial *trial, int64_t number);
 
+/* ---- directed.c ---- */
+
+int64_t pvt_directed_count(void);
+
+void pvt_directed_trial(pvt_trial *trial, int64_t number);
+
 #endif
