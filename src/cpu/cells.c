@@ -131,12 +131,12 @@ static void measure_halves(meter *self, pvi_reach reach, const uint8_t *codes, b
         MAX_COUNT = PVI_ARENA_BYTES / 4 / PVI_HALF_RUN
     };
     uint8_t largest[(MAX_COUNT + PVI_GROUP) * 2];
-    uint8_t reals[(MAX_COUNT + PVI_GROUP) * 4];
+    uint8_t target[(MAX_COUNT + PVI_GROUP) * 4];
     const pvi_kernels *kernels = self->decoder.kernels;
     const int64_t count = rows.length / rows.run;
     kernels->reach_halves(largest, codes, rows.run, count, self->pipeline.plan->rule.from);
-    pvi_chain_run(&self->decoder, largest, count, self->pipeline.buffers, reals);
-    kernels->real[0].reach(reach, reals, 1, 1, count);
+    pvi_chain_run(&self->decoder, largest, count, self->pipeline.buffers, target);
+    kernels->real[0].reach(reach, target, 1, 1, count);
 }
 
 static void measure_box(meter *self, const pvi_box *cell, const pvi_box *box) {

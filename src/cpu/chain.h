@@ -109,6 +109,7 @@ typedef struct pvi_chain_inputs {
         uint8_t planes[8][PVI_TABLE_ENTRIES];
         float thresholds[PVI_MAX_LEVELS];
     };
+    uint8_t byte_table[256];
 } pvi_chain_inputs;
 
 /* Appends the plan's rule; only `inputs->param` is set beforehand. `prepare` allows a table that

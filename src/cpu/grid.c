@@ -62,7 +62,9 @@ static bool cut_tiles(pvi_grid *grid, const pvi_plan *plan, const pvi_grid_reque
         /* Too few columns to transpose: in this order, each finds its source in the cache. */
         return false;
     }
-    const int64_t wanted = pvi_max(request->column_bytes / unit_bytes, 1);
+    /* Codes below a byte are unpacked row by row, which needs longer rows to pay. */
+    const int64_t wanted =
+        pvi_max(request->column_bytes / unit_bytes, 1) * (unit * src->format.bits < 8 ? 4 : 1);
     const int64_t most = pvi_max(request->tile_count / unit / MIN_TILE_ROWS, 2);
     const int64_t columns = pvi_min(pvi_min(wanted, most), limit[column_axis]);
     const int64_t rows = pvi_min(request->tile_count / unit / columns, request->max_tile_rows);

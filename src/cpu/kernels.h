@@ -116,6 +116,7 @@ typedef struct pvi_piece {
     int64_t offset_bytes; /* of the window, in its period */
     int32_t first_lane;
     uint8_t bits;
+    int8_t shift; /* where every code lies this far up in one byte, or -1; it needs one shuffle */
     bool whole_bytes;
     bool spills; /* the second shuffle of a wide lane is needed */
 } pvi_piece;
@@ -165,6 +166,11 @@ typedef struct pvi_kernels {
 
     /* Touches exactly the bytes of the rows. */
     void (*copy_rows)(const pvi_rows *rows, int64_t row_bytes);
+
+    /* Puts exactly `count` lanes of two bytes into as many words, `shift` bits up, and keeps the
+     * bits outside `mask`. */
+    void (*merge_words)(uint8_t *words, const uint8_t *lanes, int64_t count, int shift,
+                        uint16_t mask);
 
     /* Exactly `bytes` bytes of the stream that starts 1 to 7 bits into `in`. */
     void (*copy_shifted)(uint8_t *out, const uint8_t *in, int64_t bytes, int skip_bits,

@@ -6,12 +6,12 @@ enum {
 };
 
 /* How many of at most `count` codes from `first` on lie in one window, and where that starts. */
-static int64_t fill_window(const pvi_pattern *pattern, int bits, int64_t first, int64_t count,
-                           int64_t *window_byte) {
+static int64_t fill_window(const pvi_pattern *pattern, int skip, int bits, int64_t first,
+                           int64_t count, int64_t *window_byte) {
     int64_t low = INT32_MAX;
     int64_t high = INT32_MIN;
     for (int64_t i = 0; i < count; i++) {
-        const int64_t bit = pattern->phase + pattern->offset[first + i];
+        const int64_t bit = skip + pattern->offset[first + i];
         low = pvi_min(low, bit >> 3);
         high = pvi_max(high, (bit + bits - 1) >> 3);
         if (high - low >= PVI_WINDOW_BYTES) {
@@ -30,7 +30,7 @@ static uint8_t byte_place(pvi_format format, int bit, int rank) {
 }
 
 static void add_whole_bytes(pvi_piece *piece, pvi_format format, int lane, int bit) {
-    const int bytes = format.bits / 8;
+    const int bytes = (format.bits + 7) / 8;
     for (int i = 0; i < bytes; i++) {
         piece->shuffle[0][(lane << pvi_lane_log2(format.bits)) + i] =
             byte_place(format, bit, bytes - 1 - i);
@@ -53,57 +53,77 @@ static void add_field(pvi_piece *piece, pvi_format format, int lane, int bit) {
     }
 }
 
-static bool add_piece(pvi_pattern *pattern, pvi_format format, int64_t first, int64_t count) {
-    pvi_piece *piece = &pattern->piece[pattern->piece_count];
+/* Sets which of the cheaper ways the piece can take. */
+static void classify(pvi_piece *piece, pvi_format format, const int32_t *offsets, int64_t count,
+                     int skip) {
+    const int first_bit = (skip + offsets[0]) & 7;
+    bool same_place = true;
+    for (int lane = 0; lane < count; lane++) {
+        same_place &= ((skip + offsets[lane]) & 7) == first_bit;
+    }
+    const int bits_after = 8 - first_bit - format.bits;
+    piece->whole_bytes = same_place && first_bit == 0 && format.bits % 8 == 0;
+    piece->shift = (int8_t)(!same_place || bits_after < 0 ? -1
+                            : format.big_endian           ? bits_after
+                                                          : first_bit);
+}
+
+static bool add_piece(pvi_pattern *pattern, int skip, pvi_format format, int64_t first,
+                      int64_t count) {
+    pvi_phase *phase = &pattern->phase[skip];
+    pvi_piece *piece = &pattern->piece[phase->first_piece + phase->piece_count++];
     *piece = (pvi_piece){.first_lane = (int32_t)first, .bits = format.bits};
     memset(piece->shuffle, NO_BYTE, sizeof piece->shuffle);
-    if (fill_window(pattern, format.bits, first, count, &piece->offset_bytes) < count) {
+    classify(piece, format, pattern->offset + first, count, skip);
+    if (fill_window(pattern, skip, format.bits, first, count, &piece->offset_bytes) < count ||
+        (!piece->whole_bytes && format.bits > 32)) {
         return false;
     }
-    int stray_bits = format.bits;
+    const bool moves_bytes = piece->whole_bytes || piece->shift >= 0;
     for (int lane = 0; lane < count; lane++) {
-        stray_bits |= pattern->phase + pattern->offset[first + lane];
+        const int64_t bit = skip + pattern->offset[first + lane] - 8 * piece->offset_bytes;
+        (moves_bytes ? add_whole_bytes : add_field)(piece, format, lane, (int)bit);
     }
-    piece->whole_bytes = stray_bits % 8 == 0;
-    if (!piece->whole_bytes && format.bits > 32) {
-        return false;
-    }
-    for (int lane = 0; lane < count; lane++) {
-        const int64_t bit =
-            pattern->phase + pattern->offset[first + lane] - 8 * piece->offset_bytes;
-        (piece->whole_bytes ? add_whole_bytes : add_field)(piece, format, lane, (int)bit);
-    }
-    pattern->touched.first = pvi_min(pattern->touched.first, piece->offset_bytes);
-    pattern->touched.end = pvi_max(pattern->touched.end, piece->offset_bytes + PVI_WINDOW_BYTES);
-    pattern->piece_count++;
+    phase->first_byte = (int32_t)pvi_min(phase->first_byte, piece->offset_bytes);
+    phase->end_byte = (int32_t)pvi_max(phase->end_byte, piece->offset_bytes + PVI_WINDOW_BYTES);
     return true;
 }
 
 /* Each piece is run over all periods before the next, so only a lone one may have spare lanes:
  * what it writes to them, the next period overwrites. */
-static bool add_pieces(pvi_pattern *pattern, pvi_format format) {
+static bool add_pieces(pvi_pattern *pattern, int skip, pvi_format format) {
     const int64_t lanes = PVI_WINDOW_BYTES >> pvi_lane_log2(format.bits);
     int64_t window_byte = 0;
-    const int64_t fitting = fill_window(pattern, format.bits, 0, lanes, &window_byte);
-    pattern->period = pvi_max(fitting / pattern->shortest_period, 1) * pattern->shortest_period;
-    if (pattern->period <= lanes) {
-        return pattern->period > 1 && add_piece(pattern, format, 0, pattern->period);
+    const int64_t fitting = fill_window(pattern, skip, format.bits, 0, lanes, &window_byte);
+    const int64_t period =
+        pvi_max(fitting / pattern->shortest_period, 1) * pattern->shortest_period;
+    pattern->phase[skip].period = (int32_t)period;
+    pattern->phase[skip].period_bytes =
+        (int32_t)(period / pattern->record_count * pattern->record_step / 8);
+    if (period <= lanes) {
+        return period > 1 && add_piece(pattern, skip, format, 0, period);
     }
-    bool fits = pattern->period <= lanes * PVI_MAX_PIECES;
-    for (int64_t first = 0; fits && first < pattern->period; first += lanes) {
-        fits = add_piece(pattern, format, pvi_min(first, pattern->period - lanes), lanes);
+    bool fits = period <= lanes * PVI_MAX_PIECES;
+    for (int64_t first = 0; fits && first < period; first += lanes) {
+        fits = add_piece(pattern, skip, format, pvi_min(first, period - lanes), lanes);
     }
     return fits;
 }
 
-static void set_phase(pvi_pattern *pattern, pvi_format format, int phase) {
-    pattern->phase = phase;
-    pattern->piece_count = 0;
-    pattern->touched = (pvi_bounds){INT32_MAX, INT32_MIN};
-    if (!add_pieces(pattern, format)) {
+/* Rows may start at any bit in turn, so the pieces are kept while there is room. */
+static void learn_phase(pvi_pattern *pattern, int skip, pvi_format format) {
+    if (pattern->piece_count > PVI_MAX_PIECES) {
         pattern->piece_count = 0;
+        pattern->known_phases = 0;
     }
-    pattern->period_bytes = pattern->period / pattern->record_count * pattern->record_step / 8;
+    pvi_phase *phase = &pattern->phase[skip];
+    *phase = (pvi_phase){
+        .first_byte = INT32_MAX, .end_byte = INT32_MIN, .first_piece = pattern->piece_count};
+    if (!add_pieces(pattern, skip, format)) {
+        phase->piece_count = 0;
+    }
+    pattern->piece_count += phase->piece_count;
+    pattern->known_phases |= 1U << skip;
 }
 
 /* Repeats the offsets so far, `step` bits on each time, until there are `count`. */
@@ -137,17 +157,21 @@ bool pvi_pattern_init(pvi_pattern *pattern, const pvi_source *source, const pvi_
         return false;
     }
     repeat_offsets(pattern, step, pvi_max(pattern->shortest_period, PVI_WINDOW_BYTES));
-    set_phase(pattern, source->format, (int)(bit & 7));
+    pattern->piece_count = 0;
+    pattern->known_phases = 0;
+    learn_phase(pattern, (int)(bit & 7), source->format);
     return pattern->piece_count > 0;
 }
 
-/* Codes `first` to `end`, the first of which starts a period. */
+/* The codes of the periods from `first` on, up to code `end`. */
 static void read_singly(const pvi_pattern *pattern, const pvi_source *source, uint8_t *out,
                         int64_t bit, int64_t first, int64_t end) {
+    const pvi_phase *phase = &pattern->phase[bit & 7];
     const int lane_log2 = pvi_lane_log2(source->format.bits);
-    for (int64_t start = first; start < end; start += pattern->period) {
-        const int64_t period_bit = bit + start / pattern->period * pattern->period_bytes * 8;
-        for (int64_t i = 0; i < pvi_min(pattern->period, end - start); i++) {
+    for (int64_t number = first; number * phase->period < end; number++) {
+        const int64_t start = number * phase->period;
+        const int64_t period_bit = bit + number * phase->period_bytes * 8;
+        for (int64_t i = 0; i < pvi_min(phase->period, end - start); i++) {
             const uint64_t code =
                 pvi_load_code(source->data, period_bit + pattern->offset[i], source->format);
             memcpy(out + ((start + i) << lane_log2), &code, sizeof code);
@@ -155,43 +179,48 @@ static void read_singly(const pvi_pattern *pattern, const pvi_source *source, ui
     }
 }
 
-static bool may_read_period(const pvi_pattern *pattern, pvi_bounds bounds, int64_t first_byte,
+static bool may_read_period(const pvi_phase *phase, pvi_bounds bounds, int64_t first_byte,
                             int64_t number) {
-    const int64_t byte = first_byte + number * pattern->period_bytes;
-    return byte + pattern->touched.first >= bounds.first &&
-           byte + pattern->touched.end <= bounds.end;
+    const int64_t byte = first_byte + number * phase->period_bytes;
+    return byte + phase->first_byte >= bounds.first && byte + phase->end_byte <= bounds.end;
 }
 
 void pvi_pattern_read(pvi_pattern *pattern, const pvi_kernels *kernels, const pvi_source *source,
                       uint8_t *out, int64_t bit, int64_t records) {
-    if ((bit & 7) != pattern->phase) {
-        set_phase(pattern, source->format, (int)(bit & 7));
+    if (!(pattern->known_phases >> (bit & 7) & 1)) {
+        learn_phase(pattern, (int)(bit & 7), source->format);
     }
+    const pvi_phase *phase = &pattern->phase[bit & 7];
     const int lane_log2 = pvi_lane_log2(source->format.bits);
+    const int64_t period = phase->period;
     const int64_t count = records * pattern->record_count;
     const int64_t reach = (records - 1) * pattern->record_step;
     const pvi_bounds bounds =
         pvi_source_bounds(source, bit + pattern->record_first + pvi_min(reach, 0),
                           bit + pattern->record_end + pvi_max(reach, 0));
     int64_t first = 0;
-    int64_t end = pattern->piece_count > 0 ? pvi_ceil_div(count, pattern->period) : 0;
-    while (first < end && !may_read_period(pattern, bounds, bit >> 3, first)) {
+    int64_t end = phase->piece_count > 0 ? pvi_quotient(count + period - 1, period) : 0;
+    while (first < end && !may_read_period(phase, bounds, bit >> 3, first)) {
         first++;
     }
-    while (first < end && !may_read_period(pattern, bounds, bit >> 3, end - 1)) {
+    while (first < end && !may_read_period(phase, bounds, bit >> 3, end - 1)) {
         end--;
     }
-    read_singly(pattern, source, out, bit, 0, pvi_min(first * pattern->period, count));
-    for (int i = 0; first < end && i < pattern->piece_count; i++) {
-        const pvi_piece *piece = &pattern->piece[i];
+    if (first > 0) {
+        read_singly(pattern, source, out, bit, 0, pvi_min(first * period, count));
+    }
+    for (int i = 0; first < end && i < phase->piece_count; i++) {
+        const pvi_piece *piece = &pattern->piece[phase->first_piece + i];
         const pvi_rows rows = {
-            .out = out + ((first * pattern->period + piece->first_lane) << lane_log2),
-            .in = source->data + ((bit >> 3) + first * pattern->period_bytes + piece->offset_bytes),
-            .out_pitch = pattern->period << lane_log2,
-            .in_pitch = pattern->period_bytes,
+            .out = out + ((first * period + piece->first_lane) << lane_log2),
+            .in = source->data + ((bit >> 3) + first * phase->period_bytes + piece->offset_bytes),
+            .out_pitch = period << lane_log2,
+            .in_pitch = phase->period_bytes,
             .count = end - first,
         };
         kernels->gather(&rows, piece);
     }
-    read_singly(pattern, source, out, bit, end * pattern->period, count);
+    if (end * period < count) {
+        read_singly(pattern, source, out, bit, end, count);
+    }
 }

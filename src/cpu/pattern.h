@@ -11,22 +11,30 @@ enum {
     PVI_MAX_PIECES = 8
 };
 
+/* The pieces for a first code at one bit of its byte. */
+typedef struct pvi_phase {
+    int32_t period; /* in codes */
+    int32_t period_bytes;
+    int32_t first_byte; /* of those that the windows of the first period touch */
+    int32_t end_byte;
+    int32_t first_piece;
+    int32_t piece_count; /* 0 where the codes do not fit windows */
+} pvi_phase;
+
 /* A record is the codes of the inner levels, and the top level repeats it. A period is some
  * records that end on a whole byte. */
 typedef struct pvi_pattern {
-    int64_t record_count; /* these four count codes */
+    int64_t record_count; /* these three count codes */
     int64_t shortest_period;
-    int64_t period;
     int64_t offset_count;
     int64_t record_step; /* these are in bits */
     int64_t record_first;
     int64_t record_end;
     int32_t offset[PVI_MAX_PERIOD];
-    int phase; /* the bit of its byte at which the first code starts, that the pieces are for */
+    uint32_t known_phases; /* a bit for each */
     int piece_count;
-    int64_t period_bytes;
-    pvi_bounds touched; /* by the windows of the first period */
-    pvi_piece piece[PVI_MAX_PIECES];
+    pvi_phase phase[8];
+    pvi_piece piece[2 * PVI_MAX_PIECES];
 } pvi_pattern;
 
 /* Returns false if the first `depth` levels make no pattern that starts at `bit`. */

@@ -118,13 +118,14 @@ static void read_line(const pvi_kernels *kernels, const pvi_source *source, pvi_
 static void read_plain_rows(const pvi_reader *reader, int64_t bit, const int64_t *extent,
                             uint8_t *out) {
     const pvi_runs runs = pvi_runs_of(&reader->layout, extent, reader->source.format.bits);
-    pvi_rows rows = {out, NULL, lane_bytes(reader, runs.length), runs.step / 8, runs.count};
+    pvi_rows rows = {NULL, NULL, lane_bytes(reader, runs.length), runs.step / 8, runs.count};
     pvi_slices at;
     pvi_slices_begin(&at, &reader->layout, extent, runs.depth, bit);
     do {
         rows.in = reader->source.data + (at.bit >> 3);
+        rows.out = out;
         reader->kernels->copy_rows(&rows, rows.out_pitch);
-        rows.out += rows.out_pitch * rows.count;
+        out += rows.out_pitch * rows.count;
     } while (pvi_slices_next(&at));
 }
 
@@ -213,7 +214,8 @@ static void read_unpacked_tiles(pvi_reader *reader, const tile *matrix, pvi_slic
                       at->bit + matrix->offsets[row], matrix->column_step / reader->unit,
                       matrix->columns * reader->unit);
         }
-        const pvi_rows rows = {out, scratch, matrix->rows * unit_bytes, 0, matrix->rows};
+        pvi_rows rows = {NULL, scratch, matrix->rows * unit_bytes, 0, matrix->rows};
+        rows.out = out;
         reader->kernels->transpose(&rows, lane_offsets, matrix->columns, unit_bytes);
         out += matrix->columns * rows.out_pitch;
     } while (pvi_slices_next(at));

@@ -36,8 +36,22 @@ static void add_look_up(pvi_chain *chain, pvi_stage_kernel *run, int lane_log2, 
     pvi_chain_add(chain, run, lane_log2)->table = (pvi_table_args){entries, count};
 }
 
-static bool is_table(const pvi_plan *plan) {
-    return plan->rule.from.bits <= 4 && plan->roles >> PVI_INDEX == 0 && !plan->clipped;
+/* Whether the result depends on the code alone. */
+static bool is_uniform(const pvi_plan *plan) {
+    return plan->roles >> PVI_INDEX == 0 && !plan->clipped;
+}
+
+/* Replaces a chain from bytes to bytes by a table of its results. */
+__attribute__((noinline)) static void tabulate(pvi_chain *chain, const pvi_rule *rule,
+                                               pvi_chain_inputs *inputs) {
+    _Alignas(PVI_LINE_BYTES) uint8_t memory[2][sizeof inputs->byte_table * 8];
+    uint8_t *const buffers[2] = {memory[0], memory[1]};
+    for (size_t code = 0; code < sizeof inputs->byte_table; code++) {
+        memory[0][code] = (uint8_t)(code & pvi_mask(rule->from.bits));
+    }
+    pvi_chain_run(chain, memory[0], sizeof inputs->byte_table, buffers, inputs->byte_table);
+    chain->count = 0;
+    add_look_up(chain, chain->kernels->look_up_byte, 0, inputs->byte_table, 0);
 }
 
 static void add_table(pvi_chain *chain, const pvi_plan *plan, pvi_chain_inputs *inputs) {
@@ -231,7 +245,7 @@ bool pvi_chain_rule(pvi_chain *chain, const pvi_plan *plan, pvi_chain_inputs *in
     if (rule->action == PVI_KEEP_BITS || rule->action == PVI_FILL) {
         return true;
     }
-    if (prepare && is_table(plan)) {
+    if (prepare && rule->from.bits <= 4 && is_uniform(plan)) {
         add_table(chain, plan, inputs);
     } else if (rule->action == PVI_EXACT && !pvi_is_float(rule->from) && !pvi_is_float(rule->to)) {
         return pvi_chain_integers(chain, rule, plan->clipped ? &inputs->clipped : NULL);
@@ -240,6 +254,9 @@ bool pvi_chain_rule(pvi_chain *chain, const pvi_plan *plan, pvi_chain_inputs *in
         pvi_chain_decode(chain, rule->from, false, false);
     } else {
         add_through_reals(chain, plan, inputs);
+        if (prepare && rule->from.bits <= 8 && rule->to.bits <= 8 && is_uniform(plan)) {
+            tabulate(chain, rule, inputs);
+        }
     }
     return true;
 }

@@ -166,8 +166,37 @@ static void write_runs(pvi_writer *writer, int64_t bit, pvi_runs runs, const uin
     write_byte_rows(writer, &rows, bits >> 3);
 }
 
+/* P010 and its like: each code lies across the two bytes of a word of its own. */
+static bool has_words(const pvi_writer *writer, int64_t bit) {
+    const pvi_layout *layout = &writer->layout;
+    const int bits = writer->format.bits;
+    bool fits = layout->level->step == 16 && bits > 8 && bits < 16 && (bit & 7) + bits <= 16 &&
+                !writer->format.big_endian;
+    for (int i = 1; fits && i < layout->rank; i++) {
+        fits = layout->level[i].step % 8 == 0;
+    }
+    return fits;
+}
+
+static void write_words(const pvi_writer *writer, int64_t bit, const int64_t *extent,
+                        const uint8_t *lanes) {
+    const int64_t length = pvi_level_extent(writer->layout.level, extent);
+    const int shift = (int)(bit & 7);
+    pvi_slices at;
+    pvi_slices_begin(&at, &writer->layout, extent, 1, bit);
+    do {
+        writer->kernels->merge_words(writer->data + (at.bit >> 3), lanes, length, shift,
+                                     (uint16_t)(pvi_mask(writer->format.bits) << shift));
+        lanes += 2 * length;
+    } while (pvi_slices_next(&at));
+}
+
 void pvi_write(pvi_writer *writer, int64_t bit, const int64_t *extent, int64_t count,
                const uint8_t *lanes, uint8_t *scratch) {
+    if (has_words(writer, bit)) {
+        write_words(writer, bit, extent, lanes);
+        return;
+    }
     const uint8_t *stream = lanes;
     if (!pvi_is_lane_format(writer->format)) {
         writer->kernels->pack(scratch, lanes, count, writer->format);

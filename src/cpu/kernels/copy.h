@@ -53,6 +53,19 @@ static void copy_rows(const pvi_rows *rows, int64_t row_bytes) {
     }
 }
 
+static void merge_words(uint8_t *restrict words, const uint8_t *restrict lanes, int64_t count,
+                        int shift, uint16_t mask) {
+    int64_t i = 0;
+    for (; i + BYTES <= 2 * count; i += BYTES) {
+        const vu16 kept = (vu16)load(words + i) & (uint16_t)~mask;
+        store(words + i, (vu8)(kept | ((vu16)load(lanes + i) << shift & mask)));
+    }
+    for (; i < 2 * count; i += 2) {
+        any_u16 *word = (any_u16 *)(words + i);
+        *word = (uint16_t)((*word & ~mask) | (*(const any_u16 *)(lanes + i) << shift & mask));
+    }
+}
+
 static void copy_shifted(uint8_t *out, const uint8_t *in, int64_t bytes, int skip_bits,
                          bool big_endian) {
     /* Each byte has its low bits from one neighbour and its high bits from the other. */

@@ -48,8 +48,35 @@ static void look_up_64(void *out, const void *in, int64_t count, const pvi_stage
     look_up_planes(out, in, count, stage->table.entries, 8);
 }
 
+/* A shuffle gives 0 for a negative index. So with each row of the table stored as its difference
+ * from the one before, the rows up to the index's own add up to its entry. */
+static void look_up_byte_by_rows(uint8_t *out, const uint8_t *in, int64_t count,
+                                 const uint8_t *table) {
+    vu8 rows[16];
+    for (int64_t row = 0; row < 16; row++) {
+        rows[row] = repeat_window(table + 16 * row);
+        rows[row] ^= row % 8 == 0 ? (vu8){0} : repeat_window(table + 16 * (row - 1));
+    }
+    for (int64_t i = 0; i < count; i += BYTES) {
+        const vu8 code = load(in + i);
+        vu8 index = code & 0x7f;
+        vu8 low = {0};
+        vu8 high = {0};
+#pragma GCC unroll 8
+        for (int row = 0; row < 8; row++, index -= 16) {
+            low ^= shuffle(rows[row], index);
+            high ^= shuffle(rows[8 + row], index);
+        }
+        store(out + i, low ^ ((low ^ high) & (vu8)((vi8)code < 0)));
+    }
+}
+
 static void look_up_byte(void *out, const void *in, int64_t count, const pvi_stage *stage) {
     const uint8_t *table = stage->table.entries;
+    if (WINDOWS > 1) { /* x86, whose shuffles look at the low four bits of any other index */
+        look_up_byte_by_rows(out, in, count, table);
+        return;
+    }
 #pragma GCC unroll 4
     for (int64_t i = 0; i < count; i++) {
         ((uint8_t *)out)[i] = table[((const uint8_t *)in)[i]];

@@ -16,6 +16,7 @@ const pvi_kernels KERNEL_TABLE = {
     .pack = pack,
     .gather = gather,
     .copy_rows = copy_rows,
+    .merge_words = merge_words,
     .copy_shifted = copy_shifted,
     .transpose = transpose,
 #ifdef VECTOR_STREAMS

@@ -53,10 +53,46 @@ SPECIALIZED void interleave(window *windows, int64_t count, int unit_bytes) {
     }
 }
 
+/* For `count` rows or somewhat fewer, which fill at most half a window: planes to pixels. A shuffle
+ * closes the gaps that the missing rows leave. */
+SPECIALIZED void interleave_rows(pvi_rows rows, const int64_t *offsets, int64_t columns,
+                                 int unit_bytes, int64_t count) {
+    const int64_t side = PVI_WINDOW_BYTES / unit_bytes;
+    const uint8_t *in[PVI_WINDOW_BYTES];
+    window close_up = {0};
+    for (int64_t i = 0; i < count; i++) {
+        in[i] = rows.in + offsets[pvi_min(i, rows.count - 1)];
+    }
+    for (int64_t from = 0, to = 0; from < PVI_WINDOW_BYTES; from++) {
+        close_up[to] = (uint8_t)from;
+        to += from % (count * unit_bytes) < rows.out_pitch;
+    }
+    for (int64_t next_column = 0; next_column < columns; next_column += side) {
+        const int64_t column = pvi_min(next_column, columns - side);
+        window square[PVI_WINDOW_BYTES];
+        for (int64_t i = 0; i < count; i++) {
+            square[i] = load_window(in[i] + column * unit_bytes);
+        }
+        interleave(square, count, unit_bytes);
+        for (int64_t i = 0; i < count; i++) {
+            store_window(rows.out + (column + i * side / count) * rows.out_pitch,
+                         shuffle_window(square[i], close_up));
+        }
+    }
+}
+
 /* A last square that would stick out is moved back over the one before. */
 SPECIALIZED void transpose_as(pvi_rows rows, const int64_t *offsets, int64_t columns,
                               int unit_bytes) {
     const int64_t side = PVI_WINDOW_BYTES / unit_bytes;
+    if (side >= 4 && rows.count <= 2) {
+        interleave_rows(rows, offsets, columns, unit_bytes, 2);
+        return;
+    }
+    if (side >= 8 && rows.count <= 4) {
+        interleave_rows(rows, offsets, columns, unit_bytes, 4);
+        return;
+    }
     for (int64_t next_row = 0; next_row < rows.count; next_row += side) {
         const int64_t row = pvi_max(pvi_min(next_row, rows.count - side), 0);
         const uint8_t *in[PVI_WINDOW_BYTES];

@@ -46,6 +46,7 @@ static void unpack(uint8_t *out, const uint8_t *in, int64_t count, pvi_format fo
 
 typedef enum gather_kind {
     GATHER_BYTES,
+    GATHER_SHIFTED,
     GATHER_8,
     GATHER_16,
     GATHER_16_SPILLING,
@@ -56,6 +57,7 @@ typedef struct gatherer {
     vu8 shuffle[2];
     vu8 factor[2];
     int bits;
+    int shift;
 } gatherer;
 
 SPECIALIZED vu8 gather_vector(vu8 bytes, const gatherer *how, gather_kind kind) {
@@ -63,6 +65,9 @@ SPECIALIZED vu8 gather_vector(vu8 bytes, const gatherer *how, gather_kind kind) 
     const vu8 second = shuffle(bytes, how->shuffle[1]);
     if (kind == GATHER_BYTES) {
         return first;
+    }
+    if (kind == GATHER_SHIFTED) {
+        return (vu8)((vu16)first >> how->shift) & (uint8_t)pvi_mask(how->bits);
     }
     if (kind == GATHER_32) {
         const vu32 factor = (vu32)how->factor[0];
@@ -80,7 +85,8 @@ SPECIALIZED vu8 gather_vector(vu8 bytes, const gatherer *how, gather_kind kind) 
 SPECIALIZED void gather_as(pvi_rows rows, const pvi_piece *piece, gather_kind kind) {
     const gatherer how = {{repeat_window(piece->shuffle[0]), repeat_window(piece->shuffle[1])},
                           {repeat_window(piece->factor[0]), repeat_window(piece->factor[1])},
-                          piece->bits};
+                          piece->bits,
+                          piece->shift};
     int64_t row = 0;
     for (; row + WINDOWS <= rows.count; row += WINDOWS) {
         const vu8 bytes = load_windows(rows.in + row * rows.in_pitch, rows.in_pitch);
@@ -100,6 +106,8 @@ SPECIALIZED void gather_as(pvi_rows rows, const pvi_piece *piece, gather_kind ki
 static void gather(const pvi_rows *rows, const pvi_piece *piece) {
     if (piece->whole_bytes) {
         gather_as(*rows, piece, GATHER_BYTES);
+    } else if (piece->shift >= 0) {
+        gather_as(*rows, piece, GATHER_SHIFTED);
     } else if (piece->bits <= 8) {
         gather_as(*rows, piece, GATHER_8);
     } else if (piece->bits > 16) {

@@ -113,7 +113,7 @@ static inline void store_windows(uint8_t *to, int64_t pitch, vu8 value) {
     store(to, value);
 }
 
-/* An index is below 16, or has its top bit set and gives 0. */
+/* An index is below 16, or has its top bit set and gives 0. Others differ by processor. */
 static inline window shuffle_window(window bytes, window index) {
     window picked = {0};
     for (int i = 0; i < PVI_WINDOW_BYTES; i++) {
