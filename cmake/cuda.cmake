@@ -55,6 +55,10 @@ set(device "$<COMPILE_LANGUAGE:CUDA>")
 # The host side of a kernel must not need the C++ runtime: users link with a C compiler.
 add_compile_options("$<${device}:--fmad=false;-Xcompiler=-fno-exceptions>"
                     "$<${device}:-Xcompiler=-fno-threadsafe-statics>")
+# The kernels choose their steps with large switches, which should each be one jump.
+if(CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 12.4)
+  add_compile_options("$<${device}:--jump-table-density=50>")
+endif()
 if(PITCHVIEW_WERROR)
   add_compile_options("$<${device}:--Werror=all-warnings>")
 endif()

@@ -31,9 +31,23 @@ struct alignas(8) HalfChunk {
 
 #ifdef __CUDACC__
 
-/* A kernel is a series of phases. All of a block's threads run one, and a barrier may follow. */
-template <class Phase> PVI_DEVICE void each_thread(Phase phase) {
-    phase(threadIdx.x);
+constexpr uint32_t threads_at_a_time = 1;
+
+PVI_DEVICE uint32_t first_thread() {
+    return threadIdx.x;
+}
+
+/* Hides where a value came from. A step of a program passes its inputs through this, or the
+ * compiler would do the step's work ahead of the loop, for programs that never take it. */
+template <class T> PVI_DEVICE T opaque(T value) {
+    if constexpr (std::is_same_v<T, float>) {
+        asm volatile("" : "+f"(value));
+    } else if constexpr (std::is_same_v<T, double>) {
+        asm volatile("" : "+d"(value));
+    } else {
+        asm volatile("" : "+r"(value));
+    }
+    return value;
 }
 
 PVI_DEVICE void barrier() {
@@ -156,10 +170,14 @@ PVI_DEVICE uint32_t to_f16(float value) {
 
 #else
 
-template <class Phase> void each_thread(Phase phase) {
-    for (uint32_t thread = 0; thread < PVI_BLOCK_THREADS; thread++) {
-        phase(thread);
-    }
+constexpr uint32_t threads_at_a_time = PVI_BLOCK_THREADS;
+
+inline uint32_t first_thread() {
+    return 0;
+}
+
+template <class T> T opaque(T value) {
+    return value;
 }
 
 inline void barrier() {
@@ -270,6 +288,29 @@ inline uint32_t to_f16(float value) {
 
 #endif
 
+/* A kernel is a series of phases, each a loop over Threads(), with barriers between them. On a GPU
+ * the loop is the calling thread alone, and on the host it is all of the block's in turn. */
+struct Threads {
+    struct Iterator {
+        uint32_t done;
+        PVI_DEVICE uint32_t operator*() const {
+            return first_thread() + done;
+        }
+        PVI_DEVICE void operator++() {
+            done++;
+        }
+        PVI_DEVICE bool operator!=(Iterator other) const {
+            return done != other.done;
+        }
+    };
+    static PVI_DEVICE Iterator begin() {
+        return {0};
+    }
+    static PVI_DEVICE Iterator end() {
+        return {threads_at_a_time};
+    }
+};
+
 PVI_DEVICE uint32_t to_bf16(float value) {
 #if __CUDA_ARCH__ >= 800
     uint16_t code;
@@ -281,26 +322,33 @@ PVI_DEVICE uint32_t to_bf16(float value) {
 #endif
 }
 
-/* Encodes two values, saturating, where the GPU has an instruction for their kind. */
-template <int Kind> PVI_DEVICE void to_fp8_pair(float a, float b, uint32_t &codes) {
+/* Encodes two values, saturating; only where has_fp8_instructions. */
+template <int Kind> PVI_DEVICE uint32_t to_fp8_pair(float a, float b);
+
 #if __CUDA_ARCH__ >= 890
+
+constexpr bool has_fp8_instructions = true;
+
+template <int Kind> PVI_DEVICE uint32_t to_fp8_pair(float a, float b) {
     uint16_t pair;
     if constexpr (Kind == PV_KIND_E4M3FN) {
         asm("cvt.rn.satfinite.e4m3x2.f32 %0, %1, %2;" : "=h"(pair) : "f"(b), "f"(a));
     } else {
         asm("cvt.rn.satfinite.e5m2x2.f32 %0, %1, %2;" : "=h"(pair) : "f"(b), "f"(a));
     }
-    codes = pair;
-#else
-    (void)a, (void)b, (void)codes;
-#endif
+    return pair;
 }
 
-#if __CUDA_ARCH__ >= 890
-constexpr bool has_fp8_instructions = true;
 #else
+
 constexpr bool has_fp8_instructions = false;
+
 #endif
+
+/* Turns Inf into NaN, which a minimum or maximum then passes over. */
+PVI_DEVICE float finite_or_nan(float value) {
+    return fmaf(value, 0, value);
+}
 
 PVI_DEVICE uint32_t swap_bytes(uint32_t word) {
     return permute_bytes(word, 0, 0x0123);
@@ -313,7 +361,7 @@ PVI_DEVICE uint32_t quotient(uint32_t number, const pvi_divisor &divisor) {
 /* Leaves the quotient in `number` and returns the remainder. */
 PVI_DEVICE uint32_t take_digit(uint32_t &number, const pvi_divisor &divisor) {
     const uint32_t rest = quotient(number, divisor);
-    const uint32_t digit = number - rest * divisor.value;
+    const uint32_t digit = number + rest * divisor.minus_value;
     number = rest;
     return digit;
 }
@@ -328,23 +376,23 @@ template <class T> PVI_DEVICE T greater(T a, T b) {
 
 /* Adds each thread's count to a counter in global memory, with one atomic for the block. */
 PVI_DEVICE void add_counts(uint64_t *counter, uint32_t *shared_total, PerThread<uint32_t> &counts) {
-    each_thread([&](uint32_t thread) {
+    for (const uint32_t thread : Threads()) {
         if (thread == 0) {
             *shared_total = 0;
         }
-    });
+    }
     barrier();
-    each_thread([&](uint32_t thread) {
+    for (const uint32_t thread : Threads()) {
         if (counts[thread] != 0) {
             shared_add(shared_total, counts[thread]);
         }
-    });
+    }
     barrier();
-    each_thread([&](uint32_t thread) {
+    for (const uint32_t thread : Threads()) {
         if (thread == 0 && *shared_total != 0) {
             global_add(counter, *shared_total);
         }
-    });
+    }
 }
 
 } // namespace pvi

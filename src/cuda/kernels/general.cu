@@ -25,12 +25,12 @@ struct GeneralKernel {
 
     static PVI_DEVICE void run(const Args &args, uint32_t block, uint8_t *shared) {
         PerThread<uint32_t> clipped;
-        each_thread([&](uint32_t thread) {
+        for (const uint32_t thread : Threads()) {
             const uint32_t number = block * PVI_BLOCK_THREADS + thread;
             clipped[thread] = number < args.runs
                                   ? convert_run(args, args.first_run + number * args.run_stride)
                                   : 0;
-        });
+        }
         if (args.plan.clipped) {
             add_counts(args.plan.clipped, reinterpret_cast<uint32_t *>(shared), clipped);
         }

@@ -68,22 +68,44 @@ template <int Bits> PVI_DEVICE Words<Bits> reverse_bytes(const Words<Bits> &word
     return reversed;
 }
 
-/* Calls `action` with a width of `Least` to `Most` as a compile-time constant. */
-template <int Least, int Most, class Action>
-PVI_DEVICE void bisect_width(int width, Action action) {
-    if constexpr (Least == Most) {
-        action(std::integral_constant < int, Least == 33 ? 64 : Least > {});
-    } else if (width <= (Least + Most) / 2) {
-        bisect_width<Least, (Least + Most) / 2>(width, action);
-    } else {
-        bisect_width<(Least + Most) / 2 + 1, Most>(width, action);
+/* The bits that a field puts in the word where it starts, and in the next. */
+PVI_DEVICE HalfChunk spread_field(uint32_t field, uint32_t bit, uint32_t bits, bool big_endian) {
+    if (big_endian) {
+        const uint32_t top = field << (32 - bits);
+        return {{swap_bytes(funnel_right(top, 0, bit)), swap_bytes(funnel_right(0, top, bit))}};
+    }
+    field &= UINT32_MAX >> (32 - bits);
+    return {{funnel_left(0, field, bit), funnel_left(field, 0, bit)}};
+}
+
+/* ORs a stream in at any bit; other threads write the rest of its first and last words. */
+template <bool BigEndian, int Bits>
+PVI_DEVICE void merge_stream(uint8_t *shared, uint32_t bit, const Words<Bits> &words) {
+    uint8_t *first = shared + bit / 32 * 4;
+    uint32_t carried = 0;
+    PVI_UNROLL
+    for (int i = 0; i < words.count; i++) {
+        const HalfChunk parts =
+            spread_field(BigEndian ? swap_bytes(words.word[i]) : words.word[i], bit, 32, BigEndian);
+        shared_or(first + 4 * i, parts.word[0] | carried);
+        carried = parts.word[1];
+    }
+    if (carried != 0) {
+        shared_or(first + 4 * words.count, carried);
     }
 }
 
-/* The lanes of one slot. */
+/* clang-format off */
+#define PVI_EACH_WIDTH(X)                                                                          \
+    X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13) X(14) X(15) X(16) X(17)   \
+    X(18) X(19) X(20) X(21) X(22) X(23) X(24) X(25) X(26) X(27) X(28) X(29) X(30) X(31) X(32) X(33)
+/* clang-format on */
+
+/* The lanes of one slot. Each way in and out is a case of a flat switch, which is one jump. */
 template <int N, class Code> struct Lanes {
     static constexpr bool wide = sizeof(Code) == 8;
-    static constexpr int widest = wide ? 33 : N == PVI_MAX_LANES ? 16 : 32; /* 33 stands for 64 */
+
+    template <int Mode> static constexpr int width_of = Mode < 33 ? Mode : wide ? 64 : 1;
 
     template <class Step> static PVI_DEVICE void each(Step step) {
         PVI_UNROLL
@@ -92,48 +114,32 @@ template <int N, class Code> struct Lanes {
         }
     }
 
-    static PVI_DEVICE void read_dense(const pvi_access &access, const uint8_t *shared, uint32_t bit,
+    template <int Width, bool BigEndian>
+    static PVI_DEVICE void read_stream(const uint8_t *shared, uint32_t bit, Code (&codes)[N]) {
+        Words<Width *N> words = load_stream<Width * N>(shared, bit, BigEndian);
+        if constexpr (BigEndian) {
+            words = reverse_bytes(words);
+        }
+        each([&](int k) { codes[k] = code_at<Width>(words, BigEndian ? N - 1 - k : k); });
+    }
+
+    /* Each unit holds `Count` lanes. */
+    template <class Unit, int Count>
+    static PVI_DEVICE void read_units(const pvi_access &access, const uint8_t *shared, uint32_t bit,
                                       Code (&codes)[N]) {
-        const bool reversed = access.mode == PVI_ACCESS_REVERSED;
-        const uint32_t first = reversed ? bit + access.lane[N - 1] : bit;
-        bisect_width<1, widest>(access.bits, [&](auto width) {
-            constexpr int Width = decltype(width)::value;
-            Words<Width *N> words = load_stream<Width * N>(shared, first, access.big_endian);
-            if (access.big_endian) {
-                words = reverse_bytes(words);
+        constexpr int width = 8 * sizeof(Unit) / Count;
+        const uint8_t *first = shared + bit / 8;
+        PVI_UNROLL
+        for (int k = 0; k < N; k += Count) {
+            const Unit unit = load<Unit>(first + access.lane[k]);
+            codes[k] = static_cast<Code>(unit & pvi_mask(width));
+            if constexpr (Count == 2) {
+                codes[k + 1] = unit >> width;
             }
-            each([&](int k) { codes[k] = code_at<Width>(words, k); });
-        });
-        if (reversed != access.big_endian) {
-            reverse(codes);
         }
     }
 
-    static PVI_DEVICE void swap_each(int bits, Code (&codes)[N]) {
-        each([&](int k) {
-            const uint32_t low = swap_bytes(static_cast<uint32_t>(codes[k]));
-            codes[k] =
-                wide && bits == 64
-                    ? static_cast<Code>(uint64_t{low} << 32 |
-                                        swap_bytes(static_cast<uint32_t>(uint64_t{codes[k]} >> 32)))
-                    : low >> (32 - bits);
-        });
-    }
-
-    /* Calls `action` with a zero of the unsigned type that has `bits` bits. */
-    template <class Action> static PVI_DEVICE void with_unit(int bits, Action action) {
-        if (bits == 8) {
-            action(uint8_t{});
-        } else if (bits == 16 || widest == 16) {
-            action(uint16_t{});
-        } else if (bits == 32 || !wide) {
-            action(uint32_t{});
-        } else {
-            action(Code{});
-        }
-    }
-
-    static PVI_DEVICE uint32_t read_field(const uint8_t *shared, uint32_t bit, int bits,
+    static PVI_DEVICE uint32_t read_field(const uint8_t *shared, uint32_t bit, uint32_t bits,
                                           bool big_endian) {
         uint32_t around[2];
         load_around<1>(shared, bit, around);
@@ -163,103 +169,162 @@ template <int N, class Code> struct Lanes {
         }
     }
 
-    /* For lanes that are not neighbours. */
-    static PVI_DEVICE void gather(const pvi_access &access, const uint8_t *shared, uint32_t bit,
-                                  Code (&codes)[N]) {
-        if (access.mode == PVI_ACCESS_ALIGNED) {
-            with_unit(access.bits, [&](auto unit) {
-                each([&](int k) {
-                    codes[k] = load<decltype(unit)>(shared + (bit / 8 + access.lane[k]));
-                });
-            });
-            if (access.big_endian) {
-                swap_each(access.bits, codes);
-            }
-        } else if (access.mode == PVI_ACCESS_IN_BYTE) {
-            const uint32_t mirror = access.big_endian ? 8 - access.bits : 0;
-            const uint32_t mask = (1U << access.bits) - 1;
-            each([&](int k) {
-                const uint32_t at = bit + access.lane[k];
-                codes[k] = uint32_t{load<uint8_t>(shared + at / 8)} >> ((at ^ mirror) & 7) & mask;
-            });
+    template <bool SamePhase>
+    static PVI_DEVICE void read_in_bytes(const pvi_access &access, const uint8_t *shared,
+                                         uint32_t bit, Code (&codes)[N]) {
+        const uint32_t mirror = access.big_endian ? 8 - access.bits : 0;
+        const uint32_t mask = (1U << access.bits) - 1;
+        each([&](int k) {
+            const uint32_t at = SamePhase ? bit : bit + access.lane[k];
+            const uint32_t byte = load<uint8_t>(shared + at / 8 + (SamePhase ? access.lane[k] : 0));
+            codes[k] = byte >> ((at ^ mirror) & 7) & mask;
+        });
+    }
+
+    /* For a low piece, which the program cannot tidy up afterwards. */
+    static PVI_DEVICE void read_exactly(const pvi_access &access, const uint8_t *shared,
+                                        uint32_t bit, Code (&codes)[N]) {
+        if (access.mode == PVI_ACCESS_IN_BYTE) {
+            read_in_bytes<false>(access, shared, bit, codes);
         } else {
             read_any(access, shared, bit, codes);
         }
     }
 
-    static PVI_DEVICE void write_dense(const pvi_access &access, uint8_t *shared, uint32_t bit,
-                                       Code (&codes)[N]) {
-        if (access.big_endian) {
+    static PVI_DEVICE void read(const pvi_access &access, const uint8_t *shared, uint32_t bit,
+                                Code (&codes)[N]) {
+        switch (access.mode) {
+        case PVI_ACCESS_NONE:
+            return each([&](int k) { codes[k] = 0; });
+        case PVI_ACCESS_U8:
+            return read_units<uint8_t, 1>(access, shared, bit, codes);
+        case PVI_ACCESS_U16:
+            return read_units<uint16_t, 1>(access, shared, bit, codes);
+        case PVI_ACCESS_U32:
+            return read_units<uint32_t, 1>(access, shared, bit, codes);
+        case PVI_ACCESS_U64:
+            return read_units<Code, 1>(access, shared, bit, codes);
+        case PVI_ACCESS_ANY:
+            return read_any(access, shared, bit, codes);
+        case PVI_ACCESS_PAIRS_U8:
+            return read_units<uint8_t, 2>(access, shared, bit, codes);
+        case PVI_ACCESS_PAIRS_U16:
+            return read_units<uint16_t, 2>(access, shared, bit, codes);
+        case PVI_ACCESS_PAIRS_U32:
+            return read_units<uint32_t, 2>(access, shared, bit, codes);
+        case PVI_ACCESS_SAME_PHASE:
+            return read_in_bytes<true>(access, shared, bit, codes);
+        case PVI_ACCESS_IN_BYTE:
+            return read_in_bytes<false>(access, shared, bit, codes);
+#define PVI_READ_CASES(width)                                                                      \
+    case PVI_ACCESS_STREAM + (width):                                                              \
+        return read_stream<width_of<width>, false>(shared, bit, codes);                            \
+    case PVI_ACCESS_BIG_STREAM + (width):                                                          \
+        return read_stream<width_of<width>, true>(shared, bit, codes);
+            PVI_EACH_WIDTH(PVI_READ_CASES)
+        default:
+            __builtin_unreachable();
+        }
+    }
+
+    template <int Width, bool BigEndian>
+    static PVI_DEVICE void write_stream(const pvi_access &access, uint8_t *shared, uint32_t bit,
+                                        Code (&codes)[N]) {
+        if constexpr (BigEndian) {
             reverse(codes);
         }
-        bisect_width<1, widest>(access.bits, [&](auto width) {
-            constexpr int Width = decltype(width)::value;
-            Words<Width *N> words = pack<Width, N>(codes);
-            if (access.big_endian) {
-                words = reverse_bytes(words);
-            }
+        Words<Width *N> words = pack<Width, N>(codes);
+        if constexpr (BigEndian) {
+            words = reverse_bytes(words);
+        }
+        if (Width <= PVI_WIDEST_MERGE && access.merges) {
+            merge_stream<BigEndian>(shared, bit, words);
+        } else {
             store_words(shared + bit / 8, words);
+        }
+    }
+
+    template <class Unit>
+    static PVI_DEVICE void write_units(const pvi_access &access, uint8_t *shared, uint32_t bit,
+                                       uint32_t valid, const Code (&codes)[N]) {
+        uint8_t *first = shared + bit / 8;
+        each([&](int k) {
+            if (valid >> k & 1) {
+                store(first + access.lane[k], static_cast<Unit>(codes[k]));
+            }
         });
     }
 
-    /* The bits that a field puts in the word where it starts, and in the next. */
-    static PVI_DEVICE HalfChunk spread_field(uint32_t field, uint32_t bit, int bits,
-                                             bool big_endian) {
-        if (big_endian) {
-            const uint32_t top = field << (32 - bits);
-            return {{swap_bytes(funnel_right(top, 0, bit)), swap_bytes(funnel_right(0, top, bit))}};
-        }
-        field &= UINT32_MAX >> (32 - bits);
-        return {{funnel_left(0, field, bit), funnel_left(field, 0, bit)}};
-    }
-
-    /* Other threads write the rest of these words. The field's bits are zero unless `clears`. */
-    static PVI_DEVICE void merge_field(uint8_t *shared, uint32_t bit, int bits, bool big_endian,
-                                       bool clears, uint32_t field) {
+    /* Other threads write the rest of these words. The field's bits are zero unless it `Clears`. */
+    template <bool Clears>
+    static PVI_DEVICE void merge_field(uint8_t *shared, uint32_t bit, uint32_t bits,
+                                       bool big_endian, uint32_t field) {
         uint8_t *word = shared + bit / 32 * 4;
-        const bool crosses = bit % 32 + bits > 32;
-        if (clears) {
-            const HalfChunk mask = spread_field(UINT32_MAX, bit, bits, big_endian);
+        const HalfChunk mask = spread_field(UINT32_MAX, bit, bits, big_endian);
+        const HalfChunk parts = spread_field(field, bit, bits, big_endian);
+        if (Clears) {
             shared_and(word, ~mask.word[0]);
-            if (crosses) {
+        }
+        shared_or(word, parts.word[0]);
+        if ((Clears ? mask.word[1] : parts.word[1]) != 0) {
+            if (Clears) {
                 shared_and(word + 4, ~mask.word[1]);
             }
-        }
-        const HalfChunk parts = spread_field(field, bit, bits, big_endian);
-        shared_or(word, parts.word[0]);
-        if (crosses) {
             shared_or(word + 4, parts.word[1]);
         }
     }
 
-    /* Writes the lanes whose bits are set in `valid`. */
-    static PVI_DEVICE void scatter(const pvi_access &access, uint8_t *shared, uint32_t bit,
-                                   uint32_t valid, bool clears, Code (&codes)[N]) {
-        if (access.mode == PVI_ACCESS_ALIGNED) {
-            if (access.big_endian) {
-                swap_each(access.bits, codes);
-            }
-            with_unit(access.bits, [&](auto unit) {
-                each([&](int k) {
-                    if (valid >> k & 1) {
-                        store(shared + (bit / 8 + access.lane[k]),
-                              static_cast<decltype(unit)>(codes[k]));
-                    }
-                });
-            });
-            return;
-        }
-        const int bits = lesser<int>(access.bits, 32);
+    template <bool Clears, bool BigEndian>
+    static PVI_DEVICE void merge_fields(const pvi_access &access, uint8_t *shared, uint32_t bit,
+                                        uint32_t valid, const Code (&codes)[N]) {
         PVI_NO_UNROLL
-        for (int half = 0; half < (wide && access.bits == 64 ? 2 : 1); half++) {
+        for (uint32_t half = 0; half < (wide && access.bits == 64 ? 2 : 1); half++) {
             const uint32_t first =
-                access.bits == 64 && (half == 1) != access.big_endian ? bit + 32 : bit;
+                wide && access.bits == 64 && (half == 1) != BigEndian ? bit + 32 : bit;
             each([&](int k) {
                 if (valid >> k & 1) {
-                    merge_field(shared, first + access.lane[k], bits, access.big_endian, clears,
-                                static_cast<uint32_t>(uint64_t{codes[k]} >> 32 * half));
+                    merge_field<Clears>(
+                        shared, first + access.lane[k], lesser(access.bits, 32U), BigEndian,
+                        static_cast<uint32_t>(codes[k] >> (access.shift + 32 * half)));
                 }
             });
+        }
+    }
+
+    static PVI_DEVICE void write_any(const pvi_access &access, uint8_t *shared, uint32_t bit,
+                                     uint32_t valid, const Code (&codes)[N]) {
+        if (access.merges && access.big_endian) {
+            merge_fields<false, true>(access, shared, bit, valid, codes);
+        } else if (access.merges) {
+            merge_fields<false, false>(access, shared, bit, valid, codes);
+        } else if (access.big_endian) {
+            merge_fields<true, true>(access, shared, bit, valid, codes);
+        } else {
+            merge_fields<true, false>(access, shared, bit, valid, codes);
+        }
+    }
+
+    /* For every mode but PVI_ACCESS_ANY. Only the lanes in `valid` may change what is copied out;
+     * where a stream is merged, the caller has zeroed the others. */
+    static PVI_DEVICE void write(const pvi_access &access, uint8_t *shared, uint32_t bit,
+                                 uint32_t valid, Code (&codes)[N]) {
+        switch (access.mode) {
+        case PVI_ACCESS_U8:
+            return write_units<uint8_t>(access, shared, bit, valid, codes);
+        case PVI_ACCESS_U16:
+            return write_units<uint16_t>(access, shared, bit, valid, codes);
+        case PVI_ACCESS_U32:
+            return write_units<uint32_t>(access, shared, bit, valid, codes);
+        case PVI_ACCESS_U64:
+            return write_units<Code>(access, shared, bit, valid, codes);
+#define PVI_WRITE_CASES(width)                                                                     \
+    case PVI_ACCESS_STREAM + (width):                                                              \
+        return write_stream<width_of<width>, false>(access, shared, bit, codes);                   \
+    case PVI_ACCESS_BIG_STREAM + (width):                                                          \
+        return write_stream<width_of<width>, true>(access, shared, bit, codes);
+            PVI_EACH_WIDTH(PVI_WRITE_CASES)
+        default:
+            __builtin_unreachable();
         }
     }
 };

@@ -18,20 +18,39 @@ PVI_DEVICE_CALL double decode_any_code(pvi_format format, uint64_t code, bool wi
     return pvi_decode(format, code, wide);
 }
 
-PVI_DEVICE uint32_t load_aligned_code(const uint8_t *address, int bits) {
-    if (bits == 32) {
-        return load<uint32_t>(address);
+/* Loads the entries at `bit`, `bit + step`, ...; those from `count` on are not read. */
+template <int N, class Code>
+PVI_DEVICE void load_params(const pvi_kernel_param &param, int64_t bit, int64_t step, int count,
+                            Code (&codes)[N]) {
+    const auto each = [&](auto unit) {
+        const uint8_t *first = param.data + (bit >> 3);
+        PVI_UNROLL
+        for (int k = 0; k < N; k++) {
+            codes[k] = k == 0 || k < count ? load<decltype(unit)>(first + k * (step >> 3)) : 0;
+        }
+    };
+    if (param.unit_bits == 32) {
+        each(uint32_t{});
+    } else if (param.unit_bits == 16) {
+        each(uint16_t{});
+    } else if (param.unit_bits == 8) {
+        each(uint8_t{});
+    } else {
+        PVI_UNROLL
+        for (int k = 0; k < N; k++) {
+            codes[k] = static_cast<Code>(
+                load_any_code(param.data, k < count ? bit + k * step : bit, param.format));
+        }
     }
-    return bits == 16 ? load<uint16_t>(address) : load<uint8_t>(address);
-}
-
-PVI_DEVICE uint64_t load_param(const pvi_kernel_param &param, int64_t bit) {
-    return param.is_aligned ? load_aligned_code(param.data + (bit >> 3), param.format.bits)
-                            : load_any_code(param.data, bit, param.format);
 }
 
 PVI_DEVICE float from_e8m0(uint32_t code) {
     return pvi_bits_f32(code << 23 | (code == 0 || code == 255 ? 1U << 22 : 0));
+}
+
+/* Its fields, moved into an f16's, are worth 2^-8 of its value. */
+PVI_DEVICE float from_e4m3(uint32_t code) {
+    return (code & 0x7f) == 0x7f ? NAN : 256 * from_f16((code & 0x80) << 8 | (code & 0x7f) << 7);
 }
 
 /* Decodes `N` codes of one format, with the formats that are common for parameters inline. */
@@ -51,6 +70,8 @@ PVI_DEVICE void decode_params(pvi_format format, const Code (&codes)[N], Real (&
         each([](Code code) { return pvi_bits_f32(static_cast<uint32_t>(code) << 16); });
     } else if (format.kind == PV_KIND_E8M0) {
         each([](Code code) { return from_e8m0(static_cast<uint32_t>(code)); });
+    } else if (format.kind == PV_KIND_E4M3FN) {
+        each([](Code code) { return from_e4m3(static_cast<uint32_t>(code)); });
     } else if (format.kind == PV_KIND_UINT && format.bits <= 32) {
         each([](Code code) { return static_cast<uint32_t>(code); });
     } else {
@@ -59,25 +80,18 @@ PVI_DEVICE void decode_params(pvi_format format, const Code (&codes)[N], Real (&
 }
 
 template <class Real> PVI_DEVICE Real param_value(const pvi_kernel_param &param, int64_t bit) {
-    const uint64_t codes[1] = {load_param(param, bit)};
+    uint64_t codes[1];
+    load_params(param, bit, 0, 1, codes);
     Real values[1];
     decode_params(param.format, codes, values);
     return values[0];
 }
 
-template <class Real> PVI_DEVICE Real param_number(const pvi_vector_rule &rule, int which) {
-    if constexpr (sizeof(Real) == 8) {
-        return rule.number[which];
-    } else {
-        return rule.narrow[which];
-    }
-}
-
 /* The global scale, from its view or its number. */
 template <class Real>
-PVI_DEVICE Real global_scale(const pvi_vector_rule &rule, const pvi_kernel_param &param) {
+PVI_DEVICE Real global_scale(const pvi_rule &rule, const pvi_kernel_param &param) {
     return param.data ? param_value<Real>(param, param.start)
-                      : param_number<Real>(rule, PVI_GLOBAL_SCALE);
+                      : static_cast<Real>(rule.number[PVI_GLOBAL_SCALE]);
 }
 
 template <class Real> PVI_DEVICE_CALL Real divide_one(Real value, Real scale) {

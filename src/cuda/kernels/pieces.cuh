@@ -7,56 +7,66 @@
 
 namespace pvi {
 
+/* A thread's piece of the first section. */
 struct Place {
     uint32_t piece; /* within its row */
     uint32_t row;
     uint32_t plane;
+    uint32_t room; /* the indices from there to the end of the axis that has sections */
+
+    PVI_DEVICE bool has_section(const pvi_row_layout &layout, int section) const {
+        return section * layout.section_extent < room;
+    }
 };
 
-/* Each thread holds `Count` pieces, a block's width apart. */
-template <int From, int To, int Count> struct Pieces {
-    static constexpr int lanes = PVI_PIECE_LANES(From, To);
-    static constexpr int src_bits = lanes * From;
-    static constexpr int dst_bits = lanes * To;
-    static constexpr uint32_t per_block = Count * PVI_BLOCK_THREADS;
+inline uint32_t row_blocks(const pvi_row_layout &layout) {
+    return (layout.threads + PVI_BLOCK_THREADS - 1) / PVI_BLOCK_THREADS;
+}
 
-    static uint32_t blocks(const pvi_row_layout &layout) {
-        return (layout.pieces + per_block - 1) / per_block;
+PVI_DEVICE Place find_place(const pvi_row_layout &layout, uint32_t block, uint32_t thread) {
+    Place at = {0, 0, block * PVI_BLOCK_THREADS + thread, 0};
+    const bool is_idle = at.plane >= layout.threads;
+    at.piece = take_digit(at.plane, layout.row_pieces);
+    at.row = take_digit(at.plane, layout.plane_rows);
+    const uint32_t index =
+        at.piece * layout.is_cut[0] + at.row * layout.is_cut[1] + at.plane * layout.is_cut[2];
+    at.room = is_idle ? 0 : layout.cut_extent - index;
+    return at;
+}
+
+template <int From, int To, int Lanes, int Sections> struct Pieces {
+    static constexpr int src_bits = Lanes * From;
+    static constexpr int dst_bits = Lanes * To;
+
+    template <int Bits> static PVI_DEVICE int64_t offset(const pvi_row_array &array, Place at) {
+        const int64_t along = Bits >= 8 ? int64_t{at.piece} * (Bits / 8) : at.piece * Bits / 8;
+        return along + array.row_pitch * at.row + array.plane_pitch * at.plane;
     }
 
-    static PVI_DEVICE uint32_t number(uint32_t block, uint32_t thread, int which) {
-        return block * per_block + which * PVI_BLOCK_THREADS + thread;
-    }
-
-    /* A number past the end gives the first piece, so that loads need no branch. */
-    static PVI_DEVICE Place place(const pvi_row_layout &layout, uint32_t number) {
-        Place at = {0, number < layout.pieces ? number : 0, 0};
-        at.piece = take_digit(at.row, layout.row_pieces);
-        if (layout.has_planes) {
-            at.plane = at.row;
-            at.row = take_digit(at.plane, layout.plane_rows);
+    /* Sections that the thread does not have read as zeros. */
+    static PVI_DEVICE void read(const pvi_row_layout &layout, Place at,
+                                Words<src_bits> (&words)[Sections]) {
+        int64_t byte = offset<src_bits>(layout.src, at);
+        PVI_UNROLL
+        for (int section = 0; section < Sections; section++, byte += layout.src.section_pitch) {
+            words[section] = {};
+            if (at.has_section(layout, section)) {
+                words[section] = load_words<src_bits>(layout.src.data + byte);
+            }
         }
-        return at;
     }
 
-    template <int Bits>
-    static PVI_DEVICE int64_t offset(const pvi_row_layout &layout, const int64_t *pitch, Place at) {
-        int64_t bytes = pitch[1] * at.row;
-        if constexpr (Bits >= 8) {
-            bytes += int64_t{at.piece} * (Bits / 8);
-        } else {
-            bytes += at.piece / (8 / Bits);
+    /* Writes `result(section)` to those of the sections from `First` to before `End` that exist. */
+    template <int First = 0, int End = Sections, class Result>
+    static PVI_DEVICE void write(const pvi_row_layout &layout, Place at, Result result) {
+        int64_t byte = offset<dst_bits>(layout.dst, at) + First * layout.dst.section_pitch;
+        PVI_UNROLL
+        for (int section = First; section < End; section++, byte += layout.dst.section_pitch) {
+            const Words<dst_bits> words = result(section);
+            if (at.has_section(layout, section)) {
+                store_words(layout.dst.data + byte, words);
+            }
         }
-        return layout.has_planes ? bytes + pitch[2] * at.plane : bytes;
-    }
-
-    static PVI_DEVICE Words<src_bits> read(const pvi_row_layout &layout, Place at) {
-        return load_words<src_bits>(layout.src + offset<src_bits>(layout, layout.src_pitch, at));
-    }
-
-    static PVI_DEVICE void write(const pvi_row_layout &layout, Place at,
-                                 const Words<dst_bits> &words) {
-        store_words(layout.dst + offset<dst_bits>(layout, layout.dst_pitch, at), words);
     }
 };
 

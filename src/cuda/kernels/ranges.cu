@@ -45,8 +45,7 @@ struct RangesKernel {
             }
             PVI_UNROLL
             for (int k = 0; k < batch; k++) {
-                /* Inf becomes NaN here, and a minimum or maximum passes over NaN. */
-                const float value = fmaf(decode(codes[k]), 0, decode(codes[k]));
+                const float value = finite_or_nan(decode(codes[k]));
                 low = min_number(low, value);
                 high = max_number(high, value);
             }
@@ -125,11 +124,11 @@ struct RangesKernel {
     static PVI_DEVICE void join_team(const Args &args, pvi_range *ranges) {
         for (uint32_t half = 1U << args.team_shift >> 1; half != 0; half /= 2) {
             barrier();
-            each_thread([&](uint32_t thread) {
+            for (const uint32_t thread : Threads()) {
                 if ((thread & ((1U << args.team_shift) - 1)) < half) {
                     ranges[thread] = pvi_range_join(ranges[thread], ranges[thread + half]);
                 }
-            });
+            }
         }
     }
 
@@ -141,7 +140,7 @@ struct RangesKernel {
         };
         const uint32_t members = (1U << args.team_shift) - 1;
         PerThread<Box> boxes;
-        each_thread([&](uint32_t thread) {
+        for (const uint32_t thread : Threads()) {
             int64_t part = team_of(thread);
             const int64_t slot = take_wide_digit(part, args.blocks);
             ranges[thread] = {0, 0};
@@ -152,18 +151,18 @@ struct RangesKernel {
                                      : part_range(args, boxes[thread], static_cast<uint32_t>(part),
                                                   thread & members);
             }
-        });
+        }
         join_team(args, ranges);
-        each_thread([&](uint32_t thread) {
+        for (const uint32_t thread : Threads()) {
             if ((thread & members) != 0 || team_of(thread) >= args.blocks * parts) {
-                return;
+                continue;
             }
             if (parts > 1) {
                 args.partial[team_of(thread)] = ranges[thread];
             } else {
                 write_scales(args, boxes[thread], ranges[thread]);
             }
-        });
+        }
     }
 };
 

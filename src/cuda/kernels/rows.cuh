@@ -8,181 +8,162 @@
 
 namespace pvi {
 
-/* The parameters of `Count` pieces: numbers, or one value of a view for each piece. */
-template <class Real, int Count, int Lanes> struct PieceParams {
-    const pvi_vector_rule &vector;
-    bool varies[PVI_GLOBAL_SCALE];
-    const Real *value[PVI_GLOBAL_SCALE];
+/* The parameters of a vector made of `Count` groups of `Lanes`: one value for each group. */
+template <class Real, int Count, int Lanes> struct GroupParams {
+    Real value[PVI_GLOBAL_SCALE][Count];
 
-    template <class Operation>
-    PVI_DEVICE void apply(int which, Real (&values)[Count * Lanes], Operation operation) const {
-        if (varies[which]) {
-            PVI_UNROLL
-            for (int k = 0; k < Count * Lanes; k++) {
-                values[k] = operation(values[k], value[which][k / Lanes]);
-            }
-        } else {
-            PVI_UNROLL
-            for (int k = 0; k < Count * Lanes; k++) {
-                values[k] = operation(values[k], param_number<Real>(vector, which));
-            }
-        }
+    static PVI_DEVICE uint32_t imaginary() {
+        return 0xaaaaaaaa;
     }
 
-    PVI_DEVICE void divide(Real (&values)[Count * Lanes]) const {
-        if (!varies[PVI_SCALE]) {
-            return divide_by<Count * Lanes>(values, param_number<Real>(vector, PVI_SCALE),
-                                            vector.reciprocal);
-        }
+    template <int Which, class Use> PVI_DEVICE void with_param(Use use) const {
+        Real held[Count];
         PVI_UNROLL
-        for (int piece = 0; piece < Count; piece++) {
-            const Real scale = value[PVI_SCALE][piece];
-            divide_by<Lanes>(values + piece * Lanes, scale, 1 / scale);
+        for (int group = 0; group < Count; group++) {
+            held[group] = opaque(value[Which][group]);
+        }
+        use([&](int lane) { return held[lane / Lanes]; });
+    }
+
+    PVI_DEVICE void divide(Real *values) const {
+        PVI_UNROLL
+        for (int group = 0; group < Count; group++) {
+            const Real scale = opaque(value[PVI_SCALE][group]);
+            divide_by<Lanes>(values + group * Lanes, scale, 1 / scale);
         }
     }
 };
 
+PVI_DEVICE int64_t param_bit(const pvi_kernel_param &param, uint32_t column, Place at) {
+    return param.start + param_offset(param, 0, column) + param_offset(param, 1, at.row) +
+           param_offset(param, 2, at.plane);
+}
+
+template <int Width, int Bits, int Count>
+PVI_DEVICE void swap_orders(bool big_endian, Words<Bits> (&words)[Count]) {
+    if (big_endian && Width != 8) {
+        PVI_UNROLL
+        for (int i = 0; i < Count; i++) {
+            swap_order<Width>(words[i]);
+        }
+    }
+}
+
 template <int From, int To> struct RowsKernel {
     using Args = pvi_rows_args;
     using Real = std::conditional_t<From == 64 || To == 64, double, float>;
-    static constexpr int resident_blocks = 4;
     static constexpr int lanes = PVI_PIECE_LANES(From, To);
-    static constexpr int count = lanes * From > PVI_CHUNK_BITS ? 512 / (lanes * From) : 4;
-    /* Pieces that are transformed as one vector. */
-    static constexpr int batch = (sizeof(Real) == 8 ? 8 : 16) / lanes;
-    using Rows = Pieces<From, To, count>;
-    using Vector = Transform<batch * lanes, From, To, Real>;
+    static constexpr int sections = PVI_SECTIONS(From, To);
+    /* Sections that are transformed as one vector, of at most 32 lanes. */
+    static constexpr int batch = sections * lanes > 32 ? 32 / lanes : sections;
+    /* Encoding 32 lanes into small codes takes more than 64 registers. */
+    static constexpr int resident_blocks = batch * lanes == 32 && To <= 8 ? 3 : 4;
+    using Rows = Pieces<From, To, lanes, sections>;
 
     struct Held {
-        Words<Rows::src_bits> words[count];
-        Real param[PVI_GLOBAL_SCALE][count];
+        Place at;
+        Words<Rows::src_bits> words[sections];
+        Real param[PVI_GLOBAL_SCALE][sections];
     };
 
-    static PVI_DEVICE int64_t param_bit(const pvi_kernel_param &param, Place at) {
-        const uint32_t index[] = {at.piece * lanes, at.row, at.plane};
-        int64_t bit = param.start;
+    static PVI_DEVICE void read_params(const Args &args, Held &held) {
+        int count = 0;
         PVI_UNROLL
-        for (int axis = 0; axis < PVI_ROW_AXES; axis++) {
-            if (param.step[axis] != 0) {
-                bit += param_offset(param, axis, index[axis]);
-            }
+        for (int section = 0; section < sections; section++) {
+            count += held.at.has_section(args.layout, section) ? 1 : 0;
         }
-        return bit;
-    }
-
-    static PVI_DEVICE void read_params(const Args &args, const Place (&at)[count], Held &held) {
         PVI_UNROLL
         for (int which = 0; which < PVI_GLOBAL_SCALE; which++) {
-            const pvi_kernel_param &param = args.param[which];
-            if (param.data) {
-                uint32_t codes[count];
-                PVI_UNROLL
-                for (int i = 0; i < count; i++) {
-                    codes[i] = static_cast<uint32_t>(load_param(param, param_bit(param, at[i])));
-                }
+            if (args.views >> which & 1) {
+                const pvi_kernel_param &param = args.param[which];
+                const int64_t bit = param_bit(param, held.at.piece * lanes, held.at);
+                uint32_t codes[sections];
+                load_params(param, count > 0 ? bit : param.start, args.param_section_step[which],
+                            count, codes);
                 decode_params(param.format, codes, held.param[which]);
             }
         }
-        if (args.param[PVI_SCALE].data && args.vector.rule.has[PVI_GLOBAL_SCALE]) {
-            const Real global = global_scale<Real>(args.vector, args.param[PVI_GLOBAL_SCALE]);
+        if (args.program.rule.has[PVI_GLOBAL_SCALE]) {
+            const Real global = global_scale<Real>(args.program.rule, args.param[PVI_GLOBAL_SCALE]);
             PVI_UNROLL
-            for (int i = 0; i < count; i++) {
-                held.param[PVI_SCALE][i] *= global;
-            }
-        }
-    }
-
-    static PVI_DEVICE void read(const Args &args, uint32_t block, uint32_t thread, bool with_params,
-                                Held &held) {
-        Place at[count];
-        PVI_UNROLL
-        for (int i = 0; i < count; i++) {
-            at[i] = Rows::place(args.layout, Rows::number(block, thread, i));
-            held.words[i] = Rows::read(args.layout, at[i]);
-        }
-        if (with_params) {
-            read_params(args, at, held);
-        }
-        if (args.layout.src_big_endian) {
-            PVI_UNROLL
-            for (int i = 0; i < count; i++) {
-                swap_order<From>(held.words[i]);
+            for (int section = 0; section < sections; section++) {
+                held.param[PVI_SCALE][section] *= global;
             }
         }
     }
 
     /* Returns how many components were clipped. */
-    static PVI_DEVICE uint32_t convert(const Args &args, const Tables &tables, uint32_t block,
-                                       uint32_t thread, const Held &held) {
-        uint32_t clipped = 0;
+    template <int First>
+    static PVI_DEVICE uint32_t convert(const Args &args, const Tables &tables, const Held &held) {
+        Vector<batch * lanes, From, To, Real> vector;
+        vector.each([&](int k) {
+            vector.lane[k] = code_at<From>(held.words[First + k / lanes], k % lanes);
+        });
+        GroupParams<Real, batch, lanes> params;
         PVI_UNROLL
-        for (int first = 0; first < count; first += batch) {
-            typename Vector::Code codes[batch * lanes];
-            PVI_UNROLL
-            for (int k = 0; k < batch * lanes; k++) {
-                codes[k] = code_at<From>(held.words[first + k / lanes], k % lanes);
-            }
-            const auto varies = [&](int which) { return args.param[which].data != nullptr; };
-            const PieceParams<Real, batch, lanes> params = {
-                args.vector,
-                {varies(0), varies(1), varies(2)},
-                {&held.param[0][first], &held.param[1][first], &held.param[2][first]}};
-            Vector transform = {args.vector, tables, 0xaaaa, 0};
-            transform.run(params, codes);
+        for (int i = 0; i < PVI_GLOBAL_SCALE * batch; i++) {
+            params.value[i / batch][i % batch] = held.param[i / batch][First + i % batch];
+        }
+        const uint32_t clipped_lanes = vector.run(args.program, tables, params);
+
+        Words<Rows::dst_bits> words[batch];
+        PVI_UNROLL
+        for (int i = 0; i < batch; i++) {
+            words[i] = pack<To, lanes>(&vector.lane[i * lanes]);
+        }
+        swap_orders<To>(args.layout.dst.big_endian, words);
+        Rows::template write<First, First + batch>(
+            args.layout, held.at, [&](int section) { return words[section - First]; });
+        uint32_t clipped = 0;
+        if (clipped_lanes != 0) {
             PVI_UNROLL
             for (int i = 0; i < batch; i++) {
-                const uint32_t number = Rows::number(block, thread, first + i);
-                Words<Rows::dst_bits> words = pack<To, lanes>(&codes[i * lanes]);
-                if (args.layout.dst_big_endian) {
-                    swap_order<To>(words);
-                }
-                if (number < args.layout.pieces) {
-                    Rows::write(args.layout, Rows::place(args.layout, number), words);
-                    if (args.vector.counts) {
-                        clipped += count_bits(transform.clipped >> i * lanes & ((1U << lanes) - 1));
-                    }
-                }
+                const uint32_t piece = clipped_lanes >> i * lanes & ((1U << lanes) - 1);
+                clipped += held.at.has_section(args.layout, First + i) ? count_bits(piece) : 0;
             }
         }
-        return clipped;
-    }
-
-    static PVI_DEVICE void finish(const Args &args, Tables &tables, uint32_t block,
-                                  PerThread<Held> &held) {
-        PerThread<uint32_t> clipped;
-        each_thread([&](uint32_t thread) {
-            clipped[thread] = convert(args, tables, block, thread, held[thread]);
-        });
-        if (args.vector.counts) {
-            add_counts(args.clipped, &tables.clipped, clipped);
+        if constexpr (First + batch < sections) {
+            clipped += convert<First + batch>(args, tables, held);
         }
+        return clipped;
     }
 
     static PVI_DEVICE void run(const Args &args, uint32_t block, uint8_t *shared) {
         Tables &tables = *reinterpret_cast<Tables *>(shared);
         PerThread<Held> held;
-        each_thread(
-            [&](uint32_t thread) { read(args, block, thread, args.has_views, held[thread]); });
-        if ((From <= 8 || To <= 8) && args.vector.needs_tables) {
-            each_thread([&](uint32_t thread) {
-                fill_tables(args.vector, args.levels, args.level_codes, tables, thread);
-            });
+        for (const uint32_t thread : Threads()) {
+            held[thread] = {find_place(args.layout, block, thread), {}, {}};
+            Rows::read(args.layout, held[thread].at, held[thread].words);
+            if (args.views != 0) {
+                read_params(args, held[thread]);
+            }
+        }
+        if ((From <= 8 || To <= 8) && args.program.needs_tables) {
+            for (const uint32_t thread : Threads()) {
+                fill_tables(args.program.rule, args.levels, args.level_codes, tables, thread);
+            }
             barrier();
         }
-        finish(args, tables, block, held);
+        PerThread<uint32_t> clipped;
+        for (const uint32_t thread : Threads()) {
+            swap_orders<From>(args.layout.src.big_endian, held[thread].words);
+            clipped[thread] = convert<0>(args, tables, held[thread]);
+        }
+        if (args.program.counts) {
+            add_counts(args.clipped, &tables.clipped, clipped);
+        }
     }
 };
 
 template <int... Sources> pv_status launch_rows(const pvi_rows_args &args, pv_stream stream) {
-    return with_width<Sources...>(args.vector.rule.from.bits, [&](auto from) {
+    return with_width<Sources...>(args.program.rule.from.bits, [&](auto from) {
         return with_width<1, 2, 4, 8, 16, 32, 64>(
-            args.vector.rule.to.bits, [&](auto to) -> pv_status {
+            args.program.rule.to.bits, [&](auto to) -> pv_status {
                 constexpr int From = decltype(from)::value;
                 constexpr int To = decltype(to)::value;
                 if constexpr (PVI_ROWS_BUILT(From, To)) {
-                    using Kernel = RowsKernel<From, To>;
-                    return launch<Kernel>(args, Kernel::Rows::blocks(args.layout), sizeof(Tables),
-                                          stream);
+                    return launch<RowsKernel<From, To>>(args, row_blocks(args.layout),
+                                                        sizeof(Tables), stream);
                 } else {
                     return PV_ERR_UNSUPPORTED;
                 }

@@ -1,10 +1,11 @@
 /* The row kernels. They take rows that are dense and aligned on both sides, of widths that are
  * powers of two, straight through registers. A row is cut into pieces of one chunk on the wider
- * side; neighbouring threads take neighbouring pieces, and each loads several before using any. */
+ * side, and neighbouring threads take neighbouring pieces. One axis is cut into sections, and a
+ * thread loads the same piece of each section before using any: one index serves them all. */
 #ifndef PVI_CUDA_KERNELS_ROWS_H
 #define PVI_CUDA_KERNELS_ROWS_H
 
-#include "cuda/kernels/args.h"
+#include "cuda/kernels/program.h"
 
 enum {
     PVI_ROW_AXES = 3,
@@ -16,32 +17,44 @@ enum {
 #define PVI_PIECE_LANES(from, to)                                                                  \
     ((from) > 16 * (to) ? 8 / (to) : PVI_CHUNK_BITS / ((from) > (to) ? (from) : (to)))
 
+/* The sections: enough for a thread to have 64 bytes of the wider side in flight. */
+#define PVI_SECTIONS(from, to) ((from) > 16 * (to) ? 64 * (to) / (from) : 4)
+
 /* The source bits that index the table kernel's table. A table of 16 entries has no bank conflicts;
  * where the output is no wider than the input, the lookups that it would take cost more. */
 #define PVI_TABLE_INDEX_BITS(from, to)                                                             \
     ((to) <= (from) ? 8 : (to) <= 8 * (from) ? 4 : (to) == 16 && (from) == 1 ? 2 : (from))
 
+/* Where one operand's pieces lie, in bytes. */
+typedef struct pvi_row_array {
+    uint8_t *data;
+    int64_t row_pitch;
+    int64_t plane_pitch;
+    int64_t section_pitch;
+    uint32_t big_endian;
+} pvi_row_array;
+
+/* The extents are those of one section. */
 typedef struct pvi_row_layout {
-    const uint8_t *src;
-    uint8_t *dst;
-    int64_t src_pitch[PVI_ROW_AXES]; /* in bytes; axis 0 is dense and has none */
-    int64_t dst_pitch[PVI_ROW_AXES];
+    pvi_row_array src;
+    pvi_row_array dst;
     pvi_divisor row_pieces;
     pvi_divisor plane_rows;
-    uint32_t pieces;
-    bool has_planes;
-    bool src_big_endian;
-    bool dst_big_endian;
+    uint32_t threads;
+    uint32_t is_cut[PVI_ROW_AXES]; /* 1 on the axis that has sections, and otherwise 0 */
+    uint32_t cut_extent;           /* of that axis as a whole, and of a section */
+    uint32_t section_extent;
 } pvi_row_layout;
 
 /* Arithmetic on each component. Parameter views do not change within a piece. */
 typedef struct pvi_rows_args {
     pvi_row_layout layout;
-    pvi_vector_rule vector;
+    pvi_program program;
     uint64_t *clipped;
-    bool has_views;
+    uint32_t views; /* bit p is set if parameter p is a view */
     float levels[PVI_ROW_LEVELS];
     uint8_t level_codes[PVI_ROW_LEVELS];
+    int64_t param_section_step[PVI_GLOBAL_SCALE];
     pvi_kernel_param param[PVI_PARAM_COUNT];
 } pvi_rows_args;
 
@@ -52,17 +65,20 @@ typedef struct pvi_table_args {
     uint32_t table[PVI_TABLE_BYTES / 4];
 } pvi_table_args;
 
-/* Scales computed, and then used, from one read. A block is `1 << block_shift` pieces. */
+/* Scales computed, and then used, from one read. There is one section, and a piece is longer: it
+ * holds two blocks, or one, or a part of one that `1 << team_shift` threads share. */
+enum {
+    PVI_FUSED_LANES = 32,
+    PVI_FUSED_MAX_TEAM_SHIFT = 8
+};
+
 typedef struct pvi_fused_args {
-    pvi_rows_args rows;
+    pvi_rows_args rows; /* the program's first step decodes, unless the source is f32 */
     pvi_scale_rule scales;
-    uint32_t block_shift;
+    uint32_t team_shift;
+    uint32_t two_blocks;
     int32_t mx_exponent; /* floor(log2 qmax) for plain MX scales in e8m0, and otherwise -1 */
 } pvi_fused_args;
-
-enum {
-    PVI_FUSED_MAX_BLOCK_SHIFT = 6
-};
 
 PVI_KERNEL_ENTRY pv_status pvi_launch_rows_narrow(const pvi_rows_args *args, pv_stream stream);
 PVI_KERNEL_ENTRY pv_status pvi_launch_rows_wide(const pvi_rows_args *args, pv_stream stream);

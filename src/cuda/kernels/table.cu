@@ -7,8 +7,8 @@ namespace pvi {
 template <int From, int To> struct TableKernel {
     using Args = pvi_table_args;
     static constexpr int resident_blocks = 6;
-    static constexpr int count = 4;
-    using Rows = Pieces<From, To, count>;
+    static constexpr int count = PVI_SECTIONS(From, To);
+    using Rows = Pieces<From, To, PVI_PIECE_LANES(From, To), count>;
 
     static constexpr int index_bits = PVI_TABLE_INDEX_BITS(From, To);
     static constexpr int entry_bits = index_bits / From * To;
@@ -17,12 +17,12 @@ template <int From, int To> struct TableKernel {
 
     struct Held {
         Words<Rows::src_bits> words[count];
-        Place at[count];
+        Place at;
     };
 
     static PVI_DEVICE Words<Rows::dst_bits> look_up(const Args &args, const uint8_t *table,
                                                     Words<Rows::src_bits> source, Place at) {
-        if (args.layout.src_big_endian) {
+        if (args.layout.src.big_endian) {
             swap_order<index_bits>(source);
         }
         if constexpr (Rows::src_bits < 8) {
@@ -36,7 +36,7 @@ template <int From, int To> struct TableKernel {
             entries[k] = code_at<entry_bytes * 8>(load_words<entry_bytes * 8>(entry), 0);
         }
         Words<Rows::dst_bits> result = pack<entry_bits, lookups>(entries);
-        if (entry_bits < 8 && args.layout.dst_big_endian) {
+        if (entry_bits < 8 && args.layout.dst.big_endian) {
             swap_order<entry_bits>(result);
         }
         return result;
@@ -47,26 +47,20 @@ template <int From, int To> struct TableKernel {
             ((index_bits == From ? 2 : 1) * entry_bytes << index_bits) / 4;
         static_assert(4 * table_words <= PVI_TABLE_BYTES);
         PerThread<Held> held;
-        each_thread([&](uint32_t thread) {
-            PVI_UNROLL
-            for (int i = 0; i < count; i++) {
-                held[thread].at[i] = Rows::place(args.layout, Rows::number(block, thread, i));
-                held[thread].words[i] = Rows::read(args.layout, held[thread].at[i]);
-            }
+        for (const uint32_t thread : Threads()) {
+            held[thread].at = find_place(args.layout, block, thread);
+            Rows::read(args.layout, held[thread].at, held[thread].words);
             if (thread < table_words) {
                 store(table + 4 * thread, args.table[thread]);
             }
-        });
+        }
         barrier();
-        each_thread([&](uint32_t thread) {
-            PVI_UNROLL
-            for (int i = 0; i < count; i++) {
-                const Place at = held[thread].at[i];
-                if (Rows::number(block, thread, i) < args.layout.pieces) {
-                    Rows::write(args.layout, at, look_up(args, table, held[thread].words[i], at));
-                }
-            }
-        });
+        for (const uint32_t thread : Threads()) {
+            const Place at = held[thread].at;
+            Rows::write(args.layout, at, [&](int section) {
+                return look_up(args, table, held[thread].words[section], at);
+            });
+        }
     }
 };
 
@@ -81,8 +75,7 @@ pv_status pvi_launch_table(const pvi_table_args *args, int from_bits, int to_bit
             constexpr int To = decltype(to)::value;
             if constexpr (From < 8 || To <= 8) {
                 using Kernel = TableKernel<From, To>;
-                return launch<Kernel>(*args, Kernel::Rows::blocks(args->layout), PVI_TABLE_BYTES,
-                                      stream);
+                return launch<Kernel>(*args, row_blocks(args->layout), PVI_TABLE_BYTES, stream);
             } else {
                 return PV_ERR_UNSUPPORTED;
             }

@@ -8,160 +8,204 @@
 
 namespace pvi {
 
-static_assert(sizeof(Tables) == PVI_TILE_TABLE_BYTES);
-
-/* A slot's first index on each axis of the box. */
-struct Slot {
-    uint32_t index[PVI_BOX_AXES];
-
-    template <class Step> PVI_DEVICE uint32_t offset(const Step *step) const {
-        uint32_t sum = 0;
-        PVI_UNROLL
-        for (int a = 0; a < PVI_BOX_AXES; a++) {
-            sum += static_cast<uint32_t>(step[a]) * index[a];
-        }
-        return sum;
-    }
+struct TileHeader {
+    Tables tables;
+    Tile tiles[PVI_MAX_BLOCK_TILES];
 };
 
-/* The parameters of a slot: numbers, or entries of their images. */
-template <int N, class Real> struct SlotParams {
-    const pvi_tiles_args &args;
-    const uint8_t *shared;
-    const Slot &slot;
+static_assert(sizeof(TileHeader) == PVI_TILE_HEADER_BYTES);
 
-    PVI_DEVICE const Real *entry(int which) const {
-        const pvi_param_image &image = args.image[which];
-        uint32_t number = 0;
-        PVI_UNROLL
-        for (int a = 0; a < PVI_BOX_AXES; a++) {
-            number += (slot.index[a] >> image.shift[a]) * image.step[a];
-        }
-        return reinterpret_cast<const Real *>(shared + image.start_byte) + number;
-    }
-
-    PVI_DEVICE Real of_lane(int which, int lane) const {
-        return args.image[which].count == 0 ? param_number<Real>(args.vector, which)
-                                            : entry(which)[args.image[which].lane[lane]];
-    }
-
-    template <class Operation>
-    PVI_DEVICE void apply(int which, Real (&values)[N], Operation operation) const {
-        if (args.image[which].lanes_differ) {
-            const Real *first = entry(which);
-            PVI_UNROLL
-            for (int k = 0; k < N; k++) {
-                values[k] = operation(values[k], first[args.image[which].lane[k]]);
-            }
-            return;
-        }
-        const Real value = of_lane(which, 0);
-        PVI_UNROLL
-        for (int k = 0; k < N; k++) {
-            values[k] = operation(values[k], value);
-        }
-    }
-
-    PVI_DEVICE void divide(Real (&values)[N]) const {
-        if (args.image[PVI_SCALE].lanes_differ) {
-            return apply(PVI_SCALE, values, [](Real x, Real by) { return x / by; });
-        }
-        const Real scale = of_lane(PVI_SCALE, 0);
-        divide_by<N>(values, scale,
-                     args.image[PVI_SCALE].count == 0 ? args.vector.reciprocal : 1 / scale);
-    }
-};
-
-template <class Params>
-PVI_DEVICE_CALL pvi_coded apply_scalar(const pvi_tiles_args &args, const Params &params, int lane,
-                                       uint64_t index, uint64_t code) {
-    /* The slot's scale is already the one in effect, so the global scale here is 1. */
-    const pvi_inputs in = {{params.of_lane(PVI_SCALE, lane), params.of_lane(PVI_ZERO_POINT, lane),
-                            params.of_lane(PVI_OFFSET, lane), 1},
-                           index,
-                           args.table.levels.value,
-                           args.table.levels.code};
-    return pvi_apply(&args.vector.rule, &in, code);
+/* The scale here is already the one in effect, so the global scale is 1. */
+PVI_DEVICE_CALL pvi_coded scalar_function(const pvi_tiles_args &args, double scale,
+                                          double zero_point, double offset, uint64_t index,
+                                          uint64_t code) {
+    const pvi_inputs in = {
+        {scale, zero_point, offset, 1}, index, args.extra.levels.value, args.extra.levels.code};
+    return pvi_apply(&args.program.rule, &in, code);
 }
 
-template <int N, class Real, bool Scalar> struct TilesKernel {
-    using Args = pvi_tiles_args;
-    using Vector = Transform<N, 0, 0, Real>;
-    using Code = typename Vector::Code;
-    using Image = Lanes<N, Code>;
-    static constexpr int resident_blocks = sizeof(Real) == 8 ? 3 : 4;
+/* What a program needs to know of a slot; see Vector. */
+template <int N, class Real> struct Slot {
+    using Code = typename Vector<N, 0, 0, Real>::Code;
 
-    /* What every slot of a tile needs. */
-    struct Origins {
-        uint32_t in[2];
-        uint32_t out;
-        int64_t index;
-    };
+    const pvi_tiles_args &args;
+    const Tile &tile;
+    const uint8_t *shared;
+    const Item &item;
 
-    /* The scalar function's values are doubles whatever the arithmetic type. */
-    static PVI_DEVICE Real in_arithmetic_type(const Args &args, Real value) {
-        return Scalar ? static_cast<Real>(pvi_step(&args.vector.rule, value)) : value;
+    PVI_DEVICE uint32_t at(int axis) const {
+        return opaque(item.index[axis]);
     }
 
+    PVI_DEVICE uint32_t offset(const int32_t *step) const {
+        return step[0] * at(0) + step[1] * at(1) + step[2] * at(2) + step[3] * at(3);
+    }
+
+    PVI_DEVICE uint64_t first_index() const {
+        int64_t index = tile.index;
+        PVI_UNROLL
+        for (int a = 0; a < PVI_BOX_AXES; a++) {
+            index += args.index_step[a] * at(a);
+        }
+        return static_cast<uint64_t>(index);
+    }
+
+    PVI_DEVICE uint32_t imaginary() const {
+        const uint32_t odd = first_index() & 1;
+        return args.odd_lanes ^ (0 - odd);
+    }
+
+    PVI_DEVICE auto indices() const {
+        return [first = first_index(), shift = opaque(args.minor_shift),
+                &step = args.index_lane](uint32_t lane) {
+            return first + static_cast<uint64_t>(step[0] * (lane - (lane >> shift << shift)) +
+                                                 step[1] * (lane >> shift));
+        };
+    }
+
+    PVI_DEVICE const uint8_t *entry(const pvi_param_image &image) const {
+        uint32_t byte = image.start_byte;
+        PVI_UNROLL
+        for (int a = 0; a < PVI_BOX_AXES; a++) {
+            byte += (at(a) >> image.shift[a]) * image.step[a];
+        }
+        return shared + byte;
+    }
+
+    template <int Which, class Use> PVI_DEVICE void with_param(Use use) const {
+        const pvi_param_image &image = args.image[Which];
+        const uint8_t *first = entry(image);
+        if (image.lanes_differ) {
+            use([&](int lane) { return load<Real>(first + image.lane[lane]); });
+        } else {
+            const Real value = load<Real>(first);
+            use([&](int) { return value; });
+        }
+    }
+
+    PVI_DEVICE void divide(Real *values) const {
+        const pvi_param_image &image = args.image[PVI_SCALE];
+        const uint8_t *first = entry(image);
+        if (image.lanes_differ) {
+            Lanes<N, Code>::each([&](int k) { values[k] /= load<Real>(first + image.lane[k]); });
+        } else {
+            const Real scale = load<Real>(first);
+            divide_by<N>(values, scale, 1 / scale);
+        }
+    }
+
+    PVI_DEVICE void append_low_piece(Code (&codes)[N]) const {
+        const pvi_access &access = args.extra.low.access;
+        Code low[N];
+        Lanes<N, Code>::read_exactly(access, shared,
+                                     tile.image_origin[Tile::low] + offset(access.step), low);
+        Lanes<N, Code>::each([&](int k) { codes[k] = codes[k] << access.bits | low[k]; });
+    }
+
+    /* Returns the lanes that were clipped. */
+    PVI_DEVICE uint32_t apply_scalar(Code (&codes)[N]) const {
+        const auto index = indices();
+        uint32_t clipped = 0;
+        Lanes<N, Code>::each([&](int k) {
+            const auto param = [&](int which) {
+                const pvi_param_image &image = args.image[which];
+                return image.count == 0 ? args.program.wide_number[which]
+                                        : load<Real>(entry(image) + image.lane[k]);
+            };
+            const pvi_coded coded = scalar_function(args, param(PVI_SCALE), param(PVI_ZERO_POINT),
+                                                    param(PVI_OFFSET), index(k), codes[k]);
+            codes[k] = coded.code;
+            clipped |= (coded.clipped ? 1U : 0U) << k;
+        });
+        return clipped;
+    }
+
+    /* The lanes that are inside the array. */
+    PVI_DEVICE uint32_t valid_lanes() const {
+        uint32_t room = UINT32_MAX;
+        PVI_UNROLL
+        for (int a = 0; a < PVI_BOX_AXES; a++) {
+            room &= (tile.extent[a] - item.index[a]) | args.off_lane_axis[a];
+        }
+        const uint32_t along = quotient(room - 1, args.lane_spacing) + 1;
+        return (1U << lesser<uint32_t>(along << args.minor_shift, N)) - 1;
+    }
+};
+
+template <int N, class Real> struct TilesKernel {
+    using Args = pvi_tiles_args;
+    using Values = Vector<N, 0, 0, Real>;
+    using Image = Lanes<N, typename Values::Code>;
+    static constexpr int resident_blocks = sizeof(Real) == 8 ? 3 : 4;
+
+    /* The scalar function's values are doubles, whatever the arithmetic type. */
     static PVI_DEVICE Real view_value(const Args &args, const pvi_kernel_param &param,
                                       int64_t bit) {
-        return Scalar && !args.vector.rule.wide ? param_value<float>(param, bit)
-                                                : param_value<Real>(param, bit);
+        return sizeof(Real) == 8 && args.program.rule.wide ? param_value<Real>(param, bit)
+                                                           : param_value<float>(param, bit);
     }
 
     static PVI_DEVICE Real stage_entry(const Args &args, const Tile &tile, int which,
                                        uint32_t number) {
         const pvi_kernel_param &param = args.param[which];
         const pvi_param_image &image = args.image[which];
-        const pvi_rule &rule = args.vector.rule;
-        Real value = static_cast<Real>(rule.number[which]);
+        const pvi_rule &rule = args.program.rule;
+        auto value = static_cast<Real>(rule.number[which]);
         if (param.data) {
+            uint32_t within[PVI_KERNEL_AXES] = {};
+            PVI_UNROLL
+            for (int a = 0; a < PVI_BOX_AXES; a++) {
+                within[a] = take_digit(number, image.entries[a]) << image.shift[a];
+            }
             int64_t bit = param.start;
             PVI_UNROLL
             for (int a = 0; a < PVI_KERNEL_AXES; a++) {
                 if (param.step[a] != 0) {
-                    const uint32_t within = a < PVI_BOX_AXES ? take_digit(number, image.entries[a])
-                                                                   << image.shift[a]
-                                                             : 0;
-                    bit += param_offset(param, a,
-                                        lesser(tile.origin[a] + within, args.axis[a].extent - 1));
+                    within[a] +=
+                        a < PVI_BOX_AXES ? number << image.lane_shift & ~args.off_lane_axis[a] : 0;
+                    bit += param_offset(
+                        param, a, lesser(tile.origin[a] + within[a], args.axis[a].extent - 1));
                 }
             }
             value = view_value(args, param, bit);
         }
         if (which == PVI_SCALE && rule.has[PVI_GLOBAL_SCALE]) {
             const pvi_kernel_param &global = args.param[PVI_GLOBAL_SCALE];
-            value = in_arithmetic_type(
-                args, value * (global.data ? view_value(args, global, global.start)
-                                           : param_number<Real>(args.vector, PVI_GLOBAL_SCALE)));
+            value *= global.data ? view_value(args, global, global.start)
+                                 : static_cast<Real>(rule.number[PVI_GLOBAL_SCALE]);
+            value = sizeof(Real) == 8 ? static_cast<Real>(pvi_step(&rule, value)) : value;
         }
         return value;
     }
 
     static PVI_DEVICE void stage_params(const Args &args, const Tile &tile, uint8_t *shared,
                                         uint32_t thread) {
-        PVI_NO_UNROLL
+        PVI_UNROLL
         for (int which = 0; which < PVI_GLOBAL_SCALE; which++) {
-            Real *entries = reinterpret_cast<Real *>(shared + args.image[which].start_byte);
+            uint8_t *entries = shared + args.image[which].start_byte;
             PVI_NO_UNROLL
             for (uint32_t i = thread; i < args.image[which].count; i += PVI_BLOCK_THREADS) {
-                entries[i] = stage_entry(args, tile, which, i);
+                store(entries + i * sizeof(Real), stage_entry(args, tile, which, i));
             }
         }
     }
 
-    static PVI_DEVICE void prepare(const Args &args, const Tile &tile, uint8_t *shared,
-                                   uint32_t thread) {
-        Tables &tables = *reinterpret_cast<Tables *>(shared);
-        if (args.vector.route == PVI_ROUTE_LOOKUP && thread < 2 << PVI_LOOKUP_BITS) {
-            store(shared + 4 * thread, args.table.lookup[thread]);
-        }
-        if (args.vector.needs_tables) {
-            fill_tables(args.vector, args.table.levels.value, args.table.levels.code, tables,
-                        thread);
+    /* What can be fetched while the tile before is still being written out. */
+    static PVI_DEVICE void fetch(const Args &args, const Tile &tile, uint8_t *shared,
+                                 uint32_t thread) {
+        copy_in(args.in, tile, Tile::in, shared, thread);
+        if (args.reads_low) {
+            copy_in(args.extra.low.in, tile, Tile::low, shared, thread);
         }
         if (args.has_param_images) {
             stage_params(args, tile, shared, thread);
+        }
+    }
+
+    static PVI_DEVICE void prepare_output(const Args &args, const Tile &tile, uint8_t *shared,
+                                          uint32_t thread) {
+        if (args.out.congruent) {
+            copy_in(args.out, tile, Tile::out, shared, thread);
         }
         PVI_NO_UNROLL
         for (uint32_t chunk = thread; chunk < args.clear_chunks; chunk += PVI_BLOCK_THREADS) {
@@ -169,170 +213,119 @@ template <int N, class Real, bool Scalar> struct TilesKernel {
         }
     }
 
-    static PVI_DEVICE void read(const Args &args, const Origins &origins, const uint8_t *shared,
-                                const Slot &slot, Code (&codes)[N]) {
-        const pvi_access &high = args.read[0];
-        const uint32_t bit = origins.in[0] + slot.offset(high.step);
-        if (high.mode == PVI_ACCESS_NONE) {
-            Image::each([&](int k) { codes[k] = 0; });
-        } else if (high.mode <= PVI_ACCESS_REVERSED) {
-            Image::read_dense(high, shared, bit, codes);
-        } else {
-            Image::gather(high, shared, bit, codes);
-        }
-        const pvi_access &low = args.read[1];
-        if (low.mode != PVI_ACCESS_NONE) {
-            Code low_codes[N];
-            Image::gather(low, shared, origins.in[1] + slot.offset(low.step), low_codes);
-            Image::each([&](int k) { codes[k] = codes[k] << low.bits | low_codes[k]; });
-        }
-    }
-
-    static PVI_DEVICE void write(const Args &args, const Origins &origins, uint8_t *shared,
-                                 const Slot &slot, uint32_t valid, Code (&codes)[N]) {
-        if (args.write[0].mode == PVI_ACCESS_DENSE) {
-            return Image::write_dense(args.write[0], shared,
-                                      origins.out + slot.offset(args.write[0].step), codes);
-        }
-        PVI_NO_UNROLL
-        for (int which = 0; which < 2 && args.write[which].mode != PVI_ACCESS_NONE; which++) {
-            const pvi_access &access = args.write[which];
-            Code piece[N];
-            Image::each([&](int k) { piece[k] = codes[k] >> access.shift; });
-            Image::scatter(access, shared, origins.out + access.start + slot.offset(access.step),
-                           valid, args.out.congruent, piece);
-        }
-    }
-
-    /* Returns the lanes that were clipped. */
-    static PVI_DEVICE uint32_t transform(const Args &args, const Origins &origins,
-                                         const uint8_t *shared, const Slot &slot,
-                                         Code (&codes)[N]) {
-        const SlotParams<N, Real> params = {args, shared, slot};
-        if constexpr (Scalar) {
-            int64_t index = origins.index;
-            for (int a = 0; a < PVI_BOX_AXES; a++) {
-                index += args.index_step[a] * slot.index[a];
-            }
-            uint32_t clipped = 0;
-            Image::each([&](int k) {
-                const pvi_coded coded = apply_scalar(
-                    args, params, k, static_cast<uint64_t>(index + args.index_lane[k]), codes[k]);
-                codes[k] = coded.code;
-                clipped |= uint32_t{coded.clipped} << k;
-            });
-            return clipped;
-        } else {
-            uint32_t imaginary = 0;
-            if (args.has_index) {
-                const uint32_t odd =
-                    (static_cast<uint32_t>(origins.index) + slot.offset(args.index_step)) & 1;
-                imaginary = odd ? ~args.odd_lanes : args.odd_lanes;
-            }
-            Vector vector = {args.vector, *reinterpret_cast<const Tables *>(shared), imaginary, 0};
-            if (args.vector.route == PVI_ROUTE_LOOKUP) {
-                if (args.has_index) {
-                    Image::each(
-                        [&](int k) { codes[k] |= (imaginary >> k & 1) << PVI_LOOKUP_BITS; });
+    /* Returns how many components were clipped. */
+    static PVI_DEVICE uint32_t convert_slot(const Args &args, const Slot<N, Real> &slot,
+                                            uint8_t *shared, uint32_t from_bit, uint32_t to_bit) {
+        Values values;
+        Image::read(args.read, shared, from_bit, values.lane);
+        uint32_t clipped =
+            values.run(args.program, *reinterpret_cast<const Tables *>(shared), slot);
+        uint32_t valid = 0;
+        if (args.needs_valid) {
+            valid = slot.valid_lanes();
+            clipped = count_bits(clipped & valid);
+            if (args.write.mode == PVI_ACCESS_ANY) {
+                PVI_NO_UNROLL
+                for (uint32_t piece = 0; piece <= args.writes_low; piece++) {
+                    const pvi_access &access = piece == 0 ? args.write : args.extra.low.access;
+                    Image::write_any(access, shared,
+                                     slot.tile.image_origin[Tile::out] + access.start +
+                                         slot.item.offset(access.step),
+                                     valid, values.lane);
                 }
-                Image::each([&](int k) { codes[k] = load<uint32_t>(shared + 4 * codes[k]); });
-            } else if (args.vector.route == PVI_ROUTE_FILL) {
-                const uint64_t *fill = args.vector.rule.fill;
-                Image::each([&](int k) {
-                    codes[k] = static_cast<Code>(imaginary >> k & 1 ? fill[1] : fill[0]);
-                });
-            } else {
-                vector.run(params, codes);
+                return clipped;
             }
-            return vector.clipped;
+            if (args.write.merges && valid >> (N - 1) == 0) {
+                Image::each([&](int k) { values.lane[k] = valid >> k & 1 ? values.lane[k] : 0; });
+            }
         }
+        Image::write(args.write, shared, to_bit, valid, values.lane);
+        return clipped;
     }
 
-    /* The lanes of a slot that are inside the array. */
-    static PVI_DEVICE uint32_t valid_lanes(const Args &args, const Tile &tile, const Slot &slot) {
-        uint32_t room = UINT32_MAX;
-        PVI_UNROLL
-        for (int a = 0; a < PVI_BOX_AXES; a++) {
-            room &= (tile.extent[a] - slot.index[a]) | args.off_lane_axis[a];
-        }
-        uint32_t valid = (1U << N) - 1;
-        if (args.lane_index[N - 1] >= room) {
-            valid = 0;
-            Image::each([&](int k) { valid |= uint32_t{args.lane_index[k] < room} << k; });
-        }
-        return valid;
-    }
-
-    static PVI_DEVICE uint32_t convert_slots(const Args &args, const Tile &tile,
-                                             const Origins &origins, uint8_t *shared,
+    static PVI_DEVICE uint32_t convert_slots(const Args &args, const Tile &tile, uint8_t *shared,
                                              uint32_t thread) {
+        const pvi_walk &walk = args.slots;
         uint32_t clipped = 0;
         PVI_NO_UNROLL
-        for (uint32_t item = thread; item < args.slot_count; item += PVI_BLOCK_THREADS) {
-            Slot slot = {};
-            uint32_t number = item;
-            bool inside = true;
-            PVI_UNROLL
-            for (int a = 0; a < PVI_BOX_AXES; a++) {
-                if (args.slots[a].value > 1) {
-                    slot.index[a] = take_digit(number, args.slots[a]) * args.slot_stride[a];
-                    inside &= slot.index[a] < tile.extent[a];
+        for (uint32_t number = thread; number < walk.items; number += PVI_BLOCK_THREADS) {
+            Item item(walk, tile, number, 1, args.slot_spacing);
+            /* `strides` is -1 on the axis strided along. */
+            item.room = lesser(
+                item.room, static_cast<int32_t>(args.slot_limit + item.offset(walk.strides + 1)));
+            uint32_t from_bit =
+                tile.image_origin[Tile::in] + args.read.start + item.offset(args.read.step);
+            uint32_t to_bit = tile.image_origin[Tile::out] + item.offset(args.write.step);
+            PVI_NO_UNROLL
+            for (; item.room > 0; item.room -= static_cast<int32_t>(walk.stride)) {
+                clipped += convert_slot(args, {args, tile, shared, item}, shared, from_bit, to_bit);
+                from_bit += static_cast<uint32_t>(args.read.stride);
+                to_bit += static_cast<uint32_t>(args.write.stride);
+                PVI_UNROLL
+                for (int a = 0; a < PVI_BOX_AXES; a++) {
+                    item.index[a] += walk.stride & walk.strides[1 + a];
                 }
             }
-            if (!inside) {
-                continue;
-            }
-            Code codes[N];
-            read(args, origins, shared, slot, codes);
-            const uint32_t clipped_lanes = transform(args, origins, shared, slot, codes);
-            uint32_t valid = 0;
-            if (args.vector.counts || args.write[0].mode != PVI_ACCESS_DENSE) {
-                valid = valid_lanes(args, tile, slot);
-                clipped += count_bits(clipped_lanes & valid);
-            }
-            write(args, origins, shared, slot, valid, codes);
         }
         return clipped;
     }
 
-    /* Returns where the tile's first element lands. */
-    static PVI_DEVICE uint32_t bring_in(const pvi_lines &given, const Tile &tile, uint8_t *shared) {
-        if (given.count == 0) {
-            return 0;
-        }
-        const Lines lines(given, tile);
-        each_thread([&](uint32_t thread) { lines.copy_in(shared, thread); });
-        return static_cast<uint32_t>(lines.image_origin);
-    }
-
     static PVI_DEVICE void run(const Args &args, uint32_t block, uint8_t *shared) {
-        const Tile tile(args, block);
-        const Origins origins = {
-            {bring_in(args.in[0], tile, shared), bring_in(args.in[1], tile, shared)},
-            args.out.congruent ? bring_in(args.out, tile, shared)
-                               : static_cast<uint32_t>(args.out.image_start),
-            args.has_index ? tile.position(args.index_start, args.index_step) : 0};
-        each_thread([&](uint32_t thread) {
-            prepare(args, tile, shared, thread);
-            finish_copies();
-        });
-        barrier();
+        TileHeader &header = *reinterpret_cast<TileHeader *>(shared);
+        const uint32_t first = block * args.block_tiles;
+        const uint32_t count = lesser(args.block_tiles, args.tiles - first);
         PerThread<uint32_t> clipped;
-        each_thread([&](uint32_t thread) {
-            clipped[thread] = convert_slots(args, tile, origins, shared, thread);
-        });
-        const Lines out(args.out, tile);
-        barrier();
-        each_thread([&](uint32_t thread) { out.copy_out(shared, thread); });
-        if (args.vector.counts) {
-            add_counts(args.clipped, &reinterpret_cast<Tables *>(shared)->clipped, clipped);
+        for (const uint32_t thread : Threads()) {
+            clipped[thread] = 0;
+            if (thread < count) {
+                header.tiles[thread] = Tile(args, first + thread);
+            }
+            /* Those threads are busy, so the tables start from the other end. */
+            const uint32_t entry = PVI_BLOCK_THREADS - 1 - thread;
+            if (args.has_lookup && entry < 2 << PVI_LOOKUP_BITS) {
+                header.tables.by_code[entry] = args.extra.lookup[entry];
+            }
+            if (args.program.needs_tables) {
+                fill_tables(args.program.rule, args.extra.levels.value, args.extra.levels.code,
+                            header.tables, entry);
+            }
+        }
+        /* Round i fetches tile i, writes out tile i - 1 while that arrives, and converts tile i. */
+        PVI_NO_UNROLL
+        for (uint32_t i = 0;; i++) {
+            barrier();
+            for (const uint32_t thread : Threads()) {
+                if (i < count) {
+                    fetch(args, header.tiles[i], shared, thread);
+                }
+                if (i > 0) {
+                    copy_out(args.out, header.tiles[i - 1], shared, thread);
+                }
+            }
+            if (i == count) {
+                break;
+            }
+            if (args.out.congruent | args.clear_chunks) {
+                barrier();
+                for (const uint32_t thread : Threads()) {
+                    prepare_output(args, header.tiles[i], shared, thread);
+                }
+            }
+            finish_copies();
+            barrier();
+            for (const uint32_t thread : Threads()) {
+                clipped[thread] += convert_slots(args, header.tiles[i], shared, thread);
+            }
+        }
+        if (args.program.counts) {
+            add_counts(args.clipped, &header.tables.clipped, clipped);
         }
     }
 };
 
-template <int N, class Real, bool Scalar>
-pv_status launch_tiles(const pvi_tiles_args &args, pv_stream stream) {
-    return launch<TilesKernel<N, Real, Scalar>>(args, args.blocks, args.shared_bytes, stream);
+template <int N, class Real> pv_status launch_tiles(const pvi_tiles_args &args, pv_stream stream) {
+    const uint32_t blocks = (args.tiles + args.block_tiles - 1) / args.block_tiles;
+    return launch<TilesKernel<N, Real>>(args, blocks, args.shared_bytes, stream);
 }
 
 } // namespace pvi

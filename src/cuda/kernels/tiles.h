@@ -1,26 +1,40 @@
-/* The tile kernel, which takes nearly any layout. A block handles one box of the index space in
- * three phases:
+/* The tile kernel, which takes nearly any layout. A block handles a few boxes of the index space,
+ * each in three phases:
  *
  *  1. It copies the lines of source memory that the box touches, as they are, into an image in
  *     shared memory. The image's steps equal the true ones modulo a chunk, so every access to
  *     global memory is an aligned chunk, whatever the view's alignment, direction or width.
- *  2. Each thread takes a slot of 8 or 16 components (its lanes) from that image, transforms them,
- *     and puts them in an image of the destination.
+ *  2. Each thread takes slots of 16 components (8 if wide), its lanes, from that image, transforms
+ * them, and puts them in an image of the destination.
  *  3. It copies that image's lines out, shifted to wherever they lie, again in aligned chunks.
  *
  * The first PVI_BOX_AXES axes here are those along which a tile is longer than 1. */
 #ifndef PVI_CUDA_KERNELS_TILES_H
 #define PVI_CUDA_KERNELS_TILES_H
 
-#include "cuda/kernels/args.h"
+#include "cuda/kernels/program.h"
 
 enum {
     PVI_BOX_AXES = 4,
     PVI_MAX_LANES = 16,
-    PVI_LOOKUP_BITS = 4,         /* the widest source that PVI_ROUTE_LOOKUP takes */
-    PVI_TILE_TABLE_BYTES = 2320, /* shared memory starts with the Tables */
-    PVI_IMAGE_MARGIN_BYTES = 32  /* loads may stray this far past either end of an image */
+    PVI_WIDE_LANES = 8,
+    PVI_MAX_BLOCK_TILES = 8,
+    PVI_WIDEST_MERGE = 16,        /* of the streams that can be written at any bit */
+    PVI_LOOKUP_BITS = 4,          /* the widest source whose results come as a table */
+    PVI_TILE_HEADER_BYTES = 3216, /* shared memory starts with the tables and the block's tiles */
+    PVI_IMAGE_MARGIN_BYTES = 32   /* loads may stray this far past either end of an image */
 };
+
+/* How threads share a box. Splitting a number into indices costs more than moving a chunk, so a
+ * thread does it once, for its item, and then strides along one axis. */
+typedef struct pvi_walk {
+    uint32_t items;
+    uint32_t stride;
+    pvi_divisor count[1 + PVI_BOX_AXES]; /* axis 0 is a line's chunks; the rest are the box's */
+    uint32_t strides[1 + PVI_BOX_AXES];  /* all ones on the axis strided along, and otherwise 0 */
+    int64_t global_stride;               /* in bits, for lines */
+    int32_t image_stride;
+} pvi_walk;
 
 typedef struct pvi_tile_axis {
     uint32_t extent;
@@ -43,81 +57,103 @@ typedef struct pvi_lines {
     int32_t image_step[PVI_BOX_AXES];
     pvi_divisor across[PVI_BOX_AXES]; /* the lines on each axis; 1 on those within a line */
     bool within[PVI_BOX_AXES];
-    bool congruent; /* the image starts at image_start plus the tile's address modulo a chunk */
-    bool big_endian;
-    bool has_edges;             /* some line begins or ends inside a chunk */
-    pvi_divisor chunks_touched; /* the most, in one line */
-    pvi_divisor chunks_filled;
-    uint32_t count;
+    uint32_t congruent; /* the image starts at image_start plus the tile's address modulo a chunk */
+    uint32_t big_endian;
+    uint32_t count;       /* 0 if there is no such array */
+    uint32_t ends;        /* twice that, or 0 if no line begins or ends inside a chunk */
+    uint32_t most_chunks; /* that a line touches */
+    pvi_walk walk;        /* over those chunks */
 } pvi_lines;
 
+/* Lanes that are evenly spaced by `w` bits, for w of 1 to 32 or 33 for 64, are a stream: their mode
+ * is PVI_ACCESS_STREAM + w, or PVI_ACCESS_BIG_STREAM + w. Other lanes are taken one by one. */
 enum pvi_access_mode {
     PVI_ACCESS_NONE,
-    PVI_ACCESS_DENSE,    /* the lanes are neighbours */
-    PVI_ACCESS_REVERSED, /* likewise, last first; only for reading */
-    PVI_ACCESS_ALIGNED,  /* each lane is a naturally aligned 8, 16, 32 or 64 bits */
-    PVI_ACCESS_IN_BYTE,  /* each is an aligned 1, 2 or 4 bits; only for reading */
-    PVI_ACCESS_ANY
+    PVI_ACCESS_U8, /* each lane is a naturally aligned unit */
+    PVI_ACCESS_U16,
+    PVI_ACCESS_U32,
+    PVI_ACCESS_U64,
+    PVI_ACCESS_ANY,
+    PVI_ACCESS_PAIRS_U8, /* only for reading: each two lanes are such a unit */
+    PVI_ACCESS_PAIRS_U16,
+    PVI_ACCESS_PAIRS_U32,
+    PVI_ACCESS_SAME_PHASE, /* only for reading: each lane is in one byte, all at the same bit */
+    PVI_ACCESS_IN_BYTE,    /* only for reading: each is an aligned 1, 2 or 4 bits */
+    PVI_ACCESS_STREAM = PVI_ACCESS_IN_BYTE,
+    PVI_ACCESS_BIG_STREAM = PVI_ACCESS_STREAM + 33
 };
 
 /* Where a slot's lanes are in an image, in bits from the tile's first element. */
 typedef struct pvi_access {
-    uint8_t mode;
-    uint8_t bits;
-    uint8_t shift; /* the low bits of a code that this piece does not hold */
-    bool big_endian;
+    uint32_t mode;
+    uint32_t bits;
+    uint32_t big_endian;
+    uint32_t shift;  /* the low bits of a code that this piece does not hold */
+    uint32_t merges; /* what is written is ORed into a cleared image */
     int32_t start;
+    int32_t stride; /* for the slots' walk */
     int32_t step[PVI_BOX_AXES];
-    int32_t lane[PVI_MAX_LANES]; /* in bytes for PVI_ACCESS_ALIGNED */
+    int32_t lane[PVI_MAX_LANES]; /* in bytes for units and for PVI_ACCESS_SAME_PHASE */
 } pvi_access;
 
 /* A parameter's values for a tile, decoded into shared memory. An entry serves `1 << shift`
- * neighbours on an axis. */
+ * neighbours on an axis. Where a slot's lanes have entries of their own, those of one lane come
+ * together, so that neighbouring threads read neighbouring words. */
 typedef struct pvi_param_image {
     uint32_t start_byte;
     uint32_t count; /* 0 where the parameter is a number or absent */
+    uint32_t lanes_differ;
+    uint32_t lane_shift; /* log2 of the indices from one of a slot's entries to the next */
     pvi_divisor entries[PVI_BOX_AXES];
     uint8_t shift[PVI_BOX_AXES];
-    bool lanes_differ;
-    uint16_t step[PVI_BOX_AXES]; /* in entries, as is the next */
+    uint16_t step[PVI_BOX_AXES]; /* in bytes, as is `lane` */
     uint16_t lane[PVI_MAX_LANES];
 } pvi_param_image;
 
 typedef struct pvi_tiles_args {
-    int32_t rank;
-    uint32_t lanes;
-    uint32_t blocks;
+    uint32_t tiles;
+    uint32_t block_tiles;
     uint32_t shared_bytes;
     pvi_tile_axis axis[PVI_KERNEL_AXES];
 
-    uint32_t slot_count;
-    pvi_divisor slots[PVI_BOX_AXES];
-    uint32_t slot_stride[PVI_BOX_AXES];
+    pvi_walk slots;
+    uint32_t slot_limit; /* the index at which slots end, on the axis strided along */
+    uint32_t slot_spacing[PVI_BOX_AXES];
     uint32_t off_lane_axis[PVI_BOX_AXES]; /* 0 on the axis that lanes run along, else all ones */
-    uint16_t lane_index[PVI_MAX_LANES]; /* how far along that axis each lane is */
+    pvi_divisor lane_spacing;             /* between the lanes, on that axis */
+    uint32_t needs_valid;                 /* lanes beyond the array's edge must be left out */
 
-    pvi_lines in[2]; /* the source, and its low piece */
+    pvi_lines in;
     pvi_lines out;
-    pvi_access read[2];
-    pvi_access write[2];
+    pvi_access read;
+    pvi_access write;
+    uint32_t reads_low; /* the low piece, which is in `extra` */
+    uint32_t writes_low;
     uint32_t clear_first_byte; /* of an image that lanes are ORed into */
     uint32_t clear_chunks;
 
-    bool has_index;
-    bool has_param_images;
+    uint32_t has_param_images;
+    uint32_t has_lookup;
     uint32_t odd_lanes;
     int64_t index_start;
     int64_t index_step[PVI_KERNEL_AXES];
-    int64_t index_lane[PVI_MAX_LANES];
+    int64_t index_lane[2]; /* the steps of the lanes: within their pair or four, and between */
+    uint32_t minor_shift;  /* log2 of that 1, 2, 4 or 8 */
+    pvi_param_image image[PVI_GLOBAL_SCALE];
 
-    pvi_vector_rule vector;
+    pvi_program program;
     uint64_t *clipped;
     pvi_kernel_param param[PVI_PARAM_COUNT];
-    pvi_param_image image[PVI_GLOBAL_SCALE];
+
+    /* Arguments have a size limit, so a job has at most one of these. */
     union {
+        struct {
+            pvi_lines in;
+            pvi_access access;
+        } low;
         pvi_levels levels;
         uint32_t lookup[2 << PVI_LOOKUP_BITS]; /* real parts, then imaginary ones */
-    } table;
+    } extra;
 } pvi_tiles_args;
 
 /* With arithmetic in f32, and in f64 or by the scalar function. */

@@ -1,18 +1,16 @@
-/* The scalar function, for a vector of codes in one thread's registers.
- *
- * Every choice is made once for the vector, by a branch that the whole grid takes alike. `From` and
- * `To` are the widths where a kernel knows them, which removes the choices that cannot arise, and
- * otherwise 0. Codes come in with nothing above their width, and may go out with anything there. */
+/* Runs a program on a vector of lanes in one thread's registers. */
 #ifndef PVI_CUDA_KERNELS_TRANSFORM_CUH
 #define PVI_CUDA_KERNELS_TRANSFORM_CUH
 
 #include "cuda/kernels/params.cuh"
+#include "cuda/kernels/program.h"
+#include "cuda/kernels/words.cuh"
 
 namespace pvi {
 
-/* In shared memory, for rules with `needs_tables`. */
+/* In shared memory. */
 struct alignas(16) Tables {
-    float decoded[PVI_MAX_LEVELS]; /* each source code's value */
+    uint32_t by_code[PVI_MAX_LEVELS]; /* each source code's value as an f32, or its result */
     float threshold[PVI_MAX_LEVELS];
     uint8_t level_code[PVI_MAX_LEVELS];
     uint32_t clipped;
@@ -20,36 +18,42 @@ struct alignas(16) Tables {
 
 static_assert(int{PVI_MAX_LEVELS} == PVI_BLOCK_THREADS, "each thread fills one entry");
 
-PVI_DEVICE void fill_tables(const pvi_vector_rule &vector, const float *levels,
-                            const uint8_t *level_codes, Tables &tables, uint32_t thread) {
-    const pvi_rule &rule = vector.rule;
+PVI_DEVICE void fill_tables(const pvi_rule &rule, const float *levels, const uint8_t *level_codes,
+                            Tables &tables, uint32_t thread) {
     const auto count = static_cast<uint32_t>(rule.level_count);
-    if (vector.decoding == PVI_CODING_SMALL_FLOAT && thread >> rule.from.bits == 0) {
-        tables.decoded[thread] = static_cast<float>(decode_any_code(rule.from, thread, true));
+    if (pvi_is_float(rule.from) && rule.from.bits <= 8 && thread >> rule.from.bits == 0) {
+        float value[1];
+        decode_params(rule.from, {thread}, value);
+        tables.by_code[thread] = pvi_f32_bits(value[0]);
     }
-    if (vector.decoding == PVI_CODING_LEVELS && thread < count) {
-        tables.decoded[thread] = levels[thread];
+    if (rule.action == PVI_PROMOTE && thread < count) {
+        tables.by_code[thread] = pvi_f32_bits(levels[thread]);
     }
-    if (vector.encoding == PVI_CODING_LEVELS && thread >> vector.search_levels == 0) {
+    if (rule.action == PVI_QUANTIZE && thread < 2 * count) {
         tables.threshold[thread] =
             thread + 1 < count ? pvi_level_threshold(levels[thread], levels[thread + 1]) : INFINITY;
         tables.level_code[thread] = thread < count ? level_codes[thread] : 0;
     }
 }
 
-template <int N, int From, int To, class Real> struct Transform {
-    using Code = std::conditional_t<sizeof(Real) == 8, uint64_t, uint32_t>;
+/* `From` and `To` are the widths where a kernel knows them, which removes the steps that cannot
+ * arise; in the tile kernel they are 0.
+ *
+ * `Source` supplies what differs between lanes:
+ *   imaginary()             a bit for each lane that is an imaginary part
+ *   with_param<Which>(use)  calls `use` with a function from a lane to its parameter
+ *   divide(values)          by the scale
+ * and in the tile kernel indices(), append_low_piece(lanes) and apply_scalar(lanes). */
+template <int N, int From, int To, class Real> struct Vector {
     static constexpr bool wide = sizeof(Real) == 8;
+    static constexpr bool in_tiles = From == 0;
+    using Code = std::conditional_t<wide, uint64_t, uint32_t>;
 
-    const pvi_vector_rule &vector;
-    const Tables &tables;
-    uint32_t imaginary; /* bit k is set if lane k is an imaginary part */
-    uint32_t clipped;   /* likewise, on return, if the rule counts */
+    Code lane[N];
 
     /* Whether a side whose width is `Known` can be between `Least` and `Most` bits wide. */
     template <int Known, int Least, int Most>
-    static constexpr bool may_be = Known == 0 ? (Least < 64 || wide)
-                                              : (Least <= Known && Known <= Most);
+    static constexpr bool may_be = in_tiles || (Least <= Known && Known <= Most);
 
     template <class Step> static PVI_DEVICE void each(Step step) {
         PVI_UNROLL
@@ -58,309 +62,411 @@ template <int N, int From, int To, class Real> struct Transform {
         }
     }
 
-    PVI_DEVICE int32_t sign_extend(Code code) const {
-        const int spare = 32 - (From != 0 && From <= 32 ? From : vector.rule.from.bits);
-        return static_cast<int32_t>(static_cast<uint32_t>(code) << spare) >> spare;
+    PVI_DEVICE uint32_t word(int k) const {
+        return static_cast<uint32_t>(lane[k]);
     }
 
-    template <class T> PVI_DEVICE void conjugate(T (&values)[N]) const {
-        if (vector.rule.conjugate) {
-            each([&](int k) { values[k] = imaginary >> k & 1 ? -values[k] : values[k]; });
-        }
+    PVI_DEVICE int32_t integer(int k) const {
+        return static_cast<int32_t>(word(k));
     }
 
-    PVI_DEVICE void decode_integers(const Code (&codes)[N], int32_t (&values)[N]) const {
-        if (vector.decoding == PVI_CODING_SIGNED) {
-            each([&](int k) { values[k] = sign_extend(codes[k]); });
-        } else if (may_be<From, 1, 1> && vector.decoding == PVI_CODING_SIGN) {
-            each([&](int k) { values[k] = 2 * static_cast<int32_t>(codes[k]) - 1; });
+    PVI_DEVICE float f32(int k) const {
+        return pvi_bits_f32(word(k));
+    }
+
+    PVI_DEVICE Real real(int k) const {
+        if constexpr (wide) {
+            return pvi_bits_f64(lane[k]);
         } else {
-            each([&](int k) { values[k] = static_cast<int32_t>(codes[k]); });
+            return f32(k);
         }
     }
 
-    PVI_DEVICE void clamp_signed(const int32_t (&values)[N], Code (&codes)[N]) const {
-        const auto high = static_cast<int32_t>(lesser<uint32_t>(vector.integer_high, INT32_MAX));
+    /* Replaces each lane by 32 bits that `result` makes from its number, if the step can arise. */
+    template <bool Arises = true, class Result> PVI_DEVICE void set_words(Result result) {
+        if constexpr (Arises) {
+            each([&](int k) { lane[k] = static_cast<uint32_t>(result(k)); });
+        }
+    }
+
+    template <bool Arises = true, class Result> PVI_DEVICE void set_reals(Result result) {
+        if constexpr (Arises && wide) {
+            each([&](int k) { lane[k] = pvi_f64_bits(static_cast<double>(result(k))); });
+        } else if constexpr (Arises) {
+            each([&](int k) { lane[k] = pvi_f32_bits(static_cast<float>(result(k))); });
+        }
+    }
+
+    template <class Test> static PVI_DEVICE uint32_t lanes_where(Test test) {
+        uint32_t found = 0;
+        each([&](int k) { found |= test(k) ? 1U << k : 0; });
+        return found;
+    }
+
+    static PVI_DEVICE Real number(const pvi_program &program, uint32_t operand) {
+        if constexpr (wide) {
+            return program.wide_number[operand];
+        } else {
+            return pvi_bits_f32(operand);
+        }
+    }
+
+    PVI_DEVICE int32_t extend_sign(int k, uint32_t operand) const {
+        const uint32_t spare = in_tiles ? operand : 32 - lesser(From, 32);
+        return static_cast<int32_t>(word(k) << spare) >> spare;
+    }
+
+    static PVI_DEVICE int32_t clamp(const pvi_program &program, int32_t value) {
+        const auto high = static_cast<int32_t>(lesser<uint32_t>(program.integer_high, INT32_MAX));
+        return lesser(greater(value, program.integer_low), high);
+    }
+
+    PVI_DEVICE void swap_lane_bytes(uint32_t bits) {
         each([&](int k) {
-            codes[k] = static_cast<uint32_t>(lesser(greater(values[k], vector.integer_low), high));
+            const uint64_t high = swap_bytes(static_cast<uint32_t>(uint64_t{lane[k]} >> 32));
+            lane[k] = wide && bits == 64
+                          ? static_cast<Code>(uint64_t{swap_bytes(word(k))} << 32 | high)
+                          : swap_bytes(word(k)) >> (32 - bits);
         });
     }
 
-    PVI_DEVICE void integers(Code (&codes)[N]) {
-        const pvi_rule &rule = vector.rule;
-        const bool is_signed = vector.decoding != PVI_CODING_UNSIGNED || rule.conjugate;
-        int32_t values[N];
-        decode_integers(codes, values);
-        conjugate(values);
-        const auto bits = [&](int k) { return static_cast<uint32_t>(values[k]); };
-        if (rule.shift > 0) {
-            each([&](int k) { values[k] = static_cast<int32_t>(bits(k) << rule.shift); });
-        } else if (rule.shift < 0 && is_signed) {
-            each([&](int k) { values[k] >>= -rule.shift; });
-        } else if (rule.shift < 0) {
-            each([&](int k) { values[k] = static_cast<int32_t>(bits(k) >> -rule.shift); });
-        }
-        if (may_be<To, 1, 1> && vector.encoding == PVI_CODING_SIGN) {
-            each([&](int k) { codes[k] = is_signed ? ~bits(k) >> 31 : 1; });
-            return;
-        }
-        if (!vector.clamps) {
-            each([&](int k) { codes[k] = bits(k); });
-            return;
-        }
-        if (is_signed) {
-            clamp_signed(values, codes);
-        } else {
-            each([&](int k) { codes[k] = lesser(bits(k), vector.integer_high); });
-        }
-        if (vector.counts) {
-            each([&](int k) { clipped |= uint32_t{codes[k] != bits(k)} << k; });
-        }
-    }
-
     /* Folds the bits that f32 would round away into the lowest that it keeps. */
-    static PVI_DEVICE uint32_t fold_low_bits(uint32_t bits, uint32_t magnitude) {
-        return magnitude >> 24 != 0 && (bits & 0xff) != 0 ? (bits & ~0xffU) | 0x100 : bits;
+    PVI_DEVICE uint32_t fold_low_bits(int k, bool is_signed) const {
+        const uint32_t magnitude = is_signed && integer(k) < 0 ? ~word(k) : word(k);
+        return magnitude >> 24 != 0 && (word(k) & 0xff) != 0 ? (word(k) & ~0xffU) | 0x100 : word(k);
     }
 
-    PVI_DEVICE void decode(Code (&codes)[N], Real (&values)[N]) const {
-        const int coding = vector.decoding;
-        const auto low = [&](int k) { return static_cast<uint32_t>(codes[k]); };
-        if (may_be<From, 32, 32> && coding == PVI_CODING_F32) {
-            each([&](int k) { values[k] = pvi_bits_f32(low(k)); });
-        } else if (may_be<From, 16, 16> && coding == PVI_CODING_BF16) {
-            each([&](int k) { values[k] = pvi_bits_f32(low(k) << 16); });
-        } else if (may_be<From, 16, 16> && coding == PVI_CODING_F16) {
-            each([&](int k) { values[k] = from_f16(low(k)); });
-        } else if (From == 64 || (may_be<From, 64, 64> && coding == PVI_CODING_F64)) {
-            each([&](int k) { values[k] = static_cast<Real>(pvi_bits_f64(codes[k])); });
-        } else if (may_be<From, 1, 8> && coding >= PVI_CODING_SMALL_FLOAT) {
-            each([&](int k) { values[k] = tables.decoded[low(k)]; });
-        } else if (may_be<From, 25, 32> && may_be<To, 16, 16> && vector.rounds_twice) {
-            each([&](int k) {
-                const int32_t value = sign_extend(codes[k]);
-                const auto bits = static_cast<uint32_t>(value);
-                values[k] = coding == PVI_CODING_UNSIGNED
-                                ? static_cast<Real>(fold_low_bits(low(k), low(k)))
-                                : static_cast<Real>(static_cast<int32_t>(
-                                      fold_low_bits(bits, value < 0 ? ~bits : bits)));
-            });
-        } else if (coding == PVI_CODING_UNSIGNED) {
-            each([&](int k) { values[k] = static_cast<Real>(low(k)); });
-        } else {
-            int32_t whole[N];
-            decode_integers(codes, whole);
-            each([&](int k) { values[k] = static_cast<Real>(whole[k]); });
-        }
+    template <class Divide> PVI_DEVICE void divide(Divide divide_all) {
+        Real values[N];
+        each([&](int k) { values[k] = real(k); });
+        divide_all(values);
+        set_reals([&](int k) { return values[k]; });
     }
 
-    PVI_DEVICE void round(Real (&values)[N]) const {
-        const int mode = vector.rule.rounding;
-        if (mode == PV_ROUND_EVEN) {
-            each([&](int k) { values[k] = rint(values[k]); });
-        } else if (mode == PV_ROUND_DOWN) {
-            each([&](int k) { values[k] = floor(values[k]); });
-        } else if (mode == PV_ROUND_UP) {
-            each([&](int k) { values[k] = ceil(values[k]); });
-        } else {
-            /* Just under a half carries a tie, and nothing below one, past the next integer. */
-            const Real nearly_half = wide ? Real(0x1.fffffffffffffp-2) : Real(0x1.fffffep-2);
-            const Real lift = mode == PV_ROUND_AWAY ? nearly_half : 0;
-            each([&](int k) { values[k] = trunc(values[k] + copysign(lift, values[k])); });
-        }
+    static PVI_DEVICE float round_at_random(const pvi_rule &rule, float value, uint64_t index) {
+        const float whole = floorf(fabsf(value));
+        const auto draw = static_cast<float>(pvi_random(rule.key, rule.first_index + index));
+        const bool up = (fabsf(value) - whole) * (1 << PVI_RANDOM_BITS) > draw;
+        return copysignf(up ? whole + 1 : whole, value);
     }
 
-    template <class Params> PVI_DEVICE void scale(const Params &params, Real (&values)[N]) const {
-        if (!pvi_has_scale(&vector.rule)) {
-            return;
-        }
-        if (pvi_divides(&vector.rule)) {
-            params.divide(values);
-        } else {
-            params.apply(PVI_SCALE, values, [](Real x, Real by) { return x * by; });
-        }
+    /* The power of two that sets the spacing of the destination's values around a magnitude. */
+    static PVI_DEVICE float binade(const pvi_program &program, float magnitude) {
+        return max_number(pvi_bits_f32(pvi_f32_bits(magnitude) & 0x7f800000), program.min_normal);
     }
 
-    PVI_DEVICE void zero_nans(Real (&values)[N]) {
-        if (vector.counts) {
-            each([&](int k) { clipped |= uint32_t{isnan(values[k])} << k; });
-        }
-        each([&](int k) { values[k] = isnan(values[k]) ? 0 : values[k]; });
+    /* To a value of the destination's, which then encodes exactly. */
+    static PVI_DEVICE float round_float_at_random(const pvi_program &program, float value,
+                                                  uint64_t index) {
+        const float power = binade(program, value);
+        const float twice_inverse = pvi_bits_f32(0x7f800000 - pvi_f32_bits(power));
+        const float unit = program.rounding_lift * 0x1p-23F;
+        const auto half_units = static_cast<float>(1 << program.rule.to.mantissa_bits >> 1);
+        const float units =
+            round_at_random(program.rule, value * twice_inverse * half_units, index);
+        return isfinite(value) ? units * unit * power : value;
     }
 
-    /* Both directions subtract one parameter, scale, and add the other. */
-    template <class Params> PVI_DEVICE void arithmetic(const Params &params, Real (&values)[N]) {
-        const pvi_rule &rule = vector.rule;
-        const bool promotes = rule.action == PVI_PROMOTE;
-        const auto subtract = [](Real x, Real by) { return x - by; };
-        const auto add = [](Real x, Real by) { return x + by; };
-        if (promotes && rule.has[PVI_ZERO_POINT]) {
-            params.apply(PVI_ZERO_POINT, values, subtract);
-        } else if (!promotes && rule.has[PVI_OFFSET]) {
-            params.apply(PVI_OFFSET, values, subtract);
-        }
-        scale(params, values);
-        if (promotes && rule.has[PVI_OFFSET]) {
-            params.apply(PVI_OFFSET, values, add);
-        }
-        if (promotes || !rule.has[PVI_ZERO_POINT]) {
-            return;
-        }
-        if (!pvi_is_float(rule.to)) {
-            zero_nans(values);
-        }
-        if (vector.encoding > PVI_CODING_SIGNED) {
-            params.apply(PVI_ZERO_POINT, values, add);
-            return;
-        }
-        params.apply(PVI_ZERO_POINT, values, [](Real x, Real z) { return x + (z - floor(z)); });
-        round(values);
-        params.apply(PVI_ZERO_POINT, values, [](Real x, Real z) { return x + floor(z); });
-    }
-
-    /* Rules that count never take f64 arithmetic here, so f32 limits serve. */
-    PVI_DEVICE void count_outside(const Real (&values)[N]) {
-        if (!wide && vector.counts) {
-            each([&](int k) {
-                const bool inside = values[k] >= vector.clip_low && values[k] <= vector.clip_high;
-                clipped |= uint32_t{!inside} << k;
-            });
-        }
-    }
-
-    PVI_DEVICE void encode_whole(Real (&values)[N], Code (&codes)[N]) {
-        if (vector.rule.rounding != PV_ROUND_EVEN || vector.counts) {
-            round(values);
-            count_outside(values);
-        }
-        if (wide) {
-            zero_nans(values);
-        }
-        if (may_be<To, 32, 32> && vector.integer_high == UINT32_MAX) {
-            each([&](int k) { codes[k] = to_u32(values[k]); });
-            return;
-        }
-        int32_t whole[N];
-        each([&](int k) { whole[k] = to_i32(values[k]); });
-        clamp_signed(whole, codes);
-    }
-
-    PVI_DEVICE void encode_levels(const Real (&values)[N], Code (&codes)[N]) const {
-        uint32_t place[N] = {};
-        Real known[N];
-        each([&](int k) { known[k] = isnan(values[k]) ? 0 : values[k]; });
-        PVI_NO_UNROLL
-        for (uint32_t half = 1U << vector.search_levels >> 1; half != 0; half /= 2) {
-            each([&](int k) {
-                place[k] += known[k] > tables.threshold[place[k] + half - 1] ? half : 0;
-            });
-        }
-        each([&](int k) { codes[k] = tables.level_code[place[k]]; });
-    }
-
-    template <int Kind>
-    PVI_DEVICE void encode_fp8(const float (&values)[N], Code (&codes)[N]) const {
+    PVI_DEVICE void to_level(const Tables &tables, uint32_t first_half) {
+        /* In two halves, for the sake of registers. */
         PVI_UNROLL
-        for (int k = 0; k < N; k += 2) {
-            uint32_t pair = 0;
-            to_fp8_pair<Kind>(values[k], values[k + 1], pair);
-            codes[k] = pair;
-            codes[k + 1] = pair >> 8;
+        for (int first = 0; first < N; first += N / 2) {
+            uint32_t place[N / 2] = {};
+            PVI_NO_UNROLL
+            for (uint32_t half = first_half; half != 0; half /= 2) {
+                PVI_UNROLL
+                for (int k = 0; k < N / 2; k++) {
+                    place[k] += f32(first + k) > tables.threshold[place[k] + half - 1] ? half : 0;
+                }
+            }
+            PVI_UNROLL
+            for (int k = 0; k < N / 2; k++) {
+                lane[first + k] = tables.level_code[place[k]];
+            }
         }
     }
 
     /* Adding a large power of two makes the f32 adder round at the small float's last place, and
      * scaling the result down makes f32's own fields, subnormals included, those of the code. */
-    PVI_DEVICE void encode_small(const float (&values)[N], Code (&codes)[N]) const {
-        const pvi_format to = vector.rule.to;
-        if (has_fp8_instructions && may_be<To, 8, 8> && vector.rule.saturate) {
-            if (to.kind == PV_KIND_E4M3FN) {
-                return encode_fp8<PV_KIND_E4M3FN>(values, codes);
-            }
-            if (to.kind == PV_KIND_E5M2) {
-                return encode_fp8<PV_KIND_E5M2>(values, codes);
-            }
-        }
-        const int bits = To != 0 && To <= 8 ? To : to.bits;
-        const uint32_t to_top = 1U << (32 - bits - (23 - to.mantissa_bits));
-        float sum = 0;
-        each([&](int k) {
-            const float magnitude = min_number(fabsf(values[k]), vector.cap);
-            const float power =
-                max_number(pvi_bits_f32(pvi_f32_bits(magnitude) & 0x7f800000), vector.min_normal);
+    template <bool UnsignedZero> PVI_DEVICE void to_small_float(const pvi_program &program) {
+        const int spare = 32 - (in_tiles || To > 8 ? program.rule.to.bits : To);
+        const auto encode = [&](int k) {
+            const float magnitude = min_number(fabsf(f32(k)), program.cap);
+            const float power = binade(program, magnitude);
             const float rounded =
-                fmaf(power, -vector.rounding_lift, fmaf(power, vector.rounding_lift, magnitude));
-            const uint32_t fields = pvi_f32_bits(rounded * vector.exponent_drop) * to_top;
-            codes[k] = (fields | (pvi_f32_bits(values[k]) & 0x80000000)) >> (32 - bits);
-            sum += values[k];
-        });
-        if (may_be<To, 8, 8> && to.family == PVI_FLOAT_FNUZ) {
-            each(
-                [&](int k) { codes[k] = codes[k] == 0x80 && fabsf(values[k]) < 1 ? 0 : codes[k]; });
-        }
+                fmaf(power, -program.rounding_lift, fmaf(power, program.rounding_lift, magnitude));
+            const uint32_t fields = pvi_f32_bits(rounded * program.exponent_drop) * program.to_top;
+            return UnsignedZero && fields == 0 ? 0 : (fields | (word(k) & 0x80000000)) >> spare;
+        };
+        float sum = 0;
+        each([&](int k) { sum += f32(k); });
         if (isnan(sum)) {
-            each([&](int k) { codes[k] = isnan(values[k]) ? vector.nan_code : codes[k]; });
-        }
-    }
-
-    /* An f32 that a narrower float rounds as it would round the value itself. */
-    static PVI_DEVICE float round_to_odd(Real value) {
-        if constexpr (wide) {
-            const float cut = f32_toward_zero(value);
-            return pvi_bits_f32(pvi_f32_bits(cut) | uint32_t{cut != value});
+            set_words([&](int k) { return isnan(f32(k)) ? program.nan_code : encode(k); });
         } else {
-            return value;
+            set_words(encode);
         }
     }
 
-    PVI_DEVICE void encode(Real (&values)[N], Code (&codes)[N]) {
-        const int coding = vector.encoding;
-        if (To == 64 || (may_be<To, 64, 64> && coding == PVI_CODING_F64)) {
-            return each([&](int k) { codes[k] = static_cast<Code>(pvi_f64_bits(values[k])); });
-        }
-        if (coding <= PVI_CODING_SIGNED) {
-            return encode_whole(values, codes);
-        }
-        count_outside(values);
-        if (may_be<To, 32, 32> && (To == 32 || coding == PVI_CODING_F32)) {
-            return each([&](int k) { codes[k] = pvi_f32_bits(static_cast<float>(values[k])); });
-        }
-        if (may_be<To, 1, 1> && coding == PVI_CODING_SIGN) {
-            return each([&](int k) { codes[k] = !(values[k] < 0); });
-        }
-        if (!wide && may_be<To, 1, 8> && coding == PVI_CODING_LEVELS) {
-            return encode_levels(values, codes);
-        }
-        float narrow[N];
-        each([&](int k) { narrow[k] = round_to_odd(values[k]); });
-        if (may_be<To, 16, 16> && coding == PVI_CODING_F16) {
-            each([&](int k) { codes[k] = to_f16(narrow[k]); });
-        } else if (may_be<To, 16, 16> && (To == 16 || coding == PVI_CODING_BF16)) {
-            each([&](int k) { codes[k] = to_bf16(narrow[k]); });
-        } else if (may_be<To, 4, 8>) {
-            encode_small(narrow, codes);
+    template <int Kind> PVI_DEVICE void to_fp8(const pvi_program &program) {
+        if constexpr (has_fp8_instructions) {
+            PVI_UNROLL
+            for (int k = 0; k < N; k += 2) {
+                const uint32_t pair = to_fp8_pair<Kind>(f32(k), f32(k + 1));
+                lane[k] = pair;
+                lane[k + 1] = pair >> 8;
+            }
+        } else {
+            to_small_float<false>(program);
         }
     }
 
-    /* `params` has apply(which, values, operation) and divide(values). */
-    template <class Params> PVI_DEVICE void run(const Params &params, Code (&codes)[N]) {
-        if (vector.route == PVI_ROUTE_REAL) {
-            const int action = vector.rule.action;
-            Real values[N];
-            decode(codes, values);
-            if (action != PVI_PROMOTE) {
-                conjugate(values);
+    PVI_DEVICE uint32_t narrow_to_odd(int k) const {
+        const float cut = f32_toward_zero(real(k));
+        return pvi_f32_bits(cut) | (cut != real(k) ? 1 : 0);
+    }
+
+    template <int Which, class Source, class Operation>
+    PVI_DEVICE void with_param(const Source &source, Operation operation) {
+        source.template with_param<Which>(
+            [&](auto param) { set_reals([&](int k) { return operation(real(k), param(k)); }); });
+    }
+
+    /* Returns the lanes that were clipped. One flat switch, so that it becomes one jump. */
+    template <class Source> // NOLINTNEXTLINE(readability-function-cognitive-complexity): as above
+    PVI_DEVICE uint32_t run(const pvi_program &program, const Tables &tables, const Source &source,
+                            uint32_t first_step = 0) {
+        constexpr bool on_integers = !wide && may_be<From, 1, 32>;
+
+        uint32_t clipped = 0;
+        PVI_NO_UNROLL
+        for (uint32_t at = first_step; at < program.length; at++) {
+            const uint32_t operand = program.step[at].operand;
+            const auto given = [&] { return number(program, operand); };
+            switch (program.step[at].opcode) {
+            case PVI_REVERSE_LANES:
+                if constexpr (in_tiles) {
+                    reverse(lane);
+                }
+                break;
+            case PVI_SWAP_BYTES:
+                if constexpr (in_tiles) {
+                    swap_lane_bytes(operand);
+                }
+                break;
+            case PVI_MASK:
+                set_words<in_tiles>([&](int k) { return word(k) & operand; });
+                break;
+            case PVI_SHIFT_LEFT:
+                set_words<on_integers>([&](int k) { return word(k) << operand; });
+                break;
+            case PVI_SHIFT_RIGHT:
+                set_words<on_integers || in_tiles>([&](int k) { return word(k) >> operand; });
+                break;
+            case PVI_APPEND_LOW_PIECE:
+                if constexpr (in_tiles) {
+                    source.append_low_piece(lane);
+                }
+                break;
+            case PVI_MARK_IMAGINARY: {
+                const uint32_t imaginary = source.imaginary();
+                set_words<in_tiles>(
+                    [&](int k) { return word(k) | (imaginary >> k & 1 ? operand : 0); });
+                break;
             }
-            if (action != PVI_EXACT) {
-                arithmetic(params, values);
+            case PVI_LOOK_UP:
+                set_words<may_be<From, 1, 8>>([&](int k) { return tables.by_code[word(k)]; });
+                break;
+            case PVI_FILL_LANES:
+                if constexpr (in_tiles) {
+                    const uint32_t imaginary = source.imaginary();
+                    const uint64_t *fill = program.rule.fill;
+                    each([&](int k) {
+                        lane[k] = static_cast<Code>(imaginary >> k & 1 ? fill[1] : fill[0]);
+                    });
+                }
+                break;
+            case PVI_SCALAR_FUNCTION:
+                if constexpr (in_tiles && wide) {
+                    clipped = source.apply_scalar(lane);
+                }
+                break;
+            case PVI_EXTEND_SIGN:
+                set_words<on_integers>([&](int k) { return extend_sign(k, operand); });
+                break;
+            case PVI_FROM_SIGN_BIT:
+                set_words<may_be<From, 1, 1>>([&](int k) { return 2 * word(k) - 1; });
+                break;
+            case PVI_NEGATE_INTEGERS: {
+                const uint32_t imaginary = source.imaginary();
+                set_words<on_integers>(
+                    [&](int k) { return imaginary >> k & 1 ? 0 - word(k) : word(k); });
+                break;
             }
-            if (action == PVI_PROMOTE) {
-                conjugate(values);
+            case PVI_SHIFT_RIGHT_SIGNED:
+                set_words<on_integers>([&](int k) { return integer(k) >> operand; });
+                break;
+            case PVI_INTEGER_TO_SIGN_BIT:
+                set_words<on_integers && may_be<To, 1, 1>>([&](int k) { return ~word(k) >> 31; });
+                break;
+            case PVI_COUNT_INTEGERS:
+                if constexpr (on_integers) {
+                    clipped = lanes_where([&](int k) {
+                        return operand ? clamp(program, integer(k)) != integer(k)
+                                       : word(k) > program.integer_high;
+                    });
+                }
+                break;
+            case PVI_CLAMP_SIGNED:
+                set_words<on_integers>([&](int k) { return clamp(program, integer(k)); });
+                break;
+            case PVI_CLAMP_UNSIGNED:
+                set_words<on_integers>(
+                    [&](int k) { return lesser(word(k), program.integer_high); });
+                break;
+            case PVI_FOLD_LOW_BITS:
+                set_words<may_be<From, 25, 32> && may_be<To, 16, 16>>(
+                    [&](int k) { return fold_low_bits(k, operand); });
+                break;
+            case PVI_FROM_UNSIGNED:
+                set_reals<may_be<From, 1, 32>>([&](int k) { return word(k); });
+                break;
+            case PVI_FROM_SIGNED:
+                set_reals<may_be<From, 1, 32>>([&](int k) { return extend_sign(k, operand); });
+                break;
+            case PVI_FROM_F16:
+                set_reals<may_be<From, 16, 16>>([&](int k) { return from_f16(word(k)); });
+                break;
+            case PVI_FROM_BF16:
+                set_reals<may_be<From, 16, 16>>([&](int k) { return pvi_bits_f32(word(k) << 16); });
+                break;
+            case PVI_WIDEN:
+                set_reals<wide>([&](int k) { return f32(k); });
+                break;
+            case PVI_NEGATE_REALS: {
+                const uint32_t imaginary = source.imaginary();
+                each([&](int k) { lane[k] ^= Code{imaginary >> k & 1} << (8 * sizeof(Code) - 1); });
+                break;
             }
-            encode(values, codes);
-        } else if (!wide && vector.route == PVI_ROUTE_INTEGER) {
-            integers(codes);
+            case PVI_ADD_NUMBER:
+                set_reals([&](int k) { return real(k) + given(); });
+                break;
+            case PVI_MULTIPLY_NUMBER:
+                set_reals([&](int k) { return real(k) * given(); });
+                break;
+            case PVI_DIVIDE_NUMBER:
+                divide([&](Real *values) { divide_by<N>(values, given(), program.reciprocal); });
+                break;
+            case PVI_MULTIPLY_SCALE:
+                with_param<PVI_SCALE>(source, [](Real x, Real scale) { return x * scale; });
+                break;
+            case PVI_DIVIDE_SCALE:
+                divide([&](Real *values) { source.divide(values); });
+                break;
+            case PVI_ADD_OFFSET:
+                with_param<PVI_OFFSET>(source,
+                                       [&](Real x, Real by) { return fma(by, given(), x); });
+                break;
+            case PVI_ADD_ZERO_POINT:
+                with_param<PVI_ZERO_POINT>(source,
+                                           [&](Real x, Real by) { return fma(by, given(), x); });
+                break;
+            case PVI_ADD_ZERO_FRACTION:
+                with_param<PVI_ZERO_POINT>(source,
+                                           [](Real x, Real z) { return x + (z - floor(z)); });
+                break;
+            case PVI_ADD_ZERO_FLOOR:
+                with_param<PVI_ZERO_POINT>(source, [](Real x, Real z) { return x + floor(z); });
+                break;
+            case PVI_ROUND_EVEN:
+                set_reals<may_be<To, 1, 32>>([&](int k) { return rint(real(k)); });
+                break;
+            case PVI_ROUND_DOWN:
+                set_reals<may_be<To, 1, 32>>([&](int k) { return floor(real(k)); });
+                break;
+            case PVI_ROUND_UP:
+                set_reals<may_be<To, 1, 32>>([&](int k) { return ceil(real(k)); });
+                break;
+            case PVI_TRUNCATE:
+                set_reals<may_be<To, 1, 32>>(
+                    [&](int k) { return trunc(real(k) + copysign(given(), real(k))); });
+                break;
+            case PVI_ROUND_AT_RANDOM:
+                if constexpr (in_tiles && !wide) {
+                    const auto index = source.indices();
+                    set_reals(
+                        [&](int k) { return round_at_random(program.rule, f32(k), index(k)); });
+                }
+                break;
+            case PVI_ROUND_FLOAT_AT_RANDOM:
+                if constexpr (in_tiles && !wide) {
+                    const auto index = source.indices();
+                    set_reals(
+                        [&](int k) { return round_float_at_random(program, f32(k), index(k)); });
+                }
+                break;
+            case PVI_COUNT_NANS:
+                clipped |= wide ? 0 : lanes_where([&](int k) { return isnan(f32(k)); });
+                break;
+            case PVI_COUNT_REALS:
+                clipped |= wide ? 0 : ~lanes_where([&](int k) {
+                    return f32(k) >= program.clip_low && f32(k) <= program.clip_high;
+                });
+                break;
+            case PVI_ZERO_NANS:
+                set_reals([&](int k) { return isnan(real(k)) ? 0 : real(k); });
+                break;
+            case PVI_TO_SIGNED:
+                set_words<may_be<To, 1, 32>>(
+                    [&](int k) { return clamp(program, to_i32(real(k))); });
+                break;
+            case PVI_TO_U32:
+                set_words<may_be<To, 32, 32>>([&](int k) { return to_u32(real(k)); });
+                break;
+            case PVI_TO_SIGN_BIT:
+                set_words<may_be<To, 1, 1>>([&](int k) { return real(k) < 0 ? 0 : UINT32_MAX; });
+                break;
+            case PVI_TO_LEVEL:
+                if constexpr (!wide && may_be<To, 1, 8>) {
+                    to_level(tables, operand);
+                }
+                break;
+            case PVI_NARROW:
+                set_words<wide>([&](int k) { return pvi_f32_bits(static_cast<float>(real(k))); });
+                break;
+            case PVI_NARROW_TO_ODD:
+                set_words<wide>([&](int k) { return narrow_to_odd(k); });
+                break;
+            case PVI_TO_F16:
+                set_words<may_be<To, 16, 16>>([&](int k) { return to_f16(f32(k)); });
+                break;
+            case PVI_TO_BF16:
+                set_words<may_be<To, 16, 16>>([&](int k) { return to_bf16(f32(k)); });
+                break;
+            case PVI_TO_E4M3FN:
+                if constexpr (may_be<To, 8, 8>) {
+                    to_fp8<PV_KIND_E4M3FN>(program);
+                }
+                break;
+            case PVI_TO_E5M2:
+                if constexpr (may_be<To, 8, 8>) {
+                    to_fp8<PV_KIND_E5M2>(program);
+                }
+                break;
+            case PVI_TO_SMALL_FLOAT:
+                if constexpr (may_be<To, 4, 8>) {
+                    to_small_float<false>(program);
+                }
+                break;
+            case PVI_TO_SMALL_FNUZ:
+                if constexpr (may_be<To, 8, 8>) {
+                    to_small_float<true>(program);
+                }
+                break;
+            default:
+                __builtin_unreachable();
+            }
         }
+        return clipped;
     }
 };
 

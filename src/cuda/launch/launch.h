@@ -3,14 +3,19 @@
 #ifndef PVI_CUDA_LAUNCH_LAUNCH_H
 #define PVI_CUDA_LAUNCH_LAUNCH_H
 
-#include "cuda/kernels/args.h"
+#include "cuda/kernels/program.h"
 
-/* ---- vector_rule.c ---- */
+/* ---- program.c ---- */
 
-void pvi_make_vector_rule(pvi_vector_rule *vector, const pvi_plan *plan);
+/* Whether the plan's program has lanes of 64 bits. */
+bool pvi_plan_is_wide(const pvi_plan *plan);
 
-/* Whether a rule's lanes are 64 bits wide. */
-bool pvi_vector_is_wide(const pvi_vector_rule *vector);
+/* Starts an empty program. A kernel's own steps may go before and after those of the rule. */
+void pvi_program_begin(pvi_program *program, const pvi_plan *plan);
+void pvi_program_add(pvi_program *program, uint32_t opcode, uint32_t operand);
+void pvi_program_add_rule(pvi_program *program, const pvi_plan *plan);
+
+/* ---- operands.c ---- */
 
 /* Whether each result follows from its code, and from whether it is an imaginary part, alone. */
 bool pvi_plan_is_table(const pvi_plan *plan);

@@ -7,6 +7,10 @@ enum {
     BYTE_TABLE_COMPONENTS = 1 << 22
 };
 
+/* Sections of a row start at multiples of these many pieces: whole sectors if it is long, and
+ * otherwise whole bytes. */
+enum { ALIGNED_PIECES = 64, BYTE_PIECES = 4 };
+
 static int piece_lanes(const pvi_plan *plan) {
     return PVI_PIECE_LANES(plan->rule.from.bits, plan->rule.to.bits);
 }
@@ -49,24 +53,79 @@ int64_t pvi_rows_prefix(const pvi_plan *plan) {
     return suits ? plan->extent[0] & -(int64_t)piece_lanes(plan) : 0;
 }
 
-static pvi_row_layout row_layout(const pvi_plan *plan) {
-    const pvi_operand *src = &plan->operand[PVI_SRC];
-    const pvi_operand *dst = &plan->operand[PVI_DST];
-    pvi_row_layout layout = {
-        .src = src->data + src->start / 8,
-        .dst = dst->data + dst->start / 8,
-        .row_pieces = pvi_make_divisor(plan->extent[0] / piece_lanes(plan)),
-        .pieces = (uint32_t)(pvi_plan_count(plan) / piece_lanes(plan)),
-        .has_planes = plan->rank > 2,
-        .src_big_endian = src->format.big_endian,
-        .dst_big_endian = dst->format.big_endian,
-    };
-    for (int axis = 1; axis < plan->rank; axis++) {
-        layout.src_pitch[axis] = src->step[axis] / 8;
-        layout.dst_pitch[axis] = dst->step[axis] / 8;
+/* The indices that a section's extent must be a multiple of, for each parameter to move by a
+ * whole step from one section to the next; 0 if there is no such number. */
+static int64_t section_grain(const pvi_plan *plan, int axis, int64_t grain) {
+    for (int role = PVI_FIRST_PARAM; plan->roles >> role != 0; role++) {
+        const int64_t block = pvi_plan_has(plan, role) ? plan->operand[role].block[axis] : 1;
+        int64_t multiple = block;
+        for (int times = 1; multiple % grain != 0 && times < 64; times++) {
+            multiple += block;
+        }
+        grain = grain % block == 0 ? grain : multiple % grain == 0 ? multiple : 0;
+        if (grain == 0 || grain >= PVI_LAUNCH_COMPONENTS) {
+            return 0;
+        }
     }
-    if (layout.has_planes) {
-        layout.plane_rows = pvi_make_divisor(plan->extent[1]);
+    return grain;
+}
+
+/* Picks the axis whose sections leave the fewest threads idle, and returns a section's extent. */
+static int64_t choose_sections(const pvi_plan *plan, int lanes, int sections, int *cut_axis) {
+    int64_t best = plan->extent[ *cut_axis = plan->rank - 1];
+    int64_t least_waste = INT64_MAX;
+    for (int axis = plan->rank - 1; axis >= 0 && sections > 1; axis--) {
+        const int64_t extent = plan->extent[axis];
+        const int64_t row_grain =
+            (int64_t)lanes * (extent / lanes >= 64 * ALIGNED_PIECES ? ALIGNED_PIECES : BYTE_PIECES);
+        const int64_t grain = section_grain(plan, axis, axis == 0 ? row_grain : 1);
+        const int64_t length =
+            grain ? pvi_min(pvi_round_up(pvi_ceil_div(extent, sections), grain), extent) : extent;
+        const int64_t waste = 16 * length * sections / extent;
+        if (waste < least_waste) {
+            least_waste = waste;
+            best = length;
+            *cut_axis = axis;
+        }
+    }
+    return best;
+}
+
+static pvi_row_array row_array(const pvi_plan *plan, int role, int cut_axis, int64_t section) {
+    const pvi_operand *operand = &plan->operand[role];
+    return (pvi_row_array){
+        .data = operand->data + operand->start / 8,
+        .row_pitch = plan->rank > 1 ? operand->step[1] / 8 : 0,
+        .plane_pitch = plan->rank > 2 ? operand->step[2] / 8 : 0,
+        .section_pitch = operand->step[cut_axis] * section / 8,
+        .big_endian = operand->format.big_endian,
+    };
+}
+
+/* `param_steps`, which may be NULL, receives each parameter's step between sections. */
+static pvi_row_layout row_layout(const pvi_plan *plan, int lanes, int sections,
+                                 int64_t *param_steps) {
+    int axis;
+    const int64_t section = choose_sections(plan, lanes, sections, &axis);
+    int64_t extent[PVI_ROW_AXES] = {1, 1, 1};
+    memcpy(extent, plan->extent, (size_t)plan->rank * sizeof extent[0]);
+    extent[axis] = section;
+    const int64_t unit = axis == 0 ? lanes : 1;
+    pvi_row_layout layout = {
+        .src = row_array(plan, PVI_SRC, axis, section),
+        .dst = row_array(plan, PVI_DST, axis, section),
+        .row_pieces = pvi_make_divisor(extent[0] / lanes),
+        .plane_rows = pvi_make_divisor(extent[1]),
+        .threads = (uint32_t)(extent[0] / lanes * extent[1] * extent[2]),
+        .cut_extent = (uint32_t)(plan->extent[axis] / unit),
+        .section_extent = (uint32_t)(section / unit),
+    };
+    layout.is_cut[axis] = 1;
+    for (int which = 0; param_steps && which < PVI_GLOBAL_SCALE; which++) {
+        const pvi_operand *param = &plan->operand[PVI_FIRST_PARAM + which];
+        param_steps[which] = pvi_plan_has(plan, PVI_FIRST_PARAM + which)
+                                 ? section / param->block[axis] * param->step[axis]
+                                 : 0;
     }
     return layout;
 }
@@ -104,7 +163,8 @@ static pv_status run_table(const pvi_plan *plan, pv_stream stream) {
         real[code] = pvi_table_entry(plan, code, false);
         imaginary[code] = plan->rule.conjugate ? pvi_table_entry(plan, code, true) : real[code];
     }
-    pvi_table_args args = {.layout = row_layout(plan)};
+    pvi_table_args args = {.layout =
+                               row_layout(plan, piece_lanes(plan), PVI_SECTIONS(from, to), NULL)};
     fill_table((uint8_t *)args.table, plan, real, imaginary, lanes);
     if (lanes == 1 && plan->rule.conjugate) {
         args.odd_offset = (uint32_t)(to + 7) / 8 << from;
@@ -114,17 +174,18 @@ static pv_status run_table(const pvi_plan *plan, pv_stream stream) {
 }
 
 /* False if the arithmetic kernels cannot take the plan. */
-static bool make_rows_args(pvi_rows_args *args, const pvi_plan *plan) {
+static bool make_rows_args(pvi_rows_args *args, const pvi_plan *plan, int lanes, int sections) {
     const pvi_rule *rule = &plan->rule;
-    pvi_make_vector_rule(&args->vector, plan);
+    pvi_program_begin(&args->program, plan);
+    pvi_program_add_rule(&args->program, plan);
     if (!PVI_ROWS_BUILT(rule->from.bits, rule->to.bits) || rule->level_count > PVI_ROW_LEVELS ||
-        args->vector.route == PVI_ROUTE_SCALAR ||
-        pvi_vector_is_wide(&args->vector) != (rule->from.bits == 64 || rule->to.bits == 64)) {
+        !args->program.rows_can_run ||
+        args->program.is_wide != (rule->from.bits == 64 || rule->to.bits == 64)) {
         return false;
     }
-    args->layout = row_layout(plan);
+    args->layout = row_layout(plan, lanes, sections, args->param_section_step);
     args->clipped = plan->clipped;
-    args->has_views = plan->roles >> PVI_FIRST_PARAM != 0;
+    args->views = plan->roles >> PVI_FIRST_PARAM;
     memcpy(args->levels, plan->levels.value, (size_t)rule->level_count * sizeof(float));
     memcpy(args->level_codes, plan->levels.code, (size_t)rule->level_count);
     int axes[PVI_KERNEL_AXES];
@@ -151,7 +212,8 @@ pv_status pvi_run_rows(const pvi_plan *plan, pv_stream stream, bool *taken) {
         return run_table(plan, stream);
     }
     pvi_rows_args args;
-    *taken = *taken && make_rows_args(&args, plan);
+    *taken = *taken && make_rows_args(&args, plan, piece_lanes(plan),
+                                      PVI_SECTIONS(plan->rule.from.bits, plan->rule.to.bits));
     if (!*taken) {
         return PV_OK;
     }
@@ -171,28 +233,34 @@ static int64_t row_block_length(const pvi_plan *plan) {
     return scale->phase[0] == 0 && plan->extent[0] % length == 0 ? length : 0;
 }
 
+static bool suits_fusing(const pvi_plan *plan) {
+    const pvi_rule *rule = &plan->rule;
+    const int64_t length = row_block_length(plan);
+    return pvi_is_float(rule->from) && (rule->from.bits == 16 || rule->from.bits == 32) &&
+           (rule->to.bits == 4 || rule->to.bits == 8) && !rule->conjugate &&
+           pvi_rows_prefix(plan) == plan->extent[0] && plan->extent[0] % PVI_FUSED_LANES == 0 &&
+           pvi_operand_alignment(plan, PVI_DST, 1, PVI_CHUNK_BITS) == PVI_CHUNK_BITS &&
+           pvi_is_power_of_two(length) && 2 * length >= PVI_FUSED_LANES &&
+           length <= PVI_FUSED_LANES << PVI_FUSED_MAX_TEAM_SHIFT;
+}
+
 pv_status pvi_run_fused(const pvi_plan *plan, const pvi_scale_rule *rule, pv_stream stream,
                         bool *taken) {
-    const int from = plan->rule.from.bits;
-    const int to = plan->rule.to.bits;
     pvi_fused_args args;
-    *taken = false;
-    if ((from != 16 && from != 32) || (to != 4 && to != 8) ||
-        pvi_rows_prefix(plan) != plan->extent[0] || !make_rows_args(&args.rows, plan)) {
-        return PV_OK;
-    }
-    const int64_t pieces = row_block_length(plan) / piece_lanes(plan);
     const pvi_kernel_param *zero_point = &args.rows.param[PVI_ZERO_POINT];
-    *taken = pvi_is_power_of_two(pieces) && pieces <= 1 << PVI_FUSED_MAX_BLOCK_SHIFT &&
-             args.rows.param[PVI_SCALE].is_aligned && (!zero_point->data || zero_point->is_aligned);
+    *taken = suits_fusing(plan) && make_rows_args(&args.rows, plan, PVI_FUSED_LANES, 1) &&
+             args.rows.param[PVI_SCALE].unit_bits != 0 &&
+             (!zero_point->data || zero_point->unit_bits != 0);
     if (!*taken) {
         return PV_OK;
     }
+    const int64_t team = row_block_length(plan) / PVI_FUSED_LANES;
     const bool is_plain_mx = rule->method == PV_METHOD_MX &&
                              rule->scale_format.kind == PV_KIND_E8M0 &&
                              !plan->rule.has[PVI_GLOBAL_SCALE] && rule->qmax >= 1;
     args.scales = *rule;
-    args.block_shift = (uint32_t)__builtin_ctzll((uint64_t)pieces);
+    args.two_blocks = team == 0;
+    args.team_shift = team == 0 ? 0 : (uint32_t)__builtin_ctzll((uint64_t)team);
     args.mx_exponent = is_plain_mx ? pvi_exponent_of(rule->qmax) : -1;
     return pvi_launch_fused(&args, stream);
 }

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 enum {
+    BUSY_BLOCKS = 4096, /* with fewer, a block takes a single tile */
     IMAGE_BUDGET_BYTES = 42 * 1024,
     SHARED_LIMIT_BYTES = 48 * 1024 /* what a block may have without asking */
 };
@@ -16,6 +17,7 @@ typedef struct builder {
     const pvi_plan *plan;
     const pvi_tiling *tiling;
     int axes[PVI_KERNEL_AXES]; /* the plan's axis for each of the kernel's, or -1 */
+    int stride_axis;           /* of the slots' walk */
     int lane_spacing;          /* between the lanes, along their axis */
     int64_t used_bytes;
 } builder;
@@ -54,8 +56,9 @@ static bool is_unit_width(int bits) {
 }
 
 static bool writes_units(const builder *b) {
-    return !b->tiling->keeps_gaps && !b->plan->low_is_dst &&
-           is_unit_width((int)b->tiling->out.width);
+    const pvi_tiling *tiling = b->tiling;
+    return !tiling->writes_dense && !tiling->merges_rows && !tiling->keeps_gaps &&
+           !b->plan->low_is_dst && is_unit_width((int)tiling->out.width);
 }
 
 static void set_slots(builder *b) {
@@ -64,30 +67,28 @@ static void set_slots(builder *b) {
     const int along = tiling->lanes / tiling->minor_lanes;
     /* Lanes that are written one by one are spread over the tile, so that at each write it is
      * neighbouring threads that have neighbouring components. */
-    const bool spreads = !tiling->writes_dense && writes_units(b);
+    const bool spreads = writes_units(b);
     b->lane_spacing = spreads ? (int)(tiling->tile[tiling->lane_axis] / along) : 1;
-    args->lanes = (uint32_t)tiling->lanes;
-    args->slot_count = 1;
+    args->lane_spacing = pvi_make_divisor(b->lane_spacing);
+    args->minor_shift = (uint32_t)__builtin_ctz((unsigned)tiling->minor_lanes);
+    int64_t count[1 + PVI_BOX_AXES] = {1};
     for (int i = 0; i < PVI_BOX_AXES; i++) {
-        int64_t slots = b->axes[i] == 0 && tiling->minor_lanes > 1 ? 1 : tile_on(b, i);
-        args->slot_stride[i] = 1;
-        args->off_lane_axis[i] = b->axes[i] == tiling->lane_axis ? 0 : UINT32_MAX;
-        if (b->axes[i] == tiling->lane_axis) {
-            slots /= along;
-            args->slot_stride[i] = spreads ? 1 : (uint32_t)along;
-        }
-        args->slots[i] = pvi_make_divisor(slots);
-        args->slot_count *= (uint32_t)slots;
+        const bool has_lanes = b->axes[i] == tiling->lane_axis;
+        count[1 + i] = b->axes[i] == 0 && tiling->minor_lanes > 1
+                           ? 1
+                           : tile_on(b, i) / (has_lanes ? along : 1);
+        args->slot_spacing[i] = has_lanes && !spreads ? (uint32_t)along : 1;
+        args->off_lane_axis[i] = has_lanes ? 0 : UINT32_MAX;
     }
-    for (int lane = 0; lane < tiling->lanes; lane++) {
-        args->lane_index[lane] = (uint16_t)(lane / tiling->minor_lanes * b->lane_spacing);
-    }
+    b->stride_axis = pvi_make_walk(&args->slots, count, 1, 1) - 1;
+    args->slots.stride *= args->slot_spacing[b->stride_axis];
+    args->slot_limit = (uint32_t)(count[1 + b->stride_axis] * args->slot_spacing[b->stride_axis]);
 }
 
 /* A lane's distance from its slot's first, given steps on the plan's axes. */
 static int64_t lane_offset(const builder *b, const int64_t *step, int lane) {
     return (lane & (b->tiling->minor_lanes - 1)) * step[0] +
-           b->args->lane_index[lane] * step[b->tiling->lane_axis];
+           (int64_t)(lane >> b->args->minor_shift) * b->lane_spacing * step[b->tiling->lane_axis];
 }
 
 /* The most bits that can lie before a line in its first chunk. */
@@ -117,9 +118,9 @@ static bool ends_inside_chunks(const builder *b, const pvi_side *side, const pvi
 /* The pitch of lines in an image that only shared memory's banks constrain: an odd number of the
  * units that lanes are written in. */
 static int64_t free_pitch(const builder *b, int64_t span) {
-    const int64_t unit = b->tiling->writes_dense      ? PVI_CHUNK_BITS
-                         : b->tiling->out.width == 64 ? 64
-                                                      : 32;
+    const int64_t unit = span >= PVI_CHUNK_BITS || b->tiling->writes_dense ? PVI_CHUNK_BITS
+                         : b->tiling->out.width == 64                      ? 64
+                                                                           : 32;
     const int64_t units = pvi_ceil_div(span, unit);
     return unit * (units > 2 ? units | 1 : units);
 }
@@ -139,6 +140,7 @@ static void set_lines(builder *b, pvi_lines *lines, const pvi_side *side, bool c
         below -= pvi_min((b->tiling->tile[axis] - 1) * side->step[axis], 0);
     }
     int64_t span = line.span;
+    int64_t count[1 + PVI_BOX_AXES] = {1, 1, 1, 1, 1};
     for (int i = 0; i < PVI_KERNEL_AXES && b->axes[i] >= 0; i++) {
         const int axis = b->axes[i];
         lines->step[i] = side->step[axis];
@@ -154,8 +156,11 @@ static void set_lines(builder *b, pvi_lines *lines, const pvi_side *side, bool c
             span += (tile_on(b, i) - 1) * image_step[axis];
         }
         lines->within[i] = within[axis];
-        lines->across[i] = pvi_make_divisor(crosses ? tile_on(b, i) : 1);
+        count[1 + i] = crosses ? tile_on(b, i) : 1;
         lines->image_step[i] = (int32_t)image_step[axis];
+    }
+    for (int i = 0; i < PVI_BOX_AXES; i++) {
+        lines->across[i] = pvi_make_divisor(count[1 + i]);
     }
     below = pvi_round_up(below, PVI_CHUNK_BITS);
     const int64_t bits = span + (congruent ? 2 * PVI_CHUNK_BITS : 0);
@@ -165,10 +170,16 @@ static void set_lines(builder *b, pvi_lines *lines, const pvi_side *side, bool c
     lines->width = (uint32_t)side->width;
     lines->congruent = congruent;
     lines->big_endian = side->big_endian;
-    lines->has_edges = slack != 0 || ends_inside_chunks(b, side, &line);
-    lines->chunks_touched = pvi_make_divisor(pvi_ceil_div(line.span + slack, PVI_CHUNK_BITS));
-    lines->chunks_filled = pvi_make_divisor(pvi_max(line.span / PVI_CHUNK_BITS, 1));
     lines->count = (uint32_t)line.count;
+    const bool has_ends =
+        slack != 0 || (side == &b->tiling->out && ends_inside_chunks(b, side, &line));
+    lines->ends = has_ends ? 2 * lines->count : 0;
+    count[0] = lines->most_chunks = (uint32_t)pvi_ceil_div(line.span + slack, PVI_CHUNK_BITS);
+    const int strided = pvi_make_walk(&lines->walk, count, 0, 4);
+    const int64_t stride = lines->walk.stride;
+    lines->walk.global_stride = stride * (strided == 0 ? PVI_CHUNK_BITS : lines->step[strided - 1]);
+    lines->walk.image_stride =
+        (int32_t)(stride * (strided == 0 ? PVI_CHUNK_BITS : lines->image_step[strided - 1]));
     int64_t first_bit = side->start;
     int64_t end_bit = side->start + side->width;
     for (int axis = 0; axis < b->plan->rank; axis++) {
@@ -186,44 +197,113 @@ static void set_access(const builder *b, pvi_access *access, int role, const int
     for (int i = 0; i < PVI_BOX_AXES && b->axes[i] >= 0; i++) {
         access->step[i] = (int32_t)image_step[b->axes[i]];
     }
+    access->stride = (int32_t)((uint32_t)access->step[b->stride_axis] * b->args->slots.stride);
     for (int lane = 0; lane < b->tiling->lanes; lane++) {
         access->lane[lane] = (int32_t)lane_offset(b, image_step, lane);
     }
 }
 
-static void use_aligned_units(pvi_access *access) {
-    access->mode = PVI_ACCESS_ALIGNED;
+static void use_bytes(pvi_access *access, uint32_t mode) {
+    access->mode = mode;
     for (int lane = 0; lane < PVI_MAX_LANES; lane++) {
         access->lane[lane] /= 8;
     }
 }
 
-static bool lanes_step_by(const builder *b, const pvi_access *access, int32_t step) {
-    for (int lane = 1; lane < b->tiling->lanes; lane++) {
+/* 0 to 3 for 8 to 64 bits. */
+static uint32_t unit_number(uint32_t bits) {
+    return (uint32_t)__builtin_ctz(bits) - 3;
+}
+
+static uint32_t stream_mode(const pvi_access *access, uint32_t spacing) {
+    return (access->big_endian ? PVI_ACCESS_BIG_STREAM : PVI_ACCESS_STREAM) +
+           (spacing == 64 ? 33 : spacing);
+}
+
+/* Reads lanes that are evenly spaced as a stream, and lets the program cut off what lies between.
+ */
+static bool read_as_stream(const builder *b, pvi_access *access) {
+    const int32_t step = access->lane[1];
+    const uint32_t spacing = (uint32_t)pvi_abs(step);
+    if (spacing < access->bits || (spacing > 32 && (spacing != 64 || access->bits != 64))) {
+        return false;
+    }
+    for (int lane = 2; lane < b->tiling->lanes; lane++) {
         if (access->lane[lane] != lane * step) {
             return false;
         }
     }
+    access->mode = stream_mode(access, spacing);
+    if (step < 0) {
+        access->start = access->lane[b->tiling->lanes - 1];
+        pvi_program_add(&b->args->program, PVI_REVERSE_LANES, 0);
+    }
+    if (spacing > access->bits) {
+        pvi_program_add(&b->args->program, access->big_endian ? PVI_SHIFT_RIGHT : PVI_MASK,
+                        access->big_endian ? spacing - access->bits
+                                           : (uint32_t)pvi_mask((int)access->bits));
+    }
     return true;
 }
 
-static void set_input(builder *b, int which) {
-    const int role = PVI_SRC + which;
-    pvi_access *access = &b->args->read[which];
-    int64_t image_step[PVI_KERNEL_AXES];
-    set_lines(b, &b->args->in[which], &b->tiling->in[which], true, image_step);
-    set_access(b, access, role, image_step);
-    const int bits = access->bits;
-    const bool is_aligned =
-        pvi_is_power_of_two(bits) && pvi_operand_alignment(b->plan, role, 0, bits) == bits;
-    if (role == PVI_SRC && lanes_step_by(b, access, bits)) {
-        access->mode = PVI_ACCESS_DENSE;
-    } else if (role == PVI_SRC && lanes_step_by(b, access, -bits)) {
-        access->mode = PVI_ACCESS_REVERSED;
-    } else if (is_aligned && bits >= 8) {
-        use_aligned_units(access);
+static bool is_aligned(const builder *b, int role, int first_axis, int64_t bits) {
+    return pvi_is_power_of_two(bits) &&
+           pvi_operand_alignment(b->plan, role, first_axis, bits) == bits;
+}
+
+static void choose_reading(const builder *b, pvi_access *access) {
+    const uint32_t bits = access->bits;
+    if (read_as_stream(b, access)) {
+        return;
+    }
+    const bool in_pairs = b->tiling->minor_lanes > 1 && access->lane[1] == (int32_t)bits &&
+                          bits >= 4 && bits <= 16 && !access->big_endian &&
+                          is_aligned(b, PVI_SRC, 1, 2 * (int64_t)bits);
+    if (in_pairs) {
+        use_bytes(access, PVI_ACCESS_PAIRS_U8 + unit_number(2 * bits));
+    } else if (!is_aligned(b, PVI_SRC, 0, bits)) {
+        access->mode = PVI_ACCESS_ANY;
+    } else if (bits >= 8) {
+        use_bytes(access, PVI_ACCESS_U8 + unit_number(bits));
+        if (access->big_endian && bits > 8) {
+            pvi_program_add(&b->args->program, PVI_SWAP_BYTES, bits);
+        }
+    } else if ((access->lane[1] | access->lane[b->tiling->minor_lanes]) % 8 == 0) {
+        use_bytes(access, PVI_ACCESS_SAME_PHASE);
     } else {
-        access->mode = is_aligned ? PVI_ACCESS_IN_BYTE : PVI_ACCESS_ANY;
+        access->mode = PVI_ACCESS_IN_BYTE;
+    }
+}
+
+static void set_inputs(builder *b) {
+    pvi_tiles_args *args = b->args;
+    int64_t image_step[PVI_KERNEL_AXES];
+    set_lines(b, &args->in, &b->tiling->in[0], true, image_step);
+    set_access(b, &args->read, PVI_SRC, image_step);
+    choose_reading(b, &args->read);
+    if (b->tiling->inputs == 2) {
+        pvi_access *access = &args->extra.low.access;
+        args->reads_low = true;
+        set_lines(b, &args->extra.low.in, &b->tiling->in[1], true, image_step);
+        set_access(b, access, PVI_LOW, image_step);
+        access->mode = access->bits < 8 && is_aligned(b, PVI_LOW, 0, access->bits)
+                           ? PVI_ACCESS_IN_BYTE
+                           : PVI_ACCESS_ANY;
+        pvi_program_add(&args->program, PVI_APPEND_LOW_PIECE, 0);
+    }
+}
+
+static void choose_writing(const builder *b, pvi_access *access) {
+    if (b->tiling->writes_dense || b->tiling->merges_rows) {
+        access->mode = stream_mode(access, access->bits);
+    } else if (writes_units(b)) {
+        use_bytes(access, PVI_ACCESS_U8 + unit_number(access->bits));
+        if (access->shift != 0) {
+            pvi_program_add(&b->args->program, PVI_SHIFT_RIGHT, access->shift);
+        }
+        if (access->big_endian && access->bits > 8) {
+            pvi_program_add(&b->args->program, PVI_SWAP_BYTES, access->bits);
+        }
     }
 }
 
@@ -233,24 +313,27 @@ static void set_output(builder *b) {
     const int64_t first_byte = b->used_bytes;
     int64_t image_step[PVI_KERNEL_AXES];
     set_lines(b, &args->out, &tiling->out, tiling->keeps_gaps, image_step);
-    for (int which = 0; which <= b->plan->low_is_dst; which++) {
+    const bool merges = !tiling->writes_dense && !tiling->keeps_gaps && !writes_units(b);
+    args->writes_low = b->plan->low_is_dst;
+    for (uint32_t which = 0; which <= args->writes_low; which++) {
         const int role = which == 0 ? PVI_DST : PVI_LOW;
         const pvi_operand *piece = &b->plan->operand[role];
-        pvi_access *access = &args->write[which];
+        pvi_access *access = which == 0 ? &args->write : &args->extra.low.access;
         memcpy(image_step, piece->step, (size_t)tiling->group_axes * sizeof image_step[0]);
         set_access(b, access, role, image_step);
-        access->mode = tiling->writes_dense ? PVI_ACCESS_DENSE : PVI_ACCESS_ANY;
+        access->mode = PVI_ACCESS_ANY;
+        access->merges = merges;
         access->shift = which == 0 ? b->plan->dst_shift : 0;
         access->start =
             (int32_t)(8 * (int64_t)((uintptr_t)piece->data - (uintptr_t)tiling->out.data) +
                       piece->start - tiling->out.start);
     }
-    if (!tiling->writes_dense && writes_units(b)) {
-        use_aligned_units(&args->write[0]);
-    } else if (!tiling->writes_dense && !tiling->keeps_gaps) {
+    args->needs_valid = args->program.counts || !tiling->writes_dense;
+    if (merges) {
         args->clear_first_byte = (uint32_t)first_byte;
         args->clear_chunks = (uint32_t)((b->used_bytes - first_byte) / (PVI_CHUNK_BITS / 8));
     }
+    choose_writing(b, &args->write);
 }
 
 static void set_param_image(builder *b, int which) {
@@ -259,29 +342,35 @@ static void set_param_image(builder *b, int which) {
     pvi_param_image *image = &b->args->image[which];
     int64_t step[PVI_KERNEL_AXES] = {0};
     int shift[PVI_KERNEL_AXES] = {0};
-    image->count = 1;
+    int64_t bytes = tiling->entry_bytes;
+    int64_t slot_entries = 1; /* along the lanes' axis, where those are kept apart */
     for (int i = 0; i < PVI_BOX_AXES; i++) {
         const int axis = b->axes[i];
         int64_t entries = 1;
         if (axis >= 0 && pvi_plan_has(b->plan, role) && b->plan->operand[role].step[axis] != 0) {
-            const bool is_spread = axis == tiling->lane_axis && b->args->slot_stride[i] == 1;
+            const int slot_shift = __builtin_ctz(b->args->slot_spacing[i]);
+            const bool is_spread = axis == tiling->lane_axis && slot_shift == 0;
             shift[axis] = is_spread ? 0 : pvi_tiling_param_shift(tiling, role, axis);
-            step[axis] = image->count;
-            entries = ((tiling->tile[axis] - 1) >> shift[axis]) + 1;
-            image->shift[i] = (uint8_t)shift[axis];
-            image->step[i] = (uint16_t)step[axis];
+            image->shift[i] = (uint8_t)pvi_max(shift[axis], slot_shift);
+            step[axis] = bytes;
+            image->step[i] = (uint16_t)bytes;
+            entries = ((tiling->tile[axis] - 1) >> image->shift[i]) + 1;
+            slot_entries <<= image->shift[i] - shift[axis];
         }
         image->entries[i] = pvi_make_divisor(entries);
-        image->count *= (uint32_t)entries;
+        bytes *= entries;
     }
+    step[tiling->lane_axis] = slot_entries > 1 ? bytes : step[tiling->lane_axis];
+    image->lane_shift = (uint32_t)shift[tiling->lane_axis];
     for (int lane = 0; lane < tiling->lanes; lane++) {
-        const int64_t offset =
-            ((lane & (tiling->minor_lanes - 1)) >> shift[0]) * step[0] +
-            (b->args->lane_index[lane] >> shift[tiling->lane_axis]) * step[tiling->lane_axis];
+        const int64_t along = (int64_t)(lane >> b->args->minor_shift) * b->lane_spacing;
+        const int64_t offset = ((lane & (tiling->minor_lanes - 1)) >> shift[0]) * step[0] +
+                               (along >> image->lane_shift) * step[tiling->lane_axis];
         image->lane[lane] = (uint16_t)offset;
         image->lanes_differ |= offset != 0;
     }
-    image->start_byte = (uint32_t)reserve(b, (int64_t)image->count * tiling->entry_bytes);
+    image->count = (uint32_t)(bytes * slot_entries / tiling->entry_bytes);
+    image->start_byte = (uint32_t)reserve(b, bytes * slot_entries);
     b->args->has_param_images = true;
 }
 
@@ -303,28 +392,57 @@ static bool set_params(builder *b) {
 static void set_index(const builder *b) {
     const pvi_operand *index = &b->plan->operand[PVI_INDEX];
     pvi_tiles_args *args = b->args;
-    args->has_index = true;
     args->index_start = index->start;
     for (int i = 0; i < b->plan->rank; i++) {
         args->index_step[i] = index->step[b->axes[i]];
     }
+    args->index_lane[0] = index->step[0];
+    args->index_lane[1] = index->step[b->tiling->lane_axis] * b->lane_spacing;
     for (int lane = 0; lane < b->tiling->lanes; lane++) {
-        args->index_lane[lane] = lane_offset(b, index->step, lane);
-        args->odd_lanes |= (uint32_t)(args->index_lane[lane] & 1) << lane;
+        args->odd_lanes |= (uint32_t)(lane_offset(b, index->step, lane) & 1) << lane;
     }
 }
 
-/* Fills in all but the rule, the table and which tiles a launch takes. */
+static void add_rule(pvi_tiles_args *args, const pvi_plan *plan) {
+    const pvi_rule *rule = &plan->rule;
+    args->clipped = plan->clipped;
+    args->has_lookup = pvi_plan_is_table(plan) && rule->from.bits <= PVI_LOOKUP_BITS &&
+                       rule->to.bits <= 32 && rule->action != PVI_KEEP_BITS &&
+                       !pvi_plan_has(plan, PVI_LOW);
+    if (!args->has_lookup) {
+        pvi_program_add_rule(&args->program, plan);
+        memcpy(args->extra.levels.value, plan->levels.value,
+               (size_t)rule->level_count * sizeof(float));
+        memcpy(args->extra.levels.code, plan->levels.code, (size_t)rule->level_count);
+        return;
+    }
+    for (uint32_t code = 0; code >> rule->from.bits == 0; code++) {
+        for (uint32_t odd = 0; odd <= rule->conjugate; odd++) {
+            args->extra.lookup[odd << PVI_LOOKUP_BITS | code] =
+                (uint32_t)pvi_table_entry(plan, code, odd);
+        }
+    }
+    if (rule->conjugate) {
+        pvi_program_add(&args->program, PVI_MARK_IMAGINARY, 1U << PVI_LOOKUP_BITS);
+    }
+    pvi_program_add(&args->program, PVI_LOOK_UP, 0);
+}
+
+/* Fills in all but which tiles a launch takes. False if that is too much for the kernel. */
 static bool lay_out(builder *b) {
     pvi_tiles_args *args = b->args;
-    memset(args, 0, offsetof(pvi_tiles_args, vector));
-    memset(args->image, 0, sizeof args->image);
-    b->used_bytes = PVI_TILE_TABLE_BYTES + PVI_IMAGE_MARGIN_BYTES;
+    memset(args, 0, offsetof(pvi_tiles_args, program));
+    if (pvi_plan_has(b->plan, PVI_LOW)) {
+        memset(&args->extra.low, 0, sizeof args->extra.low);
+    }
+    b->used_bytes = PVI_TILE_HEADER_BYTES + PVI_IMAGE_MARGIN_BYTES;
+    pvi_program_begin(&args->program, b->plan);
     order_axes(b);
     set_slots(b);
-    for (int which = 0; which < b->tiling->inputs; which++) {
-        set_input(b, which);
+    if (b->tiling->inputs > 0) {
+        set_inputs(b);
     }
+    add_rule(args, b->plan);
     set_output(b);
     if (pvi_plan_has(b->plan, PVI_INDEX)) {
         set_index(b);
@@ -341,7 +459,8 @@ static void set_turn(const builder *b, int turn) {
     for (int axis = 0; axis < PVI_KERNEL_AXES; axis++) {
         int i = 0;
         if (axis >= b->plan->rank) {
-            b->args->axis[axis] = (pvi_tile_axis){.extent = 1, .tile = 1};
+            b->args->axis[axis] =
+                (pvi_tile_axis){.extent = 1, .tile = 1}; /* its origin has no step */
             continue;
         }
         while (b->axes[i] != axis) {
@@ -364,27 +483,10 @@ static void set_turn(const builder *b, int turn) {
                                            .tiles_inside = pvi_make_divisor(inside)};
         inside *= tiles;
     }
-    b->args->blocks = (uint32_t)inside;
-}
-
-static void set_rule(pvi_tiles_args *args, const pvi_plan *plan) {
-    const pvi_rule *rule = &plan->rule;
-    pvi_make_vector_rule(&args->vector, plan);
-    args->clipped = plan->clipped;
-    if (pvi_plan_is_table(plan) && rule->from.bits <= PVI_LOOKUP_BITS && rule->to.bits <= 32 &&
-        rule->action != PVI_KEEP_BITS) {
-        args->vector.route = PVI_ROUTE_LOOKUP;
-        args->vector.needs_tables = false;
-        args->vector.rule.wide = false;
-        for (uint32_t code = 0; code >> rule->from.bits == 0; code++) {
-            for (uint32_t odd = 0; odd <= rule->conjugate; odd++) {
-                args->table.lookup[odd << PVI_LOOKUP_BITS | code] =
-                    (uint32_t)pvi_table_entry(plan, code, odd);
-            }
-        }
-    } else if (rule->level_count != 0) {
-        args->table.levels = plan->levels;
-    }
+    b->args->tiles = (uint32_t)inside;
+    b->args->block_tiles = (uint32_t)pvi_min(pvi_max(inside / BUSY_BLOCKS, 1), 4);
+    if (getenv("PV_TUNE_TILES"))
+        b->args->block_tiles = atoi(getenv("PV_TUNE_TILES")); // TUNING
 }
 
 /* Rows that were merged although each has its own scale: if their length is odd, a tile would need
@@ -412,7 +514,8 @@ static bool split_odd_blocks(pvi_plan *split, const pvi_plan *plan) {
 
 pv_status pvi_run_tiles(const pvi_plan *plan, pv_stream stream, bool *taken) {
     *taken = false;
-    if (plan->rank > PVI_KERNEL_AXES) {
+    if (plan->rank > PVI_KERNEL_AXES ||
+        (pvi_plan_has(plan, PVI_LOW) && plan->rule.level_count != 0)) {
         return PV_OK;
     }
     pvi_plan split;
@@ -422,8 +525,7 @@ pv_status pvi_run_tiles(const pvi_plan *plan, pv_stream stream, bool *taken) {
     pvi_tiles_args args;
     pvi_tiling tiling;
     builder b = {.args = &args, .plan = plan, .tiling = &tiling};
-    set_rule(&args, plan);
-    const bool is_wide = pvi_vector_is_wide(&args.vector);
+    const bool is_wide = pvi_plan_is_wide(plan);
     int64_t first_budget = IMAGE_BUDGET_BYTES;
     if (getenv("PV_TUNE_BUDGET"))
         first_budget = atoi(getenv("PV_TUNE_BUDGET")); // TUNING

@@ -3,6 +3,7 @@
 enum {
     SECTOR_BITS = 256, /* memory moves in these, so a shorter gap in the source is read anyway */
     LONG_LINE_BITS = 4096,     /* a longer line gains little */
+    FAIR_LINE_BITS = 1024,     /* and this will do where a longer one needs more parameters */
     SHORT_ROW_BITS = 1024,     /* shorter rows of a dense destination are written as one line */
     LONGEST_SHARED_ROW = 1024, /* and so are rows of up to this many that share bytes */
     LARGEST_GROUP = 64,
@@ -104,35 +105,31 @@ int pvi_tiling_param_shift(const pvi_tiling *tiling, int role, int axis) {
                                       (is_whole ? 0 : tiling->tile[axis])));
 }
 
+/* Whether at most a quarter of the lanes would be idle. */
 static bool suits_lanes(int64_t extent, int64_t lanes) {
-    return extent % lanes == 0 || extent >= 6 * lanes;
+    return 3 * pvi_round_up(extent, lanes) <= 4 * extent;
 }
 
 /* Lanes along the destination's fastest axis are best, since they can be packed together. */
-static bool place_lanes(pvi_tiling *tiling, int lanes) {
+static void place_lanes(pvi_tiling *tiling) {
     const pvi_plan *plan = tiling->plan;
     const int64_t inner = plan->extent[0];
-    tiling->lanes = lanes;
     tiling->lane_axis = 0;
     tiling->minor_lanes = 1;
-    if (suits_lanes(inner, lanes)) {
-        return true;
-    }
-    if ((inner == 2 || inner == 4) && plan->rank > 1 &&
-        suits_lanes(plan->extent[1], lanes / inner)) {
+    if (pvi_is_power_of_two(inner) && inner < tiling->lanes && plan->rank > 1 &&
+        suits_lanes(plan->extent[1], tiling->lanes / inner)) {
         tiling->lane_axis = 1;
         tiling->minor_lanes = (int)inner;
-        return true;
+        return;
     }
-    for (int axis = 1; axis < plan->rank; axis++) {
-        if (suits_lanes(plan->extent[axis], lanes)) {
+    for (int axis = 0; axis < plan->rank; axis++) {
+        if (suits_lanes(plan->extent[axis], tiling->lanes)) {
             tiling->lane_axis = axis;
-            return true;
+            return;
         }
         tiling->lane_axis =
             plan->extent[axis] > plan->extent[tiling->lane_axis] ? axis : tiling->lane_axis;
     }
-    return false;
 }
 
 /* A tile's extent on an axis is a multiple of this. */
@@ -186,7 +183,9 @@ static int axis_to_grow(const pvi_tiling *tiling, unsigned closed) {
     bool awaits_room = false;
     for (int i = 0; i <= pvi_min(tiling->inputs, 1); i++) {
         const pvi_line_shape line = pvi_tiling_line(tiling, i == 0 ? &tiling->out : &tiling->in[0]);
-        const bool is_short = line.open_axis >= 0 && line.span < shortest;
+        const bool is_short =
+            line.open_axis >= 0 && line.span < shortest &&
+            (line.span < FAIR_LINE_BITS || !param_varies_finely(plan, line.open_axis));
         if (is_short && !(closed >> line.open_axis & 1)) {
             chosen = line.open_axis;
             shortest = line.span;
@@ -273,6 +272,7 @@ static void choose_writing(pvi_tiling *tiling) {
         row_bits >= SHORT_ROW_BITS && (row_bits % 8 == 0 || row > LONGEST_SHARED_ROW);
     tiling->writes_dense =
         line.axes == tiling->lane_axis + 1 || row % tiling->lanes == 0 || is_long;
+    tiling->merges_rows = !tiling->writes_dense && out->width <= PVI_WIDEST_MERGE;
     if (tiling->writes_dense && row % tiling->lanes != 0) {
         out->line_axes = tiling->lane_axis + 1;
     }
@@ -342,6 +342,7 @@ bool pvi_choose_tiling(pvi_tiling *tiling, const pvi_plan *plan, bool is_wide,
     tiling->turn_axis = 0;
     tiling->writes_dense = false;
     tiling->keeps_gaps = false;
+    tiling->merges_rows = false;
     tiling->entry_bytes = is_wide ? sizeof(double) : sizeof(float);
     for (int role = PVI_SRC; role <= (plan->low_is_dst ? PVI_SRC : PVI_LOW); role++) {
         if (pvi_plan_has(plan, role)) {
@@ -356,13 +357,8 @@ bool pvi_choose_tiling(pvi_tiling *tiling, const pvi_plan *plan, bool is_wide,
     }
     order_side(&tiling->out, plan->rank);
 
-    /* Narrow codes leave time for little more than their own work, so they take longer slots. */
-    const bool is_narrow = !is_wide && plan->rule.from.bits <= 16 && plan->rule.to.bits <= 16;
-    place_lanes(tiling, 8);
-    const int best_axis = tiling->lane_axis;
-    if (is_narrow && (!place_lanes(tiling, PVI_MAX_LANES) || tiling->lane_axis != best_axis)) {
-        place_lanes(tiling, 8);
-    }
+    tiling->lanes = is_wide ? PVI_WIDE_LANES : PVI_MAX_LANES;
+    place_lanes(tiling);
     grow_tile(tiling, budget_bytes);
     even_out(tiling);
     choose_writing(tiling);

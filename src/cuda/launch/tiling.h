@@ -29,9 +29,10 @@ typedef struct pvi_tiling {
     int64_t tile[PVI_KERNEL_AXES];
     int lanes;
     int lane_axis;
-    int minor_lanes; /* above 1, the lanes cover all of axis 0 and then run along lane_axis */
-    bool writes_dense;
-    bool keeps_gaps; /* the destination's lines hold bits that are not its own */
+    int minor_lanes;   /* above 1, the lanes cover all of axis 0 and then run along lane_axis */
+    bool writes_dense; /* a slot's lanes are packed, and stored aligned */
+    bool merges_rows;  /* they are packed, and ORed in at any bit */
+    bool keeps_gaps;   /* the destination's lines hold bits that are not its own */
 
     /* Tiles that share bytes are launched in turns, by their number along turn_axis. */
     int turn_axis;
@@ -54,5 +55,10 @@ int pvi_tiling_param_shift(const pvi_tiling *tiling, int role, int axis);
 /* Aims for images of `budget_bytes` in all. False if the tile kernel cannot take the plan. */
 bool pvi_choose_tiling(pvi_tiling *tiling, const pvi_plan *plan, bool is_wide,
                        int64_t budget_bytes);
+
+/* Shares out a box of `count` things on each axis from `first_axis` on, where starting an item
+ * costs as much as `start_cost` things. Returns the axis strided along. */
+int pvi_make_walk(pvi_walk *walk, const int64_t count[1 + PVI_BOX_AXES], int first_axis,
+                  int start_cost);
 
 #endif
