@@ -24,9 +24,14 @@ PVI_INLINE uint64_t pvi_mix(uint64_t state) {
     return state ^ state >> 31;
 }
 
+/* The key whose draws are those of `key` from index `count` on. */
+PVI_INLINE uint64_t pvi_random_skip(uint64_t key, uint64_t count) {
+    return key + count * 0x9e3779b97f4a7c15U;
+}
+
 /* The draw for one component; `key` is pvi_mix(seed). Users rely on these bits: never change it. */
 PVI_INLINE uint32_t pvi_random(uint64_t key, uint64_t index) {
-    return (uint32_t)(pvi_mix(key + (index + 1) * 0x9e3779b97f4a7c15U) >> (64 - PVI_RANDOM_BITS));
+    return (uint32_t)(pvi_mix(pvi_random_skip(key, index + 1)) >> (64 - PVI_RANDOM_BITS));
 }
 
 PVI_INLINE double pvi_round(double value, pvi_rounder rounder) {

@@ -194,8 +194,6 @@ template <int N, class Code> struct Lanes {
     static PVI_DEVICE void read(const pvi_access &access, const uint8_t *shared, uint32_t bit,
                                 Code (&codes)[N]) {
         switch (access.mode) {
-        case PVI_ACCESS_NONE:
-            return each([&](int k) { codes[k] = 0; });
         case PVI_ACCESS_U8:
             return read_units<uint8_t, 1>(access, shared, bit, codes);
         case PVI_ACCESS_U16:

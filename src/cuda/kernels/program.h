@@ -111,7 +111,7 @@ typedef struct pvi_program {
 
     bool is_wide;
     bool rows_can_run; /* it has no step that only the tile kernel knows */
-    pvi_rule rule;
+    pvi_rule rule;     /* with its first_index folded into its key */
 } pvi_program;
 
 #endif

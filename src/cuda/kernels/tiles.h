@@ -68,7 +68,6 @@ typedef struct pvi_lines {
 /* Lanes that are evenly spaced by `w` bits, for w of 1 to 32 or 33 for 64, are a stream: their mode
  * is PVI_ACCESS_STREAM + w, or PVI_ACCESS_BIG_STREAM + w. Other lanes are taken one by one. */
 enum pvi_access_mode {
-    PVI_ACCESS_NONE,
     PVI_ACCESS_U8, /* each lane is a naturally aligned unit */
     PVI_ACCESS_U16,
     PVI_ACCESS_U32,

@@ -121,6 +121,16 @@ template <int N, int From, int To, class Real> struct Vector {
         return lesser(greater(value, program.integer_low), high);
     }
 
+    /* With plain moves, the compiler would make the copies ahead of the jump, for every step. */
+    PVI_DEVICE void reverse_lanes(uint32_t zero) {
+        PVI_UNROLL
+        for (int k = 0; k < N / 2; k++) {
+            const Code difference = lane[k] ^ lane[N - 1 - k] ^ zero;
+            lane[k] ^= difference;
+            lane[N - 1 - k] ^= difference;
+        }
+    }
+
     PVI_DEVICE void swap_lane_bytes(uint32_t bits) {
         each([&](int k) {
             const uint64_t high = swap_bytes(static_cast<uint32_t>(uint64_t{lane[k]} >> 32));
@@ -145,7 +155,7 @@ template <int N, int From, int To, class Real> struct Vector {
 
     static PVI_DEVICE float round_at_random(const pvi_rule &rule, float value, uint64_t index) {
         const float whole = floorf(fabsf(value));
-        const auto draw = static_cast<float>(pvi_random(rule.key, rule.first_index + index));
+        const auto draw = static_cast<float>(pvi_random(rule.key, index));
         const bool up = (fabsf(value) - whole) * (1 << PVI_RANDOM_BITS) > draw;
         return copysignf(up ? whole + 1 : whole, value);
     }
@@ -245,7 +255,7 @@ template <int N, int From, int To, class Real> struct Vector {
             switch (program.step[at].opcode) {
             case PVI_REVERSE_LANES:
                 if constexpr (in_tiles) {
-                    reverse(lane);
+                    reverse_lanes(operand);
                 }
                 break;
             case PVI_SWAP_BYTES:

@@ -340,6 +340,8 @@ void pvi_program_begin(pvi_program *program, const pvi_plan *plan) {
     program->is_wide = pvi_plan_is_wide(plan);
     program->rows_can_run = plan->rule.rounding != PV_ROUND_STOCHASTIC;
     program->rule = plan->rule;
+    program->rule.key = pvi_random_skip(plan->rule.key, plan->rule.first_index);
+    program->rule.first_index = 0;
     /* A lone global scale multiplies a scale of 1, which changes nothing and spares a case. */
     if (plan->rule.has[PVI_GLOBAL_SCALE] && !plan->rule.has[PVI_SCALE]) {
         program->rule.has[PVI_SCALE] = true;

@@ -9,7 +9,10 @@ enum {
 
 /* Sections of a row start at multiples of these many pieces: whole sectors if it is long, and
  * otherwise whole bytes. */
-enum { ALIGNED_PIECES = 64, BYTE_PIECES = 4 };
+enum {
+    ALIGNED_PIECES = 64,
+    BYTE_PIECES = 4
+};
 
 static int piece_lanes(const pvi_plan *plan) {
     return PVI_PIECE_LANES(plan->rule.from.bits, plan->rule.to.bits);

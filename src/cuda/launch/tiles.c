@@ -441,6 +441,8 @@ static bool lay_out(builder *b) {
     set_slots(b);
     if (b->tiling->inputs > 0) {
         set_inputs(b);
+    } else {
+        args->read.mode = PVI_ACCESS_STREAM + 1; /* the cheapest read; a fill drops its result */
     }
     add_rule(args, b->plan);
     set_output(b);
