@@ -46,6 +46,13 @@ static inline const uint8_t *pvi_chain_run(const pvi_chain *chain, const uint8_t
     return lanes;
 }
 
+/* The last stage, if it runs that kernel. */
+static inline pvi_stage *pvi_chain_last_if(pvi_chain *chain, pvi_stage_kernel *run) {
+    return chain->count > 0 && chain->stage[chain->count - 1].run == run
+               ? &chain->stage[chain->count - 1]
+               : NULL;
+}
+
 /* ---- chain.c: each of these appends stages ---- */
 
 /* One stage, whose output has lanes of this size. The caller sets its arguments. */
@@ -97,6 +104,11 @@ static inline pvi_spread pvi_fill_granule(pvi_granule *granule, double value, bo
     }
     return (pvi_spread){granule, PVI_UNIFORM_SHIFT};
 }
+
+/* ---- fuse.c ---- */
+
+/* Lets the decoder or the encoder of a finished chain do the work of its neighbours. */
+void pvi_chain_fuse(pvi_chain *chain, bool scale_is_uniform);
 
 /* ---- rule_chain.c ---- */
 

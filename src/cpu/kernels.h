@@ -55,6 +55,11 @@ static inline bool pvi_takes_halves(int kind) {
     return kind == PVI_LANE_U8 || kind == PVI_LANE_I8 || kind == PVI_LANE_MINIFLOAT;
 }
 
+/* Whether the encoder of these lanes, when it divides, can also round about a zero point. */
+static inline bool pvi_takes_zero_point(int kind) {
+    return kind == PVI_LANE_U8 || kind == PVI_LANE_I8;
+}
+
 typedef struct pvi_real_args {
     const pvi_spread *subtract;
     const pvi_spread *scale;
@@ -63,10 +68,12 @@ typedef struct pvi_real_args {
     double low;                /* the range, in the arithmetic type */
     double high;
     pvi_format format;
-    uint8_t kind;     /* a pvi_lane_kind */
-    uint8_t reals;    /* the other side's: F32, or F16 or BF16 where pvi_takes_halves() */
-    uint8_t rounding; /* a pv_rounding, or PVI_NO_ROUNDING */
-    bool scales;      /* one of the three parameters is not neutral */
+    uint8_t kind;        /* a pvi_lane_kind */
+    uint8_t reals;       /* the other side's: F32, or F16 or BF16 where pvi_takes_halves() */
+    uint8_t rounding;    /* a pv_rounding, or PVI_NO_ROUNDING */
+    bool scales;         /* one of the three parameters is not neutral */
+    bool only_scales;    /* and that one is the scale */
+    bool has_zero_point; /* for the encoder: it is `add` */
     bool divide;
     bool saturate;
     bool last; /* as in pvi_integer_to_double() */
@@ -178,7 +185,7 @@ typedef struct pvi_kernels {
 
     /* Row r is at in + offsets[r], and has `columns` units of 1, 2, 4, 8 or 16 bytes: at least a
      * window. Column c goes to out + c * out_pitch. If that is shorter than a window, the pitch is
-     * positive and a whole window is written. `in_pitch` is not used. */
+     * that length and a whole window is written. `in_pitch` is not used. */
     void (*transpose)(const pvi_rows *rows, const int64_t *offsets, int64_t columns,
                       int unit_bytes);
 

@@ -17,12 +17,6 @@ static void set_spread(const pvi_spread **place, const pvi_spread *given) {
     *place = given ? given : *place;
 }
 
-static pvi_stage *last_stage_if(pvi_chain *chain, pvi_stage_kernel *run) {
-    return chain->count > 0 && chain->stage[chain->count - 1].run == run
-               ? &chain->stage[chain->count - 1]
-               : NULL;
-}
-
 /* ---- Tables ---- */
 
 static void set_entry(pvi_chain_inputs *inputs, int entry, uint64_t value) {
@@ -62,7 +56,8 @@ static void add_table(pvi_chain *chain, const pvi_plan *plan, pvi_chain_inputs *
         set_entry(inputs, code, pvi_apply(rule, &in, (uint64_t)code).code);
     }
     const int lane_log2 = pvi_lane_log2(rule->to.bits);
-    add_look_up(chain, chain->kernels->look_up[lane_log2], lane_log2, inputs->planes, 0);
+    add_look_up(chain, chain->kernels->look_up[lane_log2], lane_log2, inputs->planes,
+                1 << rule->from.bits);
 }
 
 static void decode_levels(pvi_chain *chain, const pvi_plan *plan, pvi_chain_inputs *inputs) {
@@ -105,12 +100,13 @@ static void add_arithmetic(pvi_chain *chain, const pvi_spread *subtract, const p
         return;
     }
     divide = divide && scale;
-    pvi_stage *stage = add || divide ? NULL : last_stage_if(chain, chain->kernels->decode);
+    pvi_stage *stage = add || divide ? NULL : pvi_chain_last_if(chain, chain->kernels->decode);
     stage = stage ? stage : add_on_reals(chain, real_kernels(chain)->arithmetic);
     set_spread(&stage->real.subtract, subtract);
     set_spread(&stage->real.scale, scale);
     set_spread(&stage->real.add, add);
     stage->real.divide = divide;
+    stage->real.only_scales = !subtract && !add;
     stage->real.scales = true;
 }
 
@@ -159,48 +155,6 @@ static void add_integer_rounding(pvi_chain *chain, const pvi_plan *plan, pvi_cha
     }
 }
 
-/* Where the stage before the encoder only scales, the encoder does that instead. */
-static void fuse_scaling(pvi_chain *chain, const pvi_plan *plan, const pvi_chain_inputs *inputs) {
-    pvi_stage *encoder = last_stage_if(chain, chain->kernels->encode);
-    if (!encoder || chain->count < 2 || encoder[-1].run != chain->kernels->real[0].arithmetic) {
-        return;
-    }
-    const pvi_real_args *scaling = &encoder[-1].real;
-    const bool only_scales = scaling->subtract == encoder->real.subtract &&
-                             scaling->add == encoder->real.add && inputs->param[PVI_SCALE];
-    if (only_scales && (scaling->divide || !pvi_plan_has(plan, PVI_FIRST_PARAM + PVI_SCALE))) {
-        encoder->real.scale = scaling->scale;
-        encoder->real.divide = scaling->divide;
-        encoder->real.scales = true;
-        encoder[-1] = *encoder;
-        chain->count--;
-    }
-}
-
-static bool is_half(int kind) {
-    return kind == PVI_LANE_F16 || kind == PVI_LANE_BF16;
-}
-
-/* Joins a decoder and an encoder, where one only converts f16 or bf16 and the other can do that. */
-static void fuse_halves(pvi_chain *chain) {
-    pvi_stage *encoder = last_stage_if(chain, chain->kernels->encode);
-    if (!encoder || chain->count < 2 || encoder[-1].run != chain->kernels->decode) {
-        return;
-    }
-    pvi_stage *decoder = encoder - 1;
-    if (is_half(encoder->real.kind) && !encoder->real.scales &&
-        pvi_takes_halves(decoder->real.kind)) {
-        decoder->real.reals = encoder->real.kind;
-        decoder->lane_log2 = encoder->lane_log2;
-        chain->count--;
-    } else if (is_half(decoder->real.kind) && !decoder->real.scales && encoder->real.divide &&
-               pvi_takes_halves(encoder->real.kind)) {
-        encoder->real.reals = decoder->real.kind;
-        *decoder = *encoder;
-        chain->count--;
-    }
-}
-
 /* Whether an exact value needs f64 on its way, so as to be rounded only once. An integer that f32
  * cannot hold overflows every float with fewer exponent bits. */
 static bool exact_needs_f64(const pvi_rule *rule) {
@@ -233,8 +187,7 @@ __attribute__((noinline)) static void add_through_reals(pvi_chain *chain, const 
         encode_levels(chain, plan, inputs);
     } else {
         pvi_chain_encode(chain, rule->to, rule->symmetric, rule->saturate);
-        fuse_scaling(chain, plan, inputs);
-        fuse_halves(chain);
+        pvi_chain_fuse(chain, !pvi_plan_has(plan, PVI_FIRST_PARAM + PVI_SCALE));
     }
 }
 

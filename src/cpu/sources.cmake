@@ -10,6 +10,7 @@ target_sources(pitchview_core PRIVATE
   cpu/chain.c
   cpu/direct.c
   cpu/feed.c
+  cpu/fuse.c
   cpu/grid.c
   cpu/isa.c
   cpu/layout.c

@@ -154,14 +154,22 @@ SPECIALIZED void divide_four(vf32 *value, const uint8_t *in, int64_t i, pvi_spre
 }
 
 /* The divisions run one step ahead. Otherwise all that waits for them fills the scheduler. */
-SPECIALIZED void encode_quotients(uint8_t *out, const uint8_t *in, int64_t count, pvi_spread scale,
-                                  const encoder *how, int kind, int reals) {
+SPECIALIZED void encode_quotients(uint8_t *out, const uint8_t *in, int64_t count,
+                                  const pvi_real_args *args, const encoder *how, int kind,
+                                  int reals) {
+    const pvi_spread scale = *args->scale;
+    const pvi_spread zero_point = *args->add;
+    const bool has_zero_point = pvi_takes_zero_point(kind) && args->has_zero_point;
     const int64_t last = (count - 1) & -(4 * LANES);
     vf32 next[4];
     divide_four(next, in, 0, scale, reals);
     for (int64_t i = 0; i < count; i += 4 * LANES) {
-        const vf32 value[4] = {next[0], next[1], next[2], next[3]};
+        vf32 value[4] = {next[0], next[1], next[2], next[3]};
         divide_four(next, in, pvi_min(i + 4 * LANES, last), scale, reals);
+        for (int64_t j = 0; has_zero_point && j < 4; j++) {
+            value[j] = round_about_f32(value[j], granule_at_f32(zero_point, i, j * LANES),
+                                       PV_ROUND_EVEN, NULL, 0);
+        }
         encode_four(out, i, value, kind, how);
     }
 }
@@ -183,11 +191,11 @@ SPECIALIZED void encode_as(uint8_t *out, const uint8_t *in, int64_t count,
     if (!args->divide) {
         encode_products(out, in, count, spread_at_f32(*args->scale, 0), &how, kind);
     } else if (!pvi_takes_halves(kind) || args->reals == PVI_LANE_F32) {
-        encode_quotients(out, in, count, *args->scale, &how, kind, PVI_LANE_F32);
+        encode_quotients(out, in, count, args, &how, kind, PVI_LANE_F32);
     } else if (args->reals == PVI_LANE_F16) {
-        encode_quotients(out, in, count, *args->scale, &how, kind, PVI_LANE_F16);
+        encode_quotients(out, in, count, args, &how, kind, PVI_LANE_F16);
     } else {
-        encode_quotients(out, in, count, *args->scale, &how, kind, PVI_LANE_BF16);
+        encode_quotients(out, in, count, args, &how, kind, PVI_LANE_BF16);
     }
 }
 

@@ -40,7 +40,29 @@ SPECIALIZED void look_up_planes(uint8_t *out, const uint8_t *in, int64_t count,
     }
 }
 
+/* Four entries of four bytes are one window. */
+static void look_up_32_of_4(uint8_t *out, const uint8_t *in, int64_t count, const uint8_t *planes) {
+    window entries = {0};
+    for (int i = 0; i < PVI_WINDOW_BYTES; i++) {
+        entries[i] = planes[i / 4 * PVI_TABLE_ENTRIES + i % 4];
+    }
+    const vu8 table = repeat_window((const uint8_t *)&entries);
+    const vu8 fourfold =
+        repeat_window((const uint8_t[]){0, 0, 0, 0, 4, 4, 4, 4, 8, 8, 8, 8, 12, 12, 12, 12});
+    const vu8 plane_starts = (vu8)splat_i32(0x0c080400);
+    for (int64_t i = 0; i < count; i += 4 * LANES) {
+        for (int64_t j = 0; j < 4 * LANES; j += LANES) {
+            const vu8 index = shuffle((vu8)load_u8_as_i32(in + i + j), fourfold) + plane_starts;
+            store(out + 4 * (i + j), shuffle(table, index));
+        }
+    }
+}
+
 static void look_up_32(void *out, const void *in, int64_t count, const pvi_stage *stage) {
+    if (WINDOWS > 1 && stage->table.count <= 4) {
+        look_up_32_of_4(out, in, count, stage->table.entries);
+        return;
+    }
     look_up_planes(out, in, count, stage->table.entries, 4);
 }
 

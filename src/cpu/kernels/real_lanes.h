@@ -81,6 +81,17 @@ SPECIALIZED VECTOR NAME(round_vector)(VECTOR value, int mode, const float *draws
     return (VECTOR)((MASK)whole | sign);
 }
 
+/* The part of pvi_quantize_value() that follows the scaling. */
+SPECIALIZED VECTOR NAME(round_about)(VECTOR value, VECTOR zero_point, int mode, const float *draws,
+                                     int64_t i) {
+    value = (VECTOR)((MASK)value & ~NAME(is_nan)(value));
+    if (mode == PVI_NO_ROUNDING) {
+        return value + zero_point;
+    }
+    const VECTOR whole = NAME(floor)(zero_point);
+    return NAME(round_vector)(value + (zero_point - whole), mode, draws, i) + whole;
+}
+
 SPECIALIZED void NAME(round_as)(REAL *out, const REAL *in, int64_t count, const pvi_stage *stage,
                                 int mode, bool counts) {
     const pvi_spread zero_point = *stage->real.add;
@@ -89,16 +100,9 @@ SPECIALIZED void NAME(round_as)(REAL *out, const REAL *in, int64_t count, const 
     const VECTOR high = NAME(splat)((REAL)stage->real.high);
     MASK clipped = {0};
     for (int64_t i = 0; i < count; i += STEP) {
-        const VECTOR zero = NAME(spread_at)(zero_point, i);
-        VECTOR value = (VECTOR)load(in + i);
-        const MASK was_nan = NAME(is_nan)(value);
-        value = (VECTOR)((MASK)value & ~was_nan);
-        if (mode == PVI_NO_ROUNDING) {
-            value += zero;
-        } else {
-            const VECTOR whole = NAME(floor)(zero);
-            value = NAME(round_vector)(value + (zero - whole), mode, draws, i) + whole;
-        }
+        const MASK was_nan = NAME(is_nan)((VECTOR)load(in + i));
+        const VECTOR value =
+            NAME(round_about)((VECTOR)load(in + i), NAME(spread_at)(zero_point, i), mode, draws, i);
         store(out + i, (vu8)value);
         if (counts) {
             clipped -=

@@ -1,0 +1,68 @@
+/* Joining the stages that end a chain, for the pairs where a pass of its own measurably costs. */
+#include "cpu/chain.h"
+
+/* Where the stage between a division and the encoder only adds a zero point, the encoder does that.
+ */
+static void fuse_zero_point(pvi_chain *chain) {
+    const pvi_real_kernels *kernels = &chain->kernels->real[0];
+    pvi_stage *encoder = pvi_chain_last_if(chain, chain->kernels->encode);
+    if (!encoder || chain->count < 3 || !pvi_takes_zero_point(encoder->real.kind)) {
+        return;
+    }
+    pvi_stage *rounder = encoder - 1;
+    const pvi_stage *divider = encoder - 2;
+    if (rounder->run == kernels->round && rounder->real.rounding == PV_ROUND_EVEN &&
+        !rounder->clipped && divider->run == kernels->arithmetic && divider->real.divide &&
+        divider->real.only_scales) {
+        encoder->real.has_zero_point = true;
+        encoder->real.add = rounder->real.add;
+        *rounder = *encoder;
+        chain->count--;
+    }
+}
+
+/* Where the stage before the encoder only scales, the encoder does that instead. */
+static void fuse_scaling(pvi_chain *chain, bool scale_is_uniform) {
+    pvi_stage *encoder = pvi_chain_last_if(chain, chain->kernels->encode);
+    if (!encoder || chain->count < 2 || encoder[-1].run != chain->kernels->real[0].arithmetic) {
+        return;
+    }
+    const pvi_real_args *scaling = &encoder[-1].real;
+    if (scaling->only_scales && (scaling->divide || scale_is_uniform)) {
+        encoder->real.scale = scaling->scale;
+        encoder->real.divide = scaling->divide;
+        encoder->real.scales = true;
+        encoder[-1] = *encoder;
+        chain->count--;
+    }
+}
+
+static bool is_half(int kind) {
+    return kind == PVI_LANE_F16 || kind == PVI_LANE_BF16;
+}
+
+/* Joins a decoder and an encoder, where one only converts f16 or bf16 and the other can do that. */
+static void fuse_halves(pvi_chain *chain) {
+    pvi_stage *encoder = pvi_chain_last_if(chain, chain->kernels->encode);
+    if (!encoder || chain->count < 2 || encoder[-1].run != chain->kernels->decode) {
+        return;
+    }
+    pvi_stage *decoder = encoder - 1;
+    if (is_half(encoder->real.kind) && !encoder->real.scales &&
+        pvi_takes_halves(decoder->real.kind)) {
+        decoder->real.reals = encoder->real.kind;
+        decoder->lane_log2 = encoder->lane_log2;
+        chain->count--;
+    } else if (is_half(decoder->real.kind) && !decoder->real.scales && encoder->real.divide &&
+               pvi_takes_halves(encoder->real.kind)) {
+        encoder->real.reals = decoder->real.kind;
+        *decoder = *encoder;
+        chain->count--;
+    }
+}
+
+void pvi_chain_fuse(pvi_chain *chain, bool scale_is_uniform) {
+    fuse_zero_point(chain);
+    fuse_scaling(chain, scale_is_uniform);
+    fuse_halves(chain);
+}
