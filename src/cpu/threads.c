@@ -8,6 +8,14 @@
 
 #include <omp.h>
 #include <pthread.h>
+#include <stdatomic.h>
+
+#if __has_include(<sys/single_threaded.h>)
+#include <sys/single_threaded.h>
+#define PVI_HAS_ONE_THREAD __libc_single_threaded
+#else
+#define PVI_HAS_ONE_THREAD false
+#endif
 
 enum {
     /* Waking a thread takes about as long as moving a few hundred kilobytes. */
@@ -16,15 +24,21 @@ enum {
 };
 
 /* After a fork, GCC's OpenMP waits for ever for the threads that only the parent has. Those may be
- * the program's own, so the watch starts when the library is loaded. */
+ * the program's own, so the watch starts when the library is loaded. A parent that has only ever
+ * had one thread leaves none to wait for. */
 static bool may_use_threads;
+static atomic_bool parent_had_one_thread;
 
-static void forbid_threads(void) {
-    may_use_threads = false;
+static void before_fork(void) {
+    parent_had_one_thread = PVI_HAS_ONE_THREAD;
+}
+
+static void in_child(void) {
+    may_use_threads = may_use_threads && parent_had_one_thread;
 }
 
 __attribute__((constructor)) static void watch_for_forks(void) {
-    may_use_threads = pthread_atfork(NULL, NULL, forbid_threads) == 0;
+    may_use_threads = pthread_atfork(before_fork, NULL, in_child) == 0;
 }
 
 int pvi_thread_count(int asked, int64_t bytes) {

@@ -1,11 +1,18 @@
 /* Threads that convert on the CPU into neighbouring views of one buffer. ThreadSanitizer sees a
  * write to a neighbour's byte even if it leaves the byte unchanged. */
+#include "cpu/threads.h"
 #include "memory/groups.h"
 #include "support/support.h"
 
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#if __has_include(<sys/single_threaded.h>)
+#include <sys/single_threaded.h>
+#endif
 
 enum {
     WORKERS = 8,
@@ -100,7 +107,29 @@ static void threads_fill_neighbouring_views(void **state) {
     }
 }
 
+/* Staging needs the CPU's threads, and a server's workers are often forked before it has any. */
+static void a_child_of_a_lone_thread_may_use_threads(void **state) {
+    (void)state;
+#if __has_include(<sys/single_threaded.h>)
+    const int in_parent = pvi_thread_count(2, INT32_MAX);
+    if (__libc_single_threaded && in_parent == 2) {
+        const pid_t child = fork();
+        if (child == 0) {
+            _exit(pvi_thread_count(2, INT32_MAX));
+        }
+        int status = 0;
+        assert_int_equal(waitpid(child, &status, 0), child);
+        assert_true(WIFEXITED(status));
+        assert_int_equal(WEXITSTATUS(status), 2);
+        return;
+    }
+#endif
+    skip();
+}
+
 int test_host_threads(void) {
+    const struct CMUnitTest first[] = {cmocka_unit_test(a_child_of_a_lone_thread_may_use_threads)};
+    const int failures = pvt_run_group("fork", first, PVT_COUNT(first));
     const struct CMUnitTest tests[] = {cmocka_unit_test(threads_fill_neighbouring_views)};
-    return pvt_run_group_on_backends("threads", tests, PVT_COUNT(tests));
+    return failures + pvt_run_group_on_backends("threads", tests, PVT_COUNT(tests));
 }
