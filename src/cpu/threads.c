@@ -8,6 +8,11 @@
 
 #include <omp.h>
 #include <pthread.h>
+
+#if __has_include(<sys/single_threaded.h>)
+#include <sys/single_threaded.h>
+#define KNOWS_SINGLE_THREADED 1
+#endif
 #include <stdatomic.h>
 
 #if __has_include(<sys/single_threaded.h>)
@@ -23,18 +28,20 @@ enum {
     BYTES_FOR_CHOSEN_THREAD = 1024 * 1024
 };
 
-/* After a fork, GCC's OpenMP waits for ever for the threads that only the parent has. Those may be
- * the program's own, so the watch starts when the library is loaded. A parent that has only ever
- * had one thread leaves none to wait for. */
+/* After a fork, GCC's OpenMP waits for ever for any threads that it had in the parent. They may be
+ * the program's own, so the watch starts when the library is loaded, and a child may use threads
+ * only if its parent never had any. */
 static bool may_use_threads;
-static atomic_bool parent_had_one_thread;
+static _Thread_local bool forks_alone;
 
 static void before_fork(void) {
-    parent_had_one_thread = PVI_HAS_ONE_THREAD;
+#ifdef KNOWS_SINGLE_THREADED
+    forks_alone = __libc_single_threaded != 0;
+#endif
 }
 
 static void in_child(void) {
-    may_use_threads = may_use_threads && parent_had_one_thread;
+    may_use_threads = may_use_threads && forks_alone;
 }
 
 __attribute__((constructor)) static void watch_for_forks(void) {

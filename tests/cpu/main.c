@@ -4,8 +4,8 @@
 int main(int argc, char **argv) {
     pvt_read_arguments(argc, argv);
     int failures = run_level_tests();
-    failures += run_large_tests();
     failures += run_thread_tests();
+    failures += run_large_tests();
     failures += run_environment_tests();
     return failures != 0;
 }

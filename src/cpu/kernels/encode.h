@@ -43,7 +43,8 @@ SPECIALIZED encoder encoder_for(const pvi_real_args *args, int kind) {
     }
     return (encoder){.low = splat_f32((float)args->low),
                      .high = splat_f32((float)args->high),
-                     .low_code = (int32_t)args->low};
+                     .low_code = (int32_t)args->low,
+                     .high_code = (int32_t)args->high};
 }
 
 /* The code of the magnitude, less 128, shifted left by the spare bits. Adding a rounder, whose last
@@ -85,7 +86,7 @@ static inline vi32 power_code(vf32 value, const encoder *how) {
 }
 
 /* Codes as signed numbers, for narrowing with saturation: unsigned ones are moved down by half
- * their lane's range. Short signed ones get their lower limit afterwards. */
+ * their lane's range.  */
 SPECIALIZED vi32 encode_vector(vf32 value, int kind, const encoder *how) {
     const vf32 number = (vf32)((vi32)value & ~is_nan_f32(value));
     switch (kind) {
@@ -93,9 +94,7 @@ SPECIALIZED vi32 encode_vector(vf32 value, int kind, const encoder *how) {
     case PVI_LANE_U16:
         return round_to_i32(min_f32(max_f32(value, how->low), how->high)) -
                (kind == PVI_LANE_U8 ? 0x80 : 0x8000);
-    case PVI_LANE_I8:
-    case PVI_LANE_I16:
-        return round_to_i32(min_f32(number, how->high));
+
     case PVI_LANE_I32:
         return round_to_i32(min_f32(max_f32(number, how->low), how->high));
     case PVI_LANE_POWER:
@@ -105,23 +104,35 @@ SPECIALIZED vi32 encode_vector(vf32 value, int kind, const encoder *how) {
     }
 }
 
-SPECIALIZED vu8 finish_bytes(vi8 codes, int kind, const encoder *how) {
+/* The narrowing saturates, so only a range below the lane's takes a clamp. */
+SPECIALIZED void encode_signed(uint8_t *out, const vf32 *value, int kind, const encoder *how) {
+    vi32 whole[4];
+    round_four(whole, value);
     if (kind == PVI_LANE_I8) {
-        const vu8 low = (vu8){0} + (uint8_t)(how->low_code + 0x80);
-        return clamp_u8((vu8)codes ^ 0x80, low, ~(vu8){0}) ^ 0x80;
+        vu8 codes = (vu8)narrow_i32_twice(whole[0], whole[1], whole[2], whole[3]);
+        if (how->low_code != INT8_MIN) {
+            codes = clamp_u8(codes ^ 0x80, (vu8){0} + (uint8_t)(how->low_code + 0x80),
+                             (vu8){0} + (uint8_t)(how->high_code + 0x80)) ^
+                    0x80;
+        }
+        store(out, codes);
+        return;
     }
-
-    return kind == PVI_LANE_SIGN ? (vu8)codes + 1 : (vu8)codes ^ 0x80;
+    for (int64_t j = 0; j < 2; j++) {
+        vu16 codes = (vu16)narrow_i32(whole[2 * j], whole[2 * j + 1]);
+        if (how->low_code != INT16_MIN) {
+            codes = clamp_u16(codes ^ 0x8000, (vu16){0} + (uint16_t)(how->low_code + 0x8000),
+                              (vu16){0} + (uint16_t)(how->high_code + 0x8000)) ^
+                    0x8000;
+        }
+        store(out + j * BYTES, (vu8)codes);
+    }
 }
 
-SPECIALIZED vu16 encode_pair(vf32 a, vf32 b, int kind, const encoder *how) {
-
-    const vu16 codes = (vu16)narrow_i32(encode_vector(a, kind, how), encode_vector(b, kind, how));
-    if (kind == PVI_LANE_I16) {
-        const vu16 low = (vu16){0} + (uint16_t)(how->low_code + 0x8000);
-        return clamp_u16(codes ^ 0x8000, low, ~(vu16){0}) ^ 0x8000;
-    }
-    return codes ^ 0x8000;
+SPECIALIZED vu8 encode_u16(vf32 a, vf32 b, const encoder *how) {
+    return (vu8)((vu16)narrow_i32(encode_vector(a, PVI_LANE_U16, how),
+                                  encode_vector(b, PVI_LANE_U16, how)) ^
+                 0x8000);
 }
 
 SPECIALIZED void encode_four(uint8_t *out, int64_t i, const vf32 *value, int kind,
@@ -135,14 +146,16 @@ SPECIALIZED void encode_four(uint8_t *out, int64_t i, const vf32 *value, int kin
     } else if (kind == PVI_LANE_F16 || kind == PVI_LANE_BF16) {
         store_two_reals(out, i, value[0], value[1], kind);
         store_two_reals(out, i + 2 * LANES, value[2], value[3], kind);
-    } else if (kind == PVI_LANE_U16 || kind == PVI_LANE_I16) {
-        store(out + 2 * i, (vu8)encode_pair(value[0], value[1], kind, how));
-        store(out + 2 * i + BYTES, (vu8)encode_pair(value[2], value[3], kind, how));
+    } else if (kind == PVI_LANE_I8 || kind == PVI_LANE_I16) {
+        encode_signed(out + (kind == PVI_LANE_I8 ? i : 2 * i), value, kind, how);
+    } else if (kind == PVI_LANE_U16) {
+        store(out + 2 * i, encode_u16(value[0], value[1], how));
+        store(out + 2 * i + BYTES, encode_u16(value[2], value[3], how));
     } else {
         const vi8 codes = narrow_i32_twice(
             encode_vector(value[0], kind, how), encode_vector(value[1], kind, how),
             encode_vector(value[2], kind, how), encode_vector(value[3], kind, how));
-        store(out + i, finish_bytes(codes, kind, how));
+        store(out + i, kind == PVI_LANE_SIGN ? (vu8)codes + 1 : (vu8)codes ^ 0x80);
     }
 }
 

@@ -122,6 +122,20 @@ static inline vi32 round_to_i32(vf32 value) {
     return (vi32)_mm256_cvtps_epi32(value);
 }
 
+/* The conversion gives INT32_MIN for what it cannot convert, which is rare. */
+static inline void round_four(vi32 *whole, const vf32 *value) {
+    for (int i = 0; i < 4; i++) {
+        whole[i] = round_to_i32(value[i]);
+    }
+    const __m256i lowest = _mm256_min_epi32(_mm256_min_epi32((__m256i)whole[0], (__m256i)whole[1]),
+                                            _mm256_min_epi32((__m256i)whole[2], (__m256i)whole[3]));
+    if (__builtin_expect(_mm256_movemask_epi8((__m256i)((vi32)lowest == INT32_MIN)) != 0, 0)) {
+        for (int i = 0; i < 4; i++) {
+            whole[i] = (whole[i] ^ (value[i] >= 0x1p31F)) & ~is_nan_f32(value[i]);
+        }
+    }
+}
+
 static inline float largest_f32(vf32 value) {
     __m128 half = _mm_max_ps(_mm256_castps256_ps128(value), _mm256_extractf128_ps(value, 1));
     half = _mm_max_ps(half, _mm_movehl_ps(half, half));

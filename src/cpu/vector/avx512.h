@@ -131,6 +131,20 @@ static inline vi32 round_to_i32(vf32 value) {
     return (vi32)_mm512_cvtps_epi32(value);
 }
 
+/* The conversion gives INT32_MIN for what it cannot convert, which is rare. */
+static inline void round_four(vi32 *whole, const vf32 *value) {
+    for (int i = 0; i < 4; i++) {
+        whole[i] = round_to_i32(value[i]);
+    }
+    const __m512i lowest = _mm512_min_epi32(_mm512_min_epi32((__m512i)whole[0], (__m512i)whole[1]),
+                                            _mm512_min_epi32((__m512i)whole[2], (__m512i)whole[3]));
+    if (__builtin_expect(_mm512_cmpeq_epi32_mask(lowest, _mm512_set1_epi32(INT32_MIN)) != 0, 0)) {
+        for (int i = 0; i < 4; i++) {
+            whole[i] = (whole[i] ^ (value[i] >= 0x1p31F)) & ~is_nan_f32(value[i]);
+        }
+    }
+}
+
 static inline float largest_f32(vf32 value) {
     return _mm512_reduce_max_ps(value);
 }

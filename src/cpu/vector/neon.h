@@ -134,6 +134,12 @@ static inline vi32 round_to_i32(vf32 value) {
     return (vi32)vcvtnq_s32_f32((float32x4_t)value);
 }
 
+static inline void round_four(vi32 *whole, const vf32 *value) {
+    for (int i = 0; i < 4; i++) {
+        whole[i] = round_to_i32(value[i]);
+    }
+}
+
 static inline float largest_f32(vf32 value) {
     return vmaxvq_f32((float32x4_t)value);
 }

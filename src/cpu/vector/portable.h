@@ -190,6 +190,14 @@ static inline vi32 round_to_i32(vf32 value) {
     return __builtin_convertvector(rint_f32(max_f32(value, splat_f32(-0x1p31F))), vi32);
 }
 
+/* To nearest even, for any values: NaN gives 0, and one beyond 2^30 a number that is no nearer. */
+static inline void round_four(vi32 *whole, const vf32 *value) {
+    for (int i = 0; i < 4; i++) {
+        const vf32 number = (vf32)((vi32)value[i] & ~is_nan_f32(value[i]));
+        whole[i] = round_to_i32(min_f32(number, splat_f32(0x1p30F)));
+    }
+}
+
 /* No lane is NaN. */
 static inline float largest_f32(vf32 value) {
     float largest = value[0];
