@@ -4,7 +4,11 @@
 
 #include <pitchview/status.h>
 
-void pvi_set_error(const char *format, ...) __attribute__((format(printf, 1, 2), cold));
+#ifdef __cplusplus
+extern "C"
+#endif
+    void
+    pvi_set_error(const char *format, ...) __attribute__((format(printf, 1, 2), cold));
 
 /* Records a message and gives `status`. A macro, so that analysers see which value comes back. */
 #define PVI_FAIL(status, ...) (pvi_set_error(__VA_ARGS__), (pv_status)(status))

@@ -33,11 +33,6 @@ PVI_DEVICE void load_around(const uint8_t *shared, uint32_t bit, uint32_t (&word
 template <int Bits>
 PVI_DEVICE Words<Bits> load_stream(const uint8_t *shared, uint32_t bit, bool big_endian) {
     constexpr int count = Words<Bits>::count;
-    if constexpr (Bits % PVI_CHUNK_BITS == 0) {
-        if (bit % PVI_CHUNK_BITS == 0) {
-            return load_words<Bits>(shared + bit / 8);
-        }
-    }
     uint32_t around[count + 1];
     load_around<count>(shared, bit, around);
     Words<Bits> words;
@@ -115,8 +110,15 @@ template <int N, class Code> struct Lanes {
     }
 
     template <int Width, bool BigEndian>
-    static PVI_DEVICE void read_stream(const uint8_t *shared, uint32_t bit, Code (&codes)[N]) {
-        Words<Width *N> words = load_stream<Width * N>(shared, bit, BigEndian);
+    static PVI_DEVICE void read_stream(const pvi_access &access, const uint8_t *shared,
+                                       uint32_t bit, Code (&codes)[N]) {
+        Words<Width * N> words;
+        if constexpr (Width * N % PVI_CHUNK_BITS == 0) {
+            words = access.in_chunks ? load_words<Width * N>(shared + bit / 8)
+                                     : load_stream<Width * N>(shared, bit, BigEndian);
+        } else {
+            words = load_stream<Width * N>(shared, bit, BigEndian);
+        }
         if constexpr (BigEndian) {
             words = reverse_bytes(words);
         }
@@ -216,9 +218,9 @@ template <int N, class Code> struct Lanes {
             return read_in_bytes<false>(access, shared, bit, codes);
 #define PVI_READ_CASES(width)                                                                      \
     case PVI_ACCESS_STREAM + (width):                                                              \
-        return read_stream<width_of<width>, false>(shared, bit, codes);                            \
+        return read_stream<width_of<width>, false>(access, shared, bit, codes);                    \
     case PVI_ACCESS_BIG_STREAM + (width):                                                          \
-        return read_stream<width_of<width>, true>(shared, bit, codes);
+        return read_stream<width_of<width>, true>(access, shared, bit, codes);
             PVI_EACH_WIDTH(PVI_READ_CASES)
         default:
             __builtin_unreachable();

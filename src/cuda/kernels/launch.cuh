@@ -5,10 +5,13 @@
 #ifndef PVI_CUDA_KERNELS_LAUNCH_CUH
 #define PVI_CUDA_KERNELS_LAUNCH_CUH
 
+#include "base/error.h"
 #include "cuda/kernels/device.cuh"
 #include "cuda/runtime.h"
 
 namespace pvi {
+
+constexpr uint32_t most_shared_bytes = 56 * 1024;
 
 #ifdef __CUDACC__
 
@@ -18,6 +21,18 @@ constexpr int most_resident_blocks = 1024 / PVI_BLOCK_THREADS;
 #else
 constexpr int most_resident_blocks = 1536 / PVI_BLOCK_THREADS;
 #endif
+
+/* A quarter of a multiprocessor's shared memory, less what the driver keeps for each block. */
+inline pv_status block_shared_limit(uint32_t *bytes) {
+    int device = 0;
+    int total = 0;
+    PVI_TRY(pvi_cuda_check(cudaGetDevice(&device), "finding the current GPU"));
+    PVI_TRY(pvi_cuda_check(
+        cudaDeviceGetAttribute(&total, cudaDevAttrMaxSharedMemoryPerMultiprocessor, device),
+        "reading the GPU's shared memory"));
+    *bytes = static_cast<uint32_t>(pvi_min(total / 4 - 1024, most_shared_bytes));
+    return PV_OK;
+}
 
 template <class Kernel>
 __global__ void __launch_bounds__(PVI_BLOCK_THREADS, Kernel::resident_blocks < most_resident_blocks
@@ -32,6 +47,15 @@ template <class Kernel>
 pv_status launch(const typename Kernel::Args &args, uint32_t blocks, uint32_t shared_bytes,
                  pv_stream stream) {
     static_assert(sizeof args <= 4096, "older drivers take no larger argument block");
+    if (shared_bytes > PVI_PLAIN_SHARED_BYTES) {
+        /* Always the same amount, since other threads may be launching this kernel too. */
+        uint32_t most = 0;
+        PVI_TRY(block_shared_limit(&most));
+        PVI_TRY(pvi_cuda_check(cudaFuncSetAttribute(reinterpret_cast<const void *>(entry<Kernel>),
+                                                    cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                                    static_cast<int>(most)),
+                               "raising a kernel's shared memory"));
+    }
     void *pointers[] = {const_cast<typename Kernel::Args *>(&args)};
     return pvi_cuda_check(cudaLaunchKernel(reinterpret_cast<const void *>(entry<Kernel>), blocks,
                                            PVI_BLOCK_THREADS, pointers, shared_bytes, stream),
@@ -39,6 +63,11 @@ pv_status launch(const typename Kernel::Args &args, uint32_t blocks, uint32_t sh
 }
 
 #else
+
+inline pv_status block_shared_limit(uint32_t *bytes) {
+    *bytes = most_shared_bytes;
+    return PV_OK;
+}
 
 using BlockFunction = void (*)(const void *args, uint32_t block, uint8_t *shared);
 

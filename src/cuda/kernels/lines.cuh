@@ -3,6 +3,7 @@
 #define PVI_CUDA_KERNELS_LINES_CUH
 
 #include "cuda/kernels/image.cuh"
+#include "cuda/kernels/params.cuh"
 
 namespace pvi {
 
@@ -21,6 +22,10 @@ struct Tile {
     uint32_t extent[PVI_BOX_AXES]; /* less than a whole tile's at the array's far edges */
     uint32_t origin[PVI_KERNEL_AXES];
     int64_t index;
+    int64_t param_bit[PVI_GLOBAL_SCALE]; /* but for the axes on which their images have entries */
+    uint32_t param_key;                  /* equal for tiles that have the same parameters */
+    uint16_t has_heads;                  /* the ends of lines that no other tile writes */
+    uint16_t has_tails;
 
     enum {
         in,
@@ -59,13 +64,35 @@ struct Tile {
         near_ends |= (is_near ? 1U : 0U) << which;
     }
 
+    PVI_DEVICE void place_params(const pvi_tiles_args &args) {
+        PVI_UNROLL
+        for (int which = 0; which < PVI_GLOBAL_SCALE; which++) {
+            const pvi_kernel_param &param = args.param[which];
+            if (param.data) {
+                param_bit[which] = param.start;
+                PVI_UNROLL
+                for (int a = 0; a < PVI_KERNEL_AXES; a++) {
+                    param_bit[which] +=
+                        args.image[which].axes >> a & 1 ? 0 : param_offset(param, a, origin[a]);
+                }
+            }
+        }
+    }
+
     PVI_DEVICE Tile(const pvi_tiles_args &args, uint32_t number)
-        : first_line(), image_origin(), near_ends(0) {
+        : first_line(), image_origin(), near_ends(0), param_bit(), param_key(0), has_heads(1),
+          has_tails(1) {
         PVI_UNROLL
         for (int a = 0; a < PVI_KERNEL_AXES; a++) {
             const pvi_tile_axis &axis = args.axis[a];
             uint32_t rest = quotient(number, axis.tiles_inside);
-            origin[a] = axis.first_origin + take_digit(rest, axis.tiles) * axis.origin_step;
+            const uint32_t digit = take_digit(rest, axis.tiles);
+            origin[a] = axis.first_origin + digit * axis.origin_step;
+            param_key += digit * axis.has_params * axis.tiles_inside.minus_value;
+            if (args.ends.cut_length != 0 && args.ends.cut_axis == static_cast<uint32_t>(a)) {
+                has_heads = origin[a] == 0;
+                has_tails = origin[a] + axis.tile >= axis.extent;
+            }
             if (a < PVI_BOX_AXES) {
                 extent[a] = lesser(axis.tile, axis.extent - origin[a]);
             }
@@ -73,6 +100,10 @@ struct Tile {
         index = position(args.index_start, args.index_step);
         place(in, args.in);
         place(out, args.out);
+        first_line[out].length = has_tails ? first_line[out].length : args.ends.cut_length;
+        if (args.has_param_images) {
+            place_params(args);
+        }
         if (args.reads_low) {
             place(low, args.extra.low.in);
         }
@@ -111,34 +142,39 @@ struct Item {
     }
 };
 
-/* Calls `action` with each line less its first 0, 1, 2, ... chunks' worth of bits. What is left of
- * the length may then be negative, by less than two chunks. */
+/* Calls `action(line, done)` for each line, with `done` as 0, 1, ... `count` - 1 times `unit` bits.
+ */
 template <class Action>
-PVI_DEVICE void each_chunk(const pvi_lines &lines, const Tile &tile, int which, uint32_t thread,
-                           Action action) {
-    const pvi_walk &walk = lines.walk;
+PVI_DEVICE void each_unit(const pvi_lines &lines, const pvi_walk &walk, const Tile &tile, int which,
+                          uint32_t thread, uint32_t count, uint32_t unit, Action action) {
     PVI_NO_UNROLL
     for (uint32_t number = thread; number < walk.items; number += PVI_BLOCK_THREADS) {
         Line line = tile.first_line[which];
-        const uint32_t chunks =
-            lesser(lines.most_chunks, (line.length + 2 * PVI_CHUNK_BITS - 2) / PVI_CHUNK_BITS);
-        Item item(walk, tile, number, chunks, nullptr);
-        line.global += item.chunk * PVI_CHUNK_BITS;
-        line.image += item.chunk * PVI_CHUNK_BITS + item.offset(lines.image_step);
-        line.length -= item.chunk * PVI_CHUNK_BITS;
+        Item item(walk, tile, number, count, nullptr);
+        line.image += item.offset(lines.image_step);
         PVI_UNROLL
         for (int a = 0; a < PVI_BOX_AXES; a++) {
             line.global += lines.step[a] * item.index[a];
         }
-        const uint32_t length_stride = walk.stride * PVI_CHUNK_BITS & walk.strides[0];
+        const uint32_t done_stride = walk.stride * unit & walk.strides[0];
         PVI_NO_UNROLL
-        for (; item.room > 0; item.room -= static_cast<int32_t>(walk.stride)) {
-            action(line);
+        for (uint32_t done = item.chunk * unit; item.room > 0;
+             item.room -= static_cast<int32_t>(walk.stride)) {
+            action(line, done);
             line.global += walk.global_stride;
             line.image += static_cast<uint32_t>(walk.image_stride);
-            line.length -= length_stride;
+            done += done_stride;
         }
     }
+}
+
+template <class Action>
+PVI_DEVICE void each_chunk(const pvi_lines &lines, const Tile &tile, int which, uint32_t thread,
+                           Action action) {
+    const uint32_t touched =
+        (tile.first_line[which].length + 2 * PVI_CHUNK_BITS - 2) / PVI_CHUNK_BITS;
+    each_unit(lines, lines.walk, tile, which, thread, lesser(lines.most_chunks, touched),
+              PVI_CHUNK_BITS, action);
 }
 
 PVI_DEVICE_CALL void copy_in_near_end(const pvi_lines &lines, uint8_t *image, int64_t byte) {
@@ -154,9 +190,10 @@ PVI_DEVICE_CALL void copy_in_near_end(const pvi_lines &lines, uint8_t *image, in
 PVI_DEVICE void copy_in(const pvi_lines &lines, const Tile &tile, int which, uint8_t *shared,
                         uint32_t thread) {
     const auto copy_with = [&](auto copy) {
-        each_chunk(lines, tile, which, thread, [&](Line line) {
-            if (static_cast<int32_t>(line.length + line.image % PVI_CHUNK_BITS) > 0) {
-                copy(shared + line.image / PVI_CHUNK_BITS * 16, line.global >> 3 & -16);
+        each_chunk(lines, tile, which, thread, [&](Line line, uint32_t done) {
+            if (done < line.length + line.image % PVI_CHUNK_BITS) {
+                copy(shared + (line.image + done) / PVI_CHUNK_BITS * 16,
+                     (line.global + done) >> 3 & -16);
             }
         });
     };
@@ -168,90 +205,77 @@ PVI_DEVICE void copy_in(const pvi_lines &lines, const Tile &tile, int which, uin
     }
 }
 
-PVI_DEVICE uint32_t to_next_chunk(Line line) {
-    return (0 - static_cast<uint32_t>(line.global)) % PVI_CHUNK_BITS;
-}
-
-/* Bits `from` to `to` of a line, which lie within one chunk. */
-PVI_DEVICE void copy_out_end(const pvi_lines &lines, const uint8_t *shared, Line line,
-                             uint32_t from, uint32_t to) {
-    uint8_t *chunk = lines.data + ((line.global + from) >> 3 & -16);
-    const uint32_t first = static_cast<uint32_t>(line.global + from) % PVI_CHUNK_BITS;
-    const uint32_t end = first + (to - from);
-    const Words<PVI_CHUNK_BITS> words =
-        load_stream<PVI_CHUNK_BITS>(shared, line.image + from - first, lines.big_endian);
-    const auto word_at = [&](uint32_t bit) {
-        const uint32_t low = bit & 32 ? words.word[1] : words.word[0];
-        const uint32_t high = bit & 32 ? words.word[3] : words.word[2];
-        return bit & 64 ? high : low;
-    };
-    PVI_UNROLL
-    for (uint32_t i = 0; i < 4; i++) {
-        if (first <= 32 * i && 32 * i + 32 <= end) {
-            store(chunk + 4 * i, words.word[i]);
+/* Writes what a line holds of the unit that starts `at` bits into it. `at` may have wrapped. */
+template <int UnitBits>
+PVI_DEVICE void copy_out_unit(const pvi_lines &lines, const uint8_t *shared, Line line,
+                              uint32_t at) {
+    const auto signed_at = static_cast<int32_t>(at);
+    if constexpr (UnitBits >= 8) {
+        if (at < line.length) {
+            store_words(lines.data + ((line.global + at) >> 3),
+                        load_words<UnitBits>(shared + (line.image + at) / 8));
         }
-    }
-    /* The words that hold its first and last bits, unless they were whole. */
-    const uint32_t head_end = lesser((first + 31) / 32 * 32, end);
-    PVI_NO_UNROLL
-    for (uint32_t at = first < head_end ? first : greater(end / 32 * 32, head_end); at < end;) {
-        const uint32_t byte = word_at(at) >> (at & 24);
-        const uint32_t count = lesser(8 - at % 8, end - at);
-        uint32_t merged = byte;
-        if (count != 8) {
-            const uint32_t mask = ((1U << count) - 1)
-                                  << (lines.big_endian ? 8 - at % 8 - count : at % 8);
-            merged = (chunk[at / 8] & ~mask) | (byte & mask);
+    } else if (signed_at > -8 && signed_at < static_cast<int32_t>(line.length)) {
+        uint8_t *address = lines.data + ((line.global + signed_at) >> 3);
+        const auto from = static_cast<uint32_t>(greater(-signed_at, 0));
+        const uint32_t to = lesser(line.length - at, 8U);
+        uint32_t byte = load_stream<32>(shared, line.image + at, lines.big_endian).word[0];
+        if (to - from != 8) {
+            const uint32_t mask = ((1U << (to - from)) - 1) << (lines.big_endian ? 8 - to : from);
+            byte = (*address & ~mask) | (byte & mask);
         }
-        chunk[at / 8] = static_cast<uint8_t>(merged);
-        at += count;
-        at = at == head_end ? greater(end / 32 * 32, at) : at;
+        *address = static_cast<uint8_t>(byte);
     }
 }
 
-/* The ends have a loop of their own, so that they do not hold up every warp in the other. */
-PVI_DEVICE void copy_out_ends(const pvi_lines &lines, const Tile &tile, const uint8_t *shared,
-                              uint32_t thread) {
-    PVI_NO_UNROLL
-    for (uint32_t end = thread; end < lines.ends; end += PVI_BLOCK_THREADS) {
-        const bool is_tail = end >= lines.count;
-        uint32_t number = is_tail ? end - lines.count : end;
-        Line line = tile.first_line[Tile::out];
-        bool inside = true;
-        PVI_UNROLL
-        for (int a = 0; a < PVI_BOX_AXES; a++) {
-            const uint32_t index = take_digit(number, lines.across[a]);
-            inside = inside && index < tile.extent[a];
-            line.global += lines.step[a] * index;
-            line.image += static_cast<uint32_t>(lines.image_step[a]) * index;
-        }
-        const uint32_t head = lesser(to_next_chunk(line), line.length);
-        const uint32_t from = is_tail ? line.length - (line.length - head) % PVI_CHUNK_BITS : 0;
-        const uint32_t to = is_tail ? line.length : head;
-        if (inside && from < to) {
-            copy_out_end(lines, shared, line, from, to);
-        }
-    }
+template <int UnitBits>
+PVI_DEVICE void copy_out_ends(const pvi_lines &lines, const pvi_line_ends &ends, const Tile &tile,
+                              const uint8_t *shared, uint32_t thread) {
+    const uint32_t head_mask = ends.is_short ? 7 : PVI_SECTOR_BITS - 1;
+    const bool has_heads = tile.has_heads;
+    const bool has_tails = tile.has_tails && !ends.is_short;
+    each_unit(lines, ends.walk, tile, Tile::out, thread, ends.units, greater(UnitBits, 8),
+              [&](Line line, uint32_t done) {
+                  const uint32_t before = static_cast<uint32_t>(line.global) & head_mask;
+                  if (has_heads && (before != 0 || ends.is_short)) {
+                      copy_out_unit<UnitBits>(lines, shared, line, done - before);
+                  }
+                  const uint32_t tail = (before + line.length) % PVI_SECTOR_BITS;
+                  if (has_tails && tail <= line.length) {
+                      copy_out_unit<UnitBits>(lines, shared, line, line.length - tail + done);
+                  }
+              });
 }
 
-PVI_DEVICE void copy_out(const pvi_lines &lines, const Tile &tile, const uint8_t *shared,
-                         uint32_t thread) {
-    if (lines.ends == 0) {
-        each_chunk(lines, tile, Tile::out, thread, [&](Line line) {
-            if (static_cast<int32_t>(line.length) > 0) {
-                store(lines.data + (line.global >> 3), load<Chunk>(shared + line.image / 8));
+PVI_DEVICE void copy_out(const pvi_lines &lines, const pvi_line_ends &ends, const Tile &tile,
+                         const uint8_t *shared, uint32_t thread) {
+    if (ends.unit_bits == 0) {
+        each_chunk(lines, tile, Tile::out, thread, [&](Line line, uint32_t done) {
+            if (done < line.length) {
+                store(lines.data + ((line.global + done) >> 3),
+                      load<Chunk>(shared + (line.image + done) / 8));
             }
         });
         return;
     }
-    copy_out_ends(lines, tile, shared, thread);
-    if (tile.first_line[Tile::out].length >= PVI_CHUNK_BITS) {
-        each_chunk(lines, tile, Tile::out, thread, [&](Line line) {
-            const uint32_t skip = to_next_chunk(line);
-            if (static_cast<int32_t>(line.length - skip) >= PVI_CHUNK_BITS) {
-                store_words(
-                    lines.data + ((line.global + skip) >> 3),
-                    load_stream<PVI_CHUNK_BITS>(shared, line.image + skip, lines.big_endian));
+    if (tile.has_heads || tile.has_tails) {
+        if (ends.unit_bits == 32) {
+            copy_out_ends<32>(lines, ends, tile, shared, thread);
+        } else if (ends.unit_bits == 16) {
+            copy_out_ends<16>(lines, ends, tile, shared, thread);
+        } else if (ends.unit_bits == 8) {
+            copy_out_ends<8>(lines, ends, tile, shared, thread);
+        } else {
+            copy_out_ends<1>(lines, ends, tile, shared, thread);
+        }
+    }
+    if (!ends.is_short) {
+        each_chunk(lines, tile, Tile::out, thread, [&](Line line, uint32_t done) {
+            const uint32_t skip = (0 - static_cast<uint32_t>(line.global)) % PVI_SECTOR_BITS;
+            if (skip + (done | PVI_CHUNK_BITS) + PVI_CHUNK_BITS <= line.length) {
+                store_words(lines.data + ((line.global + (skip + done)) >> 3),
+                            load_stream<PVI_CHUNK_BITS>(shared, line.image + skip + done,
+                                                        lines.big_endian));
             }
         });
     }

@@ -36,6 +36,7 @@ enum pvi_opcode {
 
     /* To reals. */
     PVI_FROM_UNSIGNED,
+    PVI_FROM_MASKED, /* the bits in `operand`, less masked_zero; exact, and with no conversion */
     PVI_FROM_SIGNED, /* with PVI_EXTEND_SIGN */
     PVI_FROM_F16,
     PVI_FROM_BF16,
@@ -96,7 +97,8 @@ typedef struct pvi_program {
     uint32_t number_count;
     pvi_program_step step[PVI_MAX_STEPS];
     double wide_number[PVI_MAX_NUMBERS];
-    float reciprocal; /* of PVI_DIVIDE_NUMBER's */
+    float masked_zero; /* 2^23 plus a whole zero point */
+    float reciprocal;  /* of PVI_DIVIDE_NUMBER's */
 
     int32_t integer_low;
     uint32_t integer_high;

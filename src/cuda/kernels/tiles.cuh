@@ -152,19 +152,15 @@ template <int N, class Real> struct TilesKernel {
         const pvi_rule &rule = args.program.rule;
         auto value = static_cast<Real>(rule.number[which]);
         if (param.data) {
-            uint32_t within[PVI_KERNEL_AXES] = {};
-            PVI_UNROLL
-            for (int a = 0; a < PVI_BOX_AXES; a++) {
-                within[a] = take_digit(number, image.entries[a]) << image.shift[a];
-            }
-            int64_t bit = param.start;
-            PVI_UNROLL
-            for (int a = 0; a < PVI_KERNEL_AXES; a++) {
-                if (param.step[a] != 0) {
-                    within[a] +=
-                        a < PVI_BOX_AXES ? number << image.lane_shift & ~args.off_lane_axis[a] : 0;
-                    bit += param_offset(
-                        param, a, lesser(tile.origin[a] + within[a], args.axis[a].extent - 1));
+            const uint32_t group = quotient(number, image.group_entries);
+            int64_t bit = tile.param_bit[which];
+            PVI_NO_UNROLL
+            for (uint32_t a = image.first_axis; image.axes >> a != 0; a++) {
+                const uint32_t within = (take_digit(number, image.entries[a]) << image.shift[a]) +
+                                        (group << image.lane_shift & ~args.off_lane_axis[a]);
+                if (image.axes >> a & 1) {
+                    bit += param_offset(param, static_cast<int>(a),
+                                        tile.origin[a] + lesser(within, tile.extent[a] - 1));
                 }
             }
             value = view_value(args, param, bit);
@@ -191,13 +187,13 @@ template <int N, class Real> struct TilesKernel {
     }
 
     /* What can be fetched while the tile before is still being written out. */
-    static PVI_DEVICE void fetch(const Args &args, const Tile &tile, uint8_t *shared,
-                                 uint32_t thread) {
+    static PVI_DEVICE void fetch(const Args &args, const Tile &tile, bool has_new_params,
+                                 uint8_t *shared, uint32_t thread) {
         copy_in(args.in, tile, Tile::in, shared, thread);
         if (args.reads_low) {
             copy_in(args.extra.low.in, tile, Tile::low, shared, thread);
         }
-        if (args.has_param_images) {
+        if (args.has_param_images && has_new_params) {
             stage_params(args, tile, shared, thread);
         }
     }
@@ -296,10 +292,12 @@ template <int N, class Real> struct TilesKernel {
             barrier();
             for (const uint32_t thread : Threads()) {
                 if (i < count) {
-                    fetch(args, header.tiles[i], shared, thread);
+                    const Tile &tile = header.tiles[i];
+                    fetch(args, tile, i == 0 || tile.param_key != header.tiles[i - 1].param_key,
+                          shared, thread);
                 }
                 if (i > 0) {
-                    copy_out(args.out, header.tiles[i - 1], shared, thread);
+                    copy_out(args.out, args.ends, header.tiles[i - 1], shared, thread);
                 }
             }
             if (i == count) {

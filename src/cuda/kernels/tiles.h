@@ -18,10 +18,11 @@ enum {
     PVI_BOX_AXES = 4,
     PVI_MAX_LANES = 16,
     PVI_WIDE_LANES = 8,
-    PVI_MAX_BLOCK_TILES = 8,
+    PVI_MAX_BLOCK_TILES = 4,
+    PVI_SECTOR_BITS = 256,        /* memory moves in these */
     PVI_WIDEST_MERGE = 16,        /* of the streams that can be written at any bit */
     PVI_LOOKUP_BITS = 4,          /* the widest source whose results come as a table */
-    PVI_TILE_HEADER_BYTES = 3216, /* shared memory starts with the tables and the block's tiles */
+    PVI_TILE_HEADER_BYTES = 2896, /* shared memory starts with the tables and the block's tiles */
     PVI_IMAGE_MARGIN_BYTES = 32   /* loads may stray this far past either end of an image */
 };
 
@@ -41,6 +42,7 @@ typedef struct pvi_tile_axis {
     uint32_t tile;
     uint32_t first_origin; /* this launch takes the tiles at first_origin + i * origin_step */
     uint32_t origin_step;
+    uint32_t has_params;      /* 1 if some parameter changes along it */
     pvi_divisor tiles;        /* how many of them */
     pvi_divisor tiles_inside; /* and how many tiles lie between two neighbours on this axis */
 } pvi_tile_axis;
@@ -55,15 +57,26 @@ typedef struct pvi_lines {
     uint32_t width; /* of an element, or of a group whose two pieces interleave */
     int32_t image_start;
     int32_t image_step[PVI_BOX_AXES];
-    pvi_divisor across[PVI_BOX_AXES]; /* the lines on each axis; 1 on those within a line */
     bool within[PVI_BOX_AXES];
     uint32_t congruent; /* the image starts at image_start plus the tile's address modulo a chunk */
     uint32_t big_endian;
-    uint32_t count;       /* 0 if there is no such array */
-    uint32_t ends;        /* twice that, or 0 if no line begins or ends inside a chunk */
     uint32_t most_chunks; /* that a line touches */
     pvi_walk walk;        /* over those chunks */
 } pvi_lines;
+
+/* How the ends of the destination's lines are written. Writing part of a sector is several times
+ * slower than writing all of it, so neighbouring threads take a unit each and write such a part
+ * with one instruction. Where tiles overlap by a sector, each writes whole sectors alone, and only
+ * the array's own edges have ends. */
+typedef struct pvi_line_ends {
+    uint32_t
+        unit_bits;  /* 8, 16 or 32; 1 where ends lie inside bytes; 0 if lines are whole chunks */
+    uint32_t units; /* in a sector, or in a line that is too short to have a middle */
+    uint32_t is_short;
+    uint32_t cut_length; /* of a line that the next tile overlaps; 0 if tiles do not overlap */
+    uint32_t cut_axis;
+    pvi_walk walk;
+} pvi_line_ends;
 
 /* Lanes that are evenly spaced by `w` bits, for w of 1 to 32 or 33 for 64, are a stream: their mode
  * is PVI_ACCESS_STREAM + w, or PVI_ACCESS_BIG_STREAM + w. Other lanes are taken one by one. */
@@ -87,8 +100,9 @@ typedef struct pvi_access {
     uint32_t mode;
     uint32_t bits;
     uint32_t big_endian;
-    uint32_t shift;  /* the low bits of a code that this piece does not hold */
-    uint32_t merges; /* what is written is ORed into a cleared image */
+    uint32_t in_chunks; /* a stream that is read always starts a chunk */
+    uint32_t shift;     /* the low bits of a code that this piece does not hold */
+    uint32_t merges;    /* what is written is ORed into a cleared image */
     int32_t start;
     int32_t stride; /* for the slots' walk */
     int32_t step[PVI_BOX_AXES];
@@ -103,6 +117,9 @@ typedef struct pvi_param_image {
     uint32_t count; /* 0 where the parameter is a number or absent */
     uint32_t lanes_differ;
     uint32_t lane_shift; /* log2 of the indices from one of a slot's entries to the next */
+    uint32_t axes;       /* bit a: it has several entries on the box's axis a */
+    uint32_t first_axis;
+    pvi_divisor group_entries; /* those of one lane */
     pvi_divisor entries[PVI_BOX_AXES];
     uint8_t shift[PVI_BOX_AXES];
     uint16_t step[PVI_BOX_AXES]; /* in bytes, as is `lane` */
@@ -124,6 +141,7 @@ typedef struct pvi_tiles_args {
 
     pvi_lines in;
     pvi_lines out;
+    pvi_line_ends ends;
     pvi_access read;
     pvi_access write;
     uint32_t reads_low; /* the low piece, which is in `extra` */
@@ -154,6 +172,9 @@ typedef struct pvi_tiles_args {
         uint32_t lookup[2 << PVI_LOOKUP_BITS]; /* real parts, then imaginary ones */
     } extra;
 } pvi_tiles_args;
+
+/* The shared memory that a block may have, if four are to fit a multiprocessor of this GPU. */
+PVI_KERNEL_ENTRY pv_status pvi_tile_shared_limit(uint32_t *bytes);
 
 /* With arithmetic in f32, and in f64 or by the scalar function. */
 PVI_KERNEL_ENTRY pv_status pvi_launch_tiles_narrow(const pvi_tiles_args *args, pv_stream stream);

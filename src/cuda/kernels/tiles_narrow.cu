@@ -4,3 +4,7 @@
 pv_status pvi_launch_tiles_narrow(const pvi_tiles_args *args, pv_stream stream) {
     return pvi::launch_tiles<PVI_MAX_LANES, float>(*args, stream);
 }
+
+pv_status pvi_tile_shared_limit(uint32_t *bytes) {
+    return pvi::block_shared_limit(bytes);
+}

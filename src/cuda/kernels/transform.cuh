@@ -340,6 +340,11 @@ template <int N, int From, int To, class Real> struct Vector {
             case PVI_FROM_UNSIGNED:
                 set_reals<may_be<From, 1, 32>>([&](int k) { return word(k); });
                 break;
+            case PVI_FROM_MASKED:
+                set_reals<!wide && may_be<From, 1, 16>>([&](int k) {
+                    return pvi_bits_f32((word(k) & operand) | 0x4b000000) - program.masked_zero;
+                });
+                break;
             case PVI_FROM_SIGNED:
                 set_reals<may_be<From, 1, 32>>([&](int k) { return extend_sign(k, operand); });
                 break;

@@ -312,12 +312,34 @@ static void compile_encoding(pvi_program *program, bool is_rounded) {
     }
 }
 
+/* Decodes and takes off the zero point in one step, which also stands in for a mask before it. */
+static bool compile_offset_binary(pvi_program *program, const pvi_plan *plan) {
+    const pvi_rule *rule = &program->rule;
+    const double zero_point = rule->number[PVI_ZERO_POINT];
+    const bool follows_mask =
+        program->length > 0 && program->step[program->length - 1].opcode == PVI_MASK;
+    if (program->is_wide || rule->from.family != PVI_UNSIGNED || rule->from.bits > 16 ||
+        rule->action != PVI_PROMOTE || rule->level_count != 0 ||
+        pvi_plan_has(plan, PVI_ZERO_POINT_ROLE) || !(follows_mask || rule->has[PVI_ZERO_POINT]) ||
+        zero_point != floor(zero_point) || fabs(zero_point) > 0x1p22) {
+        return false;
+    }
+    program->length -= follows_mask;
+    program->masked_zero = (float)(0x1p23 + zero_point);
+    pvi_program_add(program, PVI_FROM_MASKED, (uint32_t)pvi_mask(rule->from.bits));
+    return true;
+}
+
 static void compile_reals(pvi_program *program, const pvi_plan *plan) {
     const pvi_rule *rule = &program->rule;
     bool is_rounded = false;
-    compile_decoding(program);
+    if (!compile_offset_binary(program, plan)) {
+        compile_decoding(program);
+        if (rule->action == PVI_PROMOTE) {
+            compile_sum(program, plan, PVI_ZERO_POINT, -1);
+        }
+    }
     if (rule->action == PVI_PROMOTE) {
-        compile_sum(program, plan, PVI_ZERO_POINT, -1);
         compile_scaling(program, plan);
         compile_sum(program, plan, PVI_OFFSET, 1);
     }

@@ -7,9 +7,9 @@
 #include <stdlib.h>
 
 enum {
-    BUSY_BLOCKS = 4096, /* with fewer, a block takes a single tile */
-    IMAGE_BUDGET_BYTES = 42 * 1024,
-    SHARED_LIMIT_BYTES = 48 * 1024 /* what a block may have without asking */
+    BUSY_BLOCKS = 6144,  /* a block takes more tiles only while this many blocks remain */
+    LARGE_JOB = 1 << 21, /* a smaller one has small tiles anyway, and spares asking the GPU */
+    LEAST_SHARED_BYTES = 32 * 1024
 };
 
 typedef struct builder {
@@ -20,6 +20,7 @@ typedef struct builder {
     int stride_axis;           /* of the slots' walk */
     int lane_spacing;          /* between the lanes, along their axis */
     int64_t used_bytes;
+    uint32_t shared_limit;
 } builder;
 
 static int64_t tile_on(const builder *b, int i) {
@@ -91,30 +92,6 @@ static int64_t lane_offset(const builder *b, const int64_t *step, int lane) {
            (int64_t)(lane >> b->args->minor_shift) * b->lane_spacing * step[b->tiling->lane_axis];
 }
 
-/* The most bits that can lie before a line in its first chunk. */
-static int64_t chunk_slack(const builder *b, const pvi_side *side, const pvi_line_shape *line) {
-    for (int i = 0; i < side->moving_axes; i++) {
-        const int axis = side->order[i];
-        const int64_t step = side->step[axis];
-        const int64_t tile = b->tiling->tile[axis];
-        const int64_t between = i >= line->axes                ? step
-                                : tile < b->plan->extent[axis] ? tile * step
-                                                               : 0;
-        if (between % PVI_CHUNK_BITS != 0 || (i < line->axes && step < 0)) {
-            return PVI_CHUNK_BITS - 1;
-        }
-    }
-    return pvi_modulo(side->start, PVI_CHUNK_BITS);
-}
-
-static bool ends_inside_chunks(const builder *b, const pvi_side *side, const pvi_line_shape *line) {
-    int64_t run = side->width;
-    for (int i = 0; i < line->axes; i++) {
-        run += (b->plan->extent[side->order[i]] - 1) * side->step[side->order[i]];
-    }
-    return run % PVI_CHUNK_BITS != 0 || b->tiling->keeps_gaps;
-}
-
 /* The pitch of lines in an image that only shared memory's banks constrain: an odd number of the
  * units that lanes are written in. */
 static int64_t free_pitch(const builder *b, int64_t span) {
@@ -125,11 +102,43 @@ static int64_t free_pitch(const builder *b, int64_t span) {
     return unit * (units > 2 ? units | 1 : units);
 }
 
+/* `count` holds the lines on each of the box's axes, after a first entry that is set here. */
+static void walk_lines(pvi_walk *walk, const pvi_lines *lines, int64_t *count, uint32_t units) {
+    count[0] = units;
+    const int strided = pvi_make_walk(walk, count, 0, 4) - 1;
+    walk->global_stride = strided < 0 ? 0 : walk->stride * lines->step[strided];
+    walk->image_stride = strided < 0 ? 0 : (int32_t)walk->stride * lines->image_step[strided];
+}
+
+static void set_ends(const builder *b, int64_t span, int64_t *count) {
+    const pvi_tiling *tiling = b->tiling;
+    pvi_line_ends *ends = &b->args->ends;
+    const int64_t alignment = pvi_tiling_alignment(tiling, &tiling->out, true);
+    if (alignment == PVI_CHUNK_BITS) {
+        return;
+    }
+    const int64_t unit = pvi_min(pvi_max(alignment, 8), 32);
+    ends->unit_bits = alignment < 8 ? 1 : (uint32_t)unit;
+    ends->is_short = span <= 2 * PVI_SECTOR_BITS;
+    ends->units = (uint32_t)pvi_ceil_div(
+        ends->is_short ? span + (alignment < 8 ? 7 : 0) : PVI_SECTOR_BITS, unit);
+    walk_lines(&ends->walk, &b->args->out, count, ends->units);
+    for (uint32_t i = 0; tiling->overlap != 0 && i < PVI_BOX_AXES; i++) {
+        if (b->axes[i] == tiling->turn_axis) {
+            const int64_t advance = pvi_tiling_advance(tiling, tiling->turn_axis);
+            ends->cut_length =
+                (uint32_t)(advance * tiling->out.step[tiling->turn_axis] + PVI_SECTOR_BITS - 1);
+            ends->cut_axis = i;
+        }
+    }
+}
+
 /* Lays out a side's image, and gives its steps on the plan's axes. */
 static void set_lines(builder *b, pvi_lines *lines, const pvi_side *side, bool congruent,
                       int64_t image_step[PVI_KERNEL_AXES]) {
     const pvi_line_shape line = pvi_tiling_line(b->tiling, side);
-    const int64_t slack = chunk_slack(b, side, &line);
+    /* The most bits that can lie before a line in its first chunk. */
+    const int64_t slack = PVI_CHUNK_BITS - pvi_tiling_alignment(b->tiling, side, false);
     bool within[PVI_KERNEL_AXES] = {false};
     int64_t below = 0;
     memset(image_step, 0, PVI_KERNEL_AXES * sizeof image_step[0]);
@@ -159,9 +168,6 @@ static void set_lines(builder *b, pvi_lines *lines, const pvi_side *side, bool c
         count[1 + i] = crosses ? tile_on(b, i) : 1;
         lines->image_step[i] = (int32_t)image_step[axis];
     }
-    for (int i = 0; i < PVI_BOX_AXES; i++) {
-        lines->across[i] = pvi_make_divisor(count[1 + i]);
-    }
     below = pvi_round_up(below, PVI_CHUNK_BITS);
     const int64_t bits = span + (congruent ? 2 * PVI_CHUNK_BITS : 0);
     lines->image_start = (int32_t)(8 * reserve(b, pvi_ceil_div(bits, 8)) + below);
@@ -170,16 +176,11 @@ static void set_lines(builder *b, pvi_lines *lines, const pvi_side *side, bool c
     lines->width = (uint32_t)side->width;
     lines->congruent = congruent;
     lines->big_endian = side->big_endian;
-    lines->count = (uint32_t)line.count;
-    const bool has_ends =
-        slack != 0 || (side == &b->tiling->out && ends_inside_chunks(b, side, &line));
-    lines->ends = has_ends ? 2 * lines->count : 0;
-    count[0] = lines->most_chunks = (uint32_t)pvi_ceil_div(line.span + slack, PVI_CHUNK_BITS);
-    const int strided = pvi_make_walk(&lines->walk, count, 0, 4);
-    const int64_t stride = lines->walk.stride;
-    lines->walk.global_stride = stride * (strided == 0 ? PVI_CHUNK_BITS : lines->step[strided - 1]);
-    lines->walk.image_stride =
-        (int32_t)(stride * (strided == 0 ? PVI_CHUNK_BITS : lines->image_step[strided - 1]));
+    lines->most_chunks = (uint32_t)pvi_ceil_div(line.span + slack, PVI_CHUNK_BITS);
+    if (side == &b->tiling->out) {
+        set_ends(b, line.span, count);
+    }
+    walk_lines(&lines->walk, lines, count, lines->most_chunks);
     int64_t first_bit = side->start;
     int64_t end_bit = side->start + side->width;
     for (int axis = 0; axis < b->plan->rank; axis++) {
@@ -237,6 +238,13 @@ static bool read_as_stream(const builder *b, pvi_access *access) {
     if (step < 0) {
         access->start = access->lane[b->tiling->lanes - 1];
         pvi_program_add(&b->args->program, PVI_REVERSE_LANES, 0);
+    }
+    access->in_chunks =
+        step > 0 && pvi_tiling_alignment(b->tiling, &b->tiling->in[0], false) == PVI_CHUNK_BITS;
+    for (int i = 0; i < PVI_BOX_AXES; i++) {
+        const bool has_slots = b->axes[i] != 0 || b->tiling->minor_lanes == 1;
+        const int64_t between = (int64_t)access->step[i] * b->args->slot_spacing[i];
+        access->in_chunks &= access->step[i] >= 0 && (!has_slots || between % PVI_CHUNK_BITS == 0);
     }
     if (spacing > access->bits) {
         pvi_program_add(&b->args->program, access->big_endian ? PVI_SHIFT_RIGHT : PVI_MASK,
@@ -356,11 +364,14 @@ static void set_param_image(builder *b, int which) {
             image->step[i] = (uint16_t)bytes;
             entries = ((tiling->tile[axis] - 1) >> image->shift[i]) + 1;
             slot_entries <<= image->shift[i] - shift[axis];
+            image->axes |= (uint32_t)(tiling->tile[axis] > 1) << i;
         }
         image->entries[i] = pvi_make_divisor(entries);
         bytes *= entries;
     }
     step[tiling->lane_axis] = slot_entries > 1 ? bytes : step[tiling->lane_axis];
+    image->first_axis = image->axes ? (uint32_t)__builtin_ctz(image->axes) : 0;
+    image->group_entries = pvi_make_divisor(bytes / tiling->entry_bytes);
     image->lane_shift = (uint32_t)shift[tiling->lane_axis];
     for (int lane = 0; lane < tiling->lanes; lane++) {
         const int64_t along = (int64_t)(lane >> b->args->minor_shift) * b->lane_spacing;
@@ -449,7 +460,7 @@ static bool lay_out(builder *b) {
     if (pvi_plan_has(b->plan, PVI_INDEX)) {
         set_index(b);
     }
-    const bool fits = set_params(b) && b->used_bytes <= SHARED_LIMIT_BYTES;
+    const bool fits = set_params(b) && b->used_bytes <= b->shared_limit;
     args->shared_bytes = (uint32_t)b->used_bytes;
     return fits;
 }
@@ -468,25 +479,34 @@ static void set_turn(const builder *b, int turn) {
         while (b->axes[i] != axis) {
             i++;
         }
-        const int64_t tile = tiling->tile[axis];
-        int64_t tiles = pvi_ceil_div(b->plan->extent[axis], tile);
+        const int64_t advance = pvi_tiling_advance(tiling, axis);
+        int64_t tiles =
+            1 + pvi_ceil_div(pvi_max(b->plan->extent[axis] - tiling->tile[axis], 0), advance);
         int64_t first = 0;
-        const bool takes_turns = tiling->turns > 1 && axis == tiling->turn_axis;
-        if (takes_turns) {
-            /* The even tiles, the odd ones, and in a third turn the last alone. */
-            first = turn == 2 ? tiles - 1 : turn;
-            tiles = turn == 2 ? 1 : (tiles - (tiling->turns == 3) - turn + 1) / 2;
+        int64_t stride = 1;
+        if (tiling->turns > 1 && axis == tiling->turn_axis) {
+            /* The even tiles and then the odd ones, or where they overlap all of them. Either way,
+             * the last can have a turn alone. */
+            stride = tiling->overlap != 0 ? 1 : 2;
+            first = turn == stride ? tiles - 1 : turn;
+            tiles =
+                turn == stride ? 1 : pvi_ceil_div(tiles - (tiling->turns > stride) - turn, stride);
+        }
+        bool has_params = false;
+        for (int which = 0; which < PVI_GLOBAL_SCALE; which++) {
+            has_params |= b->args->param[which].data && b->args->param[which].step[i] != 0;
         }
         b->args->axis[i] = (pvi_tile_axis){.extent = (uint32_t)b->plan->extent[axis],
-                                           .tile = (uint32_t)tile,
-                                           .first_origin = (uint32_t)(first * tile),
-                                           .origin_step = (uint32_t)(takes_turns ? 2 * tile : tile),
+                                           .tile = (uint32_t)tiling->tile[axis],
+                                           .has_params = has_params,
+                                           .first_origin = (uint32_t)(first * advance),
+                                           .origin_step = (uint32_t)(stride * advance),
                                            .tiles = pvi_make_divisor(tiles),
                                            .tiles_inside = pvi_make_divisor(inside)};
         inside *= tiles;
     }
     b->args->tiles = (uint32_t)inside;
-    b->args->block_tiles = (uint32_t)pvi_min(pvi_max(inside / BUSY_BLOCKS, 1), 4);
+    b->args->block_tiles = (uint32_t)pvi_min(pvi_max(inside / BUSY_BLOCKS, 1), PVI_MAX_BLOCK_TILES);
     if (getenv("PV_TUNE_TILES"))
         b->args->block_tiles = atoi(getenv("PV_TUNE_TILES")); // TUNING
 }
@@ -528,11 +548,16 @@ pv_status pvi_run_tiles(const pvi_plan *plan, pv_stream stream, bool *taken) {
     pvi_tiling tiling;
     builder b = {.args = &args, .plan = plan, .tiling = &tiling};
     const bool is_wide = pvi_plan_is_wide(plan);
-    int64_t first_budget = IMAGE_BUDGET_BYTES;
+    b.shared_limit = LEAST_SHARED_BYTES;
+    if (pvi_plan_count(plan) >= LARGE_JOB) {
+        PVI_TRY(pvi_tile_shared_limit(&b.shared_limit));
+        b.shared_limit = (uint32_t)pvi_max(b.shared_limit, LEAST_SHARED_BYTES);
+    }
     if (getenv("PV_TUNE_BUDGET"))
-        first_budget = atoi(getenv("PV_TUNE_BUDGET")); // TUNING
+        b.shared_limit = atoi(getenv("PV_TUNE_BUDGET")); // TUNING
+    const int64_t first_budget = b.shared_limit - PVI_TILE_HEADER_BYTES - 512;
     /* The budget is spent on an estimate, so the true layout may call for a smaller one. */
-    for (int64_t budget = first_budget; !*taken && budget > 1024; budget = budget * 3 / 4) {
+    for (int64_t budget = first_budget; !*taken && budget > 1024; budget = budget * 7 / 8) {
         if (!pvi_choose_tiling(&tiling, plan, is_wide, budget)) {
             return PV_OK;
         }

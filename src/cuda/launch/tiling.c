@@ -1,7 +1,8 @@
 #include "cuda/launch/tiling.h"
 
+#include "cuda/launch/launch.h"
+
 enum {
-    SECTOR_BITS = 256, /* memory moves in these, so a shorter gap in the source is read anyway */
     LONG_LINE_BITS = 4096,     /* a longer line gains little */
     FAIR_LINE_BITS = 1024,     /* and this will do where a longer one needs more parameters */
     SHORT_ROW_BITS = 1024,     /* shorter rows of a dense destination are written as one line */
@@ -98,11 +99,32 @@ pvi_line_shape pvi_tiling_line(const pvi_tiling *tiling, const pvi_side *side) {
     return line;
 }
 
+int64_t pvi_tiling_alignment(const pvi_tiling *tiling, const pvi_side *side, bool and_ends) {
+    const int line_axes = pvi_tiling_line(tiling, side).axes;
+    int64_t bits = side->start | PVI_CHUNK_BITS;
+    int64_t run = side->width;
+    for (int i = 0; i < side->moving_axes; i++) {
+        const int axis = side->order[i];
+        const int64_t step = side->step[axis];
+        if (i >= line_axes || step < 0) {
+            bits |= step;
+            continue;
+        }
+        if (tiling->tile[axis] < tiling->plan->extent[axis]) {
+            bits |= pvi_tiling_advance(tiling, axis) * step |
+                    (and_ends ? run + (tiling->tile[axis] - 1) * step : 0);
+        }
+        run += (tiling->plan->extent[axis] - 1) * step;
+    }
+    bits |= and_ends ? run : 0;
+    return bits & -bits;
+}
+
 int pvi_tiling_param_shift(const pvi_tiling *tiling, int role, int axis) {
     const pvi_operand *param = &tiling->plan->operand[role];
     const bool is_whole = tiling->tile[axis] >= tiling->plan->extent[axis];
     return __builtin_ctzll((uint64_t)(param->block[axis] | param->phase[axis] | 1 << 16 |
-                                      (is_whole ? 0 : tiling->tile[axis])));
+                                      (is_whole ? 0 : pvi_tiling_advance(tiling, axis))));
 }
 
 /* Whether at most a quarter of the lanes would be idle. */
@@ -183,12 +205,13 @@ static int axis_to_grow(const pvi_tiling *tiling, unsigned closed) {
     bool awaits_room = false;
     for (int i = 0; i <= pvi_min(tiling->inputs, 1); i++) {
         const pvi_line_shape line = pvi_tiling_line(tiling, i == 0 ? &tiling->out : &tiling->in[0]);
+        const int64_t weighed = i == 0 ? line.span / tiling->out_weight : line.span;
         const bool is_short =
-            line.open_axis >= 0 && line.span < shortest &&
+            line.open_axis >= 0 && weighed < shortest &&
             (line.span < FAIR_LINE_BITS || !param_varies_finely(plan, line.open_axis));
         if (is_short && !(closed >> line.open_axis & 1)) {
             chosen = line.open_axis;
-            shortest = line.span;
+            shortest = weighed;
         }
         awaits_room |= is_short;
     }
@@ -228,10 +251,10 @@ static void grow_tile(pvi_tiling *tiling, int64_t budget_bytes) {
         set_tile(tiling, axis, 2 * before);
         if (box_axes(tiling) > PVI_BOX_AXES || image_bytes(tiling) > budget_bytes) {
             closed |= 1U << axis;
-            set_tile(tiling, axis, before + before / 2);
-            if (image_bytes(tiling) > budget_bytes) {
-                tiling->tile[axis] = before;
-            }
+            int64_t quarters = before >= 8 ? 7 : 6;
+            do {
+                set_tile(tiling, axis, before * quarters / 4);
+            } while (image_bytes(tiling) > budget_bytes && quarters-- > 4);
         }
         size = size / before * tiling->tile[axis];
     }
@@ -244,7 +267,13 @@ static void even_out(pvi_tiling *tiling) {
         const int64_t tile = tiling->tile[axis];
         const int64_t extent = tiling->plan->extent[axis];
         if (tile >= 16 && tile < extent && extent < 16 * tile) {
-            const int64_t even = pvi_ceil_div(extent, pvi_ceil_div(extent, tile));
+            const bool may_overlap =
+                tiling->out_weight > 1 && axis == pvi_tiling_line(tiling, &tiling->out).open_axis;
+            const int64_t sector =
+                may_overlap ? pvi_ceil_div(PVI_SECTOR_BITS, tiling->out.step[axis]) : 0;
+            const int64_t spare = 3 * sector <= tile ? sector : 0;
+            const int64_t even =
+                spare + pvi_ceil_div(extent - spare, pvi_ceil_div(extent - spare, tile - spare));
             set_tile(tiling, axis, pvi_min(pvi_round_up(even, tile >= 256 ? 32 : 8), tile));
         }
     }
@@ -298,6 +327,30 @@ static bool runs_are_apart(const pvi_tiling *tiling, int line_axes, bool *start_
     return true;
 }
 
+static bool is_in_place(const pvi_tiling *tiling) {
+    return tiling->inputs > 0 && tiling->in[0].data + (tiling->in[0].start >> 3) ==
+                                     tiling->out.data + (tiling->out.start >> 3);
+}
+
+/* Where a tile would end inside a sector, it converts a little of the next, and writes to the
+ * sector's end. Those components are converted twice, which counting and working in place forbid.
+ */
+static void overlap_tiles(pvi_tiling *tiling) {
+    const pvi_line_shape line = pvi_tiling_line(tiling, &tiling->out);
+    const int axis = line.open_axis;
+    if (axis < 0 || tiling->keeps_gaps || tiling->plan->clipped || is_in_place(tiling) ||
+        pvi_tiling_alignment(tiling, &tiling->out, false) == PVI_CHUNK_BITS) {
+        return;
+    }
+    const int64_t tile = tiling->tile[axis];
+    const int64_t overlap =
+        pvi_round_up(pvi_ceil_div(PVI_SECTOR_BITS, tiling->out.step[axis]), tile >= 512 ? 32 : 1);
+    if (3 * overlap <= tile && line.span > SHORT_ROW_BITS / 2) {
+        tiling->turn_axis = axis;
+        tiling->overlap = overlap;
+    }
+}
+
 /* Two threads must not write one byte. Where lines end inside bytes, their axis is cut into
  * stretches of a byte or more, and neighbouring stretches take turns. */
 static bool settle_shared_bytes(pvi_tiling *tiling) {
@@ -308,6 +361,10 @@ static bool settle_shared_bytes(pvi_tiling *tiling) {
     tiling->turns = 1;
     if (line_axes == 0) {
         return apart;
+    }
+    if (tiling->overlap != 0) {
+        tiling->turns = apart ? 1 : 2;
+        return true;
     }
     const int axis = tiling->turn_axis = out->order[line_axes - 1];
     const int64_t extent = tiling->plan->extent[axis];
@@ -340,13 +397,15 @@ bool pvi_choose_tiling(pvi_tiling *tiling, const pvi_plan *plan, bool is_wide,
     tiling->inputs = 0;
     tiling->group_axes = 0;
     tiling->turn_axis = 0;
+    tiling->overlap = 0;
     tiling->writes_dense = false;
     tiling->keeps_gaps = false;
     tiling->merges_rows = false;
     tiling->entry_bytes = is_wide ? sizeof(double) : sizeof(float);
     for (int role = PVI_SRC; role <= (plan->low_is_dst ? PVI_SRC : PVI_LOW); role++) {
         if (pvi_plan_has(plan, role)) {
-            describe_side(&tiling->in[tiling->inputs], plan, role, SECTOR_BITS);
+            /* A gap of up to a sector is read anyway. */
+            describe_side(&tiling->in[tiling->inputs], plan, role, PVI_SECTOR_BITS);
             order_side(&tiling->in[tiling->inputs++], plan->rank);
         }
     }
@@ -359,8 +418,18 @@ bool pvi_choose_tiling(pvi_tiling *tiling, const pvi_plan *plan, bool is_wide,
 
     tiling->lanes = is_wide ? PVI_WIDE_LANES : PVI_MAX_LANES;
     place_lanes(tiling);
+    /* A line that ends inside a sector costs much more to write than to read. */
+    tiling->out_weight = 1;
+    if (pvi_operand_alignment(plan, PVI_DST, plan->extent[0] > 2 ? 1 : 2, PVI_CHUNK_BITS) <
+        PVI_CHUNK_BITS) {
+        const int from = plan->rule.from.bits;
+        tiling->out_weight = plan->rule.to.bits >= 4 * from ? 8
+                             : plan->rule.to.bits >= from   ? 4
+                                                            : 2;
+    }
     grow_tile(tiling, budget_bytes);
     even_out(tiling);
     choose_writing(tiling);
+    overlap_tiles(tiling);
     return settle_shared_bytes(tiling);
 }

@@ -24,9 +24,11 @@ typedef struct pvi_tiling {
     int inputs;
     pvi_side out;
     int group_axes;  /* of a destination in two pieces */
+    int out_weight;  /* how much longer the destination's lines should be than the source's */
     int entry_bytes; /* of a parameter's image */
 
     int64_t tile[PVI_KERNEL_AXES];
+    int64_t overlap; /* of neighbouring tiles on turn_axis, so that each writes whole sectors */
     int lanes;
     int lane_axis;
     int minor_lanes;   /* above 1, the lanes cover all of axis 0 and then run along lane_axis */
@@ -48,6 +50,15 @@ typedef struct pvi_line_shape {
 } pvi_line_shape;
 
 pvi_line_shape pvi_tiling_line(const pvi_tiling *tiling, const pvi_side *side);
+
+/* From one tile to the next. */
+static inline int64_t pvi_tiling_advance(const pvi_tiling *tiling, int axis) {
+    return tiling->tile[axis] - (axis == tiling->turn_axis ? tiling->overlap : 0);
+}
+
+/* The largest power of two, up to a chunk, that divides the position of every line's first bit, and
+ * with `and_ends` of every line's end too. */
+int64_t pvi_tiling_alignment(const pvi_tiling *tiling, const pvi_side *side, bool and_ends);
 
 /* log2 of the neighbours along an axis that surely share a parameter's entry within a tile. */
 int pvi_tiling_param_shift(const pvi_tiling *tiling, int role, int axis);
