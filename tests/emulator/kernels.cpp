@@ -11,7 +11,7 @@ struct Launch {
     pvi::BlockFunction function;
     uint32_t blocks;
     uint32_t shared_bytes;
-    alignas(16) uint8_t args[4096];
+    alignas(16) uint8_t args[pvi::most_argument_bytes];
 };
 
 void run_blocks(const void *arguments) {

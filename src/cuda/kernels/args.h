@@ -37,12 +37,17 @@ static inline pvi_divisor pvi_make_divisor(int64_t value) {
     return divisor;
 }
 
-/* A parameter view, as pvi_operand has it. `data` is NULL for a number or an absent parameter. */
-typedef struct pvi_kernel_param {
+/* Where a parameter view's entries are. `data` is NULL for a number or an absent parameter. */
+typedef struct pvi_param_source {
     const uint8_t *data;
     int64_t start;
     pvi_format format;
     uint32_t unit_bits; /* 8, 16 or 32 if entries are little-endian and naturally aligned, else 0 */
+} pvi_param_source;
+
+/* A parameter view, as pvi_operand has it. */
+typedef struct pvi_kernel_param {
+    pvi_param_source source;
     int64_t step[PVI_KERNEL_AXES];
     pvi_divisor block[PVI_KERNEL_AXES];
     uint32_t phase[PVI_KERNEL_AXES];

@@ -82,17 +82,17 @@ template <int From, int To> struct FusedKernel {
                                         bool writes, uint32_t code) {
         if (writes) {
             uint8_t *address =
-                const_cast<uint8_t *>(param.data) + (param_bit(param, column, at) >> 3);
-            if (param.unit_bits == 32) {
+                const_cast<uint8_t *>(param.source.data) + (param_bit(param, column, at) >> 3);
+            if (param.source.unit_bits == 32) {
                 store(address, code);
-            } else if (param.unit_bits == 16) {
+            } else if (param.source.unit_bits == 16) {
                 store(address, static_cast<uint16_t>(code));
             } else {
                 store(address, static_cast<uint8_t>(code));
             }
         }
         float value[1];
-        decode_params(param.format, {code}, value);
+        decode_params(param.source.format, {code}, value);
         return value[0];
     }
 
@@ -107,9 +107,7 @@ template <int From, int To> struct FusedKernel {
                 static_cast<int32_t>(pvi_f32_bits(max_number(-range.low, range.high)) >> 23 & 0xff);
             codes.scale = static_cast<uint32_t>(greater(field - args.mx_exponent, 0));
         } else {
-            global = rule.has[PVI_GLOBAL_SCALE]
-                         ? global_scale<float>(rule, rows.param[PVI_GLOBAL_SCALE])
-                         : 1;
+            global = rule.has[PVI_GLOBAL_SCALE] ? global_scale<float>(rule, rows.global_scale) : 1;
             codes = scale_for(args.scales, range.low, range.high, global);
         }
         Params params = {store_param(rows.param[PVI_SCALE], column, at, writes,

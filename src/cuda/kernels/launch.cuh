@@ -11,6 +11,7 @@
 
 namespace pvi {
 
+constexpr size_t most_argument_bytes = 4096; /* for drivers before CUDA 12.1 */
 constexpr uint32_t most_shared_bytes = 56 * 1024;
 
 #ifdef __CUDACC__
@@ -46,7 +47,7 @@ __global__ void __launch_bounds__(PVI_BLOCK_THREADS, Kernel::resident_blocks < m
 template <class Kernel>
 pv_status launch(const typename Kernel::Args &args, uint32_t blocks, uint32_t shared_bytes,
                  pv_stream stream) {
-    static_assert(sizeof args <= 4096, "older drivers take no larger argument block");
+    static_assert(sizeof args <= most_argument_bytes);
     if (shared_bytes > PVI_PLAIN_SHARED_BYTES) {
         /* Always the same amount, since other threads may be launching this kernel too. */
         uint32_t most = 0;
@@ -78,6 +79,7 @@ pv_status emulate(BlockFunction function, const void *args, size_t args_bytes, u
 template <class Kernel>
 pv_status launch(const typename Kernel::Args &args, uint32_t blocks, uint32_t shared_bytes,
                  pv_stream stream) {
+    static_assert(sizeof args <= most_argument_bytes);
     const BlockFunction function = [](const void *copy, uint32_t block, uint8_t *shared) {
         Kernel::run(*static_cast<const typename Kernel::Args *>(copy), block, shared);
     };

@@ -68,8 +68,8 @@ struct Tile {
         PVI_UNROLL
         for (int which = 0; which < PVI_GLOBAL_SCALE; which++) {
             const pvi_kernel_param &param = args.param[which];
-            if (param.data) {
-                param_bit[which] = param.start;
+            if (param.source.data) {
+                param_bit[which] = param.source.start;
                 PVI_UNROLL
                 for (int a = 0; a < PVI_KERNEL_AXES; a++) {
                     param_bit[which] +=

@@ -20,7 +20,7 @@ PVI_DEVICE_CALL double decode_any_code(pvi_format format, uint64_t code, bool wi
 
 /* Loads the entries at `bit`, `bit + step`, ...; those from `count` on are not read. */
 template <int N, class Code>
-PVI_DEVICE void load_params(const pvi_kernel_param &param, int64_t bit, int64_t step, int count,
+PVI_DEVICE void load_params(const pvi_param_source &param, int64_t bit, int64_t step, int count,
                             Code (&codes)[N]) {
     const auto each = [&](auto unit) {
         const uint8_t *first = param.data + (bit >> 3);
@@ -79,7 +79,7 @@ PVI_DEVICE void decode_params(pvi_format format, const Code (&codes)[N], Real (&
     }
 }
 
-template <class Real> PVI_DEVICE Real param_value(const pvi_kernel_param &param, int64_t bit) {
+template <class Real> PVI_DEVICE Real param_value(const pvi_param_source &param, int64_t bit) {
     uint64_t codes[1];
     load_params(param, bit, 0, 1, codes);
     Real values[1];
@@ -89,7 +89,7 @@ template <class Real> PVI_DEVICE Real param_value(const pvi_kernel_param &param,
 
 /* The global scale, from its view or its number. */
 template <class Real>
-PVI_DEVICE Real global_scale(const pvi_rule &rule, const pvi_kernel_param &param) {
+PVI_DEVICE Real global_scale(const pvi_rule &rule, const pvi_param_source &param) {
     return param.data ? param_value<Real>(param, param.start)
                       : static_cast<Real>(rule.number[PVI_GLOBAL_SCALE]);
 }

@@ -81,7 +81,7 @@ enum pvi_opcode {
 };
 
 enum {
-    PVI_MAX_STEPS = 22,
+    PVI_MAX_STEPS = 20,
     PVI_MAX_NUMBERS = 5
 };
 

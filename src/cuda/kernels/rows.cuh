@@ -35,7 +35,7 @@ template <class Real, int Count, int Lanes> struct GroupParams {
 };
 
 PVI_DEVICE int64_t param_bit(const pvi_kernel_param &param, uint32_t column, Place at) {
-    return param.start + param_offset(param, 0, column) + param_offset(param, 1, at.row) +
+    return param.source.start + param_offset(param, 0, column) + param_offset(param, 1, at.row) +
            param_offset(param, 2, at.plane);
 }
 
@@ -78,13 +78,13 @@ template <int From, int To> struct RowsKernel {
                 const pvi_kernel_param &param = args.param[which];
                 const int64_t bit = param_bit(param, held.at.piece * lanes, held.at);
                 uint32_t codes[sections];
-                load_params(param, count > 0 ? bit : param.start, args.param_section_step[which],
-                            count, codes);
-                decode_params(param.format, codes, held.param[which]);
+                load_params(param.source, count > 0 ? bit : param.source.start,
+                            args.param_section_step[which], count, codes);
+                decode_params(param.source.format, codes, held.param[which]);
             }
         }
         if (args.program.rule.has[PVI_GLOBAL_SCALE]) {
-            const Real global = global_scale<Real>(args.program.rule, args.param[PVI_GLOBAL_SCALE]);
+            const Real global = global_scale<Real>(args.program.rule, args.global_scale);
             PVI_UNROLL
             for (int section = 0; section < sections; section++) {
                 held.param[PVI_SCALE][section] *= global;

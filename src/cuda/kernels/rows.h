@@ -55,7 +55,8 @@ typedef struct pvi_rows_args {
     float levels[PVI_ROW_LEVELS];
     uint8_t level_codes[PVI_ROW_LEVELS];
     int64_t param_section_step[PVI_GLOBAL_SCALE];
-    pvi_kernel_param param[PVI_PARAM_COUNT];
+    pvi_kernel_param param[PVI_GLOBAL_SCALE];
+    pvi_param_source global_scale;
 } pvi_rows_args;
 
 /* A lookup for each group of index bits. An entry holds that group's results, as memory does. */

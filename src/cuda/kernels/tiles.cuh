@@ -139,7 +139,7 @@ template <int N, class Real> struct TilesKernel {
     static constexpr int resident_blocks = sizeof(Real) == 8 ? 3 : 4;
 
     /* The scalar function's values are doubles, whatever the arithmetic type. */
-    static PVI_DEVICE Real view_value(const Args &args, const pvi_kernel_param &param,
+    static PVI_DEVICE Real view_value(const Args &args, const pvi_param_source &param,
                                       int64_t bit) {
         return sizeof(Real) == 8 && args.program.rule.wide ? param_value<Real>(param, bit)
                                                            : param_value<float>(param, bit);
@@ -151,7 +151,7 @@ template <int N, class Real> struct TilesKernel {
         const pvi_param_image &image = args.image[which];
         const pvi_rule &rule = args.program.rule;
         auto value = static_cast<Real>(rule.number[which]);
-        if (param.data) {
+        if (param.source.data) {
             const uint32_t group = quotient(number, image.group_entries);
             int64_t bit = tile.param_bit[which];
             PVI_NO_UNROLL
@@ -163,10 +163,10 @@ template <int N, class Real> struct TilesKernel {
                                         tile.origin[a] + lesser(within, tile.extent[a] - 1));
                 }
             }
-            value = view_value(args, param, bit);
+            value = view_value(args, param.source, bit);
         }
         if (which == PVI_SCALE && rule.has[PVI_GLOBAL_SCALE]) {
-            const pvi_kernel_param &global = args.param[PVI_GLOBAL_SCALE];
+            const pvi_param_source &global = args.global_scale;
             value *= global.data ? view_value(args, global, global.start)
                                  : static_cast<Real>(rule.number[PVI_GLOBAL_SCALE]);
             value = sizeof(Real) == 8 ? static_cast<Real>(pvi_step(&rule, value)) : value;

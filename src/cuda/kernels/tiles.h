@@ -160,7 +160,8 @@ typedef struct pvi_tiles_args {
 
     pvi_program program;
     uint64_t *clipped;
-    pvi_kernel_param param[PVI_PARAM_COUNT];
+    pvi_kernel_param param[PVI_GLOBAL_SCALE];
+    pvi_param_source global_scale;
 
     /* Arguments have a size limit, so a job has at most one of these. */
     union {

@@ -23,10 +23,11 @@ bool pvi_plan_is_table(const pvi_plan *plan);
 /* That result. */
 uint64_t pvi_table_entry(const pvi_plan *plan, uint64_t code, bool imaginary);
 
-/* Describes a parameter view; kernel axis i is plan axis `axes[i]`, or has no extent if that is
+/* Describes the parameter views; kernel axis i is plan axis `axes[i]`, or has no extent if that is
  * -1. Returns false for blocks too long for a kernel to index. */
-bool pvi_make_kernel_param(pvi_kernel_param *param, const pvi_plan *plan, int which,
-                           const int axes[PVI_KERNEL_AXES]);
+bool pvi_make_kernel_params(pvi_kernel_param params[PVI_GLOBAL_SCALE],
+                            pvi_param_source *global_scale, const pvi_plan *plan,
+                            const int axes[PVI_KERNEL_AXES]);
 
 /* The largest power of two, up to `most`, that divides an operand's address in bits and its steps
  * from `first_axis` on. */

@@ -22,32 +22,46 @@ int64_t pvi_operand_alignment(const pvi_plan *plan, int role, int first_axis, in
     return (int64_t)(bits & (0 - bits));
 }
 
-bool pvi_make_kernel_param(pvi_kernel_param *param, const pvi_plan *plan, int which,
-                           const int axes[PVI_KERNEL_AXES]) {
-    const int role = PVI_FIRST_PARAM + which;
+static pvi_param_source param_source(const pvi_plan *plan, int role) {
     if (!pvi_plan_has(plan, role)) {
-        param->data = NULL;
-        return true;
+        return (pvi_param_source){0};
     }
     const pvi_operand *operand = &plan->operand[role];
     const int bits = operand->format.bits;
-    *param = (pvi_kernel_param){
-        .data = operand->data, .start = operand->start, .format = operand->format};
-    const bool is_unit = bits == 8 || ((bits == 16 || bits == 32) && !operand->format.big_endian);
-    param->unit_bits =
-        is_unit && pvi_operand_alignment(plan, role, 0, bits) == bits ? (uint32_t)bits : 0;
+    const bool is_unit =
+        (bits == 8 || ((bits == 16 || bits == 32) && !operand->format.big_endian)) &&
+        pvi_operand_alignment(plan, role, 0, bits) == bits;
+    return (pvi_param_source){operand->data, operand->start, operand->format,
+                              is_unit ? (uint32_t)bits : 0};
+}
+
+static bool set_param_axes(pvi_kernel_param *param, const pvi_plan *plan, int role,
+                           const int *axes) {
+    const pvi_operand *operand = &plan->operand[role];
     for (int i = 0; i < PVI_KERNEL_AXES; i++) {
         const int axis = axes[i];
-        if (axis < 0 || operand->step[axis] == 0) {
-            continue;
-        }
-        if (operand->block[axis] >= PVI_LAUNCH_COMPONENTS ||
-            operand->phase[axis] + plan->extent[axis] > PVI_LAUNCH_COMPONENTS) {
+        const bool moves = axis >= 0 && operand->step[axis] != 0;
+        if (moves && (operand->block[axis] >= PVI_LAUNCH_COMPONENTS ||
+                      operand->phase[axis] + plan->extent[axis] > PVI_LAUNCH_COMPONENTS)) {
             return false;
         }
-        param->step[i] = operand->step[axis];
-        param->block[i] = pvi_make_divisor(operand->block[axis]);
-        param->phase[i] = (uint32_t)operand->phase[axis];
+        param->step[i] = moves ? operand->step[axis] : 0;
+        param->block[i] = pvi_make_divisor(moves ? operand->block[axis] : 1);
+        param->phase[i] = moves ? (uint32_t)operand->phase[axis] : 0;
+    }
+    return true;
+}
+
+bool pvi_make_kernel_params(pvi_kernel_param params[PVI_GLOBAL_SCALE],
+                            pvi_param_source *global_scale, const pvi_plan *plan,
+                            const int axes[PVI_KERNEL_AXES]) {
+    *global_scale = param_source(plan, PVI_FIRST_PARAM + PVI_GLOBAL_SCALE);
+    for (int which = 0; which < PVI_GLOBAL_SCALE; which++) {
+        const int role = PVI_FIRST_PARAM + which;
+        params[which].source = param_source(plan, role);
+        if (pvi_plan_has(plan, role) && !set_param_axes(&params[which], plan, role, axes)) {
+            return false;
+        }
     }
     return true;
 }

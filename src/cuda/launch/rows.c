@@ -195,11 +195,7 @@ static bool make_rows_args(pvi_rows_args *args, const pvi_plan *plan, int lanes,
     for (int axis = 0; axis < PVI_KERNEL_AXES; axis++) {
         axes[axis] = axis < plan->rank ? axis : -1;
     }
-    bool fits = true;
-    for (int which = 0; which < PVI_PARAM_COUNT; which++) {
-        fits &= pvi_make_kernel_param(&args->param[which], plan, which, axes);
-    }
-    return fits;
+    return pvi_make_kernel_params(args->param, &args->global_scale, plan, axes);
 }
 
 static bool prefers_table(const pvi_plan *plan) {
@@ -252,8 +248,8 @@ pv_status pvi_run_fused(const pvi_plan *plan, const pvi_scale_rule *rule, pv_str
     pvi_fused_args args;
     const pvi_kernel_param *zero_point = &args.rows.param[PVI_ZERO_POINT];
     *taken = suits_fusing(plan) && make_rows_args(&args.rows, plan, PVI_FUSED_LANES, 1) &&
-             args.rows.param[PVI_SCALE].unit_bits != 0 &&
-             (!zero_point->data || zero_point->unit_bits != 0);
+             args.rows.param[PVI_SCALE].source.unit_bits != 0 &&
+             (!zero_point->source.data || zero_point->source.unit_bits != 0);
     if (!*taken) {
         return PV_OK;
     }

@@ -386,14 +386,12 @@ static void set_param_image(builder *b, int which) {
 }
 
 static bool set_params(builder *b) {
-    for (int which = 0; which < PVI_PARAM_COUNT; which++) {
-        if (!pvi_make_kernel_param(&b->args->param[which], b->plan, which, b->axes)) {
-            return false;
-        }
+    if (!pvi_make_kernel_params(b->args->param, &b->args->global_scale, b->plan, b->axes)) {
+        return false;
     }
     for (int which = 0; which < PVI_GLOBAL_SCALE; which++) {
-        if (b->args->param[which].data ||
-            (which == PVI_SCALE && b->args->param[PVI_GLOBAL_SCALE].data)) {
+        if (b->args->param[which].source.data ||
+            (which == PVI_SCALE && b->args->global_scale.data)) {
             set_param_image(b, which);
         }
     }
@@ -494,7 +492,7 @@ static void set_turn(const builder *b, int turn) {
         }
         bool has_params = false;
         for (int which = 0; which < PVI_GLOBAL_SCALE; which++) {
-            has_params |= b->args->param[which].data && b->args->param[which].step[i] != 0;
+            has_params |= b->args->param[which].source.data && b->args->param[which].step[i] != 0;
         }
         b->args->axis[i] = (pvi_tile_axis){.extent = (uint32_t)b->plan->extent[axis],
                                            .tile = (uint32_t)tiling->tile[axis],
