@@ -108,9 +108,16 @@ static inline pvi_spread pvi_fill_granule(pvi_granule *granule, double value, bo
 /* ---- fuse.c ---- */
 
 /* Lets the decoder or the encoder of a finished chain do the work of its neighbours. */
-void pvi_chain_fuse(pvi_chain *chain, bool scale_is_uniform);
+void pvi_chain_fuse(pvi_chain *chain);
 
 /* ---- rule_chain.c ---- */
+
+/* Whether the stages are given the scale's inverse, to multiply by. That of an e8m0 is exact. */
+static inline bool pvi_scale_is_inverted(const pvi_plan *plan) {
+    const int role = PVI_FIRST_PARAM + PVI_SCALE;
+    return pvi_plan_has(plan, role) && plan->operand[role].format.family == PVI_FLOAT_POWER &&
+           !plan->rule.has[PVI_GLOBAL_SCALE] && pvi_divides(&plan->rule);
+}
 
 /* What the stages of a rule refer to while they run. */
 typedef struct pvi_chain_inputs {

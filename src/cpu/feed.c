@@ -1,11 +1,11 @@
 #include "cpu/feed.h"
 
-#include "cpu/prefetch.h"
 #include "plan/element.h"
 
 static const int64_t nowhere = INT64_MIN;
 
 static void set_uniform(pvi_feed *feed, double value) {
+    value = feed->inverts ? 1 / value : value;
     pvi_fill_granule(&feed->granule, feed->has_factor ? value * feed->factor : value,
                      feed->plan->rule.wide);
 }
@@ -14,6 +14,10 @@ static void init_decoder(pvi_feed *feed, const pvi_kernels *kernels) {
     const bool wide = feed->plan->rule.wide;
     pvi_chain *decoder = &feed->decoder;
     pvi_chain_begin(decoder, kernels, feed->operand->format.bits);
+    if (feed->inverts) { /* 254 - code, which keeps a NaN */
+        pvi_chain_add(decoder, kernels->clamp[0], 0)->clamp =
+            (pvi_clamp_args){{0xff, 0xff}, {0xff, 0xff}, 0, 0xff};
+    }
     pvi_chain_decode(decoder, feed->operand->format, wide, true);
     if (feed->has_factor) {
         feed->factor_spread = pvi_fill_granule(&feed->factor_granule, feed->factor, wide);
@@ -30,6 +34,7 @@ void pvi_feed_init(pvi_feed *feed, const pvi_kernels *kernels, const pvi_plan *p
     feed->operand = is_view ? &plan->operand[PVI_FIRST_PARAM + param] : NULL;
     feed->spread = (pvi_spread){&feed->granule, PVI_UNIFORM_SHIFT};
     feed->has_factor = has_global;
+    feed->inverts = param == PVI_SCALE && pvi_scale_is_inverted(plan);
     feed->factor = has_global ? pvi_param_at(plan, PVI_GLOBAL_SCALE, origin) : 1;
     if (is_view) {
         init_decoder(feed, kernels);

@@ -13,6 +13,7 @@ typedef struct pvi_feed {
     const pvi_operand *operand; /* NULL for a number */
     double factor;              /* the global scale, where this is the scale */
     bool has_factor;
+    bool inverts;
 
     /* The rest is for a view. What was read last is kept for the next box. */
     bool repeats_by_position; /* boxes of equal extents that start at one entry have equal values */

@@ -1,7 +1,7 @@
 /* Joining the stages that end a chain, for the pairs where a pass of its own measurably costs. */
 #include "cpu/chain.h"
 
-/* Where the stage between a division and the encoder only adds a zero point, the encoder does that.
+/* Where the stage between a scaling and the encoder only adds a zero point, the encoder does that.
  */
 static void fuse_zero_point(pvi_chain *chain) {
     const pvi_real_kernels *kernels = &chain->kernels->real[0];
@@ -10,10 +10,9 @@ static void fuse_zero_point(pvi_chain *chain) {
         return;
     }
     pvi_stage *rounder = encoder - 1;
-    const pvi_stage *divider = encoder - 2;
+    const pvi_stage *scaler = encoder - 2;
     if (rounder->run == kernels->round && rounder->real.rounding == PV_ROUND_EVEN &&
-        !rounder->clipped && divider->run == kernels->arithmetic && divider->real.divide &&
-        divider->real.only_scales) {
+        !rounder->clipped && scaler->run == kernels->arithmetic && scaler->real.only_scales) {
         encoder->real.has_zero_point = true;
         encoder->real.add = rounder->real.add;
         *rounder = *encoder;
@@ -22,13 +21,13 @@ static void fuse_zero_point(pvi_chain *chain) {
 }
 
 /* Where the stage before the encoder only scales, the encoder does that instead. */
-static void fuse_scaling(pvi_chain *chain, bool scale_is_uniform) {
+static void fuse_scaling(pvi_chain *chain) {
     pvi_stage *encoder = pvi_chain_last_if(chain, chain->kernels->encode);
     if (!encoder || chain->count < 2 || encoder[-1].run != chain->kernels->real[0].arithmetic) {
         return;
     }
     const pvi_real_args *scaling = &encoder[-1].real;
-    if (scaling->only_scales && (scaling->divide || scale_is_uniform)) {
+    if (scaling->only_scales) {
         encoder->real.scale = scaling->scale;
         encoder->real.divide = scaling->divide;
         encoder->real.scales = true;
@@ -53,16 +52,19 @@ static void fuse_halves(pvi_chain *chain) {
         decoder->real.reals = encoder->real.kind;
         decoder->lane_log2 = encoder->lane_log2;
         chain->count--;
-    } else if (is_half(decoder->real.kind) && !decoder->real.scales && encoder->real.divide &&
-               pvi_takes_halves(encoder->real.kind)) {
+    } else if (is_half(decoder->real.kind) && pvi_takes_halves(encoder->real.kind) &&
+               (!decoder->real.scales || (decoder->real.only_scales && !encoder->real.scales))) {
+        if (decoder->real.scales) {
+            encoder->real.scale = decoder->real.scale;
+        }
         encoder->real.reals = decoder->real.kind;
         *decoder = *encoder;
         chain->count--;
     }
 }
 
-void pvi_chain_fuse(pvi_chain *chain, bool scale_is_uniform) {
+void pvi_chain_fuse(pvi_chain *chain) {
     fuse_zero_point(chain);
-    fuse_scaling(chain, scale_is_uniform);
+    fuse_scaling(chain);
     fuse_halves(chain);
 }

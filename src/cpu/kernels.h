@@ -27,6 +27,10 @@ static inline int pvi_lane_log2(int bits) {
     return 29 - __builtin_clz((unsigned)(bits - 1) | 7);
 }
 
+static inline void pvi_prefetch_line(uintptr_t address) {
+    __builtin_prefetch((const void *)address); // NOLINT(performance-no-int-to-ptr): any will do
+}
+
 /* A parameter's value for each lane i, at values[i >> shift]. With a shift above 0, every
  * PVI_GRANULE values are equal, so that a vector load there is right for all its lanes. */
 typedef struct pvi_spread {
@@ -49,13 +53,12 @@ enum pvi_lane_kind {
     PVI_LANE_SIGN
 };
 
-/* Whether these lanes are also converted to and from f16 and bf16 in one stage; for encoding, only
- * with a division. */
+/* Whether these lanes are also converted to and from f16 and bf16 in one stage. */
 static inline bool pvi_takes_halves(int kind) {
     return kind == PVI_LANE_U8 || kind == PVI_LANE_I8 || kind == PVI_LANE_MINIFLOAT;
 }
 
-/* Whether the encoder of these lanes, when it divides, can also round about a zero point. */
+/* Whether the encoder of these lanes can also round about a zero point. */
 static inline bool pvi_takes_zero_point(int kind) {
     return kind == PVI_LANE_U8 || kind == PVI_LANE_I8;
 }
@@ -67,6 +70,7 @@ typedef struct pvi_real_args {
     const float *const *draws; /* of pvi_random(), one for each lane */
     double low;                /* the range, in the arithmetic type */
     double high;
+    int64_t ahead_bytes; /* the encoder prefetches what lies so far beyond its input */
     pvi_format format;
     uint8_t kind;        /* a pvi_lane_kind */
     uint8_t reals;       /* the other side's: F32, or F16 or BF16 where pvi_takes_halves() */
@@ -209,7 +213,7 @@ typedef struct pvi_kernels {
     /* ---- to and from reals ---- */
 
     pvi_stage_kernel *decode; /* to f32, then (x - subtract) * scale */
-    pvi_stage_kernel *encode; /* from x / scale, or x * a uniform scale, to nearest even */
+    pvi_stage_kernel *encode; /* from x * or / scale, to nearest even */
     pvi_stage_kernel *widen;
     pvi_stage_kernel *narrow;
     pvi_stage_kernel *narrow_to_odd; /* to an f32 that rounds to 16 bits or fewer as the f64 does */

@@ -276,28 +276,54 @@ static void convert_box(pvi_pipeline *pipeline, const pvi_box *box) {
 
 /* ---- Regions ---- */
 
-void pvi_pipeline_prefetch(const pvi_pipeline *pipeline, const pvi_box *box) {
-    for (int i = 0; i < pipeline->prefetcher_count; i++) {
+/* The first prefetcher is that of the source, if there is one. */
+static void prefetch_from(const pvi_pipeline *pipeline, const pvi_box *box, int first) {
+    for (int i = first; i < pipeline->prefetcher_count; i++) {
         const pvi_prefetcher *prefetcher = &pipeline->prefetchers[i];
         pvi_prefetch(prefetcher, pvi_box_bit(box, pipeline->grid.rank, prefetcher->operand),
                      box->extent);
     }
 }
 
+void pvi_pipeline_prefetch(const pvi_pipeline *pipeline, const pvi_box *box) {
+    prefetch_from(pipeline, box, 0);
+}
+
+/* An encoder that reads the source itself prefetches as it goes, which overlaps better than a
+ * burst. Returns whether it will ask for the source that lies `ahead_bits` beyond its box's. */
+static bool let_encoder_prefetch(pvi_pipeline *pipeline, int64_t ahead_bits) {
+    pvi_stage *first = pipeline->chain.stage;
+    if (pipeline->chain.count == 0 || first->run != pipeline->chain.kernels->encode ||
+        !pipeline->reader.is_lanes) {
+        return false;
+    }
+    first->real.ahead_bytes = ahead_bits / 8;
+    return true;
+}
+
+static void prefetch_next(pvi_pipeline *pipeline, const pvi_box *box, const pvi_box *next) {
+    const int rank = pipeline->grid.rank;
+    const bool is_covered = pvi_plan_has(pipeline->plan, PVI_SRC) &&
+                            let_encoder_prefetch(pipeline, bit_of(pipeline, next, PVI_SRC) -
+                                                               bit_of(pipeline, box, PVI_SRC)) &&
+                            pvi_box_count(next, rank) <= pvi_box_count(box, rank);
+    prefetch_from(pipeline, next, is_covered);
+}
+
 void pvi_pipeline_run(pvi_pipeline *pipeline, const pvi_box *region, int64_t ahead_bits) {
     const pvi_grid *grid = &pipeline->grid;
+    const bool prefetches = pipeline->prefetcher_count > 0;
+    const bool bursts_ahead =
+        prefetches && ahead_bits != 0 && !let_encoder_prefetch(pipeline, ahead_bits);
     pvi_box box;
-    pvi_box next;
     pvi_grid_first(grid, region, &box);
-    bool has_next = pipeline->prefetcher_count > 0 && ahead_bits == 0;
-    if (has_next) {
-        next = box;
-    }
+    pvi_box next = box;
+    bool has_next = prefetches && ahead_bits == 0;
     do {
         has_next = has_next && pvi_grid_next(grid, region, &next);
         if (has_next) {
-            pvi_pipeline_prefetch(pipeline, &next);
-        } else if (ahead_bits != 0 && pipeline->prefetcher_count > 0) {
+            prefetch_next(pipeline, &box, &next);
+        } else if (bursts_ahead) {
             pvi_prefetch(pipeline->prefetchers, bit_of(pipeline, &box, PVI_SRC) + ahead_bits,
                          box.extent);
         }

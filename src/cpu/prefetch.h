@@ -18,8 +18,4 @@ void pvi_prefetcher_init(pvi_prefetcher *prefetcher, const pvi_operand *operand,
 /* The box need not lie in the operand: a prefetch cannot fault. */
 void pvi_prefetch(const pvi_prefetcher *prefetcher, int64_t bit, const int64_t *extent);
 
-static inline void pvi_prefetch_line(uintptr_t address) {
-    __builtin_prefetch((const void *)address); // NOLINT(performance-no-int-to-ptr): any will do
-}
-
 #endif

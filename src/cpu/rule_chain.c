@@ -166,6 +166,7 @@ __attribute__((noinline)) static void add_through_reals(pvi_chain *chain, const 
                                                         pvi_chain_inputs *inputs) {
     const pvi_rule *rule = &plan->rule;
     const pvi_spread *const *param = inputs->param;
+    const bool divides = pvi_divides(rule) && !pvi_scale_is_inverted(plan);
     const bool is_exact = rule->action == PVI_EXACT;
     if (rule->action == PVI_PROMOTE && rule->level_count) {
         decode_levels(chain, plan, inputs);
@@ -174,12 +175,11 @@ __attribute__((noinline)) static void add_through_reals(pvi_chain *chain, const 
                          !is_exact || rule->to.bits == 64);
     }
     if (rule->action == PVI_PROMOTE) {
-        add_arithmetic(chain, param[PVI_ZERO_POINT], param[PVI_SCALE], rule->gain,
-                       param[PVI_OFFSET]);
+        add_arithmetic(chain, param[PVI_ZERO_POINT], param[PVI_SCALE], divides, param[PVI_OFFSET]);
     }
     add_conjugation(chain, rule);
     if (rule->action == PVI_QUANTIZE) {
-        add_arithmetic(chain, param[PVI_OFFSET], param[PVI_SCALE], !rule->gain,
+        add_arithmetic(chain, param[PVI_OFFSET], param[PVI_SCALE], divides,
                        pvi_is_float(rule->to) ? param[PVI_ZERO_POINT] : NULL);
     }
     (pvi_is_float(rule->to) ? add_float_rounding : add_integer_rounding)(chain, plan, inputs);
@@ -187,7 +187,7 @@ __attribute__((noinline)) static void add_through_reals(pvi_chain *chain, const 
         encode_levels(chain, plan, inputs);
     } else {
         pvi_chain_encode(chain, rule->to, rule->symmetric, rule->saturate);
-        pvi_chain_fuse(chain, !pvi_plan_has(plan, PVI_FIRST_PARAM + PVI_SCALE));
+        pvi_chain_fuse(chain);
     }
 }
 

@@ -8,11 +8,6 @@
 
 #include <omp.h>
 #include <pthread.h>
-
-#if __has_include(<sys/single_threaded.h>)
-#include <sys/single_threaded.h>
-#define KNOWS_SINGLE_THREADED 1
-#endif
 #include <stdatomic.h>
 
 #if __has_include(<sys/single_threaded.h>)
@@ -28,20 +23,18 @@ enum {
     BYTES_FOR_CHOSEN_THREAD = 1024 * 1024
 };
 
-/* After a fork, GCC's OpenMP waits for ever for any threads that it had in the parent. They may be
- * the program's own, so the watch starts when the library is loaded, and a child may use threads
- * only if its parent never had any. */
+/* After a fork, GCC's OpenMP waits for ever for the threads that only the parent has. Those may be
+ * the program's own, so the watch starts when the library is loaded. A parent that has only ever
+ * had one thread leaves none to wait for. */
 static bool may_use_threads;
-static _Thread_local bool forks_alone;
+static atomic_bool parent_had_one_thread;
 
 static void before_fork(void) {
-#ifdef KNOWS_SINGLE_THREADED
-    forks_alone = __libc_single_threaded != 0;
-#endif
+    parent_had_one_thread = PVI_HAS_ONE_THREAD;
 }
 
 static void in_child(void) {
-    may_use_threads = may_use_threads && forks_alone;
+    may_use_threads = may_use_threads && parent_had_one_thread;
 }
 
 __attribute__((constructor)) static void watch_for_forks(void) {

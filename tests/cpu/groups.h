@@ -3,7 +3,7 @@
 #define PVT_CPU_GROUPS_H
 
 int run_level_tests(void); /* first, while the level is still the one that the process began with */
-int run_thread_tests(void); /* next, while no thread has been started */
+int run_thread_tests(void);
 int run_large_tests(void);
 int run_environment_tests(void);
 

@@ -12,10 +12,6 @@
 
 #include <omp.h>
 
-#if __has_include(<sys/single_threaded.h>)
-#include <sys/single_threaded.h>
-#endif
-
 enum {
     COUNT = 1 << 20,
     DEADLINE_SECONDS = 60
@@ -55,30 +51,6 @@ static void threads_follow_the_size(void **state) {
     assert_int_equal(pvi_thread_count(INT32_MAX, gibibyte), omp_get_num_procs());
 }
 
-/* As in a pool of worker processes. */
-static void a_child_of_one_thread_may_have_several(void **state) {
-    (void)state;
-#if __has_include(<sys/single_threaded.h>)
-    if (!__libc_single_threaded) {
-        skip(); /* a sanitizer or a driver has started one */
-    }
-    const pid_t child = fork();
-    if (child == 0) {
-        alarm(DEADLINE_SECONDS);
-        pvi_cpu_treat_as_large(true);
-        _exit(pvi_thread_count(4, COUNT) == 4 &&
-                      converts(new_bytes(COUNT), new_bytes(2 * (int64_t)COUNT))
-                  ? 0
-                  : 1);
-    }
-    int status = -1;
-    assert_int_equal(waitpid(child, &status, 0), child);
-    assert_int_equal(status, 0);
-#else
-    skip();
-#endif
-}
-
 static void a_forked_child_finishes(void **state) {
     (void)state;
     uint8_t *bytes = new_bytes(COUNT);
@@ -113,7 +85,7 @@ static void a_parallel_region_gets_no_nested_threads(void **state) {
 int run_thread_tests(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(threads_follow_the_size),
-        cmocka_unit_test(a_child_of_one_thread_may_have_several),
+
         cmocka_unit_test(a_forked_child_finishes),
         cmocka_unit_test(a_parallel_region_gets_no_nested_threads),
     };

@@ -159,26 +159,42 @@ SPECIALIZED void encode_four(uint8_t *out, int64_t i, const vf32 *value, int kin
     }
 }
 
-SPECIALIZED void divide_four(vf32 *value, const uint8_t *in, int64_t i, pvi_spread scale,
-                             int reals) {
-    for (int64_t j = 0; j < 4; j++) {
-        value[j] = load_reals(in, i + j * LANES, reals) / granule_at_f32(scale, i, j * LANES);
+/* Spread over the loop, these keep the memory busy without ever filling its queue. */
+SPECIALIZED void prefetch_four(uintptr_t ahead, int64_t i, int reals) {
+    const int64_t size = reals == PVI_LANE_F32 ? 4 : 2;
+    for (int64_t line = 0; line < size * 4 * LANES; line += PVI_LINE_BYTES) {
+        pvi_prefetch_line(ahead + (uintptr_t)(size * i + line));
     }
 }
 
-/* The divisions run one step ahead. Otherwise all that waits for them fills the scheduler. */
-SPECIALIZED void encode_quotients(uint8_t *out, const uint8_t *in, int64_t count,
-                                  const pvi_real_args *args, const encoder *how, int kind,
-                                  int reals) {
+SPECIALIZED void scale_four(vf32 *value, const uint8_t *in, int64_t i, pvi_spread scale,
+                            bool divide, int reals) {
+    for (int64_t j = 0; j < 4; j++) {
+        value[j] = load_reals(in, i + j * LANES, reals);
+    }
+    for (int64_t j = 0; divide && j < 4; j++) {
+        value[j] /= granule_at_f32(scale, i, j * LANES);
+    }
+    for (int64_t j = 0; !divide && j < 4; j++) {
+        value[j] *= granule_at_f32(scale, i, j * LANES);
+    }
+}
+
+/* The scaling runs one step ahead. Otherwise all that waits for a division fills the scheduler. */
+SPECIALIZED void encode_scaled(uint8_t *out, const uint8_t *in, int64_t count,
+                               const pvi_real_args *args, const encoder *how, int kind, int reals) {
     const pvi_spread scale = *args->scale;
     const pvi_spread zero_point = *args->add;
+    const bool divide = args->divide;
     const bool has_zero_point = pvi_takes_zero_point(kind) && args->has_zero_point;
+    const uintptr_t ahead = (uintptr_t)in + (uintptr_t)args->ahead_bytes;
     const int64_t last = (count - 1) & -(4 * LANES);
     vf32 next[4];
-    divide_four(next, in, 0, scale, reals);
+    scale_four(next, in, 0, scale, divide, reals);
     for (int64_t i = 0; i < count; i += 4 * LANES) {
         vf32 value[4] = {next[0], next[1], next[2], next[3]};
-        divide_four(next, in, pvi_min(i + 4 * LANES, last), scale, reals);
+        prefetch_four(ahead, i, reals);
+        scale_four(next, in, pvi_min(i + 4 * LANES, last), scale, divide, reals);
         for (int64_t j = 0; has_zero_point && j < 4; j++) {
             value[j] = round_about_f32(value[j], granule_at_f32(zero_point, i, j * LANES),
                                        PV_ROUND_EVEN, NULL, 0);
@@ -187,10 +203,15 @@ SPECIALIZED void encode_quotients(uint8_t *out, const uint8_t *in, int64_t count
     }
 }
 
-SPECIALIZED void encode_products(uint8_t *out, const uint8_t *in, int64_t count, vf32 factor,
-                                 const encoder *how, int kind) {
+/* The same for f32 in the cache times one number, which is short enough that the rest would show.
+ */
+SPECIALIZED void encode_products(uint8_t *out, const uint8_t *in, int64_t count,
+                                 const pvi_real_args *args, const encoder *how, int kind) {
+    const vf32 factor = spread_at_f32(*args->scale, 0);
+
     for (int64_t i = 0; i < count; i += 4 * LANES) {
         vf32 value[4];
+
         for (int64_t j = 0; j < 4; j++) {
             value[j] = load_reals(in, i + j * LANES, PVI_LANE_F32) * factor;
         }
@@ -201,14 +222,15 @@ SPECIALIZED void encode_products(uint8_t *out, const uint8_t *in, int64_t count,
 SPECIALIZED void encode_as(uint8_t *out, const uint8_t *in, int64_t count,
                            const pvi_real_args *args, int kind) {
     const encoder how = encoder_for(args, kind);
-    if (!args->divide) {
-        encode_products(out, in, count, spread_at_f32(*args->scale, 0), &how, kind);
-    } else if (!pvi_takes_halves(kind) || args->reals == PVI_LANE_F32) {
-        encode_quotients(out, in, count, args, &how, kind, PVI_LANE_F32);
-    } else if (args->reals == PVI_LANE_F16) {
-        encode_quotients(out, in, count, args, &how, kind, PVI_LANE_F16);
+    if (pvi_takes_halves(kind) && args->reals == PVI_LANE_F16) {
+        encode_scaled(out, in, count, args, &how, kind, PVI_LANE_F16);
+    } else if (pvi_takes_halves(kind) && args->reals == PVI_LANE_BF16) {
+        encode_scaled(out, in, count, args, &how, kind, PVI_LANE_BF16);
+    } else if (args->divide || args->has_zero_point || args->ahead_bytes != 0 ||
+               args->scale->shift != PVI_UNIFORM_SHIFT) {
+        encode_scaled(out, in, count, args, &how, kind, PVI_LANE_F32);
     } else {
-        encode_quotients(out, in, count, args, &how, kind, PVI_LANE_BF16);
+        encode_products(out, in, count, args, &how, kind);
     }
 }
 
