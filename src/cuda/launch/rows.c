@@ -20,7 +20,8 @@ static int piece_lanes(const pvi_plan *plan) {
 
 static bool is_aligned_rows(const pvi_plan *plan, int role, pvi_format format) {
     const pvi_operand *operand = &plan->operand[role];
-    const int64_t needed = pvi_min(pvi_max(piece_lanes(plan) * format.bits, 8), PVI_CHUNK_BITS);
+    const int64_t needed =
+        pvi_min(pvi_max((int64_t)piece_lanes(plan) * format.bits, 8), PVI_CHUNK_BITS);
     return operand->format.bits == format.bits && operand->step[0] == format.bits &&
            pvi_operand_alignment(plan, role, 1, needed) == needed;
 }
@@ -80,7 +81,8 @@ static int64_t choose_sections(const pvi_plan *plan, int lanes, int sections, in
     for (int axis = plan->rank - 1; axis >= 0 && sections > 1; axis--) {
         const int64_t extent = plan->extent[axis];
         const int64_t row_grain =
-            (int64_t)lanes * (extent / lanes >= 64 * ALIGNED_PIECES ? ALIGNED_PIECES : BYTE_PIECES);
+            (int64_t)lanes *
+            (extent / lanes >= 64L * ALIGNED_PIECES ? ALIGNED_PIECES : BYTE_PIECES);
         const int64_t grain = section_grain(plan, axis, axis == 0 ? row_grain : 1);
         const int64_t length =
             grain ? pvi_min(pvi_round_up(pvi_ceil_div(extent, sections), grain), extent) : extent;

@@ -43,11 +43,11 @@ static sharing share_out(const pvi_plan *plan) {
     /* Neighbouring threads should read neighbouring components: of one block where blocks are long
      * in memory's direction, and otherwise of neighbouring blocks. */
     const int fastest = pvi_plan_fastest_axis(plan, PVI_SRC, 0);
-    if (fastest >= 0 && block_extent(plan, fastest) >= 4 * LEAST_STRIP) {
+    if (fastest >= 0 && block_extent(plan, fastest) >= 4L * LEAST_STRIP) {
         shares.strip_axis = fastest;
     }
     const int64_t along = block_extent(plan, shares.strip_axis);
-    if (shares.strip_axis == fastest || shares.blocks < 4 * LEAST_STRIP) {
+    if (shares.strip_axis == fastest || shares.blocks < 4L * LEAST_STRIP) {
         shares.team_shift =
             team_shift_for(along, along < 1024 ? LEAST_STRIP : PVI_STRIP_LENGTH / 2);
     }
