@@ -31,6 +31,14 @@ static inline void pvi_prefetch_line(uintptr_t address) {
     __builtin_prefetch((const void *)address); // NOLINT(performance-no-int-to-ptr): any will do
 }
 
+/* Asks for what lies `ahead_bytes` beyond a row, unless that is 0. It counts down from the last
+ * byte, since the first line has mostly come with the row itself. */
+static inline void pvi_prefetch_row(const uint8_t *row, int64_t ahead_bytes, int64_t row_bytes) {
+    for (int64_t i = row_bytes - 1; ahead_bytes != 0 && i >= 0; i -= PVI_LINE_BYTES) {
+        pvi_prefetch_line((uintptr_t)row + (uintptr_t)(ahead_bytes + i));
+    }
+}
+
 /* A parameter's value for each lane i, at values[i >> shift]. With a shift above 0, every
  * PVI_GRANULE values are equal, so that a vector load there is right for all its lanes. */
 typedef struct pvi_spread {
@@ -189,7 +197,8 @@ typedef struct pvi_kernels {
 
     /* Row r is at in + offsets[r], and has `columns` units of 1, 2, 4, 8 or 16 bytes: at least a
      * window. Column c goes to out + c * out_pitch. If that is shorter than a window, the pitch is
-     * that length and a whole window is written. `in_pitch` is not used. */
+     * that length and a whole window is written. Unless `in_pitch` is 0, it prefetches what lies so
+     * far beyond each row. */
     void (*transpose)(const pvi_rows *rows, const int64_t *offsets, int64_t columns,
                       int unit_bytes);
 

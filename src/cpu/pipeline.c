@@ -301,12 +301,28 @@ static bool let_encoder_prefetch(pvi_pipeline *pipeline, int64_t ahead_bits) {
     return true;
 }
 
+/* Likewise for a transposition, where the next box continues the same rows. */
+static bool let_reader_prefetch(pvi_reader *reader, const pvi_box *box, const pvi_box *next,
+                                int64_t ahead_bits) {
+    if (reader->column_level == 0) {
+        return false;
+    }
+    const pvi_level *columns = &reader->layout.level[reader->column_level];
+    const bool continues =
+        columns->step > 0 && next->first[columns->axis] > box->first[columns->axis];
+    reader->ahead_bytes = continues ? ahead_bits / 8 : 0;
+    return continues;
+}
+
 static void prefetch_next(pvi_pipeline *pipeline, const pvi_box *box, const pvi_box *next) {
     const int rank = pipeline->grid.rank;
-    const bool is_covered = pvi_plan_has(pipeline->plan, PVI_SRC) &&
-                            let_encoder_prefetch(pipeline, bit_of(pipeline, next, PVI_SRC) -
-                                                               bit_of(pipeline, box, PVI_SRC)) &&
-                            pvi_box_count(next, rank) <= pvi_box_count(box, rank);
+    bool is_covered = false;
+    if (pvi_plan_has(pipeline->plan, PVI_SRC)) {
+        const int64_t ahead_bits = bit_of(pipeline, next, PVI_SRC) - bit_of(pipeline, box, PVI_SRC);
+        is_covered = let_reader_prefetch(&pipeline->reader, box, next, ahead_bits) ||
+                     (let_encoder_prefetch(pipeline, ahead_bits) &&
+                      pvi_box_count(next, rank) <= pvi_box_count(box, rank));
+    }
     prefetch_from(pipeline, next, is_covered);
 }
 

@@ -85,6 +85,7 @@ void pvi_reader_init(pvi_reader *reader, const pvi_kernels *kernels, const pvi_p
     reader->is_lanes = reader->layout.rank == 1 && has_plain_rows(reader) &&
                        reader->layout.level[0].step == operand->format.bits;
     reader->may_point = true;
+    reader->ahead_bytes = 0;
     reader->column_level = 0;
     reader->pattern_depth = 0;
     if (prepare) {
@@ -189,6 +190,7 @@ static void read_raw_tiles(pvi_reader *reader, const tile *matrix, pvi_slices *a
             .out = next + flipped_columns * pitch,
             .in = reader->source.data + ((at->bit >> 3) - flipped_columns * unit_bytes),
             .out_pitch = matrix->column_step < 0 ? -pitch : pitch,
+            .in_pitch = reader->ahead_bytes,
             .count = matrix->rows,
         };
         reader->kernels->transpose(&rows, matrix->offsets, matrix->columns, unit_bytes);
@@ -208,6 +210,8 @@ static void read_unpacked_tiles(pvi_reader *reader, const tile *matrix, pvi_slic
     int64_t lane_offsets[PVI_MAX_TILE_ROWS];
     do {
         for (int64_t row = 0; row < matrix->rows; row++) {
+            pvi_prefetch_row(reader->source.data + ((at->bit + matrix->offsets[row]) >> 3),
+                             reader->ahead_bytes, matrix->columns * matrix->column_step / 8);
             lane_offsets[row] = row * matrix->columns * unit_bytes;
             read_line(reader->kernels, &reader->source,
                       reader->pattern_depth ? &reader->pattern : NULL, scratch + lane_offsets[row],

@@ -14,12 +14,13 @@ typedef struct pvi_reader {
     const pvi_kernels *kernels;
     pvi_source source;
     pvi_layout layout;
-    bool is_lanes;     /* memory holds the box as lanes already */
-    bool may_point;    /* the caller takes a pointer into the operand; true unless it clears it */
-    bool raw_tiles;    /* bytes are transposed before they are unpacked */
-    int column_level;  /* the level that is transposed with those below it, or 0 */
-    int64_t unit;      /* codes that such a transposition keeps together */
-    int pattern_depth; /* the levels that the pattern covers, or 0; for tiles, it reads a line */
+    bool is_lanes;       /* memory holds the box as lanes already */
+    bool may_point;      /* the caller takes a pointer into the operand; true unless it clears it */
+    bool raw_tiles;      /* bytes are transposed before they are unpacked */
+    int column_level;    /* the level that is transposed with those below it, or 0 */
+    int64_t ahead_bytes; /* tiles prefetch what lies so far beyond each row */
+    int64_t unit;        /* codes that such a transposition keeps together */
+    int pattern_depth;   /* the levels that the pattern covers, or 0; for tiles, it reads a line */
     pvi_pattern pattern;
 } pvi_reader;
 

@@ -62,6 +62,7 @@ SPECIALIZED void interleave_rows(pvi_rows rows, const int64_t *offsets, int64_t 
     window close_up = {0};
     for (int64_t i = 0; i < count; i++) {
         in[i] = rows.in + offsets[pvi_min(i, rows.count - 1)];
+        pvi_prefetch_row(in[i], rows.in_pitch, columns * unit_bytes);
     }
     for (int64_t from = 0, to = 0; from < PVI_WINDOW_BYTES; from++) {
         close_up[to] = (uint8_t)from;
@@ -98,6 +99,7 @@ SPECIALIZED void transpose_as(pvi_rows rows, const int64_t *offsets, int64_t col
         const uint8_t *in[PVI_WINDOW_BYTES];
         for (int64_t i = 0; i < side; i++) {
             in[i] = rows.in + offsets[pvi_min(row + i, rows.count - 1)];
+            pvi_prefetch_row(in[i], rows.in_pitch, columns * unit_bytes);
         }
         for (int64_t next_column = 0; next_column < columns; next_column += side) {
             const int64_t column = pvi_min(next_column, columns - side);
