@@ -163,15 +163,15 @@ bool pvi_pattern_init(pvi_pattern *pattern, const pvi_source *source, const pvi_
     return pattern->piece_count > 0;
 }
 
-/* The codes of the periods from `first` on, up to code `end`. */
+/* The codes from the start of a period up to code `count`. */
 static void read_singly(const pvi_pattern *pattern, const pvi_source *source, uint8_t *out,
-                        int64_t bit, int64_t first, int64_t end) {
-    const pvi_phase *phase = &pattern->phase[bit & 7];
+                        int64_t bit, int64_t from_period, int64_t count) {
+const pvi_phase *phase = &pattern->phase[bit & 7];
     const int lane_log2 = pvi_lane_log2(source->format.bits);
-    for (int64_t number = first; number * phase->period < end; number++) {
+    for (int64_t number = from_period; number * phase->period < count; number++) {
         const int64_t start = number * phase->period;
         const int64_t period_bit = bit + number * phase->period_bytes * 8;
-        for (int64_t i = 0; i < pvi_min(phase->period, end - start); i++) {
+        for (int64_t i = 0; i < pvi_min(phase->period, count - start); i++) {
             const uint64_t code =
                 pvi_load_code(source->data, period_bit + pattern->offset[i], source->format);
             memcpy(out + ((start + i) << lane_log2), &code, sizeof code);
