@@ -166,7 +166,7 @@ bool pvi_pattern_init(pvi_pattern *pattern, const pvi_source *source, const pvi_
 /* The codes from the start of a period up to code `count`. */
 static void read_singly(const pvi_pattern *pattern, const pvi_source *source, uint8_t *out,
                         int64_t bit, int64_t from_period, int64_t count) {
-const pvi_phase *phase = &pattern->phase[bit & 7];
+    const pvi_phase *phase = &pattern->phase[bit & 7];
     const int lane_log2 = pvi_lane_log2(source->format.bits);
     for (int64_t number = from_period; number * phase->period < count; number++) {
         const int64_t start = number * phase->period;
