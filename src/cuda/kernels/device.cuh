@@ -101,7 +101,7 @@ PVI_DEVICE void shared_add(uint32_t *counter, uint32_t amount) {
 }
 
 PVI_DEVICE void global_add(uint64_t *counter, uint64_t amount) {
-    atomicAdd_system(reinterpret_cast<unsigned long long *>(counter), amount);
+    atomicAdd(reinterpret_cast<unsigned long long *>(counter), amount);
 }
 
 PVI_DEVICE uint32_t multiply_high(uint32_t a, uint32_t b) {

@@ -14,24 +14,33 @@ struct alignas(16) Line {
     uint32_t length;
 };
 
-/* What a tile's threads all need. One thread works it out, and it lives in shared memory. */
-struct Tile {
-    Line first_line[3];            /* of the source, the destination and the low piece */
-    uint32_t image_origin[3];      /* where their first elements are */
-    uint32_t near_ends;            /* bit i: array i's chunks may reach outside its view's span */
-    uint32_t extent[PVI_BOX_AXES]; /* less than a whole tile's at the array's far edges */
+/* Where a tile lies in the index space. */
+struct Box {
     uint32_t origin[PVI_KERNEL_AXES];
-    int64_t index;
-    int64_t param_bit[PVI_GLOBAL_SCALE]; /* but for the axes on which their images have entries */
-    uint32_t param_key;                  /* equal for tiles that have the same parameters */
-    uint16_t has_heads;                  /* the ends of lines that no other tile writes */
+    uint32_t extent[PVI_BOX_AXES]; /* less than a whole tile's at the array's far edges */
+    uint32_t param_key;            /* equal for tiles that have the same parameters */
+    uint16_t has_heads;            /* the ends of lines that no other tile writes */
     uint16_t has_tails;
 
-    enum {
-        in,
-        out,
-        low
-    };
+    PVI_DEVICE Box(const pvi_tiles_args &args, uint32_t number) : param_key(0) {
+        uint32_t before = 0; /* indices on either side, on the axis where tiles overlap */
+        uint32_t after = 0;
+        PVI_UNROLL
+        for (int a = 0; a < PVI_KERNEL_AXES; a++) {
+            const pvi_tile_axis &axis = args.axis[a];
+            uint32_t rest = quotient(number, axis.tiles_inside);
+            const uint32_t digit = take_digit(rest, axis.tiles);
+            origin[a] = axis.first_origin + digit * axis.origin_step;
+            param_key += digit * axis.param_weight;
+            if (a < PVI_BOX_AXES) {
+                extent[a] = lesser(axis.tile, axis.extent - origin[a]);
+                before += origin[a] * args.ends.overlaps[a];
+                after += (axis.extent - origin[a] - extent[a]) * args.ends.overlaps[a];
+            }
+        }
+        has_heads = before == 0;
+        has_tails = after == 0;
+    }
 
     PVI_DEVICE int64_t position(int64_t start, const int64_t *step) const {
         PVI_UNROLL
@@ -40,72 +49,81 @@ struct Tile {
         }
         return start;
     }
+};
 
-    PVI_DEVICE void place(int which, const pvi_lines &lines) {
-        const int64_t first = position(lines.start, lines.step);
-        image_origin[which] = static_cast<uint32_t>(lines.image_start) +
-                              (lines.congruent ? static_cast<uint32_t>(first) % PVI_CHUNK_BITS : 0);
+/* What a tile's threads all need. It is worked out once, and lives in shared memory. */
+struct Tile {
+    enum Part {
+        in,
+        out,
+        low,
+        params,
+        part_count
+    };
+
+    Line first_line[params];
+    uint32_t image_origin[params]; /* where each array's first element is */
+    uint8_t near_ends[part_count]; /* whether its chunks may reach outside its view's span */
+    Box box;
+    int64_t index;
+    int64_t param_bit[PVI_GLOBAL_SCALE]; /* but for the axes on which their images have entries */
+
+    PVI_DEVICE void place(Part which, const pvi_lines &lines, const Box &at) {
+        const int64_t first = at.position(lines.start, lines.step);
+        const uint32_t image =
+            static_cast<uint32_t>(lines.image_start) +
+            (lines.congruent ? static_cast<uint32_t>(first) % PVI_CHUNK_BITS : 0);
         int64_t lowest = first;
         int64_t highest = first + lines.width;
         int32_t below = 0;
         uint32_t length = lines.width;
         PVI_UNROLL
         for (int a = 0; a < PVI_BOX_AXES; a++) {
-            const int64_t reach = lines.step[a] * (extent[a] - 1);
+            const int64_t reach = lines.step[a] * (at.extent[a] - 1);
             lowest += pvi_min(reach, 0);
             highest += pvi_max(reach, 0);
             const int32_t within = lines.within[a] ? static_cast<int32_t>(reach) : 0;
             below += lesser(within, 0);
             length += within < 0 ? -within : within;
         }
-        first_line[which] = {first + below, image_origin[which] + below, length};
-        const bool is_near =
+        image_origin[which] = image;
+        first_line[which] = {first + below, image + below, length};
+        near_ends[which] =
             (lowest >> 7) * 16 < lines.first_byte || ((highest + 127) >> 7) * 16 > lines.end_byte;
-        near_ends |= (is_near ? 1U : 0U) << which;
     }
 
-    PVI_DEVICE void place_params(const pvi_tiles_args &args) {
+    PVI_DEVICE void place_params(const pvi_tiles_args &args, const Box &at) {
         PVI_UNROLL
         for (int which = 0; which < PVI_GLOBAL_SCALE; which++) {
             const pvi_kernel_param &param = args.param[which];
             if (param.source.data) {
-                param_bit[which] = param.source.start;
+                int64_t bit = param.source.start;
                 PVI_UNROLL
                 for (int a = 0; a < PVI_KERNEL_AXES; a++) {
-                    param_bit[which] +=
-                        args.image[which].axes >> a & 1 ? 0 : param_offset(param, a, origin[a]);
+                    bit +=
+                        args.image[which].axes >> a & 1 ? 0 : param_offset(param, a, at.origin[a]);
                 }
+                param_bit[which] = bit;
             }
         }
     }
 
-    PVI_DEVICE Tile(const pvi_tiles_args &args, uint32_t number)
-        : first_line(), image_origin(), near_ends(0), param_bit(), param_key(0), has_heads(1),
-          has_tails(1) {
-        PVI_UNROLL
-        for (int a = 0; a < PVI_KERNEL_AXES; a++) {
-            const pvi_tile_axis &axis = args.axis[a];
-            uint32_t rest = quotient(number, axis.tiles_inside);
-            const uint32_t digit = take_digit(rest, axis.tiles);
-            origin[a] = axis.first_origin + digit * axis.origin_step;
-            param_key += digit * axis.has_params * axis.tiles_inside.minus_value;
-            if (args.ends.cut_length != 0 && args.ends.cut_axis == static_cast<uint32_t>(a)) {
-                has_heads = origin[a] == 0;
-                has_tails = origin[a] + axis.tile >= axis.extent;
+    /* The whole block waits for this, so each part is the job of another warp. */
+    PVI_DEVICE void set_part(const pvi_tiles_args &args, uint32_t number, uint32_t part) {
+        const Box at(args, number);
+        if (part == in) {
+            place(in, args.in, at);
+        } else if (part == out) {
+            place(out, args.out, at);
+            if (!at.has_tails) {
+                first_line[out].length = args.ends.cut_length;
             }
-            if (a < PVI_BOX_AXES) {
-                extent[a] = lesser(axis.tile, axis.extent - origin[a]);
-            }
-        }
-        index = position(args.index_start, args.index_step);
-        place(in, args.in);
-        place(out, args.out);
-        first_line[out].length = has_tails ? first_line[out].length : args.ends.cut_length;
-        if (args.has_param_images) {
-            place_params(args);
-        }
-        if (args.reads_low) {
-            place(low, args.extra.low.in);
+        } else if (part == params) {
+            box = at;
+            index = at.position(args.index_start, args.index_step);
+            place_params(args, at);
+        } else if (args.reads_low) {
+            place(low, args.extra.low.in, at);
         }
     }
 };
@@ -126,8 +144,8 @@ struct Item {
         for (int a = 0; a < PVI_BOX_AXES; a++) {
             index[a] = a + 1 < PVI_BOX_AXES ? take_digit(number, walk.count[1 + a]) : number;
             index[a] *= spacing ? spacing[a] : 1;
-            signs |= tile.extent[a] - index[a] - 1;
-            left |= (tile.extent[a] - index[a]) & walk.strides[1 + a];
+            signs |= tile.box.extent[a] - index[a] - 1;
+            left |= (tile.box.extent[a] - index[a]) & walk.strides[1 + a];
         }
         room = static_cast<int32_t>(left | (signs & 0x80000000));
     }
@@ -197,7 +215,7 @@ PVI_DEVICE void copy_in(const pvi_lines &lines, const Tile &tile, int which, uin
             }
         });
     };
-    if (tile.near_ends >> which & 1) {
+    if (tile.near_ends[which]) {
         copy_with([&](uint8_t *image, int64_t byte) { copy_in_near_end(lines, image, byte); });
     } else {
         copy_with(
@@ -232,8 +250,8 @@ template <int UnitBits>
 PVI_DEVICE void copy_out_ends(const pvi_lines &lines, const pvi_line_ends &ends, const Tile &tile,
                               const uint8_t *shared, uint32_t thread) {
     const uint32_t head_mask = ends.is_short ? 7 : PVI_SECTOR_BITS - 1;
-    const bool has_heads = tile.has_heads;
-    const bool has_tails = tile.has_tails && !ends.is_short;
+    const bool has_heads = tile.box.has_heads;
+    const bool has_tails = tile.box.has_tails && !ends.is_short;
     each_unit(lines, ends.walk, tile, Tile::out, thread, ends.units, greater(UnitBits, 8),
               [&](Line line, uint32_t done) {
                   const uint32_t before = static_cast<uint32_t>(line.global) & head_mask;
@@ -258,7 +276,7 @@ PVI_DEVICE void copy_out(const pvi_lines &lines, const pvi_line_ends &ends, cons
         });
         return;
     }
-    if (tile.has_heads || tile.has_tails) {
+    if (tile.box.has_heads || tile.box.has_tails) {
         if (ends.unit_bits == 32) {
             copy_out_ends<32>(lines, ends, tile, shared, thread);
         } else if (ends.unit_bits == 16) {

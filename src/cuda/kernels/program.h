@@ -76,7 +76,7 @@ enum pvi_opcode {
     PVI_TO_BF16,
     PVI_TO_E4M3FN, /* these two saturate */
     PVI_TO_E5M2,
-    PVI_TO_SMALL_FLOAT,
+    PVI_TO_SMALL_FLOAT, /* `operand` is 1 if no lane can be NaN */
     PVI_TO_SMALL_FNUZ
 };
 

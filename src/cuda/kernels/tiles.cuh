@@ -125,7 +125,7 @@ template <int N, class Real> struct Slot {
         uint32_t room = UINT32_MAX;
         PVI_UNROLL
         for (int a = 0; a < PVI_BOX_AXES; a++) {
-            room &= (tile.extent[a] - item.index[a]) | args.off_lane_axis[a];
+            room &= (tile.box.extent[a] - item.index[a]) | args.off_lane_axis[a];
         }
         const uint32_t along = quotient(room - 1, args.lane_spacing) + 1;
         return (1U << lesser<uint32_t>(along << args.minor_shift, N)) - 1;
@@ -159,8 +159,9 @@ template <int N, class Real> struct TilesKernel {
                 const uint32_t within = (take_digit(number, image.entries[a]) << image.shift[a]) +
                                         (group << image.lane_shift & ~args.off_lane_axis[a]);
                 if (image.axes >> a & 1) {
-                    bit += param_offset(param, static_cast<int>(a),
-                                        tile.origin[a] + lesser(within, tile.extent[a] - 1));
+                    bit +=
+                        param_offset(param, static_cast<int>(a),
+                                     tile.box.origin[a] + lesser(within, tile.box.extent[a] - 1));
                 }
             }
             value = view_value(args, param.source, bit);
@@ -273,8 +274,9 @@ template <int N, class Real> struct TilesKernel {
         PerThread<uint32_t> clipped;
         for (const uint32_t thread : Threads()) {
             clipped[thread] = 0;
-            if (thread < count) {
-                header.tiles[thread] = Tile(args, first + thread);
+            const uint32_t which = thread % PVI_WARP_THREADS;
+            if (which < count && thread / PVI_WARP_THREADS < Tile::part_count) {
+                header.tiles[which].set_part(args, first + which, thread / PVI_WARP_THREADS);
             }
             /* Those threads are busy, so the tables start from the other end. */
             const uint32_t entry = PVI_BLOCK_THREADS - 1 - thread;
@@ -293,8 +295,9 @@ template <int N, class Real> struct TilesKernel {
             for (const uint32_t thread : Threads()) {
                 if (i < count) {
                     const Tile &tile = header.tiles[i];
-                    fetch(args, tile, i == 0 || tile.param_key != header.tiles[i - 1].param_key,
-                          shared, thread);
+                    fetch(args, tile,
+                          i == 0 || tile.box.param_key != header.tiles[i - 1].box.param_key, shared,
+                          thread);
                 }
                 if (i > 0) {
                     copy_out(args.out, args.ends, header.tiles[i - 1], shared, thread);

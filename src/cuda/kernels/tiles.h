@@ -18,11 +18,11 @@ enum {
     PVI_BOX_AXES = 4,
     PVI_MAX_LANES = 16,
     PVI_WIDE_LANES = 8,
-    PVI_MAX_BLOCK_TILES = 4,
+    PVI_MAX_BLOCK_TILES = 6,
     PVI_SECTOR_BITS = 256,        /* memory moves in these */
     PVI_WIDEST_MERGE = 16,        /* of the streams that can be written at any bit */
     PVI_LOOKUP_BITS = 4,          /* the widest source whose results come as a table */
-    PVI_TILE_HEADER_BYTES = 2896, /* shared memory starts with the tables and the block's tiles */
+    PVI_TILE_HEADER_BYTES = 3184, /* shared memory starts with the tables and the block's tiles */
     PVI_IMAGE_MARGIN_BYTES = 32   /* loads may stray this far past either end of an image */
 };
 
@@ -42,7 +42,7 @@ typedef struct pvi_tile_axis {
     uint32_t tile;
     uint32_t first_origin; /* this launch takes the tiles at first_origin + i * origin_step */
     uint32_t origin_step;
-    uint32_t has_params;      /* 1 if some parameter changes along it */
+    uint32_t param_weight;    /* tiles_inside if some parameter changes along it, and otherwise 0 */
     pvi_divisor tiles;        /* how many of them */
     pvi_divisor tiles_inside; /* and how many tiles lie between two neighbours on this axis */
 } pvi_tile_axis;
@@ -74,7 +74,7 @@ typedef struct pvi_line_ends {
     uint32_t units; /* in a sector, or in a line that is too short to have a middle */
     uint32_t is_short;
     uint32_t cut_length; /* of a line that the next tile overlaps; 0 if tiles do not overlap */
-    uint32_t cut_axis;
+    uint32_t overlaps[PVI_BOX_AXES]; /* 1 on the axis along which they do */
     pvi_walk walk;
 } pvi_line_ends;
 

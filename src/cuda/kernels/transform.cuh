@@ -198,7 +198,8 @@ template <int N, int From, int To, class Real> struct Vector {
 
     /* Adding a large power of two makes the f32 adder round at the small float's last place, and
      * scaling the result down makes f32's own fields, subnormals included, those of the code. */
-    template <bool UnsignedZero> PVI_DEVICE void to_small_float(const pvi_program &program) {
+    template <bool UnsignedZero>
+    PVI_DEVICE void to_small_float(const pvi_program &program, bool has_no_nans) {
         const int spare = 32 - (in_tiles || To > 8 ? program.rule.to.bits : To);
         const auto encode = [&](int k) {
             const float magnitude = min_number(fabsf(f32(k)), program.cap);
@@ -209,7 +210,9 @@ template <int N, int From, int To, class Real> struct Vector {
             return UnsignedZero && fields == 0 ? 0 : (fields | (word(k) & 0x80000000)) >> spare;
         };
         float sum = 0;
-        each([&](int k) { sum += f32(k); });
+        if (!has_no_nans) {
+            each([&](int k) { sum += f32(k); });
+        }
         if (isnan(sum)) {
             set_words([&](int k) { return isnan(f32(k)) ? program.nan_code : encode(k); });
         } else {
@@ -226,7 +229,7 @@ template <int N, int From, int To, class Real> struct Vector {
                 lane[k + 1] = pair >> 8;
             }
         } else {
-            to_small_float<false>(program);
+            to_small_float<false>(program, false);
         }
     }
 
@@ -469,12 +472,12 @@ template <int N, int From, int To, class Real> struct Vector {
                 break;
             case PVI_TO_SMALL_FLOAT:
                 if constexpr (may_be<To, 4, 8>) {
-                    to_small_float<false>(program);
+                    to_small_float<false>(program, operand != 0);
                 }
                 break;
             case PVI_TO_SMALL_FNUZ:
                 if constexpr (may_be<To, 8, 8>) {
-                    to_small_float<true>(program);
+                    to_small_float<true>(program, operand != 0);
                 }
                 break;
             default:

@@ -286,7 +286,8 @@ static void compile_float_encoding(pvi_program *program) {
         add(program, rule->to.bits == 32 ? PVI_NARROW : PVI_NARROW_TO_ODD);
     }
     if (rule->to.bits < 32) {
-        add(program, short_float_opcode(rule));
+        pvi_program_add(program, short_float_opcode(rule),
+                        rule->action == PVI_EXACT && !pvi_is_float(rule->from));
     }
 }
 

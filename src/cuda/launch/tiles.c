@@ -128,7 +128,7 @@ static void set_ends(const builder *b, int64_t span, int64_t *count) {
             const int64_t advance = pvi_tiling_advance(tiling, tiling->turn_axis);
             ends->cut_length =
                 (uint32_t)(advance * tiling->out.step[tiling->turn_axis] + PVI_SECTOR_BITS - 1);
-            ends->cut_axis = i;
+            ends->overlaps[i] = 1;
         }
     }
 }
@@ -496,7 +496,7 @@ static void set_turn(const builder *b, int turn) {
         }
         b->args->axis[i] = (pvi_tile_axis){.extent = (uint32_t)b->plan->extent[axis],
                                            .tile = (uint32_t)tiling->tile[axis],
-                                           .has_params = has_params,
+                                           .param_weight = has_params ? (uint32_t)inside : 0,
                                            .first_origin = (uint32_t)(first * advance),
                                            .origin_step = (uint32_t)(stride * advance),
                                            .tiles = pvi_make_divisor(tiles),
@@ -504,7 +504,7 @@ static void set_turn(const builder *b, int turn) {
         inside *= tiles;
     }
     b->args->tiles = (uint32_t)inside;
-    b->args->block_tiles = (uint32_t)pvi_min(pvi_max(inside / BUSY_BLOCKS, 1), PVI_MAX_BLOCK_TILES);
+    b->args->block_tiles = (uint32_t)pvi_min(pvi_max(inside / BUSY_BLOCKS, 1), 4);
     if (getenv("PV_TUNE_TILES"))
         b->args->block_tiles = atoi(getenv("PV_TUNE_TILES")); // TUNING
 }

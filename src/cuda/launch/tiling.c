@@ -235,18 +235,23 @@ static int box_axes(const pvi_tiling *tiling) {
     return count;
 }
 
-static void grow_tile(pvi_tiling *tiling, int64_t budget_bytes) {
-    const pvi_plan *plan = tiling->plan;
-    const int64_t enough =
-        pvi_max((int64_t)PVI_BLOCK_THREADS * tiling->lanes, pvi_plan_count(plan) / BUSY_TILES);
+static int64_t tile_size(const pvi_tiling *tiling) {
     int64_t size = 1;
-    for (int axis = 0; axis < plan->rank; axis++) {
-        const bool is_whole = axis < tiling->group_axes || (axis == 0 && tiling->minor_lanes > 1);
-        set_tile(tiling, axis, is_whole ? plan->extent[axis] : 1);
+    for (int axis = 0; axis < tiling->plan->rank; axis++) {
         size *= tiling->tile[axis];
     }
-    unsigned closed = 0;
-    for (int axis; size < enough && (axis = axis_to_grow(tiling, closed)) >= 0;) {
+    return size;
+}
+
+static int64_t enough_size(const pvi_tiling *tiling) {
+    return pvi_max((int64_t)PVI_BLOCK_THREADS * tiling->lanes,
+                   pvi_plan_count(tiling->plan) / BUSY_TILES);
+}
+
+/* Leaves alone the axes whose bits are set in `closed`. */
+static void grow_tile(pvi_tiling *tiling, int64_t budget_bytes, unsigned closed) {
+    const int64_t enough = enough_size(tiling);
+    for (int axis; tile_size(tiling) < enough && (axis = axis_to_grow(tiling, closed)) >= 0;) {
         const int64_t before = tiling->tile[axis];
         set_tile(tiling, axis, 2 * before);
         if (box_axes(tiling) > PVI_BOX_AXES || image_bytes(tiling) > budget_bytes) {
@@ -256,8 +261,32 @@ static void grow_tile(pvi_tiling *tiling, int64_t budget_bytes) {
                 set_tile(tiling, axis, before * quarters / 4);
             } while (image_bytes(tiling) > budget_bytes && quarters-- > 4);
         }
-        size = size / before * tiling->tile[axis];
     }
+}
+
+/* A long row can leave much of the budget unused, where two rows do not fit; three halves may. */
+static void try_half_rows(pvi_tiling *tiling, int64_t budget_bytes) {
+    const pvi_line_shape line = pvi_tiling_line(tiling, &tiling->out);
+    const int axis = tiling->lane_axis;
+    if (tile_size(tiling) >= enough_size(tiling) || 3 * image_bytes(tiling) > 2 * budget_bytes ||
+        line.span < 8 * (int64_t)LONG_LINE_BITS || tiling->tile[axis] < 1024) {
+        return;
+    }
+    pvi_tiling halved = *tiling;
+    set_tile(&halved, axis, pvi_round_up(tiling->tile[axis] / 2, 32));
+    grow_tile(&halved, budget_bytes, 1U << axis);
+    if (tile_size(&halved) > tile_size(tiling) + tile_size(tiling) / 4) {
+        *tiling = halved;
+    }
+}
+
+static void choose_tile(pvi_tiling *tiling, int64_t budget_bytes) {
+    for (int axis = 0; axis < tiling->plan->rank; axis++) {
+        const bool is_whole = axis < tiling->group_axes || (axis == 0 && tiling->minor_lanes > 1);
+        set_tile(tiling, axis, is_whole ? tiling->plan->extent[axis] : 1);
+    }
+    grow_tile(tiling, budget_bytes, 0);
+    try_half_rows(tiling, budget_bytes);
 }
 
 /* Where an axis holds only a few tiles, they are made equal, so that the last is not nearly empty.
@@ -427,7 +456,7 @@ bool pvi_choose_tiling(pvi_tiling *tiling, const pvi_plan *plan, bool is_wide,
                              : plan->rule.to.bits >= from   ? 4
                                                             : 2;
     }
-    grow_tile(tiling, budget_bytes);
+    choose_tile(tiling, budget_bytes);
     even_out(tiling);
     choose_writing(tiling);
     overlap_tiles(tiling);

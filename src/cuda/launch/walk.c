@@ -1,16 +1,13 @@
 /* Sharing a box out among a block's threads. */
 #include "cuda/launch/tiling.h"
 
-enum {
-    WARP_THREADS = 32
-};
-
 /* The indices on an axis that threads take side by side, beside `others` on the other axes. */
 static uint32_t abreast_on(uint32_t count, uint32_t others, bool is_fastest) {
     uint32_t abreast = PVI_BLOCK_THREADS / others;
     if (is_fastest) {
         /* Here neighbours are neighbours in memory, so at least half a warp stays together. */
-        abreast = abreast < WARP_THREADS ? WARP_THREADS / 2 : abreast / WARP_THREADS * WARP_THREADS;
+        abreast = abreast < PVI_WARP_THREADS ? PVI_WARP_THREADS / 2
+                                             : abreast / PVI_WARP_THREADS * PVI_WARP_THREADS;
     }
     return (uint32_t)pvi_min(pvi_max(abreast, 1), count);
 }
@@ -32,8 +29,8 @@ int pvi_make_walk(pvi_walk *walk, const int64_t count[1 + PVI_BOX_AXES], int fir
         const uint32_t abreast = abreast_on((uint32_t)count[axis], others, least_cost == INT64_MAX);
         const uint32_t items = others * abreast;
         /* Half for the warps that run, and half for the time that the slowest takes. */
-        const int64_t warps = pvi_ceil_div(items, WARP_THREADS) +
-                              pvi_round_up(items, PVI_BLOCK_THREADS) / WARP_THREADS;
+        const int64_t warps = pvi_ceil_div(items, PVI_WARP_THREADS) +
+                              pvi_round_up(items, PVI_BLOCK_THREADS) / PVI_WARP_THREADS;
         const int64_t cost = warps * (start_cost + pvi_ceil_div(count[axis], abreast));
         if (cost <= least_cost) {
             least_cost = cost;
