@@ -203,7 +203,7 @@ static bool make_rows_args(pvi_rows_args *args, const pvi_plan *plan, int lanes,
 static bool prefers_table(const pvi_plan *plan) {
     const pvi_rule *rule = &plan->rule;
     const bool is_narrow_bytes =
-        rule->from.bits == 8 && rule->to.bits <= 8 && pvi_plan_count(plan) >= BYTE_TABLE_COMPONENTS;
+        rule->from.bits == 8 && rule->to.bits <= 8 && pvi_plan_reaches(plan, BYTE_TABLE_COMPONENTS);
     return pvi_plan_is_table(plan) && (rule->from.bits < 8 || is_narrow_bytes);
 }
 

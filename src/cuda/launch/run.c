@@ -81,7 +81,7 @@ static pv_status run_launch(const pvi_plan *plan, bool over_bus, pv_stream strea
     /* Over the bus, only the tile kernel asks for whole chunks on the narrower side too. */
     if (!over_bus) {
         PVI_TRY(pvi_run_rows(plan, stream, &taken));
-        if (!taken && pvi_plan_count(plan) >= SPLIT_COMPONENTS) {
+        if (!taken && pvi_plan_reaches(plan, SPLIT_COMPONENTS)) {
             PVI_TRY(run_rows_and_ends(plan, stream, &taken));
         }
     }

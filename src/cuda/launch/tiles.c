@@ -504,7 +504,8 @@ static void set_turn(const builder *b, int turn) {
         inside *= tiles;
     }
     b->args->tiles = (uint32_t)inside;
-    b->args->block_tiles = (uint32_t)pvi_min(pvi_max(inside / BUSY_BLOCKS, 1), 4);
+    b->args->block_tiles =
+        (uint32_t)pvi_min(pvi_max(inside / BUSY_BLOCKS, pvi_cpu_is_always_large() ? 3 : 1), 4);
     if (getenv("PV_TUNE_TILES"))
         b->args->block_tiles = atoi(getenv("PV_TUNE_TILES")); // TUNING
 }
@@ -547,7 +548,7 @@ pv_status pvi_run_tiles(const pvi_plan *plan, pv_stream stream, bool *taken) {
     builder b = {.args = &args, .plan = plan, .tiling = &tiling};
     const bool is_wide = pvi_plan_is_wide(plan);
     b.shared_limit = LEAST_SHARED_BYTES;
-    if (pvi_plan_count(plan) >= LARGE_JOB) {
+    if (pvi_plan_reaches(plan, LARGE_JOB)) {
         PVI_TRY(pvi_tile_shared_limit(&b.shared_limit));
         b.shared_limit = (uint32_t)pvi_max(b.shared_limit, LEAST_SHARED_BYTES);
     }
