@@ -160,20 +160,30 @@ struct Item {
     }
 };
 
-/* Calls `action(line, done)` for each line, with `done` as 0, 1, ... `count` - 1 times `unit` bits.
+/* Calls `action(line, item)` for each of a thread's items, in a walk over `count` units of a line.
  */
 template <class Action>
-PVI_DEVICE void each_unit(const pvi_lines &lines, const pvi_walk &walk, const Tile &tile, int which,
-                          uint32_t thread, uint32_t count, uint32_t unit, Action action) {
+PVI_DEVICE void each_item(const pvi_lines &lines, const pvi_walk &walk, const Tile &tile, int which,
+                          uint32_t thread, uint32_t count, Action action) {
     PVI_NO_UNROLL
     for (uint32_t number = thread; number < walk.items; number += PVI_BLOCK_THREADS) {
         Line line = tile.first_line[which];
-        Item item(walk, tile, number, count, nullptr);
+        const Item item(walk, tile, number, count, nullptr);
         line.image += item.offset(lines.image_step);
         PVI_UNROLL
         for (int a = 0; a < PVI_BOX_AXES; a++) {
             line.global += lines.step[a] * item.index[a];
         }
+        action(line, item);
+    }
+}
+
+/* Calls `action(line, done)` for each line, with `done` as 0, 1, ... `count` - 1 times `unit` bits.
+ */
+template <class Action>
+PVI_DEVICE void each_unit(const pvi_lines &lines, const pvi_walk &walk, const Tile &tile, int which,
+                          uint32_t thread, uint32_t count, uint32_t unit, Action action) {
+    each_item(lines, walk, tile, which, thread, count, [&](Line line, Item item) {
         const uint32_t done_stride = walk.stride * unit & walk.strides[0];
         PVI_NO_UNROLL
         for (uint32_t done = item.chunk * unit; item.room > 0;
@@ -183,7 +193,7 @@ PVI_DEVICE void each_unit(const pvi_lines &lines, const pvi_walk &walk, const Ti
             line.image += static_cast<uint32_t>(walk.image_stride);
             done += done_stride;
         }
-    }
+    });
 }
 
 template <class Action>
@@ -265,16 +275,30 @@ PVI_DEVICE void copy_out_ends(const pvi_lines &lines, const pvi_line_ends &ends,
               });
 }
 
+/* For lines that are whole chunks. */
+PVI_DEVICE void copy_out_chunks(const pvi_lines &lines, const Tile &tile, const uint8_t *shared,
+                                uint32_t thread) {
+    const pvi_walk &walk = lines.walk;
+    const uint32_t chunks = tile.first_line[Tile::out].length / PVI_CHUNK_BITS;
+    each_item(lines, walk, tile, Tile::out, thread, chunks, [&](Line line, Item item) {
+        const uint32_t along = walk.stride * 16 & walk.strides[0];
+        const int64_t global_pitch = (walk.global_stride >> 3) + along;
+        const uint32_t image_pitch = static_cast<uint32_t>(walk.image_stride) / 8 + along;
+        int64_t global = (line.global >> 3) + int64_t{item.chunk} * 16;
+        uint32_t image = line.image / 8 + item.chunk * 16;
+        PVI_NO_UNROLL
+        for (; item.room > 0; item.room -= static_cast<int32_t>(walk.stride)) {
+            store(lines.data + global, load<Chunk>(shared + image));
+            global += global_pitch;
+            image += image_pitch;
+        }
+    });
+}
+
 PVI_DEVICE void copy_out(const pvi_lines &lines, const pvi_line_ends &ends, const Tile &tile,
                          const uint8_t *shared, uint32_t thread) {
     if (ends.unit_bits == 0) {
-        each_chunk(lines, tile, Tile::out, thread, [&](Line line, uint32_t done) {
-            if (done < line.length) {
-                store(lines.data + ((line.global + done) >> 3),
-                      load<Chunk>(shared + (line.image + done) / 8));
-            }
-        });
-        return;
+        return copy_out_chunks(lines, tile, shared, thread);
     }
     if (tile.box.has_heads || tile.box.has_tails) {
         if (ends.unit_bits == 32) {

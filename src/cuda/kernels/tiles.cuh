@@ -175,11 +175,40 @@ template <int N, class Real> struct TilesKernel {
         return value;
     }
 
+    /* Blocks along one axis have many entries for a tile, and so are worth a loop of their own. */
+    static PVI_DEVICE void stage_along_axis(const Args &args, const Tile &tile, int which,
+                                            uint8_t *entries, uint32_t thread) {
+        const pvi_kernel_param &param = args.param[which];
+        const pvi_param_image &image = args.image[which];
+        const auto axis = static_cast<int>(image.first_axis);
+        const auto bit_of = [&](uint32_t entry) {
+            const uint32_t within = lesser(entry << image.shift[axis], tile.box.extent[axis] - 1);
+            return tile.param_bit[which] +
+                   param_offset(param, axis, tile.box.origin[axis] + within);
+        };
+        PVI_NO_UNROLL
+        for (uint32_t i = thread; i < image.count; i += 2 * PVI_BLOCK_THREADS) {
+            const uint32_t next = i + PVI_BLOCK_THREADS;
+            uint32_t codes[2];
+            float values[2];
+            load_params(param.source, bit_of(i), bit_of(next) - bit_of(i), 2, codes);
+            decode_params(param.source.format, codes, values);
+            store(entries + i * sizeof(float), values[0]);
+            if (next < image.count) {
+                store(entries + next * sizeof(float), values[1]);
+            }
+        }
+    }
+
     static PVI_DEVICE void stage_params(const Args &args, const Tile &tile, uint8_t *shared,
                                         uint32_t thread) {
         PVI_UNROLL
         for (int which = 0; which < PVI_GLOBAL_SCALE; which++) {
             uint8_t *entries = shared + args.image[which].start_byte;
+            if (args.image[which].is_simple) {
+                stage_along_axis(args, tile, which, entries, thread);
+                continue;
+            }
             PVI_NO_UNROLL
             for (uint32_t i = thread; i < args.image[which].count; i += PVI_BLOCK_THREADS) {
                 store(entries + i * sizeof(Real), stage_entry(args, tile, which, i));

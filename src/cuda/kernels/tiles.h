@@ -18,11 +18,11 @@ enum {
     PVI_BOX_AXES = 4,
     PVI_MAX_LANES = 16,
     PVI_WIDE_LANES = 8,
-    PVI_MAX_BLOCK_TILES = 6,
+    PVI_MAX_BLOCK_TILES = 4,
     PVI_SECTOR_BITS = 256,        /* memory moves in these */
     PVI_WIDEST_MERGE = 16,        /* of the streams that can be written at any bit */
     PVI_LOOKUP_BITS = 4,          /* the widest source whose results come as a table */
-    PVI_TILE_HEADER_BYTES = 3184, /* shared memory starts with the tables and the block's tiles */
+    PVI_TILE_HEADER_BYTES = 2896, /* shared memory starts with the tables and the block's tiles */
     PVI_IMAGE_MARGIN_BYTES = 32   /* loads may stray this far past either end of an image */
 };
 
@@ -119,10 +119,11 @@ typedef struct pvi_param_image {
     uint32_t lane_shift; /* log2 of the indices from one of a slot's entries to the next */
     uint32_t axes;       /* bit a: it has several entries on the box's axis a */
     uint32_t first_axis;
+    uint32_t is_simple;        /* on one axis, in one group, and with no global scale */
     pvi_divisor group_entries; /* those of one lane */
     pvi_divisor entries[PVI_BOX_AXES];
-    uint8_t shift[PVI_BOX_AXES];
-    uint16_t step[PVI_BOX_AXES]; /* in bytes, as is `lane` */
+    uint32_t shift[PVI_BOX_AXES];
+    uint32_t step[PVI_BOX_AXES]; /* in bytes, as is `lane` */
     uint16_t lane[PVI_MAX_LANES];
 } pvi_param_image;
 

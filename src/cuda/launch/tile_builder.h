@@ -1,0 +1,60 @@
+/* What the files that fill in the tile kernel's arguments share. */
+#ifndef PVI_CUDA_LAUNCH_TILE_BUILDER_H
+#define PVI_CUDA_LAUNCH_TILE_BUILDER_H
+
+#include "cuda/launch/launch.h"
+#include "cuda/launch/tiling.h"
+
+typedef struct pvi_tile_builder {
+    pvi_tiles_args *args;
+    const pvi_plan *plan;
+    const pvi_tiling *tiling;
+    int axes[PVI_KERNEL_AXES]; /* the plan's axis for each of the kernel's, or -1 */
+    int stride_axis;           /* of the slots' walk */
+    int lane_spacing;          /* between the lanes, along their axis */
+    int64_t used_bytes;
+    uint32_t shared_limit;
+} pvi_tile_builder;
+
+static inline int64_t pvi_tile_on(const pvi_tile_builder *b, int i) {
+    return b->axes[i] < 0 ? 1 : b->tiling->tile[b->axes[i]];
+}
+
+/* Returns the first byte. */
+static inline int64_t pvi_tile_reserve(pvi_tile_builder *b, int64_t bytes) {
+    const int64_t first = b->used_bytes;
+    b->used_bytes += pvi_round_up(bytes, PVI_CHUNK_BITS / 8) + PVI_IMAGE_MARGIN_BYTES;
+    return first;
+}
+
+/* Whether lanes are written one by one, each as a whole unit. */
+static inline bool pvi_tile_writes_units(const pvi_tile_builder *b) {
+    const pvi_tiling *tiling = b->tiling;
+    return !tiling->writes_dense && !tiling->merges_rows && !tiling->keeps_gaps &&
+           !b->plan->low_is_dst && tiling->out.width >= 8 && pvi_is_power_of_two(tiling->out.width);
+}
+
+/* A lane's distance from its slot's first, given steps on the plan's axes. */
+static inline int64_t pvi_tile_lane_offset(const pvi_tile_builder *b, const int64_t *step,
+                                           int lane) {
+    return (lane & (b->tiling->minor_lanes - 1)) * step[0] +
+           (int64_t)(lane >> b->args->minor_shift) * b->lane_spacing * step[b->tiling->lane_axis];
+}
+
+/* ---- tile_lines.c ---- */
+
+/* Lays out a side's image, and gives its steps on the plan's axes. */
+void pvi_tile_set_lines(pvi_tile_builder *b, pvi_lines *lines, const pvi_side *side, bool congruent,
+                        int64_t image_step[PVI_KERNEL_AXES]);
+
+/* ---- tile_access.c: these add steps to the program, so the rule's go between the two ---- */
+
+void pvi_tile_set_inputs(pvi_tile_builder *b);
+void pvi_tile_set_output(pvi_tile_builder *b);
+
+/* ---- tile_params.c ---- */
+
+/* False for blocks too long for the kernel to index. */
+bool pvi_tile_set_params(pvi_tile_builder *b);
+
+#endif
