@@ -36,7 +36,7 @@ enum pv_method_code {
     PV_METHOD_MINMAX = 1,
     /** OCP microscaling: `2^(floor(log2 amax) - floor(log2 qmax))`. */
     PV_METHOD_MX = 2,
-    /** `2^ceil(log2(amax / qmax))`, which never clips. */
+    /** `2^ceil(log2(amax / qmax))`, which leaves room for the largest value. */
     PV_METHOD_POW2 = 3
 };
 

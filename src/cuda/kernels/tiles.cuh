@@ -296,6 +296,24 @@ template <int N, class Real> struct TilesKernel {
         return clipped;
     }
 
+    /* Places `count` tiles from number `first` on, and fills the tables. */
+    static PVI_DEVICE void prepare(const Args &args, TileHeader &header, uint32_t first,
+                                   uint32_t count, uint32_t thread) {
+        const uint32_t which = thread % PVI_WARP_THREADS;
+        if (which < count && thread / PVI_WARP_THREADS < Tile::part_count) {
+            header.tiles[which].set_part(args, first + which, thread / PVI_WARP_THREADS);
+        }
+        /* Those threads are busy, so the tables start from the other end. */
+        const uint32_t entry = PVI_BLOCK_THREADS - 1 - thread;
+        if (args.has_lookup && entry < 2 << PVI_LOOKUP_BITS) {
+            header.tables.by_code[entry] = args.extra.lookup[entry];
+        }
+        if (args.program.needs_tables) {
+            fill_tables(args.program.rule, args.extra.levels.value, args.extra.levels.code,
+                        header.tables, entry);
+        }
+    }
+
     static PVI_DEVICE void run(const Args &args, uint32_t block, uint8_t *shared) {
         TileHeader &header = *reinterpret_cast<TileHeader *>(shared);
         const uint32_t first = block * args.block_tiles;
@@ -303,19 +321,7 @@ template <int N, class Real> struct TilesKernel {
         PerThread<uint32_t> clipped;
         for (const uint32_t thread : Threads()) {
             clipped[thread] = 0;
-            const uint32_t which = thread % PVI_WARP_THREADS;
-            if (which < count && thread / PVI_WARP_THREADS < Tile::part_count) {
-                header.tiles[which].set_part(args, first + which, thread / PVI_WARP_THREADS);
-            }
-            /* Those threads are busy, so the tables start from the other end. */
-            const uint32_t entry = PVI_BLOCK_THREADS - 1 - thread;
-            if (args.has_lookup && entry < 2 << PVI_LOOKUP_BITS) {
-                header.tables.by_code[entry] = args.extra.lookup[entry];
-            }
-            if (args.program.needs_tables) {
-                fill_tables(args.program.rule, args.extra.levels.value, args.extra.levels.code,
-                            header.tables, entry);
-            }
+            prepare(args, header, first, count, thread);
         }
         /* Round i fetches tile i, writes out tile i - 1 while that arrives, and converts tile i. */
         PVI_NO_UNROLL

@@ -245,7 +245,7 @@ template <int N, int From, int To, class Real> struct Vector {
     }
 
     /* Returns the lanes that were clipped. One flat switch, so that it becomes one jump. */
-    template <class Source> // NOLINTNEXTLINE(readability-function-cognitive-complexity): as above
+    template <class Source> // NOLINTNEXTLINE(readability-function-*): as above
     PVI_DEVICE uint32_t run(const pvi_program &program, const Tables &tables, const Source &source,
                             uint32_t first_step = 0) {
         constexpr bool on_integers = !wide && may_be<From, 1, 32>;

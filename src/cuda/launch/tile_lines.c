@@ -28,7 +28,7 @@ static void set_ends(const pvi_tile_builder *b, int64_t span, int64_t *count) {
     }
     const int64_t unit = pvi_min(pvi_max(alignment, 8), 32);
     ends->unit_bits = alignment < 8 ? 1 : (uint32_t)unit;
-    ends->is_short = span <= 2 * PVI_SECTOR_BITS;
+    ends->is_short = span <= 2 * (int64_t)PVI_SECTOR_BITS;
     ends->units = (uint32_t)pvi_ceil_div(
         ends->is_short ? span + (alignment < 8 ? 7 : 0) : PVI_SECTOR_BITS, unit);
     walk_lines(&ends->walk, &b->args->out, count, ends->units);
