@@ -128,6 +128,18 @@ static inline void pv_dl_set_axis_(pv_view *view, int32_t axis, int64_t extent, 
     view->pitch_bits[axis] = (uint8_t)(step_bits & 7);
 }
 
+/* CuPy 14 divides a negative stride by the item's size as an unsigned number. Multiplied back, such
+ * a stride wraps round to the true one; taken as it stands, it would overflow. */
+static inline int64_t pv_dl_stride_(int64_t stride, int64_t item_bits) {
+    const int64_t item_bytes = item_bits / 8;
+    if (stride <= 0 || item_bytes < 2 || (uint64_t)stride > UINT64_MAX / (uint64_t)item_bytes) {
+        return stride;
+    }
+    const uint64_t bytes_back = 0 - (uint64_t)stride * (uint64_t)item_bytes;
+    const bool wrapped = bytes_back >> 48 == 0 && bytes_back % (uint64_t)item_bytes == 0;
+    return wrapped ? -(int64_t)bytes_back / item_bytes : stride;
+}
+
 /* A vector's lanes become a last axis. `padded` rounds each vector up to whole bytes. */
 static inline pv_status pv_dl_import_axes_(pv_view *view, const DLTensor *tensor, bool padded) {
     const int lanes = tensor->dtype.lanes;
@@ -148,8 +160,10 @@ static inline pv_status pv_dl_import_axes_(pv_view *view, const DLTensor *tensor
     int64_t step_bits = item_bits;
     for (int32_t axis = tensor->ndim - 1; axis >= 0; axis--) {
         const int64_t inner_extent = axis + 1 < tensor->ndim ? tensor->shape[axis + 1] : 1;
-        if (tensor->strides ? __builtin_mul_overflow(item_bits, tensor->strides[axis], &step_bits)
-                            : __builtin_mul_overflow(step_bits, inner_extent, &step_bits)) {
+        if (tensor->strides
+                ? __builtin_mul_overflow(item_bits, pv_dl_stride_(tensor->strides[axis], item_bits),
+                                         &step_bits)
+                : __builtin_mul_overflow(step_bits, inner_extent, &step_bits)) {
             return PV_DL_FAIL_(PV_ERR_RANGE, "the tensor's step on axis %d overflows", axis);
         }
         pv_dl_set_axis_(view, axis, tensor->shape[axis], step_bits);

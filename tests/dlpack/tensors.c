@@ -39,6 +39,18 @@ static void imports_an_offset_and_null_strides(void **state) {
     assert_holds(&view, (const double[]){2, 3, 4, 5}, 4);
 }
 
+static void imports_a_negative_stride_that_was_divided_as_unsigned(void **state) {
+    (void)state;
+    int64_t stride = (int64_t)((uint64_t)-8 / sizeof numbers[0]);
+    DLTensor tensor =
+        tensor_of(&numbers[5], (DLDataType){kDLInt, 32, 1}, 1, (int64_t[]){3}, &stride);
+    pv_view view;
+    assert_ok(pv_view_from_dltensor(&view, &tensor));
+    assert_holds(&view, (const double[]){5, 3, 1}, 3);
+    stride /= 2;
+    assert_refused(pv_view_from_dltensor(&view, &tensor), PV_ERR_RANGE, "axis 0 overflows");
+}
+
 static void imports_scalars_and_empty_tensors(void **state) {
     (void)state;
     pv_view view;
@@ -294,6 +306,7 @@ static void versioned_tensors_keep_their_flags(void **state) {
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(imports_an_offset_and_null_strides),
+        cmocka_unit_test(imports_a_negative_stride_that_was_divided_as_unsigned),
         cmocka_unit_test(imports_scalars_and_empty_tensors),
         cmocka_unit_test(imports_packed_elements_and_lanes),
         cmocka_unit_test(refuses_tensors_by_name),
