@@ -29,7 +29,9 @@ static bool has(const job_spec *spec, int role) {
 static double step(const job_spec *spec, double value) {
     const bool wide = pv_dtype_bits(model_src_type(spec)) == 64 ||
                       pv_dtype_bits(model_dst_type(spec)) == 64 || (spec->flags & PV_MATH_F64);
-    return wide ? value : (double)(float)value;
+    /* Through memory, because GCC 12 can drop a rounding that is widened again at once. */
+    volatile float narrow = (float)value;
+    return wide ? value : narrow;
 }
 
 static double apply_scale(const job_spec *spec, double x, const double *param) {
