@@ -92,7 +92,8 @@ typedef struct pv_options {
     const pv_view *low_bits;
 
     /** A rank-0, aligned `u64` view, addressable like a parameter. The call atomically adds the
-     * number of components that were NaN or out of range after rounding. */
+     * number of components that were NaN or out of range after rounding. Calls that share a counter
+     * at the same time must all run on the CPU, or all on one GPU. */
     const pv_view *clipped;
 
     uint64_t seed;        /**< Keys stochastic rounding. */
