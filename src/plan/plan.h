@@ -89,16 +89,6 @@ PVI_INLINE bool pvi_next_index(int64_t *index, const int64_t *extent, int first_
     return false;
 }
 
-/* Whether an operand is the same for every element. */
-PVI_INLINE bool pvi_operand_is_uniform(const pvi_operand *operand, int rank) {
-    for (int axis = 0; axis < rank; axis++) {
-        if (operand->step[axis] != 0) {
-            return false;
-        }
-    }
-    return true;
-}
-
 /* ---- lower.c: from views to a plan ---- */
 
 /* Starts a plan over the extents of a valid view that is not empty. It sets all but the rule and
