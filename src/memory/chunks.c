@@ -1,5 +1,6 @@
 #include "memory/chunks.h"
 
+#include "base/order.h"
 #include "plan/scales.h"
 
 enum {
@@ -77,7 +78,7 @@ static bool cut(pvi_chunks *chunks, bool whole_blocks, int64_t budget_bytes) {
 bool pvi_chunks_cut(pvi_chunks *chunks, const pvi_plan *plan, int side, bool whole_blocks,
                     int64_t slot_bytes) {
     *chunks = (pvi_chunks){.plan = plan, .side = side};
-    pvi_axes_by_step(plan, side, chunks->order);
+    pvi_order_by_step(chunks->order, plan->operand[side].step, plan->rank);
     const int64_t most = slot_bytes - SLACK_BYTES;
     const int64_t wanted = pvi_max(pvi_side_bytes(plan, side) / STAGES, slot_bytes / STAGES);
     return cut(chunks, whole_blocks, pvi_min(wanted, most)) || cut(chunks, whole_blocks, most);

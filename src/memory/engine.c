@@ -1,5 +1,6 @@
 #include "memory/engine.h"
 
+#include "base/order.h"
 #include "memory/side.h"
 
 /* The engine takes 2 to 5 ns for a row, however short; the bus carries about 40 bytes in each. */
@@ -88,7 +89,7 @@ uint32_t pvi_interleaved_pieces(const pvi_plan *plan, int role) {
 static bool skips_a_page(const pvi_plan *plan, int role) {
     const pvi_operand *operand = &plan->operand[role];
     int order[PVI_MAX_AXES];
-    pvi_axes_by_step(plan, role, order);
+    pvi_order_by_step(order, operand->step, plan->rank);
     int64_t span_bits = operand->format.bits;
     for (int place = 0; place < plan->rank; place++) {
         const int64_t step = pvi_abs(operand->step[order[place]]);

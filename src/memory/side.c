@@ -35,14 +35,3 @@ void pvi_side_copy_on_cpu(const pvi_side_copies *copies) {
         pvi_cpu_run(&copies->plan[piece]);
     }
 }
-
-void pvi_axes_by_step(const pvi_plan *plan, int role, int order[PVI_MAX_AXES]) {
-    const int64_t *step = plan->operand[role].step;
-    for (int axis = 0; axis < plan->rank; axis++) {
-        int place = axis;
-        for (; place > 0 && pvi_abs(step[order[place - 1]]) > pvi_abs(step[axis]); place--) {
-            order[place] = order[place - 1];
-        }
-        order[place] = axis;
-    }
-}

@@ -31,7 +31,4 @@ void pvi_side_rebase(pvi_plan *plan, int side, const uint8_t *old_buffer, uint8_
 /* Makes the copies on the CPU. */
 void pvi_side_copy_on_cpu(const pvi_side_copies *copies);
 
-/* The plan's axes in the order of an operand's steps, shortest first. */
-void pvi_axes_by_step(const pvi_plan *plan, int role, int order[PVI_MAX_AXES]);
-
 #endif

@@ -1,5 +1,7 @@
 #include "view/overlap.h"
 
+#include "base/order.h"
+
 /* Few enough pairs of elements to compare one by one. */
 enum {
     MAX_PAIRS = 1024
@@ -24,18 +26,18 @@ static bool is_whole_bytes(const pv_view *view) {
 
 static footprint footprint_of(const pv_view *view, int64_t first_bit) {
     footprint print = {.first_bit = first_bit, .width_bits = pv_dtype_bits(view->dtype)};
+    int64_t step[PV_MAX_RANK];
+    int order[PV_MAX_RANK];
     for (int axis = 0; axis < view->rank; axis++) {
-        const int64_t step = pvi_abs(pv_view_step_bits(view, axis));
-        if (view->extent[axis] == 1 || step == 0) {
-            continue;
+        step[axis] = pvi_abs(pv_view_step_bits(view, axis));
+    }
+    pvi_order_by_step(order, step, view->rank);
+    for (int place = view->rank - 1; place >= 0; place--) {
+        const int axis = order[place];
+        if (view->extent[axis] > 1 && step[axis] != 0) {
+            print.step[print.rank] = step[axis];
+            print.extent[print.rank++] = view->extent[axis];
         }
-        int place = print.rank++;
-        for (; place > 0 && print.step[place - 1] < step; place--) {
-            print.step[place] = print.step[place - 1];
-            print.extent[place] = print.extent[place - 1];
-        }
-        print.step[place] = step;
-        print.extent[place] = view->extent[axis];
     }
     /* A run with no gaps counts as one wide element, whose bytes widen_to_bytes() finds exactly. */
     while (print.rank > 0 && print.step[print.rank - 1] <= print.width_bits) {
