@@ -17,7 +17,6 @@ enum {
 };
 
 static atomic_int chosen = NOT_CHOSEN;
-static atomic_bool always_large;
 
 const char *pvi_isa_name(pvi_isa isa) {
     static const char *const names[PVI_ISA_COUNT] = {"scalar", "neon", "avx2", "avx512"};
@@ -99,14 +98,6 @@ const pvi_kernels *pvi_kernels_current(void) {
 
 void pvi_isa_cap(pvi_isa cap) {
     atomic_store_explicit(&chosen, best_under((int)cap), memory_order_relaxed);
-}
-
-void pvi_cpu_treat_as_large(bool always) {
-    atomic_store_explicit(&always_large, always, memory_order_relaxed);
-}
-
-bool pvi_cpu_is_always_large(void) {
-    return atomic_load_explicit(&always_large, memory_order_relaxed);
 }
 
 const char *pv_isa(void) {

@@ -25,10 +25,4 @@ pvi_isa pvi_isa_current(void);
 /* For tests: replaces the cap, for every thread. */
 void pvi_isa_cap(pvi_isa cap);
 
-/* For tests: makes jobs of any size take the paths that only pay on large ones (tables, streaming
- * stores, and as many threads as were asked for). */
-void pvi_cpu_treat_as_large(bool always);
-
-bool pvi_cpu_is_always_large(void);
-
 #endif

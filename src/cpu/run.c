@@ -1,7 +1,7 @@
 /* Running a plan: on how many threads, and in what parts. */
+#include "base/large.h"
 #include "cpu/cpu.h"
 #include "cpu/direct.h"
-#include "cpu/isa.h"
 #include "cpu/reference.h"
 #include "cpu/threads.h"
 #include "cpu/work.h"
@@ -102,7 +102,7 @@ __attribute__((noinline)) static void copy_as_bytes(const pvi_plan *plan) {
 }
 
 void pvi_cpu_run(const pvi_plan *plan) {
-    if (!pvi_cpu_is_always_large() && pvi_run_direct_rows(plan)) {
+    if (!pvi_is_always_large() && pvi_run_direct_rows(plan)) {
         return;
     }
     (is_packed_copy(plan) ? copy_as_bytes : measure_and_run)(plan);

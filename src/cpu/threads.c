@@ -4,7 +4,7 @@
 
 #include "base/fpenv.h"
 #include "base/integers.h"
-#include "cpu/isa.h"
+#include "base/large.h"
 
 #include <omp.h>
 #include <pthread.h>
@@ -43,7 +43,7 @@ __attribute__((constructor)) static void watch_for_forks(void) {
 
 int pvi_thread_count(int asked, int64_t bytes) {
     const int64_t useful = bytes / (asked > 0 ? BYTES_FOR_ASKED_THREAD : BYTES_FOR_CHOSEN_THREAD);
-    const bool forced = asked > 0 && pvi_cpu_is_always_large();
+    const bool forced = asked > 0 && pvi_is_always_large();
     if (asked == 1 || (useful < 2 && !forced) || !may_use_threads || omp_in_parallel()) {
         return 1;
     }

@@ -1,6 +1,6 @@
 #include "cpu/work.h"
 
-#include "cpu/isa.h"
+#include "base/large.h"
 #include "cpu/threads.h"
 
 enum {
@@ -19,7 +19,7 @@ void pvi_work_measure(pvi_work *work, const pvi_plan *plan) {
     const int64_t bytes = pvi_min(count / 8, INT64_MAX / 128) * bits;
     work->plan = plan;
     work->threads = pvi_thread_count(plan->threads, bytes);
-    if (bytes >= HUGE_BYTES || pvi_cpu_is_always_large()) {
+    if (bytes >= HUGE_BYTES || pvi_is_always_large()) {
         work->size = PVI_JOB_HUGE;
     } else if (bytes >= LARGE_BYTES) {
         work->size = PVI_JOB_LARGE;
@@ -30,7 +30,7 @@ void pvi_work_measure(pvi_work *work, const pvi_plan *plan) {
 
 int64_t pvi_work_part_size(const pvi_work *work) {
     return pvi_max(pvi_plan_count(work->plan) / work->threads / PARTS_PER_THREAD,
-                   pvi_cpu_is_always_large() ? PVI_GROUP : MIN_PART_COUNT);
+                   pvi_is_always_large() ? PVI_GROUP : MIN_PART_COUNT);
 }
 
 int64_t pvi_work_divide(pvi_work *work, bool in_dst_order) {

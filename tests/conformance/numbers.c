@@ -4,7 +4,7 @@
 #include "conformance/number_cases.h"
 
 #include "base/integers.h"
-#include "cpu/isa.h"
+#include "base/large.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -166,9 +166,9 @@ static void numbers_in_short_rows(void **state) {
 
 static void numbers_in_long_rows(void **state) {
     (void)state;
-    pvi_cpu_treat_as_large(true);
+    pvi_treat_as_large(true);
     run_cases(1091);
-    pvi_cpu_treat_as_large(false);
+    pvi_treat_as_large(false);
 }
 
 static void every_byte_survives_as_one_bit_samples(void **state) {

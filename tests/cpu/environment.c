@@ -1,5 +1,5 @@
 /* What a call takes from its caller: no floating-point settings, no heap, and little stack. */
-#include "cpu/isa.h"
+#include "base/large.h"
 #include "groups.h"
 #include "jobs.h"
 
@@ -85,13 +85,13 @@ static void the_callers_settings_change_nothing(void **state) {
     for (int run = 0; run < 6; run++) {
         const pv_options opt = {.scale = PV_VALUE(0.75), .threads = run % 2 ? 3 : 1};
         memset(dst.buffer->host, 0, (size_t)dst.buffer->size_bytes);
-        pvi_cpu_treat_as_large(run % 2);
+        pvi_treat_as_large(run % 2);
         set_everywhere(modes[run / 2], true);
         const uint64_t before = get_control();
         const pv_status status = pv_promote(&dst.view, &src.view, &opt, NULL);
         const uint64_t after = get_control();
         set_everywhere(FE_TONEAREST, false);
-        pvi_cpu_treat_as_large(false);
+        pvi_treat_as_large(false);
         assert_ok(status);
         assert_int_equal(after, before);
         for (size_t i = 0; i < COUNT; i++) {

@@ -1,5 +1,5 @@
 /* Jobs of many boxes, tiles, cells and parts, which the random tests are too small to reach. */
-#include "cpu/isa.h"
+#include "base/large.h"
 #include "groups.h"
 #include "jobs.h"
 
@@ -10,11 +10,11 @@
 
 /* Once as its size would have it, and once with streaming stores and threads that share bytes. */
 static void check_at_both_sizes(job *work, const char *name) {
-    pvi_cpu_treat_as_large(false);
+    pvi_treat_as_large(false);
     assert_as_reference(work, name, (const int[]){0}, 1);
-    pvi_cpu_treat_as_large(true);
+    pvi_treat_as_large(true);
     assert_as_reference(work, name, (const int[]){1, 3}, 2);
-    pvi_cpu_treat_as_large(false);
+    pvi_treat_as_large(false);
 }
 
 typedef struct layout_case {

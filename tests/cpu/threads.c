@@ -1,6 +1,6 @@
 /* When threads are used, and that they are safe after a fork and inside the caller's own. */
 #include "cpu/threads.h"
-#include "cpu/isa.h"
+#include "base/large.h"
 #include "groups.h"
 #include "support/support.h"
 
@@ -55,7 +55,7 @@ static void a_forked_child_finishes(void **state) {
     (void)state;
     uint8_t *bytes = new_bytes(COUNT);
     uint16_t *words = new_bytes(2 * (int64_t)COUNT);
-    pvi_cpu_treat_as_large(true);
+    pvi_treat_as_large(true);
     assert_int_equal(pvi_thread_count(4, COUNT), 4);
     assert_true(converts(bytes, words));
     const pid_t child = fork();
@@ -63,7 +63,7 @@ static void a_forked_child_finishes(void **state) {
         alarm(DEADLINE_SECONDS);
         _exit(converts(bytes, words) ? 0 : 1);
     }
-    pvi_cpu_treat_as_large(false);
+    pvi_treat_as_large(false);
     int status = -1;
     assert_int_equal(waitpid(child, &status, 0), child);
     assert_int_equal(status, 0);

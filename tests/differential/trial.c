@@ -1,7 +1,7 @@
 /* Runs a trial on each back end, and compares all its memory with what the oracle leaves. */
 #include "differential/trial.h"
 
-#include "cpu/isa.h"
+#include "base/large.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -209,7 +209,7 @@ int pvt_trial_run(const pvt_trial *trial) {
     call = bind(trial, &wanted, false);
     pvt_oracle_run(&call);
 
-    pvi_cpu_treat_as_large(trial->as_large);
+    pvi_treat_as_large(trial->as_large);
     const int failures = run_on_backends(trial, &before, &wanted);
     free_image(&before);
     free_image(&wanted);

@@ -19,7 +19,7 @@ typedef struct pvt_trial {
     int region_of[PVT_ROLE_COUNT];
     int64_t start_byte[PVT_ROLE_COUNT]; /* of each view's `data` in its region */
     pvt_region region[PVT_ROLE_COUNT];
-    bool as_large;  /* see pvi_cpu_treat_as_large() */
+    bool as_large;  /* see pvi_treat_as_large() */
     double typical; /* the size of the entries of a scale view */
     pvt_rng data_rng;
 } pvt_trial;

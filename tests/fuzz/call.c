@@ -5,7 +5,7 @@
 #include "support/support.h"
 
 #include "base/integers.h"
-#include "cpu/isa.h"
+#include "base/large.h"
 
 #include <math.h>
 #include <sanitizer/asan_interface.h>
@@ -328,7 +328,7 @@ static void check_reshaping(reader *in, const pvt_call *call) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     reader in = {data, size};
     pvt_call call = {0};
-    pvi_cpu_treat_as_large(take(&in, 1) & 1);
+    pvi_treat_as_large(take(&in, 1) & 1);
     take_call(&in, &call);
     check_reshaping(&in, &call);
     if (call.op <= PV_OP_COPY) {

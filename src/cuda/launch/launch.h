@@ -3,12 +3,12 @@
 #ifndef PVI_CUDA_LAUNCH_LAUNCH_H
 #define PVI_CUDA_LAUNCH_LAUNCH_H
 
-#include "cpu/isa.h"
+#include "base/large.h"
 #include "cuda/kernels/program.h"
 
 /* Whether a plan is large enough for a path that only pays then; the tests can make any plan so. */
 static inline bool pvi_plan_reaches(const pvi_plan *plan, int64_t components) {
-    return pvi_plan_count(plan) >= components || pvi_cpu_is_always_large();
+    return pvi_plan_count(plan) >= components || pvi_is_always_large();
 }
 
 /* ---- program.c ---- */

@@ -160,7 +160,7 @@ static void set_turn(const pvi_tile_builder *b, int turn) {
     }
     b->args->tiles = (uint32_t)inside;
     b->args->block_tiles = (uint32_t)pvi_min(
-        pvi_max(inside / BUSY_BLOCKS, pvi_cpu_is_always_large() ? 3 : 1), PVI_MAX_BLOCK_TILES);
+        pvi_max(inside / BUSY_BLOCKS, pvi_is_always_large() ? 3 : 1), PVI_MAX_BLOCK_TILES);
 }
 
 /* Rows that were merged although each has its own scale: if their length is odd, a tile would need

@@ -245,7 +245,7 @@ static int64_t tile_size(const pvi_tiling *tiling) {
 
 static int64_t enough_size(const pvi_tiling *tiling) {
     return pvi_max((int64_t)PVI_BLOCK_THREADS * tiling->lanes,
-                   pvi_plan_count(tiling->plan) / (pvi_cpu_is_always_large() ? 4 : BUSY_TILES));
+                   pvi_plan_count(tiling->plan) / (pvi_is_always_large() ? 4 : BUSY_TILES));
 }
 
 /* Leaves alone the axes whose bits are set in `closed`. */
