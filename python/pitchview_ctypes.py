@@ -75,6 +75,7 @@ class Buffer(c.Structure):
         ("view", View),
         ("memory", c.c_void_p),
         ("size_bytes", c.c_int64),
+        ("reserved", c.c_uint64 * 4),
         ("private_", c.c_uint64 * 4),
     )
 

@@ -19,6 +19,7 @@ typedef struct pv_buffer {
     pv_view view;         /**< The array. The caller may reshape it in place. */
     void *memory;         /**< The start of the allocation, or NULL if it is empty. */
     int64_t size_bytes;   /**< Its length, with the last row's padding. */
+    uint64_t reserved[4]; /**< Zero. */
     uint64_t private_[4]; /**< The library's record of how to release it. */
 } pv_buffer;
 
@@ -41,7 +42,8 @@ PV_API pv_status pv_alloc_async(pv_buffer *buffer, pv_dtype dtype, int32_t devic
 
 /** Page-locks the bytes that a #PV_HOST view spans, so that GPUs reach them without staging.
  * `buffer->view` is the same array, as #PV_PINNED. The memory stays the caller's: pv_free() only
- * unpins it, and must come before the caller frees it. */
+ * unpins it, and must come before the caller frees it. `view` must not be `&buffer->view`, which
+ * is refused with `*buffer` left alone. */
 PV_API pv_status pv_pin(pv_buffer *buffer, const pv_view *view);
 
 /** Releases what a buffer owns and zeroes it. NULL and a zeroed buffer are allowed, and so is a

@@ -78,14 +78,14 @@ enum pv_path {
 
 /** How a call would run. */
 typedef struct pv_explanation {
-    int32_t path;         /**< One of #pv_path. */
-    int32_t device;       /**< The GPU that would run it, or -1 for the CPU. */
-    int32_t rank;         /**< The axes left after merging. */
-    uint8_t staged;       /**< 1 if pageable memory would cross the bus through staging. */
-    uint8_t temporary;    /**< 1 if overlap would take a full-size temporary. */
-    uint8_t reserved8[2]; /**< Zero. */
-    int64_t row_length;   /**< Components along the innermost merged axis. */
-    uint64_t reserved[4]; /**< Zero. */
+    int32_t path;              /**< One of #pv_path. */
+    int32_t device;            /**< The GPU that would run it, or -1 for the CPU. */
+    int32_t rank;              /**< The axes left after merging. */
+    uint8_t staged;            /**< 1 if pageable memory would cross the bus through staging. */
+    uint8_t temporary;         /**< 1 if overlap would take a full-size temporary. */
+    uint8_t reserved_bytes[2]; /**< Zero. */
+    int64_t row_length;        /**< Components along the innermost merged axis. */
+    uint64_t reserved[4];      /**< Zero. */
 } pv_explanation;
 
 /** Checks and plans a call as pv_run() would, and reports the plan in `*out`. It touches neither

@@ -11,7 +11,8 @@
  * fails. Each leaves the thread's current device as it was, and waits only where it says so.
  * @{ */
 
-/** A `cudaStream_t`, with no cast. NULL is CUDA's legacy default stream. */
+/** A `cudaStream_t`, with no cast. NULL is CUDA's legacy default stream, however the program was
+ * compiled: that of the GPU where a call runs, or of the current GPU for the calls on events. */
 typedef struct CUstream_st *pv_stream;
 
 /** A `cudaEvent_t`, with no cast. */

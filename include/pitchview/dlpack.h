@@ -106,6 +106,7 @@ static inline pv_status pv_dl_export_type_(DLDataType *out, pv_dtype dtype) {
     return PV_DL_FAIL_(PV_ERR_TYPE, "DLPack has no %s; %s", pv_dtype_name(dtype, name), way_out);
 }
 
+/* For the spaces up to PV_MANAGED. */
 static inline DLDeviceType pv_dl_device_type_(pv_space space) {
     static const DLDeviceType types[] = {kDLCPU, kDLCUDAHost, kDLCUDA, kDLCUDAManaged};
     return types[space];
@@ -228,6 +229,13 @@ static inline pv_status pv_dl_describe_(pv_dl_export_ *out, const pv_view *view,
     const pv_status status = pv_view_check(view);
     if (status != PV_OK) {
         return status;
+    }
+    /* This code is compiled into the program, and a later library may accept more than it knows. */
+    if (view->space > PV_MANAGED || (view->flags & ~(uint32_t)PV_READ_ONLY) != 0) {
+        return PV_DL_FAIL_(PV_ERR_UNSUPPORTED,
+                           "view has space %d and flags 0x%x, which are newer than the headers "
+                           "that this program was compiled with",
+                           view->space, view->flags);
     }
     if ((view->flags & PV_READ_ONLY) && !can_say_read_only) {
         return PV_DL_FAIL_(PV_ERR_UNSUPPORTED,

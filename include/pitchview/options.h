@@ -16,7 +16,8 @@ enum pv_param_kind {
     PV_PARAM_VIEW = 2    /**< An array of numbers. */
 };
 
-/** A scale, zero point or offset. Write one with #PV_VALUE, #PV_ARRAY or #PV_BLOCKS.
+/** A scale, zero point or offset. Write one with #PV_VALUE, #PV_ARRAY or #PV_BLOCKS. Those are
+ * brace initializers, so in C an assignment reads `opt.scale = (pv_param)PV_VALUE(0.5)`.
  *
  * A view is real, of any type, and has rank 0 or the source's rank. On an axis of extent `n` it has
  * one entry, or `ceil(n / block)`. It must be addressable where the call runs; pinned memory serves

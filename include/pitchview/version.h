@@ -6,6 +6,8 @@
 
 #include <pitchview/api.h>
 
+#include <stdint.h>
+
 /** @defgroup version Version and build
  * @{ */
 
@@ -18,6 +20,9 @@
 
 /** Returns the version of the library that is loaded, such as "1.2.3", as a static string. */
 PV_API const char *pv_version(void);
+
+/** Returns the version of the library that is loaded as one number, like #PV_VERSION. */
+PV_API int32_t pv_version_number(void);
 
 /** Returns the instruction set that CPU calls use, as a static string: "scalar", "avx2", "avx512"
  * or "neon". The environment variable `PITCHVIEW_ISA`, read once, caps it. */

@@ -30,7 +30,8 @@ enum pv_view_flag {
     PV_READ_ONLY = 1 /**< Calls refuse to write through this view. */
 };
 
-/** A strided array. It is a plain value that owns nothing, and zero is every member's default.
+/** A strided array. It is a plain value that owns nothing. Start from zeros: only `data` and
+ * `dtype` have no default. Entries beyond the rank are ignored.
  *
  * The step between neighbours on an axis is `8 * pitch + pitch_bits` bits. A dense `f32` array of
  * 42 x 10 x 2 has pitches {80, 8, 4}; a row of `i4` has pitch 0 and pitch_bits 4. */
@@ -107,7 +108,7 @@ PV_API pv_status pv_view_as_complex(pv_view *out, const pv_view *view);
  * @{ */
 
 /** Checks what every operation checks of a view: type, space, rank, extents, flags and reserved
- * words, and that its count and bit span fit `int64_t`. */
+ * words, and that its count fits `int64_t` and its span is below 2^60 bits. */
 PV_API pv_status pv_view_check(const pv_view *view);
 
 /** Returns the number of elements, or -1 for a view that pv_view_check() refuses. */

@@ -6,3 +6,7 @@
 const char *pv_version(void) {
     return DOTTED(PV_VERSION_MAJOR, PV_VERSION_MINOR, PV_VERSION_PATCH);
 }
+
+int32_t pv_version_number(void) {
+    return PV_VERSION;
+}

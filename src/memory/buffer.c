@@ -181,10 +181,12 @@ static pv_status pin(pv_buffer *pinned, const pv_view *view) {
 
 pv_status pv_pin(pv_buffer *buffer, const pv_view *view) {
     PVI_TRY(pvi_require(buffer, "buffer"));
-    pv_buffer pinned = {0};
-    const pv_status status = pin(&pinned, view);
-    *buffer = pinned;
-    return status;
+    if (view == &buffer->view) {
+        return PVI_FAIL(PV_ERR_ARGUMENT, "view is the buffer's own, and pinning into that buffer "
+                                         "would lose what it owns; give pv_pin() a second buffer");
+    }
+    *buffer = (pv_buffer){0};
+    return pin(buffer, view);
 }
 
 /* Zeroes the buffer if `status`, that of its release, is success. */

@@ -1,6 +1,10 @@
 /* pitchview/dlpack.h against tensors written out by hand. */
 #include "support/support.h"
 
+/* Stands in for a later library, which accepts spaces and flags that today's refuses. */
+static bool library_is_later;
+#define pv_view_check(view) (library_is_later ? PV_OK : pv_view_check(view))
+
 #include <pitchview/dlpack.h>
 
 static int32_t numbers[] = {0, 1, 2, 3, 4, 5};
@@ -303,6 +307,22 @@ static void versioned_tensors_keep_their_flags(void **state) {
 }
 #endif
 
+static void views_of_a_later_library_are_refused(void **state) {
+    (void)state;
+    DLManagedTensor *tensor = NULL;
+    pv_view new_space = row_of(PV_I32);
+    pv_view new_flag = new_space;
+    new_space.space = PV_MANAGED + 1;
+    new_flag.flags = PV_READ_ONLY << 1;
+    library_is_later = true;
+    assert_refused(pv_view_to_dlpack_legacy(&tensor, &new_space, NULL, NULL), PV_ERR_UNSUPPORTED,
+                   "space 4");
+    assert_refused(pv_view_to_dlpack_legacy(&tensor, &new_flag, NULL, NULL), PV_ERR_UNSUPPORTED,
+                   "flags 0x2");
+    library_is_later = false;
+    assert_null(tensor);
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(imports_an_offset_and_null_strides),
@@ -314,6 +334,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(types_cross_both_ways),
         cmocka_unit_test(spaces_cross_both_ways),
         cmocka_unit_test(refuses_views_by_name),
+        cmocka_unit_test(views_of_a_later_library_are_refused),
         cmocka_unit_test(the_legacy_deleter_releases_once),
         cmocka_unit_test(errors_can_be_set_from_outside),
 #ifdef DLPACK_MAJOR_VERSION

@@ -106,6 +106,16 @@ static void null_arguments_are_named(void **state) {
     assert_ok(pv_event_destroy(NULL));
 }
 
+static void pinning_does_not_replace_an_owner(void **state) {
+    (void)state;
+    pv_buffer buffer;
+    assert_ok(pv_alloc(&buffer, PV_U8, PV_HOST, 0, 0, NULL, 0));
+    const pv_buffer before = buffer;
+    assert_refused(pv_pin(&buffer, &buffer.view), PV_ERR_ARGUMENT, "a second buffer");
+    assert_memory_equal(&buffer, &before, sizeof buffer);
+    assert_ok(pv_free(&buffer));
+}
+
 int test_host_buffers(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(dense_rows_share_bytes),
@@ -113,6 +123,7 @@ int test_host_buffers(void) {
         cmocka_unit_test(a_scalar_and_an_empty_array_are_buffers),
         cmocka_unit_test(bad_requests_leave_a_zeroed_buffer),
         cmocka_unit_test(null_arguments_are_named),
+        cmocka_unit_test(pinning_does_not_replace_an_owner),
     };
     return pvt_run_group("host buffers", tests, PVT_COUNT(tests));
 }

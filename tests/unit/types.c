@@ -178,6 +178,7 @@ static void the_version_is_that_of_the_headers(void **state) {
     (void)snprintf(text, sizeof text, "%d.%d.%d", PV_VERSION / 10000, PV_VERSION / 100 % 100,
                    PV_VERSION % 100);
     assert_string_equal(pv_version(), text);
+    assert_int_equal(pv_version_number(), PV_VERSION);
 }
 
 int pvt_test_types(void) {
