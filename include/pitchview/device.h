@@ -41,7 +41,7 @@ PV_API pv_status pv_stream_destroy(pv_stream stream);
 
 /** Waits for the work in a stream. NULL waits for the default stream of the current GPU and of each
  * one that the library has used. It succeeds where there is no GPU, so that one program serves both
- * kinds of machine. */
+ * kinds of machine. A stream that is capturing a graph gives #PV_ERR_UNSUPPORTED. */
 PV_API pv_status pv_stream_sync(pv_stream stream);
 
 /** Makes later work in `stream` wait for the last record of `event`. The caller does not wait. */

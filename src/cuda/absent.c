@@ -106,6 +106,10 @@ pv_status pvi_cuda_pool_create(pvi_cuda_pool *pool, int32_t device, int64_t kept
     return absent();
 }
 
+pv_status pvi_cuda_current_pool(pvi_cuda_pool *pool, int32_t device) {
+    return absent();
+}
+
 pv_status pvi_cuda_alloc_async(void **memory, int64_t bytes, pvi_cuda_pool pool, pv_stream stream) {
     return absent();
 }

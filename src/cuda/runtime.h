@@ -1,6 +1,7 @@
 /* The CUDA runtime, in the library's terms: statuses and messages, and no CUDA header. Each call
  * acts on the thread's current device unless it names one. None of them breaks a graph capture
- * that is under way in some other stream, pvi_cuda_device_sync() aside. */
+ * that is under way in some other stream, but for pvi_cuda_device_sync() and the case that
+ * pvi_cuda_is_capturing() refuses. */
 #ifndef PVI_CUDA_RUNTIME_H
 #define PVI_CUDA_RUNTIME_H
 
@@ -44,6 +45,9 @@ pv_status pvi_cuda_stream_create(pv_stream *stream);
 pv_status pvi_cuda_stream_destroy(pv_stream stream);
 pv_status pvi_cuda_stream_sync(pv_stream stream);
 pv_status pvi_cuda_stream_wait(pv_stream stream, pv_event event);
+
+/* It refuses the default stream while a blocking stream is capturing: any other use of the default
+ * stream would then break that capture. */
 pv_status pvi_cuda_is_capturing(pv_stream stream, bool *capturing);
 
 pv_status pvi_cuda_event_create(pv_event *event, bool timed);
@@ -71,7 +75,10 @@ bool pvi_cuda_has_pools(int32_t device);
 typedef struct CUmemPoolHandle_st *pvi_cuda_pool;
 pv_status pvi_cuda_pool_create(pvi_cuda_pool *pool, int32_t device, int64_t kept_bytes);
 
-/* In stream order; a NULL pool is the current one of the stream's device. */
+/* The pool that the program has chosen for a GPU, or its default one. */
+pv_status pvi_cuda_current_pool(pvi_cuda_pool *pool, int32_t device);
+
+/* In stream order. The memory is on the pool's GPU, whichever the stream belongs to. */
 pv_status pvi_cuda_alloc_async(void **memory, int64_t bytes, pvi_cuda_pool pool, pv_stream stream);
 pv_status pvi_cuda_free_async(void *memory, pv_stream stream);
 

@@ -26,6 +26,7 @@ static pv_status status_of(cudaError_t error) {
         return PV_ERR_NO_DEVICE;
     case cudaErrorNotSupported:
     case cudaErrorStreamCaptureUnsupported:
+    case cudaErrorStreamCaptureImplicit:
         return PV_ERR_UNSUPPORTED;
     default:
         return PV_ERR_CUDA;

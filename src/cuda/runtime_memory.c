@@ -70,11 +70,16 @@ pv_status pvi_cuda_pool_create(pvi_cuda_pool *pool, int32_t device, int64_t kept
                           "cudaMemPoolCreate");
 }
 
+pv_status pvi_cuda_current_pool(pvi_cuda_pool *pool, int32_t device) {
+    const pvi_capture_mode mode = pvi_relax();
+    return pvi_cuda_check(pvi_unrelax(mode, cudaDeviceGetMemPool(pool, device)),
+                          "cudaDeviceGetMemPool");
+}
+
 pv_status pvi_cuda_alloc_async(void **memory, int64_t bytes, pvi_cuda_pool pool, pv_stream stream) {
     const pvi_capture_mode mode = pvi_relax();
-    const cudaError_t error = pool ? cudaMallocFromPoolAsync(memory, (size_t)bytes, pool, stream)
-                                   : cudaMallocAsync(memory, (size_t)bytes, stream);
-    return check_sized(pvi_unrelax(mode, error), "cudaMallocAsync", bytes);
+    const cudaError_t error = cudaMallocFromPoolAsync(memory, (size_t)bytes, pool, stream);
+    return check_sized(pvi_unrelax(mode, error), "cudaMallocFromPoolAsync", bytes);
 }
 
 pv_status pvi_cuda_free_async(void *memory, pv_stream stream) {

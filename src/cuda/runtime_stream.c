@@ -28,8 +28,11 @@ pv_status pvi_cuda_stream_wait(pv_stream stream, pv_event event) {
 pv_status pvi_cuda_is_capturing(pv_stream stream, bool *capturing) {
     enum cudaStreamCaptureStatus state = cudaStreamCaptureStatusNone;
     const cudaError_t error = cudaStreamIsCapturing(stream, &state);
-    *capturing = state != cudaStreamCaptureStatusNone;
-    return pvi_cuda_check(error, "cudaStreamIsCapturing");
+    *capturing = error == cudaSuccess && state != cudaStreamCaptureStatusNone;
+    return pvi_cuda_check(error, error == cudaErrorStreamCaptureImplicit
+                                     ? "the default stream cannot be used while a blocking stream "
+                                       "captures a graph; use one from pv_stream_create()"
+                                     : "cudaStreamIsCapturing");
 }
 
 pv_status pvi_cuda_event_create(pv_event *event, bool timed) {

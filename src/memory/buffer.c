@@ -93,8 +93,13 @@ static pv_status lay_out(pv_view *view, int32_t rank, const int64_t *extent, int
 
 static pv_status acquire_here(record *owned, int64_t bytes, pv_stream stream) {
     void *base = NULL;
-    PVI_TRY(owned->origin == STREAM_ORDERED ? pvi_cuda_alloc_async(&base, bytes, NULL, stream)
-                                            : pvi_cuda_alloc(&base, owned->space, bytes));
+    if (owned->origin == STREAM_ORDERED) {
+        pvi_cuda_pool pool;
+        PVI_TRY(pvi_cuda_current_pool(&pool, owned->device));
+        PVI_TRY(pvi_cuda_alloc_async(&base, bytes, pool, stream));
+    } else {
+        PVI_TRY(pvi_cuda_alloc(&base, owned->space, bytes));
+    }
     owned->base = base;
     return PV_OK;
 }
@@ -222,9 +227,7 @@ pv_status pv_free(pv_buffer *buffer) {
     }
     /* CUDA's own calls to free and unpin do not promise to wait. */
     if (owned.space == PV_DEVICE) {
-        pvi_guard guard;
-        PVI_TRY(pvi_guard_enter(&guard, owned.device));
-        PVI_TRY(pvi_guard_leave(&guard, pvi_cuda_device_sync()));
+        PVI_TRY(pvi_wait_for_users_of(owned.device));
     } else if (owned.space != PV_HOST) {
         PVI_TRY(pvi_wait_for_gpus());
     }

@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 
 static _Atomic uint64_t used_devices;
+static _Atomic uint64_t visitors[PVI_MAX_DEVICES];
 static _Thread_local bool thread_uses_gpu;
 
 pv_status pvi_check_device(int32_t device) {
@@ -63,32 +64,51 @@ bool pvi_thread_uses_gpu(void) {
     return thread_uses_gpu;
 }
 
-static pv_status on_each_gpu(pv_status (*wait)(void)) {
-    int32_t current;
-    PVI_TRY(pvi_cuda_get_device(&current));
-    PVI_TRY(wait());
-    for (uint64_t left = atomic_load(&used_devices); left != 0; left &= left - 1) {
-        const int32_t device = __builtin_ctzll(left);
-        if (device != current) {
-            pvi_guard guard;
-            PVI_TRY(pvi_guard_enter(&guard, device));
-            PVI_TRY(pvi_guard_leave(&guard, wait()));
-        }
+void pvi_note_visitor(int32_t device, int32_t visitor) {
+    (void)atomic_fetch_or(&visitors[device], (uint64_t)1 << visitor);
+}
+
+static pv_status on_each_of(uint64_t devices, pv_status (*wait)(void)) {
+    for (; devices != 0; devices &= devices - 1) {
+        pvi_guard guard;
+        PVI_TRY(pvi_guard_enter(&guard, __builtin_ctzll(devices)));
+        PVI_TRY(pvi_guard_leave(&guard, wait()));
     }
     return PV_OK;
 }
 
+static pv_status on_each_gpu(pv_status (*wait)(void)) {
+    int32_t current;
+    PVI_TRY(pvi_cuda_get_device(&current));
+    PVI_TRY(wait());
+    const uint64_t done = current < PVI_MAX_DEVICES ? (uint64_t)1 << current : 0;
+    return on_each_of(atomic_load(&used_devices) & ~done, wait);
+}
+
+/* CUDA would refuse too, but it would also break the capture. */
+static pv_status wait_unless_capturing(pv_stream stream) {
+    bool capturing;
+    PVI_TRY(pvi_cuda_is_capturing(stream, &capturing));
+    return capturing ? PVI_FAIL(PV_ERR_UNSUPPORTED,
+                                "the stream is capturing a graph, so it cannot be waited for")
+                     : pvi_cuda_stream_sync(stream);
+}
+
 static pv_status wait_for_default_stream(void) {
-    return pvi_cuda_stream_sync(NULL);
+    return wait_unless_capturing(NULL);
 }
 
 pv_status pvi_wait_for_stream(pv_stream stream) {
     if (stream) {
-        return pvi_cuda_stream_sync(stream);
+        return wait_unless_capturing(stream);
     }
     return pvi_cuda_device_count() == 0 ? PV_OK : on_each_gpu(wait_for_default_stream);
 }
 
 pv_status pvi_wait_for_gpus(void) {
     return on_each_gpu(pvi_cuda_device_sync);
+}
+
+pv_status pvi_wait_for_users_of(int32_t device) {
+    return on_each_of((uint64_t)1 << device | atomic_load(&visitors[device]), pvi_cuda_device_sync);
 }

@@ -34,4 +34,10 @@ pv_status pvi_wait_for_stream(pv_stream stream);
 /* Waits for all the work of those same GPUs. */
 pv_status pvi_wait_for_gpus(void);
 
+/* Records that work in a stream of `visitor` reads the memory of `device`. */
+void pvi_note_visitor(int32_t device, int32_t visitor);
+
+/* Waits for all the work of a GPU, and of each that has visited its memory. */
+pv_status pvi_wait_for_users_of(int32_t device);
+
 #endif

@@ -60,7 +60,10 @@ static pv_status relay_all(relay *path) {
 pv_status pvi_run_peer(const pvi_task *task) {
     pvi_rows rows;
     if (pvi_plan_as_rows(task->plan, PVI_SRC, &rows) && rows.count == 1) {
-        return pvi_cuda_copy_peer(&rows, task->device, task->place[PVI_SRC].device, task->stream);
+        const int32_t source = task->place[PVI_SRC].device;
+        PVI_TRY(pvi_check_device(source));
+        pvi_note_visitor(source, task->device);
+        return pvi_cuda_copy_peer(&rows, task->device, source, task->stream);
     }
     pvi_limit limit;
     relay path = {.task = task};

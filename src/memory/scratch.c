@@ -21,6 +21,19 @@ static pv_status find_pool(pvi_cuda_pool *pool, int32_t device) {
     return status;
 }
 
+/* Freeing such memory waits for the stream, which would break a capture. */
+static pv_status alloc_without_pool(void **memory, int64_t bytes, const pvi_task *task) {
+    bool capturing;
+    PVI_TRY(pvi_cuda_is_capturing(task->stream, &capturing));
+    if (capturing) {
+        return PVI_FAIL(PV_ERR_UNSUPPORTED,
+                        "the stream is capturing a graph, which cannot hold this call: it needs "
+                        "scratch memory, and GPU %d has no memory pools",
+                        task->device);
+    }
+    return pvi_cuda_alloc(memory, PV_DEVICE, bytes);
+}
+
 pv_status pvi_scratch_alloc(uint8_t **scratch, int64_t bytes, const pvi_task *task) {
     void *memory = NULL;
     if (pvi_cuda_has_pools(task->device)) {
@@ -28,7 +41,7 @@ pv_status pvi_scratch_alloc(uint8_t **scratch, int64_t bytes, const pvi_task *ta
         PVI_TRY(find_pool(&pool, task->device));
         PVI_TRY(pvi_cuda_alloc_async(&memory, bytes, pool, task->stream));
     } else {
-        PVI_TRY(pvi_cuda_alloc(&memory, PV_DEVICE, bytes));
+        PVI_TRY(alloc_without_pool(&memory, bytes, task));
     }
     *scratch = memory;
     return PV_OK;

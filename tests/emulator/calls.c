@@ -165,6 +165,7 @@ const char *cudaGetErrorName(cudaError_t error) {
         [cudaErrorNotSupported] = "cudaErrorNotSupported",
         [cudaErrorStreamCaptureUnsupported] = "cudaErrorStreamCaptureUnsupported",
         [cudaErrorStreamCaptureInvalidated] = "cudaErrorStreamCaptureInvalidated",
+        [cudaErrorStreamCaptureImplicit] = "cudaErrorStreamCaptureImplicit",
     };
     return names[error] ? names[error] : "cudaErrorUnknown";
 }

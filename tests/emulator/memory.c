@@ -180,7 +180,7 @@ static cudaError_t allocate_in(cudaStream_t stream, void **memory, size_t size,
                                   ? cudaErrorNotSupported
                                   : allocate(memory, size, cudaMemoryTypeDevice, STREAM_ORDERED);
     if (error == cudaSuccess) {
-        regions->device = pool ? pool->device : stream->device;
+        regions->device = pool->device;
         regions->in_graph = stream->capture != NULL;
     }
     return error;
@@ -192,8 +192,12 @@ cudaError_t cudaMallocFromPoolAsync(void **memory, size_t size, cudaMemPool_t po
                                               : cudaSuccess);
 }
 
-cudaError_t cudaMallocAsync(void **memory, size_t size, cudaStream_t stream) {
-    return cudaMallocFromPoolAsync(memory, size, NULL, stream);
+cudaError_t cudaDeviceGetMemPool(cudaMemPool_t *pool, int device) {
+    static struct CUmemPoolHandle_st defaults[PVE_DEVICE_COUNT] = {{0}, {1}};
+    if (pve_enter(0)) {
+        *pool = &defaults[device];
+    }
+    return pve_leave(poolless ? cudaErrorNotSupported : cudaSuccess);
 }
 
 static void run_free(const void *arguments) {

@@ -156,3 +156,12 @@ bool pve_break_captures(void) {
     }
     return found;
 }
+
+cudaGraph_t pve_capture_that_blocks(cudaStream_t stream) {
+    for (cudaStream_t other = streams; other; other = other->next) {
+        if (stream == &default_streams[other->device] && other->blocking && other->capture) {
+            return other->capture;
+        }
+    }
+    return NULL;
+}

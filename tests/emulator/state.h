@@ -60,6 +60,7 @@ struct CUstream_st {
     cudaStream_t next;
     int device;
     bool destroyed;
+    bool blocking; /* matters only while it captures; its order with the default is not emulated */
     pve_queue queue;
     cudaGraph_t capture;
 };
@@ -87,6 +88,9 @@ void pve_finish_device(int device);
 
 /* Invalidates every capture that is under way, and says whether there was one. */
 bool pve_break_captures(void);
+
+/* The capture that forbids any use of a default stream, or NULL. */
+cudaGraph_t pve_capture_that_blocks(cudaStream_t stream);
 
 /* ---- events.c ---- */
 

@@ -4,11 +4,11 @@
 #include <stdlib.h>
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned flags) {
-    const bool supported = flags == cudaStreamNonBlocking;
-    if (pve_enter(0) && supported) {
+    if (pve_enter(0)) {
         *stream = pve_stream_new();
+        (*stream)->blocking = flags != cudaStreamNonBlocking;
     }
-    return pve_leave(supported ? cudaSuccess : cudaErrorNotSupported);
+    return pve_leave(cudaSuccess);
 }
 
 cudaError_t cudaStreamDestroy(cudaStream_t stream) {
@@ -19,6 +19,10 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream) {
 }
 
 static cudaError_t synchronize(cudaStream_t stream) {
+    if (pve_capture_that_blocks(stream)) {
+        pve_capture_that_blocks(stream)->invalidated = true;
+        return cudaErrorStreamCaptureImplicit;
+    }
     if (stream->capture) {
         stream->capture->invalidated = true;
         return cudaErrorStreamCaptureUnsupported;
@@ -74,7 +78,8 @@ cudaError_t cudaStreamIsCapturing(cudaStream_t stream, enum cudaStreamCaptureSta
         *status = pve_stream(stream)->capture ? cudaStreamCaptureStatusActive
                                               : cudaStreamCaptureStatusNone;
     }
-    return pve_leave(cudaSuccess);
+    return pve_leave(pve_capture_that_blocks(pve_stream(stream)) ? cudaErrorStreamCaptureImplicit
+                                                                 : cudaSuccess);
 }
 
 cudaError_t cudaStreamBeginCapture(cudaStream_t stream, enum cudaStreamCaptureMode mode) {

@@ -157,6 +157,44 @@ static void freeing_waits_for_work_on_the_memory(void **state) {
     assert_ok(pv_free(&result));
 }
 
+static void freeing_waits_for_a_copy_to_another_gpu(void **state) {
+    (void)state;
+    if (pv_device_count() < 2) {
+        skip();
+    }
+    static stall hold;
+    pv_buffer result = new_row(PV_U8, PV_DEVICE, 2, "\0\0");
+    pv_buffer source;
+    pv_stream stream;
+    assert_ok(pv_alloc(&source, PV_U8, PV_DEVICE, 1, 1, result.view.extent, 0));
+    assert_ok(pv_fill(&source.view, 7, NULL));
+    assert_ok(pv_stream_sync(NULL));
+    assert_ok(pv_stream_create(&stream, 0));
+    stall_stream(&hold, stream, 20);
+    assert_ok(pv_copy(&result.view, &source.view, stream));
+    assert_ok(pv_free(&source));
+    assert_true(hold.over);
+    assert_hex(bytes_of(&result), "07 07");
+    assert_ok(pv_stream_destroy(stream));
+    assert_ok(pv_free(&result));
+}
+
+static void memory_is_on_the_named_gpu_whatever_the_stream(void **state) {
+    (void)state;
+    if (pv_device_count() < 2) {
+        skip();
+    }
+    pv_buffer buffer;
+    pv_stream stream;
+    assert_ok(pv_stream_create(&stream, 0));
+    assert_ok(pv_alloc_async(&buffer, PV_U8, 1, 0, NULL, 0, stream));
+    assert_ok(pv_stream_sync(stream));
+    assert_ok(pv_view_locate(&buffer.view));
+    assert_int_equal(buffer.view.device, 1);
+    assert_ok(pv_stream_destroy(stream));
+    assert_ok(pv_free(&buffer));
+}
+
 static void a_gpu_is_described(void **state) {
     (void)state;
     pv_device_info info;
@@ -180,6 +218,8 @@ int test_buffers(void) {
         cmocka_unit_test(a_pinned_view_is_used_in_place),
         cmocka_unit_test(memory_comes_and_goes_in_stream_order),
         cmocka_unit_test(freeing_waits_for_work_on_the_memory),
+        cmocka_unit_test(freeing_waits_for_a_copy_to_another_gpu),
+        cmocka_unit_test(memory_is_on_the_named_gpu_whatever_the_stream),
     };
     return pvt_run_group("buffers", tests, PVT_COUNT(tests));
 }

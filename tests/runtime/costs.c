@@ -116,8 +116,28 @@ static void a_gpu_without_pools_serves_every_call(void **state) {
     assert_int_equal(pve_count().allocated_bytes, 0);
     pv_buffer buffer;
     assert_refused(pv_alloc_async(&buffer, PV_U8, 0, 0, NULL, 0, NULL), PV_ERR_UNSUPPORTED,
-                   "cudaMallocAsync");
+                   "cudaDeviceGetMemPool");
     pve_set_poolless(false);
+}
+
+static void a_gpu_without_pools_keeps_a_capture_intact(void **state) {
+    (void)state;
+    pv_buffer values = new_row(PV_F32, PV_DEVICE, 1 << 20, NULL);
+    pv_buffer scale = new_row(PV_F32, PV_DEVICE, 1, NULL);
+    const pv_options opt = {.scale = PV_ARRAY(&scale.view)};
+    pv_stream stream;
+    cudaGraph_t graph;
+    assert_ok(pv_stream_create(&stream, 0));
+    pve_set_poolless(true);
+    assert_cuda(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    const pv_status status = pv_compute_scales(&values.view, PV_I8, PV_METHOD_ABSMAX, &opt, stream);
+    pve_set_poolless(false);
+    assert_cuda(cudaStreamEndCapture(stream, &graph));
+    assert_refused(status, PV_ERR_UNSUPPORTED, "no memory pools");
+    assert_cuda(cudaGraphDestroy(graph));
+    assert_ok(pv_stream_destroy(stream));
+    assert_ok(pv_free(&values));
+    assert_ok(pv_free(&scale));
 }
 
 static void staging_is_bounded_and_reused(void **state) {
@@ -143,6 +163,7 @@ int test_costs(void) {
         cmocka_unit_test(plain_copies_use_the_copy_engine),
         cmocka_unit_test(host_data_crosses_once_as_it_is_stored),
         cmocka_unit_test(a_gpu_without_pools_serves_every_call),
+        cmocka_unit_test(a_gpu_without_pools_keeps_a_capture_intact),
         cmocka_unit_test(staging_is_bounded_and_reused),
     };
     return pvt_run_group("costs", tests, PVT_COUNT(tests));

@@ -131,6 +131,28 @@ static void what_a_graph_cannot_hold_is_refused(void **state) {
     }
 }
 
+static void a_wait_is_refused_and_the_capture_survives(void **state) {
+    (void)state;
+    pv_buffer result = new_row(PV_U8, PV_DEVICE, 1, "\0");
+    pv_buffer on_host = new_row(PV_U8, PV_PINNED, 1, "\0");
+    cudaStream_t stream;
+    /* As from cudaStreamCreate(): it synchronizes with the default stream. */
+    assert_cuda(cudaStreamCreateWithFlags(&stream, cudaStreamDefault));
+    assert_cuda(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    assert_ok(pv_fill(&result.view, 5, stream));
+    assert_refused(pv_stream_sync(stream), PV_ERR_UNSUPPORTED, "cannot be waited for");
+    assert_refused(pv_free_async(&result, stream), PV_ERR_UNSUPPORTED, "cannot be waited for");
+    assert_refused(pv_stream_sync(NULL), PV_ERR_UNSUPPORTED, "blocking stream captures");
+    assert_refused(pv_fill(&on_host.view, 1, NULL), PV_ERR_UNSUPPORTED, "blocking stream captures");
+    cudaGraphExec_t exec = end_capture(stream);
+    replay(exec);
+    assert_hex(bytes_of(&result), "05");
+    assert_hex(on_host.memory, "00");
+    assert_cuda(cudaGraphExecDestroy(exec));
+    assert_ok(pv_free(&result));
+    assert_ok(pv_free(&on_host));
+}
+
 typedef struct bystander {
     transfer test[3];
     pv_buffer allocated;
@@ -182,6 +204,7 @@ int test_graphs(void) {
         cmocka_unit_test(device_and_pinned_operands_are_captured),
         cmocka_unit_test(stream_ordered_memory_is_captured),
         cmocka_unit_test(what_a_graph_cannot_hold_is_refused),
+        cmocka_unit_test(a_wait_is_refused_and_the_capture_survives),
         cmocka_unit_test(another_thread_works_beside_a_capture),
     };
     return pvt_run_group("graphs", tests, PVT_COUNT(tests));

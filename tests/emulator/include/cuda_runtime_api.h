@@ -26,6 +26,7 @@ typedef enum cudaError {
     cudaErrorSystemDriverMismatch,
     cudaErrorStreamCaptureUnsupported,
     cudaErrorStreamCaptureInvalidated,
+    cudaErrorStreamCaptureImplicit,
     cudaErrorUnknown
 } cudaError_t;
 
@@ -37,6 +38,7 @@ typedef struct CUgraph_st *cudaGraphExec_t;
 
 /* Flags. */
 enum {
+    cudaStreamDefault = 0,
     cudaStreamNonBlocking = 1,
     cudaEventDefault = 0,
     cudaEventDisableTiming = 2,
@@ -144,7 +146,7 @@ cudaError_t cudaMemGetInfo(size_t *free_bytes, size_t *total_bytes);
 cudaError_t cudaMemPoolCreate(cudaMemPool_t *pool, const struct cudaMemPoolProps *properties);
 cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, int attribute, void *value);
 cudaError_t cudaMemPoolDestroy(cudaMemPool_t pool);
-cudaError_t cudaMallocAsync(void **memory, size_t size, cudaStream_t stream);
+cudaError_t cudaDeviceGetMemPool(cudaMemPool_t *pool, int device);
 cudaError_t cudaMallocFromPoolAsync(void **memory, size_t size, cudaMemPool_t pool,
                                     cudaStream_t stream);
 cudaError_t cudaFreeAsync(void *memory, cudaStream_t stream);
