@@ -25,8 +25,8 @@ enum pv_param_kind {
 typedef struct pv_param {
     int32_t kind;               /**< One of #pv_param_kind. */
     uint32_t reserved;          /**< Must be zero. */
-    double value;               /**< The number, for #PV_PARAM_VALUE. */
-    const pv_view *view;        /**< The array, for #PV_PARAM_VIEW. */
+    double value;               /**< The number, for #PV_PARAM_VALUE; otherwise 0. */
+    const pv_view *view;        /**< The array, for #PV_PARAM_VIEW; otherwise NULL. */
     int64_t block[PV_MAX_RANK]; /**< Elements that share an entry, on each axis; 0 means 1. */
 } pv_param;
 

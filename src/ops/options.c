@@ -30,6 +30,14 @@ __attribute__((noinline)) static pv_status check_param(const pv_param *param, co
                         "PV_ARRAY() or PV_BLOCKS()",
                         name);
     }
+    if (param->value != 0 && param->kind == PV_PARAM_VIEW) {
+        return PVI_FAIL(PV_ERR_ARGUMENT, "%s is a view, but also has the value %g; give it one",
+                        name, param->value);
+    }
+    if (param->view && param->kind == PV_PARAM_VALUE) {
+        return PVI_FAIL(PV_ERR_ARGUMENT, "%s is the value %g, but also has a view; give it one",
+                        name, param->value);
+    }
     return param->kind == PV_PARAM_VIEW && !param->view
                ? PVI_FAIL(PV_ERR_ARGUMENT, "the view of %s is NULL", name)
                : PV_OK;

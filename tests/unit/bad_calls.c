@@ -119,6 +119,11 @@ static void malformed_options(void **state) {
                    "scale has a value or a view but no kind");
     assert_refused(quantize(OPTIONS(.zero_point = PV_ARRAY(NULL))), PV_ERR_ARGUMENT,
                    "the view of zero_point is NULL");
+    const pv_view one = {.data = &(float){1}, .dtype = PV_F32};
+    assert_refused(quantize(OPTIONS(.scale = {PV_PARAM_VIEW, .value = 2, .view = &one})),
+                   PV_ERR_ARGUMENT, "scale is a view, but also has the value 2");
+    assert_refused(quantize(OPTIONS(.scale = {PV_PARAM_VALUE, .value = 2, .view = &one})),
+                   PV_ERR_ARGUMENT, "scale is the value 2, but also has a view");
 }
 
 static void options_that_a_call_has_no_use_for(void **state) {
