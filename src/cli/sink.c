@@ -167,11 +167,31 @@ outcome sink_finish(sink *to, int64_t size_bytes) {
     return check_system(error != 0 ? error : pvi_whole_file_sync(&to->file), "write", to->name);
 }
 
+static outcome publish(sink *to) {
+    /* Nothing can fail after the last one, so it needs no way back. */
+    TRY(to->next_open ? check_system(pvi_whole_file_keep_old(&to->file), "replace", to->name)
+                      : DONE);
+    return check_system(pvi_whole_file_publish(&to->file), "create", to->name);
+}
+
+static void take_all_back(void) {
+    for (sink *to = open_sinks; to; to = to->next_open) {
+        const int error = pvi_whole_file_take_back(&to->file);
+        if (check_system(error, "restore", to->name) != DONE && to->file.old[0] != '\0') {
+            report("the old %s is now %s", to->name, to->file.old);
+        }
+    }
+}
+
 outcome sink_publish_all(void) {
     /* The work is done, and a signal must not part an output from its scales. */
     replace_handlers(end_by_signal, SIG_IGN);
     for (sink *to = open_sinks; to; to = to->next_open) {
-        TRY(check_system(pvi_whole_file_publish(&to->file), "create", to->name));
+        const outcome result = publish(to);
+        if (result != DONE) {
+            take_all_back();
+            return result;
+        }
     }
     return DONE;
 }

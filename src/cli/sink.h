@@ -35,7 +35,7 @@ outcome sink_write(sink *to, uint8_t *bytes, int64_t first_bit, int64_t size_bit
 /* Pads the sink to its final size and puts it on the disk. */
 outcome sink_finish(sink *to, int64_t size_bytes);
 
-/* Shows the files of all open sinks, which must be finished. */
+/* Shows the files of all open sinks, which must be finished: all of them, or none. */
 outcome sink_publish_all(void);
 
 /* Tells whether two paths name one file, which need not exist yet. */

@@ -64,41 +64,51 @@ static const char *descriptor_path(int fd, char path[FD_PATH_SIZE]) {
     return path;
 }
 
-/* Creates the draft under `name`, or links the open one there. */
-static int claim_name(pvi_whole_file *file, const char *name, mode_t mode) {
+/* Links the open file `*fd` under `name`, or, if that is -1, creates one there. */
+static int claim_name(int *fd, const char *name, mode_t mode) {
     char self[FD_PATH_SIZE];
-    if (file->fd >= 0) {
-        descriptor_path(file->fd, self);
+    if (*fd >= 0) {
+        descriptor_path(*fd, self);
         return linkat(AT_FDCWD, self, AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0 ? 0 : errno;
     }
-    file->fd = open(name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-    return file->fd >= 0 ? 0 : errno;
+    *fd = open(name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    return *fd >= 0 ? 0 : errno;
 }
 
-static int name_draft(pvi_whole_file *file, mode_t mode) {
+/* claim_name() for a hidden name beside `target`. It sets `claimed` only on success. */
+static int claim_hidden_name(char claimed[PATH_MAX], int *fd, const char target[PATH_MAX],
+                             mode_t mode) {
     static atomic_uint serial;
     char path[PATH_MAX];
     int error = EEXIST;
     for (int tries = 0; error == EEXIST && tries < MAX_NAME_TRIES; tries++) {
         char name[64];
         (void)snprintf(name, sizeof name, ".pitchview-%ld-%u.part", (long)getpid(), serial++);
-        memcpy(path, file->target, sizeof path);
+        memcpy(path, target, sizeof path);
         error = replace_name(path, name);
-        error = error != 0 ? error : claim_name(file, path, mode);
+        error = error != 0 ? error : claim_name(fd, path, mode);
     }
     if (error == 0) {
-        memcpy(file->draft, path, sizeof path);
+        memcpy(claimed, path, sizeof path);
     }
     return error;
 }
 
-static bool open_unnamed_draft(pvi_whole_file *file, mode_t mode) {
-#ifdef O_TMPFILE
+static int name_draft(pvi_whole_file *file, mode_t mode) {
+    return claim_hidden_name(file->draft, &file->fd, file->target, mode);
+}
+
+static int open_folder(const pvi_whole_file *file, int flags, mode_t mode) {
     char folder[PATH_MAX];
     memcpy(folder, file->target, sizeof folder);
+    return replace_name(folder, ".") == 0 ? open(folder, flags | O_CLOEXEC, mode) : -1;
+}
+
+static bool open_unnamed_draft(pvi_whole_file *file, mode_t mode) {
+#ifdef O_TMPFILE
     /* Naming it later goes through /proc. */
-    if (replace_name(folder, ".") == 0 && access("/proc/self/fd", X_OK) == 0) {
-        file->fd = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, mode);
+    if (access("/proc/self/fd", X_OK) == 0) {
+        file->fd = open_folder(file, O_TMPFILE | O_RDWR, mode);
     }
 #else
     (void)mode;
@@ -153,6 +163,25 @@ int pvi_whole_file_sync(const pvi_whole_file *file) {
     return !file->is_draft || fsync(file->fd) == 0 || errno == EINVAL ? 0 : errno;
 }
 
+int pvi_whole_file_keep_old(pvi_whole_file *file) {
+    if (!file->is_draft) {
+        return 0;
+    }
+    /* The empty file holds the name, and makes rename() refuse a target that is now a folder. */
+    int placeholder = -1;
+    int error = claim_hidden_name(file->old, &placeholder, file->target, 0);
+    if (error != 0) {
+        return error;
+    }
+    (void)close(placeholder);
+    if (rename(file->target, file->old) != 0) {
+        error = errno == ENOENT ? 0 : errno;
+        (void)unlink(file->old);
+        file->old[0] = '\0';
+    }
+    return error;
+}
+
 int pvi_whole_file_publish(pvi_whole_file *file) {
     if (!file->is_draft) {
         return 0;
@@ -165,7 +194,29 @@ int pvi_whole_file_publish(pvi_whole_file *file) {
         return errno;
     }
     file->draft[0] = '\0';
+    file->is_published = true;
     return 0;
+}
+
+int pvi_whole_file_take_back(pvi_whole_file *file) {
+    int result = 0;
+    if (file->old[0] != '\0') {
+        result = rename(file->old, file->target);
+    } else if (file->is_published) {
+        result = unlink(file->target);
+    }
+    file->is_published = false;
+    return result == 0 ? 0 : errno;
+}
+
+/* A new name is on the disk only once its folder is. Not every folder can be opened or synced, and
+ * the file is there by now, so a failure is none of the call's. */
+static void sync_folder(const pvi_whole_file *file) {
+    const int folder = open_folder(file, O_RDONLY | O_DIRECTORY, 0);
+    if (folder >= 0) {
+        (void)fsync(folder);
+        (void)close(folder);
+    }
 }
 
 void pvi_whole_file_close(pvi_whole_file *file) {
@@ -175,6 +226,13 @@ void pvi_whole_file_close(pvi_whole_file *file) {
     if (file->draft[0] != '\0') {
         (void)unlink(file->draft);
     }
+    if (file->is_published) {
+        if (file->old[0] != '\0') {
+            (void)unlink(file->old);
+        }
+        sync_folder(file);
+    }
     file->fd = -1;
     file->draft[0] = '\0';
+    file->is_published = false;
 }

@@ -1,5 +1,6 @@
 """An output appears whole or not at all, whatever it is and whatever goes wrong."""
 
+import itertools
 import os
 import resource
 import signal
@@ -24,13 +25,15 @@ class Files(CommandCase):
         def limit_files():
             resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000))
 
+        # The limit would also cut short, and so spoil, the counters of a build for coverage.
+        no_counters = os.environ | {"GCOV_PREFIX": os.devnull}
         for line in [
             "convert in out --type u8 --memory 4K",
             "convert in new --type u8",
             "convert in out --type u8 --shape 1,1 --to-pitch 5001",
             "quantize in out --type u8 --to u1 --compute mx --block 1 --scale-out new",
         ]:
-            self.refused(1, line, "File too large", preexec_fn=limit_files)
+            self.refused(1, line, "File too large", preexec_fn=limit_files, env=no_counters)
 
     def test_a_full_device_is_reported(self):
         with open("/dev/full", "wb") as full:
@@ -52,6 +55,35 @@ class Files(CommandCase):
                 child.send_signal(number)
                 self.assertEqual(child.wait(), -number)
             self.assertEqual(self.snapshot(), before)
+
+    def test_an_output_and_its_scales_appear_together_or_not_at_all(self):
+        line = (
+            "quantize - out --type u8 --shape -1,256 --to u4 --compute minmax --block 1,256"
+            " --scale-out scale --zero-point-out zero --memory 64K"
+        )
+        names = ["out", "scale", "zero"]
+        for blocked, others_exist in itertools.product(names, [False, True]):
+            for name in names:
+                Path(name).unlink(missing_ok=True)
+                if others_exist and name != blocked:
+                    Path(name).write_bytes(b"old " + name.encode())
+            wanted = self.snapshot() | {blocked: False}
+            with subprocess.Popen(
+                self.words(line), stdin=subprocess.PIPE, stderr=subprocess.PIPE
+            ) as child:
+                # This is more than a pipe holds, so the outputs are open when it returns.
+                child.stdin.write(DATA * 100)
+                child.stdin.flush()
+                os.mkdir(blocked)
+                _, said = child.communicate()
+            self.assertEqual(child.returncode, 1)
+            self.assertRegex(said.decode(), f"{blocked}.* directory")
+            self.assertEqual(self.snapshot(), wanted)
+            os.rmdir(blocked)
+
+        self.ok(line, DATA)
+        sizes = {name: len(content) for name, content in self.snapshot().items()}
+        self.assertEqual(sizes, {"in": len(DATA), "out": len(DATA) // 2, "scale": 256, "zero": 32})
 
     def test_the_input_can_be_the_output(self):
         self.ok("convert in in --type u8 --shape 64,256 --axes 1,0 --to u16 --memory 4K")
