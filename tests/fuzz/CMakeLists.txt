@@ -4,8 +4,10 @@
 #       -DPITCHVIEW_SANITIZE=address,undefined
 #   cmake --build build-fuzz --target fuzzers && ctest --test-dir build-fuzz -L fuzz
 #
-# CTest makes a short, seeded run. For a long one, give a program -max_total_time=600, an empty
-# folder for its corpus, and its folder under seeds/.
+# CTest makes a short, seeded run. For a long one:
+#
+#   mkdir corpus && TMPDIR=/dev/shm build-fuzz/tests/bin/fuzz_command_line -max_total_time=600 \
+#       -max_len=512 -close_fd_mask=3 corpus tests/fuzz/seeds/command_line
 
 option(PITCHVIEW_FUZZ "Build the libFuzzer targets; needs Clang and a sanitizer" OFF)
 if(NOT PITCHVIEW_FUZZ)
@@ -39,7 +41,6 @@ pitchview_add_fuzzer(type_name 200000)
 pitchview_add_fuzzer(call 60000)
 pitchview_add_fuzzer(npy_header 200000)
 
-# In a long run of this one, -close_fd_mask=3 hides the command's own messages.
 target_compile_options(pitchview_cli_objects PRIVATE -fsanitize=fuzzer-no-link)
 pitchview_add_fuzzer(command_line 10000 pitchview_cli_objects)
 target_link_options(pitchview_cli PRIVATE -fsanitize=fuzzer-no-link)

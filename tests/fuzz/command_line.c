@@ -5,6 +5,7 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <math.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -105,6 +106,16 @@ static outcome run_once(const request *req, uint64_t *hash) {
     return result;
 }
 
+/* Infinity times zero is a NaN, whose payload may vary with the tiles. */
+static bool may_make_nans(const request *req) {
+    bool found = false;
+    for (int which = 0; which < PARAM_COUNT; which++) {
+        const double size = fabs(req->operand[which].number);
+        found |= req->operand[which].is_number && !(size == 0 || (size > 1e-12 && size < 1e12));
+    }
+    return found;
+}
+
 static void run_and_compare(request req, bool is_piped) {
     uint64_t whole;
     uint64_t tiled;
@@ -121,7 +132,8 @@ static void run_and_compare(request req, bool is_piped) {
     const outcome second = run_once(&req, &tiled);
     require(close(ends[0]) == 0);
     /* Less memory may refuse more, and thins a picture. */
-    require(second != DONE || (first == DONE && (tiled == whole || req.png_path)));
+    require(second != DONE ||
+            (first == DONE && (tiled == whole || req.png_path || may_make_nans(&req))));
 }
 
 static bool is_small(const axis_list *shape) {
