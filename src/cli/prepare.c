@@ -164,8 +164,20 @@ static const char *why_a_pipe_fails(const conversion *job) {
     return "this transpose or flip reads its input out of order";
 }
 
+/* Tiles between files can be square. */
+static void spool_pipes(conversion *job) {
+    output *outputs[MAX_OUTPUTS];
+    const int count = conversion_outputs(job, outputs);
+    for (int i = 0; i < count; i++) {
+        sink_spool(&outputs[i]->to, outputs[i]->size_bytes);
+    }
+}
+
 static outcome plan_tiles(conversion *job, tiling *plan) {
     TRY(conversion_lay_out(job));
+    if (choose_tiles(job, plan) && tiling_gathers_crumbs(plan, &job->in)) {
+        spool_pipes(job);
+    }
     if (choose_tiles(job, plan)) {
         return DONE;
     }

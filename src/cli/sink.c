@@ -9,8 +9,10 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 static const int ending_signals[] = {SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM};
@@ -91,17 +93,50 @@ outcome sink_open(sink *to, const char *path) {
     return DONE;
 }
 
+/* Returns a file with no name, or -1. Unlike /tmp, /var/tmp is seldom kept in memory. */
+static int open_temporary(int64_t size_bytes) {
+    const char *folder = getenv("TMPDIR");
+    char path[PATH_MAX];
+    struct statvfs disk;
+    folder = folder && folder[0] != '\0' ? folder : "/var/tmp";
+    if (statvfs(folder, &disk) != 0 || disk.f_bavail * disk.f_frsize < (uint64_t)size_bytes ||
+        snprintf(path, sizeof path, "%s/pitchview-XXXXXX", folder) >= (int)sizeof path) {
+        return -1;
+    }
+    const int fd = mkstemp(path);
+    if (fd >= 0) {
+        (void)unlink(path);
+    }
+    return fd;
+}
+
+void sink_spool(sink *to, int64_t size_bytes) {
+    const int fd = sink_can_go_back(to) ? -1 : open_temporary(size_bytes);
+    if (fd >= 0) {
+        to->is_spooled = true;
+        to->pipe_fd = to->file.fd;
+        to->file.fd = fd;
+    }
+}
+
 void sink_close(sink *to) {
     if (!to->name) {
         return;
     }
     pvi_whole_file_close(&to->file);
+    if (to->is_spooled) {
+        (void)close(to->pipe_fd);
+    }
     sink *volatile *link = &open_sinks;
     while (*link != to) {
         link = &(*link)->next_open;
     }
     *link = to->next_open;
     to->name = NULL;
+}
+
+static outcome check_file_write(const sink *to, int error) {
+    return check_system(error, to->is_spooled ? "write the temporary file for" : "write", to->name);
 }
 
 static outcome send_bytes(sink *to, const uint8_t *bytes, int64_t size_bytes) {
@@ -137,8 +172,7 @@ static outcome write_in_order(sink *to, uint8_t *bytes, int64_t first_bit, int64
 static outcome keep_neighbour(const sink *to, uint8_t *byte, int64_t at_byte) {
     uint8_t written = 0;
     int64_t got_bytes;
-    TRY(check_system(pvi_read_fully(to->file.fd, &written, 1, at_byte, &got_bytes), "write",
-                     to->name));
+    TRY(check_file_write(to, pvi_read_fully(to->file.fd, &written, 1, at_byte, &got_bytes)));
     *byte |= written;
     return DONE;
 }
@@ -155,16 +189,27 @@ outcome sink_write(sink *to, uint8_t *bytes, int64_t first_bit, int64_t size_bit
     if (end_bit % 8 != 0) {
         TRY(keep_neighbour(to, bytes + size_bytes - 1, end_bit / 8));
     }
-    return check_system(pvi_write_fully(to->file.fd, bytes, size_bytes, first_bit / 8), "write",
-                        to->name);
+    return check_file_write(to, pvi_write_fully(to->file.fd, bytes, size_bytes, first_bit / 8));
+}
+
+static outcome send_spool(const sink *to) {
+    static uint8_t bytes[64 << 10];
+    int64_t got_bytes = sizeof bytes;
+    for (int64_t at = 0; got_bytes == sizeof bytes; at += got_bytes) {
+        TRY(check_system(pvi_read_fully(to->file.fd, bytes, sizeof bytes, at, &got_bytes),
+                         "read the temporary file for", to->name));
+        TRY(check_system(pvi_write_fully(to->pipe_fd, bytes, got_bytes, PVI_IN_SEQUENCE), "write",
+                         to->name));
+    }
+    return DONE;
 }
 
 outcome sink_finish(sink *to, int64_t size_bytes) {
     if (!sink_can_go_back(to)) {
         return send_padding(to, size_bytes);
     }
-    const int error = ftruncate(to->file.fd, size_bytes) == 0 ? 0 : errno;
-    return check_system(error != 0 ? error : pvi_whole_file_sync(&to->file), "write", to->name);
+    TRY(check_file_write(to, ftruncate(to->file.fd, size_bytes) == 0 ? 0 : errno));
+    return to->is_spooled ? send_spool(to) : check_file_write(to, pvi_whole_file_sync(&to->file));
 }
 
 static outcome publish(sink *to) {

@@ -6,7 +6,10 @@ enum {
     /* Runs are long enough once so few of them fill a usual tile. */
     FEW_RUNS = 16,
     /* They are too short to write one by one if it takes more than this many. */
-    CRUMBS = 16384
+    CRUMBS = 16384,
+    /* Reads are too short below this, if there are many. */
+    SHORT_READ_BYTES = 256,
+    MANY_READS = 1 << 16
 };
 
 static int64_t work_extent(const tiling_rules *rules, int axis) {
@@ -138,6 +141,17 @@ static bool scatters_crumbs(const tiling *plan, const tiling_rules *rules) {
     return box_size(&whole) > 0 &&
            output_run_bytes(rules->out, &tile) <
                min_of(rules->usual_bytes / CRUMBS, output_run_bytes(rules->out, &whole));
+}
+
+bool tiling_gathers_crumbs(const tiling *plan, const input *in) {
+    const box whole = whole_box(plan->rank, in->data.extent);
+    if (in->from.is_pipe || box_size(&whole) == 0) {
+        return false;
+    }
+    const box tile = whole_box(plan->rank, plan->size);
+    const int64_t read_bytes = input_run_bytes(in, &tile);
+    return read_bytes < min_of(SHORT_READ_BYTES, input_run_bytes(in, &whole)) &&
+           input_tile_bytes(in, &whole) / MANY_READS > read_bytes;
 }
 
 bool tiling_plan(tiling *plan, const tiling_rules *rules) {

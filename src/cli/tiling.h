@@ -37,6 +37,11 @@ typedef struct tiling {
  * scattered over a file in crumbs. It does no I/O. */
 bool tiling_plan(tiling *plan, const tiling_rules *rules);
 
+/* Whether the tiles would read a large file a few bytes at a time, where its layout allows more. A
+ * slab of a transpose does: the larger the array, the thinner the slab, so the time would grow with
+ * the square of the size. */
+bool tiling_gathers_crumbs(const tiling *plan, const input *in);
+
 /* Step through the tiles of work of these extents, which is not empty. */
 box tiling_first(const tiling *plan, const int64_t *extent);
 bool tiling_next(const tiling *plan, const int64_t *extent, box *tile);

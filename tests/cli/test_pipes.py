@@ -2,6 +2,7 @@
 
 import os
 import pty
+import re
 import subprocess
 from pathlib import Path
 
@@ -55,6 +56,32 @@ class Pipes(CommandCase):
         self.ok(f"{line} 4M", DATA * 4)
         wanted = np.frombuffer(DATA * 4, np.uint8).reshape(3, -1).T
         self.assertTrue(Path("out").read_bytes() == wanted.tobytes())
+
+    def transpose_into_a_pipe(self, temporary_folder):
+        """Returns the output, and the number of reads that the command made."""
+        with subprocess.Popen(
+            self.words("convert in - --type u8 --shape 8000,300 --axes 1,0 --memory 256K"),
+            stdout=subprocess.PIPE,
+            env=os.environ | {"TMPDIR": temporary_folder},
+        ) as child:
+            got = child.stdout.read()
+            os.waitid(os.P_PID, child.pid, os.WEXITED | os.WNOWAIT)
+            counters = Path(f"/proc/{child.pid}/io")
+            reads = counters.exists() and re.search(r"syscr: (\d+)", counters.read_text())
+        self.assertEqual(child.returncode, 0)
+        return got, reads and int(reads[1])
+
+    def test_a_large_transpose_into_a_pipe_reads_in_long_runs(self):
+        Path("in").write_bytes(DATA * 8)
+        wanted = np.frombuffer(DATA * 8, np.uint8).reshape(8000, 300).T.tobytes()
+        got, reads = self.transpose_into_a_pipe(os.getcwd())
+        self.assertTrue(got == wanted)
+        self.assertEqual(os.listdir(), ["in"])
+        got, reads_without_a_file = self.transpose_into_a_pipe("missing")
+        self.assertTrue(got == wanted)
+        if not reads:
+            self.skipTest("this kernel does not count a process's reads")
+        self.assertLess(5 * reads, reads_without_a_file)
 
     def test_a_pipe_that_fits_can_do_anything(self):
         got = self.ok("convert - - --type u8 --shape -1,500 --axes 1,0", DATA)
