@@ -4,6 +4,9 @@ find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 
+# The link options of a program that has runtime/failing_host.c.
+set(PITCHVIEW_FAILING_HOST LINKER:--wrap=malloc,--wrap=realloc,--wrap=free,--wrap=mmap)
+
 file(GLOB groups CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */CMakeLists.txt)
 list(TRANSFORM groups REPLACE "/.*" "")
 # The other groups use these two, so they come first.

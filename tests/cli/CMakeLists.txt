@@ -20,8 +20,10 @@ pitchview_cli_test(cli.gpu pitchview_cli --gpu ${on_each_device})
 pitchview_cli_test(cli.samples.gpu pitchview_cli --gpu test_samples)
 set_property(TEST cli.gpu cli.samples.gpu APPEND PROPERTY LABELS gpu)
 
-add_executable(pitchview_cli_emulated ${PROJECT_SOURCE_DIR}/src/cli/main.c)
+add_executable(pitchview_cli_emulated ${PROJECT_SOURCE_DIR}/src/cli/main.c
+                                      failing.c ../runtime/failing_host.c)
+target_link_options(pitchview_cli_emulated PRIVATE ${PITCHVIEW_FAILING_HOST})
 target_link_libraries(pitchview_cli_emulated PRIVATE pitchview_cli_objects pitchview_emulated)
-pitchview_cli_test(cli.emulated pitchview_cli_emulated --gpu ${on_each_device})
+pitchview_cli_test(cli.emulated pitchview_cli_emulated --gpu ${on_each_device} test_faults)
 set_property(TEST cli.emulated APPEND PROPERTY LABELS emulated)
 set_property(TEST cli.emulated APPEND PROPERTY ENVIRONMENT PV_CASES=60)

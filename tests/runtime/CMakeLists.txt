@@ -17,7 +17,6 @@ pitchview_test_program(test_runtime_emulated pitchview_emulated ${sources}
 target_compile_definitions(test_runtime_emulated PRIVATE
                            PVT_EMULATED PVT_RUNTIME_NAME="emulated gpu")
 target_include_directories(test_runtime_emulated PRIVATE ../emulator/include)
-# See failing_host.h.
-target_link_options(test_runtime_emulated PRIVATE LINKER:--wrap=malloc,--wrap=free,--wrap=mmap)
+target_link_options(test_runtime_emulated PRIVATE ${PITCHVIEW_FAILING_HOST})
 pitchview_test_entry(runtime.emulated emulated test_runtime_emulated --gpu)
 pitchview_test_entry(runtime.emulated.threads threads test_runtime_emulated --gpu "*thread*")

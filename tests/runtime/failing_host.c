@@ -13,6 +13,8 @@ static _Thread_local int held_count;
 
 __typeof__(malloc) real_malloc __asm__("__real_malloc");
 __typeof__(malloc) wrap_malloc __asm__("__wrap_malloc");
+__typeof__(realloc) real_realloc __asm__("__real_realloc");
+__typeof__(realloc) wrap_realloc __asm__("__wrap_realloc");
 __typeof__(free) real_free __asm__("__real_free");
 __typeof__(free) wrap_free __asm__("__wrap_free");
 __typeof__(mmap) real_mmap __asm__("__real_mmap");
@@ -40,6 +42,10 @@ void *wrap_malloc(size_t size) {
         held[held_count++] = block;
     }
     return block;
+}
+
+void *wrap_realloc(void *block, size_t size) {
+    return fails_now() ? NULL : real_realloc(block, size);
 }
 
 void wrap_free(void *block) {

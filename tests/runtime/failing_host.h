@@ -5,7 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Fails this thread's malloc or mmap after `count` more have succeeded. -1 cancels that. */
+/* Fails this thread's malloc, realloc or mmap after `count` more have succeeded. -1 cancels that.
+ */
 void host_fail_after(int64_t count);
 bool host_failure_is_pending(void);
 

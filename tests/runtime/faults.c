@@ -65,9 +65,36 @@ static pv_status use_resources(void) {
     return status;
 }
 
-/* What is made to fail: a transfer, or with NULL the life of every kind of resource. */
+/* A row goes through a pipe to the GPU, and back. */
+static pv_status use_files(void) {
+    static const uint8_t bytes[] = {1, 2, 3};
+    int ends[2];
+    char paths[2][32];
+    pv_view row;
+    pv_buffer loaded = {0};
+    uint8_t file[PV_NPY_HEADER_SIZE];
+    assert_int_equal(pipe(ends), 0);
+    for (int end = 0; end < 2; end++) {
+        (void)snprintf(paths[end], sizeof paths[end], "/dev/fd/%d", ends[end]);
+    }
+    assert_ok(pv_view_2d(&row, bytes, PV_U8, PV_HOST, 1, 3, 3));
+    pv_status status = pv_npy_save(paths[1], &row, NULL);
+    status = status ? status : pv_npy_load(&loaded, paths[0], PV_DEVICE, 0);
+    status = status ? status : pv_npy_save(paths[1], &loaded.view, NULL);
+    if (status == PV_OK) {
+        assert_hex(file + read(ends[0], file, sizeof file) - sizeof bytes, "01 02 03");
+    }
+    assert_int_equal(close(ends[0]) | close(ends[1]), 0);
+    return status | free_twice(&loaded, false);
+}
+
+/* What is made to fail: a transfer, or with NULL the life of every kind of resource and file. */
 static pv_status attempt(const transfer *test) {
-    return test ? transfer_call(test, NULL) : use_resources();
+    if (test) {
+        return transfer_call(test, NULL);
+    }
+    const pv_status status = use_resources();
+    return status ? status : use_files();
 }
 
 static void assert_nothing_leaked(const pve_counts *before) {
@@ -180,7 +207,8 @@ static void every_cuda_call_may_fail(void **state) {
 static void every_host_allocation_may_fail(void **state) {
     (void)state;
     const fault *kind = &host_fault;
-    assert_int_equal(fail_in_turn(NULL, kind), 1);
+    /* A buffer; a header, a chunk to load and one to save; a slot of staging. */
+    assert_int_equal(fail_in_turn(NULL, kind), 5);
     assert_int_equal(fail_transfer(kind, "transposed onto itself", host, host), 1);
     assert_int_equal(fail_transfer(kind, "frames", device, host), 4);
     assert_int_equal(fail_transfer(kind, "narrow rows", second, device), 4);
