@@ -26,7 +26,7 @@ static bool is_whole_bytes(const pv_view *view) {
 
 static footprint footprint_of(const pv_view *view, int64_t first_bit) {
     footprint print = {.first_bit = first_bit, .width_bits = pv_dtype_bits(view->dtype)};
-    int64_t step[PV_MAX_RANK];
+    int64_t step[PV_MAX_RANK] = {0};
     int order[PV_MAX_RANK] = {0};
     for (int axis = 0; axis < view->rank; axis++) {
         step[axis] = pvi_abs(pv_view_step_bits(view, axis));
