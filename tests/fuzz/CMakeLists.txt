@@ -41,6 +41,14 @@ pitchview_add_fuzzer(type_name 200000)
 pitchview_add_fuzzer(call 60000)
 pitchview_add_fuzzer(npy_header 200000)
 
+# The same calls through the GPU's planners and kernels too. It builds slowly, so it is made only
+# when named.
+pitchview_test_program(fuzz_call_emulated pitchview_emulated EXCLUDE_FROM_ALL call.c)
+target_compile_options(fuzz_call_emulated PRIVATE -fsanitize=fuzzer)
+target_link_options(fuzz_call_emulated PRIVATE -fsanitize=fuzzer -fsanitize-link-c++-runtime)
+target_compile_options(pitchview_emulated PRIVATE $<$<COMPILE_LANGUAGE:C>:-fsanitize=fuzzer-no-link>)
+target_link_options(pitchview_emulated INTERFACE -fsanitize=fuzzer-no-link)
+
 target_compile_options(pitchview_cli_objects PRIVATE -fsanitize=fuzzer-no-link)
 pitchview_add_fuzzer(command_line 10000 pitchview_cli_objects)
 target_link_options(pitchview_cli PRIVATE -fsanitize=fuzzer-no-link)

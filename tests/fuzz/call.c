@@ -1,5 +1,5 @@
 /* Any descriptors as a call. Each goes through validation and planning. If its views lie in the
- * arena it also runs, on each CPU back end: refused, it must write nothing, and accepted, it must
+ * arena it also runs, on each back end: refused, it must write nothing, and accepted, it must
  * leave the bytes that the oracle does. */
 #include "support/oracle.h"
 #include "support/support.h"
@@ -23,7 +23,8 @@ enum {
 
 static _Alignas(64) uint8_t before[ARENA_BYTES];
 static _Alignas(64) uint8_t wanted[ARENA_BYTES];
-static _Alignas(64) uint8_t arena[ARENA_BYTES];
+static uint8_t
+    *arena; /* managed memory if there is an emulated GPU, so that it serves both sides */
 
 /* The input is read as choices, of which zero is always a valid one, and is padded with zeros. */
 typedef struct reader {
@@ -236,7 +237,7 @@ static bool is_safe_to_run(const pvt_call *call) {
 
 /* Lets AddressSanitizer see a read outside the views' spans, to within its 8 bytes. */
 static void open_only_the_spans(const pvt_call *call) {
-    ASAN_POISON_MEMORY_REGION(arena, sizeof arena);
+    ASAN_POISON_MEMORY_REGION(arena, ARENA_BYTES);
     for (int role = 0; role < PVT_ROLE_COUNT; role++) {
         int64_t first;
         int64_t size;
@@ -245,6 +246,18 @@ static void open_only_the_spans(const pvt_call *call) {
             ASAN_UNPOISON_MEMORY_REGION(arena + first, (size_t)size);
         }
     }
+}
+
+/* A view whose space has been spoiled keeps it, and so the call stays as it is. */
+static pvt_call sent_to(const pvt_backend *backend, const pvt_call *call) {
+    pvt_call sent = *call;
+    for (int role = 0; role < PVT_ROLE_COUNT && backend->space != PV_HOST; role++) {
+        if (call->view[role].space != PV_HOST || call->view[role].device != 0) {
+            return *call;
+        }
+        sent.view[role].space = PV_MANAGED;
+    }
+    return sent;
 }
 
 static void run_everywhere(const pvt_call *call) {
@@ -260,10 +273,12 @@ static void run_everywhere(const pvt_call *call) {
     pv_status status = PV_OK;
     for (int i = 0; i < count && status == PV_OK; i++) {
         pvt_use_backend(&backends[i]);
-        memcpy(arena, before, sizeof arena);
+        memcpy(arena, before, ARENA_BYTES);
         open_only_the_spans(call);
-        status = pvt_call_run(call);
-        ASAN_UNPOISON_MEMORY_REGION(arena, sizeof arena);
+        const pvt_call sent = sent_to(&backends[i], call);
+        status = pvt_call_run(&sent);
+        require(pv_stream_sync(NULL) == PV_OK, call, "the GPU failed");
+        ASAN_UNPOISON_MEMORY_REGION(arena, ARENA_BYTES);
         require(status == PV_OK || i == 0, call, "a call that the reference ran was refused");
         if (status == PV_OK && i == 0) {
             pvt_oracle_run(&model);
@@ -271,7 +286,7 @@ static void run_everywhere(const pvt_call *call) {
         if (status == PV_OK) {
             pvt_excuse_nans(call, &model);
         }
-        require(memcmp(arena, wanted, sizeof arena) == 0, call,
+        require(memcmp(arena, wanted, ARENA_BYTES) == 0, call,
                 status == PV_OK ? "the result is wrong" : "a refused call wrote");
     }
 }
@@ -325,7 +340,17 @@ static void check_reshaping(reader *in, const pvt_call *call) {
             call, text);
 }
 
+static uint8_t *new_arena(void) {
+    static pv_buffer buffer;
+    const pv_space space = pv_device_count() > 0 ? PV_MANAGED : PV_HOST;
+    if (pv_alloc(&buffer, PV_U8, space, 0, 1, (const int64_t[]){ARENA_BYTES}, 0) != PV_OK) {
+        abort();
+    }
+    return buffer.memory;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    arena = arena ? arena : new_arena();
     reader in = {data, size};
     pvt_call call = {0};
     pvi_treat_as_large(take(&in, 1) & 1);
