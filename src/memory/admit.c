@@ -119,12 +119,10 @@ static bool is_host_pair(const pvi_job *job) {
            job->view[PVI_DST]->space == PV_HOST && job->view[PVI_SRC]->space == PV_HOST;
 }
 
-pv_status pvi_admit_on_cpu(const pvi_job *job, pv_stream stream, bool *waits) {
+/* Not inlined, since most small calls skip it. */
+__attribute__((noinline)) static pv_status admit_each(const pvi_job *job, pv_stream stream,
+                                                      bool *waits) {
     const bool may_ask = pvi_thread_uses_gpu();
-    *waits = false;
-    if (!may_ask && is_host_pair(job)) {
-        return PV_OK;
-    }
     for (int number = 0; number <= COUNTER; number++) {
         const pv_view *view = view_at(job, number);
         pvi_place found = {PV_DEVICE, 0};
@@ -137,6 +135,11 @@ pv_status pvi_admit_on_cpu(const pvi_job *job, pv_stream stream, bool *waits) {
     return *waits ? refuse_capture(job, stream,
                                    "it runs on the CPU, as neither dst nor src is on a GPU")
                   : PV_OK;
+}
+
+pv_status pvi_admit_on_cpu(const pvi_job *job, pv_stream stream, bool *waits) {
+    *waits = false;
+    return is_host_pair(job) && !pvi_thread_uses_gpu() ? PV_OK : admit_each(job, stream, waits);
 }
 
 pv_status pvi_admit_on_gpu(const pvi_job *job, pv_stream stream) {

@@ -17,7 +17,7 @@ static void compute_on_cpu(const pvi_job *job) {
     }
 }
 
-static pv_status overlap_on_cpu(pvi_job *job) {
+__attribute__((noinline)) static pv_status overlap_on_cpu(pvi_job *job) {
     const int64_t bytes = pvi_side_bytes(&job->plan, PVI_DST);
     uint8_t *temporary = malloc((size_t)bytes);
     if (!temporary) {
@@ -93,7 +93,7 @@ static pv_status run_on_current_gpu(pvi_job *job, pv_stream stream) {
     return job->overlaps ? overlap_on_gpu(&task, &job->plan) : run_task(&task);
 }
 
-static pv_status run_on_gpu(pvi_job *job, pv_stream stream) {
+__attribute__((noinline)) static pv_status run_on_gpu(pvi_job *job, pv_stream stream) {
     pvi_guard guard;
     PVI_TRY(pvi_guard_enter(&guard, job->device));
     return pvi_guard_leave(&guard, run_on_current_gpu(job, stream));

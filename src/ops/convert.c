@@ -15,7 +15,7 @@ __attribute__((noinline)) static pv_status prepare(pvi_job *job, pv_op op, const
     call.dst = dst;
     call.src = src;
     PVI_TRY(pvi_call_check_arrays(&call, true, true));
-    if (opt) {
+    if (opt && (opt->low_bits || opt->clipped || call.given != 0)) {
         PVI_TRY(pvi_call_check_operands(&call));
     }
     PVI_TRY(pvi_call_make_rule(&call, &job->plan));

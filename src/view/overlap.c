@@ -151,6 +151,23 @@ static void widen_to_bytes(footprint *print) {
     print->width_bits += before + after;
 }
 
+/* Not inlined, since most small calls skip it. */
+__attribute__((noinline)) static bool interleave_apart(const pv_view *a,
+                                                       const pvi_measure *a_measure,
+                                                       const pv_view *b,
+                                                       const pvi_measure *b_measure) {
+    const uintptr_t a_base = (uintptr_t)a->data;
+    const uintptr_t b_base = (uintptr_t)b->data;
+    footprint a_print = footprint_of(a, a_measure->first_bit);
+    footprint b_print = footprint_of(b, 8 * (int64_t)(b_base - a_base) + b_measure->first_bit);
+    if ((a->dtype ^ b->dtype) & PV_BE) {
+        /* The two number a byte's bits from opposite ends, so only whole bytes compare. */
+        widen_to_bytes(&a_print);
+        widen_to_bytes(&b_print);
+    }
+    return footprints_disjoint(a_print, b_print);
+}
+
 bool pvi_views_disjoint(const pv_view *a, const pvi_measure *a_measure, const pv_view *b,
                         const pvi_measure *b_measure) {
     const uintptr_t a_base = (uintptr_t)a->data;
@@ -161,14 +178,7 @@ bool pvi_views_disjoint(const pv_view *a, const pvi_measure *a_measure, const pv
             a_base + (uintptr_t)(a_measure->first_bit >> 3)) {
         return true;
     }
-    footprint a_print = footprint_of(a, a_measure->first_bit);
-    footprint b_print = footprint_of(b, 8 * (int64_t)(b_base - a_base) + b_measure->first_bit);
-    if ((a->dtype ^ b->dtype) & PV_BE) {
-        /* The two number a byte's bits from opposite ends, so only whole bytes compare. */
-        widen_to_bytes(&a_print);
-        widen_to_bytes(&b_print);
-    }
-    return footprints_disjoint(a_print, b_print);
+    return interleave_apart(a, a_measure, b, b_measure);
 }
 
 bool pvi_views_coincide(const pv_view *a, const pv_view *b) {
