@@ -5,7 +5,7 @@
 enum {
     CELL_COUNT = 8192,             /* components */
     MAX_CACHED_COUNT = 256 * 1024, /* likewise */
-    MIN_ROW_COUNT = 512
+    MIN_ROW_COUNT = 1024
 };
 
 /* ---- Cutting ---- */
@@ -67,7 +67,7 @@ void pvi_all_blocks(pvi_box *blocks, const pvi_plan *plan) {
 typedef struct meter {
     const pvi_scale_rule *rule;
     pvi_cell_reach *reach;
-    bool takes_halves; /* the largest magnitude can be found among the codes */
+    bool takes_codes; /* the reach can be found without decoding them */
     pvi_chain decoder;
     pvi_pipeline pipeline;
 } meter;
@@ -77,11 +77,12 @@ static bool init_meter(meter *self, const pvi_plan *plan, pvi_job_size size, con
     pvi_chain *decoder = &self->decoder;
     pvi_chain_begin(decoder, kernels, plan->rule.from.bits);
     pvi_chain_decode(decoder, plan->rule.from, plan->rule.wide, true);
-    if (plan->rule.conjugate && self->rule->method == PV_METHOD_MINMAX) {
+    const bool negates = plan->rule.conjugate && self->rule->method == PV_METHOD_MINMAX;
+    if (negates) {
         pvi_chain_add(decoder, kernels->real[plan->rule.wide].negate_odd, decoder->lane_log2);
     }
-    self->takes_halves = pvi_is_float(plan->rule.from) && plan->rule.from.bits == 16 &&
-                         !plan->rule.wide && self->rule->method != PV_METHOD_MINMAX;
+    self->takes_codes =
+        pvi_is_float(plan->rule.from) && plan->rule.from.bits >= 16 && !plan->rule.wide && !negates;
     return pvi_pipeline_init(&self->pipeline, plan, size, limit, pvi_chain_widest_log2(decoder));
 }
 
@@ -120,58 +121,70 @@ static block_rows rows_of(const pvi_plan *plan, const pvi_box *cell, const pvi_b
         return (block_rows){axis, length, length, length};
     }
     const int64_t block = scale->block[axis];
-    const int64_t left = block - (scale->phase[axis] + box->first[axis]) % block;
+    const int64_t place = scale->phase[axis] + box->first[axis];
+    const int64_t left = (pvi_quotient(place, block) + 1) * block - place;
     return (block_rows){axis, length, inner * pvi_min(left, box->extent[axis]),
                         inner * pvi_min(block, box->extent[axis])};
 }
 
-/* Only the largest code of each block is decoded. */
-static void measure_halves(meter *self, pvi_reach reach, const uint8_t *codes, block_rows rows) {
-    enum {
-        MAX_COUNT = PVI_ARENA_BYTES / 4 / PVI_HALF_RUN
-    };
-    uint8_t largest[(MAX_COUNT + PVI_GROUP) * 2];
-    uint8_t target[(MAX_COUNT + PVI_GROUP) * 4];
-    const pvi_kernels *kernels = self->decoder.kernels;
-    const int64_t count = rows.length / rows.run;
-    kernels->reach_halves(largest, codes, rows.run, count, self->pipeline.plan->rule.from);
-    pvi_chain_run(&self->decoder, largest, count, self->pipeline.buffers, target);
-    kernels->real[0].reach(reach, target, 1, 1, count);
+/* Whether the rows are what pvi_code_blocks describes. */
+static bool has_code_blocks(const meter *self, block_rows rows) {
+    if (!self->takes_codes || rows.first_run != rows.run) {
+        return false;
+    }
+    return rows.run == 1 ? rows.length >= PVI_GRANULE
+                         : rows.run << self->decoder.first_lane_log2 >= PVI_WINDOW_BYTES &&
+                               pvi_quotient(rows.length, rows.run) * rows.run == rows.length;
 }
 
-static void measure_box(meter *self, const pvi_box *cell, const pvi_box *box) {
-    pvi_pipeline *pipeline = &self->pipeline;
-    const pvi_plan *plan = pipeline->plan;
-    const int64_t count = pvi_box_count(box, plan->rank);
-    const block_rows rows = rows_of(plan, cell, box);
-    const bool in_halves = self->takes_halves && rows.first_run == rows.run &&
-                           rows.run % PVI_HALF_RUN == 0 && rows.length % rows.run == 0;
-    const uint8_t *lanes = pvi_pipeline_read(pipeline, box, count);
-    const int lane_log2 = in_halves ? 1 : self->decoder.lane_log2;
-    if (!in_halves) {
-        lanes = pvi_chain_run(&self->decoder, lanes, count, pipeline->buffers, NULL);
-    }
+static const uint8_t *decode_box(meter *self, const uint8_t *lanes, int64_t count,
+                                 block_rows rows) {
+    uint8_t *const *buffers = self->pipeline.buffers;
     if (self->decoder.count == 0 && (rows.length | rows.first_run | rows.run) % PVI_GRANULE != 0) {
         /* The last vector of a run may stick out of the source's own memory. */
-        lanes = memmove(pipeline->buffers[0], lanes, (size_t)count << lane_log2);
+        return memmove(buffers[0], lanes, (size_t)count << self->decoder.lane_log2);
     }
+    return pvi_chain_run(&self->decoder, lanes, count, buffers, NULL);
+}
+
+/* Prefetches the source of `next`, unless that is NULL. */
+static void measure_box(meter *self, const pvi_box *cell, const pvi_box *box, const pvi_box *next) {
+    pvi_pipeline *pipeline = &self->pipeline;
+    const pvi_plan *plan = pipeline->plan;
+    const pvi_kernels *kernels = self->decoder.kernels;
+    const int64_t count = pvi_box_count(box, plan->rank);
+    const block_rows rows = rows_of(plan, cell, box);
+    const bool by_codes = has_code_blocks(self, rows);
+    pvi_code_blocks blocks = {NULL, rows.run, pvi_quotient(rows.length, rows.run), 0,
+                              plan->rule.from};
+    const uint8_t *lanes = pvi_pipeline_read(pipeline, box, count);
+    if (next && by_codes && pipeline->reader.is_lanes && lanes != pipeline->buffers[0]) {
+        const pvi_operand *src = &plan->operand[PVI_SRC];
+        blocks.ahead_bytes =
+            (pvi_box_bit(next, plan->rank, src) - pvi_box_bit(box, plan->rank, src)) / 8;
+    } else if (next) {
+        pvi_pipeline_prefetch(pipeline, next);
+    }
+    lanes = by_codes ? lanes : decode_box(self, lanes, count, rows);
     int64_t index[PVI_MAX_AXES] = {0};
     do {
         const pvi_reach reach =
             pvi_reach_at(self->reach, self->rule, block_number(plan, cell, box, index));
-        if (in_halves) {
-            measure_halves(self, reach, lanes, rows);
+        if (by_codes) {
+            blocks.codes = lanes;
+            kernels->reach_codes(reach, &blocks);
         } else {
-            self->decoder.kernels->real[plan->rule.wide].reach(reach, lanes, rows.first_run,
-                                                               rows.run, rows.length);
+            kernels->real[plan->rule.wide].reach(reach, lanes, rows.first_run, rows.run,
+                                                 rows.length);
         }
-        lanes += rows.length << lane_log2;
+        lanes +=
+            rows.length << (by_codes ? self->decoder.first_lane_log2 : self->decoder.lane_log2);
     } while (pvi_next_index(index, box->extent, rows.axis + 1, plan->rank));
 }
 
 static void measure(meter *self, const pvi_box *cell, const pvi_box *region, bool prefetches) {
     const pvi_grid *grid = &self->pipeline.grid;
-    const size_t bytes = (size_t)(pvi_box_count(cell, grid->rank) + PVI_GRANULE)
+    const size_t bytes = (size_t)(pvi_box_count(cell, grid->rank) + 2 * (int64_t)PVI_GRANULE)
                          << self->decoder.lane_log2;
     memset(self->reach->above, 0, bytes);
     memset(self->reach->below, 0, bytes);
@@ -180,10 +193,7 @@ static void measure(meter *self, const pvi_box *cell, const pvi_box *region, boo
     pvi_box next = box;
     do {
         prefetches = prefetches && pvi_grid_next(grid, region, &next);
-        if (prefetches) {
-            pvi_pipeline_prefetch(&self->pipeline, &next);
-        }
-        measure_box(self, cell, &box);
+        measure_box(self, cell, &box, prefetches ? &next : NULL);
     } while (pvi_grid_next(grid, region, &box));
 }
 

@@ -7,16 +7,25 @@ enum {
     F64_LOG2 = 3
 };
 
-#define GRANULE_OF(x)                                                                              \
-    { x, x, x, x, x, x, x, x, x, x, x, x, x, x, x, x }
+int pvi_lanes_per_prefetch(const pvi_kernels *kernels, const pvi_stage *stage) {
+    if (stage->run == kernels->decode || stage->run == kernels->encode) {
+        return PVI_LINE_BYTES >> F32_LOG2;
+    }
+    if (stage->run == kernels->look_up[stage->lane_log2]) {
+        return PVI_LINE_BYTES;
+    }
+    const bool goes_by_lines = stage->run == kernels->clamp[stage->lane_log2] ||
+                               stage->run == kernels->real[stage->lane_log2 == F64_LOG2].arithmetic;
+    return goes_by_lines ? PVI_LINE_BYTES >> stage->lane_log2 : 0;
+}
 
 pvi_stage *pvi_chain_add_real(pvi_chain *chain, pvi_stage_kernel *run, int lane_log2, bool wide) {
     /* Only -0 can be added to both zeros without changing either. */
-    static const float f32[3][PVI_GRANULE] = {GRANULE_OF(0), GRANULE_OF(1), GRANULE_OF(-0.0F)};
-    static const double f64[3][PVI_GRANULE] = {GRANULE_OF(0), GRANULE_OF(1), GRANULE_OF(-0.0)};
+    static const float f32[3] = {0, 1, -0.0F};
+    static const double f64[3] = {0, 1, -0.0};
     static const pvi_spread neutral[2][3] = {
-        {{f32[0], PVI_UNIFORM_SHIFT}, {f32[1], PVI_UNIFORM_SHIFT}, {f32[2], PVI_UNIFORM_SHIFT}},
-        {{f64[0], PVI_UNIFORM_SHIFT}, {f64[1], PVI_UNIFORM_SHIFT}, {f64[2], PVI_UNIFORM_SHIFT}}};
+        {{&f32[0], PVI_UNIFORM_SHIFT}, {&f32[1], PVI_UNIFORM_SHIFT}, {&f32[2], PVI_UNIFORM_SHIFT}},
+        {{&f64[0], PVI_UNIFORM_SHIFT}, {&f64[1], PVI_UNIFORM_SHIFT}, {&f64[2], PVI_UNIFORM_SHIFT}}};
     pvi_stage *stage = pvi_chain_add(chain, run, lane_log2);
     stage->real = (pvi_real_args){
         .subtract = &neutral[wide][0], .scale = &neutral[wide][1], .add = &neutral[wide][2]};

@@ -53,6 +53,9 @@ static inline pvi_stage *pvi_chain_last_if(pvi_chain *chain, pvi_stage_kernel *r
                : NULL;
 }
 
+/* How many lanes a stage takes for each prefetch, or 0 if it neither prefetches nor streams. */
+int pvi_lanes_per_prefetch(const pvi_kernels *kernels, const pvi_stage *stage);
+
 /* ---- chain.c: each of these appends stages ---- */
 
 /* One stage, whose output has lanes of this size. The caller sets its arguments. */
@@ -61,6 +64,8 @@ static inline pvi_stage *pvi_chain_add(pvi_chain *chain, pvi_stage_kernel *run, 
     stage->run = run;
     stage->lane_log2 = lane_log2;
     stage->clipped = NULL;
+    stage->ahead = (pvi_ahead){(uintptr_t)stage, 0};
+    stage->streams = false;
     chain->lane_log2 = lane_log2;
 
     return stage;
@@ -89,26 +94,25 @@ void pvi_chain_encode(pvi_chain *chain, pvi_format to, bool symmetric, bool satu
 void pvi_set_range(pvi_real_args *args, pvi_format to, bool symmetric, bool wide);
 
 /* Room for a uniform parameter. */
-typedef union pvi_granule {
-    _Alignas(PVI_LINE_BYTES) float f32[PVI_GRANULE];
-    double f64[PVI_GRANULE];
-} pvi_granule;
+typedef union pvi_real {
+    float f32;
+    double f64;
+} pvi_real;
 
 /* Rounds the value to the arithmetic type, and returns its spread. */
-static inline pvi_spread pvi_fill_granule(pvi_granule *granule, double value, bool wide) {
-    for (int i = 0; wide && i < PVI_GRANULE; i++) {
-        granule->f64[i] = value;
+static inline pvi_spread pvi_hold_uniform(pvi_real *held, double value, bool wide) {
+    if (wide) {
+        held->f64 = value;
+    } else {
+        held->f32 = (float)value;
     }
-    for (int i = 0; !wide && i < PVI_GRANULE; i++) {
-        granule->f32[i] = (float)value;
-    }
-    return (pvi_spread){granule, PVI_UNIFORM_SHIFT};
+    return (pvi_spread){held, PVI_UNIFORM_SHIFT};
 }
 
 /* ---- fuse.c ---- */
 
 /* Lets the decoder or the encoder of a finished chain do the work of its neighbours. */
-void pvi_chain_fuse(pvi_chain *chain);
+void pvi_chain_fuse(pvi_chain *chain, const pvi_plan *plan);
 
 /* ---- rule_chain.c ---- */
 
@@ -117,6 +121,13 @@ static inline bool pvi_scale_is_inverted(const pvi_plan *plan) {
     const int role = PVI_FIRST_PARAM + PVI_SCALE;
     return pvi_plan_has(plan, role) && plan->operand[role].format.family == PVI_FLOAT_POWER &&
            !plan->rule.has[PVI_GLOBAL_SCALE] && pvi_divides(&plan->rule);
+}
+
+/* Where a table will convert them, the operands of a plan may take several of the rule's codes as
+ * one. */
+static inline int pvi_codes_in_group(const pvi_plan *plan) {
+    return pvi_plan_has(plan, PVI_LOW) ? 1
+                                       : plan->operand[PVI_SRC].format.bits / plan->rule.from.bits;
 }
 
 /* What the stages of a rule refer to while they run. */

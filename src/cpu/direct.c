@@ -15,7 +15,7 @@ static bool has_plain_rows(const pvi_plan *plan, const pvi_operand *operand) {
 }
 
 typedef struct numbers {
-    pvi_granule granule[PVI_GLOBAL_SCALE];
+    pvi_real value[PVI_GLOBAL_SCALE];
     pvi_spread spread[PVI_GLOBAL_SCALE];
 } numbers;
 
@@ -24,7 +24,7 @@ static void spread_numbers(pvi_chain_inputs *inputs, numbers *held, const pvi_ru
     for (int param = 0; rule->action > PVI_EXACT && param < PVI_GLOBAL_SCALE; param++) {
         if (rule->has[param]) {
             held->spread[param] =
-                pvi_fill_granule(&held->granule[param], rule->number[param], rule->wide);
+                pvi_hold_uniform(&held->value[param], rule->number[param], rule->wide);
             inputs->param[param] = &held->spread[param];
         }
     }

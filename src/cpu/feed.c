@@ -6,7 +6,7 @@ static const int64_t nowhere = INT64_MIN;
 
 static void set_uniform(pvi_feed *feed, double value) {
     value = feed->inverts ? 1 / value : value;
-    pvi_fill_granule(&feed->granule, feed->has_factor ? value * feed->factor : value,
+    pvi_hold_uniform(&feed->uniform, feed->has_factor ? value * feed->factor : value,
                      feed->plan->rule.wide);
 }
 
@@ -20,7 +20,7 @@ static void init_decoder(pvi_feed *feed, const pvi_kernels *kernels) {
     }
     pvi_chain_decode(decoder, feed->operand->format, wide, true);
     if (feed->has_factor) {
-        feed->factor_spread = pvi_fill_granule(&feed->factor_granule, feed->factor, wide);
+        feed->factor_spread = pvi_hold_uniform(&feed->held_factor, feed->factor, wide);
         pvi_chain_add_real(decoder, kernels->real[wide].arithmetic, decoder->lane_log2, wide)
             ->real.scale = &feed->factor_spread;
     }
@@ -32,7 +32,7 @@ void pvi_feed_init(pvi_feed *feed, const pvi_kernels *kernels, const pvi_plan *p
     const bool is_view = pvi_plan_has(plan, PVI_FIRST_PARAM + param);
     feed->plan = plan;
     feed->operand = is_view ? &plan->operand[PVI_FIRST_PARAM + param] : NULL;
-    feed->spread = (pvi_spread){&feed->granule, PVI_UNIFORM_SHIFT};
+    feed->spread = (pvi_spread){&feed->uniform, PVI_UNIFORM_SHIFT};
     feed->has_factor = has_global;
     feed->inverts = param == PVI_SCALE && pvi_scale_is_inverted(plan);
     feed->factor = has_global ? pvi_param_at(plan, PVI_GLOBAL_SCALE, origin) : 1;
@@ -57,7 +57,7 @@ void pvi_feed_prepare(pvi_feed *feed, const pvi_grid *grid, uint8_t *values, boo
         feed->repeats_by_position &= block == 1 || is_whole || grid->size[axis] == 1;
     }
     feed->values = values;
-    feed->granule_bit = feed->values_bit = nowhere;
+    feed->uniform_bit = feed->values_bit = nowhere;
     pvi_reader_init(&feed->reader, feed->decoder.kernels, feed->plan,
                     (int)(operand - feed->plan->operand), &entries, prepare);
 }
@@ -98,12 +98,24 @@ static int64_t row_entry(const pvi_feed *feed, const entry_box *entries, const i
     return number * entries->extent[row_axis];
 }
 
-/* Repeats the entries to match the components. A row runs up to the first axis along which they
- * change. Where whole granules share an entry, fewer copies are made and the spread shifts. */
-static pvi_spread spread_entries(const pvi_feed *feed, const pvi_box *box, const entry_box *entries,
-                                 const uint8_t *reals) {
-    const int rank = feed->plan->rank;
-    const int lane_log2 = feed->decoder.lane_log2;
+/* How the entries are repeated to match the components. A row runs up to the first axis along which
+ * they change. Where whole granules share an entry, the spread shifts, and the lengths here count
+ * its values. */
+typedef struct repetition {
+    int axis;
+    int shift;
+    int64_t length; /* of a row */
+    int64_t first_run;
+    int64_t run;
+    bool is_none; /* the entries are the spread's values already */
+} repetition;
+
+static repetition repetition_of(const pvi_feed *feed, const pvi_box *box,
+                                const entry_box *entries) {
+    const int64_t count = pvi_box_count(box, feed->plan->rank);
+    if (entries->count == count) {
+        return (repetition){.is_none = true};
+    }
     int axis = 0;
     int64_t inner = 1;
     for (; entries->extent[axis] == 1; axis++) {
@@ -112,56 +124,62 @@ static pvi_spread spread_entries(const pvi_feed *feed, const pvi_box *box, const
     const int64_t block = feed->operand->block[axis];
     const int64_t row = inner * box->extent[axis];
     const int64_t first_run = inner * (block - entries->phase[axis]);
-    const int64_t run = inner * pvi_min(block, box->extent[axis]);
-    const bool is_one_row = row == pvi_box_count(box, rank);
-    const int64_t edges =
-        first_run | (entries->extent[axis] > 2 ? run : 0) | (is_one_row ? 0 : row);
-    const int shift =
-        (int)pvi_max(__builtin_ctzll((uint64_t)edges) - __builtin_ctz(PVI_GRANULE), 0);
-    /* The last run is cut short, but not within a granule. */
-    const int64_t length = shift == 0 ? row : ((row - 1) >> shift | (PVI_GRANULE - 1)) + 1;
-    const int64_t later_run = entries->extent[axis] > 2 ? run >> shift : length;
+    /* Of two runs, the second may as well be as long as the row. */
+    const int64_t run = entries->extent[axis] > 2 ? inner * block : first_run * row;
+    const int64_t edges = first_run | run | (row == count ? 0 : row);
+    const int shift = edges % PVI_GRANULE == 0 ? __builtin_ctzll((uint64_t)edges) : 0;
+    const int64_t length = ((row - 1) >> shift) + 1;
+    return (repetition){axis,         shift,
+                        length,       first_run >> shift,
+                        run >> shift, ((count - 1) >> shift) + 1 == entries->count};
+}
 
+static void repeat_entries(const pvi_feed *feed, const pvi_box *box, const entry_box *entries,
+                           const repetition *how, const uint8_t *reals) {
+    const int lane_log2 = feed->decoder.lane_log2;
     uint8_t *out = feed->values;
     int64_t index[PVI_MAX_AXES] = {0};
     do {
-        const uint8_t *in = reals + (row_entry(feed, entries, index, axis) << lane_log2);
-        if (run == 1) {
-            memcpy(out, in, (size_t)length << lane_log2);
+        const uint8_t *in = reals + (row_entry(feed, entries, index, how->axis) << lane_log2);
+        if (how->length == entries->extent[how->axis]) {
+            memcpy(out, in, (size_t)how->length << lane_log2);
         } else {
-            feed->decoder.kernels->real[feed->plan->rule.wide].repeat(out, in, first_run >> shift,
-                                                                      later_run, length);
+            feed->decoder.kernels->real[feed->plan->rule.wide].repeat(out, in, how->first_run,
+                                                                      how->run, how->length);
         }
-        out += length << lane_log2;
-    } while (pvi_next_index(index, box->extent, axis + 1, rank));
-    return (pvi_spread){feed->values, shift};
+        out += how->length << lane_log2;
+    } while (pvi_next_index(index, box->extent, how->axis + 1, feed->plan->rank));
 }
 
 static pvi_spread read_values(pvi_feed *feed, const pvi_box *box, const entry_box *entries,
                               uint8_t *const *buffers) {
-    const bool one_each = entries->count == pvi_box_count(box, feed->plan->rank);
-    uint8_t *out = one_each && feed->decoder.count == 0 ? feed->values : buffers[0];
+    const repetition how = repetition_of(feed, box, entries);
+    uint8_t *out = how.is_none && feed->decoder.count == 0 ? feed->values : buffers[0];
     /* Entries come too slowly for the hardware to see them as a stream. */
-    pvi_prefetch_line((uintptr_t)feed->operand->data + (uintptr_t)(entries->bit >> 3) +
-                      4 * (uintptr_t)PVI_LINE_BYTES);
+    pvi_prefetch_row(
+        feed->operand->data + (entries->bit >> 3), 8 * (int64_t)PVI_LINE_BYTES,
+        pvi_min(entries->count * feed->operand->format.bits / 8 + 1, 8 * (int64_t)PVI_LINE_BYTES));
     const uint8_t *lanes =
         pvi_read(&feed->reader, entries->bit, entries->extent, entries->count, out, buffers[1]);
     lanes = pvi_chain_run(&feed->decoder, lanes, entries->count, buffers,
-                          one_each ? feed->values : NULL);
-    return one_each ? (pvi_spread){lanes, 0} : spread_entries(feed, box, entries, lanes);
+                          how.is_none ? feed->values : NULL);
+    if (!how.is_none) {
+        repeat_entries(feed, box, entries, &how, lanes);
+    }
+    return (pvi_spread){how.is_none ? lanes : feed->values, how.shift};
 }
 
 void pvi_feed_box(pvi_feed *feed, const pvi_box *box, uint8_t *const *buffers) {
     entry_box entries;
     find_entries(&entries, feed, box);
     if (entries.count == 1) {
-        if (entries.bit != feed->granule_bit) {
+        if (entries.bit != feed->uniform_bit) {
             const pvi_format format = feed->operand->format;
             const uint64_t code = pvi_load_code(feed->operand->data, entries.bit, format);
             set_uniform(feed, pvi_decode(format, code, feed->plan->rule.wide));
-            feed->granule_bit = entries.bit;
+            feed->uniform_bit = entries.bit;
         }
-        feed->spread = (pvi_spread){&feed->granule, PVI_UNIFORM_SHIFT};
+        feed->spread = (pvi_spread){&feed->uniform, PVI_UNIFORM_SHIFT};
         return;
     }
     const size_t extent_bytes = (size_t)feed->plan->rank * sizeof box->extent[0];

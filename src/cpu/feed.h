@@ -6,8 +6,8 @@
 #include "cpu/reader.h"
 
 typedef struct pvi_feed {
-    pvi_granule granule; /* a value that is uniform over a box */
-    pvi_granule factor_granule;
+    pvi_real uniform; /* a value that is uniform over a box */
+    pvi_real held_factor;
     pvi_spread spread;
     const pvi_plan *plan;
     const pvi_operand *operand; /* NULL for a number */
@@ -17,7 +17,7 @@ typedef struct pvi_feed {
 
     /* The rest is for a view. What was read last is kept for the next box. */
     bool repeats_by_position; /* boxes of equal extents that start at one entry have equal values */
-    int64_t granule_bit;
+    int64_t uniform_bit;
     int64_t values_bit;
     int64_t values_extent[PVI_MAX_AXES];
     uint8_t *values;

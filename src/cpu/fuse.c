@@ -3,7 +3,7 @@
 
 /* Where the stage between a scaling and the encoder only adds a zero point, the encoder does that.
  */
-static void fuse_zero_point(pvi_chain *chain) {
+static void fuse_zero_point(pvi_chain *chain, bool is_small) {
     const pvi_real_kernels *kernels = &chain->kernels->real[0];
     pvi_stage *encoder = pvi_chain_last_if(chain, chain->kernels->encode);
     if (!encoder || chain->count < 3 || !pvi_takes_zero_point(encoder->real.kind)) {
@@ -14,6 +14,7 @@ static void fuse_zero_point(pvi_chain *chain) {
     if (rounder->run == kernels->round && rounder->real.rounding == PV_ROUND_EVEN &&
         !rounder->clipped && scaler->run == kernels->arithmetic && scaler->real.only_scales) {
         encoder->real.has_zero_point = true;
+        encoder->real.zero_point_is_small = is_small;
         encoder->real.add = rounder->real.add;
         *rounder = *encoder;
         chain->count--;
@@ -30,7 +31,7 @@ static void fuse_scaling(pvi_chain *chain) {
     if (scaling->only_scales) {
         encoder->real.scale = scaling->scale;
         encoder->real.divide = scaling->divide;
-        encoder->real.scales = true;
+        encoder->real.scales = encoder->real.only_scales = true;
         encoder[-1] = *encoder;
         chain->count--;
     }
@@ -63,8 +64,17 @@ static void fuse_halves(pvi_chain *chain) {
     }
 }
 
-void pvi_chain_fuse(pvi_chain *chain) {
-    fuse_zero_point(chain);
+static bool has_small_zero_point(const pvi_plan *plan) {
+    const int role = PVI_FIRST_PARAM + PVI_ZERO_POINT;
+    if (pvi_plan_has(plan, role)) {
+        return !pvi_is_float(plan->operand[role].format) && plan->operand[role].format.bits <= 8;
+    }
+    const double value = plan->rule.number[PVI_ZERO_POINT];
+    return fabs(value) < 256 && value == (int)value;
+}
+
+void pvi_chain_fuse(pvi_chain *chain, const pvi_plan *plan) {
+    fuse_zero_point(chain, has_small_zero_point(plan));
     fuse_scaling(chain);
     fuse_halves(chain);
 }

@@ -1,10 +1,12 @@
 #include "cpu/grid.h"
 
+#include "base/order.h"
 #include "cpu/kernels.h"
 
 enum {
     /* A row of src this short wastes too much of its cache lines to be visited on its own. */
     SHORT_ROW_BITS = 1024,
+    GATHERED_STEP_BITS = 32, /* at which a window still holds several codes */
     MIN_TILE_ROWS = 16
 };
 
@@ -29,15 +31,21 @@ static void grow(pvi_grid *grid, const pvi_plan *plan, const int64_t *limit, int
     }
 }
 
-static void order_by_source(pvi_grid *grid, const pvi_operand *src) {
-    for (int axis = 1; axis < grid->rank; axis++) {
-        int place = axis;
-        for (; place > 0 && pvi_abs(src->step[grid->order[place - 1]]) > pvi_abs(src->step[axis]);
-             place--) {
-            grid->order[place] = grid->order[place - 1];
-        }
-        grid->order[place] = axis;
+/* Packed codes are transposed at any short step, so the axis with the most in a line serves best.
+ */
+static int choose_column_axis(const pvi_plan *plan, int row_axis) {
+    const pvi_operand *src = &plan->operand[PVI_SRC];
+    int best = pvi_plan_fastest_axis(plan, PVI_SRC, row_axis);
+    if (best <= row_axis || !pvi_suits_bit_tiles(src->format)) {
+        return best;
     }
+    for (int axis = row_axis + 1; axis < plan->rank; axis++) {
+        if (pvi_bit_tile_columns(src->step[axis], plan->extent[axis]) >
+            2 * pvi_bit_tile_columns(src->step[best], plan->extent[best])) {
+            best = axis;
+        }
+    }
+    return best;
 }
 
 /* Sizes a box that is long on both sides, if they run along different axes. A short row that they
@@ -50,21 +58,22 @@ static bool cut_tiles(pvi_grid *grid, const pvi_plan *plan, const pvi_grid_reque
         return false;
     }
     const int row_axis = shares_rows ? 1 : 0;
-    const int column_axis = pvi_plan_fastest_axis(plan, PVI_SRC, row_axis);
+    const int column_axis = choose_column_axis(plan, row_axis);
     const int64_t unit = shares_rows ? limit[0] : 1;
     if (column_axis <= row_axis || unit * 2 > request->tile_count) {
         return false;
     }
-    order_by_source(grid, src);
+    pvi_order_by_step(grid->order, src->step, grid->rank);
     const int64_t unit_bytes = unit << pvi_lane_log2(src->format.bits);
     if (limit[column_axis] < PVI_WINDOW_BYTES / unit_bytes &&
-        limit[row_axis] >= request->long_row_count) {
-        /* Too few columns to transpose: in this order, each finds its source in the cache. */
+        limit[row_axis] >= request->long_row_count &&
+        (!pvi_suits_bit_tiles(src->format) || unit > MIN_TILE_ROWS ||
+         pvi_abs(src->step[row_axis]) <= GATHERED_STEP_BITS)) {
+        /* Few columns are gathered one by one: in this order, each finds its source in the cache.
+         */
         return false;
     }
-    /* Codes below a byte are unpacked row by row, which needs longer rows to pay. */
-    const int64_t wanted =
-        pvi_max(request->column_bytes / unit_bytes, 1) * (unit * src->format.bits < 8 ? 4 : 1);
+    const int64_t wanted = pvi_max(request->column_bytes / unit_bytes, 1);
     const int64_t most = pvi_max(request->tile_count / unit / MIN_TILE_ROWS, 2);
     const int64_t columns = pvi_min(pvi_min(wanted, most), limit[column_axis]);
     const int64_t rows = pvi_min(request->tile_count / unit / columns, request->max_tile_rows);

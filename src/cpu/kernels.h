@@ -15,8 +15,8 @@ enum {
     PVI_GROUP = 64,
     PVI_WINDOW_BYTES = 16, /* what one byte shuffle reaches */
     PVI_LINE_BYTES = 64,
-    PVI_GRANULE = 16,  /* the most f32 in any vector */
-    PVI_HALF_RUN = 32, /* the most f16 in any vector */
+    PVI_PAGE_BYTES = 4096, /* the smallest anywhere */
+    PVI_GRANULE = 16,      /* the most f32 in any vector */
     PVI_UNIFORM_SHIFT = 62,
     PVI_NO_ROUNDING = PV_ROUND_STOCHASTIC + 1,
     PVI_TABLE_ENTRIES = 16
@@ -27,8 +27,10 @@ static inline int pvi_lane_log2(int bits) {
     return 29 - __builtin_clz((unsigned)(bits - 1) | 7);
 }
 
+/* To the second-level cache, which can have more lines on their way than the first. */
 static inline void pvi_prefetch_line(uintptr_t address) {
-    __builtin_prefetch((const void *)address); // NOLINT(performance-no-int-to-ptr): any will do
+    __builtin_prefetch((const void *)address, 0,
+                       2); // NOLINT(performance-no-int-to-ptr): any will do
 }
 
 /* Asks for what lies `ahead_bytes` beyond a row, unless that is 0. It counts down from the last
@@ -39,8 +41,8 @@ static inline void pvi_prefetch_row(const uint8_t *row, int64_t ahead_bytes, int
     }
 }
 
-/* A parameter's value for each lane i, at values[i >> shift]. With a shift above 0, every
- * PVI_GRANULE values are equal, so that a vector load there is right for all its lanes. */
+/* A parameter's value for each lane i, at values[i >> shift]. The shift is 0, or so large that the
+ * lanes of a granule share their value. */
 typedef struct pvi_spread {
     const void *values;
     int shift;
@@ -78,14 +80,14 @@ typedef struct pvi_real_args {
     const float *const *draws; /* of pvi_random(), one for each lane */
     double low;                /* the range, in the arithmetic type */
     double high;
-    int64_t ahead_bytes; /* the encoder prefetches what lies so far beyond its input */
     pvi_format format;
-    uint8_t kind;        /* a pvi_lane_kind */
-    uint8_t reals;       /* the other side's: F32, or F16 or BF16 where pvi_takes_halves() */
-    uint8_t rounding;    /* a pv_rounding, or PVI_NO_ROUNDING */
-    bool scales;         /* one of the three parameters is not neutral */
-    bool only_scales;    /* and that one is the scale */
-    bool has_zero_point; /* for the encoder: it is `add` */
+    uint8_t kind;             /* a pvi_lane_kind */
+    uint8_t reals;            /* the other side's: F32, or F16 or BF16 where pvi_takes_halves() */
+    uint8_t rounding;         /* a pv_rounding, or PVI_NO_ROUNDING */
+    bool scales;              /* one of the three parameters is not neutral */
+    bool only_scales;         /* and that one is the scale */
+    bool has_zero_point;      /* for the encoder: it is `add` */
+    bool zero_point_is_small; /* and a whole number that 9 bits hold */
     bool divide;
     bool saturate;
     bool last; /* as in pvi_integer_to_double() */
@@ -109,6 +111,12 @@ typedef struct pvi_table_args {
     int count;
 } pvi_table_args;
 
+/* Addresses for a stage to prefetch as it goes, which overlaps with its work as a burst cannot. */
+typedef struct pvi_ahead {
+    uintptr_t next;
+    uintptr_t step_bytes;
+} pvi_ahead;
+
 /* One step from lanes to lanes. `out` is `in`, for lanes of one size, or apart from it. */
 typedef struct pvi_stage pvi_stage;
 typedef void pvi_stage_kernel(void *out, const void *in, int64_t count, const pvi_stage *stage);
@@ -117,6 +125,11 @@ struct pvi_stage {
     pvi_stage_kernel *run;
     int lane_log2;     /* of its output */
     uint64_t *clipped; /* a stage that checks a range adds to this, unless it is NULL */
+
+    /* These two are for the kernels that pvi_lanes_per_prefetch() knows. */
+    pvi_ahead ahead;
+    bool streams; /* `out` is aligned to a window, and the stores to it bypass the cache */
+
     union {
         pvi_real_args real;
         pvi_clamp_args clamp;
@@ -149,6 +162,34 @@ typedef struct pvi_rows {
     int64_t count;
 } pvi_rows;
 
+/* A matrix of codes of fewer than 16 bits. That of row r and column c starts
+ * bit + offsets[r] + c * step bits into `data`. */
+typedef struct pvi_bit_tile {
+    const uint8_t *data;
+    int64_t bit;
+    const int64_t *offsets;
+    int64_t rows;
+    int64_t columns;
+    int64_t step;
+    int64_t end_byte;    /* nothing from here on is read, */
+    bool has_gaps;       /* and with this, nothing on a page beyond a row's last */
+    int64_t ahead_bytes; /* what lies so far beyond each row is prefetched */
+    pvi_format format;
+} pvi_bit_tile;
+
+/* Whole bytes have cheaper ways. */
+static inline bool pvi_suits_bit_tiles(pvi_format format) {
+    return format.bits < 16 && format.bits != 8;
+}
+
+/* How many columns of such a matrix share the reading of a row, or 0 if none do. */
+static inline int64_t pvi_bit_tile_columns(int64_t step, int64_t extent) {
+    const int64_t usable_bits = 8 * (PVI_WINDOW_BYTES - 1) - 16;
+    return step == 0 || pvi_abs(step) > usable_bits
+               ? 0
+               : pvi_min(usable_bits / pvi_abs(step) + 1, extent);
+}
+
 /* The largest finite values of blocks, and of their negatives (if `below` is not NULL). Both only
  * grow, from 0. */
 typedef struct pvi_reach {
@@ -156,12 +197,23 @@ typedef struct pvi_reach {
     void *below;
 } pvi_reach;
 
+/* Blocks of f16, bf16 or f32, one after the other. Either each fills a window, or each is one value
+ * and they fill a granule. */
+typedef struct pvi_code_blocks {
+    const uint8_t *codes;
+    int64_t run; /* codes in a block */
+    int64_t count;
+    int64_t ahead_bytes; /* what lies so far beyond them is prefetched */
+    pvi_format format;
+} pvi_code_blocks;
+
 /* The kernels that exist for f32 and for f64. */
 typedef struct pvi_real_kernels {
     pvi_stage_kernel *arithmetic; /* (x - subtract) * or / scale + add */
     pvi_stage_kernel *negate_odd;
     pvi_stage_kernel *round; /* NaN to 0, then rounds about the zero point `add`; checks range */
     pvi_stage_kernel *check; /* copies, and checks the range */
+    pvi_stage_kernel *round_to_grid; /* stochastically, to the values of a float format */
 
     /* Writes each entry `run` times, the first only `first_run` times, up to `count` in all. */
     void (*repeat)(void *out, const void *entries, int64_t first_run, int64_t run, int64_t count);
@@ -202,9 +254,12 @@ typedef struct pvi_kernels {
     void (*transpose)(const pvi_rows *rows, const int64_t *offsets, int64_t columns,
                       int unit_bytes);
 
-    /* Writes aligned cache lines without reading them first; NULL where there is no such store.
-     * The thread calls `end_streaming` before another may look. */
-    void (*stream)(uint8_t *out, const uint8_t *in, int64_t lines);
+    /* Writes the lanes of one column after those of the other, and up to a group beyond. */
+    void (*transpose_bits)(uint8_t *out, const pvi_bit_tile *tile);
+
+    /* Writes aligned windows without reading their cache lines first; NULL where there is no such
+     * store. The thread calls `end_streaming` before another may look. */
+    void (*stream)(uint8_t *out, const uint8_t *in, int64_t bytes);
     void (*end_streaming)(void);
 
     /* ---- integers; the indices are lane_log2 ---- */
@@ -228,7 +283,6 @@ typedef struct pvi_kernels {
     pvi_stage_kernel *narrow_to_odd; /* to an f32 that rounds to 16 bits or fewer as the f64 does */
     pvi_stage_kernel *integer_to_f64; /* lanes of 4 or 8 bytes */
     pvi_stage_kernel *f64_to_integer; /* to lanes of 4 or 8 bytes, or of 1 for i1 */
-    pvi_stage_kernel *round_to_grid;  /* f64, stochastically, to the values of a float format */
     pvi_stage_kernel *rank_f32;       /* how many of the rising f32 thresholds lie below */
     pvi_stage_kernel *rank_f64;       /* the place of the nearest of the sorted levels */
     pvi_real_kernels real[2];         /* f32, f64 */
@@ -236,13 +290,13 @@ typedef struct pvi_kernels {
     /* The draws of the indices first, first + step and so on. Writes exactly `count`. */
     void (*draw)(float *out, uint64_t key, uint64_t first, uint64_t step, int64_t count);
 
-    /* ---- computed scales, in f32: the two halves of pvi_scale_for() before their encoding ---- */
+    /* ---- computed scales, in f32 ---- */
 
-    /* The reach of `count` whole blocks of f16 or bf16, each a multiple of PVI_HALF_RUN long.
-     * Writes the codes of their largest finite magnitudes. */
-    void (*reach_halves)(uint8_t *out, const uint8_t *in, int64_t run, int64_t count,
-                         pvi_format format);
+    /* Takes exactly the codes of some blocks into their reach, with no decoding but of the results.
+     */
+    void (*reach_codes)(pvi_reach reach, const pvi_code_blocks *blocks);
 
+    /* The two halves of pvi_scale_for(), before their encoding. */
     void (*scales)(float *out, pvi_reach reach, int64_t count, const pvi_scale_rule *rule,
                    float divisor);
     void (*zero_points)(float *out, const float *below, const float *stored, int64_t count,

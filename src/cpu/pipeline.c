@@ -62,6 +62,23 @@ static uint8_t *take_buffer(uint8_t **free_bytes, int64_t count, int lane_log2) 
     return buffer;
 }
 
+/* Whether a parameter would be decoded again for each box of a long row, but serves the next row
+ * too. */
+static bool rows_share_values(const pvi_pipeline *pipeline) {
+    const pvi_grid *grid = &pipeline->grid;
+    if (grid->rank < 2 || (grid->whole & 1) || grid->count != grid->size[0] ||
+        grid->order[0] != 0 || grid->order[1] != 1) {
+        return false;
+    }
+    bool shares = false;
+    for (int i = 0; i < pipeline->view_count; i++) {
+        const pvi_operand *view = pipeline->views[i]->operand;
+        shares |= pipeline->views[i]->decoder.count > 0 && view->step[0] != 0 &&
+                  view->block[0] < PVI_GRANULE && (view->step[1] == 0 || view->block[1] > 1);
+    }
+    return shares;
+}
+
 /* Makes the boxes as large as the arena allows, and shares it out. */
 static void init_boxes(pvi_pipeline *pipeline, const int64_t *limit, int lane_log2) {
     const pvi_plan *plan = pipeline->plan;
@@ -76,7 +93,9 @@ static void init_boxes(pvi_pipeline *pipeline, const int64_t *limit, int lane_lo
     const int each = (buffer_count << lane_log2) + (view_count << real_log2) + 4 * draw_count;
     const int64_t capacity = room / each & -PVI_GROUP;
     const int stored_log2 = pvi_lane_log2((int)pvi_max(plan->rule.from.bits, plan->rule.to.bits));
-    const int64_t small_count = ROW_BOX_BYTES >> pvi_max(stored_log2, lane_log2 - 1);
+    /* Parameters add to the set-up of a box, and packed codes leave little to read for it. */
+    const int64_t box_bytes = ROW_BOX_BYTES << (view_count > 0 || plan->rule.from.bits < 8);
+    const int64_t small_count = box_bytes >> pvi_max(stored_log2, lane_log2 - 1);
     const pvi_grid_request request = {
         .limit = limit,
         .row_count = pipeline->size < PVI_JOB_LARGE ? capacity : pvi_min(capacity, small_count),
@@ -86,6 +105,10 @@ static void init_boxes(pvi_pipeline *pipeline, const int64_t *limit, int lane_lo
         .long_row_count = LONG_ROW_COUNT,
     };
     pvi_grid_init(&pipeline->grid, plan, &request);
+    if (rows_share_values(pipeline)) {
+        pipeline->grid.order[0] = 1;
+        pipeline->grid.order[1] = 0;
+    }
 
     const int64_t count = pipeline->grid.count;
     uint8_t *free_bytes = pipeline->arena;
@@ -118,11 +141,24 @@ static void add_prefetcher(pvi_pipeline *pipeline, int role, const pvi_layout *l
     }
 }
 
+/* Of the stages that can prefetch, the one that does so most often. */
+static void choose_carrier(pvi_pipeline *pipeline) {
+    pvi_chain *chain = &pipeline->chain;
+    for (pvi_stage *stage = chain->stage; stage < chain->stage + chain->count; stage++) {
+        const int lanes = pvi_lanes_per_prefetch(chain->kernels, stage);
+        if (lanes > 0 && (!pipeline->carrier || lanes <= 1 << pipeline->carrier_log2)) {
+            pipeline->carrier = stage;
+            pipeline->carrier_log2 = __builtin_ctz((unsigned)lanes);
+        }
+    }
+}
+
 static void init_reading(pvi_pipeline *pipeline, const pvi_kernels *kernels) {
     const pvi_plan *plan = pipeline->plan;
     const bool prepare = pipeline->size > PVI_JOB_TINY;
     pvi_reader_init(&pipeline->reader, kernels, plan, PVI_SRC, &pipeline->grid, prepare);
     add_prefetcher(pipeline, PVI_SRC, &pipeline->reader.layout);
+    choose_carrier(pipeline);
     if (has_low_source(plan)) {
         pvi_reader_init(&pipeline->low_reader, kernels, plan, PVI_LOW, &pipeline->grid, prepare);
         pipeline->reader.may_point = false;
@@ -136,14 +172,17 @@ static void init_writing(pvi_pipeline *pipeline, const pvi_kernels *kernels) {
     /* In place, reading has brought each line into the cache already. */
     const bool may_stream =
         pipeline->size == PVI_JOB_HUGE && !(has_src && plan->operand[PVI_SRC].data == dst->data);
-    pvi_writer_init(&pipeline->writer, kernels, dst, &pipeline->grid, may_stream);
+    pvi_writer_init(&pipeline->writer, kernels, plan, PVI_DST, &pipeline->grid, may_stream);
     if (plan->low_is_dst) {
-        pvi_writer_init(&pipeline->low_writer, kernels, &plan->operand[PVI_LOW], &pipeline->grid,
-                        may_stream);
+        pvi_writer_init(&pipeline->low_writer, kernels, plan, PVI_LOW, &pipeline->grid, may_stream);
     }
     if (!pipeline->writer.streams) {
         add_prefetcher(pipeline, PVI_DST, &pipeline->writer.layout);
     }
+    const pvi_chain *chain = &pipeline->chain;
+    pipeline->chain_writes = pipeline->writer.is_lanes && chain->count > 0 &&
+                             (!pipeline->writer.streams ||
+                              pvi_lanes_per_prefetch(kernels, &chain->stage[chain->count - 1]) > 0);
     if (has_src && pipeline->chain.count == 0 &&
         (plan->low_is_dst || !pvi_writer_reads_groups(&pipeline->writer))) {
         pipeline->reader.may_point = false;
@@ -155,7 +194,7 @@ bool pvi_pipeline_init(pvi_pipeline *pipeline, const pvi_plan *plan, pvi_job_siz
     const pvi_kernels *kernels = pvi_kernels_current();
     pipeline->plan = plan;
     pipeline->size = size;
-
+    pipeline->carrier = NULL;
     pipeline->prefetcher_count = 0;
     if (!init_chain(pipeline, kernels)) {
         return false;
@@ -266,8 +305,12 @@ static void convert_box(pvi_pipeline *pipeline, const pvi_box *box) {
     }
     pvi_writer *writer = &pipeline->writer;
     const int64_t bit = bit_of(pipeline, box, PVI_DST);
-    const bool is_direct = writer->is_lanes && count % PVI_GROUP == 0 && pipeline->chain.count > 0;
-    uint8_t *target = is_direct ? writer->data + (bit >> 3) : NULL;
+    uint8_t *target = NULL;
+    if (pipeline->chain_writes) {
+        target = count % PVI_GROUP == 0 ? writer->data + (bit >> 3) : NULL;
+        pipeline->chain.stage[pipeline->chain.count - 1].streams =
+            target && writer->streams && (uintptr_t)target % PVI_WINDOW_BYTES == 0;
+    }
     lanes = pvi_chain_run(&pipeline->chain, lanes, count, buffers, target);
     if (!target) {
         pvi_write(writer, bit, box->extent, count, lanes, buffers[lanes == buffers[0]]);
@@ -289,48 +332,47 @@ void pvi_pipeline_prefetch(const pvi_pipeline *pipeline, const pvi_box *box) {
     prefetch_from(pipeline, box, 0);
 }
 
-/* An encoder that reads the source itself prefetches as it goes, which overlaps better than a
- * burst. Returns whether it will ask for the source that lies `ahead_bits` beyond its box's. */
-static bool let_encoder_prefetch(pvi_pipeline *pipeline, int64_t ahead_bits) {
-    pvi_stage *first = pipeline->chain.stage;
-    if (pipeline->chain.count == 0 || first->run != pipeline->chain.kernels->encode ||
-        !pipeline->reader.is_lanes) {
-        return false;
+/* Asks for the source of a box with these extents, as far as it can during the conversion of
+ * `count` components, and otherwise at once. */
+static void prefetch_source(pvi_pipeline *pipeline, int64_t bit, const int64_t *extent,
+                            int64_t count) {
+    const pvi_prefetcher *prefetcher = pipeline->prefetchers;
+    if (pipeline->carrier) {
+        pipeline->carrier->ahead =
+            pvi_prefetch_later(prefetcher, bit, extent, count >> pipeline->carrier_log2);
+    } else {
+        pvi_prefetch(prefetcher, bit, extent);
     }
-    first->real.ahead_bytes = ahead_bits / 8;
-    return true;
 }
 
-/* Likewise for a transposition, where the next box continues the same rows. */
-static bool let_reader_prefetch(pvi_reader *reader, const pvi_box *box, const pvi_box *next,
-                                int64_t ahead_bits) {
+/* A transposition prefetches as it goes, where the next box continues the same rows. */
+static bool let_reader_prefetch(pvi_pipeline *pipeline, const pvi_box *box, const pvi_box *next,
+                                int64_t next_bit) {
+    pvi_reader *reader = &pipeline->reader;
     if (reader->column_level == 0) {
         return false;
     }
     const pvi_level *columns = &reader->layout.level[reader->column_level];
-    const bool continues =
-        columns->step > 0 && next->first[columns->axis] > box->first[columns->axis];
-    reader->ahead_bytes = continues ? ahead_bits / 8 : 0;
+    const bool continues = (columns->step > 0 || reader->tiles != PVI_TILES_UNPACKED) &&
+                           next->first[columns->axis] > box->first[columns->axis];
+    reader->ahead_bytes = continues ? (next_bit - bit_of(pipeline, box, PVI_SRC)) / 8 : 0;
     return continues;
 }
 
 static void prefetch_next(pvi_pipeline *pipeline, const pvi_box *box, const pvi_box *next) {
-    const int rank = pipeline->grid.rank;
-    bool is_covered = false;
-    if (pvi_plan_has(pipeline->plan, PVI_SRC)) {
-        const int64_t ahead_bits = bit_of(pipeline, next, PVI_SRC) - bit_of(pipeline, box, PVI_SRC);
-        is_covered = let_reader_prefetch(&pipeline->reader, box, next, ahead_bits) ||
-                     (let_encoder_prefetch(pipeline, ahead_bits) &&
-                      pvi_box_count(next, rank) <= pvi_box_count(box, rank));
+    const bool has_src = pvi_plan_has(pipeline->plan, PVI_SRC);
+    if (has_src) {
+        const int64_t bit = bit_of(pipeline, next, PVI_SRC);
+        if (!let_reader_prefetch(pipeline, box, next, bit)) {
+            prefetch_source(pipeline, bit, next->extent, pvi_box_count(box, pipeline->grid.rank));
+        }
     }
-    prefetch_from(pipeline, next, is_covered);
+    prefetch_from(pipeline, next, has_src);
 }
 
 void pvi_pipeline_run(pvi_pipeline *pipeline, const pvi_box *region, int64_t ahead_bits) {
     const pvi_grid *grid = &pipeline->grid;
     const bool prefetches = pipeline->prefetcher_count > 0;
-    const bool bursts_ahead =
-        prefetches && ahead_bits != 0 && !let_encoder_prefetch(pipeline, ahead_bits);
     pvi_box box;
     pvi_grid_first(grid, region, &box);
     pvi_box next = box;
@@ -339,9 +381,9 @@ void pvi_pipeline_run(pvi_pipeline *pipeline, const pvi_box *region, int64_t ahe
         has_next = has_next && pvi_grid_next(grid, region, &next);
         if (has_next) {
             prefetch_next(pipeline, &box, &next);
-        } else if (bursts_ahead) {
-            pvi_prefetch(pipeline->prefetchers, bit_of(pipeline, &box, PVI_SRC) + ahead_bits,
-                         box.extent);
+        } else if (prefetches && ahead_bits != 0) {
+            prefetch_source(pipeline, bit_of(pipeline, &box, PVI_SRC) + ahead_bits, box.extent,
+                            pvi_box_count(&box, grid->rank));
         }
         convert_box(pipeline, &box);
     } while (pvi_grid_next(grid, region, &box));

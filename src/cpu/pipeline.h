@@ -33,6 +33,9 @@ typedef struct pvi_pipeline {
     pvi_feed *views[PVI_GLOBAL_SCALE];
     pvi_reader reader;
     pvi_writer writer;
+    bool chain_writes;  /* the last stage writes whole groups to dst itself */
+    pvi_stage *carrier; /* the stage that prefetches the source, or NULL */
+    int carrier_log2;   /* of its lanes for each prefetch */
     int prefetcher_count;
     pvi_prefetcher prefetchers[3];
     union {

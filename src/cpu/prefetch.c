@@ -1,20 +1,22 @@
 #include "cpu/prefetch.h"
 
+#include "base/order.h"
 #include "cpu/kernels.h"
 
 void pvi_prefetcher_init(pvi_prefetcher *prefetcher, const pvi_operand *operand,
                          const pvi_layout *layout) {
     pvi_level *sorted = prefetcher->layout.level;
+    int64_t steps[PVI_MAX_AXES] = {0};
+    int order[PVI_MAX_AXES];
+    for (int i = 0; i < layout->rank; i++) {
+        steps[i] = layout->level[i].step;
+    }
+    pvi_order_by_step(order, steps, layout->rank);
+    for (int i = 0; i < layout->rank; i++) {
+        sorted[i] = layout->level[order[i]];
+    }
     prefetcher->operand = operand;
     prefetcher->layout.rank = layout->rank;
-    for (int i = 0; i < layout->rank; i++) {
-        int place = i;
-        for (; place > 0 && pvi_abs(sorted[place - 1].step) > pvi_abs(layout->level[i].step);
-             place--) {
-            sorted[place] = sorted[place - 1];
-        }
-        sorted[place] = layout->level[i];
-    }
     int near = 0;
     for (int64_t span_bits = operand->format.bits;
          near < layout->rank && (pvi_abs(sorted[near].step) - span_bits) / 8 < PVI_LINE_BYTES;
@@ -31,17 +33,40 @@ static inline void prefetch_bytes(uintptr_t first, uintptr_t last) {
     }
 }
 
-void pvi_prefetch(const pvi_prefetcher *prefetcher, int64_t bit, const int64_t *extent) {
-    const pvi_layout *layout = &prefetcher->layout;
+/* The bits that the near levels of a box span. `*bit` moves to the lowest of them. */
+static inline int64_t near_span(const pvi_prefetcher *prefetcher, int64_t *bit,
+                                const int64_t *extent) {
     int64_t span_bits = prefetcher->operand->format.bits;
     for (int i = 0; i < prefetcher->near; i++) {
-        const pvi_level *level = &layout->level[i];
+        const pvi_level *level = &prefetcher->layout.level[i];
         const int64_t reach = (pvi_level_extent(level, extent) - 1) * level->step;
-        bit += pvi_min(reach, 0);
+        *bit += pvi_min(reach, 0);
         span_bits += pvi_abs(reach);
     }
+    return span_bits;
+}
+
+pvi_ahead pvi_prefetch_later(const pvi_prefetcher *prefetcher, int64_t bit, const int64_t *extent,
+                             int64_t count) {
+    if (prefetcher->near < prefetcher->layout.rank || count == 0) {
+        pvi_prefetch(prefetcher, bit, extent);
+        return (pvi_ahead){(uintptr_t)prefetcher, 0};
+    }
+    const int64_t bytes = (near_span(prefetcher, &bit, extent) + 7) / 8;
+    const int64_t step = pvi_min(pvi_quotient(bytes + count - 1, count), PVI_LINE_BYTES);
+    const uintptr_t first = (uintptr_t)prefetcher->operand->data + (uintptr_t)(bit >> 3);
+    /* What the steps do not reach is asked for now, and comes first. */
+    const uintptr_t later = first + (uintptr_t)pvi_max(bytes - count * step, 0);
+    if (later != first) {
+        prefetch_bytes(first, later);
+    }
+    return (pvi_ahead){later, (uintptr_t)step};
+}
+
+void pvi_prefetch(const pvi_prefetcher *prefetcher, int64_t bit, const int64_t *extent) {
+    const pvi_layout *layout = &prefetcher->layout;
     const uintptr_t data = (uintptr_t)prefetcher->operand->data;
-    const uintptr_t more_bytes = (uintptr_t)(span_bits - 1) / 8;
+    const uintptr_t more_bytes = (uintptr_t)(near_span(prefetcher, &bit, extent) - 1) / 8;
     if (prefetcher->near == layout->rank) {
         prefetch_bytes(data + (uintptr_t)(bit >> 3), data + (uintptr_t)(bit >> 3) + more_bytes);
         return;

@@ -18,4 +18,8 @@ void pvi_prefetcher_init(pvi_prefetcher *prefetcher, const pvi_operand *operand,
 /* The box need not lie in the operand: a prefetch cannot fault. */
 void pvi_prefetch(const pvi_prefetcher *prefetcher, int64_t bit, const int64_t *extent);
 
+/* The same, but it leaves what it can to a stage that will make `count` prefetches. */
+pvi_ahead pvi_prefetch_later(const pvi_prefetcher *prefetcher, int64_t bit, const int64_t *extent,
+                             int64_t count);
+
 #endif

@@ -1,6 +1,8 @@
 #include "cpu/reader.h"
 
 enum {
+    MIN_BIT_TILE_ROWS = 8,
+    SHORT_SLICE_COUNT = 128,
     LONG_RUN_BYTES = 32 /* of lanes: such a run is not worth joining with the next */
 };
 
@@ -45,19 +47,36 @@ static bool choose_tiles(pvi_reader *reader, const pvi_operand *operand, const p
         return false;
     }
     const int level = find_column_level(layout, unit, unit * bits);
-    reader->raw_tiles = pvi_is_power_of_two(bits) && unit * bits >= 8 &&
+    const bool is_raw = pvi_is_power_of_two(bits) && unit * bits >= 8 &&
                         steps_are_bytes(layout, operand, grid, unit);
     if (level == 0 || layout->level[level].size * unit_bytes < PVI_WINDOW_BYTES ||
-        (!reader->raw_tiles && unit > 1 && layout->level[level].step < 0)) {
+        (!is_raw && unit > 1 && layout->level[level].step < 0) ||
+        (is_raw && layout->level[level].size * unit * bits / 8 < PVI_WINDOW_BYTES)) {
         return false;
     }
+    reader->tiles = is_raw ? PVI_TILES_RAW : PVI_TILES_UNPACKED;
     reader->unit = unit;
     reader->column_level = level;
-    const pvi_level line = {.step =
-                                reader->raw_tiles || layout->level[level].step > 0 ? bits : -bits};
+    const pvi_level line = {.step = is_raw || layout->level[level].step > 0 ? bits : -bits};
     reader->pattern_depth =
         !has_plain_rows(reader) && pvi_pattern_init(&reader->pattern, &reader->source, &line, 1, 0);
     return true;
+}
+
+static void try_bit_tiles(pvi_reader *reader) {
+    const pvi_layout *layout = &reader->layout;
+    int64_t most = 0;
+    int64_t rows = layout->level[0].size;
+    for (int i = 1; i < layout->rank && rows <= PVI_MAX_TILE_ROWS; i++) {
+        const int64_t columns = pvi_bit_tile_columns(layout->level[i].step, layout->level[i].size);
+        if (rows >= MIN_BIT_TILE_ROWS && columns > most) {
+            most = columns;
+            reader->column_level = i;
+            reader->tiles = PVI_TILES_BITS;
+            reader->unit = 1;
+        }
+        rows *= layout->level[i].size;
+    }
 }
 
 static void choose_pattern(pvi_reader *reader, int64_t bit) {
@@ -75,6 +94,27 @@ static void choose_pattern(pvi_reader *reader, int64_t bit) {
     reader->pattern_depth = depth;
 }
 
+/* Whether a box would be read in so many small pieces that their set-up is most of the work. */
+static bool has_short_slices(const pvi_reader *reader) {
+    const pvi_level *level = reader->layout.level;
+    int64_t count = reader->pattern_depth > 0 ? level->size : 1;
+    for (int i = 1; i < reader->pattern_depth; i++) {
+        count *= level[i].size;
+    }
+    return count < SHORT_SLICE_COUNT;
+}
+
+static void choose_way(pvi_reader *reader, const pvi_operand *operand, const pvi_grid *grid) {
+    const bool has_tiles = choose_tiles(reader, operand, grid);
+    if (!has_tiles) {
+        choose_pattern(reader, operand->start);
+    }
+    if (pvi_suits_bit_tiles(operand->format) &&
+        (has_tiles ? reader->tiles == PVI_TILES_UNPACKED : has_short_slices(reader))) {
+        try_bit_tiles(reader);
+    }
+}
+
 void pvi_reader_init(pvi_reader *reader, const pvi_kernels *kernels, const pvi_plan *plan, int role,
                      const pvi_grid *grid, bool prepare) {
     const pvi_operand *operand = &plan->operand[role];
@@ -90,8 +130,8 @@ void pvi_reader_init(pvi_reader *reader, const pvi_kernels *kernels, const pvi_p
     reader->pattern_depth = 0;
     if (prepare) {
         pvi_source_measure(&reader->source, plan, role);
-        if (!reader->is_lanes && !choose_tiles(reader, operand, grid)) {
-            choose_pattern(reader, operand->start);
+        if (!reader->is_lanes) {
+            choose_way(reader, operand, grid);
         }
     }
 }
@@ -225,24 +265,46 @@ static void read_unpacked_tiles(pvi_reader *reader, const tile *matrix, pvi_slic
     } while (pvi_slices_next(at));
 }
 
+static void read_bit_tiles(const pvi_reader *reader, const tile *matrix, pvi_slices *at,
+                           uint8_t *out) {
+    pvi_bit_tile bits = {
+        .data = reader->source.data,
+        .offsets = matrix->offsets,
+        .rows = matrix->rows,
+        .columns = matrix->columns,
+        .step = matrix->column_step,
+        .end_byte = reader->source.span.end,
+        .has_gaps = !reader->source.gapless,
+        .ahead_bytes = reader->ahead_bytes,
+        .format = reader->source.format,
+    };
+    do {
+        bits.bit = at->bit;
+        reader->kernels->transpose_bits(out, &bits);
+        out += lane_bytes(reader, matrix->rows * matrix->columns);
+    } while (pvi_slices_next(at));
+}
+
 /* Returns false for a box that is too small for the kernel. Not inlined, for its large frame. */
 __attribute__((noinline)) static bool read_tiles(pvi_reader *reader, int64_t bit,
                                                  const int64_t *extent, int64_t count, uint8_t *out,
                                                  uint8_t *scratch) {
     const pvi_level *level = &reader->layout.level[reader->column_level];
-    const int64_t unit_bytes = reader->raw_tiles ? reader->unit * reader->source.format.bits / 8
-                                                 : lane_bytes(reader, reader->unit);
+    const bool is_raw = reader->tiles == PVI_TILES_RAW;
+    const int64_t unit_bytes =
+        is_raw ? reader->unit * reader->source.format.bits / 8 : lane_bytes(reader, reader->unit);
     tile matrix;
     matrix.columns = pvi_level_extent(level, extent);
     matrix.column_step = level->step;
-    list_rows(&matrix, reader, extent, reader->raw_tiles ? 3 : 0);
-    if (matrix.columns * unit_bytes < PVI_WINDOW_BYTES ||
-        (reader->raw_tiles && level->step < 0 && matrix.rows * unit_bytes < PVI_WINDOW_BYTES)) {
-        return false;
-    }
+    list_rows(&matrix, reader, extent, is_raw ? 3 : 0);
     pvi_slices at;
     pvi_slices_begin(&at, &reader->layout, extent, reader->column_level + 1, bit);
-    if (reader->raw_tiles) {
+    if (reader->tiles == PVI_TILES_BITS) {
+        read_bit_tiles(reader, &matrix, &at, out);
+    } else if (matrix.columns * unit_bytes < PVI_WINDOW_BYTES ||
+               (is_raw && level->step < 0 && matrix.rows * unit_bytes < PVI_WINDOW_BYTES)) {
+        return false;
+    } else if (is_raw) {
         read_raw_tiles(reader, &matrix, &at, count, out, scratch);
     } else {
         read_unpacked_tiles(reader, &matrix, &at, out, scratch);

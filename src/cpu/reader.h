@@ -10,13 +10,19 @@ enum {
     PVI_MAX_TILE_ROWS = 512
 };
 
+typedef enum pvi_tile_way {
+    PVI_TILES_RAW,     /* bytes are transposed, and then unpacked */
+    PVI_TILES_BITS,    /* codes of fewer than 16 bits, at any bit */
+    PVI_TILES_UNPACKED /* rows are unpacked, and then the lanes are transposed */
+} pvi_tile_way;
+
 typedef struct pvi_reader {
     const pvi_kernels *kernels;
     pvi_source source;
     pvi_layout layout;
-    bool is_lanes;       /* memory holds the box as lanes already */
-    bool may_point;      /* the caller takes a pointer into the operand; true unless it clears it */
-    bool raw_tiles;      /* bytes are transposed before they are unpacked */
+    bool is_lanes;  /* memory holds the box as lanes already */
+    bool may_point; /* the caller takes a pointer into the operand; true unless it clears it */
+    pvi_tile_way tiles;
     int column_level;    /* the level that is transposed with those below it, or 0 */
     int64_t ahead_bytes; /* tiles prefetch what lies so far beyond each row */
     int64_t unit;        /* codes that such a transposition keeps together */

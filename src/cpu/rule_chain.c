@@ -48,16 +48,32 @@ __attribute__((noinline)) static void tabulate(pvi_chain *chain, const pvi_rule 
     add_look_up(chain, chain->kernels->look_up_byte, 0, inputs->byte_table, 0);
 }
 
+/* The place of code `number` in a group of `count`. */
+static int place_in_group(pvi_format format, int number, int count) {
+    return (format.big_endian ? count - 1 - number : number) * format.bits;
+}
+
 static void add_table(pvi_chain *chain, const pvi_plan *plan, pvi_chain_inputs *inputs) {
     const pvi_rule *rule = &plan->rule;
+    const int count = pvi_codes_in_group(plan);
     pvi_inputs in = {.level_values = plan->levels.value, .level_codes = plan->levels.code};
     memcpy(in.param, rule->number, sizeof in.param);
-    for (int code = 0; code < 1 << rule->from.bits; code++) {
-        set_entry(inputs, code, pvi_apply(rule, &in, (uint64_t)code).code);
+    uint64_t results[PVI_TABLE_ENTRIES] = {0};
+    for (uint64_t code = 0; code <= pvi_mask(rule->from.bits); code++) {
+        results[code] = pvi_apply(rule, &in, code).code;
     }
-    const int lane_log2 = pvi_lane_log2(rule->to.bits);
-    add_look_up(chain, chain->kernels->look_up[lane_log2], lane_log2, inputs->planes,
-                1 << rule->from.bits);
+    const int entry_count = 1 << rule->from.bits * count;
+    for (int entry = 0; entry < entry_count; entry++) {
+        uint64_t value = 0;
+        for (int i = 0; i < count; i++) {
+            const uint64_t code = (uint64_t)entry >> place_in_group(rule->from, i, count);
+            value |= (results[code & pvi_mask(rule->from.bits)] & pvi_mask(rule->to.bits))
+                     << place_in_group(rule->to, i, count);
+        }
+        set_entry(inputs, entry, value);
+    }
+    const int lane_log2 = pvi_lane_log2(rule->to.bits * count);
+    add_look_up(chain, chain->kernels->look_up[lane_log2], lane_log2, inputs->planes, entry_count);
 }
 
 static void decode_levels(pvi_chain *chain, const pvi_plan *plan, pvi_chain_inputs *inputs) {
@@ -119,10 +135,10 @@ static void add_conjugation(pvi_chain *chain, const pvi_rule *rule) {
 static void add_float_rounding(pvi_chain *chain, const pvi_plan *plan, pvi_chain_inputs *inputs) {
     const pvi_rule *rule = &plan->rule;
     if (rule->rounding == PV_ROUND_STOCHASTIC) {
-        if (!is_wide(chain)) {
+        if (!is_wide(chain) && rule->to.family == PVI_FLOAT_POWER) {
             pvi_chain_add(chain, chain->kernels->widen, 3);
         }
-        pvi_stage *stage = add_on_reals(chain, chain->kernels->round_to_grid);
+        pvi_stage *stage = add_on_reals(chain, real_kernels(chain)->round_to_grid);
         stage->real.format = rule->to;
         stage->real.draws = &inputs->draws;
     }
@@ -187,7 +203,7 @@ __attribute__((noinline)) static void add_through_reals(pvi_chain *chain, const 
         encode_levels(chain, plan, inputs);
     } else {
         pvi_chain_encode(chain, rule->to, rule->symmetric, rule->saturate);
-        pvi_chain_fuse(chain);
+        pvi_chain_fuse(chain, plan);
     }
 }
 

@@ -6,6 +6,10 @@
 #include "cpu/threads.h"
 #include "cpu/work.h"
 
+enum {
+    GROUP_BITS = 4 /* that index a table */
+};
+
 /* Not inlined, so that its large frame is on the stack only once. */
 __attribute__((noinline)) static void run_here(const pvi_plan *plan, pvi_job_size size) {
     pvi_pipeline pipeline;
@@ -64,10 +68,36 @@ static void run_work(pvi_work *work) {
     }
 }
 
+/* Codes of 1 or 2 bits that stay below a byte would be many lanes for few bytes. */
+static bool can_group_codes(const pvi_work *work) {
+    const pvi_plan *plan = work->plan;
+    const pvi_operand *dst = &plan->operand[PVI_DST];
+    const pvi_operand *src = &plan->operand[PVI_SRC];
+    return work->size > PVI_JOB_TINY && plan->roles == (1U << PVI_DST | 1U << PVI_SRC) &&
+           plan->rule.from.bits <= 2 && plan->rule.to.bits <= 4 && !plan->clipped &&
+           plan->rule.action != PVI_KEEP_BITS && src->step[0] == plan->rule.from.bits &&
+           dst->step[0] == plan->rule.to.bits && dst->format.bits == plan->rule.to.bits &&
+           plan->extent[0] * src->step[0] % GROUP_BITS == 0;
+}
+
+/* Reads a nibble of codes as one, which the table turns into all their results. */
+__attribute__((noinline)) static void run_in_groups(pvi_work *work) {
+    pvi_plan groups = *work->plan;
+    const int count = GROUP_BITS / groups.rule.from.bits;
+    groups.extent[0] /= count;
+    for (int role = PVI_DST; role <= PVI_SRC; role++) {
+        groups.operand[role].format.bits = (uint8_t)(groups.operand[role].format.bits * count);
+        groups.operand[role].step[0] *= count;
+    }
+    pvi_plan_simplify(&groups);
+    pvi_work grouped = {.plan = &groups, .size = work->size, .threads = work->threads};
+    run_work(&grouped);
+}
+
 static void measure_and_run(const pvi_plan *plan) {
     pvi_work work;
     pvi_work_measure(&work, plan);
-    run_work(&work);
+    (can_group_codes(&work) ? run_in_groups : run_work)(&work);
 }
 
 static bool has_byte_rows(const pvi_plan *plan, int role) {

@@ -16,13 +16,12 @@ void pvi_scale_writer_init(pvi_scale_writer *writer, const pvi_plan *plan,
     writer->global_scale =
         plan->rule.has[PVI_GLOBAL_SCALE] ? pvi_param_at(plan, PVI_GLOBAL_SCALE, origin) : 1;
     init_encoder(&writer->scale_encoder, kernels, rule->scale_format);
-    pvi_writer_init(&writer->scales, kernels, &plan->operand[PVI_SCALE_ROLE], grid, false);
+    pvi_writer_init(&writer->scales, kernels, plan, PVI_SCALE_ROLE, grid, false);
     if (pvi_plan_has(plan, PVI_ZERO_POINT_ROLE)) {
         pvi_chain_begin(&writer->scale_decoder, kernels, rule->scale_format.bits);
         pvi_chain_decode(&writer->scale_decoder, rule->scale_format, false, true);
         init_encoder(&writer->zero_encoder, kernels, rule->zero_format);
-        pvi_writer_init(&writer->zero_points, kernels, &plan->operand[PVI_ZERO_POINT_ROLE], grid,
-                        false);
+        pvi_writer_init(&writer->zero_points, kernels, plan, PVI_ZERO_POINT_ROLE, grid, false);
     }
 }
 

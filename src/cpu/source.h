@@ -7,10 +7,6 @@
 #include "cpu/kernels.h"
 #include "plan/plan.h"
 
-enum {
-    PVI_PAGE_BYTES = 4096 /* the smallest anywhere */
-};
-
 /* Bytes from `data`. */
 typedef struct pvi_bounds {
     int64_t first;

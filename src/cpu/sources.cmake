@@ -38,7 +38,7 @@ set_source_files_properties(${kernel_sources} PROPERTIES
 include(CheckSymbolExists)
 check_symbol_exists(__x86_64__ "" PITCHVIEW_X86_64)
 if(PITCHVIEW_X86_64)
-  set(avx2 -mavx2 -mf16c -mbmi2 -mtune=haswell)
+  set(avx2 -mavx2 -mfma -mf16c -mbmi2 -mtune=haswell)
   set(avx512 ${avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl -mprefer-vector-width=512)
   set_property(SOURCE cpu/kernels/avx2.c APPEND PROPERTY COMPILE_OPTIONS ${avx2})
   set_property(SOURCE cpu/kernels/avx512.c APPEND PROPERTY COMPILE_OPTIONS ${avx512})

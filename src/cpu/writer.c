@@ -3,11 +3,34 @@
 
 enum {
     MIN_STREAMED_BYTES = 192, /* in a shorter run, most lines are shared with something else */
-    MAX_FIELD_BITS = 56       /* so that a field and its offset in a byte fit a word */
+    MIN_WINDOWED_BYTES = 2048,
+    MAX_FIELD_BITS = 56 /* so that a field and its offset in a byte fit a word */
 };
 
-void pvi_writer_init(pvi_writer *writer, const pvi_kernels *kernels, const pvi_operand *operand,
+/* Whether each box, if it is one dense run, starts on a window, and leaves no line in part that the
+ * next box does not complete, but for the ends of long runs. */
+static bool runs_are_windows(const pvi_plan *plan, const pvi_operand *operand,
+                             const pvi_grid *grid) {
+    const int64_t window_bits = 8 * (int64_t)PVI_WINDOW_BYTES;
+    int64_t stray_bits =
+        operand->start + 8 * (int64_t)((uintptr_t)operand->data % PVI_WINDOW_BYTES);
+    int64_t run_bits = operand->format.bits; /* that boxes fill one after the other */
+    bool continues = true;
+    for (int axis = 0; axis < grid->rank; axis++) {
+        if (!(grid->whole >> axis & 1)) {
+            stray_bits |= grid->size[axis] * operand->step[axis];
+        }
+        continues &= operand->step[axis] == run_bits &&
+                     (grid->order[axis] == axis || (grid->whole >> axis & 1));
+        run_bits *= continues ? plan->extent[axis] : 1;
+    }
+    return stray_bits % window_bits == 0 &&
+           pvi_max(run_bits, grid->count * operand->format.bits) / 8 >= MIN_WINDOWED_BYTES;
+}
+
+void pvi_writer_init(pvi_writer *writer, const pvi_kernels *kernels, const pvi_plan *plan, int role,
                      const pvi_grid *grid, bool may_stream) {
+    const pvi_operand *operand = &plan->operand[role];
     writer->kernels = kernels;
     writer->data = operand->data;
     writer->format = operand->format;
@@ -15,9 +38,13 @@ void pvi_writer_init(pvi_writer *writer, const pvi_kernels *kernels, const pvi_o
     const pvi_level *level = writer->layout.level;
     const bool is_dense = level->step == operand->format.bits;
     writer->streams = may_stream && kernels->stream && is_dense &&
-                      level->size * level->step / 8 >= PVI_LINE_BYTES;
-    writer->is_lanes = !writer->streams && is_dense && writer->layout.rank == 1 &&
-                       writer->layout.on_bytes && pvi_is_lane_format(operand->format);
+                      level->size * level->step / 8 >=
+                          (writer->layout.rank == 1 ? PVI_LINE_BYTES : MIN_STREAMED_BYTES);
+    writer->on_windows =
+        writer->streams && writer->layout.rank == 1 && runs_are_windows(plan, operand, grid);
+    writer->is_lanes = (!writer->streams || writer->on_windows) && is_dense &&
+                       writer->layout.rank == 1 && writer->layout.on_bytes &&
+                       pvi_is_lane_format(operand->format);
     writer->held_end = NULL;
     writer->held_bytes = 0;
 }
@@ -36,19 +63,25 @@ static void stream_bytes(pvi_writer *writer, uint8_t *out, const uint8_t *in, in
     const int64_t head = (int64_t)(-(uintptr_t)out % PVI_LINE_BYTES);
     if (out == writer->held_end && writer->held_bytes > 0) {
         memcpy(writer->held + writer->held_bytes, in, (size_t)head);
-        writer->kernels->stream(out - writer->held_bytes, writer->held, 1);
+        writer->kernels->stream(out - writer->held_bytes, writer->held, PVI_LINE_BYTES);
     } else {
         release_held(writer);
         memcpy(out, in, (size_t)head);
     }
     const int64_t tail = (bytes - head) % PVI_LINE_BYTES;
-    writer->kernels->stream(out + head, in + head, (bytes - head) / PVI_LINE_BYTES);
+    writer->kernels->stream(out + head, in + head, bytes - head - tail);
     memcpy(writer->held, in + bytes - tail, (size_t)tail);
     writer->held_bytes = tail;
     writer->held_end = out + bytes;
 }
 
 static void write_byte_rows(pvi_writer *writer, const pvi_rows *rows, int64_t row_bytes) {
+    if (writer->on_windows && (uintptr_t)rows->out % PVI_WINDOW_BYTES == 0) {
+        const int64_t bytes = row_bytes & -PVI_WINDOW_BYTES;
+        writer->kernels->stream(rows->out, rows->in, bytes);
+        memcpy(rows->out + bytes, rows->in + bytes, (size_t)(row_bytes - bytes));
+        return;
+    }
     const bool continues = rows->out == writer->held_end || writer->layout.rank == 1;
     if (!writer->streams || row_bytes < (continues ? PVI_LINE_BYTES : MIN_STREAMED_BYTES)) {
         writer->kernels->copy_rows(rows, row_bytes);

@@ -10,8 +10,9 @@ typedef struct pvi_writer {
     uint8_t *data;
     pvi_format format;
     pvi_layout layout;
-    bool streams;  /* long runs bypass the cache */
-    bool is_lanes; /* a stage can write the box to memory itself */
+    bool streams;    /* long runs bypass the cache */
+    bool on_windows; /* and each box is one of them, which starts on a window */
+    bool is_lanes;   /* a stage can write the box to memory itself */
 
     /* The start of a cache line, held back in case the next run completes it. */
     uint8_t *held_end;
@@ -19,7 +20,7 @@ typedef struct pvi_writer {
     uint8_t held[PVI_LINE_BYTES];
 } pvi_writer;
 
-void pvi_writer_init(pvi_writer *writer, const pvi_kernels *kernels, const pvi_operand *operand,
+void pvi_writer_init(pvi_writer *writer, const pvi_kernels *kernels, const pvi_plan *plan, int role,
                      const pvi_grid *grid, bool may_stream);
 
 /* Whether pvi_write() reads no more of the lanes than their whole groups. Otherwise they must be in

@@ -1,4 +1,4 @@
-pitchview_add_test(cpu SOURCES environment.c jobs.c large.c levels.c main.c threads.c)
+pitchview_add_test(cpu SOURCES codes.c environment.c jobs.c large.c levels.c main.c threads.c)
 target_link_options(test_cpu PRIVATE
                     LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=posix_memalign
                     LINKER:--wrap=aligned_alloc)

@@ -5,6 +5,7 @@
 int run_level_tests(void); /* first, while the level is still the one that the process began with */
 int run_thread_tests(void);
 int run_large_tests(void);
+int run_code_tests(void);
 int run_environment_tests(void);
 
 #endif

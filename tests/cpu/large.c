@@ -45,6 +45,13 @@ static const layout_case layouts[] = {
     {"transposed bits", {1, 403, 533}, {PV_U1, {0, 1, 403}, 0}, {PV_U1, {0}, 3}},
     {"transposed u12", {1, 301, 533}, {PV_U12, {0, 12, 3616}, 0}, {PV_U16, {0}, 0}},
     {"transposed pixels", {201, 233, 3}, {PV_U8, {24, BYTES(608), 8}, 0}, {PV_U8, {0}, 0}},
+    {"rotated u10be", {1, 301, 233}, {PV_U10 | PV_BE, {0, -10, 3013}, 5}, {PV_U16, {0}, 0}},
+    {"transposed u3be", {1, 301, 233}, {PV_KIND_UINT << 8 | 3 | PV_BE, {0, 3, 905}, 1}, {PV_U8, {0}, 0}},
+    {"three columns of nibbles", {3, 41, 733}, {PV_I4, {-4, 52, 2200}, 0}, {PV_I8, {0}, 0}},
+    {"few complex columns", {5, 11, 733}, {PV_CI4, {96, -8, 504}, 0}, {PV_CF16, {0}, 0}},
+    {"bits in groups", {1, 9, 8004}, {PV_I1, {0, 8011}, 3}, {PV_U2 | PV_BE, {0}, 0}},
+    {"bit pairs in groups", {1, 9, 8002}, {PV_U2 | PV_BE, {0}, 0}, {PV_I1, {0, 8009}, 1}},
+    {"streamed by windows", {1, 13, 4004}, {PV_U8, {0, BYTES(4099)}, 0}, {PV_F32, {0, BYTES(16048)}, 0}},
     {"reversed axes", {45, 61, 53}, {PV_I16, {16, 720, 43920}, 0}, {PV_I32, {0}, 0}},
 };
 /* clang-format on */
@@ -162,14 +169,15 @@ static void pages_between_rows_are_not_read(void **state) {
     const int64_t page = sysconf(_SC_PAGESIZE);
     const pv_dtype types[] = {PV_U1, PV_U4, PV_U8, PV_U10, PV_U12 | PV_BE, PV_I24, PV_F32};
     const int64_t steps[] = {1, -1, 3};
-    for (int i = 0; i < 2 * PVT_COUNT(types) * PVT_COUNT(steps); i++) {
-        const pv_dtype type = types[i / 2 % PVT_COUNT(types)];
-        const int64_t step = steps[i / 2 / PVT_COUNT(types)] * pv_dtype_bits(type);
+    for (int i = 0; i < 4 * PVT_COUNT(types) * PVT_COUNT(steps); i++) {
+        const pv_dtype type = types[i / 4 % PVT_COUNT(types)];
+        const int64_t step = steps[i / 4 / PVT_COUNT(types)] * pv_dtype_bits(type);
         const int64_t extent[] = {1, 9, 203};
         const int64_t row_bits = (step < 0 ? -step : step) * 202 + pv_dtype_bits(type);
         const int64_t start = i % 2 ? 0 : BYTES(page) - (row_bits + 7) / 8 * 8;
         pvt_buffer *pages = pvt_buffer_new(PV_HOST, 17 * page, PVT_GUARD_START);
-        const array dst = random_array((side){PV_F32, {0}, 0}, extent);
+        const side transposed = {PV_F32, {0, 32, BYTES(36)}, 0};
+        const array dst = random_array(i % 4 < 2 ? (side){PV_F32, {0}, 0} : transposed, extent);
         job work = {.op = PV_OP_CONVERT,
                     .src = pvt_view(pages, type, 3, extent,
                                     (const int64_t[]){0, BYTES(2 * page), step},

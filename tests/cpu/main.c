@@ -6,6 +6,7 @@ int main(int argc, char **argv) {
     int failures = run_level_tests();
     failures += run_thread_tests();
     failures += run_large_tests();
+    failures += run_code_tests();
     failures += run_environment_tests();
     return failures != 0;
 }

@@ -88,11 +88,18 @@ static void copy_shifted(uint8_t *out, const uint8_t *in, int64_t bytes, int ski
 
 #ifdef VECTOR_STREAMS
 
-static void stream_lines(uint8_t *out, const uint8_t *in, int64_t lines) {
-    for (int64_t i = 0; i < lines * PVI_LINE_BYTES; i += PVI_LINE_BYTES) {
-        for (int64_t j = 0; j < PVI_LINE_BYTES; j += BYTES) {
-            stream(out + i + j, load(in + i + j));
+static void stream_windows(uint8_t *out, const uint8_t *in, int64_t bytes) {
+    int64_t i = 0;
+    if ((uintptr_t)out % PVI_LINE_BYTES == 0) {
+        for (; i + PVI_LINE_BYTES <= bytes; i += PVI_LINE_BYTES) {
+            for (int64_t j = 0; j < PVI_LINE_BYTES; j += BYTES) {
+                stream(out + i + j, load(in + i + j));
+            }
         }
+    }
+#pragma GCC unroll 4
+    for (; i < bytes; i += PVI_WINDOW_BYTES) {
+        stream_window(out + i, load_window(in + i));
     }
 }
 

@@ -3,43 +3,10 @@
 #define PVI_CPU_KERNELS_DECODE_H
 
 #include "cpu/kernels/halves.h"
+#include "cpu/kernels/minifloats.h"
 #include "cpu/kernels/reals.h"
 
-typedef struct minifloat_decoder {
-    int32_t sign_bit;
-    int32_t max_code;
-    int32_t lone_nan; /* the code of -0 where that is NaN, else no code */
-    int32_t rebias;
-    int to_sign;
-    int to_mantissa;
-    float smallest_normal;
-} minifloat_decoder;
-
-static inline minifloat_decoder minifloat_decoder_for(pvi_format format) {
-    const int32_t sign_bit = 1 << (format.bits - 1);
-    return (minifloat_decoder){
-        .sign_bit = sign_bit,
-        .max_code = (int32_t)pvi_float_max_code(format),
-        .lone_nan = format.family == PVI_FLOAT_FNUZ ? sign_bit : -1,
-        .rebias = (127 - format.bias) << 23,
-        .to_sign = 32 - format.bits,
-        .to_mantissa = 23 - format.mantissa_bits,
-        .smallest_normal = pvi_bits_f32((uint32_t)(128 - format.bias) << 23),
-    };
-}
-
-/* A subnormal that is read as if it were normal is too large, and the second form puts it right.
- * No f32 subnormal arises, which some processors are slow with. */
-static inline vf32 decode_minifloat(vi32 code, const minifloat_decoder *how) {
-    const vi32 size = code & (how->sign_bit - 1);
-    const vf32 normal = (vf32)((size << how->to_mantissa) + how->rebias);
-    const vi32 value = (vi32)min_f32(normal, normal + normal - how->smallest_normal);
-    const vi32 sign = (vi32)((vu32)(code ^ size) << how->to_sign);
-    return (vf32)(value | sign | ((size > how->max_code) & 0x7f800000) | (code == how->lone_nan));
-}
-
-SPECIALIZED vf32 decode_vector(const uint8_t *in, int64_t i, int kind,
-                               const minifloat_decoder *minifloat) {
+SPECIALIZED vf32 decode_vector(const uint8_t *in, int64_t i, int kind) {
     switch (kind) {
     case PVI_LANE_U8:
         return __builtin_convertvector(load_u8_as_i32(in + i), vf32);
@@ -54,8 +21,6 @@ SPECIALIZED vf32 decode_vector(const uint8_t *in, int64_t i, int kind,
     case PVI_LANE_F16:
     case PVI_LANE_BF16:
         return load_reals(in, i, kind);
-    case PVI_LANE_MINIFLOAT:
-        return decode_minifloat(load_u8_as_i32(in + i), minifloat);
     default: {
         /* The top bit of the mantissa makes 2^-127 of code 0, and NaN of code 255. */
         const vi32 code = load_u8_as_i32(in + i);
@@ -64,76 +29,128 @@ SPECIALIZED vf32 decode_vector(const uint8_t *in, int64_t i, int kind,
     }
 }
 
-SPECIALIZED void decode_to(uint8_t *out, const uint8_t *in, int64_t count,
-                           const pvi_real_args *args, int kind, int reals) {
+typedef enum decode_params {
+    DECODE_UNIFORM,
+    DECODE_SCALE_BLOCKS, /* granules share their scale, and the rest is uniform */
+    DECODE_ANY
+} decode_params;
+
+SPECIALIZED void decode_with(uint8_t *out, const uint8_t *in, int64_t count, const pvi_stage *stage,
+                             int kind, int reals, decode_params params) {
+    const pvi_real_args *args = &stage->real;
     const minifloat_decoder minifloat =
         kind == PVI_LANE_MINIFLOAT ? minifloat_decoder_for(args->format) : (minifloat_decoder){0};
     const pvi_spread subtract = *args->subtract;
     const pvi_spread scale = *args->scale;
-    const vf32 zero = spread_at_f32(subtract, 0);
-    const vf32 factor = spread_at_f32(scale, 0);
-
-    vf32 value[4];
-    if (subtract.shift == PVI_UNIFORM_SHIFT && scale.shift == PVI_UNIFORM_SHIFT) {
-        for (int64_t i = 0; i < count; i += 4 * LANES) {
-            for (int64_t j = 0; j < 4; j++) {
-                value[j] = (decode_vector(in, i + j * LANES, kind, &minifloat) - zero) * factor;
-            }
-            store_two_reals(out, i, value[0], value[1], reals);
-            store_two_reals(out, i + 2 * LANES, value[2], value[3], reals);
-        }
-        return;
+    const bool streams = stage->streams;
+    pvi_ahead ahead = stage->ahead;
+    vf32 zero[4];
+    vf32 factor[4];
+    for (int64_t j = 0; j < 4; j++) {
+        zero[j] = shared_at_f32(subtract, 0);
+        factor[j] = shared_at_f32(scale, 0);
     }
     for (int64_t i = 0; i < count; i += 4 * LANES) {
-        for (int64_t j = 0; j < 4; j++) {
-            value[j] = decode_vector(in, i + j * LANES, kind, &minifloat) -
-                       granule_at_f32(subtract, i, j * LANES);
-            value[j] *= granule_at_f32(scale, i, j * LANES);
+        vf32 value[4];
+        prefetch_lines(&ahead, WINDOWS);
+        if (params == DECODE_ANY) {
+            spread_four_f32(zero, subtract, i);
+            spread_four_f32(factor, scale, i);
+        } else if (params == DECODE_SCALE_BLOCKS) {
+            shared_four_f32(factor, scale, i);
         }
-        store_two_reals(out, i, value[0], value[1], reals);
-        store_two_reals(out, i + 2 * LANES, value[2], value[3], reals);
+        if (kind == PVI_LANE_MINIFLOAT) {
+            decode_minifloats(value, in + i, &minifloat);
+        }
+        for (int64_t j = 0; j < 4; j++) {
+            value[j] =
+                kind == PVI_LANE_MINIFLOAT ? value[j] : decode_vector(in, i + j * LANES, kind);
+            value[j] = (value[j] - zero[j]) * factor[j];
+        }
+        put_four_reals(out, i, value, reals, streams);
     }
 }
 
-SPECIALIZED void decode_as(uint8_t *out, const uint8_t *in, int64_t count,
-                           const pvi_real_args *args, int kind) {
-    if (!pvi_takes_halves(kind) || args->reals == PVI_LANE_F32) {
-        decode_to(out, in, count, args, kind, PVI_LANE_F32);
-    } else if (args->reals == PVI_LANE_F16) {
-        decode_to(out, in, count, args, kind, PVI_LANE_F16);
+SPECIALIZED void decode_products(uint8_t *out, const uint8_t *in, int64_t count, vf32 factor,
+                                 int kind) {
+    for (int64_t i = 0; i < count; i += 4 * LANES) {
+        for (int64_t j = 0; j < 4 * LANES; j += LANES) {
+            store(out + 4 * (i + j), (vu8)(decode_vector(in, i + j, kind) * factor));
+        }
+    }
+}
+
+SPECIALIZED void decode_to(uint8_t *out, const uint8_t *in, int64_t count, const pvi_stage *stage,
+                           int kind, int reals) {
+    const bool has_one_zero = stage->real.subtract->shift == PVI_UNIFORM_SHIFT;
+    if (has_one_zero && stage->real.scale->shift == PVI_UNIFORM_SHIFT) {
+        decode_with(out, in, count, stage, kind, reals, DECODE_UNIFORM);
+    } else if (pvi_takes_halves(kind) && has_one_zero && stage->real.scale->shift != 0) {
+        decode_with(out, in, count, stage, kind, reals, DECODE_SCALE_BLOCKS);
     } else {
-        decode_to(out, in, count, args, kind, PVI_LANE_BF16);
+        decode_with(out, in, count, stage, kind, reals, DECODE_ANY);
     }
 }
 
-static void decode(void *out, const void *in, int64_t count, const pvi_stage *stage) {
+SPECIALIZED void decode_as(uint8_t *out, const uint8_t *in, int64_t count, const pvi_stage *stage,
+                           int kind) {
+    if (!pvi_takes_halves(kind) || stage->real.reals == PVI_LANE_F32) {
+        decode_to(out, in, count, stage, kind, PVI_LANE_F32);
+    } else if (stage->real.reals == PVI_LANE_F16) {
+        decode_to(out, in, count, stage, kind, PVI_LANE_F16);
+    } else {
+        decode_to(out, in, count, stage, kind, PVI_LANE_BF16);
+    }
+}
+
+__attribute__((noinline)) static void decode_any(void *out, const void *in, int64_t count,
+                                                 const pvi_stage *stage) {
     switch (stage->real.kind) {
     case PVI_LANE_U8:
-        decode_as(out, in, count, &stage->real, PVI_LANE_U8);
+        decode_as(out, in, count, stage, PVI_LANE_U8);
         break;
     case PVI_LANE_I8:
-        decode_as(out, in, count, &stage->real, PVI_LANE_I8);
+        decode_as(out, in, count, stage, PVI_LANE_I8);
         break;
     case PVI_LANE_U16:
-        decode_as(out, in, count, &stage->real, PVI_LANE_U16);
+        decode_as(out, in, count, stage, PVI_LANE_U16);
         break;
     case PVI_LANE_I16:
-        decode_as(out, in, count, &stage->real, PVI_LANE_I16);
+        decode_as(out, in, count, stage, PVI_LANE_I16);
         break;
     case PVI_LANE_I32:
-        decode_as(out, in, count, &stage->real, PVI_LANE_I32);
+        decode_as(out, in, count, stage, PVI_LANE_I32);
         break;
     case PVI_LANE_F16:
-        decode_as(out, in, count, &stage->real, PVI_LANE_F16);
+        decode_as(out, in, count, stage, PVI_LANE_F16);
         break;
     case PVI_LANE_BF16:
-        decode_as(out, in, count, &stage->real, PVI_LANE_BF16);
+        decode_as(out, in, count, stage, PVI_LANE_BF16);
         break;
     case PVI_LANE_MINIFLOAT:
-        decode_as(out, in, count, &stage->real, PVI_LANE_MINIFLOAT);
+        decode_as(out, in, count, stage, PVI_LANE_MINIFLOAT);
         break;
     default:
-        decode_as(out, in, count, &stage->real, PVI_LANE_POWER);
+        decode_as(out, in, count, stage, PVI_LANE_POWER);
+    }
+}
+
+/* A small call stays out of the large frame of the rest. */
+static void decode(void *out, const void *in, int64_t count, const pvi_stage *stage) {
+    const int kind = stage->real.kind;
+    if (kind > PVI_LANE_I16 || stage->real.reals != PVI_LANE_F32 || !is_plain_product(stage)) {
+        decode_any(out, in, count, stage);
+        return;
+    }
+    const vf32 factor = shared_at_f32(*stage->real.scale, 0);
+    if (kind == PVI_LANE_U8) {
+        decode_products(out, in, count, factor, PVI_LANE_U8);
+    } else if (kind == PVI_LANE_I8) {
+        decode_products(out, in, count, factor, PVI_LANE_I8);
+    } else if (kind == PVI_LANE_U16) {
+        decode_products(out, in, count, factor, PVI_LANE_U16);
+    } else {
+        decode_products(out, in, count, factor, PVI_LANE_I16);
     }
 }
 

@@ -3,41 +3,19 @@
 #ifndef PVI_CPU_KERNELS_ENCODE_H
 #define PVI_CPU_KERNELS_ENCODE_H
 
+#include "cpu/kernels/e2m1.h"
 #include "cpu/kernels/halves.h"
+#include "cpu/kernels/minifloats.h"
 #include "cpu/kernels/reals.h"
 
 typedef struct encoder {
-    vf32 low; /* for a minifloat, its smallest normal value */
+    vf32 low;
     vf32 high;
     int32_t low_code;
     int32_t high_code;
-    int32_t to_rounder; /* the rest are for a minifloat */
-    int spare_bits;
-    uint8_t sign_bit;
-    uint8_t nan_code;
-    bool has_minus_zero;
 } encoder;
 
-static inline encoder minifloat_encoder(pvi_format format, bool saturate) {
-    /* The code after the largest is Inf, or else NaN. */
-    const int32_t top_code = (int32_t)pvi_float_max_code(format) + !saturate;
-    const int dropped_bits = 23 - format.mantissa_bits;
-    const int32_t excess = ((128 - format.bias + dropped_bits) << format.mantissa_bits) + 128;
-    return (encoder){
-        .low = (vf32)splat_i32((128 - format.bias) << 23),
-        .high = (vf32)splat_i32((top_code << dropped_bits) + ((127 - format.bias) << 23)),
-        .to_rounder = (dropped_bits << 23) + 0x10000 - excess,
-        .spare_bits = 7 - format.mantissa_bits,
-        .sign_bit = (uint8_t)((uint64_t)1 << pvi_top_bit(format)),
-        .nan_code = (uint8_t)pvi_float_nan_code(format),
-        .has_minus_zero = format.family != PVI_FLOAT_FNUZ,
-    };
-}
-
 SPECIALIZED encoder encoder_for(const pvi_real_args *args, int kind) {
-    if (kind == PVI_LANE_MINIFLOAT) {
-        return minifloat_encoder(args->format, args->saturate);
-    }
     if (kind > PVI_LANE_I32) {
         return (encoder){.high_code = args->saturate ? 254 : 255};
     }
@@ -45,37 +23,6 @@ SPECIALIZED encoder encoder_for(const pvi_real_args *args, int kind) {
                      .high = splat_f32((float)args->high),
                      .low_code = (int32_t)args->low,
                      .high_code = (int32_t)args->high};
-}
-
-/* The code of the magnitude, less 128, shifted left by the spare bits. Adding a rounder, whose last
- * place is the minifloat's, leaves the rounded mantissa in the sum's low half and the exponent in
- * its high half. The rounder's own low half takes off the excess of the two. */
-static inline vi32 minifloat_size(vf32 value, const encoder *how) {
-    const vf32 size = min_f32((vf32)((vi32)value & INT32_MAX), how->high);
-    const vi32 rounder = ((vi32)max_f32(size, how->low) & 0x7f800000) + how->to_rounder;
-    return multiply_add_pairs((vi16)(size + (vf32)rounder),
-                              (vi16)splat_i32(0x10000 + (1 << how->spare_bits)));
-}
-
-/* Signs and NaN are dealt with in bytes, where a vector holds four times as many. */
-SPECIALIZED vu8 encode_minifloats(const vf32 *value, const encoder *how) {
-    const vi16 first = pack_i32(minifloat_size(value[0], how), minifloat_size(value[1], how));
-    const vi16 second = pack_i32(minifloat_size(value[2], how), minifloat_size(value[3], how));
-    const vu8 size = (vu8)pack_i16(first >> how->spare_bits, second >> how->spare_bits) ^ 0x80;
-    const vi8 signs = pack_i16(pack_i32((vi32)value[0], (vi32)value[1]),
-                               pack_i32((vi32)value[2], (vi32)value[3]));
-    vu8 sign = (vu8)(signs < 0) & how->sign_bit;
-    if (__builtin_expect(!how->has_minus_zero, 0)) {
-        sign &= (vu8)(size != 0);
-    }
-    const vu8 codes = order_quarters(size | sign);
-    if (__builtin_expect(
-            low_bits((vu8)is_nan_f32((value[0] + value[1]) + (value[2] + value[3]))) == 0, 1)) {
-        return codes;
-    }
-    const vu8 is_nan = (vu8)narrow_i32_twice(is_nan_f32(value[0]), is_nan_f32(value[1]),
-                                             is_nan_f32(value[2]), is_nan_f32(value[3]));
-    return (is_nan & how->nan_code) | (~is_nan & codes);
 }
 
 /* Less 128. Half way from 2^-127 to the next power is a subnormal. */
@@ -105,28 +52,47 @@ SPECIALIZED vi32 encode_vector(vf32 value, int kind, const encoder *how) {
 }
 
 /* The narrowing saturates, so only a range below the lane's takes a clamp. */
-SPECIALIZED void encode_signed(uint8_t *out, const vf32 *value, int kind, const encoder *how) {
+SPECIALIZED void encode_signed(vu8 *codes, const vf32 *value, int kind, const encoder *how) {
     vi32 whole[4];
     round_four(whole, value);
     if (kind == PVI_LANE_I8) {
-        vu8 codes = (vu8)narrow_i32_twice(whole[0], whole[1], whole[2], whole[3]);
+        codes[0] = (vu8)narrow_i32_twice(whole[0], whole[1], whole[2], whole[3]);
         if (how->low_code != INT8_MIN) {
-            codes = clamp_u8(codes ^ 0x80, (vu8){0} + (uint8_t)(how->low_code + 0x80),
-                             (vu8){0} + (uint8_t)(how->high_code + 0x80)) ^
-                    0x80;
+            codes[0] = clamp_u8(codes[0] ^ 0x80, (vu8){0} + (uint8_t)(how->low_code + 0x80),
+                                (vu8){0} + (uint8_t)(how->high_code + 0x80)) ^
+                       0x80;
         }
-        store(out, codes);
         return;
     }
     for (int64_t j = 0; j < 2; j++) {
-        vu16 codes = (vu16)narrow_i32(whole[2 * j], whole[2 * j + 1]);
+        vu16 pair = (vu16)narrow_i32(whole[2 * j], whole[2 * j + 1]);
         if (how->low_code != INT16_MIN) {
-            codes = clamp_u16(codes ^ 0x8000, (vu16){0} + (uint16_t)(how->low_code + 0x8000),
-                              (vu16){0} + (uint16_t)(how->high_code + 0x8000)) ^
-                    0x8000;
+            pair = clamp_u16(pair ^ 0x8000, (vu16){0} + (uint16_t)(how->low_code + 0x8000),
+                             (vu16){0} + (uint16_t)(how->high_code + 0x8000)) ^
+                   0x8000;
         }
-        store(out + j * BYTES, (vu8)codes);
+        codes[j] = (vu8)pair;
     }
+}
+
+/* Bytes about a small whole zero point, which is added after the rounding, in lanes of 16 bits. */
+SPECIALIZED vu8 encode_about_small(const vf32 *value, pvi_spread zero_point, int64_t i, int kind,
+                                   const encoder *how) {
+    const int16_t middle = kind == PVI_LANE_U8 ? 0x80 : 0;
+    vi32 whole[4];
+    vf32 zero[4];
+    vi16 sum[2];
+    round_four(whole, value);
+    spread_four_f32(zero, zero_point, i);
+    for (int64_t j = 0; j < 2; j++) {
+        const vi16 move = pack_i32(round_to_i32(zero[2 * j]), round_to_i32(zero[2 * j + 1]));
+        sum[j] = add_saturating(pack_i32(whole[2 * j], whole[2 * j + 1]), move - middle);
+    }
+    const uint8_t lift = (uint8_t)(0x80 - middle);
+    const vu8 lifted = order_quarters((vu8)pack_i16(sum[0], sum[1])) ^ 0x80;
+    return clamp_u8(lifted, (vu8){0} + (uint8_t)(how->low_code + lift),
+                    (vu8){0} + (uint8_t)(how->high_code + lift)) ^
+           lift;
 }
 
 SPECIALIZED vu8 encode_u16(vf32 a, vf32 b, const encoder *how) {
@@ -136,135 +102,215 @@ SPECIALIZED vu8 encode_u16(vf32 a, vf32 b, const encoder *how) {
 }
 
 SPECIALIZED void encode_four(uint8_t *out, int64_t i, const vf32 *value, int kind,
-                             const encoder *how) {
+                             const encoder *how, bool streams) {
+    if (kind == PVI_LANE_F16 || kind == PVI_LANE_BF16) {
+        put_four_reals(out, i, value, kind, streams);
+        return;
+    }
+    const int64_t size =
+        kind == PVI_LANE_I32 ? 4 : 1 + (kind == PVI_LANE_U16 || kind == PVI_LANE_I16);
+    vu8 codes[4];
     if (kind == PVI_LANE_I32) {
         for (int64_t j = 0; j < 4; j++) {
-            store(out + 4 * i + j * BYTES, (vu8)encode_vector(value[j], kind, how));
+            codes[j] = (vu8)encode_vector(value[j], kind, how);
         }
-    } else if (kind == PVI_LANE_MINIFLOAT) {
-        store(out + i, encode_minifloats(value, how));
-    } else if (kind == PVI_LANE_F16 || kind == PVI_LANE_BF16) {
-        store_two_reals(out, i, value[0], value[1], kind);
-        store_two_reals(out, i + 2 * LANES, value[2], value[3], kind);
     } else if (kind == PVI_LANE_I8 || kind == PVI_LANE_I16) {
-        encode_signed(out + (kind == PVI_LANE_I8 ? i : 2 * i), value, kind, how);
+        encode_signed(codes, value, kind, how);
     } else if (kind == PVI_LANE_U16) {
-        store(out + 2 * i, encode_u16(value[0], value[1], how));
-        store(out + 2 * i + BYTES, encode_u16(value[2], value[3], how));
+        codes[0] = encode_u16(value[0], value[1], how);
+        codes[1] = encode_u16(value[2], value[3], how);
     } else {
-        const vi8 codes = narrow_i32_twice(
+        const vu8 moved = (vu8)narrow_i32_twice(
             encode_vector(value[0], kind, how), encode_vector(value[1], kind, how),
             encode_vector(value[2], kind, how), encode_vector(value[3], kind, how));
-        store(out + i, kind == PVI_LANE_SIGN ? (vu8)codes + 1 : (vu8)codes ^ 0x80);
+        codes[0] = kind == PVI_LANE_SIGN ? moved + 1 : moved ^ 0x80;
     }
+    put_vectors(out + size * i, codes, size, streams);
 }
 
-/* Spread over the loop, these keep the memory busy without ever filling its queue. */
-SPECIALIZED void prefetch_four(uintptr_t ahead, int64_t i, int reals) {
-    const int64_t size = reals == PVI_LANE_F32 ? 4 : 2;
-    for (int64_t line = 0; line < size * 4 * LANES; line += PVI_LINE_BYTES) {
-        pvi_prefetch_line(ahead + (uintptr_t)(size * i + line));
-    }
-}
+/* The first two are for a scale that granules share, and no zero point. */
+typedef enum scaling {
+    SCALING_PRODUCT,
+    SCALING_QUOTIENT,
+    SCALING_ANY,
+    SCALING_SMALL_ZERO_POINT /* with any scale */
+} scaling;
 
 SPECIALIZED void scale_four(vf32 *value, const uint8_t *in, int64_t i, pvi_spread scale,
-                            bool divide, int reals) {
+                            bool divide, int reals, scaling way) {
+    vf32 factor[4];
+    if (way >= SCALING_ANY) {
+        spread_four_f32(factor, scale, i);
+    } else {
+        shared_four_f32(factor, scale, i);
+    }
     for (int64_t j = 0; j < 4; j++) {
         value[j] = load_reals(in, i + j * LANES, reals);
     }
-    for (int64_t j = 0; divide && j < 4; j++) {
-        value[j] /= granule_at_f32(scale, i, j * LANES);
-    }
-    for (int64_t j = 0; !divide && j < 4; j++) {
-        value[j] *= granule_at_f32(scale, i, j * LANES);
-    }
-}
-
-/* The scaling runs one step ahead. Otherwise all that waits for a division fills the scheduler. */
-SPECIALIZED void encode_scaled(uint8_t *out, const uint8_t *in, int64_t count,
-                               const pvi_real_args *args, const encoder *how, int kind, int reals) {
-    const pvi_spread scale = *args->scale;
-    const pvi_spread zero_point = *args->add;
-    const bool divide = args->divide;
-    const bool has_zero_point = pvi_takes_zero_point(kind) && args->has_zero_point;
-    const uintptr_t ahead = (uintptr_t)in + (uintptr_t)args->ahead_bytes;
-    const int64_t last = (count - 1) & -(4 * LANES);
-    vf32 next[4];
-    scale_four(next, in, 0, scale, divide, reals);
-    for (int64_t i = 0; i < count; i += 4 * LANES) {
-        vf32 value[4] = {next[0], next[1], next[2], next[3]};
-        prefetch_four(ahead, i, reals);
-        scale_four(next, in, pvi_min(i + 4 * LANES, last), scale, divide, reals);
-        for (int64_t j = 0; has_zero_point && j < 4; j++) {
-            value[j] = round_about_f32(value[j], granule_at_f32(zero_point, i, j * LANES),
-                                       PV_ROUND_EVEN, NULL, 0);
+    if (divide) {
+        for (int64_t j = 0; j < 4; j++) {
+            value[j] /= factor[j];
         }
-        encode_four(out, i, value, kind, how);
+    } else {
+        for (int64_t j = 0; j < 4; j++) {
+            value[j] *= factor[j];
+        }
     }
 }
 
-/* The same for f32 in the cache times one number, which is short enough that the rest would show.
- */
-SPECIALIZED void encode_products(uint8_t *out, const uint8_t *in, int64_t count,
-                                 const pvi_real_args *args, const encoder *how, int kind) {
-    const vf32 factor = spread_at_f32(*args->scale, 0);
-
+SPECIALIZED void encode_scaled(uint8_t *out, const uint8_t *in, int64_t count,
+                               const pvi_stage *stage, int kind, int reals, scaling way) {
+    const encoder how = encoder_for(&stage->real, kind);
+    const pvi_spread scale = *stage->real.scale;
+    const pvi_spread zero_point = *stage->real.add;
+    const bool divide = way >= SCALING_ANY ? stage->real.divide : way == SCALING_QUOTIENT;
+    const bool has_zero_point =
+        way == SCALING_ANY && pvi_takes_zero_point(kind) && stage->real.has_zero_point;
+    const bool streams = stage->streams;
+    pvi_ahead ahead = stage->ahead;
     for (int64_t i = 0; i < count; i += 4 * LANES) {
         vf32 value[4];
+        prefetch_lines(&ahead, WINDOWS);
+        scale_four(value, in, i, scale, divide, reals, way);
+        if (way == SCALING_SMALL_ZERO_POINT) {
+            put(out + i, encode_about_small(value, zero_point, i, kind, &how), streams);
+            continue;
+        }
+        if (has_zero_point) {
+            vf32 zero[4];
+            spread_four_f32(zero, zero_point, i);
+            for (int64_t j = 0; j < 4; j++) {
+                value[j] = round_about_f32(value[j], zero[j], PV_ROUND_EVEN, NULL, 0);
+            }
+        }
+        encode_four(out, i, value, kind, &how, streams);
+    }
+}
 
+/* Rounding to a minifloat is one long chain, whose waiting links would fill the processor's
+ * scheduler. So three steps are under way at once. This stops short of the last two steps, and of
+ * any NaN, and returns how many lanes are done. */
+SPECIALIZED int64_t overlap_minifloats(uint8_t *out, const uint8_t *in, int64_t count,
+                                       const pvi_stage *stage, pvi_ahead *ahead, int reals,
+                                       scaling way) {
+    const minifloat_encoder how = minifloat_encoder_for(stage->real.format, stage->real.saturate);
+    const pvi_spread scale = *stage->real.scale;
+    const bool divide = way == SCALING_QUOTIENT;
+    const bool streams = stage->streams;
+    vf32 value[4];
+    scale_four(value, in, 0, scale, divide, reals, way);
+    if (count <= 8 * LANES || has_nan(value[0], value[1], value[2], value[3])) {
+        return 0;
+    }
+    minifloat_draft draft = draft_minifloats(value, &how);
+    scale_four(value, in, 4 * LANES, scale, divide, reals, way);
+    int64_t i = 0;
+    for (; i + 8 * LANES < count && !has_nan(value[0], value[1], value[2], value[3]);
+         i += 4 * LANES) {
+        prefetch_lines(ahead, WINDOWS);
+        put(out + i, finish_minifloats(draft, &how), streams);
+        draft = draft_minifloats(value, &how);
+        scale_four(value, in, i + 8 * LANES, scale, divide, reals, way);
+    }
+    return i;
+}
+
+SPECIALIZED void encode_minifloat_lanes(uint8_t *out, const uint8_t *in, int64_t count,
+                                        const pvi_stage *stage, int reals) {
+    const minifloat_encoder how = minifloat_encoder_for(stage->real.format, stage->real.saturate);
+    const pvi_spread scale = *stage->real.scale;
+    const bool divide = stage->real.divide;
+    pvi_ahead ahead = stage->ahead;
+    int64_t i = 0;
+    if (reals != PVI_LANE_F32 && scale.shift != 0 && stage->real.format.kind == PV_KIND_E2M1) {
+        i = encode_e2m1_by_powers(out, in, count, stage, &ahead, reals);
+    }
+    if (i == 0 && scale.shift != 0 && divide) {
+        i = overlap_minifloats(out, in, count, stage, &ahead, reals, SCALING_QUOTIENT);
+    } else if (i == 0 && scale.shift != 0) {
+        i = overlap_minifloats(out, in, count, stage, &ahead, reals, SCALING_PRODUCT);
+    }
+    for (; i < count; i += 4 * LANES) {
+        vf32 value[4];
+        prefetch_lines(&ahead, WINDOWS);
+        scale_four(value, in, i, scale, divide, reals, SCALING_ANY);
+        put(out + i, encode_minifloats(value, &how), stage->streams);
+    }
+}
+
+SPECIALIZED void encode_products(uint8_t *out, const uint8_t *in, int64_t count,
+                                 const pvi_stage *stage, int kind) {
+    const encoder how = encoder_for(&stage->real, kind);
+    const vf32 factor = shared_at_f32(*stage->real.scale, 0);
+    for (int64_t i = 0; i < count; i += 4 * LANES) {
+        vf32 value[4];
         for (int64_t j = 0; j < 4; j++) {
             value[j] = load_reals(in, i + j * LANES, PVI_LANE_F32) * factor;
         }
-        encode_four(out, i, value, kind, how);
+        encode_four(out, i, value, kind, &how, false);
     }
 }
 
-SPECIALIZED void encode_as(uint8_t *out, const uint8_t *in, int64_t count,
-                           const pvi_real_args *args, int kind) {
-    const encoder how = encoder_for(args, kind);
-    if (pvi_takes_halves(kind) && args->reals == PVI_LANE_F16) {
-        encode_scaled(out, in, count, args, &how, kind, PVI_LANE_F16);
-    } else if (pvi_takes_halves(kind) && args->reals == PVI_LANE_BF16) {
-        encode_scaled(out, in, count, args, &how, kind, PVI_LANE_BF16);
-    } else if (args->divide || args->has_zero_point || args->ahead_bytes != 0 ||
-               args->scale->shift != PVI_UNIFORM_SHIFT) {
-        encode_scaled(out, in, count, args, &how, kind, PVI_LANE_F32);
+SPECIALIZED void encode_from(uint8_t *out, const uint8_t *in, int64_t count, const pvi_stage *stage,
+                             int kind, int reals) {
+    const pvi_real_args *args = &stage->real;
+    if (kind == PVI_LANE_MINIFLOAT) {
+        encode_minifloat_lanes(out, in, count, stage, reals);
+    } else if (kind <= PVI_LANE_I16 && reals == PVI_LANE_F32 && is_plain_product(stage)) {
+        encode_products(out, in, count, stage, kind);
+    } else if (pvi_takes_zero_point(kind) && args->zero_point_is_small) {
+        encode_scaled(out, in, count, stage, kind, reals, SCALING_SMALL_ZERO_POINT);
+    } else if (args->has_zero_point || args->scale->shift == 0) {
+        encode_scaled(out, in, count, stage, kind, reals, SCALING_ANY);
+    } else if (args->divide) {
+        encode_scaled(out, in, count, stage, kind, reals, SCALING_QUOTIENT);
     } else {
-        encode_products(out, in, count, args, &how, kind);
+        encode_scaled(out, in, count, stage, kind, reals, SCALING_PRODUCT);
+    }
+}
+
+SPECIALIZED void encode_as(uint8_t *out, const uint8_t *in, int64_t count, const pvi_stage *stage,
+                           int kind) {
+    if (!pvi_takes_halves(kind) || stage->real.reals == PVI_LANE_F32) {
+        encode_from(out, in, count, stage, kind, PVI_LANE_F32);
+    } else if (stage->real.reals == PVI_LANE_F16) {
+        encode_from(out, in, count, stage, kind, PVI_LANE_F16);
+    } else {
+        encode_from(out, in, count, stage, kind, PVI_LANE_BF16);
     }
 }
 
 static void encode(void *out, const void *in, int64_t count, const pvi_stage *stage) {
     switch (stage->real.kind) {
     case PVI_LANE_U8:
-        encode_as(out, in, count, &stage->real, PVI_LANE_U8);
+        encode_as(out, in, count, stage, PVI_LANE_U8);
         break;
     case PVI_LANE_I8:
-        encode_as(out, in, count, &stage->real, PVI_LANE_I8);
+        encode_as(out, in, count, stage, PVI_LANE_I8);
         break;
     case PVI_LANE_U16:
-        encode_as(out, in, count, &stage->real, PVI_LANE_U16);
+        encode_as(out, in, count, stage, PVI_LANE_U16);
         break;
     case PVI_LANE_I16:
-        encode_as(out, in, count, &stage->real, PVI_LANE_I16);
+        encode_as(out, in, count, stage, PVI_LANE_I16);
         break;
     case PVI_LANE_I32:
-        encode_as(out, in, count, &stage->real, PVI_LANE_I32);
+        encode_as(out, in, count, stage, PVI_LANE_I32);
         break;
     case PVI_LANE_F16:
-        encode_as(out, in, count, &stage->real, PVI_LANE_F16);
+        encode_as(out, in, count, stage, PVI_LANE_F16);
         break;
     case PVI_LANE_BF16:
-        encode_as(out, in, count, &stage->real, PVI_LANE_BF16);
+        encode_as(out, in, count, stage, PVI_LANE_BF16);
         break;
     case PVI_LANE_MINIFLOAT:
-        encode_as(out, in, count, &stage->real, PVI_LANE_MINIFLOAT);
+        encode_as(out, in, count, stage, PVI_LANE_MINIFLOAT);
         break;
     case PVI_LANE_POWER:
-        encode_as(out, in, count, &stage->real, PVI_LANE_POWER);
+        encode_as(out, in, count, stage, PVI_LANE_POWER);
         break;
     default:
-        encode_as(out, in, count, &stage->real, PVI_LANE_SIGN);
+        encode_as(out, in, count, stage, PVI_LANE_SIGN);
     }
 }
 

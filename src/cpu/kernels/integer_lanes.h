@@ -54,9 +54,16 @@ static void JOIN(clamp_, LANE_BITS)(void *out, const void *in, int64_t count,
     const VECTOR add = (VECTOR)alternating(stage->clamp.add, LANE_BITS);
     const VECTOR low = (VECTOR){0} + (LANE)stage->clamp.low;
     const VECTOR high = (VECTOR){0} + (LANE)stage->clamp.high;
-    for (int64_t i = 0; i < count * (LANE_BITS / 8); i += BYTES) {
-        const VECTOR value = (VECTOR)load((const uint8_t *)in + i) ^ flip;
-        store((uint8_t *)out + i, (vu8)(JOIN(clamp_u, LANE_BITS)(value, low, high) + add));
+    const bool streams = stage->streams;
+    pvi_ahead ahead = stage->ahead;
+    for (int64_t i = 0; i < count * (LANE_BITS / 8); i += PVI_LINE_BYTES) {
+        vu8 result[LINE_VECTORS];
+        prefetch_lines(&ahead, 1);
+        for (int64_t j = 0; j < LINE_VECTORS; j++) {
+            const VECTOR value = (VECTOR)load((const uint8_t *)in + i + j * BYTES) ^ flip;
+            result[j] = (vu8)(JOIN(clamp_u, LANE_BITS)(value, low, high) + add);
+        }
+        put_vectors((uint8_t *)out + i, result, LINE_VECTORS, streams);
     }
 }
 

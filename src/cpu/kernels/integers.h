@@ -2,6 +2,8 @@
 #ifndef PVI_CPU_KERNELS_INTEGERS_H
 #define PVI_CPU_KERNELS_INTEGERS_H
 
+#include "cpu/kernels/traffic.h"
+
 /* The low `lane_bits` bits in every lane of a word. */
 static inline uint64_t in_every_lane(uint64_t value, int lane_bits) {
     for (value &= pvi_mask(lane_bits); lane_bits < 64; lane_bits *= 2) {

@@ -3,71 +3,55 @@
 #define PVI_CPU_KERNELS_LOOKUP_H
 
 #include "cpu/kernels/narrow.h"
+#include "cpu/kernels/traffic.h"
 #include "cpu/kernels/transpose.h"
 
 static void look_up_8(void *out, const void *in, int64_t count, const pvi_stage *stage) {
     const vu8 table = repeat_window(stage->table.entries);
-    for (int64_t i = 0; i < count; i += BYTES) {
-        store((uint8_t *)out + i, shuffle(table, load((const uint8_t *)in + i)));
+    const bool streams = stage->streams;
+    pvi_ahead ahead = stage->ahead;
+    for (int64_t i = 0; i < count; i += PVI_LINE_BYTES) {
+        vu8 entries[LINE_VECTORS];
+        prefetch_lines(&ahead, 1);
+        for (int64_t j = 0; j < LINE_VECTORS; j++) {
+            entries[j] = shuffle(table, load((const uint8_t *)in + i + j * BYTES));
+        }
+        put_vectors((uint8_t *)out + i, entries, LINE_VECTORS, streams);
+    }
+}
+
+/* Each byte of the entries is looked up by itself, and then they are interleaved. */
+SPECIALIZED void look_up_planes(uint8_t *out, const uint8_t *in, int64_t count,
+                                const pvi_stage *stage, int64_t lane_bytes) {
+    const bool streams = stage->streams;
+    pvi_ahead ahead = stage->ahead;
+    vu8 table[8];
+    for (int64_t k = 0; k < lane_bytes; k++) {
+        table[k] = repeat_window((const uint8_t *)stage->table.entries + k * PVI_TABLE_ENTRIES);
+    }
+    for (int64_t first = 0; first < count; first += PVI_LINE_BYTES) {
+        prefetch_lines(&ahead, 1);
+        for (int64_t i = first; i < first + PVI_LINE_BYTES; i += BYTES) {
+            vu8 bytes[8];
+            for (int64_t k = 0; k < lane_bytes; k++) {
+                bytes[k] = shuffle(table[k], load(in + i));
+            }
+            interleave(bytes, lane_bytes, 1);
+            put_by_window(out + i * lane_bytes, bytes, lane_bytes, streams);
+        }
     }
 }
 
 static void look_up_16(void *out, const void *in, int64_t count, const pvi_stage *stage) {
-    const uint8_t *planes = stage->table.entries;
-    const vu8 low = repeat_window(planes);
-    const vu8 high = repeat_window(planes + PVI_TABLE_ENTRIES);
-    for (int64_t i = 0; i < count; i += BYTES / 2) {
-        const vu8 index = (vu8)(load_u8_as_u16((const uint8_t *)in + i) | 0x8000);
-        store((uint8_t *)out + 2 * i, shuffle(low, index) | (vu8)((vu16)shuffle(high, index) << 8));
-    }
-}
-
-SPECIALIZED void look_up_planes(uint8_t *out, const uint8_t *in, int64_t count,
-                                const uint8_t *planes, int64_t lane_bytes) {
-    window table[8];
-    for (int64_t k = 0; k < lane_bytes; k++) {
-        table[k] = load_window(planes + k * PVI_TABLE_ENTRIES);
-    }
-    for (int64_t i = 0; i < count; i += PVI_WINDOW_BYTES) {
-        window bytes[8];
-        for (int64_t k = 0; k < lane_bytes; k++) {
-            bytes[k] = shuffle_window(table[k], load_window(in + i));
-        }
-        interleave(bytes, lane_bytes, 1);
-        for (int64_t k = 0; k < lane_bytes; k++) {
-            store_window(out + i * lane_bytes + k * PVI_WINDOW_BYTES, bytes[k]);
-        }
-    }
-}
-
-/* Four entries of four bytes are one window. */
-static void look_up_32_of_4(uint8_t *out, const uint8_t *in, int64_t count, const uint8_t *planes) {
-    window entries = {0};
-    for (int i = 0; i < PVI_WINDOW_BYTES; i++) {
-        entries[i] = planes[i / 4 * PVI_TABLE_ENTRIES + i % 4];
-    }
-    const vu8 table = repeat_window((const uint8_t *)&entries);
-    const vu8 fourfold =
-        repeat_window((const uint8_t[]){0, 0, 0, 0, 4, 4, 4, 4, 8, 8, 8, 8, 12, 12, 12, 12});
-    const vu8 plane_starts = (vu8)splat_i32(0x0c080400);
-    for (int64_t i = 0; i < count; i += 4 * LANES) {
-        for (int64_t j = 0; j < 4 * LANES; j += LANES) {
-            const vu8 index = shuffle((vu8)load_u8_as_i32(in + i + j), fourfold) + plane_starts;
-            store(out + 4 * (i + j), shuffle(table, index));
-        }
-    }
+    look_up_planes(out, in, count, stage, 2);
 }
 
 static void look_up_32(void *out, const void *in, int64_t count, const pvi_stage *stage) {
-    if (WINDOWS > 1 && stage->table.count <= 4) {
-        look_up_32_of_4(out, in, count, stage->table.entries);
-        return;
-    }
-    look_up_planes(out, in, count, stage->table.entries, 4);
+    look_up_planes(out, in, count, stage, 4);
 }
 
 static void look_up_64(void *out, const void *in, int64_t count, const pvi_stage *stage) {
-    look_up_planes(out, in, count, stage->table.entries, 8);
+    look_up_planes(out, in, count, stage, 8);
 }
 
 /* A shuffle gives 0 for a negative index. So with each row of the table stored as its difference

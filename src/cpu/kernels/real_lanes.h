@@ -7,15 +7,31 @@
 #define STEP (8 * BYTES / REAL_BITS)
 #define SIGN_BIT ((MASK)NAME(splat)(-0.0F))
 
-static inline VECTOR NAME(spread_at)(pvi_spread spread, int64_t i) {
-    return (VECTOR)load((const REAL *)spread.values + (i >> spread.shift & -STEP));
+/* For a spread with a shift. */
+static inline VECTOR NAME(shared_at)(pvi_spread spread, int64_t i) {
+    return NAME(splat)(((const REAL *)spread.values)[i >> spread.shift]);
 }
 
-/* The same at first + within, in a form that lets the vectors of a granule share one address.
- * `first` is a multiple of the granule. */
-static inline VECTOR NAME(granule_at)(pvi_spread spread, int64_t first, int64_t within) {
-    const int64_t granule = (first + (within & -PVI_GRANULE)) >> spread.shift & -PVI_GRANULE;
-    return (VECTOR)load((const REAL *)spread.values + granule + within % PVI_GRANULE);
+static inline VECTOR NAME(spread_at)(pvi_spread spread, int64_t i) {
+    return spread.shift == 0 ? (VECTOR)load((const REAL *)spread.values + i)
+                             : NAME(shared_at)(spread, i);
+}
+
+/* For four vectors, from a multiple of their length. Those of a granule share a load. */
+SPECIALIZED void NAME(shared_four)(VECTOR *values, pvi_spread spread, int64_t i) {
+    for (int64_t j = 0; j < 4; j++) {
+        values[j] = NAME(shared_at)(spread, i + (j * STEP & -PVI_GRANULE));
+    }
+}
+
+SPECIALIZED void NAME(spread_four)(VECTOR *values, pvi_spread spread, int64_t i) {
+    if (spread.shift != 0) {
+        NAME(shared_four)(values, spread, i);
+        return;
+    }
+    for (int64_t j = 0; j < 4; j++) {
+        values[j] = (VECTOR)load((const REAL *)spread.values + i + j * STEP);
+    }
 }
 
 /* All ones in the lanes before `count`. */
@@ -38,14 +54,26 @@ static void NAME(arithmetic)(void *out, const void *in, int64_t count, const pvi
     const pvi_spread scale = *stage->real.scale;
     const pvi_spread add = *stage->real.add;
     const bool divide = stage->real.divide;
-    for (int64_t i = 0; i < count; i += PVI_GRANULE) {
-        for (int64_t j = 0; j < PVI_GRANULE; j += STEP) {
-            VECTOR value =
-                (VECTOR)load((const REAL *)in + i + j) - NAME(granule_at)(subtract, i, j);
-            const VECTOR factor = NAME(granule_at)(scale, i, j);
-            value = divide ? value / factor : value * factor;
-            store((REAL *)out + i + j, (vu8)(value + NAME(granule_at)(add, i, j)));
+    const bool streams = stage->streams;
+    pvi_ahead ahead = stage->ahead;
+    for (int64_t i = 0; i < count; i += 4 * STEP) {
+        VECTOR value[4];
+        VECTOR param[4];
+        vu8 result[4];
+        prefetch_lines(&ahead, WINDOWS);
+        NAME(spread_four)(param, subtract, i);
+        for (int64_t j = 0; j < 4; j++) {
+            value[j] = (VECTOR)load((const REAL *)in + i + j * STEP) - param[j];
         }
+        NAME(spread_four)(param, scale, i);
+        for (int64_t j = 0; j < 4; j++) {
+            value[j] = divide ? value[j] / param[j] : value[j] * param[j];
+        }
+        NAME(spread_four)(param, add, i);
+        for (int64_t j = 0; j < 4; j++) {
+            result[j] = (vu8)(value[j] + param[j]);
+        }
+        put_vectors((uint8_t *)((REAL *)out + i), result, 4, streams);
     }
 }
 
@@ -113,10 +141,17 @@ SPECIALIZED void NAME(round_as)(REAL *out, const REAL *in, int64_t count, const 
 }
 
 static void NAME(round)(void *out, const void *in, int64_t count, const pvi_stage *stage) {
-    if (stage->real.rounding == PV_ROUND_EVEN && !stage->clipped) {
+    const int mode = stage->real.rounding;
+    if (stage->clipped && mode == PV_ROUND_EVEN) {
+        NAME(round_as)(out, in, count, stage, PV_ROUND_EVEN, true);
+    } else if (stage->clipped) {
+        NAME(round_as)(out, in, count, stage, mode, true);
+    } else if (mode == PV_ROUND_EVEN) {
         NAME(round_as)(out, in, count, stage, PV_ROUND_EVEN, false);
+    } else if (mode == PV_ROUND_STOCHASTIC) {
+        NAME(round_as)(out, in, count, stage, PV_ROUND_STOCHASTIC, false);
     } else {
-        NAME(round_as)(out, in, count, stage, stage->real.rounding, stage->clipped != NULL);
+        NAME(round_as)(out, in, count, stage, mode, false);
     }
 }
 
@@ -135,15 +170,6 @@ static void NAME(check)(void *out, const void *in, int64_t count, const pvi_stag
 static void NAME(repeat)(void *out, const void *entries, int64_t first_run, int64_t run,
                          int64_t count) {
     const REAL *entry = entries;
-    if (first_run == PVI_GRANULE && run == PVI_GRANULE) {
-        for (int64_t i = 0; i < count; i += PVI_GRANULE) {
-            const vu8 value = (vu8)NAME(splat)(*entry++);
-            for (int64_t j = 0; j < PVI_GRANULE; j += STEP) {
-                store((REAL *)out + i + j, value);
-            }
-        }
-        return;
-    }
     for (int64_t start = 0, length = first_run; start < count; start += length, length = run) {
         const vu8 value = (vu8)NAME(splat)(*entry++);
         length = pvi_min(length, count - start);

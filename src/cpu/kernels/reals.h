@@ -2,6 +2,8 @@
 #ifndef PVI_CPU_KERNELS_REALS_H
 #define PVI_CPU_KERNELS_REALS_H
 
+#include "cpu/kernels/traffic.h"
+
 static inline vf32 load_draws_f32(const float *draws) {
     return (vf32)load(draws);
 }

@@ -1,41 +1,6 @@
-/* For computed scales: the reach of short floats, and pvi_scale_for() in f32 for many blocks. */
+/* pvi_scale_for() in f32, for many blocks. */
 #ifndef PVI_CPU_KERNELS_SCALES_H
 #define PVI_CPU_KERNELS_SCALES_H
-
-/* The sum makes Inf and NaN negative, and keeps the order of the rest. */
-SPECIALIZED vf32 largest_keys(const uint8_t *in, int64_t run, uint16_t lift) {
-    vi16 keys = (vi16)((vu16){0} + lift);
-    for (int64_t i = 0; i < 2 * run; i += 2 * (int64_t)PVI_HALF_RUN) {
-        for (int64_t j = 0; j < 2 * (int64_t)PVI_HALF_RUN; j += BYTES) {
-            keys = max_i16(keys, (vi16)(((vu16)load(in + i + j) & 0x7fff) + lift));
-        }
-    }
-    /* In the high halves, they order f32 as they do themselves. */
-    return (vf32)((vu16)max_i16(keys, (vi16)((vu32)keys << 16)) - lift);
-}
-
-SPECIALIZED void reach_halves_by(uint8_t *out, const uint8_t *in, int64_t run, int64_t count,
-                                 uint16_t lift) {
-    const window high_halves = {2, 3, 6, 7, 10, 11, 14, 15};
-    for (int64_t block = 0; block < count; block += 4) {
-        vf32 keys[4];
-#pragma GCC unroll 4
-        for (int64_t j = 0; j < 4; j++) {
-            keys[j] = largest_keys(in + 2 * run * pvi_min(block + j, count - 1), run, lift);
-        }
-        store_window(out + 2 * block, shuffle_window(largest_of_four(keys), high_halves));
-    }
-}
-
-static void reach_halves(uint8_t *out, const uint8_t *in, int64_t run, int64_t count,
-                         pvi_format format) {
-    const uint16_t lift = (uint16_t)(0x7fff - pvi_float_max_code(format));
-    if (run == PVI_HALF_RUN) {
-        reach_halves_by(out, in, PVI_HALF_RUN, count, lift);
-    } else {
-        reach_halves_by(out, in, run, count, lift);
-    }
-}
 
 static inline vf32 floor_power(vf32 value) {
     const vi32 subnormal = value < 0x1p-126F;

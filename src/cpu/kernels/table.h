@@ -5,9 +5,12 @@
 #include "cpu/kernels/integers.h"
 #include "cpu/kernels/lookup.h"
 #include "cpu/kernels/pack.h"
+#include "cpu/kernels/reach.h"
 #include "cpu/kernels/reals.h"
 #include "cpu/kernels/scales.h"
+#include "cpu/kernels/stochastic.h"
 #include "cpu/kernels/transpose.h"
+#include "cpu/kernels/transpose_bits.h"
 #include "cpu/kernels/unpack.h"
 #include "cpu/kernels/wide.h"
 
@@ -19,8 +22,9 @@ const pvi_kernels KERNEL_TABLE = {
     .merge_words = merge_words,
     .copy_shifted = copy_shifted,
     .transpose = transpose,
+    .transpose_bits = transpose_bits,
 #ifdef VECTOR_STREAMS
-    .stream = stream_lines,
+    .stream = stream_windows,
     .end_streaming = stream_fence,
 #endif
     .resize = {resize_8, resize_16, resize_32, resize_64},
@@ -37,13 +41,14 @@ const pvi_kernels KERNEL_TABLE = {
     .narrow_to_odd = narrow_to_odd,
     .integer_to_f64 = integer_to_f64,
     .f64_to_integer = f64_to_integer,
-    .round_to_grid = round_to_grid,
     .rank_f32 = rank_f32,
     .rank_f64 = rank_f64,
-    .real = {{arithmetic_f32, negate_odd_f32, round_f32, check_f32, repeat_f32, reach_f32},
-             {arithmetic_f64, negate_odd_f64, round_f64, check_f64, repeat_f64, reach_f64}},
+    .real = {{arithmetic_f32, negate_odd_f32, round_f32, check_f32, round_to_grid_f32, repeat_f32,
+              reach_f32},
+             {arithmetic_f64, negate_odd_f64, round_f64, check_f64, round_to_grid_f64, repeat_f64,
+              reach_f64}},
     .draw = draw,
-    .reach_halves = reach_halves,
+    .reach_codes = reach_codes,
     .scales = scales_for,
     .zero_points = zero_points_for,
 };

@@ -1,4 +1,4 @@
-/* The stages to and from f64, and stochastic rounding. Most are plain loops, which compilers
+/* The stages to and from f64. Most are plain loops, which compilers
  * vectorize as far as the instruction set lets them. */
 #ifndef PVI_CPU_KERNELS_WIDE_H
 #define PVI_CPU_KERNELS_WIDE_H
@@ -112,29 +112,6 @@ static void f64_to_integer(void *out, const void *in, int64_t count, const pvi_s
         f64_to_integer_32(out, in, count, args->low, args->high);
     } else {
         f64_to_integer_64(out, in, count, args->low, args->high);
-    }
-}
-
-static void round_to_grid(void *out, const void *in, int64_t count, const pvi_stage *stage) {
-    const pvi_format format = stage->real.format;
-    const float *draws = *stage->real.draws;
-    /* e8m0 has no subnormals, but the power below its lowest may still round up to that. */
-    const int lowest = format.family == PVI_FLOAT_POWER ? -format.bias - 1 : 1 - format.bias;
-    const vf64 smallest = splat_f64(pvi_power_of_two(lowest));
-    const double last_place = pvi_power_of_two(-format.mantissa_bits);
-    for (int64_t i = 0; i < count; i += BYTES / 8) {
-        const vf64 value = (vf64)load((const any_f64 *)in + i);
-        const vf64 power = (vf64)((vi64)value & (int64_t)0x7ff << 52);
-        const vf64 spacing = min_f64(max_f64(power, smallest), splat_f64(0x1p200)) * last_place;
-        const vf64 inverse = (vf64)(((int64_t)2046 << 52) - (vi64)spacing);
-        const vf64 units = round_vector_f64(value * inverse, PV_ROUND_STOCHASTIC, draws, i);
-        store((any_f64 *)out + i, (vu8)(units * spacing));
-    }
-}
-
-static void draw(float *out, uint64_t key, uint64_t first, uint64_t step, int64_t count) {
-    for (int64_t i = 0; i < count; i++, first += step) {
-        out[i] = (float)(int32_t)pvi_random(key, first);
     }
 }
 

@@ -1,4 +1,4 @@
-/* The operations of portable.h in AVX2 and F16C. */
+/* The operations of portable.h in AVX2, FMA and F16C. */
 #ifndef PVI_CPU_VECTOR_AVX2_H
 #define PVI_CPU_VECTOR_AVX2_H
 
@@ -57,6 +57,10 @@ static inline uint64_t low_bits(vu8 bytes) {
     return (uint32_t)_mm256_movemask_epi8((__m256i)((vu16)bytes << 7));
 }
 
+static inline bool any_set(vi8 mask) {
+    return _mm256_movemask_epi8((__m256i)mask) != 0;
+}
+
 static inline vu8 load_windows(const uint8_t *from, int64_t pitch) {
     return (vu8)_mm256_set_m128i(load_128(from + pitch), load_128(from));
 }
@@ -70,8 +74,35 @@ static inline void store_windows(uint8_t *to, int64_t pitch, vu8 value) {
     store_window(to + pitch, (window)_mm256_extracti128_si256((__m256i)value, 1));
 }
 
+SPECIALIZED window window_of(vu8 value, int place) {
+    return (window)(place == 0 ? _mm256_castsi256_si128((__m256i)value)
+                               : _mm256_extracti128_si256((__m256i)value, 1));
+}
+
+static inline vu8 join_windows(const window *parts) {
+    return (vu8)_mm256_set_m128i((__m128i)parts[1], (__m128i)parts[0]);
+}
+
+SPECIALIZED vu8 zip_low(vu8 a, vu8 b, int unit_bytes) {
+    return (vu8)(unit_bytes == 1   ? _mm256_unpacklo_epi8((__m256i)a, (__m256i)b)
+                 : unit_bytes == 2 ? _mm256_unpacklo_epi16((__m256i)a, (__m256i)b)
+                 : unit_bytes == 4 ? _mm256_unpacklo_epi32((__m256i)a, (__m256i)b)
+                                   : _mm256_unpacklo_epi64((__m256i)a, (__m256i)b));
+}
+
+SPECIALIZED vu8 zip_high(vu8 a, vu8 b, int unit_bytes) {
+    return (vu8)(unit_bytes == 1   ? _mm256_unpackhi_epi8((__m256i)a, (__m256i)b)
+                 : unit_bytes == 2 ? _mm256_unpackhi_epi16((__m256i)a, (__m256i)b)
+                 : unit_bytes == 4 ? _mm256_unpackhi_epi32((__m256i)a, (__m256i)b)
+                                   : _mm256_unpackhi_epi64((__m256i)a, (__m256i)b));
+}
+
 static inline vu8 shuffle(vu8 bytes, vu8 index) {
     return (vu8)_mm256_shuffle_epi8((__m256i)bytes, (__m256i)index);
+}
+
+static inline vu8 min_u8(vu8 a, vu8 b) {
+    return (vu8)_mm256_min_epu8((__m256i)a, (__m256i)b);
 }
 
 static inline vu8 clamp_u8(vu8 value, vu8 low, vu8 high) {
@@ -142,17 +173,38 @@ static inline float largest_f32(vf32 value) {
     return _mm_cvtss_f32(_mm_max_ss(half, _mm_movehdup_ps(half)));
 }
 
-static inline vf32 fold_two(vf32 a, vf32 b) {
-    return max_f32(_mm256_shuffle_ps(a, b, 0x88), _mm256_shuffle_ps(a, b, 0xdd));
+static inline vi32 max_i32(vi32 a, vi32 b) {
+    return (vi32)_mm256_max_epi32((__m256i)a, (__m256i)b);
 }
 
-static inline window largest_of_four(const vf32 *value) {
-    const vf32 all = fold_two(fold_two(value[0], value[1]), fold_two(value[2], value[3]));
-    return (window)_mm_max_ps(_mm256_castps256_ps128(all), _mm256_extractf128_ps(all, 1));
+static inline vi16 add_saturating(vi16 a, vi16 b) {
+    return (vi16)_mm256_adds_epi16((__m256i)a, (__m256i)b);
+}
+
+static inline vu64 multiply_low_halves(vu64 a, vu64 b) {
+    return (vu64)_mm256_mul_epu32((__m256i)a, (__m256i)b);
+}
+
+static inline vi8 min_i8(vi8 a, vi8 b) {
+    return (vi8)_mm256_min_epi8((__m256i)a, (__m256i)b);
 }
 
 static inline vi16 max_i16(vi16 a, vi16 b) {
     return (vi16)_mm256_max_epi16((__m256i)a, (__m256i)b);
+}
+
+static inline vf32 exact_product_plus(vf32 a, vf32 b, vf32 c) {
+    return _mm256_fmadd_ps(a, b, c);
+}
+
+static inline bool has_nan(vf32 a, vf32 b, vf32 c, vf32 d) {
+    return _mm256_movemask_ps(_mm256_or_ps(_mm256_cmp_ps(a, b, _CMP_UNORD_Q),
+                                           _mm256_cmp_ps(c, d, _CMP_UNORD_Q))) != 0;
+}
+
+static inline vf32 load_bf16(const uint8_t *from) {
+    const vu32 index = (vu32){0, 1, 2, 3, 4, 5, 6, 7} * 0x02020000 + 0x01008080;
+    return (vf32)shuffle(repeat_window(from), (vu8)index);
 }
 
 static inline vf32 load_f16(const uint8_t *from) {
@@ -161,6 +213,15 @@ static inline vf32 load_f16(const uint8_t *from) {
 
 static inline void store_f16(uint8_t *to, vf32 value) {
     store_window(to, (window)_mm256_cvtps_ph(value, _MM_FROUND_TO_NEAREST_INT));
+}
+
+static inline void stream_f16(uint8_t *to, vf32 value) {
+    stream_window(to, (window)_mm256_cvtps_ph(value, _MM_FROUND_TO_NEAREST_INT));
+}
+
+static inline void stream_by_windows(uint8_t *to, vu8 value) {
+    stream_window(to, (window)_mm256_castsi256_si128((__m256i)value));
+    stream_window(to + 16, (window)_mm256_extracti128_si256((__m256i)value, 1));
 }
 
 static inline void stream(uint8_t *to, vu8 value) {

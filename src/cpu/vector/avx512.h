@@ -61,6 +61,10 @@ static inline uint64_t low_bits(vu8 bytes) {
     return _mm512_test_epi8_mask((__m512i)bytes, _mm512_set1_epi8(1));
 }
 
+static inline bool any_set(vi8 mask) {
+    return _mm512_movepi8_mask((__m512i)mask) != 0;
+}
+
 static inline vu8 repeat_window(const uint8_t *from) {
     return (vu8)_mm512_broadcast_i32x4(load_128(from));
 }
@@ -79,8 +83,40 @@ static inline void store_windows(uint8_t *to, int64_t pitch, vu8 value) {
     store_window(to + 3 * pitch, (window)_mm512_extracti32x4_epi32((__m512i)value, 3));
 }
 
+SPECIALIZED window window_of(vu8 value, int place) {
+    return (window)(place == 0   ? _mm512_castsi512_si128((__m512i)value)
+                    : place == 1 ? _mm512_extracti32x4_epi32((__m512i)value, 1)
+                    : place == 2 ? _mm512_extracti32x4_epi32((__m512i)value, 2)
+                                 : _mm512_extracti32x4_epi32((__m512i)value, 3));
+}
+
+static inline vu8 join_windows(const window *parts) {
+    __m512i value = _mm512_broadcast_i32x4((__m128i)parts[0]);
+    value = _mm512_inserti32x4(value, (__m128i)parts[1], 1);
+    value = _mm512_inserti32x4(value, (__m128i)parts[2], 2);
+    return (vu8)_mm512_inserti32x4(value, (__m128i)parts[3], 3);
+}
+
+SPECIALIZED vu8 zip_low(vu8 a, vu8 b, int unit_bytes) {
+    return (vu8)(unit_bytes == 1   ? _mm512_unpacklo_epi8((__m512i)a, (__m512i)b)
+                 : unit_bytes == 2 ? _mm512_unpacklo_epi16((__m512i)a, (__m512i)b)
+                 : unit_bytes == 4 ? _mm512_unpacklo_epi32((__m512i)a, (__m512i)b)
+                                   : _mm512_unpacklo_epi64((__m512i)a, (__m512i)b));
+}
+
+SPECIALIZED vu8 zip_high(vu8 a, vu8 b, int unit_bytes) {
+    return (vu8)(unit_bytes == 1   ? _mm512_unpackhi_epi8((__m512i)a, (__m512i)b)
+                 : unit_bytes == 2 ? _mm512_unpackhi_epi16((__m512i)a, (__m512i)b)
+                 : unit_bytes == 4 ? _mm512_unpackhi_epi32((__m512i)a, (__m512i)b)
+                                   : _mm512_unpackhi_epi64((__m512i)a, (__m512i)b));
+}
+
 static inline vu8 shuffle(vu8 bytes, vu8 index) {
     return (vu8)_mm512_shuffle_epi8((__m512i)bytes, (__m512i)index);
+}
+
+static inline vu8 min_u8(vu8 a, vu8 b) {
+    return (vu8)_mm512_min_epu8((__m512i)a, (__m512i)b);
 }
 
 static inline vu8 clamp_u8(vu8 value, vu8 low, vu8 high) {
@@ -149,18 +185,36 @@ static inline float largest_f32(vf32 value) {
     return _mm512_reduce_max_ps(value);
 }
 
-static inline vf32 fold_two(vf32 a, vf32 b) {
-    return max_f32(_mm512_shuffle_ps(a, b, 0x88), _mm512_shuffle_ps(a, b, 0xdd));
+static inline vi32 max_i32(vi32 a, vi32 b) {
+    return (vi32)_mm512_max_epi32((__m512i)a, (__m512i)b);
 }
 
-static inline window largest_of_four(const vf32 *value) {
-    const vf32 all = fold_two(fold_two(value[0], value[1]), fold_two(value[2], value[3]));
-    const __m256 half = _mm256_max_ps(_mm512_castps512_ps256(all), _mm512_extractf32x8_ps(all, 1));
-    return (window)_mm_max_ps(_mm256_castps256_ps128(half), _mm256_extractf128_ps(half, 1));
+static inline vi16 add_saturating(vi16 a, vi16 b) {
+    return (vi16)_mm512_adds_epi16((__m512i)a, (__m512i)b);
+}
+
+static inline vu64 multiply_low_halves(vu64 a, vu64 b) {
+    return (vu64)_mm512_mul_epu32((__m512i)a, (__m512i)b);
+}
+
+static inline vi8 min_i8(vi8 a, vi8 b) {
+    return (vi8)_mm512_min_epi8((__m512i)a, (__m512i)b);
 }
 
 static inline vi16 max_i16(vi16 a, vi16 b) {
     return (vi16)_mm512_max_epi16((__m512i)a, (__m512i)b);
+}
+
+static inline vf32 exact_product_plus(vf32 a, vf32 b, vf32 c) {
+    return _mm512_fmadd_ps(a, b, c);
+}
+
+static inline bool has_nan(vf32 a, vf32 b, vf32 c, vf32 d) {
+    return (_mm512_cmp_ps_mask(a, b, _CMP_UNORD_Q) | _mm512_cmp_ps_mask(c, d, _CMP_UNORD_Q)) != 0;
+}
+
+static inline vf32 load_bf16(const uint8_t *from) {
+    return (vf32)((vu32)load_u16_as_i32(from) << 16);
 }
 
 static inline vf32 load_f16(const uint8_t *from) {
@@ -169,6 +223,19 @@ static inline vf32 load_f16(const uint8_t *from) {
 
 static inline void store_f16(uint8_t *to, vf32 value) {
     _mm256_storeu_si256((void *)to, _mm512_cvtps_ph(value, _MM_FROUND_TO_NEAREST_INT));
+}
+
+static inline void stream_f16(uint8_t *to, vf32 value) {
+    const __m256i codes = _mm512_cvtps_ph(value, _MM_FROUND_TO_NEAREST_INT);
+    stream_window(to, (window)_mm256_castsi256_si128(codes));
+    stream_window(to + 16, (window)_mm256_extracti128_si256(codes, 1));
+}
+
+static inline void stream_by_windows(uint8_t *to, vu8 value) {
+    stream_window(to, (window)_mm512_castsi512_si128((__m512i)value));
+    stream_window(to + 16, (window)_mm512_extracti32x4_epi32((__m512i)value, 1));
+    stream_window(to + 32, (window)_mm512_extracti32x4_epi32((__m512i)value, 2));
+    stream_window(to + 48, (window)_mm512_extracti32x4_epi32((__m512i)value, 3));
 }
 
 static inline void stream(uint8_t *to, vu8 value) {

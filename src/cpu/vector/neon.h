@@ -4,7 +4,7 @@
 
 #define VECTOR_BYTES 16
 
-#include "cpu/vector/types.h"
+#include "cpu/vector/one_window.h"
 
 #include <arm_neon.h>
 
@@ -63,18 +63,8 @@ static inline uint64_t low_bits(vu8 bytes) {
     return vaddv_u8(vget_low_u8(bits)) | (uint64_t)vaddv_u8(vget_high_u8(bits)) << 8;
 }
 
-static inline vu8 load_windows(const uint8_t *from, int64_t pitch) {
-    (void)pitch;
-    return load(from);
-}
-
-static inline vu8 repeat_window(const uint8_t *from) {
-    return load(from);
-}
-
-static inline void store_windows(uint8_t *to, int64_t pitch, vu8 value) {
-    (void)pitch;
-    store(to, value);
+static inline bool any_set(vi8 mask) {
+    return vmaxvq_u8((uint8x16_t)mask) != 0;
 }
 
 static inline window shuffle_window(window bytes, window index) {
@@ -83,6 +73,10 @@ static inline window shuffle_window(window bytes, window index) {
 
 static inline vu8 shuffle(vu8 bytes, vu8 index) {
     return shuffle_window(bytes, index);
+}
+
+static inline vu8 min_u8(vu8 a, vu8 b) {
+    return (vu8)vminq_u8((uint8x16_t)a, (uint8x16_t)b);
 }
 
 static inline vu8 clamp_u8(vu8 value, vu8 low, vu8 high) {
@@ -144,13 +138,38 @@ static inline float largest_f32(vf32 value) {
     return vmaxvq_f32((float32x4_t)value);
 }
 
-static inline window largest_of_four(const vf32 *value) {
-    return (window)vpmaxq_f32(vpmaxq_f32((float32x4_t)value[0], (float32x4_t)value[1]),
-                              vpmaxq_f32((float32x4_t)value[2], (float32x4_t)value[3]));
+static inline vi32 max_i32(vi32 a, vi32 b) {
+    return (vi32)vmaxq_s32((int32x4_t)a, (int32x4_t)b);
+}
+
+static inline vi16 add_saturating(vi16 a, vi16 b) {
+    return (vi16)vqaddq_s16((int16x8_t)a, (int16x8_t)b);
+}
+
+static inline vu64 multiply_low_halves(vu64 a, vu64 b) {
+    return (vu64)vmull_u32(vmovn_u64((uint64x2_t)a), vmovn_u64((uint64x2_t)b));
+}
+
+static inline vi8 min_i8(vi8 a, vi8 b) {
+    return (vi8)vminq_s8((int8x16_t)a, (int8x16_t)b);
 }
 
 static inline vi16 max_i16(vi16 a, vi16 b) {
     return (vi16)vmaxq_s16((int16x8_t)a, (int16x8_t)b);
+}
+
+static inline vf32 exact_product_plus(vf32 a, vf32 b, vf32 c) {
+    return (vf32)vfmaq_f32((float32x4_t)c, (float32x4_t)a, (float32x4_t)b);
+}
+
+/* NEON's own maximum keeps a NaN. */
+static inline bool has_nan(vf32 a, vf32 b, vf32 c, vf32 d) {
+    return isnan(vmaxvq_f32(vmaxq_f32(vmaxq_f32((float32x4_t)a, (float32x4_t)b),
+                                      vmaxq_f32((float32x4_t)c, (float32x4_t)d))));
+}
+
+static inline vf32 load_bf16(const uint8_t *from) {
+    return (vf32)vshll_n_u16(vreinterpret_u16_u8(vld1_u8(from)), 16);
 }
 
 static inline vf32 load_f16(const uint8_t *from) {

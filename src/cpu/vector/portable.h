@@ -4,7 +4,7 @@
 
 #define VECTOR_BYTES 16
 
-#include "cpu/vector/types.h"
+#include "cpu/vector/one_window.h"
 
 /* ---- Loads that widen each lane. They read no more than they use. ---- */
 
@@ -96,22 +96,12 @@ static inline uint64_t low_bits(vu8 bytes) {
     return bits;
 }
 
-/* ---- Windows: the 16-byte parts of a vector. ---- */
-
-static inline vu8 load_windows(const uint8_t *from, int64_t pitch) {
-    (void)pitch; /* from one window to the next */
-    return load(from);
+/* Each lane is all ones or zero. */
+static inline bool any_set(vi8 mask) {
+    return (((vi64)mask)[0] | ((vi64)mask)[1]) != 0;
 }
 
-static inline vu8 repeat_window(const uint8_t *from) {
-    return load(from);
-}
-
-/* The first window first. */
-static inline void store_windows(uint8_t *to, int64_t pitch, vu8 value) {
-    (void)pitch;
-    store(to, value);
-}
+/* ---- Windows: the 16-byte parts of a vector. one_window.h has more. ---- */
 
 /* An index is below 16, or has its top bit set and gives 0. Others differ by processor. */
 static inline window shuffle_window(window bytes, window index) {
@@ -129,6 +119,10 @@ static inline vu8 shuffle(vu8 bytes, vu8 index) {
 
 /* ---- Unsigned lanes. ---- */
 
+static inline vu8 min_u8(vu8 a, vu8 b) {
+    return a ^ ((a ^ b) & (vu8)(a > b));
+}
+
 static inline vu8 clamp_u8(vu8 value, vu8 low, vu8 high) {
     value ^= (value ^ low) & (vu8)(value < low);
     return value ^ ((value ^ high) & (vu8)(value > high));
@@ -142,6 +136,30 @@ static inline vu16 clamp_u16(vu16 value, vu16 low, vu16 high) {
 static inline vu32 clamp_u32(vu32 value, vu32 low, vu32 high) {
     value ^= (value ^ low) & (vu32)(value < low);
     return value ^ ((value ^ high) & (vu32)(value > high));
+}
+
+static inline vu64 multiply_low_halves(vu64 a, vu64 b) {
+    return (a & UINT32_MAX) * (b & UINT32_MAX);
+}
+
+/* ---- Signed lanes. ---- */
+
+static inline vi8 min_i8(vi8 a, vi8 b) {
+    return a ^ ((a ^ b) & (a > b));
+}
+
+static inline vi16 max_i16(vi16 a, vi16 b) {
+    return a ^ ((a ^ b) & (a < b));
+}
+
+static inline vi32 max_i32(vi32 a, vi32 b) {
+    return select_i32(a < b, b, a);
+}
+
+static inline vi16 add_saturating(vi16 a, vi16 b) {
+    const vi16 sum = (vi16)((vu16)a + (vu16)b);
+    const vi16 overflows = ((sum ^ a) & (sum ^ b)) < 0;
+    return (sum & ~overflows) | (((a < 0) ^ INT16_MAX) & overflows);
 }
 
 /* ---- Reals. Where a comparison has a NaN, min and max give `b`. ---- */
@@ -207,15 +225,17 @@ static inline float largest_f32(vf32 value) {
     return largest;
 }
 
-/* The four results, as a window of f32. */
-static inline window largest_of_four(const vf32 *value) {
-    const vf32 largest = {largest_f32(value[0]), largest_f32(value[1]), largest_f32(value[2]),
-                          largest_f32(value[3])};
-    return (window)largest;
+/* a * b + c, for a product that needs no rounding, so that it may be fused or not. */
+static inline vf32 exact_product_plus(vf32 a, vf32 b, vf32 c) {
+    return a * b + c;
 }
 
-static inline vi16 max_i16(vi16 a, vi16 b) {
-    return a ^ ((a ^ b) & (a < b));
+static inline bool has_nan(vf32 a, vf32 b, vf32 c, vf32 d) {
+    return any_set((vi8)(is_nan_f32(a) | is_nan_f32(b) | is_nan_f32(c) | is_nan_f32(d)));
+}
+
+static inline vf32 load_bf16(const uint8_t *from) {
+    return (vf32)((vu32)load_u16_as_i32(from) << 16);
 }
 
 static inline vf32 load_f16(const uint8_t *from) {
@@ -242,6 +262,7 @@ static inline void store_f16(uint8_t *to, vf32 value) {
 }
 
 /* An instruction set with stores that bypass the cache also defines VECTOR_STREAMS, and with it
- * stream(aligned address, vector) and stream_fence(). */
+ * stream_fence(), stream() for an address aligned to a vector, and stream_window(),
+ * stream_by_windows() and stream_f16() for one aligned to a window. */
 
 #endif

@@ -39,6 +39,7 @@ typedef uint8_t any_window __attribute__((vector_size(PVI_WINDOW_BYTES), aligned
 #define BYTES ((int64_t)VECTOR_BYTES)
 #define LANES (BYTES / 4)
 #define WINDOWS (BYTES / PVI_WINDOW_BYTES)
+#define LINE_VECTORS (PVI_LINE_BYTES / BYTES)
 
 static inline vu8 load(const void *from) {
     return *(const any_vector *)from;

@@ -16,6 +16,10 @@ static inline window shuffle_window(window bytes, window index) {
     return (window)_mm_shuffle_epi8((__m128i)bytes, (__m128i)index);
 }
 
+static inline void stream_window(uint8_t *to, window value) {
+    _mm_stream_si128((void *)to, (__m128i)value);
+}
+
 static inline void stream_fence(void) {
     _mm_sfence();
 }

@@ -1,0 +1,65 @@
+/* The operations on windows, for instruction sets whose vectors have just one. With more, each
+ * window of a result comes from the same windows of the operands. */
+#ifndef PVI_CPU_VECTOR_ONE_WINDOW_H
+#define PVI_CPU_VECTOR_ONE_WINDOW_H
+
+#include "cpu/vector/types.h"
+
+static inline vu8 load_windows(const uint8_t *from, int64_t pitch) {
+    (void)pitch; /* from one window to the next */
+    return load(from);
+}
+
+static inline vu8 repeat_window(const uint8_t *from) {
+    return load(from);
+}
+
+/* The first window first. */
+static inline void store_windows(uint8_t *to, int64_t pitch, vu8 value) {
+    (void)pitch;
+    store(to, value);
+}
+
+static inline window window_of(vu8 value, int place) {
+    (void)place;
+    return value;
+}
+
+static inline vu8 join_windows(const window *parts) {
+    return parts[0];
+}
+
+#if defined(__clang__) || __GNUC__ >= 12
+#define PICK(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
+#else
+#define PICK(a, b, ...) __builtin_shuffle(a, b, (window){__VA_ARGS__})
+#endif
+
+/* Units from the first halves of two windows, in turn. */
+SPECIALIZED vu8 zip_low(vu8 a, vu8 b, int unit_bytes) {
+    switch (unit_bytes) {
+    case 1:
+        return PICK(a, b, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+    case 2:
+        return PICK(a, b, 0, 1, 16, 17, 2, 3, 18, 19, 4, 5, 20, 21, 6, 7, 22, 23);
+    case 4:
+        return PICK(a, b, 0, 1, 2, 3, 16, 17, 18, 19, 4, 5, 6, 7, 20, 21, 22, 23);
+    default:
+        return PICK(a, b, 0, 1, 2, 3, 4, 5, 6, 7, 16, 17, 18, 19, 20, 21, 22, 23);
+    }
+}
+
+SPECIALIZED vu8 zip_high(vu8 a, vu8 b, int unit_bytes) {
+    switch (unit_bytes) {
+    case 1:
+        return PICK(a, b, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31);
+    case 2:
+        return PICK(a, b, 8, 9, 24, 25, 10, 11, 26, 27, 12, 13, 28, 29, 14, 15, 30, 31);
+    case 4:
+        return PICK(a, b, 8, 9, 10, 11, 24, 25, 26, 27, 12, 13, 14, 15, 28, 29, 30, 31);
+    default:
+        return PICK(a, b, 8, 9, 10, 11, 12, 13, 14, 15, 24, 25, 26, 27, 28, 29, 30, 31);
+    }
+}
+
+#endif
