@@ -27,6 +27,7 @@ typedef struct pvi_ranges_args {
     pvi_scale_rule scales;
     pvi_range *partial;          /* a range for each part, where blocks have several */
     uint8_t order[PVI_MAX_AXES]; /* the axes, as blocks are numbered: fastest first */
+    uint16_t backwards;          /* bit a is set if they are numbered from the end of axis a */
     uint8_t strip_axis;
     uint8_t team_shift;      /* log2 of the threads in a team */
     bool joins_parts;        /* this launch reads `partial`, not the source */

@@ -23,7 +23,9 @@ struct RangesKernel {
     static PVI_DEVICE void find_box(const Args &args, int64_t block, Box &box) {
         for (int i = 0; i < args.plan.rank; i++) {
             const int axis = args.order[i];
-            const int64_t number = take_wide_digit(block, pvi_block_count(&args.plan, axis));
+            const int64_t count = pvi_block_count(&args.plan, axis);
+            const int64_t digit = take_wide_digit(block, count);
+            const int64_t number = args.backwards >> axis & 1 ? count - 1 - digit : digit;
             box.first[axis] = pvi_block_start(&args.plan, axis, number);
             box.extent[axis] = pvi_block_start(&args.plan, axis, number + 1) - box.first[axis];
         }

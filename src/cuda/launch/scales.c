@@ -1,5 +1,6 @@
 /* Computing scales on the GPU. */
 #include "base/error.h"
+#include "base/order.h"
 #include "cuda/gpu.h"
 #include "cuda/kernels/general.h"
 #include "cuda/launch/launch.h"
@@ -64,14 +65,15 @@ int64_t pvi_gpu_scales_scratch_bytes(const pvi_plan *plan) {
     return shares.parts > 1 ? shares.parts * shares.blocks * (int64_t)sizeof(pvi_range) : 0;
 }
 
+/* Numbers the blocks as an operand lies in memory, from its lowest address up. */
 static void order_axes_by(pvi_ranges_args *args, int role) {
     const int64_t *step = args->plan.operand[role].step;
-    for (int axis = 0; axis < args->plan.rank; axis++) {
-        int place = axis;
-        for (; place > 0 && pvi_abs(step[args->order[place - 1]]) > pvi_abs(step[axis]); place--) {
-            args->order[place] = args->order[place - 1];
-        }
-        args->order[place] = (uint8_t)axis;
+    int order[PVI_MAX_AXES];
+    pvi_order_by_step(order, step, args->plan.rank);
+    args->backwards = 0;
+    for (int i = 0; i < args->plan.rank; i++) {
+        args->order[i] = (uint8_t)order[i];
+        args->backwards |= step[i] < 0 ? 1U << i : 0;
     }
 }
 
