@@ -9,8 +9,8 @@
  * read or written in wide pieces. */
 pv_status pvi_gpu_run(const pvi_plan *plan, bool over_bus, pv_stream stream);
 
-/* The device memory that pvi_gpu_scales() needs: 0, unless there are too few blocks to fill the
- * GPU, and then at most a few megabytes. */
+/* The device memory that pvi_gpu_scales() needs: at most a few megabytes if there are too few
+ * blocks to fill the GPU, and a byte for each zero point if those share bytes; otherwise 0. */
 int64_t pvi_gpu_scales_scratch_bytes(const pvi_plan *plan);
 
 /* Writes the scales of a plan (see plan/scales.h), and then, if it has a dst, quantizes. */

@@ -12,7 +12,7 @@
 
 enum {
     PVI_BLOCK_THREADS = 256,
-    PVI_WARP_THREADS = 32,              /* only speed depends on this */
+    PVI_WARP_THREADS = 32,              /* what a shuffle reaches */
     PVI_PLAIN_SHARED_BYTES = 48 * 1024, /* what a block may have without asking */
     PVI_CHUNK_BITS = 128,               /* the widest access of one thread */
     PVI_KERNEL_AXES = 6                 /* a plan with more takes the general kernel */

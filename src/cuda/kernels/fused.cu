@@ -1,198 +1,265 @@
-/* The row kernel that computes each block's scale from the values that it holds, then quantizes. */
-#include "cuda/kernels/rows.cuh"
+/* The kernels that compute the scales of blocks that lie along rows, and quantize by them. */
+#include "cuda/kernels/fused_pieces.cuh"
 
 namespace pvi {
 
-PVI_DEVICE_CALL pvi_scale_codes scale_for(const pvi_scale_rule &rule, float low, float high,
-                                          float global) {
-    return pvi_scale_for(&rule, pvi_range{low, high}, global);
-}
-
-template <int From, int To> struct FusedKernel {
+/* For spans of one piece: each thread settles the scales of its own blocks. */
+template <int From, int To> struct ShortSpansKernel {
     using Args = pvi_fused_args;
-    static constexpr int resident_blocks = To == 8 ? 3 : 4;
-    static constexpr int lanes = PVI_FUSED_LANES;
-    static constexpr int half = lanes / 2;
-    using Rows = Pieces<From, To, lanes, 1>;
-    using Values = Vector<lanes, From, To, float>;
-
-    struct alignas(8) Range {
-        float low;
-        float high;
-    };
-
-    struct Params {
-        float scale;
-        float zero_point;
-    };
-
-    struct Shared {
-        Tables tables;
-        Range range[PVI_BLOCK_THREADS];
-    };
-
-    struct Held {
-        Place at;
-        Values values;
-        Range range[2]; /* of each half */
-    };
-
-    static PVI_DEVICE Range join(Range a, Range b) {
-        return {min_number(a.low, b.low), max_number(a.high, b.high)};
-    }
-
-    static PVI_DEVICE Range range_of(const Args &args, const Values &values, int first) {
-        Range range = {0, 0};
-        if (args.scales.method != PV_METHOD_MINMAX) {
-            PVI_UNROLL
-            for (int k = first; k < first + half; k++) {
-                range.high = max_number(range.high, fabsf(values.f32(k)));
-            }
-            if (!isinf(range.high)) {
-                return range;
-            }
-            range.high = 0;
-        }
-        PVI_UNROLL
-        for (int k = first; k < first + half; k++) {
-            const float value = finite_or_nan(values.f32(k));
-            range = join(range, {value, value});
-        }
-        return range;
-    }
-
-    static PVI_DEVICE void read(const Args &args, Held &held) {
-        Words<Rows::src_bits> words[1];
-        Rows::read(args.rows.layout, held.at, words);
-        swap_orders<From>(args.rows.layout.src.big_endian, words);
-        const auto code = [&](int k) { return code_at<From>(words[0], k); };
-        if (From == 32) {
-            held.values.set_words(code);
-        } else if (args.rows.program.step[0].opcode == PVI_FROM_F16) {
-            held.values.set_reals([&](int k) { return from_f16(code(k)); });
-        } else {
-            held.values.set_words([&](int k) { return code(k) << 16; });
-        }
-        held.range[0] = range_of(args, held.values, 0);
-        held.range[1] = range_of(args, held.values, half);
-    }
-
-    /* Returns the parameter as it will be read back. */
-    static PVI_DEVICE float store_param(const pvi_kernel_param &param, uint32_t column, Place at,
-                                        bool writes, uint32_t code) {
-        if (writes) {
-            uint8_t *address =
-                const_cast<uint8_t *>(param.source.data) + (param_bit(param, column, at) >> 3);
-            if (param.source.unit_bits == 32) {
-                store(address, code);
-            } else if (param.source.unit_bits == 16) {
-                store(address, static_cast<uint16_t>(code));
-            } else {
-                store(address, static_cast<uint8_t>(code));
-            }
-        }
-        float value[1];
-        decode_params(param.source.format, {code}, value);
-        return value[0];
-    }
-
-    static PVI_DEVICE Params settle(const Args &args, Range range, uint32_t column, Place at,
-                                    bool writes) {
-        const pvi_rows_args &rows = args.rows;
-        const pvi_rule &rule = rows.program.rule;
-        float global = 1;
-        pvi_scale_codes codes = {0, 0};
-        if (args.mx_exponent >= 0) {
-            const auto field =
-                static_cast<int32_t>(pvi_f32_bits(max_number(-range.low, range.high)) >> 23 & 0xff);
-            codes.scale = static_cast<uint32_t>(greater(field - args.mx_exponent, 0));
-        } else {
-            global = rule.has[PVI_GLOBAL_SCALE] ? global_scale<float>(rule, rows.global_scale) : 1;
-            codes = scale_for(args.scales, range.low, range.high, global);
-        }
-        Params params = {store_param(rows.param[PVI_SCALE], column, at, writes,
-                                     static_cast<uint32_t>(codes.scale)) *
-                             global,
-                         0};
-        if (rows.views >> PVI_ZERO_POINT & 1) {
-            params.zero_point = store_param(rows.param[PVI_ZERO_POINT], column, at, writes,
-                                            static_cast<uint32_t>(codes.zero_point));
-        }
-        return params;
-    }
+    using Pieces = FusedPieces<From, To>;
+    static constexpr int resident_blocks = From == 16 ? 4 : 3;
 
     /* Returns how many components were clipped. */
-    static PVI_DEVICE uint32_t quantize(const Args &args, const Tables &tables, uint32_t thread,
-                                        Held &held) {
-        const pvi_row_layout &layout = args.rows.layout;
-        const bool exists = held.at.has_section(layout, 0);
-        const bool writes = exists && (thread & ((1U << args.team_shift) - 1)) == 0;
-        const uint32_t column = held.at.piece * lanes;
-        const Params first = settle(args, held.range[0], column, held.at, writes);
-        const Params second =
-            args.two_blocks ? settle(args, held.range[1], column + half, held.at, writes) : first;
-        const GroupParams<float, 2, half> params = {
-            {{first.scale, second.scale}, {first.zero_point, second.zero_point}, {}}};
-        const uint32_t clipped =
-            held.values.run(args.rows.program, tables, params, From == 32 ? 0 : 1);
-        Words<Rows::dst_bits> words[] = {pack<To, lanes>(held.values.lane)};
-        swap_orders<To>(layout.dst.big_endian, words);
-        Rows::write(layout, held.at, [&](int) { return words[0]; });
-        return exists ? count_bits(clipped) : 0;
+    static PVI_DEVICE uint32_t convert(const Args &args, const FusedTables &tables, uint32_t span) {
+        GridIndex at = find_span(args, span);
+        const PiecePlace place = Pieces::place_of(args, at, 0, true);
+        typename Pieces::Source words[2];
+        Pieces::read(args, place.src_byte, place.count, words);
+        const float global = read_global_scale(args.writer);
+        Ends ends[2];
+        const bool is_finite = Pieces::find_ends(args, words, ends);
+        at.along <<= args.is_paired;
+        const Divider first =
+            Pieces::settle(args, at, args.is_paired ? ends[0] : join(ends[0], ends[1]), global);
+        Divider second = first;
+        if (args.is_paired && place.count > PVI_HALF_LANES) {
+            second = Pieces::settle(args, {at.along + 1, at.row, at.plane}, ends[1], global);
+        }
+        return args.dst.data
+                   ? Pieces::quantize(args, tables, place, words, is_finite, first, second)
+                   : 0;
     }
 
-    /* Leaves each thread the range of its whole team. */
-    static PVI_DEVICE void join_teams(const Args &args, Range *ranges, PerThread<Held> &held) {
-        for (uint32_t apart = 1; apart >> args.team_shift == 0; apart *= 2) {
+    static PVI_DEVICE void run(const Args &args, uint32_t block, uint8_t *shared) {
+        FusedTables &tables = *reinterpret_cast<FusedTables *>(shared);
+        if (args.program.needs_tables) {
             for (const uint32_t thread : Threads()) {
-                ranges[thread] = held[thread].range[0];
-            }
-            barrier();
-            for (const uint32_t thread : Threads()) {
-                held[thread].range[0] = join(held[thread].range[0], ranges[thread ^ apart]);
+                fill_fused_tables(args, tables, thread);
             }
             barrier();
         }
-    }
-
-    static PVI_DEVICE void run(const Args &args, uint32_t block, uint8_t *memory) {
-        Shared &shared = *reinterpret_cast<Shared *>(memory);
-        const pvi_rows_args &rows = args.rows;
-        PerThread<Held> held;
-        for (const uint32_t thread : Threads()) {
-            Held &mine = held[thread];
-            mine.at = find_place(rows.layout, block, thread);
-            read(args, mine);
-            mine.range[0] = args.two_blocks ? mine.range[0] : join(mine.range[0], mine.range[1]);
-        }
-        if (rows.program.needs_tables) {
-            for (const uint32_t thread : Threads()) {
-                fill_tables(rows.program.rule, rows.levels, rows.level_codes, shared.tables,
-                            thread);
-            }
-            barrier();
-        }
-        join_teams(args, shared.range, held);
         PerThread<uint32_t> clipped;
         for (const uint32_t thread : Threads()) {
-            clipped[thread] = quantize(args, shared.tables, thread, held[thread]);
+            const uint32_t span = block * PVI_BLOCK_THREADS + thread;
+            clipped[thread] = span < args.spans ? convert(args, tables, span) : 0;
         }
-        if (rows.program.counts) {
-            add_counts(rows.clipped, &shared.tables.clipped, clipped);
+        if (args.program.counts) {
+            add_counts(args.clipped, &tables.program.clipped, clipped);
         }
     }
 };
 
+/* Threads find the ends of their pieces; one thread for each block settles its scale; and they all
+ * go on to quantize. The last round's pieces are still in registers by then, and the first
+ * rounds' are in shared memory. Any between are read again, latest first, while they are cached. */
+template <int From, int To> struct LongSpansKernel {
+    using Args = pvi_fused_args;
+    using Pieces = FusedPieces<From, To>;
+    static constexpr int resident_blocks = From == 16 ? 4 : 3;
+
+    static constexpr int piece_chunks = PVI_FUSED_LANES * From / PVI_CHUNK_BITS;
+
+    /* What a block of threads takes on, and its shared memory after the tables. */
+    struct Share {
+        uint32_t first_span;
+        uint32_t spans;
+        Chunk *stash;
+        Ends *entries;
+        Divider *dividers;
+    };
+
+    struct Piece {
+        typename Pieces::Source words[2];
+        PiecePlace place;
+        uint32_t block[2]; /* of each half, within the share */
+    };
+
+    static uint32_t shared_bytes(const Args &args) {
+        return sizeof(FusedTables) + args.stashed_slots * sizeof(Piece::words) +
+               args.entries * sizeof(Ends) +
+               (args.spans_at_once << args.is_paired) * sizeof(Divider);
+    }
+
+    static PVI_DEVICE void locate(const Args &args, const Share &share, uint32_t slot,
+                                  Piece &piece) {
+        uint32_t span = slot;
+        const uint32_t start = take_digit(span, args.span_slots) * PVI_FUSED_LANES;
+        piece.place = Pieces::place_of(args, find_span(args, share.first_span + span), start,
+                                       span < share.spans);
+        piece.block[0] = piece.block[1] = span;
+        if (args.is_paired) {
+            piece.block[0] = 2 * span + (start >= args.block_length ? 1 : 0);
+            piece.block[1] = 2 * span + (start + PVI_HALF_LANES >= args.block_length ? 1 : 0);
+        }
+    }
+
+    /* Calls `move` with each chunk of a piece's words and its place in the stash. */
+    template <class Move>
+    static PVI_DEVICE void with_stash(const Share &share, uint32_t first_slot, uint32_t thread,
+                                      Piece &piece, Move move) {
+        Chunk *first = share.stash + first_slot * piece_chunks + thread;
+        constexpr int half_chunks = piece_chunks / 2;
+        PVI_UNROLL
+        for (int i = 0; i < piece_chunks; i++) {
+            move(&piece.words[i / half_chunks].word[i % half_chunks * 4],
+                 first[i * PVI_BLOCK_THREADS]);
+        }
+    }
+
+    static PVI_DEVICE void put_chunk(const uint32_t *word, Chunk &stashed) {
+        stashed = {{word[0], word[1], word[2], word[3]}};
+    }
+
+    static PVI_DEVICE void get_chunk(uint32_t *word, Chunk stashed) {
+        PVI_UNROLL
+        for (int j = 0; j < 4; j++) {
+            word[j] = stashed.word[j];
+        }
+    }
+
+    static PVI_DEVICE void read_first(const Args &args, FusedTables &tables, const Share &share,
+                                      uint32_t first_slot, uint32_t thread, Piece &piece) {
+        locate(args, share, first_slot + thread, piece);
+        Pieces::read(args, piece.place.src_byte, piece.place.count, piece.words);
+        if (args.program.needs_tables && first_slot == 0) {
+            fill_fused_tables(args, tables, thread);
+        }
+        if (first_slot < args.stashed_slots) {
+            with_stash(share, first_slot, thread, piece, put_chunk);
+        }
+    }
+
+    static PVI_DEVICE void read_again(const Args &args, const Share &share, uint32_t first_slot,
+                                      uint32_t thread, Piece &piece) {
+        locate(args, share, first_slot + thread, piece);
+        if (first_slot < args.stashed_slots) {
+            with_stash(share, first_slot, thread, piece, get_chunk);
+        } else {
+            Pieces::read(args, piece.place.src_byte, piece.place.count, piece.words);
+        }
+    }
+
+    /* Writes the entries of a round, and notes the threads that meet a NaN or an Inf. */
+    static PVI_DEVICE void write_entries(const Args &args, const Share &share, uint32_t first_slot,
+                                         PerThread<Piece> &pieces, PerThread<bool> &all_finite) {
+        PerThread<Ends> joined;
+        for (const uint32_t thread : Threads()) {
+            Ends ends[2];
+            all_finite[thread] &= Pieces::find_ends(args, pieces[thread].words, ends);
+            joined[thread] = join(ends[0], ends[1]);
+            if (args.is_paired) {
+                store(reinterpret_cast<uint8_t *>(&share.entries[2 * (first_slot + thread)]),
+                      Chunk{{ends[0].above, ends[0].below, ends[1].above, ends[1].below}});
+            }
+        }
+        if (args.is_paired) {
+            return;
+        }
+        join_groups(joined, args.group_shift);
+        for (const uint32_t thread : Threads()) {
+            if ((thread & ((1U << args.group_shift) - 1)) == 0) {
+                share.entries[(first_slot + thread) >> args.group_shift] = joined[thread];
+            }
+        }
+    }
+
+    static PVI_DEVICE void settle(const Args &args, const Share &share, uint32_t block) {
+        const float global = read_global_scale(args.writer);
+        const Ends *own = share.entries + block * args.block_entries;
+        Ends ends = own[0];
+        PVI_NO_UNROLL
+        for (uint32_t i = 1; i < args.block_entries; i += 2) {
+            ends = join(join(ends, own[i]), own[lesser(i + 1, args.block_entries - 1)]);
+        }
+        GridIndex at = find_span(args, share.first_span + (block >> args.is_paired));
+        at.along = (at.along << args.is_paired) + (block & args.is_paired);
+        /* A row's last pair may lack its second block. */
+        share.dividers[block] = at.along * args.block_length < args.row_length
+                                    ? Pieces::settle(args, at, ends, global)
+                                    : Divider{1, 1, 0, 0};
+    }
+
+    /* Returns how many components were clipped. */
+    static PVI_DEVICE uint32_t quantize(const Args &args, const FusedTables &tables,
+                                        const Share &share, const Piece &piece, bool is_finite) {
+        if (piece.place.count <= 0) {
+            return 0;
+        }
+        return Pieces::quantize(args, tables, piece.place, piece.words, is_finite,
+                                share.dividers[piece.block[0]], share.dividers[piece.block[1]]);
+    }
+
+    static PVI_DEVICE void run(const Args &args, uint32_t block, uint8_t *shared) {
+        FusedTables &tables = *reinterpret_cast<FusedTables *>(shared);
+        auto *stash = reinterpret_cast<Chunk *>(&tables + 1);
+        auto *entries = reinterpret_cast<Ends *>(stash + args.stashed_slots * piece_chunks);
+        const uint32_t first_span = block * args.spans_at_once;
+        const Share share = {first_span, lesser(args.spans_at_once, args.spans - first_span), stash,
+                             entries, reinterpret_cast<Divider *>(entries + args.entries)};
+        PerThread<Piece> pieces;
+        PerThread<bool> all_finite;
+        PerThread<uint32_t> clipped;
+        for (const uint32_t thread : Threads()) {
+            all_finite[thread] = true;
+            clipped[thread] = 0;
+        }
+        uint32_t first_slot = 0;
+        PVI_NO_UNROLL
+        for (;; first_slot += PVI_BLOCK_THREADS) {
+            for (const uint32_t thread : Threads()) {
+                read_first(args, tables, share, first_slot, thread, pieces[thread]);
+            }
+            write_entries(args, share, first_slot, pieces, all_finite);
+            if (first_slot == args.last_round_slot) {
+                break;
+            }
+        }
+        barrier();
+        for (const uint32_t thread : Threads()) {
+            if (thread < share.spans << args.is_paired) {
+                settle(args, share, thread);
+            }
+        }
+        if (!args.dst.data) {
+            return;
+        }
+        barrier();
+        PVI_NO_UNROLL
+        while (true) {
+            for (const uint32_t thread : Threads()) {
+                clipped[thread] +=
+                    quantize(args, tables, share, pieces[thread], all_finite[thread]);
+            }
+            if (first_slot == 0) {
+                break;
+            }
+            first_slot -= PVI_BLOCK_THREADS;
+            for (const uint32_t thread : Threads()) {
+                read_again(args, share, first_slot, thread, pieces[thread]);
+            }
+        }
+        if (args.program.counts) {
+            add_counts(args.clipped, &tables.program.clipped, clipped);
+        }
+    }
+};
+
+template <int From, int To> pv_status launch_fused(const pvi_fused_args &args, pv_stream stream) {
+    const auto blocks = static_cast<uint32_t>(pvi_ceil_div(args.spans, args.spans_at_once));
+    using Long = LongSpansKernel<From, To>;
+    return args.span_length <= PVI_FUSED_LANES
+               ? launch<ShortSpansKernel<From, To>>(args, blocks, sizeof(FusedTables), stream)
+               : launch<Long>(args, blocks, Long::shared_bytes(args), stream);
+}
+
 } // namespace pvi
 
-pv_status pvi_launch_fused(const pvi_fused_args *args, pv_stream stream) {
+pv_status pvi_launch_fused(const pvi_fused_args *args, int from_bits, int to_bits,
+                           pv_stream stream) {
     using namespace pvi;
-    const pvi_rule &rule = args->rows.program.rule;
-    return with_width<16, 32>(rule.from.bits, [&](auto from) {
-        return with_width<4, 8>(rule.to.bits, [&](auto to) {
-            using Kernel = FusedKernel<decltype(from)::value, decltype(to)::value>;
-            return launch<Kernel>(*args, row_blocks(args->rows.layout),
-                                  sizeof(typename Kernel::Shared), stream);
+    return with_width<16, 32>(from_bits, [&](auto from) {
+        return with_width<4, 8>(to_bits, [&](auto to) {
+            return launch_fused<decltype(from)::value, decltype(to)::value>(*args, stream);
         });
     });
 }

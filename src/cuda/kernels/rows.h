@@ -66,26 +66,10 @@ typedef struct pvi_table_args {
     uint32_t table[PVI_TABLE_BYTES / 4];
 } pvi_table_args;
 
-/* Scales computed, and then used, from one read. There is one section, and a piece is longer: it
- * holds two blocks, or one, or a part of one that `1 << team_shift` threads share. */
-enum {
-    PVI_FUSED_LANES = 32,
-    PVI_FUSED_MAX_TEAM_SHIFT = 8
-};
-
-typedef struct pvi_fused_args {
-    pvi_rows_args rows; /* the program's first step decodes, unless the source is f32 */
-    pvi_scale_rule scales;
-    uint32_t team_shift;
-    uint32_t two_blocks;
-    int32_t mx_exponent; /* floor(log2 qmax) for plain MX scales in e8m0, and otherwise -1 */
-} pvi_fused_args;
-
 PVI_KERNEL_ENTRY pv_status pvi_launch_rows_narrow(const pvi_rows_args *args, pv_stream stream);
 PVI_KERNEL_ENTRY pv_status pvi_launch_rows_wide(const pvi_rows_args *args, pv_stream stream);
 PVI_KERNEL_ENTRY pv_status pvi_launch_table(const pvi_table_args *args, int from_bits, int to_bits,
                                             pv_stream stream);
-PVI_KERNEL_ENTRY pv_status pvi_launch_fused(const pvi_fused_args *args, pv_stream stream);
 
 /* The pairs of widths that the arithmetic kernel is built for. Narrower sources are nearly always
  * tables, and the tile kernel takes the rest. */

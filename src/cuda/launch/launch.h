@@ -29,6 +29,9 @@ bool pvi_plan_is_table(const pvi_plan *plan);
 /* That result. */
 uint64_t pvi_table_entry(const pvi_plan *plan, uint64_t code, bool imaginary);
 
+/* Where a parameter is, if it is a view. */
+pvi_param_source pvi_param_source_of(const pvi_plan *plan, int role);
+
 /* Describes the parameter views; kernel axis i is plan axis `axes[i]`, or has no extent if that is
  * -1. Returns false for blocks too long for a kernel to index. */
 bool pvi_make_kernel_params(pvi_kernel_param params[PVI_GLOBAL_SCALE],
@@ -43,8 +46,6 @@ int64_t pvi_operand_alignment(const pvi_plan *plan, int role, int first_axis, in
  * there is a `taken`, a family may decline the plan, and then has done nothing. ---- */
 
 pv_status pvi_run_rows(const pvi_plan *plan, pv_stream stream, bool *taken);
-pv_status pvi_run_fused(const pvi_plan *plan, const pvi_scale_rule *rule, pv_stream stream,
-                        bool *taken);
 pv_status pvi_run_tiles(const pvi_plan *plan, pv_stream stream, bool *taken);
 pv_status pvi_run_general(const pvi_plan *plan, pv_stream stream);
 

@@ -22,7 +22,7 @@ int64_t pvi_operand_alignment(const pvi_plan *plan, int role, int first_axis, in
     return (int64_t)(bits & (0 - bits));
 }
 
-static pvi_param_source param_source(const pvi_plan *plan, int role) {
+pvi_param_source pvi_param_source_of(const pvi_plan *plan, int role) {
     if (!pvi_plan_has(plan, role)) {
         return (pvi_param_source){0};
     }
@@ -55,10 +55,10 @@ static bool set_param_axes(pvi_kernel_param *param, const pvi_plan *plan, int ro
 bool pvi_make_kernel_params(pvi_kernel_param params[PVI_GLOBAL_SCALE],
                             pvi_param_source *global_scale, const pvi_plan *plan,
                             const int axes[PVI_KERNEL_AXES]) {
-    *global_scale = param_source(plan, PVI_FIRST_PARAM + PVI_GLOBAL_SCALE);
+    *global_scale = pvi_param_source_of(plan, PVI_FIRST_PARAM + PVI_GLOBAL_SCALE);
     for (int which = 0; which < PVI_GLOBAL_SCALE; which++) {
         const int role = PVI_FIRST_PARAM + which;
-        params[which].source = param_source(plan, role);
+        params[which].source = pvi_param_source_of(plan, role);
         if (pvi_plan_has(plan, role) && !set_param_axes(&params[which], plan, role, axes)) {
             return false;
         }

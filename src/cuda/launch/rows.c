@@ -108,8 +108,9 @@ static pvi_row_array row_array(const pvi_plan *plan, int role, int cut_axis, int
 }
 
 /* `param_steps`, which may be NULL, receives each parameter's step between sections. */
-static pvi_row_layout row_layout(const pvi_plan *plan, int lanes, int sections,
-                                 int64_t *param_steps) {
+static pvi_row_layout row_layout(const pvi_plan *plan, int64_t *param_steps) {
+    const int lanes = piece_lanes(plan);
+    const int sections = PVI_SECTIONS(plan->rule.from.bits, plan->rule.to.bits);
     int axis;
     const int64_t section = choose_sections(plan, lanes, sections, &axis);
     int64_t extent[PVI_ROW_AXES] = {1, 1, 1};
@@ -168,8 +169,7 @@ static pv_status run_table(const pvi_plan *plan, pv_stream stream) {
         real[code] = pvi_table_entry(plan, code, false);
         imaginary[code] = plan->rule.conjugate ? pvi_table_entry(plan, code, true) : real[code];
     }
-    pvi_table_args args = {.layout =
-                               row_layout(plan, piece_lanes(plan), PVI_SECTIONS(from, to), NULL)};
+    pvi_table_args args = {.layout = row_layout(plan, NULL)};
     fill_table((uint8_t *)args.table, plan, real, imaginary, lanes);
     if (lanes == 1 && plan->rule.conjugate) {
         args.odd_offset = (uint32_t)(to + 7) / 8 << from;
@@ -179,7 +179,7 @@ static pv_status run_table(const pvi_plan *plan, pv_stream stream) {
 }
 
 /* False if the arithmetic kernels cannot take the plan. */
-static bool make_rows_args(pvi_rows_args *args, const pvi_plan *plan, int lanes, int sections) {
+static bool make_rows_args(pvi_rows_args *args, const pvi_plan *plan) {
     const pvi_rule *rule = &plan->rule;
     pvi_program_begin(&args->program, plan);
     pvi_program_add_rule(&args->program, plan);
@@ -188,7 +188,7 @@ static bool make_rows_args(pvi_rows_args *args, const pvi_plan *plan, int lanes,
         args->program.is_wide != (rule->from.bits == 64 || rule->to.bits == 64)) {
         return false;
     }
-    args->layout = row_layout(plan, lanes, sections, args->param_section_step);
+    args->layout = row_layout(plan, args->param_section_step);
     args->clipped = plan->clipped;
     args->views = plan->roles >> PVI_FIRST_PARAM;
     memcpy(args->levels, plan->levels.value, (size_t)rule->level_count * sizeof(float));
@@ -213,55 +213,10 @@ pv_status pvi_run_rows(const pvi_plan *plan, pv_stream stream, bool *taken) {
         return run_table(plan, stream);
     }
     pvi_rows_args args;
-    *taken = *taken && make_rows_args(&args, plan, piece_lanes(plan),
-                                      PVI_SECTIONS(plan->rule.from.bits, plan->rule.to.bits));
+    *taken = *taken && make_rows_args(&args, plan);
     if (!*taken) {
         return PV_OK;
     }
     return plan->rule.from.bits <= 16 ? pvi_launch_rows_narrow(&args, stream)
                                       : pvi_launch_rows_wide(&args, stream);
-}
-
-/* The components in a block if blocks lie along the rows and divide them, or else 0. */
-static int64_t row_block_length(const pvi_plan *plan) {
-    const pvi_operand *scale = &plan->operand[PVI_SCALE_ROLE];
-    for (int axis = 1; axis < plan->rank; axis++) {
-        if (scale->step[axis] == 0 || scale->block[axis] != 1) {
-            return 0;
-        }
-    }
-    const int64_t length = scale->step[0] == 0 ? plan->extent[0] : scale->block[0];
-    return scale->phase[0] == 0 && plan->extent[0] % length == 0 ? length : 0;
-}
-
-static bool suits_fusing(const pvi_plan *plan) {
-    const pvi_rule *rule = &plan->rule;
-    const int64_t length = row_block_length(plan);
-    return pvi_is_float(rule->from) && (rule->from.bits == 16 || rule->from.bits == 32) &&
-           (rule->to.bits == 4 || rule->to.bits == 8) && !rule->conjugate &&
-           pvi_rows_prefix(plan) == plan->extent[0] && plan->extent[0] % PVI_FUSED_LANES == 0 &&
-           pvi_operand_alignment(plan, PVI_DST, 1, PVI_CHUNK_BITS) == PVI_CHUNK_BITS &&
-           pvi_is_power_of_two(length) && 2 * length >= PVI_FUSED_LANES &&
-           length <= PVI_FUSED_LANES << PVI_FUSED_MAX_TEAM_SHIFT;
-}
-
-pv_status pvi_run_fused(const pvi_plan *plan, const pvi_scale_rule *rule, pv_stream stream,
-                        bool *taken) {
-    pvi_fused_args args;
-    const pvi_kernel_param *zero_point = &args.rows.param[PVI_ZERO_POINT];
-    *taken = suits_fusing(plan) && make_rows_args(&args.rows, plan, PVI_FUSED_LANES, 1) &&
-             args.rows.param[PVI_SCALE].source.unit_bits != 0 &&
-             (!zero_point->source.data || zero_point->source.unit_bits != 0);
-    if (!*taken) {
-        return PV_OK;
-    }
-    const int64_t team = row_block_length(plan) / PVI_FUSED_LANES;
-    const bool is_plain_mx = rule->method == PV_METHOD_MX &&
-                             rule->scale_format.kind == PV_KIND_E8M0 &&
-                             !plan->rule.has[PVI_GLOBAL_SCALE] && rule->qmax >= 1;
-    args.scales = *rule;
-    args.two_blocks = team == 0;
-    args.team_shift = team == 0 ? 0 : (uint32_t)__builtin_ctzll((uint64_t)team);
-    args.mx_exponent = is_plain_mx ? pvi_exponent_of(rule->qmax) : -1;
-    return pvi_launch_fused(&args, stream);
 }

@@ -1,153 +1,140 @@
-/* Computing scales on the GPU. */
+/* Computing scales on the GPU: choosing among the kernels, and sharing out the scratch memory. */
+#include "cuda/launch/scales.h"
 #include "base/error.h"
 #include "base/order.h"
 #include "cuda/gpu.h"
-#include "cuda/kernels/general.h"
-#include "cuda/launch/launch.h"
 
 enum {
-    BUSY_THREADS = 1 << 18, /* enough to fill any GPU */
-    LEAST_STRIP = 8,        /* a team grows only while each thread has this much to do */
-    WIDEST_TEAM_SHIFT = 8
+    LEAST_STAGED_BLOCK = 8, /* components for each staged zero point, which bounds their memory */
+    SCRATCH_ALIGNMENT_BYTES = 16
 };
 
-/* How the work of finding ranges is shared out. */
-typedef struct sharing {
-    int64_t blocks;
-    int strip_axis;
-    int team_shift;
-    int64_t parts;
-} sharing;
-
-static int64_t block_extent(const pvi_plan *plan, int axis) {
-    const pvi_operand *scale = &plan->operand[PVI_SCALE_ROLE];
-    return scale->step[axis] == 0 ? plan->extent[axis]
-                                  : pvi_min(scale->block[axis], plan->extent[axis]);
+static bool plan_boxes(pvi_boxes_args *args, const pvi_plan *plan, int64_t *partials) {
+    return !pvi_shares_bytes(plan, PVI_SCALE_ROLE) &&
+           !pvi_shares_bytes(plan, PVI_ZERO_POINT_ROLE) && pvi_plan_boxes(args, plan, partials);
 }
 
-static int team_shift_for(int64_t items, int64_t least_each) {
-    int shift = 0;
-    while (shift < WIDEST_TEAM_SHIFT && least_each << (shift + 1) <= items) {
-        shift++;
+/* The plan has no dst. */
+static pv_status write_scales(const pvi_plan *plan, const pvi_scale_rule *rule, void *scratch,
+                              pv_stream stream) {
+    bool taken = false;
+    PVI_TRY(pvi_run_fused(plan, rule, stream, &taken));
+    if (taken) {
+        return PV_OK;
     }
-    return shift;
+    pvi_boxes_args args = {0};
+    int64_t partials = 0;
+    if (!plan_boxes(&args, plan, &partials)) {
+        return pvi_run_ranges(plan, rule, scratch, stream);
+    }
+    if (partials == 0) {
+        pvi_set_writer_rule(&args.writer, plan, rule);
+        return pvi_launch_boxes(&args, plan->rule.from.bits, stream);
+    }
+    args.partial = scratch;
+    PVI_TRY(pvi_launch_boxes(&args, plan->rule.from.bits, stream));
+    return pvi_join_ranges(plan, rule, scratch, args.parts, stream);
 }
 
-static sharing share_out(const pvi_plan *plan) {
-    sharing shares = {.blocks = 1};
+/* How many ranges write_scales() keeps in its scratch memory. */
+static int64_t count_partials(const pvi_plan *plan) {
+    pvi_boxes_args args;
+    int64_t partials = 0;
+    if (pvi_fused_finds_scales(plan)) {
+        return 0;
+    }
+    return plan_boxes(&args, plan, &partials) ? partials : pvi_ranges_partials(plan);
+}
+
+/* Without its dst, a plan follows the source's order in memory, and may have fewer axes. */
+static void drop_dst(pvi_plan *reading, const pvi_plan *plan) {
+    *reading = *plan;
+    reading->roles &= ~(1U << PVI_DST | (plan->low_is_dst ? 1U << PVI_LOW : 0));
+    reading->roles &= plan->rule.conjugate ? ~0U : ~(1U << PVI_INDEX);
+    reading->low_is_dst = false;
+    pvi_plan_simplify(reading);
+}
+
+static pv_status run_passes(const pvi_plan *plan, const pvi_scale_rule *rule, void *scratch,
+                            bool over_bus, pv_stream stream) {
+    bool taken = false;
+    PVI_TRY(pvi_run_fused(plan, rule, stream, &taken));
+    if (taken) {
+        return PV_OK;
+    }
+    pvi_plan reading;
+    drop_dst(&reading, plan);
+    PVI_TRY(write_scales(&reading, rule, scratch, stream));
+    return pvi_plan_has(plan, PVI_DST) ? pvi_gpu_run(plan, over_bus, stream) : PV_OK;
+}
+
+/* Zero points that share bytes are first written one to a byte, at the start of the scratch memory.
+ * Returns the room that they take there, or 0 for a plan that does not need this. */
+static int64_t staged_bytes(const pvi_plan *plan) {
+    const pvi_format *format = &plan->operand[PVI_ZERO_POINT_ROLE].format;
+    if (!pvi_shares_bytes(plan, PVI_ZERO_POINT_ROLE) || pvi_is_float(*format) || format->bits > 8) {
+        return 0;
+    }
+    const int64_t blocks = pvi_total_blocks(plan);
+    return blocks <= pvi_plan_count(plan) / LEAST_STAGED_BLOCK
+               ? pvi_round_up(blocks, SCRATCH_ALIGNMENT_BYTES)
+               : 0;
+}
+
+static void stage_zero_points(pvi_plan *staged, const pvi_plan *plan, void *scratch) {
+    *staged = *plan;
+    pvi_operand *bytes = &staged->operand[PVI_ZERO_POINT_ROLE];
+    int order[PVI_MAX_AXES];
+    pvi_order_by_step(order, bytes->step, plan->rank);
+    bytes->data = scratch;
+    bytes->start = 0;
+    bytes->format = pvi_format_of(bytes->format.family == PVI_SIGNED ? PV_I8 : PV_U8);
+    int64_t step = 8;
+    for (int place = 0; place < plan->rank; place++) {
+        const int axis = order[place];
+        bytes->step[axis] = bytes->step[axis] == 0 ? 0 : step;
+        step *= pvi_block_count(plan, axis);
+    }
+}
+
+static pv_status pack_zero_points(const pvi_plan *plan, const pvi_plan *staged, pv_stream stream) {
+    pvi_plan packing = {.rank = plan->rank, .roles = 1U << PVI_DST | 1U << PVI_SRC};
+    pvi_operand *dst = &packing.operand[PVI_DST];
+    pvi_operand *src = &packing.operand[PVI_SRC];
+    *dst = plan->operand[PVI_ZERO_POINT_ROLE];
+    *src = staged->operand[PVI_ZERO_POINT_ROLE];
+    packing.rule = (pvi_rule){.from = src->format, .to = dst->format, .action = PVI_EXACT};
     for (int axis = 0; axis < plan->rank; axis++) {
-        shares.blocks *= pvi_block_count(plan, axis);
-        if (block_extent(plan, axis) > block_extent(plan, shares.strip_axis)) {
-            shares.strip_axis = axis;
-        }
+        packing.extent[axis] = pvi_block_count(plan, axis);
+        dst->block[axis] = src->block[axis] = 1;
+        dst->phase[axis] = src->phase[axis] = 0;
     }
-    /* Neighbouring threads should read neighbouring components: of one block where blocks are long
-     * in memory's direction, and otherwise of neighbouring blocks. */
-    const int fastest = pvi_plan_fastest_axis(plan, PVI_SRC, 0);
-    if (fastest >= 0 && block_extent(plan, fastest) >= 4L * LEAST_STRIP) {
-        shares.strip_axis = fastest;
-    }
-    const int64_t along = block_extent(plan, shares.strip_axis);
-    if (shares.strip_axis == fastest || shares.blocks < 4L * LEAST_STRIP) {
-        shares.team_shift =
-            team_shift_for(along, along < 1024 ? LEAST_STRIP : PVI_STRIP_LENGTH / 2);
-    }
-    int64_t strips = pvi_ceil_div(along, (int64_t)PVI_STRIP_LENGTH << shares.team_shift);
-    for (int axis = 0; axis < plan->rank; axis++) {
-        strips *= axis == shares.strip_axis ? 1 : block_extent(plan, axis);
-    }
-    shares.parts = pvi_max(pvi_min((BUSY_THREADS >> shares.team_shift) / shares.blocks, strips), 1);
-    return shares;
+    pvi_plan_simplify(&packing);
+    return pvi_gpu_run(&packing, false, stream);
 }
 
 int64_t pvi_gpu_scales_scratch_bytes(const pvi_plan *plan) {
-    const sharing shares = share_out(plan);
-    return shares.parts > 1 ? shares.parts * shares.blocks * (int64_t)sizeof(pvi_range) : 0;
-}
-
-/* Numbers the blocks as an operand lies in memory, from its lowest address up. */
-static void order_axes_by(pvi_ranges_args *args, int role) {
-    const int64_t *step = args->plan.operand[role].step;
-    int order[PVI_MAX_AXES];
-    pvi_order_by_step(order, step, args->plan.rank);
-    args->backwards = 0;
-    for (int i = 0; i < args->plan.rank; i++) {
-        args->order[i] = (uint8_t)order[i];
-        args->backwards |= step[i] < 0 ? 1U << i : 0;
+    const int64_t zero_point_bytes = staged_bytes(plan);
+    pvi_plan staged;
+    pvi_plan reading;
+    if (zero_point_bytes != 0) {
+        stage_zero_points(&staged, plan, NULL);
     }
-}
-
-/* Takes every `stride`-th block in each of `stride` rounds. */
-static pv_status run_rounds(pvi_ranges_args *args, const sharing *shares, int64_t stride,
-                            pv_stream stream) {
-    args->block_stride = stride;
-    for (args->first_block = 0; args->first_block < pvi_min(stride, shares->blocks);
-         args->first_block++) {
-        args->blocks = pvi_ceil_div(shares->blocks - args->first_block, stride);
-        args->joins_parts = false;
-        args->team_shift = (uint8_t)shares->team_shift;
-        PVI_TRY(pvi_launch_ranges(args, stream));
-        if (shares->parts > 1) {
-            args->joins_parts = true;
-            args->team_shift = (uint8_t)team_shift_for(shares->parts, 1);
-            PVI_TRY(pvi_launch_ranges(args, stream));
-        }
-    }
-    return PV_OK;
-}
-
-static bool shares_bytes(const pvi_plan *plan, int role) {
-    return pvi_plan_has(plan, role) && (plan->operand[role].format.bits % 8 != 0 ||
-                                        pvi_operand_alignment(plan, role, 0, 8) != 8);
-}
-
-static pv_status write_scales(const pvi_plan *plan, const pvi_scale_rule *rule, void *scratch,
-                              pv_stream stream) {
-    const sharing shares = share_out(plan);
-    const pvi_format format = plan->operand[PVI_SRC].format;
-    pvi_ranges_args args = {
-        .plan = *plan,
-        .scales = *rule,
-        .partial = scratch,
-        .strip_axis = (uint8_t)shares.strip_axis,
-        .parts = (uint32_t)shares.parts,
-        .is_plain = pvi_is_float(format) && (format.bits == 16 || format.bits == 32) &&
-                    !format.big_endian && !plan->rule.conjugate &&
-                    pvi_operand_alignment(plan, PVI_SRC, 0, format.bits) == format.bits,
-    };
-    for (int which = PVI_SCALE; which <= PVI_ZERO_POINT; which++) {
-        const int role = PVI_FIRST_PARAM + which;
-        args.writes[which] = pvi_plan_has(plan, role) && !shares_bytes(plan, role);
-    }
-    if (args.writes[PVI_SCALE] || args.writes[PVI_ZERO_POINT]) {
-        order_axes_by(&args, PVI_SRC);
-        PVI_TRY(run_rounds(&args, &shares, 1, stream));
-    }
-    /* Entries that can share a byte are numbered in memory order, and written in rounds in which
-     * they are more than a byte apart. */
-    for (int which = PVI_SCALE; which <= PVI_ZERO_POINT; which++) {
-        const int role = PVI_FIRST_PARAM + which;
-        if (shares_bytes(plan, role)) {
-            args.writes[PVI_SCALE] = which == PVI_SCALE;
-            args.writes[PVI_ZERO_POINT] = which == PVI_ZERO_POINT;
-            order_axes_by(&args, role);
-            PVI_TRY(run_rounds(&args, &shares, 1 + pvi_ceil_div(7, plan->operand[role].format.bits),
-                               stream));
-        }
-    }
-    return PV_OK;
+    drop_dst(&reading, zero_point_bytes != 0 ? &staged : plan);
+    return zero_point_bytes + count_partials(&reading) * (int64_t)sizeof(pvi_range);
 }
 
 pv_status pvi_gpu_scales(const pvi_plan *plan, const pvi_scale_rule *rule, void *scratch,
                          bool over_bus, pv_stream stream) {
-    const bool quantizes = pvi_plan_has(plan, PVI_DST);
-    bool taken = false;
-    if (quantizes && pvi_plan_count(plan) < PVI_LAUNCH_COMPONENTS) {
-        PVI_TRY(pvi_run_fused(plan, rule, stream, &taken));
+    const int64_t zero_point_bytes = staged_bytes(plan);
+    if (zero_point_bytes == 0) {
+        return run_passes(plan, rule, scratch, over_bus, stream);
     }
-    if (taken) {
-        return PV_OK;
-    }
-    PVI_TRY(write_scales(plan, rule, scratch, stream));
-    return quantizes ? pvi_gpu_run(plan, over_bus, stream) : PV_OK;
+    pvi_plan staged;
+    stage_zero_points(&staged, plan, scratch);
+    pvi_scale_rule staged_rule = *rule;
+    staged_rule.zero_format = staged.operand[PVI_ZERO_POINT_ROLE].format;
+    PVI_TRY(
+        run_passes(&staged, &staged_rule, (uint8_t *)scratch + zero_point_bytes, over_bus, stream));
+    return pack_zero_points(plan, &staged, stream);
 }
