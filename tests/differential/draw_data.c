@@ -79,12 +79,46 @@ static uint64_t draw_source_code(const pvt_call *call, double scale, bool clean,
     return nudged ? code + (uint64_t)pvt_between(rng, -1, 1) : code;
 }
 
+/* Stretches of floats, each below a peak of its own, so that scales meet the ends of their formats.
+ * Most mantissas are short, which makes ties, or are a last place away from one that is. */
+static void draw_stretches(const pv_view *src, pvt_rng *rng) {
+    const int bits = pvt_code_bits(src->dtype);
+    const int64_t sign = (int64_t)1 << (bits - 1);
+    const int64_t one = (int64_t)pvt_code_of(src->dtype, 1);
+    const int64_t octave = (int64_t)pvt_code_of(src->dtype, 2) - one;
+    const int64_t length = (int64_t)16 << pvt_between(rng, 0, 8);
+    int64_t peak = 0;
+    int64_t grain = 1;
+    int negative_percent = 0;
+    pvt_cursor at = {0};
+    do {
+        if (at.number % length == 0) {
+            const int64_t peaks[] = {pvt_between(rng, 0, sign - 1),
+                                     pvt_between(rng, 0, 20 * octave),
+                                     sign - pvt_between(rng, 1, 3 * octave),
+                                     one + pvt_between(rng, -10 * octave, 10 * octave)};
+            peak = PVT_PICK(rng, peaks);
+            grain = pvi_max(octave >> pvt_between(rng, 0, 12), 1);
+            negative_percent = (int)pvt_between(rng, -50, 150);
+        }
+        const int64_t drop = pvt_between(rng, 0, pvt_chance(rng, 5) ? peak : 6 * octave);
+        const int64_t nudge = pvt_chance(rng, 3) ? pvt_between(rng, -1, 1) : 0;
+        const int64_t magnitude = pvi_max((peak - drop) / grain * grain + nudge, 0) % sign;
+        pvt_put(src, &at, (uint64_t)(magnitude + (pvt_chance(rng, negative_percent) ? sign : 0)));
+    } while (pvt_advance(&at, src));
+}
+
 static void draw_source(const pvt_call *call, double scale, pvt_rng *rng) {
     const pv_view *src = &call->view[PVT_SRC];
     const bool split = pvt_has(call, PVT_LOW) && pvt_packed_side(call) == PVT_SRC;
     const bool clean = pvt_chance(rng, 45);
     /* The region is random already, and for narrow codes that holds every one. */
     if (split || pvt_code_bits(src->dtype) <= (clean ? 4 : 8) || call->op == PV_OP_COPY) {
+        return;
+    }
+    if (pvt_computes_scales(call) && !pv_dtype_is_integer(src->dtype) &&
+        pvt_code_bits(src->dtype) <= 32 && pvt_code_bits(src->dtype) >= 16 && pvt_chance(rng, 40)) {
+        draw_stretches(src, rng);
         return;
     }
     uint64_t palette[PALETTE_SIZE] = {0};

@@ -1,7 +1,7 @@
 /* The differential test: every back end must leave memory exactly as the oracle does.
  *
  *   PV_SEED          picks the random cases, which one build repeats exactly (default 1)
- *   PV_CASES         how many of them (default 6000)
+ *   PV_CASES         how many of them (default 6000), and a tenth as many for computed scales
  *   PV_FIRST_CASE    the number to start from, to split a run between processes
  *   PV_CASE          runs that case alone
  *   PV_SECONDS       ends each test early, and says how far it got
@@ -61,6 +61,11 @@ static void make_directed(pvt_trial *trial, pvt_rng *rng, int64_t number) {
     pvt_directed_trial(trial, number % pvt_directed_count());
 }
 
+static void make_scales(pvt_trial *trial, pvt_rng *rng, int64_t number) {
+    (void)number;
+    pvt_draw_scales_trial(trial, rng);
+}
+
 static void rare_calls(void **state) {
     (void)state;
     run_cases("rare_calls", make_directed, 0, pvt_directed_count());
@@ -70,6 +75,13 @@ static void random_calls(void **state) {
     (void)state;
     const int64_t first = pvt_env_number("PV_FIRST_CASE", 0);
     run_cases("random_calls", make_random, first, first + pvt_env_number("PV_CASES", 6000));
+}
+
+static void computed_scales(void **state) {
+    (void)state;
+    const int64_t first = pvt_env_number("PV_FIRST_CASE", 0);
+    run_cases("computed_scales", make_scales, first,
+              first + (pvt_env_number("PV_CASES", 6000) + 9) / 10);
 }
 
 static void type_pairs(void **state) {
@@ -90,6 +102,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test_teardown(type_pairs, report_crash),
         cmocka_unit_test_teardown(rare_calls, report_crash),
         cmocka_unit_test_teardown(random_calls, report_crash),
+        cmocka_unit_test_teardown(computed_scales, report_crash),
     };
     if (set_death_callback) {
         set_death_callback(pvt_trial_report_crash);

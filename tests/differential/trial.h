@@ -54,6 +54,11 @@ void pvt_draw_layout(pvt_trial *trial, pvt_rng *rng, pvt_style style);
 /* Gives a role's view a region that ends with it, and has `lead_bits` before its lowest bit. */
 void pvt_place(pvt_trial *trial, int role, const int64_t *step_bits, int64_t lead_bits);
 
+/* ---- draw_scales.c ---- */
+
+/* Draws a whole call that computes scales from aligned rows of floats. */
+void pvt_draw_scales_trial(pvt_trial *trial, pvt_rng *rng);
+
 /* ---- draw_data.c ---- */
 
 /* Writes the inputs of a call whose views are on the host. */
