@@ -138,6 +138,22 @@ static const job_spec neighbours[] = {
      .param = {[SCALE] = {0, PV_E4M3FN, {1, 16}}, [GLOBAL_SCALE] = {0, PV_F32}}},
     {"auto_nf4", OP_QUANTIZE_AUTO, {ANY, 8192}, .src = {PV_F16}, .dst = {PV_U4 | PV_BE},
      .param = {[SCALE] = {0, PV_F32, {1, 64}}}, .levels = nf4_levels},
+    {"auto_block_48", OP_QUANTIZE_AUTO, {ANY, 7680}, .src = {PV_BF16}, .dst = {PV_I8},
+     .param = {[SCALE] = {0, PV_F16, {1, 48}}}},
+    {"auto_block_160", OP_QUANTIZE_AUTO, {ANY, 7680}, .src = {PV_F16}, .dst = {PV_I4},
+     .param = {[SCALE] = {0, PV_F16, {1, 160}}}},
+    {"auto_row_5000", OP_QUANTIZE_AUTO, {ANY, 5000}, .src = {PV_BF16}, .dst = {PV_I8},
+     .param = {[SCALE] = {0, PV_F32, {1, 0}}}},
+    {"auto_row_16384", OP_QUANTIZE_AUTO, {ANY, 16384}, .src = {PV_F32}, .dst = {PV_I8},
+     .param = {[SCALE] = {0, PV_F32, {1, 0}}}},
+    {"auto_row_28672", OP_QUANTIZE_AUTO, {ANY, 28672}, .src = {PV_BF16}, .dst = {PV_E4M3FN},
+     .param = {[SCALE] = {0, PV_F32, {1, 0}}}},
+    {"auto_tile_128", OP_QUANTIZE_AUTO, {ANY, 8192}, .src = {PV_BF16}, .dst = {PV_E4M3FN},
+     .param = {[SCALE] = {0, PV_F32, {128, 128}}}},
+    {"auto_zero_u4", OP_QUANTIZE_AUTO, {ANY, 8192}, .method = PV_METHOD_MINMAX, .src = {PV_F16}, .dst = {PV_U4},
+     .param = {[SCALE] = {0, PV_F16, {1, 128}}, [ZERO_POINT] = {0, PV_U4, {1, 128}}}},
+    {"auto_counted", OP_QUANTIZE_AUTO, {ANY, 8192}, .src = {PV_BF16}, .dst = {PV_I8},
+     .param = {[SCALE] = {0, PV_F32, {1, 64}}}, .counts_clipped = true},
 };
 
 static const job_spec methods[] = {
