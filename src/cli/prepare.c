@@ -66,10 +66,13 @@ static outcome hold_input(conversion *job, const char *purpose) {
 }
 
 /* Only then can the output grow as the input arrives. */
-static bool first_axis_is_outermost(const output *out) {
+static bool first_axis_is_outermost(const conversion *job) {
+    const output *out = &job->out;
+    const int64_t *pitch = out->pitch_bits.value;
     bool outermost = out->order[0] == 0;
-    for (int place = 1; place < out->pitch_bits.count; place++) {
-        outermost &= out->pitch_bits.value[place] <= out->pitch_bits.value[0];
+    for (int place = 1; place < min_of(out->pitch_bits.count, out->data.rank); place++) {
+        const bool moves = job->in.data.extent[out->order[place]] > 1;
+        outermost &= moves ? pitch[place] < pitch[0] : pitch[place] <= pitch[0];
     }
     return outermost;
 }
@@ -200,7 +203,7 @@ outcome conversion_prepare(conversion *job, tiling *plan) {
     TRY(params_open(job));
     TRY(check_operation(job));
     TRY(req->computes ? scales_begin(job) : DONE);
-    if (job->in.is_open_ended && !first_axis_is_outermost(&job->out)) {
+    if (job->in.is_open_ended && !first_axis_is_outermost(job)) {
         TRY(hold_input(job, "a transpose that moves the first axis needs the input's length"));
     }
     TRY(conversion_lay_out(job));

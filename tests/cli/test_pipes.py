@@ -87,6 +87,10 @@ class Pipes(CommandCase):
         got = self.ok("convert - - --type u8 --shape -1,500 --axes 1,0", DATA)
         self.assertTrue(got == ARRAY.T.tobytes())
 
+    def test_a_single_record_may_share_its_pitch(self):
+        got = self.ok("convert - - --type u8 --shape -1,3 --to-pitch 2,2", b"abc")
+        self.assertEqual(got, b"a\0b\0c\0")
+
     def test_a_pipe_that_ends_early(self):
         says = "needs 300500 bytes, and there are 300000"
         self.refused(1, f"convert - out {SMALL} --shape 601,500", says, DATA)
