@@ -46,7 +46,8 @@ pitchview_add_fuzzer(npy_header 200000)
 pitchview_test_program(fuzz_call_emulated pitchview_emulated EXCLUDE_FROM_ALL call.c)
 target_compile_options(fuzz_call_emulated PRIVATE -fsanitize=fuzzer)
 target_link_options(fuzz_call_emulated PRIVATE -fsanitize=fuzzer -fsanitize-link-c++-runtime)
-target_compile_options(pitchview_emulated PRIVATE $<$<COMPILE_LANGUAGE:C>:-fsanitize=fuzzer-no-link>)
+target_compile_options(pitchview_emulated
+                       PRIVATE $<$<COMPILE_LANGUAGE:C>:-fsanitize=fuzzer-no-link>)
 target_link_options(pitchview_emulated INTERFACE -fsanitize=fuzzer-no-link)
 
 target_compile_options(pitchview_cli_objects PRIVATE -fsanitize=fuzzer-no-link)
