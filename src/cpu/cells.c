@@ -32,7 +32,7 @@ void pvi_block_grid_init(pvi_grid *grid, const pvi_plan *plan, int64_t count, in
     *grid = (pvi_grid){.rank = plan->rank, .count = 1};
     for (int axis = 0; axis < plan->rank; axis++) {
         const int64_t blocks = pvi_block_count(plan, axis);
-        const int64_t size = blocks <= room ? blocks : room >= 8 ? room & -8 : room;
+        const int64_t size = pvi_max(blocks <= room ? blocks : room >= 8 ? room & -8 : room, 1);
         grid->size[axis] = size;
         grid->order[axis] = axis;
         grid->whole |= (uint32_t)(size == blocks) << axis;
@@ -188,7 +188,7 @@ static void measure(meter *self, const pvi_box *cell, const pvi_box *region, boo
                          << self->decoder.lane_log2;
     memset(self->reach->above, 0, bytes);
     memset(self->reach->below, 0, bytes);
-    pvi_box box;
+    pvi_box box = {0};
     pvi_grid_first(grid, region, &box);
     pvi_box next = box;
     do {
@@ -205,7 +205,7 @@ bool pvi_measure_region(pvi_cell_reach *reach, const pvi_plan *plan, const pvi_s
     if (!init_meter(&self, plan, size, region->extent)) {
         return false;
     }
-    pvi_box cell;
+    pvi_box cell = {0};
     pvi_all_blocks(&cell, plan);
     measure(&self, &cell, region, true);
     return true;
@@ -239,9 +239,9 @@ bool pvi_run_cells(const pvi_plan *plan, const pvi_scale_rule *rule, pvi_job_siz
 
     const bool quantizes = pvi_plan_has(plan, PVI_DST);
     const pvi_operand *src = &plan->operand[PVI_SRC];
-    pvi_box all;
-    pvi_box cell;
-    pvi_box region;
+    pvi_box all = {0};
+    pvi_box cell = {0};
+    pvi_box region = {0};
     pvi_all_blocks(&all, plan);
     pvi_grid_first(&cells, &all, &cell);
     pvi_region_of_blocks(&region, plan, &cell);

@@ -170,7 +170,7 @@ static pvi_spread read_values(pvi_feed *feed, const pvi_box *box, const entry_bo
 }
 
 void pvi_feed_box(pvi_feed *feed, const pvi_box *box, uint8_t *const *buffers) {
-    entry_box entries;
+    entry_box entries = {0};
     find_entries(&entries, feed, box);
     if (entries.count == 1) {
         if (entries.bit != feed->uniform_bit) {

@@ -73,10 +73,18 @@ static bool cut_tiles(pvi_grid *grid, const pvi_plan *plan, const pvi_grid_reque
          */
         return false;
     }
-    const int64_t wanted = pvi_max(request->column_bytes / unit_bytes, 1);
+    /* Packed units are transposed as they lie in memory, where they are smaller. */
+    const int64_t wanted =
+        pvi_max(request->column_bytes / unit_bytes, 1)
+        << (unit == 2 && src->format.bits < 8 && request->column_bytes < PVI_LINE_BYTES);
     const int64_t most = pvi_max(request->tile_count / unit / MIN_TILE_ROWS, 2);
     const int64_t columns = pvi_min(pvi_min(wanted, most), limit[column_axis]);
-    const int64_t rows = pvi_min(request->tile_count / unit / columns, request->max_tile_rows);
+    /* Unless units can be transposed whole, each of their packed codes is a row of its own. */
+    const bool splits_unit =
+        pvi_suits_bit_tiles(src->format) && unit <= MIN_TILE_ROWS &&
+        (!pvi_is_power_of_two(unit) || pvi_abs(src->step[column_axis]) != unit * src->format.bits);
+    const int64_t rows = pvi_min(request->tile_count / unit / columns,
+                                 request->max_tile_rows / (splits_unit ? unit : 1));
     grow(grid, plan, limit, 0, column_axis, rows * unit);
     if (grid->size[column_axis - 1] == plan->extent[column_axis - 1]) {
         grow(grid, plan, limit, column_axis, grid->rank, request->tile_count);
@@ -132,7 +140,7 @@ int64_t pvi_grid_box_count(const pvi_grid *grid, const int64_t *extent) {
 
 void pvi_grid_box(const pvi_grid *grid, const int64_t *extent, int64_t number, pvi_box *box) {
     for (int axis = 0; axis < grid->rank; axis++) {
-        const int64_t count = pvi_ceil_div(extent[axis], grid->size[axis]);
+        const int64_t count = (extent[axis] - 1) / grid->size[axis] + 1;
         box->first[axis] = number % count * grid->size[axis];
         box->extent[axis] = pvi_min(grid->size[axis], extent[axis] - box->first[axis]);
         number /= count;

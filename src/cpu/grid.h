@@ -41,7 +41,7 @@ void pvi_plan_of_box(pvi_plan *part, const pvi_plan *plan, const pvi_box *box);
 
 /* For a >= 0. Blocks are mostly powers of two, and a division would be much of a box's set-up. */
 static inline int64_t pvi_quotient(int64_t a, int64_t block) {
-    return pvi_is_power_of_two(block) ? a >> __builtin_ctzll((uint64_t)block) : a / block;
+    return (block & (block - 1)) == 0 ? a >> __builtin_ctzll((uint64_t)block) : a / block;
 }
 
 static inline void pvi_box_of_plan(pvi_box *box, const pvi_plan *plan) {

@@ -57,7 +57,7 @@ bool pvi_isa_supported(pvi_isa isa) {
 #endif
 
 static int best_under(int cap) {
-    while (!pvi_isa_supported((pvi_isa)cap)) {
+    while (cap > PVI_ISA_SCALAR && !pvi_isa_supported((pvi_isa)cap)) {
         cap--;
     }
     return cap;

@@ -29,15 +29,20 @@ static inline int pvi_lane_log2(int bits) {
 
 /* To the second-level cache, which can have more lines on their way than the first. */
 static inline void pvi_prefetch_line(uintptr_t address) {
-    __builtin_prefetch((const void *)address, 0,
-                       2); // NOLINT(performance-no-int-to-ptr): any will do
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): any will do
+    __builtin_prefetch((const void *)address, 0, 2);
+}
+
+/* To the first-level cache, for scattered lines that the processor would not bring on by itself. */
+static inline void pvi_prefetch_near(uintptr_t address) {
+    __builtin_prefetch((const void *)address); // NOLINT(performance-no-int-to-ptr): any will do
 }
 
 /* Asks for what lies `ahead_bytes` beyond a row, unless that is 0. It counts down from the last
  * byte, since the first line has mostly come with the row itself. */
 static inline void pvi_prefetch_row(const uint8_t *row, int64_t ahead_bytes, int64_t row_bytes) {
     for (int64_t i = row_bytes - 1; ahead_bytes != 0 && i >= 0; i -= PVI_LINE_BYTES) {
-        pvi_prefetch_line((uintptr_t)row + (uintptr_t)(ahead_bytes + i));
+        pvi_prefetch_near((uintptr_t)row + (uintptr_t)(ahead_bytes + i));
     }
 }
 

@@ -96,11 +96,13 @@ static void init_boxes(pvi_pipeline *pipeline, const int64_t *limit, int lane_lo
     /* Parameters add to the set-up of a box, and packed codes leave little to read for it. */
     const int64_t box_bytes = ROW_BOX_BYTES << (view_count > 0 || plan->rule.from.bits < 8);
     const int64_t small_count = box_bytes >> pvi_max(stored_log2, lane_log2 - 1);
+    /* Beyond the cache, long runs of dst matter more than taking a whole line of src at once. */
+    const bool is_tall = pipeline->size == PVI_JOB_HUGE && plan->rule.from.bits >= 4;
     const pvi_grid_request request = {
         .limit = limit,
         .row_count = pipeline->size < PVI_JOB_LARGE ? capacity : pvi_min(capacity, small_count),
         .tile_count = capacity,
-        .column_bytes = TILE_COLUMN_BYTES,
+        .column_bytes = TILE_COLUMN_BYTES >> is_tall,
         .max_tile_rows = PVI_MAX_TILE_ROWS,
         .long_row_count = LONG_ROW_COUNT,
     };
@@ -294,6 +296,9 @@ static void convert_box(pvi_pipeline *pipeline, const pvi_box *box) {
     for (int i = 0; i < pipeline->view_count; i++) {
         pvi_feed_box(pipeline->views[i], box, buffers);
     }
+    if (pipeline->writer.streams && pipeline->writer.layout.rank > 1) {
+        pvi_writer_prefetch_ends(&pipeline->writer, bit_of(pipeline, box, PVI_DST), box->extent);
+    }
     if (pipeline->draws) {
         draw_for_box(pipeline, box);
     }
@@ -355,7 +360,9 @@ static bool let_reader_prefetch(pvi_pipeline *pipeline, const pvi_box *box, cons
     const pvi_level *columns = &reader->layout.level[reader->column_level];
     const bool continues = (columns->step > 0 || reader->tiles != PVI_TILES_UNPACKED) &&
                            next->first[columns->axis] > box->first[columns->axis];
-    reader->ahead_bytes = continues ? (next_bit - bit_of(pipeline, box, PVI_SRC)) / 8 : 0;
+    const int64_t bytes =
+        pvi_max(pvi_abs(next_bit - bit_of(pipeline, box, PVI_SRC)) / 8, PVI_LINE_BYTES);
+    reader->ahead_bytes = !continues ? 0 : columns->step > 0 ? bytes : -bytes;
     return continues;
 }
 
@@ -373,7 +380,7 @@ static void prefetch_next(pvi_pipeline *pipeline, const pvi_box *box, const pvi_
 void pvi_pipeline_run(pvi_pipeline *pipeline, const pvi_box *region, int64_t ahead_bits) {
     const pvi_grid *grid = &pipeline->grid;
     const bool prefetches = pipeline->prefetcher_count > 0;
-    pvi_box box;
+    pvi_box box = {0};
     pvi_grid_first(grid, region, &box);
     pvi_box next = box;
     bool has_next = prefetches && ahead_bits == 0;

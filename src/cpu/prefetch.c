@@ -29,7 +29,7 @@ void pvi_prefetcher_init(pvi_prefetcher *prefetcher, const pvi_operand *operand,
 static inline void prefetch_bytes(uintptr_t first, uintptr_t last) {
     for (uintptr_t line = first & ~(uintptr_t)(PVI_LINE_BYTES - 1); line <= last;
          line += PVI_LINE_BYTES) {
-        pvi_prefetch_line(line);
+        pvi_prefetch_near(line);
     }
 }
 

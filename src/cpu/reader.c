@@ -202,19 +202,20 @@ typedef struct tile {
 
 /* The offsets come in bits, shifted right by `shift`. */
 static void list_rows(tile *matrix, const pvi_reader *reader, const int64_t *extent, int shift) {
-    matrix->offsets[0] = 0;
-    matrix->rows = 1;
-    for (int i = reader->unit > 1 ? 1 : 0; i < reader->column_level; i++) {
-        const pvi_level *level = &reader->layout.level[i];
-        const int64_t known = matrix->rows;
-        matrix->rows *= pvi_level_extent(level, extent);
-        for (int64_t row = 0; row < known; row++) {
-            int64_t offset = matrix->offsets[row];
-            for (int64_t next = row + known; next < matrix->rows; next += known) {
-                matrix->offsets[next] = offset += level->step >> shift;
-            }
+    const int first = reader->unit > 1 ? 1 : 0;
+    const int64_t step = reader->layout.level[first].step >> shift;
+    const int64_t length = pvi_level_extent(&reader->layout.level[first], extent);
+    int64_t *next = matrix->offsets;
+    pvi_slices at;
+    pvi_slices_begin(&at, &reader->layout, extent, first + 1, 0);
+    at.end = reader->column_level;
+    do {
+#pragma GCC unroll 4
+        for (int64_t i = 0, offset = at.bit >> shift; i < length; i++, offset += step) {
+            *next++ = offset;
         }
-    }
+    } while (pvi_slices_next(&at));
+    matrix->rows = next - matrix->offsets;
 }
 
 /* Transposes the bytes as they lie in memory, and unpacks them afterwards. */

@@ -26,7 +26,7 @@ void pvi_source_measure(pvi_source *source, const pvi_plan *plan, int role) {
 static inline uint64_t code_at(const pvi_source *source, int64_t bit) {
     const int bits = source->format.bits;
     const uint8_t *byte = source->data + (bit >> 3);
-    if (bits == 64 || (bit >> 3) + 8 > source->span.end ||
+    if (bits > 32 || (bit >> 3) + 8 > source->span.end ||
         (uintptr_t)byte % PVI_PAGE_BYTES > PVI_PAGE_BYTES - 8) {
         return pvi_load_code(source->data, bit, source->format);
     }

@@ -122,9 +122,23 @@ static inline void write_field(uint8_t *data, int64_t bit, const uint8_t *stream
     const int skip = (int)(bit & 7);
     const uint64_t field = place_field(stream, stream_bit, skip, big_endian);
     const uint64_t mask = field_mask(skip, bits, big_endian);
-    for (int64_t i = 0; 8 * i < skip + bits; i++) {
-        merge_bytes(data + (bit >> 3) + i, field >> 8 * i, mask >> 8 * i, 1);
+    const int64_t last = (skip + bits - 1) / 8;
+    uint8_t *out = data + (bit >> 3);
+    merge_bytes(out, field, mask, 1);
+    for (int64_t i = 1; i < last; i++) {
+        out[i] = (uint8_t)(field >> 8 * i);
     }
+    if (last > 0) {
+        merge_bytes(out + last, field >> 8 * last, mask >> 8 * last, 1);
+    }
+}
+
+/* A field that lies within one byte. */
+static inline void write_in_byte(uint8_t *data, int64_t bit, const uint8_t *stream,
+                                 int64_t stream_bit, int64_t bits, bool big_endian) {
+    const int skip = (int)(bit & 7);
+    merge_bytes(data + (bit >> 3), place_field(stream, stream_bit, skip, big_endian),
+                field_mask(skip, bits, big_endian), 1);
 }
 
 static void write_long_bits(pvi_writer *writer, int64_t bit, const uint8_t *stream,
@@ -138,7 +152,7 @@ static void write_long_bits(pvi_writer *writer, int64_t bit, const uint8_t *stre
                              .in = stream + ((stream_bit + head) >> 3),
                              .count = 1};
     if (head > 0) {
-        write_field(writer->data, bit, stream, stream_bit, head, big_endian);
+        write_in_byte(writer->data, bit, stream, stream_bit, head, big_endian);
     }
     if (skip == 0) {
         write_byte_rows(writer, &middle, bytes);
@@ -146,7 +160,7 @@ static void write_long_bits(pvi_writer *writer, int64_t bit, const uint8_t *stre
         writer->kernels->copy_shifted(middle.out, middle.in, bytes, skip, big_endian);
     }
     if (done < bits) {
-        write_field(writer->data, bit + done, stream, stream_bit + done, bits - done, big_endian);
+        write_in_byte(writer->data, bit + done, stream, stream_bit + done, bits - done, big_endian);
     }
 }
 
@@ -246,6 +260,25 @@ void pvi_write(pvi_writer *writer, int64_t bit, const int64_t *extent, int64_t c
     do {
         write_runs(writer, at.bit, runs, stream, stream_bit);
         stream_bit += runs.count * runs.length * writer->format.bits;
+    } while (pvi_slices_next(&at));
+}
+
+static void prefetch_if_shared(uintptr_t edge) {
+    if (edge % PVI_LINE_BYTES != 0) {
+        pvi_prefetch_line(edge);
+    }
+}
+
+void pvi_writer_prefetch_ends(const pvi_writer *writer, int64_t bit, const int64_t *extent) {
+    const pvi_runs runs = pvi_runs_of(&writer->layout, extent, writer->format.bits);
+    const int64_t run_bits = runs.length * writer->format.bits;
+    pvi_slices at;
+    pvi_slices_begin(&at, &writer->layout, extent, runs.depth, bit);
+    do {
+        for (int64_t i = 0, first = at.bit; i < runs.count; i++, first += runs.step) {
+            prefetch_if_shared((uintptr_t)writer->data + (uintptr_t)(first >> 3));
+            prefetch_if_shared((uintptr_t)writer->data + (uintptr_t)((first + run_bits) >> 3));
+        }
     } while (pvi_slices_next(&at));
 }
 

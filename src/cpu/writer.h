@@ -33,6 +33,10 @@ static inline bool pvi_writer_reads_groups(const pvi_writer *writer) {
 void pvi_write(pvi_writer *writer, int64_t bit, const int64_t *extent, int64_t count,
                const uint8_t *lanes, uint8_t *scratch);
 
+/* For a writer that streams several runs to a box. The lines that those fill only in part take
+ * plain stores, and all that follow would wait while they are read. */
+void pvi_writer_prefetch_ends(const pvi_writer *writer, int64_t bit, const int64_t *extent);
+
 /* After the last box. */
 void pvi_writer_finish(pvi_writer *writer);
 

@@ -66,16 +66,32 @@ static void merge_words(uint8_t *restrict words, const uint8_t *restrict lanes, 
     }
 }
 
+/* For `size` to BYTES bytes, a word of `size` at a time. */
+SPECIALIZED void copy_shifted_words(uint8_t *out, const uint8_t *low, const uint8_t *high,
+                                    int64_t bytes, int down, size_t size) {
+    const uint64_t low_mask = 0x0101010101010101U * (0xffU >> down);
+    for (int64_t next = 0; next < bytes; next += (int64_t)size) {
+        const int64_t i = pvi_min(next, bytes - (int64_t)size);
+        uint64_t words[2] = {0};
+        memcpy(&words[0], low + i, size);
+        memcpy(&words[1], high + i, size);
+        const uint64_t word = (words[0] >> down & low_mask) | (words[1] << (8 - down) & ~low_mask);
+        memcpy(out + i, &word, size);
+    }
+}
+
 static void copy_shifted(uint8_t *out, const uint8_t *in, int64_t bytes, int skip_bits,
                          bool big_endian) {
     /* Each byte has its low bits from one neighbour and its high bits from the other. */
     const uint8_t *low = big_endian ? in + 1 : in;
     const uint8_t *high = big_endian ? in : in + 1;
     const int down = big_endian ? 8 - skip_bits : skip_bits;
+    if (bytes < 8) {
+        copy_shifted_words(out, low, high, bytes, down, 1);
+        return;
+    }
     if (bytes < BYTES) {
-        for (int64_t i = 0; i < bytes; i++) {
-            out[i] = (uint8_t)(low[i] >> down | high[i] << (8 - down));
-        }
+        copy_shifted_words(out, low, high, bytes, down, 8);
         return;
     }
     const uint8_t low_mask = (uint8_t)(0xff >> down);

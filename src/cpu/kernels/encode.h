@@ -146,6 +146,9 @@ SPECIALIZED void scale_four(vf32 *value, const uint8_t *in, int64_t i, pvi_sprea
     }
     for (int64_t j = 0; j < 4; j++) {
         value[j] = load_reals(in, i + j * LANES, reals);
+        if (reals == PVI_LANE_F32) {
+            keep_order();
+        }
     }
     if (divide) {
         for (int64_t j = 0; j < 4; j++) {

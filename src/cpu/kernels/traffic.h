@@ -10,6 +10,12 @@ SPECIALIZED void prefetch_lines(pvi_ahead *ahead, int64_t count) {
     }
 }
 
+/* Keeps the compiler from moving loads past this point. Out of order, they would mislead the
+ * processor's own prefetching. */
+SPECIALIZED void keep_order(void) {
+    __asm__ volatile("" ::: "memory");
+}
+
 /* Whether a stage only multiplies by one number, in the cache. Its loop is then so short that any
  * other work in it would show. */
 static inline bool is_plain_product(const pvi_stage *stage) {
@@ -78,12 +84,18 @@ SPECIALIZED void put_vectors(uint8_t *to, const vu8 *values, int64_t count, bool
 
 /* The first windows of all the vectors, then their second ones, and so on. */
 SPECIALIZED void put_by_window(uint8_t *to, const vu8 *values, int64_t count, bool streams) {
-#pragma GCC unroll 4
-    for (int place = 0; place < WINDOWS; place++) {
 #pragma GCC unroll 8
-        for (int64_t i = 0; i < count; i++) {
-            put_window(to + (place * count + i) * PVI_WINDOW_BYTES, window_of(values[i], place),
-                       streams);
+    for (int64_t i = 0; i < count; i++) {
+        window parts[WINDOWS];
+        for (int64_t k = 0; k < WINDOWS; k++) {
+            const int64_t number = i * WINDOWS + k;
+            parts[k] = window_of(values[number % count], (int)(number / count));
+        }
+        if (streams && WINDOWS == 2) { /* the store would only part them again */
+            put_window(to + i * BYTES, parts[0], true);
+            put_window(to + i * BYTES + PVI_WINDOW_BYTES, parts[WINDOWS - 1], true);
+        } else {
+            put(to + i * BYTES, join_windows(parts), streams);
         }
     }
 }

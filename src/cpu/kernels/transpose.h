@@ -26,7 +26,7 @@ SPECIALIZED void prefetch_rows(const uint8_t *const *in, int64_t count, int64_t 
     if (ahead_bytes != 0 && done_bytes % PVI_LINE_BYTES == 0) {
         const int64_t offset = ahead_bytes + pvi_min(done_bytes + PVI_LINE_BYTES, row_bytes) - 1;
         for (int64_t i = 0; i < count; i++) {
-            pvi_prefetch_line((uintptr_t)in[i] + (uintptr_t)offset);
+            pvi_prefetch_near((uintptr_t)in[i] + (uintptr_t)offset);
         }
     }
 }
@@ -82,7 +82,8 @@ SPECIALIZED void transpose_squares(pvi_rows rows, const int64_t *offsets, int64_
                 for (int64_t k = 0; k < WINDOWS; k++) {
                     parts[k] = load_window(in[i + k % stack * side] + column * unit_bytes);
                 }
-                square[i] = join_windows(parts);
+                square[i] =
+                    stack > 1 ? join_windows(parts) : repeat_window(in[i] + column * unit_bytes);
             }
             interleave(square, side, unit_bytes);
             uint8_t *out = rows.out + column * rows.out_pitch + row * unit_bytes;

@@ -232,6 +232,10 @@ static inline void stream_f16(uint8_t *to, vf32 value) {
 }
 
 static inline void stream_by_windows(uint8_t *to, vu8 value) {
+    if ((uintptr_t)to % BYTES == 0) {
+        _mm512_stream_si512((void *)to, (__m512i)value);
+        return;
+    }
     stream_window(to, (window)_mm512_castsi512_si128((__m512i)value));
     stream_window(to + 16, (window)_mm512_extracti32x4_epi32((__m512i)value, 1));
     stream_window(to + 32, (window)_mm512_extracti32x4_epi32((__m512i)value, 2));
