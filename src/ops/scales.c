@@ -76,8 +76,9 @@ static pv_status set_target_range(pvi_scale_rule *scales, const pvi_plan *plan) 
         qmax = pvi_float_max(rule->to);
     } else {
         qmax = (double)pvi_integer_max(rule->to);
-        scales->qmin =
-            pvi_step(rule, 0 - (double)pvi_integer_min_magnitude(rule->to, rule->symmetric));
+        /* Negated as an integer, since GCC turns 0 - (double)0 into -0. */
+        const uint64_t magnitude = pvi_integer_min_magnitude(rule->to, rule->symmetric);
+        scales->qmin = pvi_step(rule, (double)(int64_t)(0 - magnitude));
     }
     scales->qmax = pvi_step(rule, pvi_step(rule, qmax) - rule->number[PVI_ZERO_POINT]);
     if (!(scales->qmax >= FLT_MIN) || isinf(scales->qmax)) {

@@ -220,6 +220,12 @@ static void an_empty_array_has_the_scale_of_zeros(void **state) {
     assert_number(entry(&global, 0), FLT_MIN);
     assert_hex(pvt_bytes(&scale), "01 00 01 00");
     assert_hex(pvt_bytes(&zero_point), "80 80");
+
+    /* An unsigned target's zero point is 0, and not -0. */
+    const pv_view real_zero_point = pvt_array(PV_F16, 2, scale.extent);
+    const pv_options real = {.scale = PV_ARRAY(&scale), .zero_point = PV_ARRAY(&real_zero_point)};
+    compute_scales(&src, PV_U8, PV_METHOD_MINMAX, &real);
+    assert_hex(pvt_bytes(&real_zero_point), "00 00 00 00");
 }
 
 int pvt_test_scales(void) {
