@@ -64,7 +64,9 @@ enum pvi_opcode {
     PVI_ZERO_NANS,
 
     /* From reals. */
-    PVI_TO_SIGNED, /* with PVI_CLAMP_SIGNED */
+    PVI_TO_SIGNED,                 /* with PVI_CLAMP_SIGNED */
+    PVI_TO_SIGNED_PLUS_NUMBER,     /* the same, with a whole zero point: `operand`, */
+    PVI_TO_SIGNED_PLUS_ZERO_POINT, /* or the parameter */
     PVI_TO_U32,
     PVI_TO_SIGN_BIT,
     PVI_TO_LEVEL, /* `operand` is half the levels to search among */

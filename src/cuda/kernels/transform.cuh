@@ -121,6 +121,12 @@ template <int N, int From, int To, class Real> struct Vector {
         return lesser(greater(value, program.integer_low), high);
     }
 
+    /* Clamps before it adds, so that nothing overflows. */
+    PVI_DEVICE int32_t to_signed_plus(const pvi_program &program, int k, int32_t zero_point) const {
+        const int32_t high = static_cast<int32_t>(program.integer_high) - zero_point;
+        return lesser(greater(to_i32(f32(k)), program.integer_low - zero_point), high) + zero_point;
+    }
+
     /* With plain moves, the compiler would make the copies ahead of the jump, for every step. */
     PVI_DEVICE void reverse_lanes(uint32_t zero) {
         PVI_UNROLL
@@ -436,6 +442,20 @@ template <int N, int From, int To, class Real> struct Vector {
             case PVI_TO_SIGNED:
                 set_words<may_be<To, 1, 32>>(
                     [&](int k) { return clamp(program, to_i32(real(k))); });
+                break;
+            case PVI_TO_SIGNED_PLUS_NUMBER:
+                set_words<!wide && may_be<To, 1, 16>>([&](int k) {
+                    return to_signed_plus(program, k, static_cast<int32_t>(operand));
+                });
+                break;
+            case PVI_TO_SIGNED_PLUS_ZERO_POINT:
+                if constexpr (!wide && may_be<To, 1, 16>) {
+                    source.template with_param<PVI_ZERO_POINT>([&](auto zero_point) {
+                        set_words([&](int k) {
+                            return to_signed_plus(program, k, to_i32(zero_point(k)));
+                        });
+                    });
+                }
                 break;
             case PVI_TO_U32:
                 set_words<may_be<To, 32, 32>>([&](int k) { return to_u32(real(k)); });

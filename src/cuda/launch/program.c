@@ -313,6 +313,10 @@ static void compile_encoding(pvi_program *program, bool is_rounded) {
     }
 }
 
+static bool is_small_and_whole(double number) {
+    return number == floor(number) && fabs(number) <= 0x1p22;
+}
+
 /* Decodes and takes off the zero point in one step, which also stands in for a mask before it. */
 static bool compile_offset_binary(pvi_program *program, const pvi_plan *plan) {
     const pvi_rule *rule = &program->rule;
@@ -322,12 +326,36 @@ static bool compile_offset_binary(pvi_program *program, const pvi_plan *plan) {
     if (program->is_wide || rule->from.family != PVI_UNSIGNED || rule->from.bits > 16 ||
         rule->action != PVI_PROMOTE || rule->level_count != 0 ||
         pvi_plan_has(plan, PVI_ZERO_POINT_ROLE) || !(follows_mask || rule->has[PVI_ZERO_POINT]) ||
-        zero_point != floor(zero_point) || fabs(zero_point) > 0x1p22) {
+        !is_small_and_whole(zero_point)) {
         return false;
     }
     program->length -= follows_mask;
     program->masked_zero = (float)(0x1p23 + zero_point);
     pvi_program_add(program, PVI_FROM_MASKED, (uint32_t)pvi_mask(rule->from.bits));
+    return true;
+}
+
+/* Rounds, adds a whole zero point and saturates in one step. In f32 that sum is exact wherever it
+ * is near the destination's range. */
+static bool compile_plain_zero_point(pvi_program *program, const pvi_plan *plan) {
+    const pvi_rule *rule = &program->rule;
+    if (program->is_wide || program->counts || !rule->has[PVI_ZERO_POINT] || !is_whole(rule) ||
+        rule->to.bits > 16 || rule->rounding != PV_ROUND_EVEN) {
+        return false;
+    }
+    if (pvi_plan_has(plan, PVI_ZERO_POINT_ROLE)) {
+        const pvi_format format = plan->operand[PVI_ZERO_POINT_ROLE].format;
+        if (pvi_is_float(format) || format.bits > 16) {
+            return false;
+        }
+        add(program, PVI_TO_SIGNED_PLUS_ZERO_POINT);
+    } else if (is_small_and_whole(rule->number[PVI_ZERO_POINT])) {
+        pvi_program_add(program, PVI_TO_SIGNED_PLUS_NUMBER,
+                        (uint32_t)(int32_t)rule->number[PVI_ZERO_POINT]);
+    } else {
+        return false;
+    }
+    set_integer_limits(program);
     return true;
 }
 
@@ -350,6 +378,9 @@ static void compile_reals(pvi_program *program, const pvi_plan *plan) {
     if (rule->action == PVI_QUANTIZE) {
         compile_sum(program, plan, PVI_OFFSET, -1);
         compile_scaling(program, plan);
+        if (compile_plain_zero_point(program, plan)) {
+            return;
+        }
         is_rounded = rule->has[PVI_ZERO_POINT] && compile_quantized_zero_point(program, plan);
     }
     compile_encoding(program, is_rounded);
