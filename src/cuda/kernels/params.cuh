@@ -18,15 +18,19 @@ PVI_DEVICE_CALL double decode_any_code(pvi_format format, uint64_t code, bool wi
     return pvi_decode(format, code, wide);
 }
 
-/* Loads the entries at `bit`, `bit + step`, ...; those from `count` on are not read. */
+/* Loads the entries at `bit`, `bit + step`, ...; those from `count` on are not read. They get a
+ * code that is near 1 in every format, since a scale of 0 would take the slow way of dividing. */
 template <int N, class Code>
 PVI_DEVICE void load_params(const pvi_param_source &param, int64_t bit, int64_t step, int count,
                             Code (&codes)[N]) {
     const auto each = [&](auto unit) {
+        constexpr uint32_t filler = sizeof unit == 4   ? 0x3f800000
+                                    : sizeof unit == 2 ? 0x3f80
+                                                       : 0x78;
         const uint8_t *first = param.data + (bit >> 3);
         PVI_UNROLL
         for (int k = 0; k < N; k++) {
-            codes[k] = k == 0 || k < count ? load<decltype(unit)>(first + k * (step >> 3)) : 0;
+            codes[k] = k == 0 || k < count ? load<decltype(unit)>(first + k * (step >> 3)) : filler;
         }
     };
     if (param.unit_bits == 32) {
