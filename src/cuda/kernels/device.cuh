@@ -50,6 +50,17 @@ template <class T> PVI_DEVICE T opaque(T value) {
     return value;
 }
 
+/* The like for an address in shared memory, so that many offsets from it take one addition each. */
+template <class Byte> PVI_DEVICE Byte *opaque_shared(Byte *address) {
+    const auto offset = static_cast<uint32_t>(__cvta_generic_to_shared(address));
+    return static_cast<Byte *>(__cvta_shared_to_generic(opaque(offset)));
+}
+
+/* Marks a branch that is often skipped, so that the compiler does not compute it regardless. */
+PVI_DEVICE void keep_branch() {
+    asm volatile("");
+}
+
 PVI_DEVICE void barrier() {
     __syncthreads();
 }
@@ -86,6 +97,11 @@ PVI_DEVICE void finish_copies() {
 #if __CUDA_ARCH__ >= 800
     asm volatile("cp.async.wait_all;" ::: "memory");
 #endif
+}
+
+/* Brings the line that holds a byte into the second-level cache, without waiting for it. */
+PVI_DEVICE void prefetch(const uint8_t *global) {
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(global));
 }
 
 PVI_DEVICE void shared_or(uint8_t *word, uint32_t bits) {
@@ -180,6 +196,13 @@ template <class T> T opaque(T value) {
     return value;
 }
 
+template <class Byte> Byte *opaque_shared(Byte *address) {
+    return address;
+}
+
+inline void keep_branch() {
+}
+
 inline void barrier() {
 }
 
@@ -212,6 +235,11 @@ inline void start_chunk_copy(uint8_t *shared, const uint8_t *global) {
 }
 
 inline void finish_copies() {
+}
+
+/* The byte is read here, so that the sanitizers check its address. */
+inline void prefetch(const uint8_t *global) {
+    (void)*static_cast<const volatile uint8_t *>(global);
 }
 
 inline void shared_or(uint8_t *word, uint32_t bits) {
@@ -319,6 +347,21 @@ PVI_DEVICE uint32_t to_bf16(float value) {
 #else
     const uint32_t bits = pvi_f32_bits(value);
     return isnan(value) ? 0x7fff : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+#endif
+}
+
+/* Two codes of f16 or bf16, the first in the low half. */
+template <int Kind> PVI_DEVICE uint32_t to_half_pair(float a, float b) {
+#if __CUDA_ARCH__ >= 800
+    uint32_t pair;
+    if constexpr (Kind == PV_KIND_F16) {
+        asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(b), "f"(a));
+    } else {
+        asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(b), "f"(a));
+    }
+    return pair;
+#else
+    return Kind == PV_KIND_F16 ? to_f16(a) | to_f16(b) << 16 : to_bf16(a) | to_bf16(b) << 16;
 #endif
 }
 

@@ -29,6 +29,13 @@ PVI_DEVICE void load_around(const uint8_t *shared, uint32_t bit, uint32_t (&word
     }
 }
 
+/* The word that starts at `bit` (modulo 32) of two that are neighbours in memory. */
+template <bool BigEndian>
+PVI_DEVICE uint32_t word_from(uint32_t first, uint32_t second, uint32_t bit) {
+    return BigEndian ? swap_bytes(funnel_left(swap_bytes(second), swap_bytes(first), bit))
+                     : funnel_right(first, second, bit);
+}
+
 /* The bytes that memory would hold if the stream were moved so that `bit` began a byte. */
 template <int Bits>
 PVI_DEVICE Words<Bits> load_stream(const uint8_t *shared, uint32_t bit, bool big_endian) {
@@ -39,14 +46,34 @@ PVI_DEVICE Words<Bits> load_stream(const uint8_t *shared, uint32_t bit, bool big
     if (big_endian && bit % 8 != 0) {
         PVI_UNROLL
         for (int i = 0; i < count; i++) {
-            words.word[i] =
-                swap_bytes(funnel_left(swap_bytes(around[i + 1]), swap_bytes(around[i]), bit));
+            words.word[i] = word_from<true>(around[i], around[i + 1], bit);
         }
     } else {
         PVI_UNROLL
         for (int i = 0; i < count; i++) {
-            words.word[i] = funnel_right(around[i], around[i + 1], bit);
+            words.word[i] = word_from<false>(around[i], around[i + 1], bit);
         }
+    }
+    return words;
+}
+
+/* As load_stream(), for a `bit` that is a multiple of `UnitBits`. Halves of chunks take fewer
+ * instructions to put in order than whole ones. */
+template <int UnitBits, bool BigEndian>
+PVI_DEVICE Words<PVI_CHUNK_BITS> load_chunk(const uint8_t *shared, uint32_t bit) {
+    uint32_t all[6];
+    PVI_UNROLL
+    for (int i = 0; i < 6; i += 2) {
+        const auto half = load<HalfChunk>(shared + bit / 64 * 8 + 4 * i);
+        all[i] = half.word[0];
+        all[i + 1] = half.word[1];
+    }
+    Words<PVI_CHUNK_BITS> words;
+    PVI_UNROLL
+    for (int i = 0; i < words.count; i++) {
+        const uint32_t low = bit & 32 ? all[i + 1] : all[i];
+        const uint32_t high = bit & 32 ? all[i + 2] : all[i + 1];
+        words.word[i] = UnitBits == 32 ? low : word_from<BigEndian>(low, high, bit);
     }
     return words;
 }
@@ -71,6 +98,21 @@ PVI_DEVICE HalfChunk spread_field(uint32_t field, uint32_t bit, uint32_t bits, b
     }
     field &= UINT32_MAX >> (32 - bits);
     return {{funnel_left(0, field, bit), funnel_left(field, 0, bit)}};
+}
+
+/* The mask of a word's bits from `from` to before `to`, as a stream counts them. */
+PVI_DEVICE uint32_t stretch_mask(uint32_t from, uint32_t to, bool big_endian) {
+    const uint32_t ones = UINT32_MAX >> (32 - (to - from));
+    return big_endian ? swap_bytes(ones << (32 - to)) : ones << from;
+}
+
+/* Other threads write the rest of the first and last words. */
+PVI_DEVICE void clear_stretch(uint8_t *shared, uint32_t bit, uint32_t bits, bool big_endian) {
+    PVI_NO_UNROLL
+    for (const uint32_t end = bit + bits; bit < end; bit = (bit | 31) + 1) {
+        const uint32_t to = lesser(end - bit / 32 * 32, 32U);
+        shared_and(shared + bit / 32 * 4, ~stretch_mask(bit % 32, to, big_endian));
+    }
 }
 
 /* ORs a stream in at any bit; other threads write the rest of its first and last words. */
@@ -113,6 +155,7 @@ template <int N, class Code> struct Lanes {
     static PVI_DEVICE void read_stream(const pvi_access &access, const uint8_t *shared,
                                        uint32_t bit, Code (&codes)[N]) {
         Words<Width * N> words;
+        bit = opaque(bit);
         if constexpr (Width * N % PVI_CHUNK_BITS == 0) {
             words = access.in_chunks ? load_words<Width * N>(shared + bit / 8)
                                      : load_stream<Width * N>(shared, bit, BigEndian);
@@ -130,7 +173,7 @@ template <int N, class Code> struct Lanes {
     static PVI_DEVICE void read_units(const pvi_access &access, const uint8_t *shared, uint32_t bit,
                                       Code (&codes)[N]) {
         constexpr int width = 8 * sizeof(Unit) / Count;
-        const uint8_t *first = shared + bit / 8;
+        const uint8_t *first = opaque_shared(shared + bit / 8);
         PVI_UNROLL
         for (int k = 0; k < N; k += Count) {
             const Unit unit = load<Unit>(first + access.lane[k]);
@@ -176,9 +219,11 @@ template <int N, class Code> struct Lanes {
                                          uint32_t bit, Code (&codes)[N]) {
         const uint32_t mirror = access.big_endian ? 8 - access.bits : 0;
         const uint32_t mask = (1U << access.bits) - 1;
+        const uint8_t *first = opaque_shared(shared + (SamePhase ? bit / 8 : 0));
         each([&](int k) {
             const uint32_t at = SamePhase ? bit : bit + access.lane[k];
-            const uint32_t byte = load<uint8_t>(shared + at / 8 + (SamePhase ? access.lane[k] : 0));
+            const uint32_t byte =
+                load<uint8_t>(SamePhase ? first + access.lane[k] : first + at / 8);
             codes[k] = byte >> ((at ^ mirror) & 7) & mask;
         });
     }
@@ -244,10 +289,44 @@ template <int N, class Code> struct Lanes {
         }
     }
 
+    template <int Kind>
+    static PVI_DEVICE void encode_halves(uint8_t *first, const Code (&reals)[N]) {
+        Words<16 * N> words;
+        PVI_UNROLL
+        for (int i = 0; i < words.count; i++) {
+            words.word[i] =
+                to_half_pair<Kind>(pvi_bits_f32(static_cast<uint32_t>(reals[2 * i])),
+                                   pvi_bits_f32(static_cast<uint32_t>(reals[2 * i + 1])));
+        }
+        store_words(first, words);
+    }
+
+    template <int Planes>
+    static PVI_DEVICE void write_planes(const pvi_access &access, uint8_t *first,
+                                        const Code (&codes)[N]) {
+        Words<8 * N> planes[Planes];
+        const auto word = [&](int k) { return static_cast<uint32_t>(codes[k]); };
+        PVI_UNROLL
+        for (int k = 0; k < N; k += 4) {
+            PVI_UNROLL
+            for (int plane = 0; plane < Planes; plane += 2) {
+                const uint32_t two_bytes = plane == 0 ? 0x5140 : 0x7362;
+                const uint32_t low = permute_bytes(word(k), word(k + 1), two_bytes);
+                const uint32_t high = permute_bytes(word(k + 2), word(k + 3), two_bytes);
+                planes[plane].word[k / 4] = permute_bytes(low, high, 0x5410);
+                planes[plane + 1].word[k / 4] = permute_bytes(low, high, 0x7632);
+            }
+        }
+        PVI_UNROLL
+        for (int plane = 0; plane < Planes; plane++) {
+            store_words(first + access.lane[plane], planes[plane]);
+        }
+    }
+
     template <class Unit>
     static PVI_DEVICE void write_units(const pvi_access &access, uint8_t *shared, uint32_t bit,
                                        uint32_t valid, const Code (&codes)[N]) {
-        uint8_t *first = shared + bit / 8;
+        uint8_t *first = opaque_shared(shared + bit / 8);
         each([&](int k) {
             if (valid >> k & 1) {
                 store(first + access.lane[k], static_cast<Unit>(codes[k]));
@@ -291,9 +370,31 @@ template <int N, class Code> struct Lanes {
         }
     }
 
+    template <int Count>
+    static PVI_DEVICE void merge_joined(const pvi_access &access, uint8_t *shared, uint32_t bit,
+                                        uint32_t valid, const Code (&codes)[N]) {
+        PVI_UNROLL
+        for (int k = 0; k < N; k += Count) {
+            uint32_t field = 0;
+            PVI_UNROLL
+            for (int j = k; j < k + Count; j++) {
+                field = funnel_right(field, static_cast<uint32_t>(codes[j] >> access.shift),
+                                     access.bits);
+            }
+            if (valid >> k & 1) {
+                const uint32_t bits = Count * access.bits;
+                merge_field<false>(shared, bit + access.lane[k], bits, false, field >> (32 - bits));
+            }
+        }
+    }
+
     static PVI_DEVICE void write_any(const pvi_access &access, uint8_t *shared, uint32_t bit,
                                      uint32_t valid, const Code (&codes)[N]) {
-        if (access.merges && access.big_endian) {
+        if (access.joined == 4) {
+            merge_joined<4>(access, shared, bit, valid, codes);
+        } else if (access.joined == 2) {
+            merge_joined<2>(access, shared, bit, valid, codes);
+        } else if (access.merges && access.big_endian) {
             merge_fields<false, true>(access, shared, bit, valid, codes);
         } else if (access.merges) {
             merge_fields<false, false>(access, shared, bit, valid, codes);
@@ -317,6 +418,14 @@ template <int N, class Code> struct Lanes {
             return write_units<uint32_t>(access, shared, bit, valid, codes);
         case PVI_ACCESS_U64:
             return write_units<Code>(access, shared, bit, valid, codes);
+        case PVI_ACCESS_ENCODE_F16:
+            return encode_halves<PV_KIND_F16>(shared + bit / 8, codes);
+        case PVI_ACCESS_ENCODE_BF16:
+            return encode_halves<PV_KIND_BF16>(shared + bit / 8, codes);
+        case PVI_ACCESS_2_PLANES:
+            return write_planes<2>(access, shared + bit / 8, codes);
+        case PVI_ACCESS_4_PLANES:
+            return write_planes<4>(access, shared + bit / 8, codes);
 #define PVI_WRITE_CASES(width)                                                                     \
     case PVI_ACCESS_STREAM + (width):                                                              \
         return write_stream<width_of<width>, false>(access, shared, bit, codes);                   \

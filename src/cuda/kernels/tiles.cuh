@@ -3,7 +3,8 @@
 #define PVI_CUDA_KERNELS_TILES_CUH
 
 #include "cuda/kernels/launch.cuh"
-#include "cuda/kernels/lines.cuh"
+#include "cuda/kernels/lines_in.cuh"
+#include "cuda/kernels/lines_out.cuh"
 #include "cuda/kernels/transform.cuh"
 
 namespace pvi {
@@ -31,10 +32,11 @@ template <int N, class Real> struct Slot {
     const pvi_tiles_args &args;
     const Tile &tile;
     const uint8_t *shared;
-    const Item &item;
+    uint32_t index[PVI_BOX_AXES]; /* of its first lane, in the tile */
+    uint32_t lane_room;           /* the indices from there to the array's edge, along the lanes */
 
     PVI_DEVICE uint32_t at(int axis) const {
-        return opaque(item.index[axis]);
+        return opaque(index[axis]);
     }
 
     PVI_DEVICE uint32_t offset(const int32_t *step) const {
@@ -42,12 +44,12 @@ template <int N, class Real> struct Slot {
     }
 
     PVI_DEVICE uint64_t first_index() const {
-        int64_t index = tile.index;
+        int64_t first = tile.index;
         PVI_UNROLL
         for (int a = 0; a < PVI_BOX_AXES; a++) {
-            index += args.index_step[a] * at(a);
+            first += args.index_step[a] * at(a);
         }
-        return static_cast<uint64_t>(index);
+        return static_cast<uint64_t>(first);
     }
 
     PVI_DEVICE uint32_t imaginary() const {
@@ -69,7 +71,7 @@ template <int N, class Real> struct Slot {
         for (int a = 0; a < PVI_BOX_AXES; a++) {
             byte += (at(a) >> image.shift[a]) * image.step[a];
         }
-        return shared + byte;
+        return opaque_shared(shared + byte);
     }
 
     template <int Which, class Use> PVI_DEVICE void with_param(Use use) const {
@@ -104,7 +106,7 @@ template <int N, class Real> struct Slot {
 
     /* Returns the lanes that were clipped. */
     PVI_DEVICE uint32_t apply_scalar(Code (&codes)[N]) const {
-        const auto index = indices();
+        const auto index_of = indices();
         uint32_t clipped = 0;
         Lanes<N, Code>::each([&](int k) {
             const auto param = [&](int which) {
@@ -113,7 +115,7 @@ template <int N, class Real> struct Slot {
                                         : load<Real>(entry(image) + image.lane[k]);
             };
             const pvi_coded coded = scalar_function(args, param(PVI_SCALE), param(PVI_ZERO_POINT),
-                                                    param(PVI_OFFSET), index(k), codes[k]);
+                                                    param(PVI_OFFSET), index_of(k), codes[k]);
             codes[k] = coded.code;
             clipped |= (coded.clipped ? 1U : 0U) << k;
         });
@@ -122,12 +124,7 @@ template <int N, class Real> struct Slot {
 
     /* The lanes that are inside the array. */
     PVI_DEVICE uint32_t valid_lanes() const {
-        uint32_t room = UINT32_MAX;
-        PVI_UNROLL
-        for (int a = 0; a < PVI_BOX_AXES; a++) {
-            room &= (tile.box.extent[a] - item.index[a]) | args.off_lane_axis[a];
-        }
-        const uint32_t along = quotient(room - 1, args.lane_spacing) + 1;
+        const uint32_t along = quotient(lane_room - 1, args.lane_spacing) + 1;
         return (1U << lesser<uint32_t>(along << args.minor_shift, N)) - 1;
     }
 };
@@ -216,21 +213,17 @@ template <int N, class Real> struct TilesKernel {
         }
     }
 
-    /* What can be fetched while the tile before is still being written out. */
-    static PVI_DEVICE void fetch(const Args &args, const Tile &tile, bool has_new_params,
-                                 uint8_t *shared, uint32_t thread) {
+    static PVI_DEVICE void start_fetching(const Args &args, const Tile &tile, uint8_t *shared,
+                                          uint32_t thread) {
         copy_in(args.in, tile, Tile::in, shared, thread);
         if (args.reads_low) {
             copy_in(args.extra.low.in, tile, Tile::low, shared, thread);
-        }
-        if (args.has_param_images && has_new_params) {
-            stage_params(args, tile, shared, thread);
         }
     }
 
     static PVI_DEVICE void prepare_output(const Args &args, const Tile &tile, uint8_t *shared,
                                           uint32_t thread) {
-        if (args.out.congruent) {
+        if (args.out.congruence) {
             copy_in(args.out, tile, Tile::out, shared, thread);
         }
         PVI_NO_UNROLL
@@ -256,10 +249,14 @@ template <int N, class Real> struct TilesKernel {
                     const pvi_access &access = piece == 0 ? args.write : args.extra.low.access;
                     Image::write_any(access, shared,
                                      slot.tile.image_origin[Tile::out] + access.start +
-                                         slot.item.offset(access.step),
+                                         slot.offset(access.step),
                                      valid, values.lane);
                 }
                 return clipped;
+            }
+            if (args.write.clears) {
+                clear_stretch(shared, to_bit, count_bits(valid) * args.write.bits,
+                              args.write.big_endian);
             }
             if (args.write.merges && valid >> (N - 1) == 0) {
                 Image::each([&](int k) { values.lane[k] = valid >> k & 1 ? values.lane[k] : 0; });
@@ -275,37 +272,47 @@ template <int N, class Real> struct TilesKernel {
         uint32_t clipped = 0;
         PVI_NO_UNROLL
         for (uint32_t number = thread; number < walk.items; number += PVI_BLOCK_THREADS) {
-            Item item(walk, tile, number, 1, args.slot_spacing);
-            /* `strides` is -1 on the axis strided along. */
-            item.room = lesser(
-                item.room, static_cast<int32_t>(args.slot_limit + item.offset(walk.strides + 1)));
-            uint32_t from_bit =
-                tile.image_origin[Tile::in] + args.read.start + item.offset(args.read.step);
-            uint32_t to_bit = tile.image_origin[Tile::out] + item.offset(args.write.step);
+            Slot<N, Real> slot = {args, tile, shared, {}, tile.box.lane_extent};
+            uint32_t from_bit = tile.image_origin[Tile::in] + args.read.start;
+            uint32_t to_bit = tile.image_origin[Tile::out];
+            const int32_t room = split_item(
+                walk, tile, number, 1, nullptr, args.slot_spacing, [&](int axis, uint32_t index) {
+                    slot.index[axis] = index;
+                    slot.lane_room -= index & ~args.off_lane_axis[axis];
+                    from_bit += static_cast<uint32_t>(args.read.step[axis]) * index;
+                    to_bit += static_cast<uint32_t>(args.write.step[axis]) * index;
+                });
             PVI_NO_UNROLL
-            for (; item.room > 0; item.room -= static_cast<int32_t>(walk.stride)) {
-                clipped += convert_slot(args, {args, tile, shared, item}, shared, from_bit, to_bit);
+            for (int32_t left = room - tile.box.unwalked; left > 0;
+                 left -= static_cast<int32_t>(walk.stride)) {
+                clipped += convert_slot(args, slot, shared, from_bit, to_bit);
                 from_bit += static_cast<uint32_t>(args.read.stride);
                 to_bit += static_cast<uint32_t>(args.write.stride);
+                slot.lane_room -= args.lane_advance;
                 PVI_UNROLL
                 for (int a = 0; a < PVI_BOX_AXES; a++) {
-                    item.index[a] += walk.stride & walk.strides[1 + a];
+                    slot.index[a] += args.slot_advance[a];
                 }
             }
         }
         return clipped;
     }
 
-    /* Places `count` tiles from number `first` on, and fills the tables. */
-    static PVI_DEVICE void prepare(const Args &args, TileHeader &header, uint32_t first,
+    /* Places the block's `count` tiles, and fills the tables. */
+    static PVI_DEVICE void prepare(const Args &args, TileHeader &header, uint32_t block,
                                    uint32_t count, uint32_t thread) {
         const uint32_t which = thread % PVI_WARP_THREADS;
         if (which < count && thread / PVI_WARP_THREADS < Tile::part_count) {
-            header.tiles[which].set_part(args, first + which, thread / PVI_WARP_THREADS);
+            uint32_t batch = lesser(block, args.long_blocks);
+            const uint32_t earlier =
+                lesser(block, args.long_blocks) - take_digit(batch, args.apart);
+            const uint32_t number =
+                block + earlier * (PVI_MAX_BLOCK_TILES - 1) - which * args.apart.minus_value;
+            header.tiles[which].set_part(args, number, thread / PVI_WARP_THREADS);
         }
         /* Those threads are busy, so the tables start from the other end. */
         const uint32_t entry = PVI_BLOCK_THREADS - 1 - thread;
-        if (args.has_lookup && entry < 2 << PVI_LOOKUP_BITS) {
+        if (entry < args.lookup_entries) {
             header.tables.by_code[entry] = args.extra.lookup[entry];
         }
         if (args.program.needs_tables) {
@@ -316,12 +323,11 @@ template <int N, class Real> struct TilesKernel {
 
     static PVI_DEVICE void run(const Args &args, uint32_t block, uint8_t *shared) {
         TileHeader &header = *reinterpret_cast<TileHeader *>(shared);
-        const uint32_t first = block * args.block_tiles;
-        const uint32_t count = lesser(args.block_tiles, args.tiles - first);
+        const uint32_t count = block < args.long_blocks ? PVI_MAX_BLOCK_TILES : 1;
         PerThread<uint32_t> clipped;
         for (const uint32_t thread : Threads()) {
             clipped[thread] = 0;
-            prepare(args, header, first, count, thread);
+            prepare(args, header, block, count, thread);
         }
         /* Round i fetches tile i, writes out tile i - 1 while that arrives, and converts tile i. */
         PVI_NO_UNROLL
@@ -329,10 +335,7 @@ template <int N, class Real> struct TilesKernel {
             barrier();
             for (const uint32_t thread : Threads()) {
                 if (i < count) {
-                    const Tile &tile = header.tiles[i];
-                    fetch(args, tile,
-                          i == 0 || tile.box.param_key != header.tiles[i - 1].box.param_key, shared,
-                          thread);
+                    start_fetching(args, header.tiles[i], shared, thread);
                 }
                 if (i > 0) {
                     copy_out(args.out, args.ends, header.tiles[i - 1], shared, thread);
@@ -341,7 +344,19 @@ template <int N, class Real> struct TilesKernel {
             if (i == count) {
                 break;
             }
-            if (args.out.congruent | args.clear_chunks) {
+            /* Any sooner, and these sectors could leave the cache before they are written. */
+            if (args.ends.fetch_spacing != 0) {
+                for (const uint32_t thread : Threads()) {
+                    fetch_ends(args.out, args.ends, header.tiles[i], thread);
+                }
+            }
+            if (args.has_param_images &&
+                (i == 0 || header.tiles[i].box.param_key != header.tiles[i - 1].box.param_key)) {
+                for (const uint32_t thread : Threads()) {
+                    stage_params(args, header.tiles[i], shared, thread);
+                }
+            }
+            if (args.out.congruence | args.clear_chunks) {
                 barrier();
                 for (const uint32_t thread : Threads()) {
                     prepare_output(args, header.tiles[i], shared, thread);
@@ -360,8 +375,7 @@ template <int N, class Real> struct TilesKernel {
 };
 
 template <int N, class Real> pv_status launch_tiles(const pvi_tiles_args &args, pv_stream stream) {
-    const uint32_t blocks = (args.tiles + args.block_tiles - 1) / args.block_tiles;
-    return launch<TilesKernel<N, Real>>(args, blocks, args.shared_bytes, stream);
+    return launch<TilesKernel<N, Real>>(args, args.blocks, args.shared_bytes, stream);
 }
 
 } // namespace pvi

@@ -26,7 +26,10 @@ void pvi_program_add_rule(pvi_program *program, const pvi_plan *plan);
 /* Whether each result follows from its code, and from whether it is an imaginary part, alone. */
 bool pvi_plan_is_table(const pvi_plan *plan);
 
-/* That result. */
+/* Whether the tile kernel takes those results from a table. */
+bool pvi_plan_has_lookup(const pvi_plan *plan);
+
+/* The result for a code. */
 uint64_t pvi_table_entry(const pvi_plan *plan, uint64_t code, bool imaginary);
 
 /* Where a parameter is, if it is a view. */
@@ -46,8 +49,11 @@ int64_t pvi_operand_alignment(const pvi_plan *plan, int role, int first_axis, in
  * there is a `taken`, a family may decline the plan, and then has done nothing. ---- */
 
 pv_status pvi_run_rows(const pvi_plan *plan, pv_stream stream, bool *taken);
-pv_status pvi_run_tiles(const pvi_plan *plan, pv_stream stream, bool *taken);
+pv_status pvi_run_tiles(const pvi_plan *plan, bool over_bus, pv_stream stream, bool *taken);
 pv_status pvi_run_general(const pvi_plan *plan, pv_stream stream);
+
+/* Whether the general kernel needs only one launch. */
+bool pvi_general_is_one_launch(const pvi_plan *plan);
 
 /* How many components at the start of each row the row kernels could take; 0 if none. */
 int64_t pvi_rows_prefix(const pvi_plan *plan);

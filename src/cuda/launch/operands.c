@@ -1,9 +1,16 @@
 /* The arguments that several families of kernels share. */
+#include "cuda/kernels/tiles.h"
 #include "cuda/launch/launch.h"
 
 bool pvi_plan_is_table(const pvi_plan *plan) {
     return plan->roles >> PVI_FIRST_PARAM == 0 && !plan->clipped &&
            plan->rule.rounding != PV_ROUND_STOCHASTIC && plan->rule.action != PVI_FILL;
+}
+
+bool pvi_plan_has_lookup(const pvi_plan *plan) {
+    const pvi_rule *rule = &plan->rule;
+    return pvi_plan_is_table(plan) && rule->from.bits <= PVI_LOOKUP_BITS && rule->to.bits <= 32 &&
+           rule->action != PVI_KEEP_BITS && !pvi_plan_has(plan, PVI_LOW);
 }
 
 uint64_t pvi_table_entry(const pvi_plan *plan, uint64_t code, bool imaginary) {

@@ -8,6 +8,7 @@ enum {
     CUT_GRAIN = 1024,           /* a cut at a multiple of this keeps rows and blocks aligned */
     SPLIT_COMPONENTS = 1 << 22, /* below this, a second launch costs more than it gains */
     SPLIT_ROW_RATIO = 256,      /* and so it does unless the rows' ends are a small part */
+    TILE_COMPONENTS = 1 << 15,  /* below this, planning tiles takes longer than any kernel */
     LONG_ROW_BITS = 2048
 };
 
@@ -43,16 +44,19 @@ static bool widen_copy(pvi_plan *wider, const pvi_plan *plan) {
     return true;
 }
 
-static pv_status run_without_rows(const pvi_plan *plan, pv_stream stream) {
+static pv_status run_without_rows(const pvi_plan *plan, bool over_bus, pv_stream stream) {
     bool taken = false;
-    PVI_TRY(pvi_run_tiles(plan, stream, &taken));
+    if (!over_bus && !pvi_plan_reaches(plan, TILE_COMPONENTS) && pvi_general_is_one_launch(plan)) {
+        return pvi_run_general(plan, stream);
+    }
+    PVI_TRY(pvi_run_tiles(plan, over_bus, stream, &taken));
     if (taken || !plan->low_is_dst) {
         return taken ? PV_OK : pvi_run_general(plan, stream);
     }
     for (int i = 0; i < 2; i++) {
         pvi_plan piece;
         pvi_plan_piece(&piece, plan, i == 0 ? PVI_DST : PVI_LOW);
-        PVI_TRY(pvi_run_tiles(&piece, stream, &taken));
+        PVI_TRY(pvi_run_tiles(&piece, over_bus, stream, &taken));
         PVI_TRY(taken ? PV_OK : pvi_run_general(&piece, stream));
     }
     return PV_OK;
@@ -73,7 +77,7 @@ static pv_status run_rows_and_ends(const pvi_plan *plan, pv_stream stream, bool 
     }
     pvi_plan_crop(&part, 0, prefix, rest);
     pvi_plan_simplify(&part);
-    return run_without_rows(&part, stream);
+    return run_without_rows(&part, false, stream);
 }
 
 static pv_status run_launch(const pvi_plan *plan, bool over_bus, pv_stream stream) {
@@ -85,7 +89,7 @@ static pv_status run_launch(const pvi_plan *plan, bool over_bus, pv_stream strea
             PVI_TRY(run_rows_and_ends(plan, stream, &taken));
         }
     }
-    return taken ? PV_OK : run_without_rows(plan, stream);
+    return taken ? PV_OK : run_without_rows(plan, over_bus, stream);
 }
 
 /* Cuts along the first axis at which the count reaches the limit, for each index of those above. */

@@ -4,7 +4,7 @@
 static void set_access(const pvi_tile_builder *b, pvi_access *access, int role,
                        const int64_t *image_step) {
     const pvi_format format = b->plan->operand[role].format;
-    access->bits = format.bits;
+    access->bits = format.bits * (uint32_t)b->tiling->bundle.count;
     access->big_endian = format.big_endian;
     for (int i = 0; i < PVI_BOX_AXES && b->axes[i] >= 0; i++) {
         access->step[i] = (int32_t)image_step[b->axes[i]];
@@ -47,11 +47,11 @@ static bool read_as_stream(const pvi_tile_builder *b, pvi_access *access) {
     }
     access->mode = stream_mode(access, spacing);
     if (step < 0) {
-        access->start = access->lane[b->tiling->lanes - 1];
+        access->start += access->lane[b->tiling->lanes - 1];
         pvi_program_add(&b->args->program, PVI_REVERSE_LANES, 0);
     }
     access->in_chunks =
-        step > 0 && pvi_tiling_alignment(b->tiling, &b->tiling->in[0], false) == PVI_CHUNK_BITS;
+        step > 0 && pvi_tiling_alignment(b->tiling, &b->tiling->in[0], false) >= PVI_CHUNK_BITS;
     for (int i = 0; i < PVI_BOX_AXES; i++) {
         const bool has_slots = b->axes[i] != 0 || b->tiling->minor_lanes == 1;
         const int64_t between = (int64_t)access->step[i] * b->args->slot_spacing[i];
@@ -70,6 +70,18 @@ static bool is_aligned(const pvi_tile_builder *b, int role, int first_axis, int6
            pvi_operand_alignment(b->plan, role, first_axis, bits) == bits;
 }
 
+/* Whether each lane's bits start at a multiple of their number. */
+static bool has_aligned_lanes(const pvi_tile_builder *b, const pvi_access *access) {
+    const pvi_bundle bundle = b->tiling->bundle;
+    const pvi_side *side = &b->tiling->in[0];
+    int64_t bits = side->start + access->start;
+    for (int axis = 0; axis < b->plan->rank; axis++) {
+        const bool is_bundled = axis == bundle.axis && bundle.count > 1;
+        bits |= side->step[axis] * (is_bundled ? pvi_tiling_advance(b->tiling, axis) : 1);
+    }
+    return pvi_is_power_of_two(access->bits) && bits % access->bits == 0;
+}
+
 static void choose_reading(const pvi_tile_builder *b, pvi_access *access) {
     const uint32_t bits = access->bits;
     if (read_as_stream(b, access)) {
@@ -80,7 +92,7 @@ static void choose_reading(const pvi_tile_builder *b, pvi_access *access) {
                           is_aligned(b, PVI_SRC, 1, 2 * (int64_t)bits);
     if (in_pairs) {
         use_bytes(access, PVI_ACCESS_PAIRS_U8 + unit_number(2 * bits));
-    } else if (!is_aligned(b, PVI_SRC, 0, bits)) {
+    } else if (!has_aligned_lanes(b, access)) {
         access->mode = PVI_ACCESS_ANY;
     } else if (bits >= 8) {
         use_bytes(access, PVI_ACCESS_U8 + unit_number(bits));
@@ -99,6 +111,8 @@ void pvi_tile_set_inputs(pvi_tile_builder *b) {
     int64_t image_step[PVI_KERNEL_AXES];
     pvi_tile_set_lines(b, &args->in, &b->tiling->in[0], true, image_step);
     set_access(b, &args->read, PVI_SRC, image_step);
+    const pvi_bundle bundle = b->tiling->bundle;
+    args->read.start = (int32_t)pvi_min((bundle.count - 1) * image_step[bundle.axis], 0);
     choose_reading(b, &args->read);
     if (b->tiling->inputs == 2) {
         pvi_access *access = &args->extra.low.access;
@@ -112,8 +126,24 @@ void pvi_tile_set_inputs(pvi_tile_builder *b) {
     }
 }
 
+static void write_planes(const pvi_tile_builder *b, pvi_access *access, const int64_t *image_step) {
+    const pvi_bundle bundle = b->tiling->bundle;
+    const bool is_reversed = (b->tiling->in[0].step[bundle.axis] < 0) != access->big_endian;
+    access->mode = bundle.count == 2 ? PVI_ACCESS_2_PLANES : PVI_ACCESS_4_PLANES;
+    for (int plane = 0; plane < bundle.count; plane++) {
+        const int index = is_reversed ? bundle.count - 1 - plane : plane;
+        access->lane[plane] = (int32_t)(index * image_step[bundle.axis] / 8);
+    }
+}
+
 static void choose_writing(const pvi_tile_builder *b, pvi_access *access) {
-    if (b->tiling->writes_dense || b->tiling->merges_rows) {
+    pvi_program *program = &b->args->program;
+    const uint32_t last = program->length ? program->step[program->length - 1].opcode : UINT32_MAX;
+    if (b->tiling->writes_dense && !access->big_endian &&
+        (last == PVI_TO_F16 || last == PVI_TO_BF16)) {
+        access->mode = last == PVI_TO_F16 ? PVI_ACCESS_ENCODE_F16 : PVI_ACCESS_ENCODE_BF16;
+        program->length--;
+    } else if (b->tiling->writes_dense || b->tiling->merges_rows) {
         access->mode = stream_mode(access, access->bits);
     } else if (pvi_tile_writes_units(b)) {
         use_bytes(access, PVI_ACCESS_U8 + unit_number(access->bits));
@@ -141,7 +171,13 @@ void pvi_tile_set_output(pvi_tile_builder *b) {
         memcpy(image_step, piece->step, (size_t)tiling->group_axes * sizeof image_step[0]);
         set_access(b, access, role, image_step);
         access->mode = PVI_ACCESS_ANY;
-        access->merges = merges;
+        access->clears = tiling->merges_rows && tiling->keeps_gaps;
+        access->merges = merges || access->clears;
+        const bool joins = merges && !access->big_endian &&
+                           access->lane[1] == (int32_t)access->bits &&
+                           (tiling->minor_lanes == 2 || tiling->minor_lanes == 4) &&
+                           (uint32_t)tiling->minor_lanes * access->bits <= 32;
+        access->joined = joins ? (uint16_t)tiling->minor_lanes : 0;
         access->shift = which == 0 ? b->plan->dst_shift : 0;
         access->start =
             (int32_t)(8 * (int64_t)((uintptr_t)piece->data - (uintptr_t)tiling->out.data) +
@@ -149,8 +185,12 @@ void pvi_tile_set_output(pvi_tile_builder *b) {
     }
     args->needs_valid = args->program.counts || !tiling->writes_dense;
     if (merges) {
-        args->clear_first_byte = (uint32_t)first_byte;
-        args->clear_chunks = (uint32_t)((b->used_bytes - first_byte) / (PVI_CHUNK_BITS / 8));
+        args->clear_first_byte = (uint16_t)first_byte;
+        args->clear_chunks = (uint16_t)((b->used_bytes - first_byte) / (PVI_CHUNK_BITS / 8));
     }
-    choose_writing(b, &args->write);
+    if (tiling->bundle.count > 1 && tiling->bundle.axis != 0) {
+        write_planes(b, &args->write, image_step);
+    } else {
+        choose_writing(b, &args->write);
+    }
 }

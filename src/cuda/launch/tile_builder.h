@@ -14,16 +14,17 @@ typedef struct pvi_tile_builder {
     int lane_spacing;          /* between the lanes, along their axis */
     int64_t used_bytes;
     uint32_t shared_limit;
+    bool over_bus;
 } pvi_tile_builder;
 
 static inline int64_t pvi_tile_on(const pvi_tile_builder *b, int i) {
     return b->axes[i] < 0 ? 1 : b->tiling->tile[b->axes[i]];
 }
 
-/* Returns the first byte. */
+/* Returns the first byte, which starts a cache line. */
 static inline int64_t pvi_tile_reserve(pvi_tile_builder *b, int64_t bytes) {
-    const int64_t first = b->used_bytes;
-    b->used_bytes += pvi_round_up(bytes, PVI_CHUNK_BITS / 8) + PVI_IMAGE_MARGIN_BYTES;
+    const int64_t first = pvi_round_up(b->used_bytes, PVI_CACHE_LINE_BITS / 8);
+    b->used_bytes = first + pvi_round_up(bytes, PVI_CHUNK_BITS / 8) + PVI_IMAGE_MARGIN_BYTES;
     return first;
 }
 
@@ -51,6 +52,15 @@ void pvi_tile_set_lines(pvi_tile_builder *b, pvi_lines *lines, const pvi_side *s
 
 void pvi_tile_set_inputs(pvi_tile_builder *b);
 void pvi_tile_set_output(pvi_tile_builder *b);
+
+/* ---- tile_rule.c ---- */
+
+void pvi_tile_set_rule(pvi_tile_builder *b);
+
+/* ---- tile_order.c ---- */
+
+/* Says which tiles a launch takes, and which of them each block. */
+void pvi_tile_set_turn(const pvi_tile_builder *b, int turn);
 
 /* ---- tile_params.c ---- */
 

@@ -54,6 +54,9 @@ bool pvi_tile_set_params(pvi_tile_builder *b) {
             (which == PVI_SCALE && b->args->global_scale.data)) {
             set_param_image(b, which);
         }
+        for (int i = 0; b->args->param[which].source.data && i < PVI_KERNEL_AXES; i++) {
+            b->args->param_axes |= (uint16_t)((b->args->param[which].step[i] != 0) << i);
+        }
     }
     return true;
 }

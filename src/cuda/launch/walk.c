@@ -18,15 +18,17 @@ int pvi_make_walk(pvi_walk *walk, const int64_t count[1 + PVI_BOX_AXES], int fir
     for (int axis = 0; axis <= PVI_BOX_AXES; axis++) {
         total *= (uint32_t)count[axis];
     }
-    int chosen = first_axis;
+    int chosen = 0; /* with nothing to stride along, one stride covers axis 0 */
     int64_t least_cost = INT64_MAX;
-    walk->items = walk->stride = 1;
+    walk->items = total;
+    walk->stride = (uint32_t)count[0];
     for (int axis = first_axis; axis <= PVI_BOX_AXES; axis++) {
         if (count[axis] == 1) {
             continue;
         }
         const uint32_t others = total / (uint32_t)count[axis];
-        const uint32_t abreast = abreast_on((uint32_t)count[axis], others, least_cost == INT64_MAX);
+        const bool is_fastest = least_cost == INT64_MAX && (first_axis == 0 || count[0] == 1);
+        const uint32_t abreast = abreast_on((uint32_t)count[axis], others, is_fastest);
         const uint32_t items = others * abreast;
         /* Half for the warps that run, and half for the time that the slowest takes. */
         const int64_t warps = pvi_ceil_div(items, PVI_WARP_THREADS) +
@@ -39,8 +41,12 @@ int pvi_make_walk(pvi_walk *walk, const int64_t count[1 + PVI_BOX_AXES], int fir
             walk->stride = abreast;
         }
     }
+    walk->axes = 0;
     for (int axis = 0; axis <= PVI_BOX_AXES; axis++) {
-        walk->count[axis] = pvi_make_divisor(axis == chosen ? walk->stride : count[axis]);
+        walk->axes |= (uint32_t)(count[axis] > 1) << axis >> 1;
+        if (axis < PVI_BOX_AXES) {
+            walk->count[axis] = pvi_make_divisor(axis == chosen ? walk->stride : count[axis]);
+        }
         walk->strides[axis] = axis == chosen ? UINT32_MAX : 0;
     }
     return chosen;

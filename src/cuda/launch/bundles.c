@@ -1,0 +1,63 @@
+/* When several narrow components share a lane of the tile kernel. A lane costs the same whatever it
+ * holds, so this divides the instructions for each byte. The result must follow from a bundle's
+ * bits alone: it is those bits, a constant, or an entry of a table. */
+#include "cuda/launch/launch.h"
+#include "cuda/launch/tiling.h"
+
+enum {
+    LANE_BITS = 32,
+    BYTE_BITS = 8,
+    LEAST_COMPONENTS = 1 << 20 /* below this, filling the table costs more than it gains */
+};
+
+static bool moves_bits(const pvi_plan *plan) {
+    return plan->rule.action == PVI_KEEP_BITS && plan->roles == (1U << PVI_DST | 1U << PVI_SRC) &&
+           plan->operand[PVI_SRC].format.big_endian == plan->operand[PVI_DST].format.big_endian;
+}
+
+/* The most components whose codes and results both fit a lane. */
+static int most_in_lane(const pvi_plan *plan, int index_bits) {
+    const pvi_rule *rule = &plan->rule;
+    int most = LANE_BITS / rule->to.bits;
+    if (pvi_plan_has_lookup(plan) && !rule->conjugate) {
+        most = (int)pvi_min(most, index_bits / rule->from.bits);
+    } else if (rule->action != PVI_FILL && !moves_bits(plan)) {
+        return 1;
+    }
+    return 1 << (31 - __builtin_clz((unsigned)most));
+}
+
+/* Halves `count` until at most a quarter of what `units` bundles cover is idle. */
+static int fit_extent(int count, int64_t extent, int64_t units) {
+    while (count > 1 && 3 * pvi_round_up(extent, count * units) > 4 * extent) {
+        count /= 2;
+    }
+    return count;
+}
+
+pvi_bundle pvi_choose_bundle(const pvi_plan *plan) {
+    const pvi_bundle single = {1, 0};
+    const pvi_rule *rule = &plan->rule;
+    if (!pvi_plan_reaches(plan, LEAST_COMPONENTS) || plan->clipped || pvi_plan_has(plan, PVI_LOW) ||
+        plan->operand[PVI_DST].step[0] != rule->to.bits ||
+        plan->operand[PVI_DST].format.bits != rule->to.bits) {
+        return single;
+    }
+    const pvi_operand *src = &plan->operand[PVI_SRC];
+    if (!pvi_plan_has(plan, PVI_SRC) || src->step[0] == rule->from.bits) {
+        /* A table of 16 entries has no bank conflicts. */
+        const int most = most_in_lane(plan, rule->from.bits > 2 ? BYTE_BITS : PVI_LOOKUP_BITS);
+        return (pvi_bundle){fit_extent(most, plan->extent[0], PVI_MAX_LANES), 0};
+    }
+    /* Across the lanes, a bundle's results are bytes of different lines. */
+    const int axis = pvi_plan_fastest_axis(plan, PVI_SRC, 0);
+    if (axis <= 0 || pvi_abs(src->step[axis]) != rule->from.bits || rule->to.bits != BYTE_BITS) {
+        return single;
+    }
+    const int count = fit_extent(most_in_lane(plan, BYTE_BITS), plan->extent[axis], 1);
+    /* Rows of whole slots may run on into one line, which has no room for a bundle's spare bytes.
+     */
+    const bool would_spill =
+        plan->extent[0] % PVI_MAX_LANES == 0 && plan->extent[axis] % count != 0;
+    return would_spill ? single : (pvi_bundle){count, axis};
+}
