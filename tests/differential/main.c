@@ -1,7 +1,7 @@
 /* The differential test: every back end must leave memory exactly as the oracle does.
  *
  *   PV_SEED          picks the random cases, which one build repeats exactly (default 1)
- *   PV_CASES         how many of them (default 6000), and a tenth as many for computed scales
+ *   PV_CASES         how many of them (default 6000), and fewer of each special kind
  *   PV_FIRST_CASE    the number to start from, to split a run between processes
  *   PV_CASE          runs that case alone
  *   PV_SECONDS       ends each test early, and says how far it got
@@ -66,6 +66,16 @@ static void make_scales(pvt_trial *trial, pvt_rng *rng, int64_t number) {
     pvt_draw_scales_trial(trial, rng);
 }
 
+static void make_narrow(pvt_trial *trial, pvt_rng *rng, int64_t number) {
+    (void)number;
+    pvt_draw_narrow_trial(trial, rng);
+}
+
+static void run_random_cases(const char *name, make_trial *make, int64_t share) {
+    const int64_t first = pvt_env_number("PV_FIRST_CASE", 0);
+    run_cases(name, make, first, first + (pvt_env_number("PV_CASES", 6000) + share - 1) / share);
+}
+
 static void rare_calls(void **state) {
     (void)state;
     run_cases("rare_calls", make_directed, 0, pvt_directed_count());
@@ -73,15 +83,17 @@ static void rare_calls(void **state) {
 
 static void random_calls(void **state) {
     (void)state;
-    const int64_t first = pvt_env_number("PV_FIRST_CASE", 0);
-    run_cases("random_calls", make_random, first, first + pvt_env_number("PV_CASES", 6000));
+    run_random_cases("random_calls", make_random, 1);
 }
 
 static void computed_scales(void **state) {
     (void)state;
-    const int64_t first = pvt_env_number("PV_FIRST_CASE", 0);
-    run_cases("computed_scales", make_scales, first,
-              first + (pvt_env_number("PV_CASES", 6000) + 9) / 10);
+    run_random_cases("computed_scales", make_scales, 10);
+}
+
+static void narrow_codes(void **state) {
+    (void)state;
+    run_random_cases("narrow_codes", make_narrow, 3);
 }
 
 static void type_pairs(void **state) {
@@ -103,6 +115,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test_teardown(rare_calls, report_crash),
         cmocka_unit_test_teardown(random_calls, report_crash),
         cmocka_unit_test_teardown(computed_scales, report_crash),
+        cmocka_unit_test_teardown(narrow_codes, report_crash),
     };
     if (set_death_callback) {
         set_death_callback(pvt_trial_report_crash);

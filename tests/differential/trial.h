@@ -59,6 +59,11 @@ void pvt_place(pvt_trial *trial, int role, const int64_t *step_bits, int64_t lea
 /* Draws a whole call that computes scales from aligned rows of floats. */
 void pvt_draw_scales_trial(pvt_trial *trial, pvt_rng *rng);
 
+/* ---- draw_narrow.c ---- */
+
+/* Draws a whole call on a large array of narrow codes. */
+void pvt_draw_narrow_trial(pvt_trial *trial, pvt_rng *rng);
+
 /* ---- draw_data.c ---- */
 
 /* Writes the inputs of a call whose views are on the host. */
