@@ -23,7 +23,8 @@ static const struct {
               {"download", LOCAL, PINNED, 48e6, 0}};
 
 enum {
-    ITEMS_PER_ROUTE = 2 * COUNT_OF(shapes)
+    ITEMS_PER_ROUTE = 2 * COUNT_OF(shapes),
+    BATCH = 6 /* calls in a sample, so that the wait after them counts for little */
 };
 
 static job_spec make(int item, const settings *options) {
@@ -62,15 +63,14 @@ static bool call_copy_2d(void *context) {
 static bool measure(result *out, const settings *options) {
     job work;
     copy_2d copy = {.work = &work};
-    task ours = {job_call, &work, 0};
-    task theirs = {call_copy_2d, &copy, 0};
+    task both[] = {{job_call, &work, 0}, {call_copy_2d, &copy, 0}};
     const bool ok = job_prepare(&work, &out->spec, options) &&
                     arena_output(&copy.to, ARENA_BASELINE_DST, work.dst.memory.space,
                                  work.dst.memory.size_bytes, 0) &&
-                    time_with_events(&theirs, options) && time_with_events(&ours, options);
+                    time_in_turns(both, COUNT_OF(both), BATCH, true, options);
     out->bytes = spec_array_bytes(&out->spec, &out->spec.src);
-    out->seconds = ours.seconds;
-    out->baseline_seconds = theirs.seconds;
+    out->seconds = both[0].seconds;
+    out->baseline_seconds = both[1].seconds;
     return ok && check_job(&work);
 }
 
