@@ -82,7 +82,7 @@ SPECIALIZED void decode_products(uint8_t *out, const uint8_t *in, int64_t count,
 
 SPECIALIZED void decode_to(uint8_t *out, const uint8_t *in, int64_t count, const pvi_stage *stage,
                            int kind, int reals) {
-    const bool has_one_zero = stage->real.subtract->shift == PVI_UNIFORM_SHIFT;
+    const bool has_one_zero = SPECIAL_LOOPS && stage->real.subtract->shift == PVI_UNIFORM_SHIFT;
     if (has_one_zero && stage->real.scale->shift == PVI_UNIFORM_SHIFT) {
         decode_with(out, in, count, stage, kind, reals, DECODE_UNIFORM);
     } else if (pvi_takes_halves(kind) && has_one_zero && stage->real.scale->shift != 0) {

@@ -78,7 +78,7 @@ SPECIALIZED void encode_signed(vu8 *codes, const vf32 *value, int kind, const en
 /* Bytes about a small whole zero point, which is added after the rounding, in lanes of 16 bits. */
 SPECIALIZED vu8 encode_about_small(const vf32 *value, pvi_spread zero_point, int64_t i, int kind,
                                    const encoder *how) {
-    const int16_t middle = kind == PVI_LANE_U8 ? 0x80 : 0;
+    const uint16_t middle = kind == PVI_LANE_U8 ? 0x80 : 0;
     vi32 whole[4];
     vf32 zero[4];
     vi16 sum[2];
@@ -86,7 +86,8 @@ SPECIALIZED vu8 encode_about_small(const vf32 *value, pvi_spread zero_point, int
     spread_four_f32(zero, zero_point, i);
     for (int64_t j = 0; j < 2; j++) {
         const vi16 move = pack_i32(round_to_i32(zero[2 * j]), round_to_i32(zero[2 * j + 1]));
-        sum[j] = add_saturating(pack_i32(whole[2 * j], whole[2 * j + 1]), move - middle);
+        sum[j] =
+            add_saturating(pack_i32(whole[2 * j], whole[2 * j + 1]), (vi16)((vu16)move - middle));
     }
     const uint8_t lift = (uint8_t)(0x80 - middle);
     const vu8 lifted = order_quarters((vu8)pack_i16(sum[0], sum[1])) ^ 0x80;
@@ -228,9 +229,10 @@ SPECIALIZED void encode_minifloat_lanes(uint8_t *out, const uint8_t *in, int64_t
     if (reals != PVI_LANE_F32 && scale.shift != 0 && stage->real.format.kind == PV_KIND_E2M1) {
         i = encode_e2m1_by_powers(out, in, count, stage, &ahead, reals);
     }
-    if (i == 0 && scale.shift != 0 && divide) {
+    const bool may_overlap = SPECIAL_LOOPS && i == 0 && scale.shift != 0;
+    if (may_overlap && divide) {
         i = overlap_minifloats(out, in, count, stage, &ahead, reals, SCALING_QUOTIENT);
-    } else if (i == 0 && scale.shift != 0) {
+    } else if (may_overlap) {
         i = overlap_minifloats(out, in, count, stage, &ahead, reals, SCALING_PRODUCT);
     }
     for (; i < count; i += 4 * LANES) {
@@ -256,16 +258,17 @@ SPECIALIZED void encode_products(uint8_t *out, const uint8_t *in, int64_t count,
 
 SPECIALIZED void encode_from(uint8_t *out, const uint8_t *in, int64_t count, const pvi_stage *stage,
                              int kind, int reals) {
-    const pvi_real_args *args = &stage->real;
+    const bool is_special = SPECIAL_LOOPS && kind != PVI_LANE_POWER;
     if (kind == PVI_LANE_MINIFLOAT) {
         encode_minifloat_lanes(out, in, count, stage, reals);
-    } else if (kind <= PVI_LANE_I16 && reals == PVI_LANE_F32 && is_plain_product(stage)) {
+    } else if (is_special && kind <= PVI_LANE_I16 && reals == PVI_LANE_F32 &&
+               is_plain_product(stage)) {
         encode_products(out, in, count, stage, kind);
-    } else if (pvi_takes_zero_point(kind) && args->zero_point_is_small) {
+    } else if (is_special && pvi_takes_zero_point(kind) && stage->real.zero_point_is_small) {
         encode_scaled(out, in, count, stage, kind, reals, SCALING_SMALL_ZERO_POINT);
-    } else if (args->has_zero_point || args->scale->shift == 0) {
+    } else if (!is_special || stage->real.has_zero_point || stage->real.scale->shift == 0) {
         encode_scaled(out, in, count, stage, kind, reals, SCALING_ANY);
-    } else if (args->divide) {
+    } else if (stage->real.divide) {
         encode_scaled(out, in, count, stage, kind, reals, SCALING_QUOTIENT);
     } else {
         encode_scaled(out, in, count, stage, kind, reals, SCALING_PRODUCT);

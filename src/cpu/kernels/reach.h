@@ -90,9 +90,10 @@ SPECIALIZED void reach_short_blocks(float *reach, const pvi_code_blocks *blocks,
         const int64_t count = pvi_min(blocks->count - first, BYTES / size);
         const uint8_t *codes = blocks->codes + first * block_bytes;
         pvi_prefetch_row(codes, blocks->ahead_bytes, count * block_bytes);
-        if (count == BYTES / size && blocks->run == 16) {
+        const bool is_full = SPECIAL_LOOPS && count == BYTES / size;
+        if (is_full && blocks->run == 16) {
             reach_few_blocks(reach + first, codes, 16 * size, BYTES / size, how, kind);
-        } else if (count == BYTES / size && blocks->run == 32) {
+        } else if (is_full && blocks->run == 32) {
             reach_few_blocks(reach + first, codes, 32 * size, BYTES / size, how, kind);
         } else {
             reach_few_blocks(reach + first, codes, block_bytes, count, how, kind);

@@ -60,6 +60,18 @@ SPECIALIZED void interleave_rows(pvi_rows rows, const int64_t *offsets, int64_t 
     }
 }
 
+/* A window from each of `stack` rows that are `side` apart. */
+SPECIALIZED vu8 load_stacked(const uint8_t *const *in, int64_t side, int64_t byte, int64_t stack) {
+    if (stack == 1) {
+        return repeat_window(*in + byte);
+    }
+    window parts[WINDOWS];
+    for (int64_t k = 0; k < WINDOWS; k++) {
+        parts[k] = load_window(in[k * side] + byte);
+    }
+    return join_windows(parts);
+}
+
 /* `stack` squares, one above the other, go through the windows of a vector together. A last one
  * that would stick out is moved back over the one before. */
 SPECIALIZED void transpose_squares(pvi_rows rows, const int64_t *offsets, int64_t columns,
@@ -78,12 +90,7 @@ SPECIALIZED void transpose_squares(pvi_rows rows, const int64_t *offsets, int64_
             vu8 square[PVI_WINDOW_BYTES];
 #pragma GCC unroll 16
             for (int64_t i = 0; i < side; i++) {
-                window parts[WINDOWS];
-                for (int64_t k = 0; k < WINDOWS; k++) {
-                    parts[k] = load_window(in[i + k % stack * side] + column * unit_bytes);
-                }
-                square[i] =
-                    stack > 1 ? join_windows(parts) : repeat_window(in[i] + column * unit_bytes);
+                square[i] = load_stacked(in + i, side, column * unit_bytes, stack);
             }
             interleave(square, side, unit_bytes);
             uint8_t *out = rows.out + column * rows.out_pitch + row * unit_bytes;

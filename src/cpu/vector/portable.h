@@ -3,6 +3,7 @@
 #define PVI_CPU_VECTOR_PORTABLE_H
 
 #define VECTOR_BYTES 16
+#define SPECIAL_LOOPS 0
 
 #include "cpu/vector/one_window.h"
 

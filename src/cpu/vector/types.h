@@ -9,6 +9,12 @@
 /* For functions whose constant arguments select the code. */
 #define SPECIALIZED static inline __attribute__((always_inline))
 
+/* Whether kernels get extra loops for their usual arguments. In plain C those would gain little,
+ * and take long to compile. */
+#ifndef SPECIAL_LOOPS
+#define SPECIAL_LOOPS 1
+#endif
+
 /* Pastes two names after expanding them, in files that are included once for each type. */
 #define JOIN(a, b) JOIN_EXPANDED(a, b)
 #define JOIN_EXPANDED(a, b) a##b
