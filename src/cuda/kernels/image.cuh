@@ -70,7 +70,7 @@ PVI_DEVICE Words<PVI_CHUNK_BITS> load_chunk(const uint8_t *shared, uint32_t bit)
     }
     Words<PVI_CHUNK_BITS> words;
     PVI_UNROLL
-    for (int i = 0; i < words.count; i++) {
+    for (int i = 0; i < PVI_CHUNK_BITS / 32; i++) {
         const uint32_t low = bit & 32 ? all[i + 1] : all[i];
         const uint32_t high = bit & 32 ? all[i + 2] : all[i + 1];
         words.word[i] = UnitBits == 32 ? low : word_from<BigEndian>(low, high, bit);

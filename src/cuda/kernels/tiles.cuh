@@ -321,6 +321,28 @@ template <int N, class Real> struct TilesKernel {
         }
     }
 
+    /* What tile `i` needs besides its source, once the tile before it is on its way out. */
+    static PVI_DEVICE void get_ready(const Args &args, const TileHeader &header, uint32_t i,
+                                     uint8_t *shared) {
+        const Tile &tile = header.tiles[i];
+        for (const uint32_t thread : Threads()) {
+            /* Any sooner, and these sectors could leave the cache before they are written. */
+            if (args.ends.fetch_spacing != 0) {
+                fetch_ends(args.out, args.ends, tile, thread);
+            }
+            if (args.has_param_images &&
+                (i == 0 || tile.box.param_key != header.tiles[i - 1].box.param_key)) {
+                stage_params(args, tile, shared, thread);
+            }
+        }
+        if (args.out.congruence | args.clear_chunks) {
+            barrier();
+            for (const uint32_t thread : Threads()) {
+                prepare_output(args, tile, shared, thread);
+            }
+        }
+    }
+
     static PVI_DEVICE void run(const Args &args, uint32_t block, uint8_t *shared) {
         TileHeader &header = *reinterpret_cast<TileHeader *>(shared);
         const uint32_t count = block < args.long_blocks ? PVI_MAX_BLOCK_TILES : 1;
@@ -344,24 +366,7 @@ template <int N, class Real> struct TilesKernel {
             if (i == count) {
                 break;
             }
-            /* Any sooner, and these sectors could leave the cache before they are written. */
-            if (args.ends.fetch_spacing != 0) {
-                for (const uint32_t thread : Threads()) {
-                    fetch_ends(args.out, args.ends, header.tiles[i], thread);
-                }
-            }
-            if (args.has_param_images &&
-                (i == 0 || header.tiles[i].box.param_key != header.tiles[i - 1].box.param_key)) {
-                for (const uint32_t thread : Threads()) {
-                    stage_params(args, header.tiles[i], shared, thread);
-                }
-            }
-            if (args.out.congruence | args.clear_chunks) {
-                barrier();
-                for (const uint32_t thread : Threads()) {
-                    prepare_output(args, header.tiles[i], shared, thread);
-                }
-            }
+            get_ready(args, header, i, shared);
             finish_copies();
             barrier();
             for (const uint32_t thread : Threads()) {

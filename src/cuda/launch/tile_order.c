@@ -90,7 +90,7 @@ static void set_blocks(const pvi_tile_builder *b, int64_t tiles, int64_t period)
 }
 
 void pvi_tile_set_turn(const pvi_tile_builder *b, int turn) {
-    int order[PVI_KERNEL_AXES];
+    int order[PVI_KERNEL_AXES] = {0};
     order_tiles(b->tiling, order);
     int64_t tiles = 1;
     int64_t period = 1;
