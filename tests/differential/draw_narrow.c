@@ -46,13 +46,13 @@ void pvt_draw_narrow_trial(pvt_trial *trial, pvt_rng *rng) {
     static const int64_t grains[] = {1, 8, 8, 128};
     pvt_call *call = &trial->call;
     draw_types(call, rng);
-        const int64_t length = pvt_between(rng, 1, 900 >> pvt_between(rng, 0, 4));
+    const int64_t length = pvt_between(rng, 1, 900 >> pvt_between(rng, 0, 4));
     const int64_t row = pvi_max(pvi_round_up(length, pvt_chance(rng, 25) ? 16 : 1), 1);
     const int64_t most_rows = MOST_ELEMENTS / row;
     const int64_t rows = pvt_between(rng, 1, pvi_min(most_rows, 300 >> pvt_between(rng, 0, 5)));
     const int64_t planes = pvt_between(rng, 1, pvi_min(most_rows / rows, 40));
     const int64_t extent[RANK] = {planes, rows, row};
-for (int role = PVT_DST; role <= PVT_SRC; role++) {
+    for (int role = PVT_DST; role <= PVT_SRC; role++) {
         pv_view *view = &call->view[role];
         if (view->dtype == 0) {
             continue;

@@ -307,7 +307,7 @@ template <int N, class Real> struct TilesKernel {
             const uint32_t earlier =
                 lesser(block, args.long_blocks) - take_digit(batch, args.apart);
             const uint32_t number =
-                block + earlier * (PVI_MAX_BLOCK_TILES - 1) - which * args.apart.minus_value;
+                block + earlier * (args.block_tiles - 1U) - which * args.apart.minus_value;
             header.tiles[which].set_part(args, number, thread / PVI_WARP_THREADS);
         }
         /* Those threads are busy, so the tables start from the other end. */
@@ -345,7 +345,7 @@ template <int N, class Real> struct TilesKernel {
 
     static PVI_DEVICE void run(const Args &args, uint32_t block, uint8_t *shared) {
         TileHeader &header = *reinterpret_cast<TileHeader *>(shared);
-        const uint32_t count = block < args.long_blocks ? PVI_MAX_BLOCK_TILES : 1;
+        const uint32_t count = block < args.long_blocks ? args.block_tiles : 1;
         PerThread<uint32_t> clipped;
         for (const uint32_t thread : Threads()) {
             clipped[thread] = 0;

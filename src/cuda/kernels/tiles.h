@@ -18,13 +18,13 @@ enum {
     PVI_BOX_AXES = 4,
     PVI_MAX_LANES = 16,
     PVI_WIDE_LANES = 8,
-    PVI_MAX_BLOCK_TILES = 4,
+    PVI_MAX_BLOCK_TILES = 8,
     PVI_SECTOR_BITS = 256, /* memory moves in these */
     PVI_CACHE_LINE_BITS = 1024,
     PVI_RUN_BYTES = 4,            /* what a thread writes at a time of a line of runs */
     PVI_WIDEST_MERGE = 16,        /* of the streams that can be written at any bit */
     PVI_LOOKUP_BITS = 4,          /* the widest source whose results come as a table */
-    PVI_TILE_HEADER_BYTES = 2960, /* shared memory starts with the tables and the block's tiles */
+    PVI_TILE_HEADER_BYTES = 3600, /* shared memory starts with the tables and the block's tiles */
     PVI_IMAGE_MARGIN_BYTES = 32   /* loads may stray this far past either end of an image */
 };
 
@@ -146,13 +146,14 @@ typedef struct pvi_param_image {
 } pvi_param_image;
 
 typedef struct pvi_tiles_args {
-    /* The first blocks take PVI_MAX_BLOCK_TILES tiles each, whose numbers are `apart`: so tiles
+    /* The first blocks take `block_tiles` tiles each, whose numbers are `apart`: so tiles
      * that share sectors are in neighbouring blocks, and meet in the cache. The others take one, so
      * that the launch ends evenly. */
     uint32_t blocks;
     uint32_t long_blocks;
     pvi_divisor apart;
-    uint32_t shared_bytes;
+    uint16_t block_tiles;
+    uint16_t shared_bytes;
     pvi_tile_axis axis[PVI_KERNEL_AXES];
 
     pvi_walk slots;

@@ -2,9 +2,11 @@
 #include "cuda/launch/tile_builder.h"
 
 enum {
-    NEAR_TILES = 128,  /* tiles whose numbers are this close run at about the same time */
-    LAST_TILES = 1024, /* these have a block each */
-    LIGHT_BITS = 24    /* components that move this much leave instructions to spare */
+    NEAR_TILES = 128,      /* tiles whose numbers are this close run at about the same time */
+    LAST_TILES = 128,      /* times a long block's tiles, these have a block each */
+    TILES_PER_STEP = 2048, /* a long block takes another tile for each so many in the launch */
+    LEAST_BLOCK_TILES = 4,
+    LIGHT_BITS = 24 /* components that move this much leave instructions to spare */
 };
 
 static int64_t tiles_on(const pvi_tiling *tiling, int axis) {
@@ -82,11 +84,14 @@ static void set_blocks(const pvi_tile_builder *b, int64_t tiles, int64_t period)
     pvi_tiles_args *args = b->args;
     const int64_t near = pvi_is_always_large() ? 2 : NEAR_TILES;
     const int64_t apart = period <= 2 * near ? pvi_round_up(near, period) : near;
-    const int64_t last = pvi_is_always_large() ? 0 : LAST_TILES;
+    const int64_t each =
+        pvi_min(pvi_max(tiles / TILES_PER_STEP, LEAST_BLOCK_TILES), PVI_MAX_BLOCK_TILES);
+    const int64_t last = pvi_is_always_large() ? 0 : each * LAST_TILES;
     const int64_t shared = waits_on_memory(b) ? 0 : pvi_max(tiles - last, 0);
     args->apart = pvi_make_divisor(apart);
-    args->long_blocks = (uint32_t)(shared / (PVI_MAX_BLOCK_TILES * apart) * apart);
-    args->blocks = (uint32_t)tiles - args->long_blocks * (PVI_MAX_BLOCK_TILES - 1);
+    args->block_tiles = (uint16_t)each;
+    args->long_blocks = (uint32_t)(shared / (each * apart) * apart);
+    args->blocks = (uint32_t)(tiles - args->long_blocks * (each - 1));
 }
 
 void pvi_tile_set_turn(const pvi_tile_builder *b, int turn) {

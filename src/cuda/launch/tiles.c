@@ -99,7 +99,7 @@ static bool lay_out(pvi_tile_builder *b) {
         set_index(b);
     }
     const bool fits = pvi_tile_set_params(b) && b->used_bytes <= b->shared_limit;
-    args->shared_bytes = (uint32_t)b->used_bytes;
+    args->shared_bytes = (uint16_t)b->used_bytes;
     return fits;
 }
 

@@ -24,12 +24,15 @@ static bool suits_lanes(int64_t extent, int64_t lanes) {
     return 3 * pvi_round_up(extent, lanes) <= 4 * extent;
 }
 
-/* Fields that are not units cost so much to write one by one that most of a slot may be idle. */
+/* Fields that are not units cost so much to write one by one that most of a slot may be idle,
+ * unless it must also clear its place between gaps. */
 static bool is_worth_packing(const pvi_tiling *tiling) {
     const pvi_side *out = &tiling->out;
+    const int64_t row = tiling->plan->extent[0];
     const bool has_units = out->width >= 8 && pvi_is_power_of_two(out->width);
-    return !has_units && out->step[0] == out->width && out->width <= PVI_WIDEST_MERGE &&
-           5 * tiling->plan->extent[0] > 2L * tiling->lanes;
+    const int64_t gap = tiling->plan->rank > 1 ? out->step[1] - row * out->width : 0;
+    return !has_units && out->step[0] == out->width && (gap == 0 || gap > out->widest_gap) &&
+           3 * row > tiling->lanes;
 }
 
 /* Lanes along the destination's fastest axis are best, since they can be packed together. */
@@ -245,14 +248,15 @@ static void shape_tile(pvi_tiling *tiling, int line_axes, int64_t budget_bytes) 
     choose_writing(tiling);
 }
 
-/* A line that ends inside a sector costs much more to write than to read. */
+/* Most of the traffic deserves the longer lines, and a line that ends inside a sector costs much
+ * more to write than to read. */
 static int weigh_output(const pvi_plan *plan) {
+    const int growth = plan->rule.to.bits / plan->rule.from.bits;
     const int first_axis = plan->extent[0] > 2 ? 1 : 2;
     if (pvi_operand_alignment(plan, PVI_DST, first_axis, PVI_CHUNK_BITS) == PVI_CHUNK_BITS) {
-        return 1;
+        return growth >= 8 ? 8 : 1;
     }
-    const int from = plan->rule.from.bits;
-    return plan->rule.to.bits >= 4 * from ? 8 : plan->rule.to.bits >= from ? 4 : 2;
+    return growth >= 4 ? 8 : growth >= 1 ? 4 : 2;
 }
 
 static bool waits_on_ends(const pvi_tiling *tiling) {
@@ -291,5 +295,13 @@ bool pvi_choose_tiling(pvi_tiling *tiling, const pvi_plan *plan, bool is_wide,
     if (pvi_tiling_line(tiling, &tiling->out).axes < line_axes || !tiling->keeps_gaps) {
         tiling->run_bits = 0; /* a line does not reach a second run */
     }
-    return pvi_tiling_set_seams(tiling);
+    const int64_t size = tile_size(tiling);
+    if (!pvi_tiling_set_seams(tiling)) {
+        return false;
+    }
+    /* A tile whose lines were cut, to take turns, has room for more of them. */
+    if (tile_size(tiling) < size) {
+        grow_tile(tiling, budget_bytes, 1U << tiling->turn_axis);
+    }
+    return true;
 }
