@@ -226,10 +226,11 @@ SPECIALIZED void encode_minifloat_lanes(uint8_t *out, const uint8_t *in, int64_t
     const bool divide = stage->real.divide;
     pvi_ahead ahead = stage->ahead;
     int64_t i = 0;
-    if (reals != PVI_LANE_F32 && scale.shift != 0 && stage->real.format.kind == PV_KIND_E2M1) {
-        i = encode_e2m1_by_powers(out, in, count, stage, &ahead, reals);
+    if (reals != PVI_LANE_F32 && scale.shift != 0 && stage->real.format.kind == PV_KIND_E2M1 &&
+        encode_e2m1_by_powers(out, in, count, stage, reals)) {
+        return;
     }
-    const bool may_overlap = SPECIAL_LOOPS && i == 0 && scale.shift != 0;
+    const bool may_overlap = SPECIAL_LOOPS && scale.shift != 0;
     if (may_overlap && divide) {
         i = overlap_minifloats(out, in, count, stage, &ahead, reals, SCALING_QUOTIENT);
     } else if (may_overlap) {

@@ -29,7 +29,8 @@ SPECIALIZED vu8 join_neighbours(vu8 a, vu8 b, int bits, bool big_endian) {
 
 static void pack_nibbles(uint8_t *out, const uint8_t *in, int64_t count, bool big_endian) {
     for (int64_t i = 0; i < count; i += 2 * BYTES, out += BYTES) {
-        const vu8 second = i + BYTES < count ? load(in + i + BYTES) : (vu8){0};
+        const vu8 second =
+            2 * BYTES <= PVI_GROUP || i + BYTES < count ? load(in + i + BYTES) : (vu8){0};
         store(out, join_neighbours(load(in + i), second, 4, big_endian));
     }
 }

@@ -26,11 +26,13 @@ SPECIALIZED vu8 larger_keys(vu8 a, vu8 b, int64_t size) {
     return size == 2 ? (vu8)max_i16((vi16)a, (vi16)b) : (vu8)max_i32((vi32)a, (vi32)b);
 }
 
-SPECIALIZED vu8 take_codes(vu8 keys, vu8 codes, const keyer *how, int64_t size) {
+SPECIALIZED vu8 keys_of(vu8 codes, const keyer *how, int64_t size) {
     codes &= how->mask;
-    return larger_keys(
-        keys, size == 2 ? (vu8)((vu16)codes + (vu16)how->add) : (vu8)((vu32)codes + (vu32)how->add),
-        size);
+    return size == 2 ? (vu8)((vu16)codes + (vu16)how->add) : (vu8)((vu32)codes + (vu32)how->add);
+}
+
+SPECIALIZED vu8 take_codes(vu8 keys, vu8 codes, const keyer *how, int64_t size) {
+    return larger_keys(keys, keys_of(codes, how, size), size);
 }
 
 /* Takes the first `count` keys of a vector into as many entries of a reach. */
@@ -57,6 +59,21 @@ SPECIALIZED void fold_keys(vu8 *keys, int64_t size) {
     }
 }
 
+/* Window k of the result has the largest keys among the windows of keys[k]. */
+SPECIALIZED vu8 fold_windows(const vu8 *keys, int64_t size) {
+    vu8 largest = {0};
+#pragma GCC unroll 4
+    for (int place = 0; place < WINDOWS; place++) {
+        window parts[WINDOWS];
+        for (int64_t k = 0; k < WINDOWS; k++) {
+            parts[k] = window_of(keys[k], place);
+        }
+        largest =
+            place == 0 ? join_windows(parts) : larger_keys(largest, join_windows(parts), size);
+    }
+    return largest;
+}
+
 /* A block to each window, so that one fold serves up to a vector of them. */
 SPECIALIZED void reach_few_blocks(float *reach, const uint8_t *codes, int64_t block_bytes,
                                   int64_t count, const keyer *how, int kind) {
@@ -81,20 +98,45 @@ SPECIALIZED void reach_few_blocks(float *reach, const uint8_t *codes, int64_t bl
     take_keys(reach, keys[0], count, how, kind);
 }
 
+/* The same for a vector of blocks that are whole vectors, which are loaded as such. */
+SPECIALIZED void reach_vector_blocks(float *reach, const uint8_t *codes, int64_t block_bytes,
+                                     const keyer *how, int kind) {
+    const int64_t size = kind == PVI_LANE_F32 ? 4 : 2;
+    const int64_t side = PVI_WINDOW_BYTES / size;
+    vu8 keys[PVI_WINDOW_BYTES / 2];
+#pragma GCC unroll 8
+    for (int64_t j = 0; j < side; j++) {
+        vu8 of_block[WINDOWS];
+        for (int64_t k = 0; k < WINDOWS; k++) {
+            const uint8_t *in = codes + (k * side + j) * block_bytes;
+            of_block[k] = keys_of(load(in), how, size);
+            for (int64_t i = BYTES; i < block_bytes; i += BYTES) {
+                of_block[k] = take_codes(of_block[k], load(in + i), how, size);
+            }
+        }
+        keys[j] = fold_windows(of_block, size);
+    }
+    fold_keys(keys, size);
+    take_keys(reach, larger_keys(keys[0], how->zero, size), BYTES, how, kind);
+}
+
 /* The usual lengths are constants, which leaves no addresses to compute. */
 SPECIALIZED void reach_short_blocks(float *reach, const pvi_code_blocks *blocks, const keyer *how,
                                     int kind) {
     const int64_t size = kind == PVI_LANE_F32 ? 4 : 2;
     const int64_t block_bytes = blocks->run * size;
-    for (int64_t first = 0; first < blocks->count; first += BYTES / size) {
-        const int64_t count = pvi_min(blocks->count - first, BYTES / size);
+    const int64_t count = pvi_min(blocks->count, BYTES / size);
+    for (int64_t next = 0; next < blocks->count; next += count) {
+        const int64_t first = pvi_min(next, blocks->count - count);
         const uint8_t *codes = blocks->codes + first * block_bytes;
         pvi_prefetch_row(codes, blocks->ahead_bytes, count * block_bytes);
         const bool is_full = SPECIAL_LOOPS && count == BYTES / size;
-        if (is_full && blocks->run == 16) {
-            reach_few_blocks(reach + first, codes, 16 * size, BYTES / size, how, kind);
+        if (is_full && blocks->run == 16 && 16 * size >= BYTES) {
+            reach_vector_blocks(reach + first, codes, 16 * size, how, kind);
         } else if (is_full && blocks->run == 32) {
-            reach_few_blocks(reach + first, codes, 32 * size, BYTES / size, how, kind);
+            reach_vector_blocks(reach + first, codes, 32 * size, how, kind);
+        } else if (is_full && block_bytes % BYTES == 0) {
+            reach_vector_blocks(reach + first, codes, block_bytes, how, kind);
         } else {
             reach_few_blocks(reach + first, codes, block_bytes, count, how, kind);
         }
