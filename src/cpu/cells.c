@@ -3,7 +3,7 @@
 #include "plan/scales.h"
 
 enum {
-    CELL_COUNT = 8192,             /* components */
+    CELL_COUNT = 16384,            /* components */
     MAX_CACHED_COUNT = 256 * 1024, /* likewise */
     MIN_ROW_COUNT = 1024
 };

@@ -3,6 +3,8 @@
 enum {
     /* In a large job, small boxes let reading, computing and writing overlap. */
     ROW_BOX_BYTES = 4096,
+    /* Of the arena, for a box that may use all of its buffers and should stay in the cache. */
+    FULL_BOX_BYTES = 35 * 1024,
     TILE_COLUMN_BYTES = 64,
     LONG_ROW_COUNT = 512
 };
@@ -92,6 +94,7 @@ static void init_boxes(pvi_pipeline *pipeline, const int64_t *limit, int lane_lo
     const int room = PVI_ARENA_BYTES - (buffer_count + view_count + draw_count) * PVI_SLACK_BYTES;
     const int each = (buffer_count << lane_log2) + (view_count << real_log2) + 4 * draw_count;
     const int64_t capacity = room / each & -PVI_GROUP;
+    const int64_t full_count = FULL_BOX_BYTES / each & -PVI_GROUP;
     const int stored_log2 = pvi_lane_log2((int)pvi_max(plan->rule.from.bits, plan->rule.to.bits));
     /* Parameters add to the set-up of a box, and packed codes leave little to read for it. */
     const int64_t box_bytes = ROW_BOX_BYTES << (view_count > 0 || plan->rule.from.bits < 8);
@@ -100,8 +103,8 @@ static void init_boxes(pvi_pipeline *pipeline, const int64_t *limit, int lane_lo
     const bool is_tall = pipeline->size == PVI_JOB_HUGE && plan->rule.from.bits >= 4;
     const pvi_grid_request request = {
         .limit = limit,
-        .row_count = pipeline->size < PVI_JOB_LARGE ? capacity : pvi_min(capacity, small_count),
-        .tile_count = capacity,
+        .row_count = pipeline->size < PVI_JOB_LARGE ? full_count : pvi_min(capacity, small_count),
+        .tile_count = full_count,
         .column_bytes = TILE_COLUMN_BYTES >> is_tall,
         .max_tile_rows = PVI_MAX_TILE_ROWS,
         .long_row_count = LONG_ROW_COUNT,

@@ -8,7 +8,7 @@
 #include "cpu/writer.h"
 
 enum {
-    PVI_ARENA_BYTES = 36 * 1024
+    PVI_ARENA_BYTES = 50 * 1024
 };
 
 /* What the size of the whole job makes worth while. */

@@ -7,7 +7,7 @@
 #include "cpu/writer.h"
 
 enum {
-    PVI_MAX_BLOCKS = 1024, /* that are written at once */
+    PVI_MAX_BLOCKS = 512, /* that are written at once */
     PVI_BLOCK_BUFFER_BYTES = PVI_MAX_BLOCKS * 8 + PVI_SLACK_BYTES
 };
 
