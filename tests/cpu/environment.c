@@ -167,10 +167,16 @@ static void only_overlap_allocates(void **state) {
 }
 
 static void *run_on_thread(void *work) {
-    return run_job(work) == PV_OK ? work : NULL;
+    /* Sharing the work out adds frames. */
+    job shared = *(const job *)work;
+    shared.opt.threads = 2;
+    pvi_treat_as_large(true);
+    const pv_status status = run_job(&shared);
+    pvi_treat_as_large(false);
+    return status == PV_OK && run_job(work) == PV_OK ? work : NULL;
 }
 
-static void a_stack_of_128_kib_is_enough(void **state) {
+static void a_stack_of_160_kib_is_enough(void **state) {
     (void)state;
 #if defined(PVT_SANITIZED) || !defined(__OPTIMIZE__)
     skip(); /* frames are larger in these builds */
@@ -181,7 +187,7 @@ static void a_stack_of_128_kib_is_enough(void **state) {
     pthread_t thread;
     void *result = NULL;
     assert_int_equal(pthread_attr_init(&attributes), 0);
-    assert_int_equal(pthread_attr_setstacksize(&attributes, (size_t)128 * 1024), 0);
+    assert_int_equal(pthread_attr_setstacksize(&attributes, (size_t)160 * 1024), 0);
     assert_int_equal(pthread_attr_setguardsize(&attributes, (size_t)1024 * 1024), 0);
     assert_int_equal(pthread_create(&thread, &attributes, run_on_thread, &work), 0);
     assert_int_equal(pthread_join(thread, &result), 0);
@@ -193,7 +199,7 @@ int run_environment_tests(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_callers_settings_change_nothing),
         cmocka_unit_test(only_overlap_allocates),
-        cmocka_unit_test(a_stack_of_128_kib_is_enough),
+        cmocka_unit_test(a_stack_of_160_kib_is_enough),
     };
     return pvt_run_group_on_backends("environment", tests, PVT_COUNT(tests));
 }
