@@ -74,6 +74,9 @@ static void find_entries(entry_box *entries, const pvi_feed *feed, const pvi_box
     const pvi_operand *operand = feed->operand;
     entries->bit = operand->start;
     entries->count = 1;
+    /* Zeroing the whole struct becomes a string instruction, which waits for streamed stores. */
+    memset(entries->extent, 0, sizeof entries->extent);
+    memset(entries->phase, 0, sizeof entries->phase);
     for (int axis = 0; axis < feed->plan->rank; axis++) {
         const int64_t block = operand->block[axis];
         const int64_t place = operand->phase[axis] + box->first[axis];
@@ -170,7 +173,7 @@ static pvi_spread read_values(pvi_feed *feed, const pvi_box *box, const entry_bo
 }
 
 void pvi_feed_box(pvi_feed *feed, const pvi_box *box, uint8_t *const *buffers) {
-    entry_box entries = {0};
+    entry_box entries;
     find_entries(&entries, feed, box);
     if (entries.count == 1) {
         if (entries.bit != feed->uniform_bit) {

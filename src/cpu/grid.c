@@ -1,7 +1,7 @@
 #include "cpu/grid.h"
 
 #include "base/order.h"
-#include "cpu/kernels.h"
+#include "cpu/pattern.h"
 
 enum {
     /* A row of src this short wastes too much of its cache lines to be visited on its own. */
@@ -87,7 +87,10 @@ static bool cut_tiles(pvi_grid *grid, const pvi_plan *plan, const pvi_grid_reque
                                  request->max_tile_rows / (splits_unit ? unit : 1));
     grow(grid, plan, limit, 0, column_axis, rows * unit);
     if (grid->size[column_axis - 1] == plan->extent[column_axis - 1]) {
-        grow(grid, plan, limit, column_axis, grid->rank, request->tile_count);
+        /* Short records, each transposed within itself, follow each other as rows do. */
+        const bool has_records = grid->count * plan->extent[column_axis] <= PVI_MAX_PERIOD;
+        grow(grid, plan, limit, column_axis, grid->rank,
+             has_records ? pvi_max(request->row_count, request->tile_count) : request->tile_count);
     } else {
         set_size(grid, column_axis, limit[column_axis], request->tile_count / grid->count);
     }
