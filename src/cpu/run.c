@@ -112,10 +112,8 @@ static bool has_byte_rows(const pvi_plan *plan, int role) {
 /* A copy of packed rows that are whole bytes has no need to unpack them. */
 static bool is_packed_copy(const pvi_plan *plan) {
     const pvi_format format = plan->operand[PVI_DST].format;
-    return plan->rule.action == PVI_KEEP_BITS && plan->roles == (1U << PVI_DST | 1U << PVI_SRC) &&
-           !pvi_is_lane_format(format) && format.bits == plan->rule.to.bits &&
-           format.bits == plan->operand[PVI_SRC].format.bits &&
-           format.big_endian == plan->operand[PVI_SRC].format.big_endian &&
+    return pvi_plan_moves_bits(plan) && !pvi_is_lane_format(format) &&
+           format.bits == plan->rule.to.bits && format.bits == plan->operand[PVI_SRC].format.bits &&
            has_byte_rows(plan, PVI_DST) && has_byte_rows(plan, PVI_SRC);
 }
 

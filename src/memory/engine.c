@@ -14,10 +14,8 @@ enum {
 };
 
 static bool is_plain_copy(const pvi_plan *plan) {
-    const pvi_format *dst = &plan->operand[PVI_DST].format;
-    const pvi_format *src = &plan->operand[PVI_SRC].format;
-    return plan->roles == (1U << PVI_DST | 1U << PVI_SRC) && plan->rule.action == PVI_KEEP_BITS &&
-           !plan->clipped && dst->bits == src->bits && dst->big_endian == src->big_endian;
+    return pvi_plan_moves_bits(plan) && !plan->clipped &&
+           plan->operand[PVI_DST].format.bits == plan->operand[PVI_SRC].format.bits;
 }
 
 static bool find_pitch(const pvi_operand *operand, int axis, int64_t row_bytes, int64_t *pitch) {

@@ -16,6 +16,11 @@ int pvi_plan_fastest_axis(const pvi_plan *plan, int role, int first_axis) {
     return fastest;
 }
 
+bool pvi_plan_moves_bits(const pvi_plan *plan) {
+    return plan->rule.action == PVI_KEEP_BITS && plan->roles == (1U << PVI_DST | 1U << PVI_SRC) &&
+           plan->operand[PVI_SRC].format.big_endian == plan->operand[PVI_DST].format.big_endian;
+}
+
 int pvi_plan_path(const pvi_plan *plan) {
     const pvi_operand *dst = &plan->operand[PVI_DST];
     const pvi_operand *src = &plan->operand[PVI_SRC];

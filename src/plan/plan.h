@@ -114,6 +114,9 @@ void pvi_plan_simplify(pvi_plan *plan);
 /* The axis along which an operand moves least, from `first_axis` on; -1 if it moves on none. */
 int pvi_plan_fastest_axis(const pvi_plan *plan, int role, int first_axis);
 
+/* Whether the plan only moves codes from src to dst, which have one bit order. */
+bool pvi_plan_moves_bits(const pvi_plan *plan);
+
 /* The pv_path of a simplified plan. */
 int pvi_plan_path(const pvi_plan *plan);
 

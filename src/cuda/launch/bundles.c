@@ -10,26 +10,21 @@ enum {
     LEAST_COMPONENTS = 1 << 20 /* below this, filling the table costs more than it gains */
 };
 
-static bool moves_bits(const pvi_plan *plan) {
-    return plan->rule.action == PVI_KEEP_BITS && plan->roles == (1U << PVI_DST | 1U << PVI_SRC) &&
-           plan->operand[PVI_SRC].format.big_endian == plan->operand[PVI_DST].format.big_endian;
-}
-
 /* The most components whose codes and results both fit a lane. */
 static int most_in_lane(const pvi_plan *plan, int index_bits) {
     const pvi_rule *rule = &plan->rule;
     int most = LANE_BITS / rule->to.bits;
     if (pvi_plan_has_lookup(plan) && !rule->conjugate) {
         most = (int)pvi_min(most, index_bits / rule->from.bits);
-    } else if (rule->action != PVI_FILL && !moves_bits(plan)) {
+    } else if (rule->action != PVI_FILL && !pvi_plan_moves_bits(plan)) {
         return 1;
     }
     return 1 << (31 - __builtin_clz((unsigned)most));
 }
 
-/* Halves `count` until at most a quarter of what `units` bundles cover is idle. */
+/* Halves `count` until `units` bundles suit the extent. */
 static int fit_extent(int count, int64_t extent, int64_t units) {
-    while (count > 1 && 3 * pvi_round_up(extent, count * units) > 4 * extent) {
+    while (count > 1 && !pvi_suits_lanes(extent, count * units)) {
         count /= 2;
     }
     return count;

@@ -17,9 +17,8 @@ static bool widen_copy(pvi_plan *wider, const pvi_plan *plan) {
     const pvi_operand *dst = &plan->operand[PVI_DST];
     const pvi_operand *src = &plan->operand[PVI_SRC];
     const int bits = dst->format.bits;
-    if (plan->rule.action != PVI_KEEP_BITS || plan->roles != (1U << PVI_DST | 1U << PVI_SRC) ||
-        bits != plan->rule.to.bits || bits == 32 || dst->step[0] != bits || src->step[0] != bits ||
-        dst->format.big_endian != src->format.big_endian) {
+    if (!pvi_plan_moves_bits(plan) || bits != plan->rule.to.bits || bits == 32 ||
+        dst->step[0] != bits || src->step[0] != bits) {
         return false;
     }
     const int64_t row_bits = plan->extent[0] * bits;

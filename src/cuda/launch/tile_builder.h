@@ -32,7 +32,7 @@ static inline int64_t pvi_tile_reserve(pvi_tile_builder *b, int64_t bytes) {
 static inline bool pvi_tile_writes_units(const pvi_tile_builder *b) {
     const pvi_tiling *tiling = b->tiling;
     return !tiling->writes_dense && !tiling->merges_rows && !tiling->keeps_gaps &&
-           !b->plan->low_is_dst && tiling->out.width >= 8 && pvi_is_power_of_two(tiling->out.width);
+           !b->plan->low_is_dst && pvi_side_has_units(&tiling->out);
 }
 
 /* A lane's distance from its slot's first, given steps on the plan's axes. */

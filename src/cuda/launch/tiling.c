@@ -19,20 +19,14 @@ int pvi_tiling_param_shift(const pvi_tiling *tiling, int role, int axis) {
                                       (is_whole ? 0 : pvi_tiling_advance(tiling, axis))));
 }
 
-/* Whether at most a quarter of the lanes would be idle. */
-static bool suits_lanes(int64_t extent, int64_t lanes) {
-    return 3 * pvi_round_up(extent, lanes) <= 4 * extent;
-}
-
 /* Fields that are not units cost so much to write one by one that most of a slot may be idle,
  * unless it must also clear its place between gaps. */
 static bool is_worth_packing(const pvi_tiling *tiling) {
     const pvi_side *out = &tiling->out;
     const int64_t row = tiling->plan->extent[0];
-    const bool has_units = out->width >= 8 && pvi_is_power_of_two(out->width);
     const int64_t gap = tiling->plan->rank > 1 ? out->step[1] - row * out->width : 0;
-    return !has_units && out->step[0] == out->width && (gap == 0 || gap > out->widest_gap) &&
-           3 * row > tiling->lanes;
+    return !pvi_side_has_units(out) && out->step[0] == out->width &&
+           (gap == 0 || gap > out->widest_gap) && 3 * row > tiling->lanes;
 }
 
 /* Lanes along the destination's fastest axis are best, since they can be packed together. */
@@ -42,7 +36,7 @@ static void place_lanes(pvi_tiling *tiling) {
     tiling->lane_axis = 0;
     tiling->minor_lanes = 1;
     if (pvi_is_power_of_two(inner) && inner < tiling->lanes && plan->rank > 1 &&
-        suits_lanes(plan->extent[1], tiling->lanes / inner)) {
+        pvi_suits_lanes(plan->extent[1], tiling->lanes / inner)) {
         tiling->lane_axis = 1;
         tiling->minor_lanes = (int)inner;
         return;
@@ -51,7 +45,7 @@ static void place_lanes(pvi_tiling *tiling) {
         return;
     }
     for (int axis = 0; axis < plan->rank; axis++) {
-        if (suits_lanes(plan->extent[axis], tiling->lanes)) {
+        if (pvi_suits_lanes(plan->extent[axis], tiling->lanes)) {
             tiling->lane_axis = axis;
             return;
         }

@@ -58,6 +58,16 @@ typedef struct pvi_line_shape {
     int open_axis; /* growing the tile along this would lengthen the line; -1 if none would */
 } pvi_line_shape;
 
+/* Whether an element can be stored by one instruction. */
+static inline bool pvi_side_has_units(const pvi_side *side) {
+    return side->width >= 8 && pvi_is_power_of_two(side->width);
+}
+
+/* Whether at most a quarter of the lanes would be idle. */
+static inline bool pvi_suits_lanes(int64_t extent, int64_t lanes) {
+    return 3 * pvi_round_up(extent, lanes) <= 4 * extent;
+}
+
 /* What a slot covers on an axis. A tile's extent is a multiple of it. */
 static inline int64_t pvi_tiling_slot_extent(const pvi_tiling *tiling, int axis) {
     const int64_t lanes = axis == tiling->lane_axis ? tiling->lanes / tiling->minor_lanes : 1;
