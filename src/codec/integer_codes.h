@@ -63,11 +63,11 @@ PVI_INLINE double pvi_integer_to_double(pvi_integer value, bool last) {
 }
 
 /* The value of any code, rounded once to f64 if `wide` and otherwise to f32. */
-PVI_INLINE double pvi_decode(pvi_format format, uint64_t code, bool wide) {
+PVI_INLINE double pvi_decode(pvi_format format, uint64_t code, bool in_f64) {
     const double value = pvi_is_float(format)
                              ? pvi_float_decode(format, code)
-                             : pvi_integer_to_double(pvi_integer_decode(format, code), wide);
-    return wide ? value : pvi_nearest_f32(value);
+                             : pvi_integer_to_double(pvi_integer_decode(format, code), in_f64);
+    return in_f64 ? value : pvi_nearest_f32(value);
 }
 
 #endif

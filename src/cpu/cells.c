@@ -65,7 +65,7 @@ void pvi_all_blocks(pvi_box *blocks, const pvi_plan *plan) {
 /* ---- Measuring ---- */
 
 typedef struct meter {
-    const pvi_scale_rule *rule;
+    const pvi_scale_config *config;
     pvi_cell_reach *reach;
     bool takes_codes; /* the reach can be found without decoding them */
     pvi_chain decoder;
@@ -75,14 +75,14 @@ typedef struct meter {
 static bool init_meter(meter *self, const pvi_plan *plan, pvi_job_size size, const int64_t *limit) {
     const pvi_kernels *kernels = pvi_kernels_current();
     pvi_chain *decoder = &self->decoder;
-    pvi_chain_begin(decoder, kernels, plan->rule.from.bits);
-    pvi_chain_decode(decoder, plan->rule.from, plan->rule.wide, true);
-    const bool negates = plan->rule.conjugate && self->rule->method == PV_METHOD_MINMAX;
+    pvi_chain_begin(decoder, kernels, plan->conv.from.bits);
+    pvi_chain_decode(decoder, plan->conv.from, plan->conv.in_f64, true);
+    const bool negates = plan->conv.conjugate && self->config->method == PV_METHOD_MINMAX;
     if (negates) {
-        pvi_chain_add(decoder, kernels->real[plan->rule.wide].negate_odd, decoder->lane_log2);
+        pvi_chain_add(decoder, kernels->real[plan->conv.in_f64].negate_odd, decoder->lane_log2);
     }
-    self->takes_codes =
-        pvi_is_float(plan->rule.from) && plan->rule.from.bits >= 16 && !plan->rule.wide && !negates;
+    self->takes_codes = pvi_is_float(plan->conv.from) && plan->conv.from.bits >= 16 &&
+                        !plan->conv.in_f64 && !negates;
     return pvi_pipeline_init(&self->pipeline, plan, size, limit, pvi_chain_widest_log2(decoder));
 }
 
@@ -156,7 +156,7 @@ static void measure_box(meter *self, const pvi_box *cell, const pvi_box *box, co
     const block_rows rows = rows_of(plan, cell, box);
     const bool by_codes = has_code_blocks(self, rows);
     pvi_code_blocks blocks = {NULL, rows.run, pvi_quotient(rows.length, rows.run), 0,
-                              plan->rule.from};
+                              plan->conv.from};
     const uint8_t *lanes = pvi_pipeline_read(pipeline, box, count);
     if (next && by_codes && pipeline->reader.is_lanes && lanes != pipeline->buffers[0]) {
         const pvi_operand *src = &plan->operand[PVI_SRC];
@@ -169,13 +169,13 @@ static void measure_box(meter *self, const pvi_box *cell, const pvi_box *box, co
     int64_t index[PVI_MAX_AXES] = {0};
     do {
         const pvi_reach reach =
-            pvi_reach_at(self->reach, self->rule, block_number(plan, cell, box, index));
+            pvi_reach_at(self->reach, self->config, block_number(plan, cell, box, index));
         if (by_codes) {
             blocks.codes = lanes;
             kernels->reach_codes(reach, &blocks);
         } else {
-            kernels->real[plan->rule.wide].reach(reach, lanes, rows.first_run, rows.run,
-                                                 rows.length);
+            kernels->real[plan->conv.in_f64].reach(reach, lanes, rows.first_run, rows.run,
+                                                   rows.length);
         }
         lanes +=
             rows.length << (by_codes ? self->decoder.first_lane_log2 : self->decoder.lane_log2);
@@ -197,10 +197,10 @@ static void measure(meter *self, const pvi_box *cell, const pvi_box *region, boo
     } while (pvi_grid_next(grid, region, &box));
 }
 
-bool pvi_measure_region(pvi_cell_reach *reach, const pvi_plan *plan, const pvi_scale_rule *rule,
+bool pvi_measure_region(pvi_cell_reach *reach, const pvi_plan *plan, const pvi_scale_config *config,
                         pvi_job_size size, const pvi_box *region) {
     meter self;
-    self.rule = rule;
+    self.config = config;
     self.reach = reach;
     if (!init_meter(&self, plan, size, region->extent)) {
         return false;
@@ -222,20 +222,20 @@ static void largest_region(int64_t *extent, const pvi_plan *plan, const pvi_grid
     }
 }
 
-bool pvi_run_cells(const pvi_plan *plan, const pvi_scale_rule *rule, pvi_job_size size) {
+bool pvi_run_cells(const pvi_plan *plan, const pvi_scale_config *config, pvi_job_size size) {
     pvi_grid cells;
     int64_t limit[PVI_MAX_AXES];
     pvi_block_grid_init(&cells, plan, CELL_COUNT, PVI_MAX_BLOCKS);
     largest_region(limit, plan, &cells);
     pvi_cell_reach reach;
     meter self;
-    self.rule = rule;
+    self.config = config;
     self.reach = &reach;
     if (!init_meter(&self, plan, size, limit)) {
         return false;
     }
     pvi_scale_writer writer;
-    pvi_scale_writer_init(&writer, plan, rule, &cells);
+    pvi_scale_writer_init(&writer, plan, config, &cells);
 
     const bool quantizes = pvi_plan_has(plan, PVI_DST);
     const pvi_operand *src = &plan->operand[PVI_SRC];
@@ -247,7 +247,7 @@ bool pvi_run_cells(const pvi_plan *plan, const pvi_scale_rule *rule, pvi_job_siz
     pvi_region_of_blocks(&region, plan, &cell);
     for (bool more = true; more;) {
         measure(&self, &cell, &region, !quantizes);
-        pvi_write_scales(&writer, &cell, pvi_reach_at(&reach, rule, 0));
+        pvi_write_scales(&writer, &cell, pvi_reach_at(&reach, config, 0));
         const pvi_box measured = region;
         more = pvi_grid_next(&cells, &all, &cell);
         pvi_region_of_blocks(&region, plan, &cell);

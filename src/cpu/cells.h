@@ -26,18 +26,18 @@ void pvi_region_of_blocks(pvi_box *region, const pvi_plan *plan, const pvi_box *
 bool pvi_cells_are_small(const pvi_plan *plan);
 
 /* Does the whole plan. Returns false, with nothing done, where only the reference loop serves. */
-bool pvi_run_cells(const pvi_plan *plan, const pvi_scale_rule *rule, pvi_job_size size);
+bool pvi_run_cells(const pvi_plan *plan, const pvi_scale_config *config, pvi_job_size size);
 
 /* For a plan with no dst, whose blocks are few enough to be one cell: the reach within a region.
  * Returns false likewise. */
-bool pvi_measure_region(pvi_cell_reach *reach, const pvi_plan *plan, const pvi_scale_rule *rule,
+bool pvi_measure_region(pvi_cell_reach *reach, const pvi_plan *plan, const pvi_scale_config *config,
                         pvi_job_size size, const pvi_box *region);
 
-static inline pvi_reach pvi_reach_at(pvi_cell_reach *cell, const pvi_scale_rule *rule,
+static inline pvi_reach pvi_reach_at(pvi_cell_reach *cell, const pvi_scale_config *config,
                                      int64_t block) {
-    const int64_t offset = block * (rule->wide ? 8 : 4);
+    const int64_t offset = block * (config->in_f64 ? 8 : 4);
     return (pvi_reach){cell->above + offset,
-                       rule->method == PV_METHOD_MINMAX ? cell->below + offset : NULL};
+                       config->method == PV_METHOD_MINMAX ? cell->below + offset : NULL};
 }
 
 #endif

@@ -19,7 +19,7 @@ int pvi_lanes_per_prefetch(const pvi_kernels *kernels, const pvi_stage *stage) {
     return goes_by_lines ? PVI_LINE_BYTES >> stage->lane_log2 : 0;
 }
 
-pvi_stage *pvi_chain_add_real(pvi_chain *chain, pvi_stage_kernel *run, int lane_log2, bool wide) {
+pvi_stage *pvi_chain_add_real(pvi_chain *chain, pvi_stage_kernel *run, int lane_log2, bool in_f64) {
     /* Only -0 can be added to both zeros without changing either. */
     static const float f32[3] = {0, 1, -0.0F};
     static const double f64[3] = {0, 1, -0.0};
@@ -28,7 +28,7 @@ pvi_stage *pvi_chain_add_real(pvi_chain *chain, pvi_stage_kernel *run, int lane_
         {{&f64[0], PVI_UNIFORM_SHIFT}, {&f64[1], PVI_UNIFORM_SHIFT}, {&f64[2], PVI_UNIFORM_SHIFT}}};
     pvi_stage *stage = pvi_chain_add(chain, run, lane_log2);
     stage->real = (pvi_real_args){
-        .subtract = &neutral[wide][0], .scale = &neutral[wide][1], .add = &neutral[wide][2]};
+        .subtract = &neutral[in_f64][0], .scale = &neutral[in_f64][1], .add = &neutral[in_f64][2]};
     return stage;
 }
 
@@ -78,17 +78,17 @@ static uint64_t shifted(uint64_t value, int shift) {
     return shift >= 0 ? value << shift : value >> -shift;
 }
 
-static void add_saturation(pvi_chain *chain, biased lanes, const pvi_rule *rule,
+static void add_saturation(pvi_chain *chain, biased lanes, const pvi_conversion *conv,
                            uint64_t *clipped) {
-    if (rule->to.family == PVI_SIGN) {
+    if (conv->to.family == PVI_SIGN) {
         const uint64_t low = lanes.bias > 0 ? lanes.bias - 1 : 0;
         add_clamp(chain,
                   (pvi_clamp_args){
                       {lanes.flip, lanes.flip}, {1 - lanes.bias, 1 - lanes.bias}, low, lanes.bias});
         return;
     }
-    const uint64_t below = pvi_integer_min_magnitude(rule->to, rule->symmetric);
-    const uint64_t above = pvi_integer_max(rule->to);
+    const uint64_t below = pvi_integer_min_magnitude(conv->to, conv->symmetric);
+    const uint64_t above = pvi_integer_max(conv->to);
     const uint64_t low = lanes.bias > below ? lanes.bias - below : 0;
     const uint64_t high = lanes.top - lanes.bias > above ? lanes.bias + above : lanes.top;
     const bool sign_is_in_place = lanes.bias == 0 || lanes.bias == above + 1;
@@ -99,26 +99,26 @@ static void add_saturation(pvi_chain *chain, biased lanes, const pvi_rule *rule,
     }
 }
 
-bool pvi_chain_integers(pvi_chain *chain, const pvi_rule *rule, uint64_t *clipped) {
-    const pvi_format from = rule->from;
+bool pvi_chain_integers(pvi_chain *chain, const pvi_conversion *conv, uint64_t *clipped) {
+    const pvi_format from = conv->from;
     const bool is_sign = from.family == PVI_SIGN; /* twice its code, less 1 */
-    const int bits = from.bits + (is_sign || rule->conjugate) + (int)pvi_max(rule->shift, 0);
+    const int bits = from.bits + (is_sign || conv->conjugate) + (int)pvi_max(conv->shift, 0);
     if (bits > 64) {
         return false;
     }
-    pvi_chain_resize(chain, pvi_lane_log2((int)pvi_max(bits, rule->to.bits)));
+    pvi_chain_resize(chain, pvi_lane_log2((int)pvi_max(bits, conv->to.bits)));
     const uint64_t sign_bit = from.family == PVI_SIGNED ? pvi_integer_max(from) + 1 : 0;
     biased lanes = {sign_bit, sign_bit, pvi_mask(from.bits)};
-    if (rule->conjugate) {
+    if (conv->conjugate) {
         lanes = negate_odd_lanes(chain, lanes, from);
     }
-    const int shift = rule->shift + is_sign;
+    const int shift = conv->shift + is_sign;
     pvi_chain_shift(chain, shift);
     lanes = (biased){shifted(lanes.flip, shift),
-                     is_sign ? shifted(1, rule->shift) : shifted(lanes.bias, shift),
+                     is_sign ? shifted(1, conv->shift) : shifted(lanes.bias, shift),
                      shifted(lanes.top, shift)};
-    add_saturation(chain, lanes, rule, clipped);
-    pvi_chain_resize(chain, pvi_lane_log2(rule->to.bits));
+    add_saturation(chain, lanes, conv, clipped);
+    pvi_chain_resize(chain, pvi_lane_log2(conv->to.bits));
     return true;
 }
 
@@ -144,9 +144,9 @@ static uint8_t lane_kind(pvi_format format) {
 static void extend_sign(pvi_chain *chain, pvi_format from) {
     const int lane_bits = 8 << chain->lane_log2;
     if ((from.family == PVI_SIGNED || from.family == PVI_SIGN) && from.bits < lane_bits) {
-        const pvi_rule rule = {.from = from,
-                               .to = {.family = PVI_SIGNED, .bits = (uint8_t)lane_bits}};
-        (void)pvi_chain_integers(chain, &rule, NULL);
+        const pvi_conversion conv = {.from = from,
+                                     .to = {.family = PVI_SIGNED, .bits = (uint8_t)lane_bits}};
+        (void)pvi_chain_integers(chain, &conv, NULL);
     }
 }
 
@@ -156,31 +156,31 @@ static void decode_to_f32(pvi_chain *chain, pvi_format from) {
     args->kind = lane_kind(from);
 }
 
-__attribute__((noinline)) static void decode_any(pvi_chain *chain, pvi_format from, bool wide,
+__attribute__((noinline)) static void decode_any(pvi_chain *chain, pvi_format from, bool in_f64,
                                                  bool last) {
     const pvi_kernels *kernels = chain->kernels;
     const bool is_long_integer =
-        !pvi_is_float(from) && (from.bits == 64 || (wide && from.bits > 16) ||
+        !pvi_is_float(from) && (from.bits == 64 || (in_f64 && from.bits > 16) ||
                                 (from.bits == 32 && from.family == PVI_UNSIGNED));
     extend_sign(chain, from);
     if (is_long_integer) {
         pvi_real_args *args =
             &pvi_chain_add_real(chain, kernels->integer_to_f64, F64_LOG2, true)->real;
         args->format = from;
-        args->last = wide && last;
+        args->last = in_f64 && last;
     } else if (!pvi_is_float(from) || from.bits < 32) {
         decode_to_f32(chain, from);
     }
-    if (chain->lane_log2 != F32_LOG2 + wide) {
-        pvi_chain_add(chain, wide ? kernels->widen : kernels->narrow, F32_LOG2 + wide);
+    if (chain->lane_log2 != F32_LOG2 + in_f64) {
+        pvi_chain_add(chain, in_f64 ? kernels->widen : kernels->narrow, F32_LOG2 + in_f64);
     }
 }
 
-void pvi_chain_decode(pvi_chain *chain, pvi_format from, bool wide, bool last) {
-    if (!wide && (from.bits == 8 || from.bits == 16)) {
+void pvi_chain_decode(pvi_chain *chain, pvi_format from, bool in_f64, bool last) {
+    if (!in_f64 && (from.bits == 8 || from.bits == 16)) {
         decode_to_f32(chain, from);
     } else {
-        decode_any(chain, from, wide, last);
+        decode_any(chain, from, in_f64, last);
     }
 }
 
@@ -190,26 +190,26 @@ static double keep_digits(uint64_t magnitude, int digits) {
     return (double)(magnitude & ~pvi_mask((int)pvi_max(length - digits, 0)));
 }
 
-static double next_below(double value, bool wide) {
-    return wide ? pvi_bits_f64(pvi_f64_bits(value) - 1)
-                : pvi_bits_f32(pvi_f32_bits((float)value) - 1);
+static double next_below(double value, bool in_f64) {
+    return in_f64 ? pvi_bits_f64(pvi_f64_bits(value) - 1)
+                  : pvi_bits_f32(pvi_f32_bits((float)value) - 1);
 }
 
-void pvi_set_range(pvi_real_args *args, pvi_format to, bool symmetric, bool wide) {
+void pvi_set_range(pvi_real_args *args, pvi_format to, bool symmetric, bool in_f64) {
     if (!pvi_is_float(to)) {
-        const int digits = wide ? DBL_MANT_DIG : FLT_MANT_DIG;
+        const int digits = in_f64 ? DBL_MANT_DIG : FLT_MANT_DIG;
         args->low = 0 - keep_digits(pvi_integer_min_magnitude(to, symmetric), digits);
         args->high = keep_digits(pvi_integer_max(to), digits);
         return;
     }
     const double largest = pvi_float_max(to);
-    if (to.bits >= (wide ? 64 : 32)) {
-        args->high = wide ? DBL_MAX : FLT_MAX;
+    if (to.bits >= (in_f64 ? 64 : 32)) {
+        args->high = in_f64 ? DBL_MAX : FLT_MAX;
     } else {
         const double tie =
             largest + pvi_power_of_two(pvi_exponent_of(largest) - to.mantissa_bits - 1);
         const bool tie_goes_up = to.family == PVI_FLOAT_POWER || pvi_float_max_code(to) % 2 == 1;
-        args->high = tie_goes_up ? next_below(tie, wide) : tie;
+        args->high = tie_goes_up ? next_below(tie, in_f64) : tie;
     }
     args->low = to.family == PVI_FLOAT_POWER ? 1.5 * pvi_power_of_two(-to.bias - 1) : -args->high;
 }
@@ -230,12 +230,12 @@ static void encode_through_f64(pvi_chain *chain, pvi_format to, bool symmetric) 
 
 void pvi_chain_encode(pvi_chain *chain, pvi_format to, bool symmetric, bool saturate) {
     const pvi_kernels *kernels = chain->kernels;
-    const bool wide = chain->lane_log2 == F64_LOG2;
-    if (!pvi_fits_f32(to) || (wide && !pvi_is_float(to))) {
+    const bool in_f64 = chain->lane_log2 == F64_LOG2;
+    if (!pvi_fits_f32(to) || (in_f64 && !pvi_is_float(to))) {
         encode_through_f64(chain, to, symmetric);
         return;
     }
-    if (wide) {
+    if (in_f64) {
         pvi_chain_add(chain, to.bits == 32 ? kernels->narrow : kernels->narrow_to_odd, F32_LOG2);
     }
     if (to.bits == 32) {

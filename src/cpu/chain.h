@@ -73,7 +73,7 @@ static inline pvi_stage *pvi_chain_add(pvi_chain *chain, pvi_stage_kernel *run, 
 
 /* One stage on reals, with parameters that change nothing. The reals that it takes or gives are f64
  * if `wide`. */
-pvi_stage *pvi_chain_add_real(pvi_chain *chain, pvi_stage_kernel *run, int lane_log2, bool wide);
+pvi_stage *pvi_chain_add_real(pvi_chain *chain, pvi_stage_kernel *run, int lane_log2, bool in_f64);
 
 void pvi_chain_resize(pvi_chain *chain, int lane_log2);
 
@@ -81,17 +81,17 @@ void pvi_chain_resize(pvi_chain *chain, int lane_log2);
 void pvi_chain_shift(pvi_chain *chain, int shift);
 
 /* An exact rule between integers. Returns false if its values need more than 64 bits. */
-bool pvi_chain_integers(pvi_chain *chain, const pvi_rule *rule, uint64_t *clipped);
+bool pvi_chain_integers(pvi_chain *chain, const pvi_conversion *conv, uint64_t *clipped);
 
 /* To reals, as pvi_decode(). With `wide` and not `last`, as pvi_integer_to_double(). */
-void pvi_chain_decode(pvi_chain *chain, pvi_format from, bool wide, bool last);
+void pvi_chain_decode(pvi_chain *chain, pvi_format from, bool in_f64, bool last);
 
 /* From reals, to nearest even. */
 void pvi_chain_encode(pvi_chain *chain, pvi_format to, bool symmetric, bool saturate);
 
 /* Sets `low` and `high` to the reals at the ends of the range that is not clipped: before rounding
  * for a float, and after it for an integer. */
-void pvi_set_range(pvi_real_args *args, pvi_format to, bool symmetric, bool wide);
+void pvi_set_range(pvi_real_args *args, pvi_format to, bool symmetric, bool in_f64);
 
 /* Room for a uniform parameter. */
 typedef union pvi_real {
@@ -100,8 +100,8 @@ typedef union pvi_real {
 } pvi_real;
 
 /* Rounds the value to the arithmetic type, and returns its spread. */
-static inline pvi_spread pvi_hold_uniform(pvi_real *held, double value, bool wide) {
-    if (wide) {
+static inline pvi_spread pvi_hold_uniform(pvi_real *held, double value, bool in_f64) {
+    if (in_f64) {
         held->f64 = value;
     } else {
         held->f32 = (float)value;
@@ -120,14 +120,14 @@ void pvi_chain_fuse(pvi_chain *chain, const pvi_plan *plan);
 static inline bool pvi_scale_is_inverted(const pvi_plan *plan) {
     const int role = PVI_FIRST_PARAM + PVI_SCALE;
     return pvi_plan_has(plan, role) && plan->operand[role].format.family == PVI_FLOAT_POWER &&
-           !plan->rule.has[PVI_GLOBAL_SCALE] && pvi_divides(&plan->rule);
+           !plan->conv.has[PVI_GLOBAL_SCALE] && pvi_divides(&plan->conv);
 }
 
 /* Where a table will convert them, the operands of a plan may take several of the rule's codes as
  * one. */
 static inline int pvi_codes_in_group(const pvi_plan *plan) {
     return pvi_plan_has(plan, PVI_LOW) ? 1
-                                       : plan->operand[PVI_SRC].format.bits / plan->rule.from.bits;
+                                       : plan->operand[PVI_SRC].format.bits / plan->conv.from.bits;
 }
 
 /* What the stages of a rule refer to while they run. */

@@ -9,6 +9,6 @@
 void pvi_cpu_run(const pvi_plan *plan);
 
 /* Writes the scales of a plan (see plan/scales.h), and then, if it has a dst, quantizes. */
-void pvi_cpu_scales(const pvi_plan *plan, const pvi_scale_rule *rule);
+void pvi_cpu_scales(const pvi_plan *plan, const pvi_scale_config *config);
 
 #endif

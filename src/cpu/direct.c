@@ -19,12 +19,12 @@ typedef struct numbers {
     pvi_spread spread[PVI_GLOBAL_SCALE];
 } numbers;
 
-static void spread_numbers(pvi_chain_inputs *inputs, numbers *held, const pvi_rule *rule) {
+static void spread_numbers(pvi_chain_inputs *inputs, numbers *held, const pvi_conversion *conv) {
     memset((void *)inputs->param, 0, sizeof inputs->param);
-    for (int param = 0; rule->action > PVI_EXACT && param < PVI_GLOBAL_SCALE; param++) {
-        if (rule->has[param]) {
+    for (int param = 0; conv->action > PVI_EXACT && param < PVI_GLOBAL_SCALE; param++) {
+        if (conv->has[param]) {
             held->spread[param] =
-                pvi_hold_uniform(&held->value[param], rule->number[param], rule->wide);
+                pvi_hold_uniform(&held->value[param], conv->number[param], conv->in_f64);
             inputs->param[param] = &held->spread[param];
         }
     }
@@ -61,14 +61,14 @@ bool pvi_run_direct_rows(const pvi_plan *plan) {
     const bool is_one_box = plan->extent[0] * row_count <= MAX_BOX_COUNT;
     if (plan->roles != (1U << PVI_DST | 1U << PVI_SRC) || plan->rank > 2 ||
         (!is_one_box && (plan->rank > 1 || plan->extent[0] > MAX_ROW_COUNT)) || plan->clipped ||
-        plan->rule.has[PVI_GLOBAL_SCALE] || plan->rule.to.bits != dst->format.bits ||
+        plan->conv.has[PVI_GLOBAL_SCALE] || plan->conv.to.bits != dst->format.bits ||
         !has_plain_rows(plan, src) || !has_plain_rows(plan, dst)) {
         return false;
     }
     numbers held;
     pvi_chain_inputs inputs;
     pvi_chain chain;
-    spread_numbers(&inputs, &held, &plan->rule);
+    spread_numbers(&inputs, &held, &plan->conv);
     pvi_chain_begin(&chain, pvi_kernels_current(), src->format.bits);
     if (!pvi_chain_rule(&chain, plan, &inputs, false) || (!is_one_box && chain.count != 1)) {
         return false;

@@ -7,28 +7,28 @@ static const int64_t nowhere = INT64_MIN;
 static void set_uniform(pvi_feed *feed, double value) {
     value = feed->inverts ? 1 / value : value;
     pvi_hold_uniform(&feed->uniform, feed->has_factor ? value * feed->factor : value,
-                     feed->plan->rule.wide);
+                     feed->plan->conv.in_f64);
 }
 
 static void init_decoder(pvi_feed *feed, const pvi_kernels *kernels) {
-    const bool wide = feed->plan->rule.wide;
+    const bool in_f64 = feed->plan->conv.in_f64;
     pvi_chain *decoder = &feed->decoder;
     pvi_chain_begin(decoder, kernels, feed->operand->format.bits);
     if (feed->inverts) { /* 254 - code, which keeps a NaN */
         pvi_chain_add(decoder, kernels->clamp[0], 0)->clamp =
             (pvi_clamp_args){{0xff, 0xff}, {0xff, 0xff}, 0, 0xff};
     }
-    pvi_chain_decode(decoder, feed->operand->format, wide, true);
+    pvi_chain_decode(decoder, feed->operand->format, in_f64, true);
     if (feed->has_factor) {
-        feed->factor_spread = pvi_hold_uniform(&feed->held_factor, feed->factor, wide);
-        pvi_chain_add_real(decoder, kernels->real[wide].arithmetic, decoder->lane_log2, wide)
+        feed->factor_spread = pvi_hold_uniform(&feed->held_factor, feed->factor, in_f64);
+        pvi_chain_add_real(decoder, kernels->real[in_f64].arithmetic, decoder->lane_log2, in_f64)
             ->real.scale = &feed->factor_spread;
     }
 }
 
 void pvi_feed_init(pvi_feed *feed, const pvi_kernels *kernels, const pvi_plan *plan, int param) {
     static const int64_t origin[PVI_MAX_AXES];
-    const bool has_global = param == PVI_SCALE && plan->rule.has[PVI_GLOBAL_SCALE];
+    const bool has_global = param == PVI_SCALE && plan->conv.has[PVI_GLOBAL_SCALE];
     const bool is_view = pvi_plan_has(plan, PVI_FIRST_PARAM + param);
     feed->plan = plan;
     feed->operand = is_view ? &plan->operand[PVI_FIRST_PARAM + param] : NULL;
@@ -39,7 +39,7 @@ void pvi_feed_init(pvi_feed *feed, const pvi_kernels *kernels, const pvi_plan *p
     if (is_view) {
         init_decoder(feed, kernels);
     } else {
-        set_uniform(feed, plan->rule.has[param] ? plan->rule.number[param] : 1);
+        set_uniform(feed, plan->conv.has[param] ? plan->conv.number[param] : 1);
     }
 }
 
@@ -147,8 +147,8 @@ static void repeat_entries(const pvi_feed *feed, const pvi_box *box, const entry
         if (how->length == entries->extent[how->axis]) {
             memcpy(out, in, (size_t)how->length << lane_log2);
         } else {
-            feed->decoder.kernels->real[feed->plan->rule.wide].repeat(out, in, how->first_run,
-                                                                      how->run, how->length);
+            feed->decoder.kernels->real[feed->plan->conv.in_f64].repeat(out, in, how->first_run,
+                                                                        how->run, how->length);
         }
         out += how->length << lane_log2;
     } while (pvi_next_index(index, box->extent, how->axis + 1, feed->plan->rank));
@@ -179,7 +179,7 @@ void pvi_feed_box(pvi_feed *feed, const pvi_box *box, uint8_t *const *buffers) {
         if (entries.bit != feed->uniform_bit) {
             const pvi_format format = feed->operand->format;
             const uint64_t code = pvi_load_code(feed->operand->data, entries.bit, format);
-            set_uniform(feed, pvi_decode(format, code, feed->plan->rule.wide));
+            set_uniform(feed, pvi_decode(format, code, feed->plan->conv.in_f64));
             feed->uniform_bit = entries.bit;
         }
         feed->spread = (pvi_spread){&feed->uniform, PVI_UNIFORM_SHIFT};

@@ -69,7 +69,7 @@ static bool has_small_zero_point(const pvi_plan *plan) {
     if (pvi_plan_has(plan, role)) {
         return !pvi_is_float(plan->operand[role].format) && plan->operand[role].format.bits <= 8;
     }
-    const double value = plan->rule.number[PVI_ZERO_POINT];
+    const double value = plan->conv.number[PVI_ZERO_POINT];
     return fabs(value) < 256 && value == (int)value;
 }
 

@@ -7,7 +7,7 @@
 #ifndef PVI_CPU_KERNELS_H
 #define PVI_CPU_KERNELS_H
 
-#include "codec/scale_rule.h"
+#include "codec/scale_config.h"
 
 enum {
     /* Unless it says otherwise, a kernel may round its count up to a multiple of this many lanes,
@@ -302,10 +302,10 @@ typedef struct pvi_kernels {
     void (*reach_codes)(pvi_reach reach, const pvi_code_blocks *blocks);
 
     /* The two halves of pvi_scale_for(), before their encoding. */
-    void (*scales)(float *out, pvi_reach reach, int64_t count, const pvi_scale_rule *rule,
+    void (*scales)(float *out, pvi_reach reach, int64_t count, const pvi_scale_config *config,
                    float divisor);
     void (*zero_points)(float *out, const float *below, const float *stored, int64_t count,
-                        const pvi_scale_rule *rule, float global_scale);
+                        const pvi_scale_config *config, float global_scale);
 } pvi_kernels;
 
 extern const pvi_kernels pvi_kernels_portable;

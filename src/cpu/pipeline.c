@@ -17,7 +17,7 @@ static bool has_low_source(const pvi_plan *plan) {
 
 /* Whether the odd lanes of every box are the imaginary parts. */
 static bool lanes_alternate(const pvi_plan *plan) {
-    const pvi_operand *index = &plan->operand[PVI_INDEX];
+    const pvi_operand *index = &plan->operand[PVI_ORDINAL];
     int64_t odd = index->start | plan->extent[0] | ~index->step[0];
     for (int axis = 1; axis < plan->rank; axis++) {
         odd |= index->step[axis];
@@ -27,10 +27,10 @@ static bool lanes_alternate(const pvi_plan *plan) {
 
 static bool init_chain(pvi_pipeline *pipeline, const pvi_kernels *kernels) {
     const pvi_plan *plan = pipeline->plan;
-    const pvi_rule *rule = &plan->rule;
-    pvi_chain_begin(&pipeline->chain, kernels, rule->from.bits);
+    const pvi_conversion *conv = &plan->conv;
+    pvi_chain_begin(&pipeline->chain, kernels, conv->from.bits);
     pipeline->view_count = 0;
-    if (pvi_plan_has(plan, PVI_INDEX) && (rule->conjugate || rule->action == PVI_FILL) &&
+    if (pvi_plan_has(plan, PVI_ORDINAL) && (conv->conjugate || conv->action == PVI_FILL) &&
         !lanes_alternate(plan)) {
         return false;
     }
@@ -40,7 +40,7 @@ static bool init_chain(pvi_pipeline *pipeline, const pvi_kernels *kernels) {
     for (int param = 0; param < PVI_GLOBAL_SCALE; param++) {
         pvi_feed *feed = &pipeline->feeds[param];
         pipeline->inputs.param[param] = NULL;
-        if (param == PVI_SCALE ? pvi_has_scale(rule) : rule->has[param]) {
+        if (param == PVI_SCALE ? pvi_has_scale(conv) : conv->has[param]) {
             pvi_feed_init(feed, kernels, plan, param);
             pipeline->inputs.param[param] = &feed->spread;
             if (feed->operand) {
@@ -84,10 +84,10 @@ static bool rows_share_values(const pvi_pipeline *pipeline) {
 /* Makes the boxes as large as the arena allows, and shares it out. */
 static void init_boxes(pvi_pipeline *pipeline, const int64_t *limit, int lane_log2) {
     const pvi_plan *plan = pipeline->plan;
-    const int real_log2 = plan->rule.wide ? 3 : 2;
+    const int real_log2 = plan->conv.in_f64 ? 3 : 2;
     const int view_count = pipeline->view_count;
     const int buffer_count = pvi_plan_has(plan, PVI_LOW) || !pvi_plan_has(plan, PVI_SRC) ? 3 : 2;
-    const int draw_count = plan->rule.rounding == PV_ROUND_STOCHASTIC;
+    const int draw_count = plan->conv.rounding == PV_ROUND_STOCHASTIC;
     for (int i = 0; i < view_count; i++) {
         lane_log2 = (int)pvi_max(lane_log2, pvi_chain_widest_log2(&pipeline->views[i]->decoder));
     }
@@ -95,12 +95,12 @@ static void init_boxes(pvi_pipeline *pipeline, const int64_t *limit, int lane_lo
     const int each = (buffer_count << lane_log2) + (view_count << real_log2) + 4 * draw_count;
     const int64_t capacity = room / each & -PVI_GROUP;
     const int64_t full_count = FULL_BOX_BYTES / each & -PVI_GROUP;
-    const int stored_log2 = pvi_lane_log2((int)pvi_max(plan->rule.from.bits, plan->rule.to.bits));
+    const int stored_log2 = pvi_lane_log2((int)pvi_max(plan->conv.from.bits, plan->conv.to.bits));
     /* Parameters add to the set-up of a box, and packed codes leave little to read for it. */
-    const int64_t box_bytes = ROW_BOX_BYTES << (view_count > 0 || plan->rule.from.bits < 8);
+    const int64_t box_bytes = ROW_BOX_BYTES << (view_count > 0 || plan->conv.from.bits < 8);
     const int64_t small_count = box_bytes >> pvi_max(stored_log2, lane_log2 - 1);
     /* Beyond the cache, long runs of dst matter more than taking a whole line of src at once. */
-    const bool is_tall = pipeline->size == PVI_JOB_HUGE && plan->rule.from.bits >= 4;
+    const bool is_tall = pipeline->size == PVI_JOB_HUGE && plan->conv.from.bits >= 4;
     const pvi_grid_request request = {
         .limit = limit,
         .row_count = pipeline->size < PVI_JOB_LARGE ? full_count : pvi_min(capacity, small_count),
@@ -127,15 +127,15 @@ static void init_boxes(pvi_pipeline *pipeline, const int64_t *limit, int lane_lo
     pipeline->draws = NULL;
     if (draw_count > 0) {
         pipeline->inputs.draws = pipeline->draws = (void *)take_buffer(&free_bytes, count, 2);
-        pvi_layout_init(&pipeline->index_layout, &plan->operand[PVI_INDEX], &pipeline->grid);
+        pvi_layout_init(&pipeline->index_layout, &plan->operand[PVI_ORDINAL], &pipeline->grid);
     }
 }
 
 static void init_fill(pvi_pipeline *pipeline) {
-    const pvi_rule *rule = &pipeline->plan->rule;
-    const int lane_log2 = pvi_lane_log2(rule->to.bits);
+    const pvi_conversion *conv = &pipeline->plan->conv;
+    const int lane_log2 = pvi_lane_log2(conv->to.bits);
     for (int64_t i = 0; i < pipeline->grid.count; i++) {
-        memcpy(pipeline->buffers[2] + (i << lane_log2), &rule->fill[i & 1], sizeof rule->fill[0]);
+        memcpy(pipeline->buffers[2] + (i << lane_log2), &conv->fill[i & 1], sizeof conv->fill[0]);
     }
 }
 
@@ -236,7 +236,7 @@ static const uint8_t *resize(const pvi_pipeline *pipeline, uint8_t *out, const u
 
 static const uint8_t *read_two_pieces(pvi_pipeline *pipeline, const pvi_box *box, int64_t count) {
     uint8_t *const *buffers = pipeline->buffers;
-    const int bits = pipeline->plan->rule.from.bits;
+    const int bits = pipeline->plan->conv.from.bits;
     const int low_bits = pipeline->low_reader.source.format.bits;
     const uint8_t *high = pvi_read(&pipeline->reader, bit_of(pipeline, box, PVI_SRC), box->extent,
                                    count, buffers[0], buffers[1]);
@@ -265,7 +265,7 @@ static void write_two_pieces(pvi_pipeline *pipeline, const pvi_box *box, int64_t
                              const uint8_t *codes) {
     uint8_t *spare = pipeline->buffers[codes == pipeline->buffers[0]];
     uint8_t *third = pipeline->buffers[2];
-    const int bits = pipeline->plan->rule.to.bits;
+    const int bits = pipeline->plan->conv.to.bits;
     const int low_bits = pipeline->low_writer.format.bits;
     const uint8_t *low = resize(pipeline, spare, codes, count, bits, low_bits);
     pvi_write(&pipeline->low_writer, bit_of(pipeline, box, PVI_LOW), box->extent, count, low,
@@ -279,15 +279,15 @@ static void write_two_pieces(pvi_pipeline *pipeline, const pvi_box *box, int64_t
 }
 
 static void draw_for_box(const pvi_pipeline *pipeline, const pvi_box *box) {
-    const pvi_rule *rule = &pipeline->plan->rule;
+    const pvi_conversion *conv = &pipeline->plan->conv;
     const pvi_level *level = pipeline->index_layout.level;
     const int64_t length = pvi_level_extent(level, box->extent);
     float *out = pipeline->draws;
     pvi_slices at;
     pvi_slices_begin(&at, &pipeline->index_layout, box->extent, 1,
-                     bit_of(pipeline, box, PVI_INDEX));
+                     bit_of(pipeline, box, PVI_ORDINAL));
     do {
-        pipeline->chain.kernels->draw(out, rule->key, rule->first_index + (uint64_t)at.bit,
+        pipeline->chain.kernels->draw(out, conv->key, conv->first_index + (uint64_t)at.bit,
                                       (uint64_t)level->step, length);
         out += length;
     } while (pvi_slices_next(&at));

@@ -74,16 +74,16 @@ static bool can_group_codes(const pvi_work *work) {
     const pvi_operand *dst = &plan->operand[PVI_DST];
     const pvi_operand *src = &plan->operand[PVI_SRC];
     return work->size > PVI_JOB_TINY && plan->roles == (1U << PVI_DST | 1U << PVI_SRC) &&
-           plan->rule.from.bits <= 2 && plan->rule.to.bits <= 4 && !plan->clipped &&
-           plan->rule.action != PVI_KEEP_BITS && src->step[0] == plan->rule.from.bits &&
-           dst->step[0] == plan->rule.to.bits && dst->format.bits == plan->rule.to.bits &&
+           plan->conv.from.bits <= 2 && plan->conv.to.bits <= 4 && !plan->clipped &&
+           plan->conv.action != PVI_KEEP_BITS && src->step[0] == plan->conv.from.bits &&
+           dst->step[0] == plan->conv.to.bits && dst->format.bits == plan->conv.to.bits &&
            plan->extent[0] * src->step[0] % GROUP_BITS == 0;
 }
 
 /* Reads a nibble of codes as one, which the table turns into all their results. */
 __attribute__((noinline)) static void run_in_groups(pvi_work *work) {
     pvi_plan groups = *work->plan;
-    const int count = GROUP_BITS / groups.rule.from.bits;
+    const int count = GROUP_BITS / groups.conv.from.bits;
     groups.extent[0] /= count;
     for (int role = PVI_DST; role <= PVI_SRC; role++) {
         groups.operand[role].format.bits = (uint8_t)(groups.operand[role].format.bits * count);
@@ -113,16 +113,16 @@ static bool has_byte_rows(const pvi_plan *plan, int role) {
 static bool is_packed_copy(const pvi_plan *plan) {
     const pvi_format format = plan->operand[PVI_DST].format;
     return pvi_plan_moves_bits(plan) && !pvi_is_lane_format(format) &&
-           format.bits == plan->rule.to.bits && format.bits == plan->operand[PVI_SRC].format.bits &&
+           format.bits == plan->conv.to.bits && format.bits == plan->operand[PVI_SRC].format.bits &&
            has_byte_rows(plan, PVI_DST) && has_byte_rows(plan, PVI_SRC);
 }
 
 __attribute__((noinline)) static void copy_as_bytes(const pvi_plan *plan) {
     pvi_plan bytes = *plan;
-    bytes.extent[0] = plan->extent[0] * plan->rule.to.bits / 8;
-    bytes.rule.from = bytes.rule.to = pvi_format_of(PV_U8);
+    bytes.extent[0] = plan->extent[0] * plan->conv.to.bits / 8;
+    bytes.conv.from = bytes.conv.to = pvi_format_of(PV_U8);
     for (int role = PVI_DST; role <= PVI_SRC; role++) {
-        bytes.operand[role].format = bytes.rule.to;
+        bytes.operand[role].format = bytes.conv.to;
         bytes.operand[role].step[0] = 8;
     }
     pvi_plan_simplify(&bytes);

@@ -13,7 +13,7 @@ enum {
 
 typedef struct pvi_scale_writer {
     const pvi_plan *plan;
-    const pvi_scale_rule *rule;
+    const pvi_scale_config *config;
     double global_scale;
     pvi_chain scale_encoder;
     pvi_chain scale_decoder;
@@ -25,7 +25,7 @@ typedef struct pvi_scale_writer {
 
 /* The grid, and the boxes below, count blocks and not components. */
 void pvi_scale_writer_init(pvi_scale_writer *writer, const pvi_plan *plan,
-                           const pvi_scale_rule *rule, const pvi_grid *grid);
+                           const pvi_scale_config *config, const pvi_grid *grid);
 
 void pvi_write_scales(pvi_scale_writer *writer, const pvi_box *blocks, pvi_reach reach);
 

@@ -9,13 +9,13 @@
 
 typedef struct scale_work {
     pvi_work work;
-    const pvi_scale_rule *rule;
+    const pvi_scale_config *config;
     pvi_box blocks; /* all of them */
 } scale_work;
 
-static void run_here(const pvi_plan *plan, const pvi_scale_rule *rule, pvi_job_size size) {
-    if (!pvi_run_cells(plan, rule, size)) {
-        pvi_reference_scales(plan, rule);
+static void run_here(const pvi_plan *plan, const pvi_scale_config *config, pvi_job_size size) {
+    if (!pvi_run_cells(plan, config, size)) {
+        pvi_reference_scales(plan, config);
         if (pvi_plan_has(plan, PVI_DST)) {
             pvi_reference_run(plan);
         }
@@ -32,7 +32,7 @@ static void run_blocks(void *context, int64_t number) {
     pvi_grid_box(&job->work.parts, job->blocks.extent, number, &blocks);
     pvi_region_of_blocks(&region, job->work.plan, &blocks);
     pvi_plan_of_box(&part, job->work.plan, &region);
-    run_here(&part, job->rule, job->work.size);
+    run_here(&part, job->config, job->work.size);
 }
 
 /* The parts count blocks. */
@@ -78,12 +78,12 @@ static void measure_part(void *context, int64_t number) {
     shared_reach *shared = context;
     const scale_work *job = shared->job;
     const pvi_plan *plan = job->work.plan;
-    const pvi_real_kernels *kernels = &pvi_kernels_current()->real[job->rule->wide];
+    const pvi_real_kernels *kernels = &pvi_kernels_current()->real[job->config->in_f64];
     const int64_t block_count = pvi_box_count(&job->blocks, plan->rank);
     pvi_box region;
     pvi_cell_reach reach;
     pvi_grid_box(&job->work.parts, plan->extent, number, &region);
-    const bool measured = pvi_measure_region(&reach, plan, job->rule, job->work.size, &region);
+    const bool measured = pvi_measure_region(&reach, plan, job->config, job->work.size, &region);
 
     pthread_mutex_lock(&shared->lock);
     shared->failed |= !measured;
@@ -98,8 +98,8 @@ __attribute__((noinline)) static void write_all(const scale_work *job, pvi_cell_
     pvi_grid one_cell;
     pvi_scale_writer writer;
     pvi_block_grid_init(&one_cell, job->work.plan, INT64_MAX, PVI_MAX_BLOCKS);
-    pvi_scale_writer_init(&writer, job->work.plan, job->rule, &one_cell);
-    pvi_write_scales(&writer, &job->blocks, pvi_reach_at(reach, job->rule, 0));
+    pvi_scale_writer_init(&writer, job->work.plan, job->config, &one_cell);
+    pvi_write_scales(&writer, &job->blocks, pvi_reach_at(reach, job->config, 0));
 }
 
 /* Returns false, with nothing done, if there are too many blocks. */
@@ -119,39 +119,39 @@ __attribute__((noinline)) static bool share_components(scale_work *job) {
 
 /* ---- Choosing ---- */
 
-static void begin(scale_work *job, const pvi_plan *plan, const pvi_scale_rule *rule) {
+static void begin(scale_work *job, const pvi_plan *plan, const pvi_scale_config *config) {
     pvi_work_measure(&job->work, plan);
-    job->rule = rule;
+    job->config = config;
     pvi_all_blocks(&job->blocks, plan);
 }
 
-static void write_scales_only(const pvi_plan *whole, const pvi_scale_rule *rule) {
+static void write_scales_only(const pvi_plan *whole, const pvi_scale_config *config) {
     pvi_plan plan = *whole;
     plan.roles &= ~(1U << PVI_DST | (uint32_t)plan.low_is_dst << PVI_LOW);
     plan.low_is_dst = false;
     pvi_plan_simplify(&plan);
     scale_work job;
-    begin(&job, &plan, rule);
+    begin(&job, &plan, config);
     if (job.work.threads == 1 || (!share_blocks(&job) && !share_components(&job))) {
-        run_here(&plan, rule, job.work.size);
+        run_here(&plan, config, job.work.size);
     }
 }
 
-static bool run_in_one_pass(const pvi_plan *plan, const pvi_scale_rule *rule) {
+static bool run_in_one_pass(const pvi_plan *plan, const pvi_scale_config *config) {
     scale_work job;
-    begin(&job, plan, rule);
+    begin(&job, plan, config);
     if (job.work.threads > 1) {
         return share_blocks(&job);
     }
-    run_here(plan, rule, job.work.size);
+    run_here(plan, config, job.work.size);
     return true;
 }
 
-void pvi_cpu_scales(const pvi_plan *plan, const pvi_scale_rule *rule) {
+void pvi_cpu_scales(const pvi_plan *plan, const pvi_scale_config *config) {
     if (!pvi_plan_has(plan, PVI_DST)) {
-        write_scales_only(plan, rule);
-    } else if (!pvi_cells_are_small(plan) || !run_in_one_pass(plan, rule)) {
-        write_scales_only(plan, rule);
+        write_scales_only(plan, config);
+    } else if (!pvi_cells_are_small(plan) || !run_in_one_pass(plan, config)) {
+        write_scales_only(plan, config);
         pvi_cpu_run(plan);
     }
 }

@@ -14,8 +14,8 @@ enum {
 
 void pvi_work_measure(pvi_work *work, const pvi_plan *plan) {
     const int64_t count = pvi_plan_count(plan);
-    const int bits = (pvi_plan_has(plan, PVI_SRC) ? plan->rule.from.bits : 0) +
-                     (pvi_plan_has(plan, PVI_DST) ? plan->rule.to.bits : 0);
+    const int bits = (pvi_plan_has(plan, PVI_SRC) ? plan->conv.from.bits : 0) +
+                     (pvi_plan_has(plan, PVI_DST) ? plan->conv.to.bits : 0);
     const int64_t bytes = pvi_min(count / 8, INT64_MAX / 128) * bits;
     work->plan = plan;
     work->threads = pvi_thread_count(plan->threads, bytes);

@@ -1,12 +1,12 @@
 if(NOT PITCHVIEW_HAVE_CUDA)
-  target_sources(pitchview_gpu PRIVATE cuda/absent.c)
+  target_sources(pitchview_gpu PRIVATE cuda/runtime/absent.c)
   return()
 endif()
 
 target_sources(pitchview_gpu PRIVATE
-  cuda/runtime_device.c
-  cuda/runtime_memory.c
-  cuda/runtime_stream.c
+  cuda/runtime/device.c
+  cuda/runtime/memory.c
+  cuda/runtime/stream.c
 )
 target_include_directories(pitchview_gpu SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 # The static runtime loads the driver on first use, so the library loads where there is none.

@@ -1,6 +1,6 @@
 /* Buffers: allocating, pinning and releasing memory in any space. */
-#include "memory/admit.h"
-#include "memory/guard.h"
+#include "memory/device_guard.h"
+#include "memory/labels.h"
 #include "view/check.h"
 
 #include <pitchview/buffer.h>
@@ -114,10 +114,10 @@ static pv_status acquire(record *owned, int64_t bytes, pv_stream stream) {
     if (owned->space == PV_PINNED) {
         return acquire_here(owned, bytes, stream);
     }
-    pvi_guard guard;
-    PVI_TRY(pvi_guard_enter(&guard, owned->device));
+    pvi_device_guard guard;
+    PVI_TRY(pvi_device_guard_enter(&guard, owned->device));
     const pv_status acquired = acquire_here(owned, bytes, stream);
-    const pv_status status = pvi_guard_leave(&guard, acquired);
+    const pv_status status = pvi_device_guard_leave(&guard, acquired);
     if (status != PV_OK && acquired == PV_OK) {
         (void)pvi_cuda_free(owned->base, owned->space);
     }
@@ -243,9 +243,10 @@ pv_status pv_free_async(pv_buffer *buffer, pv_stream stream) {
         return disown(buffer, PV_OK);
     }
     if (owned.origin == STREAM_ORDERED) {
-        pvi_guard guard;
-        PVI_TRY(pvi_guard_enter(&guard, owned.device));
-        return pvi_guard_leave(&guard, disown(buffer, pvi_cuda_free_async(owned.base, stream)));
+        pvi_device_guard guard;
+        PVI_TRY(pvi_device_guard_enter(&guard, owned.device));
+        return pvi_device_guard_leave(&guard,
+                                      disown(buffer, pvi_cuda_free_async(owned.base, stream)));
     }
     /* No call leaves work on pageable memory behind, so that needs no CUDA in the default case. */
     if (owned.space != PV_HOST || stream) {

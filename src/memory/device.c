@@ -1,5 +1,5 @@
 /* The public calls on GPUs, streams and events. */
-#include "memory/guard.h"
+#include "memory/device_guard.h"
 
 int32_t pv_device_count(void) {
     return pvi_cuda_device_count();
@@ -14,9 +14,9 @@ pv_status pv_device_describe(pv_device_info *info, int32_t device) {
 pv_status pv_stream_create(pv_stream *stream, int32_t device) {
     PVI_TRY(pvi_require(stream, "stream"));
     *stream = NULL;
-    pvi_guard guard;
-    PVI_TRY(pvi_guard_enter(&guard, device));
-    const pv_status status = pvi_guard_leave(&guard, pvi_cuda_stream_create(stream));
+    pvi_device_guard guard;
+    PVI_TRY(pvi_device_guard_enter(&guard, device));
+    const pv_status status = pvi_device_guard_leave(&guard, pvi_cuda_stream_create(stream));
     if (status != PV_OK) {
         (void)pv_stream_destroy(*stream);
         *stream = NULL;
@@ -40,9 +40,9 @@ pv_status pv_stream_wait(pv_stream stream, pv_event event) {
 pv_status pv_event_create(pv_event *event, int32_t device) {
     PVI_TRY(pvi_require(event, "event"));
     *event = NULL;
-    pvi_guard guard;
-    PVI_TRY(pvi_guard_enter(&guard, device));
-    const pv_status status = pvi_guard_leave(&guard, pvi_cuda_event_create(event, true));
+    pvi_device_guard guard;
+    PVI_TRY(pvi_device_guard_enter(&guard, device));
+    const pv_status status = pvi_device_guard_leave(&guard, pvi_cuda_event_create(event, true));
     if (status != PV_OK) {
         (void)pv_event_destroy(*event);
         *event = NULL;

@@ -1,6 +1,6 @@
 #include "memory/scratch.h"
 
-#include "memory/limit.h"
+#include "memory/staging_limit.h"
 
 #include <pthread.h>
 
@@ -9,8 +9,8 @@
 static pv_status find_pool(pvi_cuda_pool *pool, int32_t device) {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static pvi_cuda_pool pools[PVI_MAX_DEVICES];
-    pvi_limit limit;
-    PVI_TRY(pvi_limit_get(&limit));
+    pvi_staging_limit limit;
+    PVI_TRY(pvi_staging_limit_get(&limit));
     (void)pthread_mutex_lock(&lock);
     const pv_status status =
         pools[device]
@@ -22,39 +22,40 @@ static pv_status find_pool(pvi_cuda_pool *pool, int32_t device) {
 }
 
 /* Freeing such memory waits for the stream, which would break a capture. */
-static pv_status alloc_without_pool(void **memory, int64_t bytes, const pvi_task *task) {
+static pv_status alloc_without_pool(void **memory, int64_t bytes, int32_t device,
+                                    pv_stream stream) {
     bool capturing;
-    PVI_TRY(pvi_cuda_is_capturing(task->stream, &capturing));
+    PVI_TRY(pvi_cuda_is_capturing(stream, &capturing));
     if (capturing) {
         return PVI_FAIL(PV_ERR_UNSUPPORTED,
                         "the stream is capturing a graph, which cannot hold this call: it needs "
                         "scratch memory, and GPU %d has no memory pools",
-                        task->device);
+                        device);
     }
     return pvi_cuda_alloc(memory, PV_DEVICE, bytes);
 }
 
-pv_status pvi_scratch_alloc(uint8_t **scratch, int64_t bytes, const pvi_task *task) {
+pv_status pvi_scratch_alloc(uint8_t **scratch, int64_t bytes, int32_t device, pv_stream stream) {
     void *memory = NULL;
-    if (pvi_cuda_has_pools(task->device)) {
+    if (pvi_cuda_has_pools(device)) {
         pvi_cuda_pool pool;
-        PVI_TRY(find_pool(&pool, task->device));
-        PVI_TRY(pvi_cuda_alloc_async(&memory, bytes, pool, task->stream));
+        PVI_TRY(find_pool(&pool, device));
+        PVI_TRY(pvi_cuda_alloc_async(&memory, bytes, pool, stream));
     } else {
-        PVI_TRY(alloc_without_pool(&memory, bytes, task));
+        PVI_TRY(alloc_without_pool(&memory, bytes, device, stream));
     }
     *scratch = memory;
     return PV_OK;
 }
 
-pv_status pvi_scratch_free(uint8_t *scratch, const pvi_task *task, pv_status status) {
-    if (pvi_cuda_has_pools(task->device)) {
-        const pv_status queued = pvi_cuda_free_async(scratch, task->stream);
+pv_status pvi_scratch_free(uint8_t *scratch, int32_t device, pv_stream stream, pv_status status) {
+    if (pvi_cuda_has_pools(device)) {
+        const pv_status queued = pvi_cuda_free_async(scratch, stream);
         if (queued == PV_OK) {
             return status;
         }
         status = pvi_first_failure(status, queued);
     }
-    status = pvi_first_failure(status, pvi_cuda_stream_sync(task->stream));
+    status = pvi_first_failure(status, pvi_cuda_stream_sync(stream));
     return pvi_first_failure(status, pvi_cuda_free(scratch, PV_DEVICE));
 }

@@ -3,12 +3,12 @@
 #ifndef PVI_MEMORY_SCRATCH_H
 #define PVI_MEMORY_SCRATCH_H
 
-#include "memory/task.h"
+#include "memory/device_guard.h"
 
 /* On success, pvi_scratch_free() must follow. */
-pv_status pvi_scratch_alloc(uint8_t **scratch, int64_t bytes, const pvi_task *task);
+pv_status pvi_scratch_alloc(uint8_t **scratch, int64_t bytes, int32_t device, pv_stream stream);
 
 /* Passes on the status of the work in between. */
-pv_status pvi_scratch_free(uint8_t *scratch, const pvi_task *task, pv_status status);
+pv_status pvi_scratch_free(uint8_t *scratch, int32_t device, pv_stream stream, pv_status status);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef PVI_OPS_CALL_H
 #define PVI_OPS_CALL_H
 
-#include "memory/job.h"
+#include "exec/job.h"
 #include "view/check.h"
 
 #include <stddef.h>
@@ -45,7 +45,7 @@ pv_status pvi_call_check_operands(pvi_call *call);
 /* ---- rule.c ---- */
 
 /* Checks the options against the types, and sets the plan's rule and levels. */
-pv_status pvi_call_make_rule(const pvi_call *call, pvi_plan *plan);
+pv_status pvi_call_make_conversion(const pvi_call *call, pvi_job *job);
 
 /* ---- job.c ---- */
 

@@ -159,7 +159,7 @@ static pv_status check_blocks(const camera_call *camera) {
 }
 
 /* Checks the options and sets the rule, as for an array of whole codes in the pixels' shape. */
-static pv_status make_rule(camera_call *camera, const pv_options *opt, pvi_plan *plan) {
+static pv_status make_conversion(camera_call *camera, const pv_options *opt, pvi_job *job) {
     pvi_call *call = &camera->call;
     PVI_TRY(pvi_call_begin(call, camera->packs ? "pv_camera_pack" : "pv_camera_unpack",
                            choose_op(camera, opt), opt));
@@ -173,7 +173,7 @@ static pv_status make_rule(camera_call *camera, const pv_options *opt, pvi_plan 
     call->target = camera->packs ? codes.dtype : camera->pixels->dtype;
     pv_status status = pvi_call_check_operands(call);
     if (status == PV_OK) {
-        status = pvi_call_make_rule(call, plan);
+        status = pvi_call_make_conversion(call, job);
     }
     call->src = camera->packs ? camera->pixels : &camera->rows;
     call->dst = camera->packs ? &camera->rows : camera->pixels;
@@ -253,7 +253,7 @@ static pv_status make_job(const camera_call *camera, pvi_job *job) {
     PVI_TRY(check_apart(&camera->call, job));
     /* When packing, the plan began over the bytes, but the index counts pixels. */
     plan->extent[0] = camera->width;
-    pvi_plan_add_index(plan);
+    pvi_plan_add_ordinal(plan);
     split_rows(plan, camera->width, camera->layout->group_pixels);
     place_pieces(camera, job);
     return PV_OK;
@@ -279,7 +279,7 @@ __attribute__((noinline)) static pv_status run(camera_call *camera, const pv_vie
     PVI_TRY(find_layout(&camera->layout, packing));
     PVI_TRY(check_frame(camera->pixels, bytes));
     PVI_TRY(find_rows(camera, bytes));
-    PVI_TRY(make_rule(camera, opt, &job.plan));
+    PVI_TRY(make_conversion(camera, opt, &job));
     PVI_TRY(measure_arrays(camera));
     if (pvi_call_is_empty(&camera->call)) {
         return PV_OK;

@@ -18,7 +18,7 @@ __attribute__((noinline)) static pv_status prepare(pvi_job *job, pv_op op, const
     if (opt && (opt->low_bits || opt->clipped || call.given != 0)) {
         PVI_TRY(pvi_call_check_operands(&call));
     }
-    PVI_TRY(pvi_call_make_rule(&call, &job->plan));
+    PVI_TRY(pvi_call_make_conversion(&call, job));
     job->plan.roles = 0;
     return pvi_call_is_empty(&call) ? PV_OK : pvi_call_make_job(&call, job);
 }
@@ -87,17 +87,17 @@ __attribute__((noinline)) static pv_status fill(const pv_view *dst, double value
                                                 pv_stream stream) {
     pvi_call call;
     pvi_job job;
-    pvi_rule *rule = &job.plan.rule;
+    pvi_conversion *conv = &job.plan.conv;
     PVI_TRY(pvi_call_begin(&call, "pv_fill", PV_OP_CONVERT, NULL));
     call.dst = dst;
     PVI_TRY(pvi_call_check_arrays(&call, true, false));
     if (pvi_call_is_empty(&call)) {
         return PV_OK;
     }
-    PVI_TRY(pvi_call_make_rule(&call, &job.plan));
-    rule->fill[0] = pvi_encode(rule, value, 0).code;
-    rule->fill[1] = pv_dtype_is_complex(dst->dtype) ? pvi_encode(rule, 0, 0).code : rule->fill[0];
-    rule->action = PVI_FILL;
+    PVI_TRY(pvi_call_make_conversion(&call, &job));
+    conv->fill[0] = pvi_encode(conv, value, 0).code;
+    conv->fill[1] = pv_dtype_is_complex(dst->dtype) ? pvi_encode(conv, 0, 0).code : conv->fill[0];
+    conv->action = PVI_FILL;
     PVI_TRY(pvi_call_make_job(&call, &job));
     return pvi_job_run(&job, stream);
 }

@@ -65,10 +65,10 @@ static pv_status add_operands(const pvi_call *call, pvi_job *job) {
         plan->low_is_dst = true;
         plan->dst_shift = plan->operand[PVI_LOW].format.bits;
     }
-    pvi_plan_add_index(plan);
+    pvi_plan_add_ordinal(plan);
     for (int which = 0; call->given >> which != 0; which++) {
         const pv_param *param = pvi_call_param(call, which);
-        if (plan->rule.has[which] && param->kind == PV_PARAM_VIEW) {
+        if (plan->conv.has[which] && param->kind == PV_PARAM_VIEW) {
             PVI_TRY(check_addressable(param->view, pvi_param_names[which], job->device));
             job->view[PVI_FIRST_PARAM + which] = param->view;
             pvi_plan_add_param(plan, which, param, shape);
@@ -111,7 +111,7 @@ static inline pv_status check_pair(const pvi_call *call, pvi_job *job, int first
 
 static pv_status check_overlap(const pvi_call *call, pvi_job *job) {
     job->overlaps = false;
-    const uint32_t arrays = job->plan.roles & ~(1U << PVI_INDEX);
+    const uint32_t arrays = job->plan.roles & ~(1U << PVI_ORDINAL);
     if (arrays == (1U << PVI_DST | 1U << PVI_SRC)) {
         return check_pair(call, job, PVI_DST, PVI_SRC);
     }

@@ -62,25 +62,25 @@ static pv_status check_outputs(const pvi_call *call) {
     return PV_OK;
 }
 
-static pv_status set_target_range(pvi_scale_rule *scales, const pvi_plan *plan) {
-    const pvi_rule *rule = &plan->rule;
-    const bool to_whole = rule->to.family <= PVI_SIGNED && rule->level_count == 0;
+static pv_status set_target_range(pvi_scale_config *scales, const pvi_plan *plan) {
+    const pvi_conversion *conv = &plan->conv;
+    const bool to_whole = conv->to.family <= PVI_SIGNED && conv->level_count == 0;
     if (scales->method == PV_METHOD_MINMAX && !to_whole) {
         return PVI_FAIL(PV_ERR_TYPE, "PV_METHOD_MINMAX needs an integer target, and neither i1 nor "
                                      "levels; use PV_METHOD_ABSMAX");
     }
     double qmax;
-    if (rule->level_count) {
-        qmax = fmaxf(-plan->levels.value[0], plan->levels.value[rule->level_count - 1]);
-    } else if (pvi_is_float(rule->to)) {
-        qmax = pvi_float_max(rule->to);
+    if (conv->level_count) {
+        qmax = fmaxf(-plan->levels->value[0], plan->levels->value[conv->level_count - 1]);
+    } else if (pvi_is_float(conv->to)) {
+        qmax = pvi_float_max(conv->to);
     } else {
-        qmax = (double)pvi_integer_max(rule->to);
+        qmax = (double)pvi_integer_max(conv->to);
         /* Negated as an integer, since GCC turns 0 - (double)0 into -0. */
-        const uint64_t magnitude = pvi_integer_min_magnitude(rule->to, rule->symmetric);
-        scales->qmin = pvi_step(rule, (double)(int64_t)(0 - magnitude));
+        const uint64_t magnitude = pvi_integer_min_magnitude(conv->to, conv->symmetric);
+        scales->qmin = pvi_round_step(conv, (double)(int64_t)(0 - magnitude));
     }
-    scales->qmax = pvi_step(rule, pvi_step(rule, qmax) - rule->number[PVI_ZERO_POINT]);
+    scales->qmax = pvi_round_step(conv, pvi_round_step(conv, qmax) - conv->number[PVI_ZERO_POINT]);
     if (!(scales->qmax >= FLT_MIN) || isinf(scales->qmax)) {
         return PVI_FAIL(PV_ERR_ARGUMENT,
                         "the target's largest value, less the zero point, is %g; it must be "
@@ -88,24 +88,24 @@ static pv_status set_target_range(pvi_scale_rule *scales, const pvi_plan *plan) 
                         scales->qmax);
     }
     /* The exponent that PV_METHOD_MX negates must be that of a normal double. */
-    if (scales->method == PV_METHOD_MX && rule->to.bits == 64 && pvi_is_float(rule->to)) {
+    if (scales->method == PV_METHOD_MX && conv->to.bits == 64 && pvi_is_float(conv->to)) {
         return PVI_FAIL(PV_ERR_TYPE, "PV_METHOD_MX needs a target narrower than f64");
     }
     return PV_OK;
 }
 
-static void set_scale_format(pvi_scale_rule *scales, pv_dtype dtype) {
+static void set_scale_format(pvi_scale_config *scales, pv_dtype dtype) {
     scales->scale_format = pvi_format_of(dtype);
-    const pvi_format limits =
-        pv_dtype_bits(dtype) == 64 && !scales->wide ? pvi_format_of(PV_F32) : scales->scale_format;
+    const pvi_format limits = pv_dtype_bits(dtype) == 64 && !scales->in_f64 ? pvi_format_of(PV_F32)
+                                                                            : scales->scale_format;
     scales->smallest = pvi_float_decode(limits, limits.family == PVI_FLOAT_POWER ? 0 : 1);
     scales->largest = pvi_float_max(limits);
 }
 
-static pv_status make_scale_rule(const pvi_call *call, const pvi_plan *plan, pv_method method,
-                                 pvi_scale_rule *scales) {
+static pv_status make_scale_config(const pvi_call *call, const pvi_plan *plan, pv_method method,
+                                   pvi_scale_config *scales) {
     const pv_options *opt = call->opt;
-    *scales = (pvi_scale_rule){.method = method, .wide = plan->rule.wide, .headroom = 1};
+    *scales = (pvi_scale_config){.method = method, .in_f64 = plan->conv.in_f64, .headroom = 1};
     PVI_TRY(set_target_range(scales, plan));
     set_scale_format(scales, opt->scale.view->dtype);
     if (opt->global_scale.kind == PV_PARAM_VALUE && opt->global_scale.value < 0) {
@@ -118,8 +118,8 @@ static pv_status make_scale_rule(const pvi_call *call, const pvi_plan *plan, pv_
     const pvi_format zero = scales->zero_format = pvi_format_of(opt->zero_point.view->dtype);
     const bool holds_zero = zero.family != PVI_SIGN && zero.family != PVI_FLOAT_POWER;
     const bool holds_range = pvi_is_float(zero) || method != PV_METHOD_MINMAX ||
-                             (pvi_integer_max(zero) >= pvi_integer_max(plan->rule.to) &&
-                              (zero.family == PVI_SIGNED || plan->rule.to.family == PVI_UNSIGNED));
+                             (pvi_integer_max(zero) >= pvi_integer_max(plan->conv.to) &&
+                              (zero.family == PVI_SIGNED || plan->conv.to.family == PVI_UNSIGNED));
     if (!holds_zero || !holds_range) {
         char type[PV_DTYPE_NAME_SIZE];
         return PVI_FAIL(PV_ERR_TYPE,
@@ -130,54 +130,55 @@ static pv_status make_scale_rule(const pvi_call *call, const pvi_plan *plan, pv_
     return PV_OK;
 }
 
-static pvi_scale_rule global_scale_rule(pvi_scale_rule scales, pv_dtype dtype) {
+static pvi_scale_config global_scale_config(pvi_scale_config scales, pv_dtype dtype) {
     scales.headroom = scales.largest;
     scales.zero_format.bits = 0;
     set_scale_format(&scales, dtype);
     /* Its product with the smallest block scale should not vanish. */
-    scales.smallest = fmax(scales.smallest, scales.wide ? DBL_MIN : FLT_MIN);
+    scales.smallest = fmax(scales.smallest, scales.in_f64 ? DBL_MIN : FLT_MIN);
     return scales;
 }
 
 /* Turns the job into one that writes the global scale as if it were the scale of a single block. */
-static void aim_at_global_scale(pvi_job *job, pvi_scale_rule *scales) {
+static void aim_at_global_scale(pvi_job *job, pvi_scale_config *scales) {
     enum {
         GLOBAL = PVI_FIRST_PARAM + PVI_GLOBAL_SCALE
     };
     pvi_plan *plan = &job->plan;
     plan->operand[PVI_SCALE_ROLE] = plan->operand[GLOBAL];
     job->view[PVI_SCALE_ROLE] = job->view[GLOBAL];
-    plan->roles &= 1U << PVI_SRC | 1U << PVI_INDEX | 1U << PVI_SCALE_ROLE;
+    plan->roles &= 1U << PVI_SRC | 1U << PVI_ORDINAL | 1U << PVI_SCALE_ROLE;
     for (int role = 0; role < PVI_ROLE_COUNT; role++) {
         job->view[role] = pvi_plan_has(plan, role) ? job->view[role] : NULL;
     }
-    plan->rule.has[PVI_GLOBAL_SCALE] = false;
+    plan->conv.has[PVI_GLOBAL_SCALE] = false;
     plan->low_is_dst = false;
     plan->clipped = NULL;
     job->clipped = NULL;
     job->overlaps = false;
     pvi_plan_simplify(plan);
 
-    *scales = global_scale_rule(*scales, job->view[PVI_SCALE_ROLE]->dtype);
+    *scales = global_scale_config(*scales, job->view[PVI_SCALE_ROLE]->dtype);
 }
 
 static pv_status run_global_scale(const pvi_job *whole, pv_stream stream) {
     pvi_job job = *whole;
-    pvi_scale_rule scales = *whole->scales;
+    pvi_scale_config scales = *whole->scales;
     job.scales = &scales;
     aim_at_global_scale(&job, &scales);
     return pvi_job_run(&job, stream);
 }
 
 /* With no elements, an axis of one entry still gets the scale of an empty block. */
-static pv_status fill_empty(const pvi_call *call, const pvi_scale_rule *scales, pv_stream stream) {
+static pv_status fill_empty(const pvi_call *call, const pvi_scale_config *scales,
+                            pv_stream stream) {
     const double zero_point = scales->method == PV_METHOD_MINMAX ? scales->qmin : 0;
     for (int which = 0; which < PVI_PARAM_COUNT; which++) {
         if (call->written >> which & 1) {
             const pv_view *view = pvi_call_param(call, which)->view;
-            const pvi_scale_rule rule =
-                which == PVI_GLOBAL_SCALE ? global_scale_rule(*scales, view->dtype) : *scales;
-            PVI_TRY(pv_fill(view, which == PVI_ZERO_POINT ? zero_point : rule.smallest, stream));
+            const pvi_scale_config config =
+                which == PVI_GLOBAL_SCALE ? global_scale_config(*scales, view->dtype) : *scales;
+            PVI_TRY(pv_fill(view, which == PVI_ZERO_POINT ? zero_point : config.smallest, stream));
         }
     }
     return PV_OK;
@@ -186,13 +187,13 @@ static pv_status fill_empty(const pvi_call *call, const pvi_scale_rule *scales, 
 /* Not inlined: see base/fpenv.h. */
 __attribute__((noinline)) static pv_status run(pvi_call *call, pv_method method, pv_stream stream) {
     pvi_job job;
-    pvi_scale_rule scales;
+    pvi_scale_config scales;
     PVI_TRY(check_request(call, method));
     PVI_TRY(pvi_call_check_arrays(call, call->dst != NULL, true));
     PVI_TRY(pvi_call_check_operands(call));
     PVI_TRY(check_outputs(call));
-    PVI_TRY(pvi_call_make_rule(call, &job.plan));
-    PVI_TRY(make_scale_rule(call, &job.plan, method, &scales));
+    PVI_TRY(pvi_call_make_conversion(call, &job));
+    PVI_TRY(make_scale_config(call, &job.plan, method, &scales));
     if (pvi_call_is_empty(call)) {
         return fill_empty(call, &scales, stream);
     }

@@ -4,6 +4,6 @@ target_sources(pitchview_core PRIVATE
   ops/job.c
   ops/operands.c
   ops/options.c
-  ops/rule.c
+  ops/conversion.c
   ops/scales.c
 )

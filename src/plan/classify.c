@@ -17,7 +17,7 @@ int pvi_plan_fastest_axis(const pvi_plan *plan, int role, int first_axis) {
 }
 
 bool pvi_plan_moves_bits(const pvi_plan *plan) {
-    return plan->rule.action == PVI_KEEP_BITS && plan->roles == (1U << PVI_DST | 1U << PVI_SRC) &&
+    return plan->conv.action == PVI_KEEP_BITS && plan->roles == (1U << PVI_DST | 1U << PVI_SRC) &&
            plan->operand[PVI_SRC].format.big_endian == plan->operand[PVI_DST].format.big_endian;
 }
 

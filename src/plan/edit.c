@@ -82,7 +82,8 @@ void pvi_plan_redirect(pvi_plan *plan, int role, void *buffer, pvi_plan *copy) {
         .rank = plan->rank,
         .roles = 1U << PVI_DST | 1U << PVI_SRC,
         .threads = plan->threads,
-        .rule = {.from = old.format, .to = old.format, .action = PVI_KEEP_BITS},
+        .levels = plan->levels,
+        .conv = {.from = old.format, .to = old.format, .action = PVI_KEEP_BITS},
     };
     copy->operand[PVI_DST] = written ? old : *operand;
     copy->operand[PVI_SRC] = written ? *operand : old;

@@ -23,15 +23,15 @@ PVI_INLINE void pvi_operand_store(const pvi_plan *plan, int role, const int64_t 
 PVI_INLINE double pvi_param_at(const pvi_plan *plan, int param, const int64_t *index) {
     const int role = PVI_FIRST_PARAM + param;
     if (!pvi_plan_has(plan, role)) {
-        return plan->rule.number[param];
+        return plan->conv.number[param];
     }
     return pvi_decode(plan->operand[role].format, pvi_operand_load(plan, role, index),
-                      plan->rule.wide);
+                      plan->conv.in_f64);
 }
 
-PVI_INLINE uint64_t pvi_index_at(const pvi_plan *plan, const int64_t *index) {
-    return pvi_plan_has(plan, PVI_INDEX)
-               ? (uint64_t)pvi_operand_bit(&plan->operand[PVI_INDEX], plan->rank, index)
+PVI_INLINE uint64_t pvi_ordinal_at(const pvi_plan *plan, const int64_t *index) {
+    return pvi_plan_has(plan, PVI_ORDINAL)
+               ? (uint64_t)pvi_operand_bit(&plan->operand[PVI_ORDINAL], plan->rank, index)
                : 0;
 }
 
@@ -44,16 +44,18 @@ PVI_INLINE uint64_t pvi_source_at(const pvi_plan *plan, const int64_t *index) {
     return code << plan->operand[PVI_LOW].format.bits | pvi_operand_load(plan, PVI_LOW, index);
 }
 
-/* Returns whether the component was clipped. */
-PVI_INLINE bool pvi_convert_at(const pvi_plan *plan, const int64_t *index) {
+/* Converts one component, and returns whether it was clipped. `levels` is the plan's table, at an
+ * address that the caller can read: a GPU has its own copy. */
+PVI_INLINE bool pvi_convert_at(const pvi_plan *plan, const pvi_levels *levels,
+                               const int64_t *index) {
     pvi_inputs in;
     for (int param = 0; param < PVI_PARAM_COUNT; param++) {
         in.param[param] = pvi_param_at(plan, param, index);
     }
-    in.index = pvi_index_at(plan, index);
-    in.level_values = plan->levels.value;
-    in.level_codes = plan->levels.code;
-    const pvi_coded coded = pvi_apply(&plan->rule, &in, pvi_source_at(plan, index));
+    in.index = pvi_ordinal_at(plan, index);
+    in.level_values = levels->value;
+    in.level_codes = levels->code;
+    const pvi_coded coded = pvi_apply(&plan->conv, &in, pvi_source_at(plan, index));
     pvi_operand_store(plan, PVI_DST, index, coded.code >> plan->dst_shift);
     if (plan->low_is_dst) {
         pvi_operand_store(plan, PVI_LOW, index, coded.code);

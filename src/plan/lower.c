@@ -54,15 +54,15 @@ void pvi_plan_add_param(pvi_plan *plan, int param, const pv_param *given, const 
     }
 }
 
-void pvi_plan_add_index(pvi_plan *plan) {
-    const pvi_rule *rule = &plan->rule;
-    const bool whole = rule->rounding == PV_ROUND_STOCHASTIC;
-    if (!whole && !rule->conjugate &&
-        (rule->action != PVI_FILL || rule->fill[0] == rule->fill[1])) {
+void pvi_plan_add_ordinal(pvi_plan *plan) {
+    const pvi_conversion *conv = &plan->conv;
+    const bool whole = conv->rounding == PV_ROUND_STOCHASTIC;
+    if (!whole && !conv->conjugate &&
+        (conv->action != PVI_FILL || conv->fill[0] == conv->fill[1])) {
         return;
     }
-    pvi_operand *index = &plan->operand[PVI_INDEX];
-    plan->roles |= 1U << PVI_INDEX;
+    pvi_operand *index = &plan->operand[PVI_ORDINAL];
+    plan->roles |= 1U << PVI_ORDINAL;
     index->data = NULL;
     index->start = 0;
     index->format = (pvi_format){0};

@@ -3,7 +3,7 @@
 #ifndef PVI_PLAN_PLAN_H
 #define PVI_PLAN_PLAN_H
 
-#include "codec/rule.h"
+#include "codec/conversion.h"
 
 #include <pitchview/convert.h>
 
@@ -13,10 +13,11 @@ enum {
 };
 
 enum pvi_role {
-    PVI_DST,   /* absent while scales are computed */
-    PVI_SRC,   /* absent in a fill */
-    PVI_LOW,   /* the low piece of each code of one side */
-    PVI_INDEX, /* no memory: its position is pvi_inputs.index, or just its parity if that will do */
+    PVI_DST,     /* absent while scales are computed */
+    PVI_SRC,     /* absent in a fill */
+    PVI_LOW,     /* the low piece of each code of one side */
+    PVI_ORDINAL, /* no memory: its position is pvi_inputs.index, or just its parity if that will do
+                  */
     PVI_FIRST_PARAM, /* plus a pvi_param: present if that parameter is a view */
     PVI_ROLE_COUNT = PVI_FIRST_PARAM + PVI_PARAM_COUNT
 };
@@ -46,9 +47,9 @@ typedef struct pvi_plan {
     int32_t threads;   /* as in pv_options */
     uint64_t *clipped; /* NULL if nothing is counted */
     int64_t extent[PVI_MAX_AXES];
-    pvi_rule rule;
+    pvi_conversion conv;
     pvi_operand operand[PVI_ROLE_COUNT];
-    pvi_levels levels; /* the first rule.level_count entries */
+    const pvi_levels *levels; /* conv.level_count entries, which the job owns */
 } pvi_plan;
 
 PVI_INLINE bool pvi_plan_has(const pvi_plan *plan, int role) {
@@ -102,7 +103,7 @@ void pvi_plan_add_array(pvi_plan *plan, int role, const pv_view *view);
 void pvi_plan_add_param(pvi_plan *plan, int param, const pv_param *given, const pv_view *shape);
 
 /* Adds the index if the rule needs one. */
-void pvi_plan_add_index(pvi_plan *plan);
+void pvi_plan_add_ordinal(pvi_plan *plan);
 
 /* ---- simplify.c ---- */
 

@@ -4,7 +4,7 @@
 #ifndef PVI_PLAN_SCALES_H
 #define PVI_PLAN_SCALES_H
 
-#include "codec/scale_rule.h"
+#include "codec/scale_config.h"
 #include "plan/element.h"
 
 enum {
@@ -31,21 +31,21 @@ PVI_INLINE int64_t pvi_block_start(const pvi_plan *plan, int axis, int64_t numbe
 
 /* The value that a component gives to its block's range. */
 PVI_INLINE double pvi_range_value_at(const pvi_plan *plan, const int64_t *index) {
-    const double value = pvi_decode(plan->rule.from, pvi_source_at(plan, index), plan->rule.wide);
-    return plan->rule.conjugate && (pvi_index_at(plan, index) & 1) ? -value : value;
+    const double value = pvi_decode(plan->conv.from, pvi_source_at(plan, index), plan->conv.in_f64);
+    return plan->conv.conjugate && (pvi_ordinal_at(plan, index) & 1) ? -value : value;
 }
 
 /* The scale and zero point of the block that holds `index`. */
-PVI_INLINE pvi_scale_codes pvi_scales_at(const pvi_plan *plan, const pvi_scale_rule *rule,
+PVI_INLINE pvi_scale_codes pvi_scales_at(const pvi_plan *plan, const pvi_scale_config *config,
                                          const int64_t *index, pvi_range range) {
     const double global_scale =
-        plan->rule.has[PVI_GLOBAL_SCALE] ? pvi_param_at(plan, PVI_GLOBAL_SCALE, index) : 1;
-    return pvi_scale_for(rule, range, global_scale);
+        plan->conv.has[PVI_GLOBAL_SCALE] ? pvi_param_at(plan, PVI_GLOBAL_SCALE, index) : 1;
+    return pvi_scale_for(config, range, global_scale);
 }
 
-PVI_INLINE void pvi_store_scales_at(const pvi_plan *plan, const pvi_scale_rule *rule,
+PVI_INLINE void pvi_store_scales_at(const pvi_plan *plan, const pvi_scale_config *config,
                                     const int64_t *index, pvi_range range) {
-    const pvi_scale_codes codes = pvi_scales_at(plan, rule, index, range);
+    const pvi_scale_codes codes = pvi_scales_at(plan, config, index, range);
     pvi_operand_store(plan, PVI_SCALE_ROLE, index, codes.scale);
     if (pvi_plan_has(plan, PVI_ZERO_POINT_ROLE)) {
         pvi_operand_store(plan, PVI_ZERO_POINT_ROLE, index, codes.zero_point);

@@ -13,7 +13,7 @@ static void list_operands(operand_list *list, pvi_plan *plan) {
     for (uint32_t left = plan->roles; left != 0; left &= left - 1) {
         list->at[list->count++] = &plan->operand[__builtin_ctz(left)];
     }
-    list->parity = plan->rule.rounding == PV_ROUND_STOCHASTIC ? NULL : &plan->operand[PVI_INDEX];
+    list->parity = plan->conv.rounding == PV_ROUND_STOCHASTIC ? NULL : &plan->operand[PVI_ORDINAL];
 }
 
 static void swap(int64_t *values, int a, int b) {
@@ -135,7 +135,7 @@ OUT_OF_LINE static void make_unit_row(pvi_plan *plan, const operand_list *list) 
     plan->extent[0] = 1;
     for (int i = 0; i < list->count; i++) {
         pvi_operand *operand = list->at[i];
-        operand->step[0] = operand < &plan->operand[PVI_INDEX] ? operand->format.bits : 0;
+        operand->step[0] = operand < &plan->operand[PVI_ORDINAL] ? operand->format.bits : 0;
         operand->block[0] = 1;
         operand->phase[0] = 0;
     }

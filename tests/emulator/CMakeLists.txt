@@ -3,7 +3,7 @@
 
 set(wrappers ${PROJECT_SOURCE_DIR}/src/cuda/runtime)
 add_library(pitchview_emulated STATIC $<TARGET_OBJECTS:pitchview_core>
-  ${wrappers}_device.c ${wrappers}_memory.c ${wrappers}_stream.c
+  ${wrappers}/device.c ${wrappers}/memory.c ${wrappers}/stream.c
   calls.c copies.c events.c memory.c operands.c queues.c streams.c
 )
 target_include_directories(pitchview_emulated PUBLIC ${PROJECT_SOURCE_DIR}/include

@@ -1,6 +1,6 @@
 /* Runs a kernel on the host: block after block, and in each phase thread after thread. */
-#include "cuda/kernels/launch.cuh"
-#include "cuda/runtime.h"
+#include "cuda/device/entry.cuh"
+#include "cuda/runtime/runtime.h"
 #include "emulator/emulator.h"
 
 #include <stdlib.h>

@@ -5,7 +5,7 @@
  * them do, and bisection finds each run of equal codes. PV_NO_RUNS=1 drops that assumption. */
 #include "exhaustive/tests.h"
 
-#include "codec/rule.h"
+#include "codec/conversion.h"
 #include "support/oracle.h"
 
 #include <inttypes.h>
@@ -54,7 +54,7 @@ typedef struct job {
 /* One chunk's results in one type. */
 typedef struct results {
     pv_view view;
-    pvi_rule rule;
+    pvi_conversion conv;
     pvi_inputs inputs;
     uint32_t first_pattern;
     bool no_runs;
@@ -72,7 +72,7 @@ static void list_targets(job *work) {
 }
 
 static uint64_t wanted_at(const results *chunk, int64_t index) {
-    return pvi_apply(&chunk->rule, &chunk->inputs, chunk->first_pattern + (uint32_t)index).code;
+    return pvi_apply(&chunk->conv, &chunk->inputs, chunk->first_pattern + (uint32_t)index).code;
 }
 
 static uint64_t got_at(const results *chunk, int64_t index) {

@@ -1,7 +1,7 @@
 /* The pure parts of staging: its limit, and how a plan is cut. */
-#include "memory/chunks.h"
+#include "transfer/chunks.h"
 #include "memory/groups.h"
-#include "memory/limit.h"
+#include "memory/staging_limit.h"
 #include "plan/scales.h"
 #include "support/support.h"
 
@@ -16,14 +16,14 @@ static void the_limit_is_read_and_never_passed(void **state) {
         {"30k", 4096, 7},    {"20M", 5 << 20, 4}, {"64G", 8 << 20, PVI_MAX_SLOTS},
     };
     static const char *const bad[] = {"0", "16383", "-1G", "M", "1.5G", "64MB", "9999999999999G"};
-    pvi_limit limit;
+    pvi_staging_limit limit;
     for (int i = 0; i < PVT_COUNT(rows); i++) {
-        assert_ok(pvi_limit_parse(&limit, rows[i].text));
+        assert_ok(pvi_staging_limit_parse(&limit, rows[i].text));
         assert_int_equal(limit.slot_bytes, rows[i].slot_bytes);
         assert_int_equal(limit.slot_count, rows[i].slot_count);
     }
     for (int i = 0; i < PVT_COUNT(bad); i++) {
-        assert_refused(pvi_limit_parse(&limit, bad[i]), PV_ERR_ARGUMENT, bad[i]);
+        assert_refused(pvi_staging_limit_parse(&limit, bad[i]), PV_ERR_ARGUMENT, bad[i]);
     }
 }
 

@@ -2,7 +2,7 @@
 #ifndef PVT_RUNTIME_TRANSFER_H
 #define PVT_RUNTIME_TRANSFER_H
 
-#include "cuda/runtime.h"
+#include "cuda/runtime/runtime.h"
 #include "runtime/aids.h"
 
 enum {

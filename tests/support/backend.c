@@ -19,10 +19,10 @@ static pvt_backend current = {"default", PV_HOST, PVI_ISA_COUNT - 1};
  * can reach the reference loops with no switch in the product. */
 void real_cpu_run(const pvi_plan *plan) __asm__("__real_pvi_cpu_run");
 void real_cpu_scales(const pvi_plan *plan,
-                     const pvi_scale_rule *rule) __asm__("__real_pvi_cpu_scales");
+                     const pvi_scale_config *config) __asm__("__real_pvi_cpu_scales");
 void wrap_cpu_run(const pvi_plan *plan) __asm__("__wrap_pvi_cpu_run");
 void wrap_cpu_scales(const pvi_plan *plan,
-                     const pvi_scale_rule *rule) __asm__("__wrap_pvi_cpu_scales");
+                     const pvi_scale_config *config) __asm__("__wrap_pvi_cpu_scales");
 
 void wrap_cpu_run(const pvi_plan *plan) {
     if (current.level == PVT_REFERENCE) {
@@ -32,12 +32,12 @@ void wrap_cpu_run(const pvi_plan *plan) {
     }
 }
 
-void wrap_cpu_scales(const pvi_plan *plan, const pvi_scale_rule *rule) {
+void wrap_cpu_scales(const pvi_plan *plan, const pvi_scale_config *config) {
     if (current.level != PVT_REFERENCE) {
-        real_cpu_scales(plan, rule);
+        real_cpu_scales(plan, config);
         return;
     }
-    pvi_reference_scales(plan, rule);
+    pvi_reference_scales(plan, config);
     if (pvi_plan_has(plan, PVI_DST)) {
         pvi_reference_run(plan);
     }

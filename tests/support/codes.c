@@ -1,6 +1,6 @@
 #include "support/codes.h"
 
-#include "codec/scale_rule.h"
+#include "codec/scale_config.h"
 
 __extension__ typedef unsigned __int128 window_bits;
 

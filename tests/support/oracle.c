@@ -20,49 +20,49 @@ pvt_cursor pvt_entry_for(const pvt_call *call, int role, const pvt_cursor *at) {
     return entry;
 }
 
-double pvt_param_value(const pvt_call *call, int role, const pvt_cursor *at, bool wide) {
+double pvt_param_value(const pvt_call *call, int role, const pvt_cursor *at, bool in_f64) {
     if (!pvt_has(call, role)) {
         const double number = pvt_param(&call->opt, role)->value;
-        return wide ? number : pvi_nearest_f32(number);
+        return in_f64 ? number : pvi_nearest_f32(number);
     }
     const pvt_cursor entry = pvt_entry_for(call, role, at);
     return pvi_decode(pvi_format_of(call->view[role].dtype), pvt_get(&call->view[role], &entry),
-                      wide);
+                      in_f64);
 }
 
 static int msb_width(pvi_format format) {
     return format.family == PVI_SIGN ? 2 : format.bits;
 }
 
-pvi_rule pvt_rule_of(const pvt_call *call) {
+pvi_conversion pvt_rule_of(const pvt_call *call) {
     const pv_options *opt = &call->opt;
-    pvi_rule rule = {.to = pvi_format_of(pvt_whole_type(call, PVT_DST)), .action = PVI_EXACT};
-    rule.from = pvi_format_of(call->op == PVT_OP_FILL ? PV_F64 : pvt_whole_type(call, PVT_SRC));
-    rule.wide = pvt_is_wide(call);
-    rule.gain = (opt->flags & PV_SCALE_IS_GAIN) != 0;
-    rule.conjugate = (opt->flags & PV_CONJUGATE) && pv_dtype_is_complex(call->target);
-    rule.saturate = rule.to.bits <= 8;
-    rule.level_count = opt->level_count;
+    pvi_conversion conv = {.to = pvi_format_of(pvt_whole_type(call, PVT_DST)), .action = PVI_EXACT};
+    conv.from = pvi_format_of(call->op == PVT_OP_FILL ? PV_F64 : pvt_whole_type(call, PVT_SRC));
+    conv.in_f64 = pvt_is_wide(call);
+    conv.gain = (opt->flags & PV_SCALE_IS_GAIN) != 0;
+    conv.conjugate = (opt->flags & PV_CONJUGATE) && pv_dtype_is_complex(call->target);
+    conv.saturate = conv.to.bits <= 8;
+    conv.level_count = opt->level_count;
     if (opt->flags & PV_ALIGN_MSB) {
-        rule.shift = (int8_t)(msb_width(rule.to) - msb_width(rule.from));
+        conv.shift = (int8_t)(msb_width(conv.to) - msb_width(conv.from));
     }
     for (int param = 0; param < PVI_PARAM_COUNT; param++) {
-        rule.has[param] = pvt_param(opt, PVT_SCALE + param)->kind != PV_PARAM_ABSENT;
-        if (rule.has[param] || opt->level_count) {
-            rule.action = call->op == PV_OP_PROMOTE ? PVI_PROMOTE : PVI_QUANTIZE;
+        conv.has[param] = pvt_param(opt, PVT_SCALE + param)->kind != PV_PARAM_ABSENT;
+        if (conv.has[param] || opt->level_count) {
+            conv.action = call->op == PV_OP_PROMOTE ? PVI_PROMOTE : PVI_QUANTIZE;
         }
     }
     if (call->op == PV_OP_COPY) {
-        rule.action = PVI_KEEP_BITS;
+        conv.action = PVI_KEEP_BITS;
     } else if (call->op != PV_OP_PROMOTE) {
-        const bool stochastic = opt->rounding == PV_ROUND_STOCHASTIC && rule.to.bits <= 16;
-        rule.rounding = (uint8_t)(!pvi_is_float(rule.to) || stochastic ? opt->rounding : 0);
-        rule.key = pvi_mix(opt->seed);
-        rule.first_index = opt->first_index;
-        rule.symmetric = (opt->flags & PV_SYMMETRIC) != 0;
-        rule.saturate &= rule.to.bits < 8 || !(opt->flags & PV_NO_SATURATE);
+        const bool stochastic = opt->rounding == PV_ROUND_STOCHASTIC && conv.to.bits <= 16;
+        conv.rounding = (uint8_t)(!pvi_is_float(conv.to) || stochastic ? opt->rounding : 0);
+        conv.key = pvi_mix(opt->seed);
+        conv.first_index = opt->first_index;
+        conv.symmetric = (opt->flags & PV_SYMMETRIC) != 0;
+        conv.saturate &= conv.to.bits < 8 || !(opt->flags & PV_NO_SATURATE);
     }
-    return rule;
+    return conv;
 }
 
 /* By selection: the lowest level above the last one taken, with its lowest code. */
@@ -97,23 +97,23 @@ static uint64_t source_code(const pvt_call *call, const pvt_cursor *at) {
 
 /* Returns how many were clipped. */
 static uint64_t compute_codes(const pvt_call *call, uint64_t *codes) {
-    pvi_rule rule = pvt_rule_of(call);
+    pvi_conversion conv = pvt_rule_of(call);
     pvi_levels sorted;
     pvi_inputs in = {.level_values = call->levels, .level_codes = sorted.code};
-    if (rule.action == PVI_QUANTIZE) {
-        rule.level_count = sort_levels(&sorted, call->levels, call->opt.level_count);
+    if (conv.action == PVI_QUANTIZE) {
+        conv.level_count = sort_levels(&sorted, call->levels, call->opt.level_count);
         in.level_values = sorted.value;
     }
     uint64_t clipped = 0;
     pvt_cursor at = {0};
     do {
         for (int param = 0; param < PVI_PARAM_COUNT; param++) {
-            if (rule.has[param]) {
-                in.param[param] = pvt_param_value(call, PVT_SCALE + param, &at, rule.wide);
+            if (conv.has[param]) {
+                in.param[param] = pvt_param_value(call, PVT_SCALE + param, &at, conv.in_f64);
             }
         }
         in.index = (uint64_t)at.number;
-        const pvi_coded coded = pvi_apply(&rule, &in, source_code(call, &at));
+        const pvi_coded coded = pvi_apply(&conv, &in, source_code(call, &at));
         codes[at.number] = coded.code;
         clipped += coded.clipped;
     } while (pvt_advance(&at, &call->view[PVT_DST]));

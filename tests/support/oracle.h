@@ -4,7 +4,7 @@
 #ifndef PVT_ORACLE_H
 #define PVT_ORACLE_H
 
-#include "codec/rule.h"
+#include "codec/conversion.h"
 #include "support/call.h"
 #include "support/codes.h"
 
@@ -15,7 +15,7 @@ void pvt_oracle_run(const pvt_call *call);
 void pvt_oracle_scales(const pvt_call *call);
 
 /* Unlike the library's rule, this one takes no short cut for a conversion that keeps the codes. */
-pvi_rule pvt_rule_of(const pvt_call *call);
+pvi_conversion pvt_rule_of(const pvt_call *call);
 
 /* The position of the entry that a parameter view has for a component. */
 pvt_cursor pvt_entry_for(const pvt_call *call, int role, const pvt_cursor *at);

@@ -19,12 +19,12 @@ static pv_view dense_like(const pv_view *src, pv_dtype dtype) {
 }
 
 static pvi_plan plan_of(const pv_view *dst, const pv_view *src, const pv_param *scale,
-                        pvi_rule rule) {
-    pvi_plan plan = {.rule = rule};
+                        pvi_conversion conv) {
+    pvi_plan plan = {.conv = conv};
     pvi_plan_begin(&plan, dst);
     pvi_plan_add_array(&plan, PVI_DST, dst);
     pvi_plan_add_array(&plan, PVI_SRC, src);
-    pvi_plan_add_index(&plan);
+    pvi_plan_add_ordinal(&plan);
     if (scale) {
         pvi_plan_add_param(&plan, PVI_SCALE, scale, dst);
     }
@@ -43,26 +43,26 @@ static void dense_axes_and_components_merge(void **state) {
     (void)state;
     const pv_view src = view_in(PVI_SRC, PV_CI4, 8, LIST(2, 1, 3, 1, 2, 2, 1, 5), NULL, 0);
     const pv_view dst = dense_like(&src, PV_CF32);
-    pvi_plan plan = plan_of(&dst, &src, NULL, (pvi_rule){.conjugate = true});
+    pvi_plan plan = plan_of(&dst, &src, NULL, (pvi_conversion){.conjugate = true});
     assert_axes(plan, extent, 240);
     assert_axes(plan, operand[PVI_SRC].step, 4);
     assert_axes(plan, operand[PVI_DST].step, 32);
-    assert_axes(plan, operand[PVI_INDEX].step, 1);
+    assert_axes(plan, operand[PVI_ORDINAL].step, 1);
 
     const pv_view padded = view_in(PVI_SRC, PV_U2, 3, LIST(2, 3, 10), LIST(96, 32, 2), 3);
     const pv_view out = dense_like(&padded, PV_U8);
-    plan = plan_of(&out, &padded, NULL, (pvi_rule){0});
+    plan = plan_of(&out, &padded, NULL, (pvi_conversion){0});
     assert_axes(plan, extent, 10, 6);
     assert_axes(plan, operand[PVI_SRC].step, 2, 32);
     assert_int_equal(plan.operand[PVI_SRC].start, 3);
-    assert_false(pvi_plan_has(&plan, PVI_INDEX));
+    assert_false(pvi_plan_has(&plan, PVI_ORDINAL));
 }
 
 static void axes_follow_the_destination(void **state) {
     (void)state;
     const pv_view src = view_in(PVI_SRC, PV_U8, 2, LIST(4, 5), NULL, 0);
     const pv_view dst = view_in(PVI_DST, PV_U16, 2, src.extent, LIST(-16, 64), 48);
-    pvi_plan plan = plan_of(&dst, &src, NULL, (pvi_rule){0});
+    pvi_plan plan = plan_of(&dst, &src, NULL, (pvi_conversion){0});
     assert_axes(plan, extent, 4, 5);
     assert_axes(plan, operand[PVI_DST].step, 16, 64);
     assert_axes(plan, operand[PVI_SRC].step, -40, 8);
@@ -76,11 +76,11 @@ static void axes_follow_the_destination(void **state) {
 
     /* Two sides in the same odd order are one row, unless each element needs its own index. */
     const pv_view twin = view_in(PVI_SRC, PV_U8, 2, src.extent, LIST(-8, 32), 24);
-    plan = plan_of(&dst, &twin, NULL, (pvi_rule){0});
+    plan = plan_of(&dst, &twin, NULL, (pvi_conversion){0});
     assert_axes(plan, extent, 20);
-    plan = plan_of(&dst, &twin, NULL, (pvi_rule){.rounding = PV_ROUND_STOCHASTIC});
-    assert_axes(plan, operand[PVI_INDEX].step, -5, 1);
-    assert_int_equal(plan.operand[PVI_INDEX].start, 15);
+    plan = plan_of(&dst, &twin, NULL, (pvi_conversion){.rounding = PV_ROUND_STOCHASTIC});
+    assert_axes(plan, operand[PVI_ORDINAL].step, -5, 1);
+    assert_int_equal(plan.operand[PVI_ORDINAL].start, 15);
 }
 
 static void blocks_merge_where_they_are_whole(void **state) {
@@ -89,18 +89,18 @@ static void blocks_merge_where_they_are_whole(void **state) {
     const pv_view dst = dense_like(&src, PV_F16);
     const pv_view pairs = view_in(2, PV_F16, 2, LIST(3, 2), NULL, 0);
     const pv_view rows = view_in(2, PV_F16, 2, LIST(3, 1), NULL, 0);
-    pvi_plan plan = plan_of(&dst, &src, &(pv_param)PV_BLOCKS(&pairs, 1, 32), (pvi_rule){0});
+    pvi_plan plan = plan_of(&dst, &src, &(pv_param)PV_BLOCKS(&pairs, 1, 32), (pvi_conversion){0});
     assert_axes(plan, operand[PVI_SCALE_ROLE].block, 32);
     assert_int_equal(pvi_block_count(&plan, 0), 6);
-    plan = plan_of(&dst, &src, &(pv_param)PV_ARRAY(&rows), (pvi_rule){0});
+    plan = plan_of(&dst, &src, &(pv_param)PV_ARRAY(&rows), (pvi_conversion){0});
     assert_axes(plan, operand[PVI_SCALE_ROLE].block, 64);
-    plan = plan_of(&dst, &src, &(pv_param)PV_BLOCKS(&pairs, 1, 40), (pvi_rule){0});
+    plan = plan_of(&dst, &src, &(pv_param)PV_BLOCKS(&pairs, 1, 40), (pvi_conversion){0});
     assert_axes(plan, operand[PVI_SCALE_ROLE].block, 40, 1);
 
     /* Flipped, the short block comes first. */
     pv_view flipped;
     assert_ok(pv_view_flip(&flipped, &dst, 1));
-    plan = plan_of(&flipped, &src, &(pv_param)PV_BLOCKS(&pairs, 1, 40), (pvi_rule){0});
+    plan = plan_of(&flipped, &src, &(pv_param)PV_BLOCKS(&pairs, 1, 40), (pvi_conversion){0});
     assert_axes(plan, operand[PVI_SCALE_ROLE].phase, 16, 0);
     assert_axes(plan, operand[PVI_SCALE_ROLE].step, -16, 32);
     assert_int_equal(pvi_block_start(&plan, 0, 1), 24);
@@ -117,7 +117,7 @@ static void an_operand_moves_to_a_packed_buffer(void **state) {
     (void)state;
     const pv_view src = view_in(PVI_SRC, PV_U4, 3, LIST(7, 3, 5), LIST(0, -64, 8), 128);
     const pv_view dst = dense_like(&src, PV_U8);
-    pvi_plan plan = plan_of(&dst, &src, NULL, (pvi_rule){0});
+    pvi_plan plan = plan_of(&dst, &src, NULL, (pvi_conversion){0});
     assert_int_equal(pvi_plan_packed_bytes(&plan, PVI_SRC), 8);
     assert_int_equal(pvi_plan_packed_bytes(&plan, PVI_DST), 105);
     pvi_plan copy;

@@ -1,7 +1,7 @@
 /* Element types, their names, and the other static answers of the library. */
 #include "unit/groups.h"
 
-#include "codec/rule.h"
+#include "codec/conversion.h"
 
 #include <stdio.h>
 
@@ -145,9 +145,9 @@ static void constructors_and_questions_agree(void **state) {
 
 /* The shape of code in which GCC 12 loses a rounding; see pvi_nearest_f32(). */
 __attribute__((noinline)) static void round_pair(double *pair, double a, double b) {
-    const pvi_rule in_f32 = {0};
-    pair[0] = pvi_step(&in_f32, a);
-    pair[1] = pvi_step(&in_f32, b);
+    const pvi_conversion in_f32 = {0};
+    pair[0] = pvi_round_step(&in_f32, a);
+    pair[1] = pvi_round_step(&in_f32, b);
 }
 
 static void neighbouring_steps_each_round(void **state) {

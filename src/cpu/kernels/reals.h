@@ -9,11 +9,11 @@ static inline vf32 load_draws_f32(const float *draws) {
 }
 
 static inline vf64 load_draws_f64(const float *draws) {
-    vf64 wide = {0};
+    vf64 in_f64 = {0};
     for (int i = 0; i < BYTES / 8; i++) {
-        wide[i] = draws[i];
+        in_f64[i] = draws[i];
     }
-    return wide;
+    return in_f64;
 }
 
 static inline double largest_f64(vf64 value) {

@@ -10,13 +10,14 @@ static inline vf32 floor_power(vf32 value) {
            (vf32)select_i32(subnormal, (vi32)splat_f32(0x1p-64F), (vi32)splat_f32(1));
 }
 
-static void scales_for(float *out, pvi_reach reach, int64_t count, const pvi_scale_rule *rule,
+static void scales_for(float *out, pvi_reach reach, int64_t count, const pvi_scale_config *config,
                        float divisor) {
-    const pv_method method = rule->method;
-    const float room = (float)(method == PV_METHOD_MINMAX ? rule->qmax - rule->qmin : rule->qmax);
-    const float top_inverse = (float)pvi_power_of_two(-pvi_exponent_of(rule->qmax));
-    const vf32 smallest = splat_f32((float)rule->smallest);
-    const vf32 largest = splat_f32((float)rule->largest);
+    const pv_method method = config->method;
+    const float room =
+        (float)(method == PV_METHOD_MINMAX ? config->qmax - config->qmin : config->qmax);
+    const float top_inverse = (float)pvi_power_of_two(-pvi_exponent_of(config->qmax));
+    const vf32 smallest = splat_f32((float)config->smallest);
+    const vf32 largest = splat_f32((float)config->largest);
     for (int64_t i = 0; i < count; i += LANES) {
         vf32 scale = (vf32)load((const float *)reach.above + i);
         if (method == PV_METHOD_MINMAX) {
@@ -33,13 +34,13 @@ static void scales_for(float *out, pvi_reach reach, int64_t count, const pvi_sca
 }
 
 static void zero_points_for(float *out, const float *below, const float *stored, int64_t count,
-                            const pvi_scale_rule *rule, float global_scale) {
-    const vf32 qmin = splat_f32((float)rule->qmin);
-    const vf32 qmax = splat_f32((float)rule->qmax);
+                            const pvi_scale_config *config, float global_scale) {
+    const vf32 qmin = splat_f32((float)config->qmin);
+    const vf32 qmax = splat_f32((float)config->qmax);
     /* A zero point saturates even in a float that would overflow to Inf. */
-    const bool is_short_float = pvi_is_float(rule->zero_format) && rule->zero_format.bits <= 16;
+    const bool is_short_float = pvi_is_float(config->zero_format) && config->zero_format.bits <= 16;
     const vf32 limit =
-        splat_f32(is_short_float ? (float)pvi_float_max(rule->zero_format) : INFINITY);
+        splat_f32(is_short_float ? (float)pvi_float_max(config->zero_format) : INFINITY);
     for (int64_t i = 0; i < count; i += LANES) {
         const vf32 steps = (vf32)load(below + i) / ((vf32)load(stored + i) * global_scale);
         const vf32 zero_point = min_f32(max_f32(rint_f32(qmin + steps), qmin), qmax);

@@ -10,27 +10,27 @@
 /* ---- Loads that widen each lane. They read no more than they use. ---- */
 
 static inline vu16 load_u8_as_u16(const uint8_t *from) {
-    vu16 wide = {0};
+    vu16 in_f64 = {0};
     for (int i = 0; i < 2 * LANES; i++) {
-        wide[i] = from[i];
+        in_f64[i] = from[i];
     }
-    return wide;
+    return in_f64;
 }
 
 static inline vi32 load_u8_as_i32(const uint8_t *from) {
-    vi32 wide = {0};
+    vi32 in_f64 = {0};
     for (int i = 0; i < LANES; i++) {
-        wide[i] = from[i];
+        in_f64[i] = from[i];
     }
-    return wide;
+    return in_f64;
 }
 
 static inline vi32 load_u16_as_i32(const uint8_t *from) {
-    vi32 wide = {0};
+    vi32 in_f64 = {0};
     for (int i = 0; i < LANES; i++) {
-        wide[i] = ((const any_u16 *)from)[i];
+        in_f64[i] = ((const any_u16 *)from)[i];
     }
-    return wide;
+    return in_f64;
 }
 
 static inline vi32 load_i8_as_i32(const uint8_t *from) {
@@ -43,11 +43,11 @@ static inline vi32 load_i16_as_i32(const uint8_t *from) {
 
 /* Each byte eight times. */
 static inline vu8 load_eightfold(const uint8_t *from) {
-    vu64 wide = {0};
+    vu64 in_f64 = {0};
     for (int i = 0; i < BYTES / 8; i++) {
-        wide[i] = from[i] * 0x0101010101010101U;
+        in_f64[i] = from[i] * 0x0101010101010101U;
     }
-    return (vu8)wide;
+    return (vu8)in_f64;
 }
 
 /* ---- Narrowing, with signed saturation: each window takes that of `a`, then that of `b`. ---- */

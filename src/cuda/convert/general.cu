@@ -1,0 +1,45 @@
+/* The kernel that is always right: the scalar function on each component. */
+#include "cuda/convert/general.h"
+#include "cuda/device/entry.cuh"
+
+namespace pvi {
+
+struct GeneralKernel {
+    using Args = pvi_general_args;
+    static constexpr int resident_blocks = 4;
+
+    static PVI_DEVICE uint32_t convert_run(const Args &args, uint32_t run) {
+        uint32_t number = run * args.run_length;
+        uint32_t left = lesser(args.run_length, args.components - number);
+        int64_t index[PVI_MAX_AXES] = {};
+        for (int axis = 0; axis < args.plan.rank; axis++) {
+            index[axis] = take_digit(number, args.extent[axis]);
+        }
+        uint32_t clipped = 0;
+        for (; left > 0; left--) {
+            clipped += pvi_convert_at(&args.plan, &args.levels, index);
+            pvi_next_index(index, args.plan.extent, 0, args.plan.rank);
+        }
+        return clipped;
+    }
+
+    static PVI_DEVICE void run(const Args &args, uint32_t block, uint8_t *shared) {
+        PerThread<uint32_t> clipped;
+        for (const uint32_t thread : Threads()) {
+            const uint32_t number = block * PVI_BLOCK_THREADS + thread;
+            clipped[thread] = number < args.runs
+                                  ? convert_run(args, args.first_run + number * args.run_stride)
+                                  : 0;
+        }
+        if (args.plan.clipped) {
+            add_counts(args.plan.clipped, reinterpret_cast<uint32_t *>(shared), clipped);
+        }
+    }
+};
+
+} // namespace pvi
+
+pv_status pvi_launch_general(const pvi_general_args *args, pv_stream stream) {
+    const auto blocks = static_cast<uint32_t>(pvi_ceil_div(args->runs, PVI_BLOCK_THREADS));
+    return pvi::launch<pvi::GeneralKernel>(*args, blocks, sizeof(uint32_t), stream);
+}

@@ -1,0 +1,41 @@
+/* Arguments for the general kernel. */
+#include "base/error.h"
+#include "cuda/convert/convert.h"
+#include "cuda/convert/general.h"
+
+/* The fewest neighbouring components that always make up whole bytes of dst; 0 if none do. */
+static uint32_t whole_byte_run(const pvi_plan *plan) {
+    const pvi_operand *dst = &plan->operand[PVI_DST];
+    const int bits = dst->format.bits;
+    if (bits % 8 == 0) {
+        return pvi_operand_alignment(plan, PVI_DST, 0, 8) == 8;
+    }
+    const int length = 8 / (bits & -bits);
+    const bool fills_bytes = dst->step[0] == bits && plan->extent[0] % length == 0 &&
+                             pvi_operand_alignment(plan, PVI_DST, 1, 8) == 8;
+    return fills_bytes ? (uint32_t)length : 0;
+}
+
+bool pvi_general_is_one_launch(const pvi_plan *plan) {
+    return !plan->low_is_dst && whole_byte_run(plan) != 0;
+}
+
+pv_status pvi_run_general(const pvi_plan *plan, pv_stream stream) {
+    pvi_general_args args = {.plan = *plan, .components = (uint32_t)pvi_plan_count(plan)};
+    if (plan->conv.level_count != 0) {
+        args.levels = *plan->levels;
+    }
+    for (int axis = 0; axis < plan->rank; axis++) {
+        args.extent[axis] = pvi_make_divisor(plan->extent[axis]);
+    }
+    const int bits = plan->operand[PVI_DST].format.bits;
+    const uint32_t whole = whole_byte_run(plan);
+    args.run_length = whole ? whole : (uint32_t)pvi_ceil_div(8, bits);
+    args.run_stride = whole ? 1 : 2;
+    const uint32_t runs = (uint32_t)pvi_ceil_div(args.components, args.run_length);
+    for (args.first_run = 0; args.first_run < pvi_min(args.run_stride, runs); args.first_run++) {
+        args.runs = (uint32_t)pvi_ceil_div(runs - args.first_run, args.run_stride);
+        PVI_TRY(pvi_launch_general(&args, stream));
+    }
+    return PV_OK;
+}

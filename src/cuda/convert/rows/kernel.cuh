@@ -1,0 +1,176 @@
+/* The row kernel that does arithmetic. */
+#ifndef PVI_CUDA_CONVERT_ROWS_KERNEL_CUH
+#define PVI_CUDA_CONVERT_ROWS_KERNEL_CUH
+
+#include "cuda/convert/rows/vectors.cuh"
+#include "cuda/device/entry.cuh"
+#include "cuda/device/interpreter.cuh"
+
+namespace pvi {
+
+/* The parameters of a vector made of `Count` groups of `Items`: one value for each group. */
+template <class Float, int Count, int Items> struct GroupParams {
+    Float value[PVI_GLOBAL_SCALE][Count];
+
+    static PVI_DEVICE uint32_t imaginary() {
+        return 0xaaaaaaaa;
+    }
+
+    template <int Which, class Use> PVI_DEVICE void with_param(Use use) const {
+        Float held[Count];
+        PVI_UNROLL
+        for (int group = 0; group < Count; group++) {
+            held[group] = opaque(value[Which][group]);
+        }
+        use([&](int item) { return held[item / Items]; });
+    }
+
+    PVI_DEVICE void divide(Float *values) const {
+        PVI_UNROLL
+        for (int group = 0; group < Count; group++) {
+            const Float scale = opaque(value[PVI_SCALE][group]);
+            divide_by<Items>(values + group * Items, scale, 1 / scale);
+        }
+    }
+};
+
+PVI_DEVICE int64_t param_bit(const pvi_kernel_param &param, uint32_t column, Place at) {
+    return param.source.start + param_offset(param, 0, column) + param_offset(param, 1, at.row) +
+           param_offset(param, 2, at.plane);
+}
+
+template <int Width, int Bits, int Count>
+PVI_DEVICE void swap_orders(bool big_endian, Words<Bits> (&words)[Count]) {
+    if (big_endian && Width != 8) {
+        PVI_UNROLL
+        for (int i = 0; i < Count; i++) {
+            swap_order<Width>(words[i]);
+        }
+    }
+}
+
+template <int From, int To> struct RowsKernel {
+    using Args = pvi_rows_args;
+    using Float = std::conditional_t<From == 64 || To == 64, double, float>;
+    static constexpr int items = PVI_PIECE_ITEMS(From, To);
+    static constexpr int sections = PVI_SECTIONS(From, To);
+    /* Sections that are transformed as one vector, of at most 32 items. */
+    static constexpr int batch = sections * items > 32 ? 32 / items : sections;
+    /* Encoding 32 items into small codes takes more than 64 registers. */
+    static constexpr int resident_blocks = batch * items == 32 && To <= 8 ? 3 : 4;
+    using Rows = Pieces<From, To, items, sections>;
+
+    struct Held {
+        Place at;
+        Words<Rows::src_bits> words[sections];
+        Float param[PVI_GLOBAL_SCALE][sections];
+    };
+
+    static PVI_DEVICE void read_params(const Args &args, Held &held) {
+        int count = 0;
+        PVI_UNROLL
+        for (int section = 0; section < sections; section++) {
+            count += held.at.has_section(args.layout, section) ? 1 : 0;
+        }
+        PVI_UNROLL
+        for (int which = 0; which < PVI_GLOBAL_SCALE; which++) {
+            if (args.views >> which & 1) {
+                const pvi_kernel_param &param = args.param[which];
+                const int64_t bit = param_bit(param, held.at.piece * items, held.at);
+                uint32_t codes[sections];
+                load_params(param.source, count > 0 ? bit : param.source.start,
+                            args.param_section_step[which], count, codes);
+                decode_params(param.source.format, codes, held.param[which]);
+            }
+        }
+        if (args.bytecode.conv.has[PVI_GLOBAL_SCALE]) {
+            const Float global = global_scale<Float>(args.bytecode.conv, args.global_scale);
+            PVI_UNROLL
+            for (int section = 0; section < sections; section++) {
+                held.param[PVI_SCALE][section] *= global;
+            }
+        }
+    }
+
+    /* Returns how many components were clipped. */
+    template <int First>
+    static PVI_DEVICE uint32_t convert(const Args &args, const Tables &tables, const Held &held) {
+        Fragment<batch * items, From, To, Float> vector;
+        vector.each([&](int k) {
+            vector.item[k] = code_at<From>(held.words[First + k / items], k % items);
+        });
+        GroupParams<Float, batch, items> params;
+        PVI_UNROLL
+        for (int i = 0; i < PVI_GLOBAL_SCALE * batch; i++) {
+            params.value[i / batch][i % batch] = held.param[i / batch][First + i % batch];
+        }
+        const uint32_t clipped_items = vector.run(args.bytecode, tables, params);
+
+        Words<Rows::dst_bits> words[batch];
+        PVI_UNROLL
+        for (int i = 0; i < batch; i++) {
+            words[i] = pack<To, items>(&vector.item[i * items]);
+        }
+        swap_orders<To>(args.layout.dst.big_endian, words);
+        Rows::template write<First, First + batch>(
+            args.layout, held.at, [&](int section) { return words[section - First]; });
+        uint32_t clipped = 0;
+        if (clipped_items != 0) {
+            PVI_UNROLL
+            for (int i = 0; i < batch; i++) {
+                const uint32_t piece = clipped_items >> i * items & ((1U << items) - 1);
+                clipped += held.at.has_section(args.layout, First + i) ? count_bits(piece) : 0;
+            }
+        }
+        if constexpr (First + batch < sections) {
+            clipped += convert<First + batch>(args, tables, held);
+        }
+        return clipped;
+    }
+
+    static PVI_DEVICE void run(const Args &args, uint32_t block, uint8_t *shared) {
+        Tables &tables = *reinterpret_cast<Tables *>(shared);
+        PerThread<Held> held;
+        for (const uint32_t thread : Threads()) {
+            held[thread] = {find_place(args.layout, block, thread), {}, {}};
+            Rows::read(args.layout, held[thread].at, held[thread].words);
+            if (args.views != 0) {
+                read_params(args, held[thread]);
+            }
+        }
+        if ((From <= 8 || To <= 8) && args.bytecode.needs_tables) {
+            for (const uint32_t thread : Threads()) {
+                fill_tables(args.bytecode.conv, args.levels, args.level_codes, tables, thread);
+            }
+            barrier();
+        }
+        PerThread<uint32_t> clipped;
+        for (const uint32_t thread : Threads()) {
+            swap_orders<From>(args.layout.src.big_endian, held[thread].words);
+            clipped[thread] = convert<0>(args, tables, held[thread]);
+        }
+        if (args.bytecode.counts) {
+            add_counts(args.clipped, &tables.clipped, clipped);
+        }
+    }
+};
+
+template <int... Sources> pv_status launch_rows(const pvi_rows_args &args, pv_stream stream) {
+    return with_width<Sources...>(args.bytecode.conv.from.bits, [&](auto from) {
+        return with_width<1, 2, 4, 8, 16, 32, 64>(
+            args.bytecode.conv.to.bits, [&](auto to) -> pv_status {
+                constexpr int From = decltype(from)::value;
+                constexpr int To = decltype(to)::value;
+                if constexpr (PVI_ROWS_BUILT(From, To)) {
+                    return launch<RowsKernel<From, To>>(args, row_blocks(args.layout),
+                                                        sizeof(Tables), stream);
+                } else {
+                    return PV_ERR_UNSUPPORTED;
+                }
+            });
+    });
+}
+
+} // namespace pvi
+
+#endif

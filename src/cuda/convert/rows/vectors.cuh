@@ -1,0 +1,75 @@
+/* Where the pieces of the row kernels lie, and how they are read and written. */
+#ifndef PVI_CUDA_CONVERT_ROWS_VECTORS_CUH
+#define PVI_CUDA_CONVERT_ROWS_VECTORS_CUH
+
+#include "cuda/convert/rows/args.h"
+#include "cuda/device/words.cuh"
+
+namespace pvi {
+
+/* A thread's piece of the first section. */
+struct Place {
+    uint32_t piece; /* within its row */
+    uint32_t row;
+    uint32_t plane;
+    uint32_t room; /* the indices from there to the end of the axis that has sections */
+
+    PVI_DEVICE bool has_section(const pvi_row_layout &layout, int section) const {
+        return section * layout.section_extent < room;
+    }
+};
+
+inline uint32_t row_blocks(const pvi_row_layout &layout) {
+    return (layout.threads + PVI_BLOCK_THREADS - 1) / PVI_BLOCK_THREADS;
+}
+
+PVI_DEVICE Place find_place(const pvi_row_layout &layout, uint32_t block, uint32_t thread) {
+    Place at = {0, 0, block * PVI_BLOCK_THREADS + thread, 0};
+    const bool is_idle = at.plane >= layout.threads;
+    at.piece = take_digit(at.plane, layout.row_pieces);
+    at.row = take_digit(at.plane, layout.plane_rows);
+    const uint32_t index =
+        at.piece * layout.is_cut[0] + at.row * layout.is_cut[1] + at.plane * layout.is_cut[2];
+    at.room = is_idle ? 0 : layout.cut_extent - index;
+    return at;
+}
+
+template <int From, int To, int Items, int Sections> struct Pieces {
+    static constexpr int src_bits = Items * From;
+    static constexpr int dst_bits = Items * To;
+
+    template <int Bits> static PVI_DEVICE int64_t offset(const pvi_row_array &array, Place at) {
+        const int64_t along = Bits >= 8 ? int64_t{at.piece} * (Bits / 8) : at.piece * Bits / 8;
+        return along + array.row_pitch * at.row + array.plane_pitch * at.plane;
+    }
+
+    /* Sections that the thread does not have read as zeros. */
+    static PVI_DEVICE void read(const pvi_row_layout &layout, Place at,
+                                Words<src_bits> (&words)[Sections]) {
+        int64_t byte = offset<src_bits>(layout.src, at);
+        PVI_UNROLL
+        for (int section = 0; section < Sections; section++, byte += layout.src.section_pitch) {
+            words[section] = {};
+            if (at.has_section(layout, section)) {
+                words[section] = load_words<src_bits>(layout.src.data + byte);
+            }
+        }
+    }
+
+    /* Writes `result(section)` to those of the sections from `First` to before `End` that exist. */
+    template <int First = 0, int End = Sections, class Result>
+    static PVI_DEVICE void write(const pvi_row_layout &layout, Place at, Result result) {
+        int64_t byte = offset<dst_bits>(layout.dst, at) + First * layout.dst.section_pitch;
+        PVI_UNROLL
+        for (int section = First; section < End; section++, byte += layout.dst.section_pitch) {
+            const Words<dst_bits> words = result(section);
+            if (at.has_section(layout, section)) {
+                store_words(layout.dst.data + byte, words);
+            }
+        }
+    }
+};
+
+} // namespace pvi
+
+#endif

@@ -1,0 +1,117 @@
+/* Which tiles each launch takes, and in what order. */
+#include "cuda/convert/tile/builder.h"
+
+enum {
+    NEAR_TILES = 128,      /* tiles whose numbers are this close run at about the same time */
+    LAST_TILES = 128,      /* times a long block's tiles, these have a block each */
+    TILES_PER_STEP = 2048, /* a long block takes another tile for each so many in the launch */
+    LEAST_BLOCK_TILES = 4,
+    LIGHT_BITS = 24 /* components that move this much leave instructions to spare */
+};
+
+static int64_t tiles_on(const pvi_tiling *tiling, int axis) {
+    return 1 + pvi_ceil_div(pvi_max(tiling->plan->extent[axis] - tiling->tile[axis], 0),
+                            pvi_tiling_advance(tiling, axis));
+}
+
+/* The axis along which tiles are a side's nearest neighbours; axis 0 if it has only one tile. */
+static int first_cut_axis(const pvi_tiling *tiling, const pvi_side *side) {
+    for (int i = 0; i < side->moving_axes; i++) {
+        if (tiles_on(tiling, side->order[i]) > 1) {
+            return side->order[i];
+        }
+    }
+    return 0;
+}
+
+/* Neighbours on either side share sectors and pages, so both should be near in number. The
+ * destination's come first unless they would keep the source's far apart, and the rest follow in
+ * the destination's order. */
+static void order_tiles(const pvi_tiling *tiling, int order[PVI_KERNEL_AXES]) {
+    const int out = first_cut_axis(tiling, &tiling->out);
+    const int in = tiling->inputs > 0 ? first_cut_axis(tiling, &tiling->in[0]) : out;
+    const bool in_leads =
+        tiles_on(tiling, in) < tiles_on(tiling, out) && tiles_on(tiling, out) > NEAR_TILES;
+    int count = 0;
+    order[count++] = in_leads ? in : out;
+    if (in != out) {
+        order[count++] = in_leads ? out : in;
+    }
+    for (int axis = 0; axis < tiling->plan->rank; axis++) {
+        if (axis != in && axis != out) {
+            order[count++] = axis;
+        }
+    }
+}
+
+/* Sets the kernel's axis `i`, with `inside` tiles between neighbours, and returns its tiles. */
+static int64_t set_axis(const pvi_tile_builder *b, int i, int turn, int64_t inside) {
+    const pvi_tiling *tiling = b->tiling;
+    const int axis = b->axes[i];
+    const int64_t advance = pvi_tiling_advance(tiling, axis);
+    int64_t tiles = tiles_on(tiling, axis);
+    int64_t first = 0;
+    int64_t stride = 1;
+    if (tiling->turns > 1 && axis == tiling->turn_axis) {
+        /* The even tiles and then the odd ones, or where they overlap all of them. Either way, the
+         * last can have a turn alone. */
+        stride = tiling->overlap != 0 ? 1 : 2;
+        first = turn == stride ? tiles - 1 : turn;
+        tiles = turn == stride ? 1 : pvi_ceil_div(tiles - (tiling->turns > stride) - turn, stride);
+    }
+    b->args->axis[i] = (pvi_tile_axis){.extent = (uint32_t)b->plan->extent[axis],
+                                       .tile = (uint32_t)tiling->tile[axis],
+                                       .first_origin = (uint32_t)(first * advance),
+                                       .origin_step = (uint32_t)(stride * advance),
+                                       .tiles = pvi_make_divisor(tiles),
+                                       .tiles_inside = pvi_make_divisor(inside)};
+    return tiles;
+}
+
+/* Whether memory alone limits the job. */
+static bool waits_on_memory(const pvi_tile_builder *b) {
+    const pvi_tile_args *args = b->args;
+    const pvi_conversion *conv = &b->plan->conv;
+    const bool is_plain = args->ends.unit_bits == 0 && !args->has_param_images &&
+                          !args->needs_valid && !args->reads_low && !args->bytecode.in_f64 &&
+                          conv->rounding != PV_ROUND_STOCHASTIC;
+    return b->tiling->waits_on_ends || (is_plain && conv->from.bits + conv->to.bits >= LIGHT_BITS);
+}
+
+/* A block with several tiles hides the time that it takes to start, but memory is fastest when
+ * tiles go strictly in order. Tiles that are `period` apart have the same parameters. */
+static void set_blocks(const pvi_tile_builder *b, int64_t tiles, int64_t period) {
+    pvi_tile_args *args = b->args;
+    const int64_t near = pvi_is_always_large() ? 2 : NEAR_TILES;
+    const int64_t apart = period <= 2 * near ? pvi_round_up(near, period) : near;
+    const int64_t each =
+        pvi_min(pvi_max(tiles / TILES_PER_STEP, LEAST_BLOCK_TILES), PVI_MAX_BLOCK_TILES);
+    const int64_t last = pvi_is_always_large() ? 0 : each * LAST_TILES;
+    const int64_t shared = waits_on_memory(b) ? 0 : pvi_max(tiles - last, 0);
+    args->apart = pvi_make_divisor(apart);
+    args->block_tiles = (uint16_t)each;
+    args->long_blocks = (uint32_t)(shared / (each * apart) * apart);
+    args->blocks = (uint32_t)(tiles - args->long_blocks * (each - 1));
+}
+
+void pvi_tile_set_turn(const pvi_tile_builder *b, int turn) {
+    int order[PVI_KERNEL_AXES] = {0};
+    order_tiles(b->tiling, order);
+    int64_t tiles = 1;
+    int64_t period = 1;
+    for (int place = 0; place < b->plan->rank; place++) {
+        int i = 0;
+        while (b->axes[i] != order[place]) {
+            i++;
+        }
+        const int64_t count = set_axis(b, i, turn, tiles);
+        tiles *= count;
+        if (count > 1 && (b->args->param_axes >> i & 1) && tiles <= 2L * NEAR_TILES) {
+            period = tiles;
+        }
+    }
+    for (int i = b->plan->rank; i < PVI_KERNEL_AXES; i++) {
+        b->args->axis[i] = (pvi_tile_axis){.extent = 1, .tile = 1}; /* its origin has no step */
+    }
+    set_blocks(b, tiles, period);
+}

@@ -1,0 +1,95 @@
+/* Where tiles meet in the destination: they overlap to write whole sectors, or take turns. */
+#include "cuda/convert/tile/shape.h"
+
+enum {
+    LEAST_OVERLAPPED_BITS = 512 /* a shorter line is written in units */
+};
+
+/* Whether no byte holds the ends of two runs; a run is a line taken to the array's full extent. */
+static bool runs_are_apart(const pvi_tiling *tiling, int line_axes, bool *start_on_bytes) {
+    const pvi_side *out = &tiling->out;
+    bool same_phase = true;
+    for (int i = line_axes; i < out->moving_axes; i++) {
+        same_phase &= out->step[out->order[i]] % 8 == 0;
+    }
+    const int64_t phase = same_phase ? pvi_modulo(out->start, 8) : 7;
+    *start_on_bytes = phase == 0;
+    int64_t span = out->width;
+    for (int i = 0; i < out->moving_axes; i++) {
+        const int axis = out->order[i];
+        if (i >= line_axes && out->step[axis] < phase + span) {
+            return false;
+        }
+        span += (tiling->plan->extent[axis] - 1) * out->step[axis];
+    }
+    return true;
+}
+
+static bool is_in_place(const pvi_tiling *tiling) {
+    return tiling->inputs > 0 && tiling->in[0].data + (tiling->in[0].start >> 3) ==
+                                     tiling->out.data + (tiling->out.start >> 3);
+}
+
+/* Where a tile would end inside a sector, it converts a little of the next, and writes to the
+ * sector's end. Those components are converted twice, which counting and work in place forbid. */
+static void overlap_tiles(pvi_tiling *tiling) {
+    const pvi_line_shape line = pvi_tiling_line(tiling, &tiling->out);
+    const int axis = line.open_axis;
+    if (axis < 0 || tiling->keeps_gaps || tiling->plan->clipped || is_in_place(tiling) ||
+        pvi_tiling_alignment(tiling, &tiling->out, false) >= PVI_CHUNK_BITS) {
+        return;
+    }
+    const int64_t tile = tiling->tile[axis];
+    const int64_t overlap =
+        pvi_round_up(pvi_ceil_div(PVI_SECTOR_BITS, tiling->out.step[axis]), tile >= 512 ? 32 : 1);
+    if (3 * overlap <= tile && line.span > LEAST_OVERLAPPED_BITS) {
+        tiling->turn_axis = axis;
+        tiling->overlap = overlap;
+    }
+}
+
+/* Two threads must not write one byte. Where lines end inside bytes, their axis is cut into
+ * stretches of a byte or more, and neighbouring stretches take turns. */
+static bool settle_shared_bytes(pvi_tiling *tiling) {
+    pvi_side *out = &tiling->out;
+    const int line_axes = pvi_tiling_line(tiling, out).axes;
+    bool start_on_bytes;
+    const bool apart = runs_are_apart(tiling, line_axes, &start_on_bytes);
+    tiling->turns = 1;
+    if (line_axes == 0) {
+        return apart;
+    }
+    if (tiling->overlap != 0) {
+        tiling->turns = apart ? 1 : 2;
+        return true;
+    }
+    const int axis = tiling->turn_axis = out->order[line_axes - 1];
+    const int64_t extent = tiling->plan->extent[axis];
+    const int64_t step = out->step[axis];
+    int64_t *tile = &tiling->tile[axis];
+    if (apart &&
+        (*tile >= extent || tiling->run_bits != 0 || (start_on_bytes && *tile * step % 8 == 0))) {
+        return true;
+    }
+    if (*tile >= extent) {
+        pvi_tiling_set_tile(tiling, axis, pvi_ceil_div(extent, 2));
+    }
+    /* A step holds at most 7 bits that are not dst's, so 15 bits of steps hold a byte that is. */
+    enum {
+        LEAST_BITS = 15
+    };
+    while (*tile * step >= LEAST_BITS && !apart && ((extent - 1) % *tile + 1) * step < LEAST_BITS) {
+        *tile -= pvi_tiling_slot_extent(tiling, axis);
+    }
+    if (*tile * step < LEAST_BITS || *tile >= extent) {
+        return false;
+    }
+    /* The last stretch of a run neighbours the first of the next. */
+    tiling->turns = apart || pvi_ceil_div(extent, *tile) % 2 == 0 ? 2 : 3;
+    return true;
+}
+
+bool pvi_tiling_set_seams(pvi_tiling *tiling) {
+    overlap_tiles(tiling);
+    return settle_shared_bytes(tiling);
+}

@@ -1,0 +1,70 @@
+/* What the files that fill in the tile kernel's arguments share. */
+#ifndef PVI_CUDA_CONVERT_TILE_BUILDER_H
+#define PVI_CUDA_CONVERT_TILE_BUILDER_H
+
+#include "cuda/convert/convert.h"
+#include "cuda/convert/tile/shape.h"
+
+typedef struct pvi_tile_builder {
+    pvi_tile_args *args;
+    const pvi_plan *plan;
+    const pvi_tiling *tiling;
+    int axes[PVI_KERNEL_AXES]; /* the plan's axis for each of the kernel's, or -1 */
+    int stride_axis;           /* of the slots' walk */
+    int item_spacing;          /* between the items, along their axis */
+    int64_t used_bytes;
+    uint32_t shared_limit;
+    bool over_pcie;
+} pvi_tile_builder;
+
+static inline int64_t pvi_tile_on(const pvi_tile_builder *b, int i) {
+    return b->axes[i] < 0 ? 1 : b->tiling->tile[b->axes[i]];
+}
+
+/* Returns the first byte, which starts a cache line. */
+static inline int64_t pvi_tile_reserve(pvi_tile_builder *b, int64_t bytes) {
+    const int64_t first = pvi_round_up(b->used_bytes, PVI_CACHE_LINE_BITS / 8);
+    b->used_bytes = first + pvi_round_up(bytes, PVI_CHUNK_BITS / 8) + PVI_IMAGE_MARGIN_BYTES;
+    return first;
+}
+
+/* Whether items are written one by one, each as a whole unit. */
+static inline bool pvi_tile_writes_units(const pvi_tile_builder *b) {
+    const pvi_tiling *tiling = b->tiling;
+    return !tiling->writes_dense && !tiling->merges_rows && !tiling->keeps_gaps &&
+           !b->plan->low_is_dst && pvi_side_has_units(&tiling->out);
+}
+
+/* An item's distance from its slot's first, given steps on the plan's axes. */
+static inline int64_t pvi_tile_item_offset(const pvi_tile_builder *b, const int64_t *step,
+                                           int item) {
+    return (item & (b->tiling->minor_items - 1)) * step[0] +
+           (int64_t)(item >> b->args->minor_shift) * b->item_spacing * step[b->tiling->item_axis];
+}
+
+/* ---- tile_lines.c ---- */
+
+/* Lays out a side's image, and gives its steps on the plan's axes. */
+void pvi_tile_set_lines(pvi_tile_builder *b, pvi_lines *lines, const pvi_side *side, bool congruent,
+                        int64_t image_step[PVI_KERNEL_AXES]);
+
+/* ---- tile_access.c: these add steps to the program, so the rule's go between the two ---- */
+
+void pvi_tile_set_inputs(pvi_tile_builder *b);
+void pvi_tile_set_output(pvi_tile_builder *b);
+
+/* ---- tile_rule.c ---- */
+
+void pvi_tile_set_rule(pvi_tile_builder *b);
+
+/* ---- tile_order.c ---- */
+
+/* Says which tiles a launch takes, and which of them each block. */
+void pvi_tile_set_turn(const pvi_tile_builder *b, int turn);
+
+/* ---- tile_params.c ---- */
+
+/* False for blocks too long for the kernel to index. */
+bool pvi_tile_set_params(pvi_tile_builder *b);
+
+#endif

@@ -1,0 +1,388 @@
+/* The tile kernel; tiles.h describes it. */
+#ifndef PVI_CUDA_CONVERT_TILE_KERNEL_CUH
+#define PVI_CUDA_CONVERT_TILE_KERNEL_CUH
+
+#include "cuda/convert/tile/load.cuh"
+#include "cuda/convert/tile/store.cuh"
+#include "cuda/device/entry.cuh"
+#include "cuda/device/interpreter.cuh"
+
+namespace pvi {
+
+struct TileHeader {
+    Tables tables;
+    Tile tiles[PVI_MAX_BLOCK_TILES];
+};
+
+static_assert(sizeof(TileHeader) == PVI_TILE_HEADER_BYTES);
+
+/* The scale here is already the one in effect, so the global scale is 1. */
+PVI_DEVICE_CALL pvi_coded scalar_function(const pvi_tile_args &args, double scale,
+                                          double zero_point, double offset, uint64_t index,
+                                          uint64_t code) {
+    const pvi_inputs in = {
+        {scale, zero_point, offset, 1}, index, args.extra.levels.value, args.extra.levels.code};
+    return pvi_apply(&args.bytecode.conv, &in, code);
+}
+
+/* What a program needs to know of a slot; see Vector. */
+template <int N, class Float> struct Slot {
+    using Code = typename Fragment<N, 0, 0, Float>::Code;
+
+    const pvi_tile_args &args;
+    const Tile &tile;
+    const uint8_t *shared;
+    uint32_t index[PVI_BOX_AXES]; /* of its first item, in the tile */
+    uint32_t item_room;           /* the indices from there to the array's edge, along the items */
+
+    PVI_DEVICE uint32_t at(int axis) const {
+        return opaque(index[axis]);
+    }
+
+    PVI_DEVICE uint32_t offset(const int32_t *step) const {
+        return step[0] * at(0) + step[1] * at(1) + step[2] * at(2) + step[3] * at(3);
+    }
+
+    PVI_DEVICE uint64_t first_index() const {
+        int64_t first = tile.index;
+        PVI_UNROLL
+        for (int a = 0; a < PVI_BOX_AXES; a++) {
+            first += args.index_step[a] * at(a);
+        }
+        return static_cast<uint64_t>(first);
+    }
+
+    PVI_DEVICE uint32_t imaginary() const {
+        const uint32_t odd = first_index() & 1;
+        return args.odd_items ^ (0 - odd);
+    }
+
+    PVI_DEVICE auto indices() const {
+        return [first = first_index(), shift = opaque(args.minor_shift),
+                &step = args.index_item](uint32_t item) {
+            return first + static_cast<uint64_t>(step[0] * (item - (item >> shift << shift)) +
+                                                 step[1] * (item >> shift));
+        };
+    }
+
+    PVI_DEVICE const uint8_t *entry(const pvi_param_image &image) const {
+        uint32_t byte = image.start_byte;
+        PVI_UNROLL
+        for (int a = 0; a < PVI_BOX_AXES; a++) {
+            byte += (at(a) >> image.shift[a]) * image.step[a];
+        }
+        return opaque_shared(shared + byte);
+    }
+
+    template <int Which, class Use> PVI_DEVICE void with_param(Use use) const {
+        const pvi_param_image &image = args.image[Which];
+        const uint8_t *first = entry(image);
+        if (image.items_differ) {
+            use([&](int item) { return load<Float>(first + image.item[item]); });
+        } else {
+            const Float value = load<Float>(first);
+            use([&](int) { return value; });
+        }
+    }
+
+    PVI_DEVICE void divide(Float *values) const {
+        const pvi_param_image &image = args.image[PVI_SCALE];
+        const uint8_t *first = entry(image);
+        if (image.items_differ) {
+            Items<N, Code>::each([&](int k) { values[k] /= load<Float>(first + image.item[k]); });
+        } else {
+            const Float scale = load<Float>(first);
+            divide_by<N>(values, scale, 1 / scale);
+        }
+    }
+
+    PVI_DEVICE void append_low_piece(Code (&codes)[N]) const {
+        const pvi_access &access = args.extra.low.access;
+        Code low[N];
+        Items<N, Code>::read_exactly(access, shared,
+                                     tile.image_origin[Tile::low] + offset(access.step), low);
+        Items<N, Code>::each([&](int k) { codes[k] = codes[k] << access.bits | low[k]; });
+    }
+
+    /* Returns the items that were clipped. */
+    PVI_DEVICE uint32_t apply_scalar(Code (&codes)[N]) const {
+        const auto index_of = indices();
+        uint32_t clipped = 0;
+        Items<N, Code>::each([&](int k) {
+            const auto param = [&](int which) {
+                const pvi_param_image &image = args.image[which];
+                return image.count == 0 ? args.bytecode.f64_number[which]
+                                        : load<Float>(entry(image) + image.item[k]);
+            };
+            const pvi_coded coded = scalar_function(args, param(PVI_SCALE), param(PVI_ZERO_POINT),
+                                                    param(PVI_OFFSET), index_of(k), codes[k]);
+            codes[k] = coded.code;
+            clipped |= (coded.clipped ? 1U : 0U) << k;
+        });
+        return clipped;
+    }
+
+    /* The items that are inside the array. */
+    PVI_DEVICE uint32_t valid_items() const {
+        const uint32_t along = quotient(item_room - 1, args.item_spacing) + 1;
+        return (1U << lesser<uint32_t>(along << args.minor_shift, N)) - 1;
+    }
+};
+
+template <int N, class Float> struct TileKernel {
+    using Args = pvi_tile_args;
+    using Values = Fragment<N, 0, 0, Float>;
+    using Image = Items<N, typename Values::Code>;
+    static constexpr int resident_blocks = sizeof(Float) == 8 ? 3 : 4;
+
+    /* The scalar function's values are doubles, whatever the arithmetic type. */
+    static PVI_DEVICE Float view_value(const Args &args, const pvi_param_source &param,
+                                       int64_t bit) {
+        return sizeof(Float) == 8 && args.bytecode.conv.in_f64 ? param_value<Float>(param, bit)
+                                                               : param_value<float>(param, bit);
+    }
+
+    static PVI_DEVICE Float stage_entry(const Args &args, const Tile &tile, int which,
+                                        uint32_t number) {
+        const pvi_kernel_param &param = args.param[which];
+        const pvi_param_image &image = args.image[which];
+        const pvi_conversion &conv = args.bytecode.conv;
+        auto value = static_cast<Float>(conv.number[which]);
+        if (param.source.data) {
+            const uint32_t group = quotient(number, image.group_entries);
+            int64_t bit = tile.param_bit[which];
+            PVI_NO_UNROLL
+            for (uint32_t a = image.first_axis; image.axes >> a != 0; a++) {
+                const uint32_t within = (take_digit(number, image.entries[a]) << image.shift[a]) +
+                                        (group << image.item_shift & ~args.off_item_axis[a]);
+                if (image.axes >> a & 1) {
+                    bit +=
+                        param_offset(param, static_cast<int>(a),
+                                     tile.box.origin[a] + lesser(within, tile.box.extent[a] - 1));
+                }
+            }
+            value = view_value(args, param.source, bit);
+        }
+        if (which == PVI_SCALE && conv.has[PVI_GLOBAL_SCALE]) {
+            const pvi_param_source &global = args.global_scale;
+            value *= global.data ? view_value(args, global, global.start)
+                                 : static_cast<Float>(conv.number[PVI_GLOBAL_SCALE]);
+            value = sizeof(Float) == 8 ? static_cast<Float>(pvi_round_step(&conv, value)) : value;
+        }
+        return value;
+    }
+
+    /* Blocks along one axis have many entries for a tile, and so are worth a loop of their own. */
+    static PVI_DEVICE void stage_along_axis(const Args &args, const Tile &tile, int which,
+                                            uint8_t *entries, uint32_t thread) {
+        const pvi_kernel_param &param = args.param[which];
+        const pvi_param_image &image = args.image[which];
+        const auto axis = static_cast<int>(image.first_axis);
+        const auto bit_of = [&](uint32_t entry) {
+            const uint32_t within = lesser(entry << image.shift[axis], tile.box.extent[axis] - 1);
+            return tile.param_bit[which] +
+                   param_offset(param, axis, tile.box.origin[axis] + within);
+        };
+        PVI_NO_UNROLL
+        for (uint32_t i = thread; i < image.count; i += 2 * PVI_BLOCK_THREADS) {
+            const uint32_t next = i + PVI_BLOCK_THREADS;
+            uint32_t codes[2];
+            float values[2];
+            load_params(param.source, bit_of(i), bit_of(next) - bit_of(i), 2, codes);
+            decode_params(param.source.format, codes, values);
+            store(entries + i * sizeof(float), values[0]);
+            if (next < image.count) {
+                store(entries + next * sizeof(float), values[1]);
+            }
+        }
+    }
+
+    static PVI_DEVICE void stage_params(const Args &args, const Tile &tile, uint8_t *shared,
+                                        uint32_t thread) {
+        PVI_UNROLL
+        for (int which = 0; which < PVI_GLOBAL_SCALE; which++) {
+            uint8_t *entries = shared + args.image[which].start_byte;
+            if (args.image[which].is_simple) {
+                stage_along_axis(args, tile, which, entries, thread);
+                continue;
+            }
+            PVI_NO_UNROLL
+            for (uint32_t i = thread; i < args.image[which].count; i += PVI_BLOCK_THREADS) {
+                store(entries + i * sizeof(Float), stage_entry(args, tile, which, i));
+            }
+        }
+    }
+
+    static PVI_DEVICE void start_fetching(const Args &args, const Tile &tile, uint8_t *shared,
+                                          uint32_t thread) {
+        copy_in(args.in, tile, Tile::in, shared, thread);
+        if (args.reads_low) {
+            copy_in(args.extra.low.in, tile, Tile::low, shared, thread);
+        }
+    }
+
+    static PVI_DEVICE void prepare_output(const Args &args, const Tile &tile, uint8_t *shared,
+                                          uint32_t thread) {
+        if (args.out.congruence) {
+            copy_in(args.out, tile, Tile::out, shared, thread);
+        }
+        PVI_NO_UNROLL
+        for (uint32_t chunk = thread; chunk < args.clear_chunks; chunk += PVI_BLOCK_THREADS) {
+            store(shared + args.clear_first_byte + chunk * sizeof(Chunk), Chunk{});
+        }
+    }
+
+    /* Returns how many components were clipped. */
+    static PVI_DEVICE uint32_t convert_slot(const Args &args, const Slot<N, Float> &slot,
+                                            uint8_t *shared, uint32_t from_bit, uint32_t to_bit) {
+        Values values;
+        Image::read(args.read, shared, from_bit, values.item);
+        uint32_t clipped =
+            values.run(args.bytecode, *reinterpret_cast<const Tables *>(shared), slot);
+        uint32_t valid = 0;
+        if (args.needs_valid) {
+            valid = slot.valid_items();
+            clipped = count_bits(clipped & valid);
+            if (args.write.mode == PVI_ACCESS_ANY) {
+                PVI_NO_UNROLL
+                for (uint32_t piece = 0; piece <= args.writes_low; piece++) {
+                    const pvi_access &access = piece == 0 ? args.write : args.extra.low.access;
+                    Image::write_any(access, shared,
+                                     slot.tile.image_origin[Tile::out] + access.start +
+                                         slot.offset(access.step),
+                                     valid, values.item);
+                }
+                return clipped;
+            }
+            if (args.write.clears) {
+                clear_stretch(shared, to_bit, count_bits(valid) * args.write.bits,
+                              args.write.big_endian);
+            }
+            if (args.write.merges && valid >> (N - 1) == 0) {
+                Image::each([&](int k) { values.item[k] = valid >> k & 1 ? values.item[k] : 0; });
+            }
+        }
+        Image::write(args.write, shared, to_bit, valid, values.item);
+        return clipped;
+    }
+
+    static PVI_DEVICE uint32_t convert_slots(const Args &args, const Tile &tile, uint8_t *shared,
+                                             uint32_t thread) {
+        const pvi_walk &walk = args.slots;
+        uint32_t clipped = 0;
+        PVI_NO_UNROLL
+        for (uint32_t number = thread; number < walk.cursors; number += PVI_BLOCK_THREADS) {
+            Slot<N, Float> slot = {args, tile, shared, {}, tile.box.item_extent};
+            uint32_t from_bit = tile.image_origin[Tile::in] + args.read.start;
+            uint32_t to_bit = tile.image_origin[Tile::out];
+            const int32_t room = split_cursor(
+                walk, tile, number, 1, nullptr, args.slot_spacing, [&](int axis, uint32_t index) {
+                    slot.index[axis] = index;
+                    slot.item_room -= index & ~args.off_item_axis[axis];
+                    from_bit += static_cast<uint32_t>(args.read.step[axis]) * index;
+                    to_bit += static_cast<uint32_t>(args.write.step[axis]) * index;
+                });
+            PVI_NO_UNROLL
+            for (int32_t left = room - tile.box.unwalked; left > 0;
+                 left -= static_cast<int32_t>(walk.stride)) {
+                clipped += convert_slot(args, slot, shared, from_bit, to_bit);
+                from_bit += static_cast<uint32_t>(args.read.stride);
+                to_bit += static_cast<uint32_t>(args.write.stride);
+                slot.item_room -= args.item_advance;
+                PVI_UNROLL
+                for (int a = 0; a < PVI_BOX_AXES; a++) {
+                    slot.index[a] += args.slot_advance[a];
+                }
+            }
+        }
+        return clipped;
+    }
+
+    /* Places the block's `count` tiles, and fills the tables. */
+    static PVI_DEVICE void prepare(const Args &args, TileHeader &header, uint32_t block,
+                                   uint32_t count, uint32_t thread) {
+        const uint32_t which = thread % PVI_WARP_THREADS;
+        if (which < count && thread / PVI_WARP_THREADS < Tile::part_count) {
+            uint32_t batch = lesser(block, args.long_blocks);
+            const uint32_t earlier =
+                lesser(block, args.long_blocks) - take_digit(batch, args.apart);
+            const uint32_t number =
+                block + earlier * (args.block_tiles - 1U) - which * args.apart.minus_value;
+            header.tiles[which].set_part(args, number, thread / PVI_WARP_THREADS);
+        }
+        /* Those threads are busy, so the tables start from the other end. */
+        const uint32_t entry = PVI_BLOCK_THREADS - 1 - thread;
+        if (entry < args.lookup_entries) {
+            header.tables.by_code[entry] = args.extra.lookup[entry];
+        }
+        if (args.bytecode.needs_tables) {
+            fill_tables(args.bytecode.conv, args.extra.levels.value, args.extra.levels.code,
+                        header.tables, entry);
+        }
+    }
+
+    /* What tile `i` needs besides its source, once the tile before it is on its way out. */
+    static PVI_DEVICE void get_ready(const Args &args, const TileHeader &header, uint32_t i,
+                                     uint8_t *shared) {
+        const Tile &tile = header.tiles[i];
+        for (const uint32_t thread : Threads()) {
+            /* Any sooner, and these sectors could leave the cache before they are written. */
+            if (args.ends.fetch_spacing != 0) {
+                fetch_ends(args.out, args.ends, tile, thread);
+            }
+            if (args.has_param_images &&
+                (i == 0 || tile.box.param_key != header.tiles[i - 1].box.param_key)) {
+                stage_params(args, tile, shared, thread);
+            }
+        }
+        if (args.out.congruence | args.clear_chunks) {
+            barrier();
+            for (const uint32_t thread : Threads()) {
+                prepare_output(args, tile, shared, thread);
+            }
+        }
+    }
+
+    static PVI_DEVICE void run(const Args &args, uint32_t block, uint8_t *shared) {
+        TileHeader &header = *reinterpret_cast<TileHeader *>(shared);
+        const uint32_t count = block < args.long_blocks ? args.block_tiles : 1;
+        PerThread<uint32_t> clipped;
+        for (const uint32_t thread : Threads()) {
+            clipped[thread] = 0;
+            prepare(args, header, block, count, thread);
+        }
+        /* Round i fetches tile i, writes out tile i - 1 while that arrives, and converts tile i. */
+        PVI_NO_UNROLL
+        for (uint32_t i = 0;; i++) {
+            barrier();
+            for (const uint32_t thread : Threads()) {
+                if (i < count) {
+                    start_fetching(args, header.tiles[i], shared, thread);
+                }
+                if (i > 0) {
+                    copy_out(args.out, args.ends, header.tiles[i - 1], shared, thread);
+                }
+            }
+            if (i == count) {
+                break;
+            }
+            get_ready(args, header, i, shared);
+            finish_copies();
+            barrier();
+            for (const uint32_t thread : Threads()) {
+                clipped[thread] += convert_slots(args, header.tiles[i], shared, thread);
+            }
+        }
+        if (args.bytecode.counts) {
+            add_counts(args.clipped, &header.tables.clipped, clipped);
+        }
+    }
+};
+
+template <int N, class Float> pv_status launch_tiles(const pvi_tile_args &args, pv_stream stream) {
+    return launch<TileKernel<N, Float>>(args, args.blocks, args.shared_bytes, stream);
+}
+
+} // namespace pvi
+
+#endif

@@ -1,0 +1,162 @@
+/* Running a plan with the tile kernel: its axes, its slots, and its launches. */
+#include "base/error.h"
+#include "cuda/convert/tile/builder.h"
+
+#include <stddef.h>
+
+enum {
+    LARGE_JOB = 1 << 21, /* a smaller one has small tiles anyway, and spares asking the GPU */
+    LEAST_SHARED_BYTES = 32 * 1024
+};
+
+/* The box's axes come first, in the source's order, so that neighbouring threads read neighbouring
+ * words of its image. */
+static void order_axes(pvi_tile_builder *b) {
+    const pvi_tiling *tiling = b->tiling;
+    const int *order = tiling->inputs > 0 ? tiling->in[0].order : tiling->out.order;
+    int count = 0;
+    for (int in_box = 1; in_box >= 0; in_box--) {
+        for (int i = 0; i < b->plan->rank; i++) {
+            if ((tiling->tile[order[i]] > 1) == in_box) {
+                b->axes[count++] = order[i];
+            }
+        }
+    }
+    while (count < PVI_KERNEL_AXES) {
+        b->axes[count++] = -1;
+    }
+}
+
+/* Items that are written one by one are spread over the tile, so that at each write it is
+ * neighbouring threads that have neighbouring components. Fields need that only where neighbouring
+ * slots would start in a few banks. */
+static bool spreads_items(const pvi_tile_builder *b) {
+    const pvi_tiling *tiling = b->tiling;
+    const int64_t slot_bits =
+        pvi_tiling_slot_extent(tiling, tiling->item_axis) * tiling->out.step[tiling->item_axis];
+    return pvi_tile_writes_units(b) ||
+           (!tiling->writes_dense && !tiling->merges_rows && slot_bits % PVI_CHUNK_BITS == 0);
+}
+
+static void set_slots(pvi_tile_builder *b) {
+    const pvi_tiling *tiling = b->tiling;
+    pvi_tile_args *args = b->args;
+    const int along = tiling->items / tiling->minor_items;
+    const bool spreads = spreads_items(b);
+    b->item_spacing = (int)((spreads ? tiling->tile[tiling->item_axis]
+                                     : pvi_tiling_slot_extent(tiling, tiling->item_axis)) /
+                            along);
+    args->item_spacing = pvi_make_divisor(b->item_spacing);
+    args->minor_shift = (uint32_t)__builtin_ctz((unsigned)tiling->minor_items);
+    int64_t count[1 + PVI_BOX_AXES] = {1};
+    for (int i = 0; i < PVI_BOX_AXES; i++) {
+        const bool has_items = b->axes[i] == tiling->item_axis;
+        const int64_t covered = pvi_tiling_slot_extent(tiling, b->axes[i]);
+        count[1 + i] = b->axes[i] == 0 && tiling->minor_items > 1 ? 1 : pvi_tile_on(b, i) / covered;
+        args->slot_spacing[i] = spreads ? 1 : (uint32_t)covered;
+        args->off_item_axis[i] = has_items ? 0 : UINT32_MAX;
+    }
+    b->stride_axis = (int)pvi_max(pvi_make_walk(&args->slots, count, 1, 1) - 1, 0);
+    args->slots.stride *= args->slot_spacing[b->stride_axis];
+    args->slot_advance[b->stride_axis] = args->slots.stride;
+    args->item_advance = args->slots.stride & ~args->off_item_axis[b->stride_axis];
+    args->slot_limit = (uint32_t)(count[1 + b->stride_axis] * args->slot_spacing[b->stride_axis]);
+}
+
+static void set_index(const pvi_tile_builder *b) {
+    const pvi_operand *index = &b->plan->operand[PVI_ORDINAL];
+    pvi_tile_args *args = b->args;
+    args->index_start = index->start;
+    for (int i = 0; i < b->plan->rank; i++) {
+        args->index_step[i] = index->step[b->axes[i]];
+    }
+    args->index_item[0] = index->step[0];
+    args->index_item[1] = index->step[b->tiling->item_axis] * b->item_spacing;
+    for (int item = 0; item < b->tiling->items; item++) {
+        args->odd_items |= (uint16_t)((pvi_tile_item_offset(b, index->step, item) & 1) << item);
+    }
+}
+
+/* Fills in all but which tiles a launch takes. False if that is too much for the kernel. */
+static bool lay_out(pvi_tile_builder *b) {
+    pvi_tile_args *args = b->args;
+    memset(args, 0, offsetof(pvi_tile_args, bytecode));
+    if (pvi_plan_has(b->plan, PVI_LOW)) {
+        memset(&args->extra.low, 0, sizeof args->extra.low);
+    }
+    b->used_bytes = PVI_TILE_HEADER_BYTES + PVI_IMAGE_MARGIN_BYTES;
+    pvi_bytecode_begin(&args->bytecode, b->plan);
+    order_axes(b);
+    set_slots(b);
+    if (b->tiling->inputs > 0) {
+        pvi_tile_set_inputs(b);
+    } else {
+        args->read.mode = PVI_ACCESS_STREAM + 1; /* the cheapest read; a fill drops its result */
+    }
+    pvi_tile_set_rule(b);
+    pvi_tile_set_output(b);
+    if (pvi_plan_has(b->plan, PVI_ORDINAL)) {
+        set_index(b);
+    }
+    const bool fits = pvi_tile_set_params(b) && b->used_bytes <= b->shared_limit;
+    args->shared_bytes = (uint16_t)b->used_bytes;
+    return fits;
+}
+
+/* Rows that were merged although each has its own scale: if their length is odd, a tile would need
+ * an entry for every component, so they are taken apart again. */
+static bool split_odd_blocks(pvi_plan *split, const pvi_plan *plan) {
+    int64_t length = 0;
+    for (int role = PVI_FIRST_PARAM; plan->roles >> role != 0; role++) {
+        const pvi_operand *param = &plan->operand[role];
+        if (!pvi_plan_has(plan, role) || param->block[0] == 1) {
+            continue;
+        }
+        if (param->phase[0] != 0 || (length != 0 && length != param->block[0])) {
+            return false;
+        }
+        length = param->block[0];
+    }
+    if (length <= 2 || length % 16 == 0 || plan->extent[0] % length != 0 ||
+        plan->rank == PVI_KERNEL_AXES) {
+        return false;
+    }
+    *split = *plan;
+    pvi_plan_split_first_axis(split, length);
+    return true;
+}
+
+pv_status pvi_run_tiles(const pvi_plan *plan, bool over_pcie, pv_stream stream, bool *taken) {
+    *taken = false;
+    if (plan->rank > PVI_KERNEL_AXES ||
+        (pvi_plan_has(plan, PVI_LOW) && plan->conv.level_count != 0)) {
+        return PV_OK;
+    }
+    pvi_plan split;
+    if (split_odd_blocks(&split, plan)) {
+        plan = &split;
+    }
+    pvi_tile_args args;
+    pvi_tiling tiling;
+    pvi_tile_builder b = {.args = &args, .plan = plan, .tiling = &tiling, .over_pcie = over_pcie};
+    const bool in_f64 = pvi_plan_needs_f64_items(plan);
+    b.shared_limit = LEAST_SHARED_BYTES;
+    if (pvi_plan_reaches(plan, LARGE_JOB)) {
+        PVI_TRY(pvi_tile_shared_limit(&b.shared_limit));
+        b.shared_limit = (uint32_t)pvi_max(b.shared_limit, LEAST_SHARED_BYTES);
+    }
+    const int64_t first_budget = b.shared_limit - PVI_TILE_HEADER_BYTES - 768;
+    /* The budget is spent on an estimate, so the true layout may call for a smaller one. */
+    for (int64_t budget = first_budget; !*taken && budget > 1024; budget = budget * 7 / 8) {
+        if (!pvi_choose_tiling(&tiling, plan, in_f64, budget)) {
+            return PV_OK;
+        }
+        *taken = lay_out(&b);
+    }
+    for (int turn = 0; *taken && turn < tiling.turns; turn++) {
+        pvi_tile_set_turn(&b, turn);
+        PVI_TRY(in_f64 ? pvi_launch_tiles_wide(&args, stream)
+                       : pvi_launch_tiles_narrow(&args, stream));
+    }
+    return PV_OK;
+}

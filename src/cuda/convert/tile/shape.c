@@ -1,0 +1,301 @@
+/* The shape of a tile, and where its items lie. */
+#include "cuda/convert/tile/shape.h"
+
+#include "cuda/convert/convert.h"
+
+enum {
+    LONG_LINE_BITS = 4096,     /* a longer line gains little */
+    FAIR_LINE_BITS = 1024,     /* and this will do where a longer one needs more parameters */
+    SHORT_ROW_BITS = 1024,     /* shorter rows of a dense destination are written as one line */
+    LONGEST_SHARED_ROW = 1024, /* and so are rows of up to this many that share bytes */
+    ENDS_BOUND_BITS = 3072,    /* a shorter line takes longer for its lone ends than for all else */
+    BUSY_TILES = 512 /* a small job is still cut into this many, if threads have a slot each */
+};
+
+int pvi_tiling_param_shift(const pvi_tiling *tiling, int role, int axis) {
+    const pvi_operand *param = &tiling->plan->operand[role];
+    const bool is_whole = tiling->tile[axis] >= tiling->plan->extent[axis];
+    return __builtin_ctzll((uint64_t)(param->block[axis] | param->phase[axis] | 1 << 16 |
+                                      (is_whole ? 0 : pvi_tiling_advance(tiling, axis))));
+}
+
+/* Fields that are not units cost so much to write one by one that most of a slot may be idle,
+ * unless it must also clear its place between gaps. */
+static bool is_worth_packing(const pvi_tiling *tiling) {
+    const pvi_side *out = &tiling->out;
+    const int64_t row = tiling->plan->extent[0];
+    const int64_t gap = tiling->plan->rank > 1 ? out->step[1] - row * out->width : 0;
+    return !pvi_side_has_units(out) && out->step[0] == out->width &&
+           (gap == 0 || gap > out->widest_gap) && 3 * row > tiling->items;
+}
+
+/* Items along the destination's fastest axis are best, since they can be packed together. */
+static void place_items(pvi_tiling *tiling) {
+    const pvi_plan *plan = tiling->plan;
+    const int64_t inner = plan->extent[0];
+    tiling->item_axis = 0;
+    tiling->minor_items = 1;
+    if (pvi_is_power_of_two(inner) && inner < tiling->items && plan->rank > 1 &&
+        pvi_suits_items(plan->extent[1], tiling->items / inner)) {
+        tiling->item_axis = 1;
+        tiling->minor_items = (int)inner;
+        return;
+    }
+    if (is_worth_packing(tiling)) {
+        return;
+    }
+    for (int axis = 0; axis < plan->rank; axis++) {
+        if (pvi_suits_items(plan->extent[axis], tiling->items)) {
+            tiling->item_axis = axis;
+            return;
+        }
+        tiling->item_axis =
+            plan->extent[axis] > plan->extent[tiling->item_axis] ? axis : tiling->item_axis;
+    }
+}
+
+static int64_t image_bytes(const pvi_tiling *tiling) {
+    const pvi_plan *plan = tiling->plan;
+    int64_t bits = 0;
+    for (int i = 0; i <= tiling->inputs; i++) {
+        const pvi_line_shape line =
+            pvi_tiling_line(tiling, i < tiling->inputs ? &tiling->in[i] : &tiling->out);
+        bits += line.count * (line.span + PVI_CHUNK_BITS);
+    }
+    for (int role = PVI_FIRST_PARAM; plan->roles >> role != 0; role++) {
+        int64_t entries = pvi_plan_has(plan, role);
+        for (int axis = 0; entries != 0 && axis < plan->rank; axis++) {
+            if (plan->operand[role].step[axis] != 0) {
+                entries *=
+                    ((tiling->tile[axis] - 1) >> pvi_tiling_param_shift(tiling, role, axis)) + 1;
+            }
+        }
+        bits += entries * tiling->entry_bytes * 8;
+    }
+    return bits / 8;
+}
+
+static bool param_varies_finely(const pvi_plan *plan, int axis) {
+    for (int role = PVI_FIRST_PARAM; plan->roles >> role != 0; role++) {
+        const pvi_operand *param = &plan->operand[role];
+        if (pvi_plan_has(plan, role) && param->step[axis] != 0 &&
+            (param->block[axis] | param->phase[axis]) % 8 != 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The axis that lengthens the shorter line; once both are long, one that needs no more parameters.
+ */
+static int axis_to_grow(const pvi_tiling *tiling, unsigned closed) {
+    const pvi_plan *plan = tiling->plan;
+    int chosen = -1;
+    int64_t shortest = LONG_LINE_BITS;
+    bool awaits_room = false;
+    for (int i = 0; i <= pvi_min(tiling->inputs, 1); i++) {
+        const pvi_line_shape line = pvi_tiling_line(tiling, i == 0 ? &tiling->out : &tiling->in[0]);
+        const int64_t weighed = i == 0 ? line.span / tiling->out_weight : line.span;
+        const bool is_short =
+            line.open_axis >= 0 && weighed < shortest &&
+            (line.span < FAIR_LINE_BITS || !param_varies_finely(plan, line.open_axis));
+        if (is_short && !(closed >> line.open_axis & 1)) {
+            chosen = line.open_axis;
+            shortest = weighed;
+        }
+        awaits_room |= is_short;
+    }
+    for (int axis = 0; !(awaits_room && chosen >= 0) && axis < plan->rank; axis++) {
+        if (tiling->tile[axis] >= plan->extent[axis] || (closed >> axis & 1)) {
+            continue;
+        }
+        if (!param_varies_finely(plan, axis)) {
+            return axis;
+        }
+        chosen = chosen < 0 ? axis : chosen;
+    }
+    return chosen;
+}
+
+static int box_axes(const pvi_tiling *tiling) {
+    int count = 0;
+    for (int axis = 0; axis < tiling->plan->rank; axis++) {
+        count += tiling->tile[axis] > 1;
+    }
+    return count;
+}
+
+static int64_t tile_size(const pvi_tiling *tiling) {
+    int64_t size = 1;
+    for (int axis = 0; axis < tiling->plan->rank; axis++) {
+        size *= tiling->tile[axis];
+    }
+    return size;
+}
+
+static int64_t enough_size(const pvi_tiling *tiling) {
+    return pvi_max((int64_t)PVI_BLOCK_THREADS * tiling->items * tiling->bundle.count,
+                   pvi_plan_count(tiling->plan) / (pvi_is_always_large() ? 4 : BUSY_TILES));
+}
+
+/* Leaves alone the axes whose bits are set in `closed`. */
+static void grow_tile(pvi_tiling *tiling, int64_t budget_bytes, unsigned closed) {
+    const int64_t enough = enough_size(tiling);
+    for (int axis; tile_size(tiling) < enough && (axis = axis_to_grow(tiling, closed)) >= 0;) {
+        const int64_t before = tiling->tile[axis];
+        pvi_tiling_set_tile(tiling, axis, 2 * before);
+        if (box_axes(tiling) > PVI_BOX_AXES || image_bytes(tiling) > budget_bytes) {
+            closed |= 1U << axis;
+            int64_t quarters = before >= 8 ? 7 : 6;
+            do {
+                pvi_tiling_set_tile(tiling, axis, before * quarters / 4);
+            } while (image_bytes(tiling) > budget_bytes && quarters-- > 4);
+        }
+    }
+}
+
+/* A long row can leave much of the budget unused, where two rows do not fit; three halves may. */
+static void try_half_rows(pvi_tiling *tiling, int64_t budget_bytes) {
+    const pvi_line_shape line = pvi_tiling_line(tiling, &tiling->out);
+    const int axis = tiling->item_axis;
+    if (tile_size(tiling) >= enough_size(tiling) || 3 * image_bytes(tiling) > 2 * budget_bytes ||
+        line.span < 8 * (int64_t)LONG_LINE_BITS || tiling->tile[axis] < 1024) {
+        return;
+    }
+    pvi_tiling halved = *tiling;
+    pvi_tiling_set_tile(&halved, axis, pvi_round_up(tiling->tile[axis] / 2, 32));
+    grow_tile(&halved, budget_bytes, 1U << axis);
+    if (tile_size(&halved) > tile_size(tiling) + tile_size(tiling) / 4) {
+        *tiling = halved;
+    }
+}
+
+static void choose_tile(pvi_tiling *tiling, int64_t budget_bytes) {
+    for (int axis = 0; axis < tiling->plan->rank; axis++) {
+        const bool is_whole = axis < tiling->group_axes || (axis == 0 && tiling->minor_items > 1);
+        pvi_tiling_set_tile(tiling, axis, is_whole ? tiling->plan->extent[axis] : 1);
+    }
+    grow_tile(tiling, budget_bytes, 0);
+    try_half_rows(tiling, budget_bytes);
+}
+
+/* Where an axis holds only a few tiles, they are made equal, so that the last is not nearly empty.
+ */
+static void even_out(pvi_tiling *tiling) {
+    for (int axis = 0; axis < tiling->plan->rank; axis++) {
+        const int64_t tile = tiling->tile[axis];
+        const int64_t extent = tiling->plan->extent[axis];
+        if (tile >= 16 && tile < extent && extent < 16 * tile) {
+            const bool may_overlap =
+                tiling->out_weight > 1 && axis == pvi_tiling_line(tiling, &tiling->out).open_axis;
+            const int64_t sector =
+                may_overlap ? pvi_ceil_div(PVI_SECTOR_BITS, tiling->out.step[axis]) : 0;
+            const int64_t spare = 3 * sector <= tile ? sector : 0;
+            const int64_t even =
+                spare + pvi_ceil_div(extent - spare, pvi_ceil_div(extent - spare, tile - spare));
+            pvi_tiling_set_tile(tiling, axis,
+                                pvi_min(pvi_round_up(even, tile >= 256 ? 32 : 8), tile));
+        }
+    }
+}
+
+static void choose_writing(pvi_tiling *tiling) {
+    const pvi_plan *plan = tiling->plan;
+    pvi_side *out = &tiling->out;
+    const pvi_line_shape line = pvi_tiling_line(tiling, out);
+    int64_t filled = out->width;
+    bool has_dense_items = true;
+    for (int i = 0; i < line.axes; i++) {
+        const int axis = out->order[i];
+        tiling->keeps_gaps |= tiling->tile[axis] > 1 && out->step[axis] != filled;
+        has_dense_items &= axis > tiling->item_axis || !tiling->keeps_gaps;
+        filled *= plan->extent[axis];
+    }
+    const bool is_one_piece = !plan->low_is_dst && plan->dst_shift == 0;
+    const bool items_lead = tiling->item_axis == 0 || tiling->minor_items > 1;
+    if (!is_one_piece || !has_dense_items || !items_lead || line.axes <= tiling->item_axis) {
+        return;
+    }
+    /* Packed items need each row to hold whole slots, or else to be a line of its own. */
+    const int64_t row = plan->extent[tiling->item_axis] * tiling->minor_items;
+    const int64_t row_bits = row * out->width;
+    const bool is_long =
+        row_bits >= SHORT_ROW_BITS && (row_bits % 8 == 0 || row > LONGEST_SHARED_ROW);
+    const bool has_whole_slots =
+        plan->extent[tiling->item_axis] % pvi_tiling_slot_extent(tiling, tiling->item_axis) == 0;
+    tiling->writes_dense =
+        !tiling->keeps_gaps && (line.axes == tiling->item_axis + 1 || has_whole_slots || is_long);
+    tiling->merges_rows = !tiling->writes_dense && out->width <= PVI_WIDEST_MERGE;
+    if (tiling->writes_dense && !has_whole_slots) {
+        out->line_axes = tiling->item_axis + 1;
+    }
+}
+
+/* Lines take in at most `line_axes` of the destination's. */
+static void shape_tile(pvi_tiling *tiling, int line_axes, int64_t budget_bytes) {
+    tiling->out.line_axes = line_axes;
+    tiling->writes_dense = false;
+    tiling->keeps_gaps = false;
+    tiling->merges_rows = false;
+    choose_tile(tiling, budget_bytes);
+    even_out(tiling);
+    choose_writing(tiling);
+}
+
+/* Most of the traffic deserves the longer lines, and a line that ends inside a sector costs much
+ * more to write than to read. */
+static int weigh_output(const pvi_plan *plan) {
+    const int growth = plan->conv.to.bits / plan->conv.from.bits;
+    const int first_axis = plan->extent[0] > 2 ? 1 : 2;
+    if (pvi_operand_alignment(plan, PVI_DST, first_axis, PVI_CHUNK_BITS) == PVI_CHUNK_BITS) {
+        return growth >= 8 ? 8 : 1;
+    }
+    return growth >= 4 ? 8 : growth >= 1 ? 4 : 2;
+}
+
+static bool waits_on_ends(const pvi_tiling *tiling) {
+    const pvi_conversion *conv = &tiling->plan->conv;
+    return conv->to.bits >= pvi_max(conv->from.bits, 8) && pvi_tiling_has_lone_ends(tiling) &&
+           pvi_tiling_written_span(tiling) <= ENDS_BOUND_BITS;
+}
+
+bool pvi_choose_tiling(pvi_tiling *tiling, const pvi_plan *plan, bool in_f64,
+                       int64_t budget_bytes) {
+    tiling->plan = plan;
+    tiling->turn_axis = 0;
+    tiling->overlap = 0;
+    tiling->entry_bytes = in_f64 ? sizeof(double) : sizeof(float);
+    tiling->items = in_f64 ? PVI_F64_ITEMS : PVI_MAX_ITEMS;
+    tiling->out_weight = weigh_output(plan);
+    if (!pvi_tiling_set_sides(tiling)) {
+        return false;
+    }
+    const int line_axes = tiling->out.line_axes;
+    place_items(tiling);
+
+    const pvi_bundle single = {1, 0};
+    tiling->bundle = in_f64 || tiling->item_axis != 0 ? single : pvi_choose_bundle(plan);
+    shape_tile(tiling, line_axes, budget_bytes);
+    if (tiling->bundle.count > 1 && !tiling->writes_dense) {
+        tiling->bundle = single;
+        shape_tile(tiling, line_axes, budget_bytes);
+    }
+    /* Fetched sectors must stay in the cache until they are written, so less should be in flight.
+     */
+    tiling->waits_on_ends = waits_on_ends(tiling);
+    if (tiling->waits_on_ends && tiling->bundle.count == 1) {
+        shape_tile(tiling, line_axes, budget_bytes * 7 / 10);
+    }
+    if (pvi_tiling_line(tiling, &tiling->out).axes < line_axes || !tiling->keeps_gaps) {
+        tiling->run_bits = 0; /* a line does not reach a second run */
+    }
+    const int64_t size = tile_size(tiling);
+    if (!pvi_tiling_set_seams(tiling)) {
+        return false;
+    }
+    /* A tile whose lines were cut, to take turns, has room for more of them. */
+    if (tile_size(tiling) < size) {
+        grow_tile(tiling, budget_bytes, 1U << tiling->turn_axis);
+    }
+    return true;
+}

@@ -1,0 +1,58 @@
+/* When several narrow components share an item of the tile kernel. An item costs the same whatever
+ * it holds, so this divides the instructions for each byte. The result must follow from a bundle's
+ * bits alone: it is those bits, a constant, or an entry of a table. */
+#include "cuda/convert/convert.h"
+#include "cuda/convert/tile/shape.h"
+
+enum {
+    ITEM_BITS = 32,
+    BYTE_BITS = 8,
+    LEAST_COMPONENTS = 1 << 20 /* below this, filling the table costs more than it gains */
+};
+
+/* The most components whose codes and results both fit an item. */
+static int most_in_item(const pvi_plan *plan, int index_bits) {
+    const pvi_conversion *conv = &plan->conv;
+    int most = ITEM_BITS / conv->to.bits;
+    if (pvi_plan_has_lookup(plan) && !conv->conjugate) {
+        most = (int)pvi_min(most, index_bits / conv->from.bits);
+    } else if (conv->action != PVI_FILL && !pvi_plan_moves_bits(plan)) {
+        return 1;
+    }
+    return 1 << (31 - __builtin_clz((unsigned)most));
+}
+
+/* Halves `count` until `units` bundles suit the extent. */
+static int fit_extent(int count, int64_t extent, int64_t units) {
+    while (count > 1 && !pvi_suits_items(extent, count * units)) {
+        count /= 2;
+    }
+    return count;
+}
+
+pvi_bundle pvi_choose_bundle(const pvi_plan *plan) {
+    const pvi_bundle single = {1, 0};
+    const pvi_conversion *conv = &plan->conv;
+    if (!pvi_plan_reaches(plan, LEAST_COMPONENTS) || plan->clipped || pvi_plan_has(plan, PVI_LOW) ||
+        plan->operand[PVI_DST].step[0] != conv->to.bits ||
+        plan->operand[PVI_DST].format.bits != conv->to.bits) {
+        return single;
+    }
+    const pvi_operand *src = &plan->operand[PVI_SRC];
+    if (!pvi_plan_has(plan, PVI_SRC) || src->step[0] == conv->from.bits) {
+        /* A table of 16 entries has no bank conflicts. */
+        const int most = most_in_item(plan, conv->from.bits > 2 ? BYTE_BITS : PVI_LOOKUP_BITS);
+        return (pvi_bundle){fit_extent(most, plan->extent[0], PVI_MAX_ITEMS), 0};
+    }
+    /* Across the items, a bundle's results are bytes of different lines. */
+    const int axis = pvi_plan_fastest_axis(plan, PVI_SRC, 0);
+    if (axis <= 0 || pvi_abs(src->step[axis]) != conv->from.bits || conv->to.bits != BYTE_BITS) {
+        return single;
+    }
+    const int count = fit_extent(most_in_item(plan, BYTE_BITS), plan->extent[axis], 1);
+    /* Rows of whole slots may run on into one line, which has no room for a bundle's spare bytes.
+     */
+    const bool would_spill =
+        plan->extent[0] % PVI_MAX_ITEMS == 0 && plan->extent[axis] % count != 0;
+    return would_spill ? single : (pvi_bundle){count, axis};
+}

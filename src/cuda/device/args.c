@@ -1,0 +1,74 @@
+/* The arguments that several families of kernels share. */
+#include "cuda/convert/tile/args.h"
+#include "cuda/convert/convert.h"
+
+bool pvi_plan_is_table(const pvi_plan *plan) {
+    return plan->roles >> PVI_FIRST_PARAM == 0 && !plan->clipped &&
+           plan->conv.rounding != PV_ROUND_STOCHASTIC && plan->conv.action != PVI_FILL;
+}
+
+bool pvi_plan_has_lookup(const pvi_plan *plan) {
+    const pvi_conversion *conv = &plan->conv;
+    return pvi_plan_is_table(plan) && conv->from.bits <= PVI_LOOKUP_BITS && conv->to.bits <= 32 &&
+           conv->action != PVI_KEEP_BITS && !pvi_plan_has(plan, PVI_LOW);
+}
+
+uint64_t pvi_table_entry(const pvi_plan *plan, uint64_t code, bool imaginary) {
+    pvi_inputs in = {
+        .index = imaginary, .level_values = plan->levels->value, .level_codes = plan->levels->code};
+    memcpy(in.param, plan->conv.number, sizeof in.param);
+    return pvi_apply(&plan->conv, &in, code).code;
+}
+
+int64_t pvi_operand_alignment(const pvi_plan *plan, int role, int first_axis, int64_t most) {
+    const pvi_operand *operand = &plan->operand[role];
+    uint64_t bits = (uint64_t)most | (8 * (uintptr_t)operand->data + (uint64_t)operand->start);
+    for (int axis = first_axis; axis < plan->rank; axis++) {
+        bits |= (uint64_t)operand->step[axis];
+    }
+    return (int64_t)(bits & (0 - bits));
+}
+
+pvi_param_source pvi_param_source_of(const pvi_plan *plan, int role) {
+    if (!pvi_plan_has(plan, role)) {
+        return (pvi_param_source){0};
+    }
+    const pvi_operand *operand = &plan->operand[role];
+    const int bits = operand->format.bits;
+    const bool is_unit =
+        (bits == 8 || ((bits == 16 || bits == 32) && !operand->format.big_endian)) &&
+        pvi_operand_alignment(plan, role, 0, bits) == bits;
+    return (pvi_param_source){operand->data, operand->start, operand->format,
+                              is_unit ? (uint32_t)bits : 0};
+}
+
+static bool set_param_axes(pvi_kernel_param *param, const pvi_plan *plan, int role,
+                           const int *axes) {
+    const pvi_operand *operand = &plan->operand[role];
+    for (int i = 0; i < PVI_KERNEL_AXES; i++) {
+        const int axis = axes[i];
+        const bool moves = axis >= 0 && operand->step[axis] != 0;
+        if (moves && (operand->block[axis] >= PVI_LAUNCH_COMPONENTS ||
+                      operand->phase[axis] + plan->extent[axis] > PVI_LAUNCH_COMPONENTS)) {
+            return false;
+        }
+        param->step[i] = moves ? operand->step[axis] : 0;
+        param->block[i] = pvi_make_divisor(moves ? operand->block[axis] : 1);
+        param->phase[i] = moves ? (uint32_t)operand->phase[axis] : 0;
+    }
+    return true;
+}
+
+bool pvi_make_kernel_params(pvi_kernel_param params[PVI_GLOBAL_SCALE],
+                            pvi_param_source *global_scale, const pvi_plan *plan,
+                            const int axes[PVI_KERNEL_AXES]) {
+    *global_scale = pvi_param_source_of(plan, PVI_FIRST_PARAM + PVI_GLOBAL_SCALE);
+    for (int which = 0; which < PVI_GLOBAL_SCALE; which++) {
+        const int role = PVI_FIRST_PARAM + which;
+        params[which].source = pvi_param_source_of(plan, role);
+        if (pvi_plan_has(plan, role) && !set_param_axes(&params[which], plan, role, axes)) {
+            return false;
+        }
+    }
+    return true;
+}

@@ -1,0 +1,121 @@
+/* A rule as a short list of steps on a vector of items.
+ *
+ * Testing every option for every vector would cost more than the arithmetic, and a kernel for every
+ * combination would be too many. With a list, a vector pays one jump for each step that it needs.
+ */
+#ifndef PVI_CUDA_DEVICE_BYTECODE_H
+#define PVI_CUDA_DEVICE_BYTECODE_H
+
+#include "cuda/device/args.h"
+
+/* An item holds a code, an integer, or the bits of a real: an f32, or an f64 in a wide program.
+ * Codes come in with nothing above their width, and may go out with anything there. */
+enum pvi_opcode {
+    /* On bits. */
+    PVI_REVERSE_ITEMS,
+    PVI_SWAP_BYTES, /* of a code of `operand` bits */
+    PVI_MASK,
+    PVI_SHIFT_LEFT,
+    PVI_SHIFT_RIGHT,
+    PVI_APPEND_LOW_PIECE,
+    PVI_MARK_IMAGINARY, /* sets the bits of `operand` in imaginary items */
+    PVI_LOOK_UP,        /* in Tables::by_code */
+    PVI_FILL_ITEMS,
+    PVI_SCALAR_FUNCTION,
+
+    /* On integers. */
+    PVI_EXTEND_SIGN, /* `operand` is the spare bits above the code */
+    PVI_FROM_SIGN_BIT,
+    PVI_NEGATE_INTEGERS,
+    PVI_SHIFT_RIGHT_SIGNED,
+    PVI_INTEGER_TO_SIGN_BIT,
+    PVI_COUNT_INTEGERS, /* `operand` is 1 if they are signed */
+    PVI_CLAMP_SIGNED,
+    PVI_CLAMP_UNSIGNED,
+    PVI_FOLD_LOW_BITS, /* so that a narrower float can round the f32; `operand` is 1 if signed */
+
+    /* To reals. */
+    PVI_FROM_UNSIGNED,
+    PVI_FROM_MASKED, /* the bits in `operand`, less masked_zero; exact, and with no conversion */
+    PVI_FROM_SIGNED, /* with PVI_EXTEND_SIGN */
+    PVI_FROM_F16,
+    PVI_FROM_BF16,
+    PVI_WIDEN,
+
+    /* On reals. A number is `operand` as an f32, or in a wide program f64_number[operand]. */
+    PVI_NEGATE_FLOATS,
+    PVI_ADD_NUMBER,
+    PVI_MULTIPLY_NUMBER,
+    PVI_DIVIDE_NUMBER,
+    PVI_MULTIPLY_SCALE,
+    PVI_DIVIDE_SCALE,
+    PVI_ADD_OFFSET,        /* times the number, which is 1 or -1 */
+    PVI_ADD_ZERO_POINT,    /* likewise */
+    PVI_ADD_ZERO_FRACTION, /* the zero point less its floor */
+    PVI_ADD_ZERO_FLOOR,
+    PVI_ROUND_EVEN,
+    PVI_ROUND_DOWN,
+    PVI_ROUND_UP,
+    PVI_TRUNCATE, /* after adding the number to the magnitude */
+    PVI_ROUND_AT_RANDOM,
+    PVI_ROUND_FLOAT_AT_RANDOM,
+    PVI_COUNT_NANS,
+    PVI_COUNT_FLOATS,
+    PVI_ZERO_NANS,
+
+    /* From reals. */
+    PVI_TO_SIGNED,                 /* with PVI_CLAMP_SIGNED */
+    PVI_TO_SIGNED_PLUS_NUMBER,     /* the same, with a whole zero point: `operand`, */
+    PVI_TO_SIGNED_PLUS_ZERO_POINT, /* or the parameter */
+    PVI_TO_U32,
+    PVI_TO_SIGN_BIT,
+    PVI_TO_LEVEL, /* `operand` is half the levels to search among */
+    PVI_NARROW,
+    PVI_NARROW_TO_ODD,
+
+    /* From f32. */
+    PVI_TO_F16,
+    PVI_TO_BF16,
+    PVI_TO_E4M3FN, /* these two saturate */
+    PVI_TO_E5M2,
+    PVI_TO_SMALL_FLOAT, /* `operand` is 1 if no item can be NaN */
+    PVI_TO_SMALL_FNUZ
+};
+
+enum {
+    PVI_MAX_STEPS = 20,
+    PVI_MAX_NUMBERS = 5
+};
+
+typedef struct pvi_instruction {
+    uint32_t opcode;
+    uint32_t operand;
+} pvi_instruction;
+
+typedef struct pvi_bytecode {
+    uint32_t length;
+    uint32_t counts;       /* some step counts clipped items */
+    uint32_t needs_tables; /* a block must call fill_tables() first */
+    uint32_t number_count;
+    pvi_instruction step[PVI_MAX_STEPS];
+    double f64_number[PVI_MAX_NUMBERS];
+    float masked_zero; /* 2^23 plus a whole zero point */
+    float reciprocal;  /* of PVI_DIVIDE_NUMBER's */
+
+    int32_t integer_low;
+    uint32_t integer_high;
+    float clip_low; /* what lies outside these two counts as clipped */
+    float clip_high;
+    float cap;           /* small floats: a larger magnitude encodes as this one does */
+    float min_normal;    /* their smallest normal value */
+    float rounding_lift; /* 2^(23 - mantissa bits) */
+    float exponent_drop; /* 2^(bias - 127) */
+    uint32_t to_top;     /* multiplies an f32's fields up to just below its sign */
+    uint32_t nan_code;
+
+    bool in_f64;
+    bool rows_can_run;   /* it has no step that only the tile kernel knows */
+    pvi_conversion conv; /* with its first_index folded into its key */
+} pvi_bytecode;
+
+#endif

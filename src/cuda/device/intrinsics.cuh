@@ -1,0 +1,443 @@
+/* The few things that differ between a GPU and the host on which the tests run the same kernels:
+ * how a block's threads take turns, and a handful of instructions. */
+#ifndef PVI_CUDA_DEVICE_INTRINSICS_CUH
+#define PVI_CUDA_DEVICE_INTRINSICS_CUH
+
+#include "cuda/device/args.h"
+
+#include <type_traits>
+
+#ifdef __CUDACC__
+#define PVI_DEVICE __device__ __forceinline__
+#define PVI_DEVICE_CALL static __device__ __noinline__
+#define PVI_UNROLL _Pragma("unroll")
+#define PVI_NO_UNROLL _Pragma("unroll 1")
+#else
+#define PVI_DEVICE inline
+#define PVI_DEVICE_CALL static inline
+#define PVI_UNROLL
+#define PVI_NO_UNROLL
+#endif
+
+namespace pvi {
+
+struct alignas(16) Chunk {
+    uint32_t word[4];
+};
+
+struct alignas(8) HalfChunk {
+    uint32_t word[2];
+};
+
+#ifdef __CUDACC__
+
+constexpr uint32_t threads_at_a_time = 1;
+
+PVI_DEVICE uint32_t first_thread() {
+    return threadIdx.x;
+}
+
+/* Hides where a value came from. A step of a program passes its inputs through this, or the
+ * compiler would do the step's work ahead of the loop, for programs that never take it. */
+template <class T> PVI_DEVICE T opaque(T value) {
+    if constexpr (std::is_same_v<T, float>) {
+        asm volatile("" : "+f"(value));
+    } else if constexpr (std::is_same_v<T, double>) {
+        asm volatile("" : "+d"(value));
+    } else {
+        asm volatile("" : "+r"(value));
+    }
+    return value;
+}
+
+/* The like for an address in shared memory, so that many offsets from it take one addition each. */
+template <class Byte> PVI_DEVICE Byte *opaque_shared(Byte *address) {
+    const auto offset = static_cast<uint32_t>(__cvta_generic_to_shared(address));
+    return static_cast<Byte *>(__cvta_shared_to_generic(opaque(offset)));
+}
+
+/* Marks a branch that is often skipped, so that the compiler does not compute it regardless. */
+PVI_DEVICE void keep_branch() {
+    asm volatile("");
+}
+
+PVI_DEVICE void barrier() {
+    __syncthreads();
+}
+
+/* What a thread keeps from one phase to the next. */
+template <class T> struct PerThread {
+    T value;
+    PVI_DEVICE T &operator[](uint32_t) {
+        return value;
+    }
+};
+
+template <class T> PVI_DEVICE T load(const uint8_t *address) {
+    return *reinterpret_cast<const T *>(address);
+}
+
+template <class T> PVI_DEVICE void store(uint8_t *address, T value) {
+    *reinterpret_cast<T *>(address) = value;
+}
+
+/* Starts a copy from global to shared memory; finish_copies() and a barrier complete it. */
+PVI_DEVICE void start_chunk_copy(uint8_t *shared, const uint8_t *global) {
+#if __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(
+                     static_cast<uint32_t>(__cvta_generic_to_shared(shared))),
+                 "l"(global)
+                 : "memory");
+#else
+    store(shared, load<Chunk>(global));
+#endif
+}
+
+PVI_DEVICE void finish_copies() {
+#if __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+}
+
+/* Brings the line that holds a byte into the second-level cache, without waiting for it. */
+PVI_DEVICE void prefetch(const uint8_t *global) {
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(global));
+}
+
+PVI_DEVICE void shared_or(uint8_t *word, uint32_t bits) {
+    atomicOr(reinterpret_cast<uint32_t *>(word), bits);
+}
+
+PVI_DEVICE void shared_and(uint8_t *word, uint32_t bits) {
+    atomicAnd(reinterpret_cast<uint32_t *>(word), bits);
+}
+
+PVI_DEVICE void shared_add(uint32_t *counter, uint32_t amount) {
+    atomicAdd(counter, amount);
+}
+
+PVI_DEVICE void global_add(uint64_t *counter, uint64_t amount) {
+    atomicAdd(reinterpret_cast<unsigned long long *>(counter), amount);
+}
+
+PVI_DEVICE uint32_t multiply_high(uint32_t a, uint32_t b) {
+    return __umulhi(a, b);
+}
+
+/* The 32 bits of high:low that start `shift` (modulo 32) from its bottom, or from its top. */
+PVI_DEVICE uint32_t funnel_right(uint32_t low, uint32_t high, uint32_t shift) {
+    return __funnelshift_r(low, high, shift);
+}
+
+PVI_DEVICE uint32_t funnel_left(uint32_t low, uint32_t high, uint32_t shift) {
+    return __funnelshift_l(low, high, shift);
+}
+
+/* Byte i of the result is the byte of b:a that nibble i of `selector` numbers. */
+PVI_DEVICE uint32_t permute_bytes(uint32_t a, uint32_t b, uint32_t selector) {
+    return __byte_perm(a, b, selector);
+}
+
+PVI_DEVICE uint32_t count_bits(uint32_t bits) {
+    return __popc(bits);
+}
+
+/* These two pass over any NaN, even a signalling one, which the C library's do not. */
+PVI_DEVICE float min_number(float a, float b) {
+    return fminf(a, b);
+}
+
+PVI_DEVICE float max_number(float a, float b) {
+    return fmaxf(a, b);
+}
+
+/* To nearest-even, saturating. The result for NaN is 0 from f32, and unspecified from f64. */
+PVI_DEVICE int32_t to_i32(float value) {
+    return __float2int_rn(value);
+}
+
+PVI_DEVICE int32_t to_i32(double value) {
+    return __double2int_rn(value);
+}
+
+PVI_DEVICE uint32_t to_u32(float value) {
+    return __float2uint_rn(value);
+}
+
+PVI_DEVICE uint32_t to_u32(double value) {
+    return __double2uint_rn(value);
+}
+
+PVI_DEVICE float f32_toward_zero(double value) {
+    return __double2float_rz(value);
+}
+
+PVI_DEVICE float from_f16(uint32_t code) {
+    float value;
+    asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(static_cast<uint16_t>(code)));
+    return value;
+}
+
+PVI_DEVICE uint32_t to_f16(float value) {
+    uint16_t code;
+    asm("cvt.rn.f16.f32 %0, %1;" : "=h"(code) : "f"(value));
+    return code;
+}
+
+#else
+
+constexpr uint32_t threads_at_a_time = PVI_BLOCK_THREADS;
+
+inline uint32_t first_thread() {
+    return 0;
+}
+
+template <class T> T opaque(T value) {
+    return value;
+}
+
+template <class Byte> Byte *opaque_shared(Byte *address) {
+    return address;
+}
+
+inline void keep_branch() {
+}
+
+inline void barrier() {
+}
+
+template <class T> struct PerThread {
+    T values[PVI_BLOCK_THREADS];
+    T &operator[](uint32_t thread) {
+        return values[thread];
+    }
+};
+
+/* A GPU faults on an address that is not a multiple of the size, so the host does too. */
+template <class T> T load(const uint8_t *address) {
+    if (reinterpret_cast<uintptr_t>(address) % sizeof(T) != 0) {
+        __builtin_trap();
+    }
+    T value;
+    memcpy(&value, address, sizeof value);
+    return value;
+}
+
+template <class T> void store(uint8_t *address, T value) {
+    if (reinterpret_cast<uintptr_t>(address) % sizeof(T) != 0) {
+        __builtin_trap();
+    }
+    memcpy(address, &value, sizeof value);
+}
+
+inline void start_chunk_copy(uint8_t *shared, const uint8_t *global) {
+    store(shared, load<Chunk>(global));
+}
+
+inline void finish_copies() {
+}
+
+/* The byte is read here, so that the sanitizers check its address. */
+inline void prefetch(const uint8_t *global) {
+    (void)*static_cast<const volatile uint8_t *>(global);
+}
+
+inline void shared_or(uint8_t *word, uint32_t bits) {
+    store(word, load<uint32_t>(word) | bits);
+}
+
+inline void shared_and(uint8_t *word, uint32_t bits) {
+    store(word, load<uint32_t>(word) & bits);
+}
+
+inline void shared_add(uint32_t *counter, uint32_t amount) {
+    *counter += amount;
+}
+
+inline void global_add(uint64_t *counter, uint64_t amount) { // NOLINT(*-non-const-parameter)
+    __atomic_fetch_add(counter, amount, __ATOMIC_RELAXED);
+}
+
+inline uint32_t multiply_high(uint32_t a, uint32_t b) {
+    return static_cast<uint32_t>(uint64_t{a} * b >> 32);
+}
+
+inline uint32_t funnel_right(uint32_t low, uint32_t high, uint32_t shift) {
+    return static_cast<uint32_t>((uint64_t{high} << 32 | low) >> (shift & 31));
+}
+
+inline uint32_t funnel_left(uint32_t low, uint32_t high, uint32_t shift) {
+    return static_cast<uint32_t>((uint64_t{high} << 32 | low) << (shift & 31) >> 32);
+}
+
+inline uint32_t permute_bytes(uint32_t a, uint32_t b, uint32_t selector) {
+    uint32_t result = 0;
+    for (uint32_t byte = 0; byte < 4; byte++) {
+        const uint32_t chosen = selector >> 4 * byte & 7;
+        result |= static_cast<uint32_t>((uint64_t{b} << 32 | a) >> 8 * chosen & 0xff) << 8 * byte;
+    }
+    return result;
+}
+
+inline uint32_t count_bits(uint32_t bits) {
+    return static_cast<uint32_t>(__builtin_popcount(bits));
+}
+
+inline float min_number(float a, float b) {
+    return a < b || isnan(b) ? a : b;
+}
+
+inline float max_number(float a, float b) {
+    return a > b || isnan(b) ? a : b;
+}
+
+inline int32_t to_i32(double value) {
+    return isnan(value) ? 0 : static_cast<int32_t>(fmin(fmax(rint(value), INT32_MIN), INT32_MAX));
+}
+
+inline uint32_t to_u32(double value) {
+    return isnan(value) ? 0 : static_cast<uint32_t>(fmin(fmax(rint(value), 0), UINT32_MAX));
+}
+
+inline float f32_toward_zero(double value) {
+    const auto nearest = static_cast<float>(value);
+    return fabs(nearest) > fabs(value) ? nextafterf(nearest, 0) : nearest;
+}
+
+constexpr pvi_format f16_format = {PVI_FLOAT_IEEE, 16, 0, 10, 15, PV_KIND_F16};
+
+inline float from_f16(uint32_t code) {
+    return static_cast<float>(pvi_float_decode(f16_format, code & 0xffff));
+}
+
+inline uint32_t to_f16(float value) {
+    return static_cast<uint32_t>(pvi_float_encode(f16_format, value, {}, false).code);
+}
+
+#endif
+
+/* A kernel is a series of phases, each a loop over Threads(), with barriers between them. On a GPU
+ * the loop is the calling thread alone, and on the host it is all of the block's in turn. */
+struct Threads {
+    struct Iterator {
+        uint32_t done;
+        PVI_DEVICE uint32_t operator*() const {
+            return first_thread() + done;
+        }
+        PVI_DEVICE void operator++() {
+            done++;
+        }
+        PVI_DEVICE bool operator!=(Iterator other) const {
+            return done != other.done;
+        }
+    };
+    static PVI_DEVICE Iterator begin() {
+        return {0};
+    }
+    static PVI_DEVICE Iterator end() {
+        return {threads_at_a_time};
+    }
+};
+
+PVI_DEVICE uint32_t to_bf16(float value) {
+#if __CUDA_ARCH__ >= 800
+    uint16_t code;
+    asm("cvt.rn.bf16.f32 %0, %1;" : "=h"(code) : "f"(value));
+    return code;
+#else
+    const uint32_t bits = pvi_f32_bits(value);
+    return isnan(value) ? 0x7fff : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+#endif
+}
+
+/* Two codes of f16 or bf16, the first in the low half. */
+template <int Kind> PVI_DEVICE uint32_t to_half_pair(float a, float b) {
+#if __CUDA_ARCH__ >= 800
+    uint32_t pair;
+    if constexpr (Kind == PV_KIND_F16) {
+        asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(b), "f"(a));
+    } else {
+        asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(b), "f"(a));
+    }
+    return pair;
+#else
+    return Kind == PV_KIND_F16 ? to_f16(a) | to_f16(b) << 16 : to_bf16(a) | to_bf16(b) << 16;
+#endif
+}
+
+/* Encodes two values, saturating; only where has_fp8_instructions. */
+template <int Kind> PVI_DEVICE uint32_t to_fp8_pair(float a, float b);
+
+#if __CUDA_ARCH__ >= 890
+
+constexpr bool has_fp8_instructions = true;
+
+template <int Kind> PVI_DEVICE uint32_t to_fp8_pair(float a, float b) {
+    uint16_t pair;
+    if constexpr (Kind == PV_KIND_E4M3FN) {
+        asm("cvt.rn.satfinite.e4m3x2.f32 %0, %1, %2;" : "=h"(pair) : "f"(b), "f"(a));
+    } else {
+        asm("cvt.rn.satfinite.e5m2x2.f32 %0, %1, %2;" : "=h"(pair) : "f"(b), "f"(a));
+    }
+    return pair;
+}
+
+#else
+
+constexpr bool has_fp8_instructions = false;
+
+#endif
+
+/* Turns Inf into NaN, which a minimum or maximum then passes over. */
+PVI_DEVICE float finite_or_nan(float value) {
+    return fmaf(value, 0, value);
+}
+
+PVI_DEVICE uint32_t swap_bytes(uint32_t word) {
+    return permute_bytes(word, 0, 0x0123);
+}
+
+PVI_DEVICE uint32_t quotient(uint32_t number, const pvi_divisor &divisor) {
+    return multiply_high(2 * number, divisor.multiplier) >> divisor.shift;
+}
+
+/* Leaves the quotient in `number` and returns the remainder. */
+PVI_DEVICE uint32_t take_digit(uint32_t &number, const pvi_divisor &divisor) {
+    const uint32_t rest = quotient(number, divisor);
+    const uint32_t digit = number + rest * divisor.minus_value;
+    number = rest;
+    return digit;
+}
+
+template <class T> PVI_DEVICE T lesser(T a, T b) {
+    return a < b ? a : b;
+}
+
+template <class T> PVI_DEVICE T greater(T a, T b) {
+    return a > b ? a : b;
+}
+
+/* Adds each thread's count to a counter in global memory, with one atomic for the block. */
+PVI_DEVICE void add_counts(uint64_t *counter, uint32_t *shared_total, PerThread<uint32_t> &counts) {
+    for (const uint32_t thread : Threads()) {
+        if (thread == 0) {
+            *shared_total = 0;
+        }
+    }
+    barrier();
+    for (const uint32_t thread : Threads()) {
+        if (counts[thread] != 0) {
+            shared_add(shared_total, counts[thread]);
+        }
+    }
+    barrier();
+    for (const uint32_t thread : Threads()) {
+        if (thread == 0 && *shared_total != 0) {
+            global_add(counter, *shared_total);
+        }
+    }
+}
+
+} // namespace pvi
+
+#endif

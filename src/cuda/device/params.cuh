@@ -1,0 +1,153 @@
+/* Reading parameter views, and dividing by a scale. */
+#ifndef PVI_CUDA_DEVICE_PARAMS_CUH
+#define PVI_CUDA_DEVICE_PARAMS_CUH
+
+#include "cuda/device/intrinsics.cuh"
+
+namespace pvi {
+
+PVI_DEVICE int64_t param_offset(const pvi_kernel_param &param, int axis, uint32_t index) {
+    return param.step[axis] * quotient(param.phase[axis] + index, param.block[axis]);
+}
+
+PVI_DEVICE_CALL uint64_t load_any_code(const uint8_t *data, int64_t bit, pvi_format format) {
+    return pvi_load_code(data, bit, format);
+}
+
+PVI_DEVICE_CALL double decode_any_code(pvi_format format, uint64_t code, bool in_f64) {
+    return pvi_decode(format, code, in_f64);
+}
+
+/* Loads the entries at `bit`, `bit + step`, ...; those from `count` on are not read. They get a
+ * code that is near 1 in every format, since a scale of 0 would take the slow way of dividing. */
+template <int N, class Code>
+PVI_DEVICE void load_params(const pvi_param_source &param, int64_t bit, int64_t step, int count,
+                            Code (&codes)[N]) {
+    const auto each = [&](auto unit) {
+        constexpr uint32_t filler = sizeof unit == 4   ? 0x3f800000
+                                    : sizeof unit == 2 ? 0x3f80
+                                                       : 0x78;
+        const uint8_t *first = param.data + (bit >> 3);
+        PVI_UNROLL
+        for (int k = 0; k < N; k++) {
+            codes[k] = k == 0 || k < count ? load<decltype(unit)>(first + k * (step >> 3)) : filler;
+        }
+    };
+    if (param.unit_bits == 32) {
+        each(uint32_t{});
+    } else if (param.unit_bits == 16) {
+        each(uint16_t{});
+    } else if (param.unit_bits == 8) {
+        each(uint8_t{});
+    } else {
+        PVI_UNROLL
+        for (int k = 0; k < N; k++) {
+            codes[k] = static_cast<Code>(
+                load_any_code(param.data, k < count ? bit + k * step : bit, param.format));
+        }
+    }
+}
+
+PVI_DEVICE float from_e8m0(uint32_t code) {
+    return pvi_bits_f32(code << 23 | (code == 0 || code == 255 ? 1U << 22 : 0));
+}
+
+/* Its fields, moved into an f16's, are worth 2^-8 of its value. */
+PVI_DEVICE float from_e4m3(uint32_t code) {
+    return (code & 0x7f) == 0x7f ? NAN : 256 * from_f16((code & 0x80) << 8 | (code & 0x7f) << 7);
+}
+
+/* Decodes `N` codes of one format, with the formats that are common for parameters inline. */
+template <class Float, int N, class Code>
+PVI_DEVICE void decode_params(pvi_format format, const Code (&codes)[N], Float (&values)[N]) {
+    const auto each = [&](auto decode) {
+        PVI_UNROLL
+        for (int k = 0; k < N; k++) {
+            values[k] = static_cast<Float>(decode(codes[k]));
+        }
+    };
+    if (format.kind == PV_KIND_F32) {
+        each([](Code code) { return pvi_bits_f32(static_cast<uint32_t>(code)); });
+    } else if (format.kind == PV_KIND_F16) {
+        each([](Code code) { return from_f16(static_cast<uint32_t>(code)); });
+    } else if (format.kind == PV_KIND_BF16) {
+        each([](Code code) { return pvi_bits_f32(static_cast<uint32_t>(code) << 16); });
+    } else if (format.kind == PV_KIND_E8M0) {
+        each([](Code code) { return from_e8m0(static_cast<uint32_t>(code)); });
+    } else if (format.kind == PV_KIND_E4M3FN) {
+        each([](Code code) { return from_e4m3(static_cast<uint32_t>(code)); });
+    } else if (format.kind == PV_KIND_UINT && format.bits <= 32) {
+        each([](Code code) { return static_cast<uint32_t>(code); });
+    } else {
+        each([&](Code code) { return decode_any_code(format, code, sizeof(Float) == 8); });
+    }
+}
+
+template <class Float> PVI_DEVICE Float param_value(const pvi_param_source &param, int64_t bit) {
+    uint64_t codes[1];
+    load_params(param, bit, 0, 1, codes);
+    Float values[1];
+    decode_params(param.format, codes, values);
+    return values[0];
+}
+
+/* The global scale, from its view or its number. */
+template <class Float>
+PVI_DEVICE Float global_scale(const pvi_conversion &conv, const pvi_param_source &param) {
+    return param.data ? param_value<Float>(param, param.start)
+                      : static_cast<Float>(conv.number[PVI_GLOBAL_SCALE]);
+}
+
+template <class Float> PVI_DEVICE_CALL Float divide_one(Float value, Float scale) {
+    return value / scale;
+}
+
+/* True division of `N` values by one scale, given the scale's correctly rounded reciprocal.
+ *
+ * A product with the reciprocal, corrected once by its exact remainder, is the correctly rounded
+ * quotient (Markstein's step) as long as nothing overflows or underflows, which the bounds here
+ * ensure. The signs are arranged so that -0 stays -0. */
+template <int N> PVI_DEVICE void divide_by(float *values, float scale, float reciprocal) {
+    constexpr uint32_t least_scale = (127 - 40) << 23;
+    constexpr uint32_t scale_range = 80 << 23;
+    constexpr uint32_t least_doubled = (127U - 60) << 24;
+    const uint32_t scale_bits = pvi_f32_bits(scale);
+    const bool ordinary = scale_bits - least_scale < scale_range;
+    if (ordinary && scale_bits << 9 == 0) {
+        PVI_UNROLL
+        for (int k = 0; k < N; k++) {
+            values[k] *= reciprocal; /* a power of two */
+        }
+        return;
+    }
+    uint32_t least = UINT32_MAX; /* doubling drops the sign; subtracting 1 sends zero to the top */
+    float most = 0;
+    PVI_UNROLL
+    for (int k = 0; k < N; k++) {
+        least = lesser(least, 2 * pvi_f32_bits(values[k]) - 1);
+        most = max_number(most, fabsf(values[k]));
+    }
+    if (ordinary && least >= least_doubled && most < 0x1p60F) {
+        PVI_UNROLL
+        for (int k = 0; k < N; k++) {
+            const float estimate = values[k] * reciprocal;
+            values[k] = fmaf(-fmaf(estimate, scale, -values[k]), reciprocal, estimate);
+        }
+        return;
+    }
+    PVI_UNROLL
+    for (int k = 0; k < N; k++) {
+        values[k] = divide_one(values[k], scale);
+    }
+}
+
+template <int N> PVI_DEVICE void divide_by(double *values, double scale, double /*reciprocal*/) {
+    PVI_UNROLL
+    for (int k = 0; k < N; k++) {
+        values[k] = divide_one(values[k], scale);
+    }
+}
+
+} // namespace pvi
+
+#endif

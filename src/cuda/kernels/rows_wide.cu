@@ -1,5 +1,0 @@
-#include "cuda/kernels/rows.cuh"
-
-pv_status pvi_launch_rows_wide(const pvi_rows_args *args, pv_stream stream) {
-    return pvi::launch_rows<32, 64>(*args, stream);
-}

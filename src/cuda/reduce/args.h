@@ -1,0 +1,178 @@
+/* The kernels that compute scales from dense, aligned rows of f16, bf16 or f32. */
+#ifndef PVI_CUDA_REDUCE_ARGS_H
+#define PVI_CUDA_REDUCE_ARGS_H
+
+#include "cuda/convert/rows/args.h"
+
+/* Things on three axes. Their pitches are in bytes, and short enough for one multiplication. */
+typedef struct pvi_pitched_array {
+    uint8_t *data;
+    int32_t pitch[PVI_ROW_AXES];
+} pvi_pitched_array;
+
+typedef struct pvi_float_rows {
+    pvi_pitched_array grid;
+    uint32_t infinity; /* its code, at the top of a word */
+    uint32_t is_f16;
+    uint32_t big_endian;
+} pvi_float_rows;
+
+/* How an f32 becomes a stored scale or zero point. */
+enum pvi_stored_as {
+    PVI_STORED_NOWHERE,
+    PVI_STORED_F32,
+    PVI_STORED_F16,
+    PVI_STORED_BF16,
+    PVI_STORED_E8M0,
+    PVI_STORED_FP8,
+    PVI_STORED_INTEGER
+};
+
+typedef struct pvi_stored_param {
+    pvi_pitched_array grid; /* of blocks */
+    uint32_t as;            /* a pvi_stored_as */
+    uint32_t bits;
+} pvi_stored_param;
+
+/* A pvi_scale_config whose arithmetic is in f32, and where its results go. */
+typedef struct pvi_scale_store {
+    pvi_stored_param scale;
+    pvi_stored_param zero_point;
+    uint32_t method;
+    uint32_t divides; /* by the headroom, or by a global scale */
+    float room;       /* divides a block's reach; for PV_METHOD_MX, a power of two multiplies it */
+    float qmin;
+    float qmax;
+    float headroom;
+    float smallest;
+    float largest;
+    float min_normal; /* these three are for PVI_STORED_FP8; see pvi_bytecode */
+    float rounding_lift;
+    float exponent_drop;
+    uint32_t spare_bits; /* of an f32's mantissa */
+    float global_number; /* where the global scale is not a view; 1 if there is none */
+    pvi_param_source global_scale;
+} pvi_scale_store;
+
+/* ---- Blocks that lie along rows: their scales are computed, and then used, in one kernel ---- */
+
+enum {
+    PVI_FUSED_ITEMS = 32, /* a thread's piece of a row */
+    PVI_HALF_ITEMS = PVI_FUSED_ITEMS / 2,
+    PVI_MOST_BUCKETS = 64
+};
+
+/* A block's scale bounds its quotients. If it holds no NaN or Inf either, the usual options need
+ * only a few instructions, and no program. */
+enum pvi_shortcut_kind {
+    PVI_NO_SHORTCUT,
+    PVI_SHORTCUT_INTEGERS,
+    PVI_SHORTCUT_LEVELS,
+    PVI_SHORTCUT_E2M1,
+    PVI_SHORTCUT_E4M3FN,
+    PVI_SHORTCUT_E5M2
+};
+
+/* Equal stretches of the line, none of which holds two of the thresholds between levels. */
+typedef struct pvi_buckets {
+    float threshold[PVI_MOST_BUCKETS];  /* Inf where there is none, and never -0 */
+    uint8_t code[2 * PVI_MOST_BUCKETS]; /* of each bucket: up to its threshold, and above it */
+} pvi_buckets;
+
+typedef struct pvi_shortcut {
+    uint32_t kind; /* a pvi_shortcut_kind */
+
+    /* A block qualifies if its quotients, plus its computed zero point, lie between these. Where
+     * clipped components are counted, nothing there is clipped. With no shortcut they are NaN. */
+    float least;
+    float most;
+
+    /* Integers are counted from the lowest, and a word of such counts is then made into codes. */
+    int32_t zero_count; /* the count of a quotient of 0, before a computed zero point is added */
+    int32_t most_count;
+    uint32_t word_offset;
+    uint32_t word_signs;
+
+    float bucket_slope; /* these two take the thresholds to between 0 and 1 */
+    float bucket_intercept;
+    uint32_t last_bucket;
+    pvi_buckets buckets;
+} pvi_shortcut;
+
+/* It never falls as the value rises. The bits of a subnormal count its units, so a product with one
+ * is rounded to an integer with no conversion. */
+PVI_INLINE uint32_t pvi_bucket_of(const pvi_shortcut *shortcut, float value) {
+    const float place = fmaf(value, shortcut->bucket_slope, shortcut->bucket_intercept);
+#ifdef __CUDA_ARCH__
+    const float within = __saturatef(place);
+#else
+    const float within = place > 0 ? fminf(place, 1) : 0;
+#endif
+    return pvi_f32_bits(within * pvi_bits_f32(shortcut->last_bucket));
+}
+
+/* A row is cut into spans: a block, or a pair of blocks that meet in the middle of a piece. A span
+ * has a slot for each of its pieces, and a few more to fill its last group. A block of threads
+ * takes whole spans, in as many rounds as their slots need. The grids count spans along a row. */
+typedef struct pvi_fused_args {
+    pvi_float_rows src;
+    pvi_pitched_array dst; /* `data` is NULL if only the scales are wanted */
+    uint32_t dst_big_endian;
+    uint32_t dst_alignment; /* of every piece, in bytes: 4, 8 or 16 */
+
+    uint32_t row_length;
+    uint32_t block_length;
+    uint32_t span_length;
+    uint32_t is_paired;
+    uint32_t spans;
+    uint32_t spans_at_once;
+    uint32_t last_round_slot; /* the first of that round */
+    uint32_t stashed_slots;   /* those of the first rounds, whose pieces wait in shared memory */
+    uint32_t group_shift;     /* log2 of the threads that join their ranges into one entry */
+    uint32_t block_entries;   /* in a paired span, each half of a piece is an entry */
+    uint32_t entries;         /* of all rounds */
+    pvi_divisor span_slots;
+    pvi_divisor row_spans;
+    pvi_divisor plane_rows;
+
+    pvi_scale_store writer;
+    uint64_t *clipped;
+    pvi_shortcut shortcut;
+    pvi_bytecode bytecode;
+    float levels[PVI_ROW_LEVELS];
+    uint8_t level_codes[PVI_ROW_LEVELS];
+} pvi_fused_args;
+
+/* ---- Large blocks, and columns: the scales alone ---- */
+
+enum {
+    PVI_BATCH_CHUNKS = 8 * PVI_BLOCK_THREADS,
+    PVI_COLUMN_BOX_SHIFT = 5
+};
+
+/* The source is cut into boxes of chunks. A box is a block or, where each column has a scale of its
+ * own, up to 1 << PVI_COLUMN_BOX_SHIFT chunks' worth of blocks. Its batches are dealt out to
+ * `parts` blocks of threads. Axis 0 is counted in chunks. */
+typedef struct pvi_minmax_dense_args {
+    pvi_float_rows src;
+    uint32_t extent[PVI_ROW_AXES];
+    uint32_t last_items; /* in a row's last chunk */
+    uint32_t box[PVI_ROW_AXES];
+    pvi_divisor box_width;
+    pvi_divisor box_height;
+    uint32_t box_batches;
+    pvi_divisor box_count[PVI_ROW_AXES];
+    uint32_t boxes;
+    uint32_t parts;
+    uint32_t by_column;
+    uint32_t block_count[PVI_ROW_AXES];
+    pvi_range *partial; /* as in pvi_minmax_general_args; if NULL, the writer is used */
+    pvi_scale_store writer;
+} pvi_minmax_dense_args;
+
+PVI_KERNEL_ENTRY pv_status pvi_launch_fused(const pvi_fused_args *args, int from_bits, int to_bits,
+                                            pv_stream stream);
+PVI_KERNEL_ENTRY pv_status pvi_launch_boxes(const pvi_minmax_dense_args *args, int from_bits,
+                                            pv_stream stream);
+
+#endif

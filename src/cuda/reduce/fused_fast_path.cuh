@@ -1,0 +1,141 @@
+/* Quantizing finite values by a scale that was computed from them; see pvi_shortcut. */
+#ifndef PVI_CUDA_REDUCE_FUSED_FAST_PATH_CUH
+#define PVI_CUDA_REDUCE_FUSED_FAST_PATH_CUH
+
+#include "cuda/reduce/store_scales.cuh"
+
+namespace pvi {
+
+/* Adding this to a magnitude below 2^22 leaves the nearest integer in the low bits. */
+constexpr float integer_lift = 0x1.8p23F;
+
+/* What the threads that quantize a block are told of it. */
+struct alignas(16) Divider {
+    float scale;
+    float reciprocal; /* 0 if the block cannot take the shortcut */
+    float zero_point;
+    int32_t count_offset; /* from the bits of a lifted quotient to its count */
+};
+
+PVI_DEVICE Divider make_divider(const pvi_shortcut &shortcut, Range range, BlockParams params) {
+    /* Zeros get the smallest scale there is, but any positive one gives the same codes. */
+    const float scale =
+        range.low == range.high && params.scale > 0 ? max_number(params.scale, 1) : params.scale;
+    const bool is_ordinary = scale >= 0x1p-80F && scale <= 0x1p80F &&
+                             range.low > scale * (shortcut.least - params.zero_point) &&
+                             range.high < scale * (shortcut.most - params.zero_point);
+    const int32_t count_offset = shortcut.zero_count + to_i32(params.zero_point) -
+                                 static_cast<int32_t>(pvi_f32_bits(integer_lift));
+    return {scale, is_ordinary ? 1 / scale : 0, params.zero_point, count_offset};
+}
+
+template <int To> struct Shortcut {
+    static constexpr int items = PVI_HALF_ITEMS;
+    static constexpr int word_items = 32 / To;
+    using Codes = Words<items * To>;
+
+    /* As in divide_by(), but with no test of the values. A remainder can underflow only where the
+     * quotient is below 2^-20. It then keeps its sign, and no code here depends on more. */
+    static PVI_DEVICE void divide(const Divider &by, float (&values)[items]) {
+        if (pvi_f32_bits(by.scale) << 9 == 0) {
+            PVI_UNROLL
+            for (int k = 0; k < items; k++) {
+                values[k] *= by.reciprocal;
+            }
+            return;
+        }
+        PVI_UNROLL
+        for (int k = 0; k < items; k++) {
+            const float estimate = values[k] * by.reciprocal;
+            values[k] = fmaf(-fmaf(estimate, by.scale, -values[k]), by.reciprocal, estimate);
+        }
+    }
+
+    template <class Encode> static PVI_DEVICE Codes each_word(const float *values, Encode encode) {
+        Codes codes;
+        PVI_UNROLL
+        for (int i = 0; i < Codes::count; i++) {
+            codes.word[i] = encode(values + i * word_items);
+        }
+        return codes;
+    }
+
+    static PVI_DEVICE uint32_t to_integers(const pvi_shortcut &shortcut, int32_t count_offset,
+                                           const float *values) {
+        uint32_t word = shortcut.word_offset;
+        PVI_UNROLL
+        for (int k = 0; k < word_items; k++) {
+            const auto lifted = static_cast<int32_t>(pvi_f32_bits(values[k] + integer_lift));
+            const int32_t count = greater(lesser(lifted + count_offset, shortcut.most_count), 0);
+            word += static_cast<uint32_t>(count) << k * To;
+        }
+        return word ^ shortcut.word_signs;
+    }
+
+    static PVI_DEVICE uint32_t to_levels(const pvi_shortcut &shortcut, const pvi_buckets &buckets,
+                                         const float *values) {
+        uint32_t word = 0;
+        PVI_UNROLL
+        for (int k = 0; k < word_items; k++) {
+            const uint32_t bucket = pvi_bucket_of(&shortcut, values[k]);
+            const uint32_t sign_if_above = pvi_f32_bits(buckets.threshold[bucket] - values[k]);
+            word += uint32_t{buckets.code[funnel_left(sign_if_above, bucket, 1)]} << k * To;
+        }
+        return word;
+    }
+
+    /* The code of a magnitude is the least of three straight lines and 7, each of them rounded. */
+    static PVI_DEVICE uint32_t to_e2m1(const float *values) {
+        constexpr float lift = integer_lift;
+        uint32_t word = 0;
+        PVI_UNROLL
+        for (int k = word_items - 1; k >= 0; k--) {
+            const float magnitude = fabsf(values[k]);
+            const uint32_t lifted = lesser(
+                lesser(pvi_f32_bits(fmaf(magnitude, 2, lift)),
+                       pvi_f32_bits(magnitude + (lift + 2))),
+                lesser(pvi_f32_bits(fmaf(magnitude, 0.5F, lift + 4)), pvi_f32_bits(lift + 7)));
+            word = funnel_left(pvi_f32_bits(values[k]), word, 1) * 8 + lifted;
+        }
+        return word - pvi_f32_bits(lift) * 0x11111111;
+    }
+
+    template <int Kind> static PVI_DEVICE uint32_t to_fp8(const float *values) {
+        return permute_bytes(to_fp8_pair<Kind>(values[0], values[1]),
+                             to_fp8_pair<Kind>(values[2], values[3]), 0x5410);
+    }
+
+    static PVI_DEVICE bool is_built(const pvi_shortcut &shortcut) {
+        return To == 4 || has_fp8_instructions || shortcut.kind == PVI_SHORTCUT_INTEGERS;
+    }
+
+    static PVI_DEVICE Codes quantize(const pvi_shortcut &shortcut, const pvi_buckets &buckets,
+                                     const Divider &by, float (&values)[items]) {
+        divide(by, values);
+        if constexpr (To == 4) {
+            if (shortcut.kind == PVI_SHORTCUT_E2M1) {
+                return each_word(values, [](const float *some) { return to_e2m1(some); });
+            }
+            if (shortcut.kind == PVI_SHORTCUT_LEVELS) {
+                return each_word(
+                    values, [&](const float *some) { return to_levels(shortcut, buckets, some); });
+            }
+        } else if constexpr (has_fp8_instructions) {
+            if (shortcut.kind == PVI_SHORTCUT_E4M3FN) {
+                return each_word(values,
+                                 [](const float *some) { return to_fp8<PV_KIND_E4M3FN>(some); });
+            }
+            if (shortcut.kind == PVI_SHORTCUT_E5M2) {
+                return each_word(values,
+                                 [](const float *some) { return to_fp8<PV_KIND_E5M2>(some); });
+            }
+        }
+        return each_word(values, [&](const float *some) {
+            return to_integers(shortcut, by.count_offset, some);
+        });
+    }
+};
+
+} // namespace pvi
+
+#endif

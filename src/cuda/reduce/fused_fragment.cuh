@@ -1,0 +1,212 @@
+/* What a thread of the fused kernels does with its piece of a row. */
+#ifndef PVI_CUDA_REDUCE_FUSED_FRAGMENT_CUH
+#define PVI_CUDA_REDUCE_FUSED_FRAGMENT_CUH
+
+#include "cuda/convert/rows/kernel.cuh"
+#include "cuda/reduce/fused_fast_path.cuh"
+
+namespace pvi {
+
+struct PiecePlace {
+    int64_t src_byte;
+    int64_t dst_byte;
+    int32_t count; /* its items that are within the span; 32 or more if they all are */
+};
+
+struct alignas(16) FusedTables {
+    Tables bytecode;
+    pvi_buckets buckets;
+};
+
+PVI_DEVICE GridIndex find_span(const pvi_fused_args &args, uint32_t span) {
+    GridIndex at = {0, 0, span};
+    at.along = take_digit(at.plane, args.row_spans);
+    at.row = take_digit(at.plane, args.plane_rows);
+    return at;
+}
+
+/* One warp fills the program's tables, and the next ones the buckets. */
+PVI_DEVICE void fill_fused_tables(const pvi_fused_args &args, FusedTables &tables,
+                                  uint32_t thread) {
+    if (thread < 2 * PVI_ROW_LEVELS) {
+        fill_tables(args.bytecode.conv, args.levels, args.level_codes, tables.bytecode, thread);
+    }
+    const uint32_t bucket = thread - 2 * PVI_ROW_LEVELS;
+    if (bucket <= args.shortcut.last_bucket) {
+        const pvi_buckets &given = args.shortcut.buckets;
+        tables.buckets.threshold[bucket] = given.threshold[bucket];
+        tables.buckets.code[2 * bucket] = given.code[2 * bucket];
+        tables.buckets.code[2 * bucket + 1] = given.code[2 * bucket + 1];
+    }
+}
+
+template <int From, int To> struct FusedPieces {
+    using Args = pvi_fused_args;
+    static constexpr int items = PVI_FUSED_ITEMS;
+    static constexpr int half = PVI_HALF_ITEMS;
+    using Source = Words<half * From>;
+    using Codes = Words<half * To>;
+
+    /* Of the piece that begins `start` components into a span. */
+    static PVI_DEVICE PiecePlace place_of(const Args &args, GridIndex span, uint32_t start,
+                                          bool exists) {
+        const uint32_t length =
+            lesser(args.span_length, args.row_length - span.along * args.span_length);
+        return {offset_in(args.src.grid, span, start / 8 * From),
+                offset_in(args.dst, span, start / 8 * To),
+                exists ? static_cast<int32_t>(length - start) : 0};
+    }
+
+    /* Items from `count` on are not read, and become zeros. */
+    template <int Halves>
+    static PVI_DEVICE void read(const Args &args, int64_t byte, int32_t count,
+                                Source (&words)[Halves]) {
+        const uint8_t *address = args.src.grid.data + byte;
+        if (count >= Halves * half) {
+            PVI_UNROLL
+            for (int i = 0; i < Halves; i++) {
+                words[i] = load_words<half * From>(address + i * sizeof(Source));
+            }
+        } else {
+            PVI_UNROLL
+            for (int i = 0; i < Halves * Source::count; i += 4) {
+                const int32_t left = count - i * 32 / From;
+                const Chunk chunk = load_items<From>(address + 4 * i, left);
+                PVI_UNROLL
+                for (int j = 0; j < 4; j++) {
+                    words[i / Source::count].word[i % Source::count + j] = chunk.word[j];
+                }
+            }
+        }
+        swap_orders<From>(args.src.big_endian, words);
+    }
+
+    /* Stores the first `bits` of a word, however many or few that is. */
+    static PVI_DEVICE void store_bits(const Args &args, uint8_t *address, uint32_t word,
+                                      int32_t bits) {
+        if (bits >= 32) {
+            store(address, word);
+            return;
+        }
+        PVI_NO_UNROLL
+        for (; bits >= 8; bits -= 8, word >>= 8) {
+            store(address++, static_cast<uint8_t>(word));
+        }
+        if (To == 4 && bits > 0) {
+            const uint32_t kept = args.dst_big_endian ? 0x0f : 0xf0;
+            store(address, static_cast<uint8_t>((load<uint8_t>(address) & kept) | (word & ~kept)));
+        }
+    }
+
+    static PVI_DEVICE void write(const Args &args, PiecePlace place, Codes (&codes)[2]) {
+        swap_orders<To>(args.dst_big_endian, codes);
+        uint8_t *address = args.dst.data + place.dst_byte;
+        Words<items * To> all;
+        PVI_UNROLL
+        for (int i = 0; i < all.count; i++) {
+            all.word[i] = codes[i / Codes::count].word[i % Codes::count];
+        }
+        if (place.count >= items && args.dst_alignment == 16) {
+            store_words(address, all);
+        } else if (place.count >= items && args.dst_alignment == 8) {
+            PVI_UNROLL
+            for (int i = 0; i < all.count; i += 2) {
+                store(address + 4 * i, HalfChunk{{all.word[i], all.word[i + 1]}});
+            }
+        } else {
+            const int32_t bits = lesser(place.count, +items) * To;
+            PVI_UNROLL
+            for (int i = 0; i < all.count; i++) {
+                store_bits(args, address + 4 * i, all.word[i], bits - 32 * i);
+            }
+        }
+    }
+
+    template <class Filter> static PVI_DEVICE Ends ends_of(const Source &words, Filter filter) {
+        Ends ends = {0, 0};
+        PVI_UNROLL
+        for (int i = 0; i < Source::count; i++) {
+            ends = add_word<From>(ends, filter(words.word[i]));
+        }
+        return fold<From>(ends);
+    }
+
+    /* Returns whether every value is finite. */
+    static PVI_DEVICE bool find_ends(const Args &args, const Source (&words)[2], Ends (&ends)[2]) {
+        const auto as_it_is = [](uint32_t word) { return word; };
+        const auto if_finite = [&](uint32_t word) { return finite_codes<From>(args.src, word); };
+        ends[0] = ends_of(words[0], as_it_is);
+        ends[1] = ends_of(words[1], as_it_is);
+        if (is_finite(args.src, join(ends[0], ends[1]))) {
+            return true;
+        }
+        ends[0] = ends_of(words[0], if_finite);
+        ends[1] = ends_of(words[1], if_finite);
+        return false;
+    }
+
+    static PVI_DEVICE Divider settle(const Args &args, GridIndex block, Ends ends, float global) {
+        const Range range = range_of<From>(args.src, ends);
+        return make_divider(args.shortcut, range, write_scales(args.writer, block, range, global));
+    }
+
+    static PVI_DEVICE Codes take_shortcut(const Args &args, const pvi_buckets &buckets,
+                                          const Source &words, const Divider &by) {
+        float values[half];
+        const auto decode = [&](auto value_of) {
+            PVI_UNROLL
+            for (int k = 0; k < half; k++) {
+                values[k] = value_of(code_at<From>(words, k));
+            }
+        };
+        if (From == 16 && args.src.is_f16) {
+            decode([](uint32_t code) { return from_f16(code); });
+        } else {
+            decode([](uint32_t code) { return pvi_bits_f32(code << (32 - From)); });
+        }
+        return Shortcut<To>::quantize(args.shortcut, buckets, by, values);
+    }
+
+    /* Takes one half at a time, and reads it afresh, or the program would need more registers than
+     * the shortcut has. Returns how many components were clipped. */
+    static PVI_DEVICE uint32_t run_program(const Args &args, const Tables &tables, PiecePlace place,
+                                           const Divider &first, const Divider &second,
+                                           Codes (&codes)[2]) {
+        uint32_t clipped = 0;
+        GroupParams<float, 1, half> params = {{{first.scale}, {first.zero_point}, {}}};
+        codes[1] = {};
+        PVI_NO_UNROLL
+        for (int done = 0; done < items; done += half) {
+            Source words[1];
+            read(args, place.src_byte + done / 8 * From, place.count - done, words);
+            Fragment<half, From, To, float> vector;
+            vector.each([&](int k) { vector.item[k] = code_at<From>(words[0], k); });
+            clipped = funnel_right(clipped, vector.run(args.bytecode, tables, params), half);
+            codes[0] = codes[1];
+            codes[1] = pack<To, half>(vector.item);
+            params = {{{second.scale}, {second.zero_point}, {}}};
+        }
+        return count_bits(clipped << (items - lesser(place.count, +items)));
+    }
+
+    /* For a piece that has some items. Returns how many components were clipped. */
+    static PVI_DEVICE uint32_t quantize(const Args &args, const FusedTables &tables,
+                                        PiecePlace place, const Source (&words)[2], bool is_finite,
+                                        const Divider &first, const Divider &second) {
+        uint32_t clipped = 0;
+        Codes codes[2];
+        if (is_finite && first.reciprocal != 0 && second.reciprocal != 0 &&
+            Shortcut<To>::is_built(args.shortcut)) {
+            codes[0] = take_shortcut(args, tables.buckets, words[0], first);
+            codes[1] = take_shortcut(args, tables.buckets, words[1], second);
+        } else {
+            clipped = run_program(args, tables.bytecode, place, first, second, codes);
+        }
+        write(args, place, codes);
+        return clipped;
+    }
+};
+
+} // namespace pvi
+
+#endif

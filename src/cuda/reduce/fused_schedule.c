@@ -1,0 +1,127 @@
+/* Arguments for the fused kernel. */
+#include "cuda/reduce/reduce.h"
+
+enum {
+    SHORTEST_BLOCK = 8,
+    LONGEST_BLOCK = 1 << 16,
+    LONGEST_PAIRED_BLOCK = 256, /* beyond this, half a piece left idle hardly matters */
+    WIDEST_GROUP_SHIFT = 5,     /* a warp */
+    FEW_ENTRIES = 8,            /* what one thread joins about as soon as a group would */
+    STASH_BYTES = 32 * 1024,    /* whole rounds; more would leave too little cache for the loads */
+    MOST_PACKING_ROUNDS = 3,
+    BUSY_COMPONENTS = 1 << 24 /* enough to fill any GPU */
+};
+
+/* Never so many that there are more blocks than threads to settle their scales. */
+static int64_t choose_rounds(const pvi_fused_args *args, const pvi_plan *plan, int64_t span_slots) {
+    int64_t best = pvi_ceil_div(span_slots, PVI_BLOCK_THREADS);
+    if (span_slots == 1 || args->is_paired || !pvi_plan_reaches(plan, BUSY_COMPONENTS)) {
+        return best;
+    }
+    /* The narrowest pair is short of instructions, and gains from sharing the set-up. */
+    if (plan->conv.from.bits == 16 && plan->conv.to.bits == 4) {
+        best = pvi_max(best, 2);
+    }
+    /* Another round must keep a quarter more of the threads busy. */
+    for (int64_t rounds = best + 1; rounds <= MOST_PACKING_ROUNDS; rounds++) {
+        const int64_t taken = rounds * PVI_BLOCK_THREADS / span_slots;
+        const int64_t best_taken = best * PVI_BLOCK_THREADS / span_slots;
+        best = 4 * taken * best > 5 * best_taken * rounds ? rounds : best;
+    }
+    return best;
+}
+
+static uint32_t choose_group_shift(int64_t pieces) {
+    uint32_t shift = 0;
+    while (shift < WIDEST_GROUP_SHIFT && pieces >> (shift + 1) >= FEW_ENTRIES) {
+        shift++;
+    }
+    return shift;
+}
+
+static void share_out(pvi_fused_args *args, const pvi_plan *plan) {
+    const int64_t pieces = pvi_ceil_div(args->span_length, PVI_FUSED_ITEMS);
+    const uint32_t shift = args->is_paired ? 0 : choose_group_shift(pieces);
+    const int64_t slots = pvi_max(pvi_round_up(pieces, (int64_t)1 << shift), 1);
+    const int64_t all_slots = choose_rounds(args, plan, slots) * PVI_BLOCK_THREADS;
+    const int64_t row_spans = pvi_ceil_div(args->row_length, pvi_max(args->span_length, 1));
+    args->spans = (uint32_t)(row_spans * pvi_extent_on(plan, 1) * pvi_extent_on(plan, 2));
+    args->spans_at_once = (uint32_t)(all_slots / slots);
+    args->last_round_slot = (uint32_t)all_slots - PVI_BLOCK_THREADS;
+    if (pvi_plan_has(plan, PVI_DST)) {
+        const int piece_bytes = PVI_FUSED_ITEMS / 8 * plan->conv.from.bits;
+        args->stashed_slots = (uint32_t)pvi_min(args->last_round_slot, STASH_BYTES / piece_bytes);
+    }
+    args->group_shift = shift;
+    args->block_entries = (uint32_t)(slots >> shift);
+    args->entries = (uint32_t)all_slots << args->is_paired >> shift;
+    args->span_slots = pvi_make_divisor(slots);
+    args->row_spans = pvi_make_divisor(row_spans);
+    args->plane_rows = pvi_make_divisor(pvi_extent_on(plan, 1));
+}
+
+static bool set_spans(pvi_fused_args *args, const pvi_plan *plan) {
+    const int64_t length = pvi_block_extent(plan, 0);
+    if (pvi_plan_count(plan) >= PVI_LAUNCH_COMPONENTS || length < SHORTEST_BLOCK ||
+        length > LONGEST_BLOCK || pvi_block_extent(plan, 1) != 1 ||
+        pvi_block_extent(plan, 2) != 1) {
+        return false;
+    }
+    args->row_length = (uint32_t)plan->extent[0];
+    args->block_length = (uint32_t)length;
+    args->is_paired = length % PVI_FUSED_ITEMS == PVI_HALF_ITEMS && length < plan->extent[0] &&
+                      length <= LONGEST_PAIRED_BLOCK;
+    args->span_length = args->block_length << args->is_paired;
+    return true;
+}
+
+/* The components from one span of a row to the next; 0 if it has only one. */
+static int64_t span_step(const pvi_fused_args *args) {
+    return args->span_length < args->row_length ? args->span_length : 0;
+}
+
+static bool set_quantizing(pvi_fused_args *args, const pvi_plan *plan) {
+    const pvi_conversion *conv = &plan->conv;
+    const pvi_operand *dst = &plan->operand[PVI_DST];
+    const int bits = conv->to.bits;
+    const int64_t span_bits = span_step(args) * bits | PVI_CHUNK_BITS;
+    const int64_t alignment_bits = pvi_operand_alignment(plan, PVI_DST, 1, span_bits & -span_bits);
+    if ((bits != 4 && bits != 8) || dst->format.bits != bits || dst->step[0] != bits ||
+        alignment_bits < 32 || conv->level_count > PVI_ROW_LEVELS ||
+        !pvi_make_pitched_array(&args->dst, plan, PVI_DST, span_step(args) * bits)) {
+        return false;
+    }
+    args->dst_big_endian = dst->format.big_endian;
+    args->dst_alignment = (uint32_t)alignment_bits / 8;
+    args->clipped = plan->clipped;
+    memcpy(args->levels, plan->levels->value, (size_t)conv->level_count * sizeof(float));
+    memcpy(args->level_codes, plan->levels->code, (size_t)conv->level_count);
+    pvi_choose_shortcut(&args->shortcut, plan);
+    pvi_bytecode_begin(&args->bytecode, plan);
+    pvi_bytecode_add_program(&args->bytecode, plan);
+    return args->bytecode.rows_can_run && !args->bytecode.in_f64;
+}
+
+static bool set_reading(pvi_fused_args *args, const pvi_plan *plan) {
+    return set_spans(args, plan) && pvi_make_float_rows(&args->src, plan, span_step(args)) &&
+           pvi_place_writer(&args->writer, plan);
+}
+
+bool pvi_fused_finds_scales(const pvi_plan *plan) {
+    pvi_fused_args args;
+    return set_reading(&args, plan);
+}
+
+pv_status pvi_run_fused(const pvi_plan *plan, const pvi_scale_config *config, pv_stream stream,
+                        bool *taken) {
+    const bool quantizes = pvi_plan_has(plan, PVI_DST);
+    pvi_fused_args args = {0};
+    *taken = set_reading(&args, plan) && (!quantizes || set_quantizing(&args, plan));
+    if (!*taken) {
+        return PV_OK;
+    }
+    pvi_set_scale_config(&args.writer, plan, config);
+    share_out(&args, plan);
+    return pvi_launch_fused(&args, plan->conv.from.bits, quantizes ? plan->conv.to.bits : 8,
+                            stream);
+}

@@ -1,0 +1,146 @@
+/* The range of some f16, bf16 or f32 values, found from their codes without decoding them. */
+#ifndef PVI_CUDA_REDUCE_MINMAX_CUH
+#define PVI_CUDA_REDUCE_MINMAX_CUH
+
+#include "cuda/device/words.cuh"
+#include "cuda/reduce/args.h"
+
+namespace pvi {
+
+/* The greatest code as a signed integer is the highest value. The greatest as an unsigned one is
+ * the lowest value, if any is negative. Both start from 0. For codes of 16 bits, each half of a
+ * word keeps count of its own until fold() leaves the answer at the top. */
+struct alignas(8) Ends {
+    uint32_t above;
+    uint32_t below;
+};
+
+struct Range {
+    float low;
+    float high;
+};
+
+constexpr uint32_t sign_of_word = 0x80000000;
+
+PVI_DEVICE Ends join(Ends a, Ends b) {
+    const int32_t above = greater(static_cast<int32_t>(a.above), static_cast<int32_t>(b.above));
+    return {static_cast<uint32_t>(above), greater(a.below, b.below)};
+}
+
+#ifdef __CUDACC__
+
+PVI_DEVICE Ends join_halves(Ends a, Ends b) {
+    return {__vmaxs2(a.above, b.above), __vmaxu2(a.below, b.below)};
+}
+
+/* Leaves each thread the ends of its group of `1 << shift` neighbours, which is at most a warp. */
+PVI_DEVICE void join_groups(PerThread<Ends> &ends, uint32_t shift) {
+    PVI_NO_UNROLL
+    for (uint32_t apart = 1U << shift >> 1; apart != 0; apart /= 2) {
+        const Ends mine = ends.value;
+        ends.value = join(mine, {__shfl_xor_sync(UINT32_MAX, mine.above, static_cast<int>(apart)),
+                                 __shfl_xor_sync(UINT32_MAX, mine.below, static_cast<int>(apart))});
+    }
+}
+
+/* The compiler would widen the factors first, and then take four instructions. */
+PVI_DEVICE int64_t add_product(int64_t sum, int32_t pitch, uint32_t index) {
+    asm("mad.wide.s32 %0, %1, %2, %0;" : "+l"(sum) : "r"(pitch), "r"(index));
+    return sum;
+}
+
+#else
+
+inline int64_t add_product(int64_t sum, int32_t pitch, uint32_t index) {
+    return sum + int64_t{pitch} * static_cast<int32_t>(index);
+}
+
+inline Ends join_halves(Ends a, Ends b) {
+    const Ends top = join(a, b);
+    const Ends bottom = join({a.above << 16, a.below << 16}, {b.above << 16, b.below << 16});
+    return {(top.above & 0xffff0000) | bottom.above >> 16,
+            (top.below & 0xffff0000) | bottom.below >> 16};
+}
+
+inline void join_groups(PerThread<Ends> &ends, uint32_t shift) {
+    for (uint32_t apart = 1U << shift >> 1; apart != 0; apart /= 2) {
+        for (const uint32_t thread : Threads()) {
+            ends[thread] = join(ends[thread], ends[thread ^ apart]);
+        }
+    }
+}
+
+#endif
+
+template <int Width> PVI_DEVICE Ends add_word(Ends ends, uint32_t word) {
+    return Width == 16 ? join_halves(ends, {word, word}) : join(ends, {word, word});
+}
+
+template <int Width> PVI_DEVICE Ends fold(Ends ends) {
+    return Width == 16 ? join(ends, {ends.above << 16, ends.below << 16}) : ends;
+}
+
+/* Of folded ends. */
+PVI_DEVICE bool is_finite(const pvi_float_rows &src, Ends ends) {
+    return ends.above < src.infinity && ends.below < (src.infinity | sign_of_word);
+}
+
+/* Turns each NaN and Inf in a word into a zero. */
+template <int Width> PVI_DEVICE uint32_t finite_codes(const pvi_float_rows &src, uint32_t word) {
+    if (Width == 32) {
+        return (word & ~sign_of_word) < src.infinity ? word : 0;
+    }
+    constexpr uint32_t signs = 0x80008000;
+    const uint32_t carries = ((word & ~signs) + signs - (src.infinity >> 16) * 0x10001) & signs;
+    return word & ~(carries - (carries >> 15));
+}
+
+/* Of folded, finite ends. */
+template <int Width> PVI_DEVICE Range range_of(const pvi_float_rows &src, Ends ends) {
+    const uint32_t below = ends.below >= sign_of_word ? ends.below : 0;
+    if (Width == 16 && src.is_f16) {
+        return {from_f16(below >> 16), from_f16(ends.above >> 16)};
+    }
+    constexpr uint32_t code_bits = UINT32_MAX << (32 - Width);
+    return {pvi_bits_f32(below & code_bits), pvi_bits_f32(ends.above & code_bits)};
+}
+
+/* Reads the first `count` codes of a chunk, which are fewer than all; the rest are zeros. */
+template <int Width> PVI_DEVICE Chunk load_some_items(const uint8_t *address, int32_t count) {
+    using Code = std::conditional_t<Width == 16, uint16_t, uint32_t>;
+    Chunk chunk = {};
+    PVI_UNROLL
+    for (int k = 0; k < PVI_CHUNK_BITS / Width - 1; k++) {
+        const uint32_t code = k < count ? load<Code>(address + k * sizeof(Code)) : 0;
+        chunk.word[k * Width / 32] |= code << k * Width % 32;
+    }
+    return chunk;
+}
+
+/* Likewise, for any count. */
+template <int Width> PVI_DEVICE Chunk load_items(const uint8_t *address, int32_t count) {
+    if (count >= PVI_CHUNK_BITS / Width) {
+        return load<Chunk>(address);
+    }
+    return count > 0 ? load_some_items<Width>(address, count) : Chunk{};
+}
+
+struct GridIndex {
+    uint32_t along;
+    uint32_t row;
+    uint32_t plane;
+};
+
+PVI_DEVICE int64_t offset_in(const pvi_pitched_array &grid, GridIndex at, int64_t byte = 0) {
+    byte = add_product(byte, grid.pitch[0], at.along);
+    byte = add_product(byte, grid.pitch[1], at.row);
+    return add_product(byte, grid.pitch[2], at.plane);
+}
+
+PVI_DEVICE uint8_t *address_in(const pvi_pitched_array &grid, GridIndex at) {
+    return grid.data + offset_in(grid, at);
+}
+
+} // namespace pvi
+
+#endif

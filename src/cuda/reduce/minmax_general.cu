@@ -1,0 +1,179 @@
+/* The kernel that computes scales for blocks of any shape. */
+#include "cuda/convert/general.h"
+#include "cuda/device/entry.cuh"
+
+namespace pvi {
+
+struct MinMaxGeneralKernel {
+    using Args = pvi_minmax_general_args;
+    static constexpr int resident_blocks = 4;
+
+    struct Box {
+        int64_t first[PVI_MAX_AXES];
+        int64_t extent[PVI_MAX_AXES];
+    };
+
+    static PVI_DEVICE int64_t take_wide_digit(int64_t &number, int64_t base) {
+        const int64_t rest = base == 1 ? number : number / base;
+        const int64_t digit = number - rest * base;
+        number = rest;
+        return digit;
+    }
+
+    static PVI_DEVICE void find_box(const Args &args, int64_t block, Box &box) {
+        for (int i = 0; i < args.plan.rank; i++) {
+            const int axis = args.order[i];
+            const int64_t count = pvi_block_count(&args.plan, axis);
+            const int64_t digit = take_wide_digit(block, count);
+            const int64_t number = args.backwards >> axis & 1 ? count - 1 - digit : digit;
+            box.first[axis] = pvi_block_start(&args.plan, axis, number);
+            box.extent[axis] = pvi_block_start(&args.plan, axis, number + 1) - box.first[axis];
+        }
+    }
+
+    /* Keeps several loads in flight. Those past the end repeat the last, which changes no range. */
+    template <class Code, class Decode>
+    static PVI_DEVICE pvi_range plain_strip(const uint8_t *address, int64_t pitch, int length,
+                                            Decode decode) {
+        constexpr int batch = 16;
+        float low = 0;
+        float high = 0;
+        PVI_NO_UNROLL
+        for (int first = 0; first < length; first += batch) {
+            Code codes[batch];
+            PVI_UNROLL
+            for (int k = 0; k < batch; k++) {
+                codes[k] = load<Code>(address + pitch * lesser(first + k, length - 1));
+            }
+            PVI_UNROLL
+            for (int k = 0; k < batch; k++) {
+                const float value = finite_or_nan(decode(codes[k]));
+                low = min_number(low, value);
+                high = max_number(high, value);
+            }
+        }
+        return {low, high};
+    }
+
+    static PVI_DEVICE pvi_range strip_range(const Args &args, int64_t *index, int length) {
+        const int team = 1 << args.team_shift;
+        if (!args.is_plain) {
+            pvi_range range = {0, 0};
+            for (; length > 0; length--, index[args.strip_axis] += team) {
+                range = pvi_range_add(range, pvi_range_value_at(&args.plan, index));
+            }
+            return range;
+        }
+        const pvi_operand &src = args.plan.operand[PVI_SRC];
+        const uint8_t *address = src.data + (pvi_operand_bit(&src, args.plan.rank, index) >> 3);
+        const int64_t pitch = src.step[args.strip_axis] / 8 * team;
+        if (src.format.kind == PV_KIND_F32) {
+            return plain_strip<float>(address, pitch, length, [](float value) { return value; });
+        }
+        if (src.format.kind == PV_KIND_F16) {
+            return plain_strip<uint16_t>(address, pitch, length,
+                                         [](uint32_t code) { return from_f16(code); });
+        }
+        return plain_strip<uint16_t>(address, pitch, length,
+                                     [](uint32_t code) { return pvi_bits_f32(code << 16); });
+    }
+
+    static PVI_DEVICE pvi_range part_range(const Args &args, const Box &box, uint32_t part,
+                                           uint32_t member) {
+        const int along = args.strip_axis;
+        const int64_t reach = int64_t{PVI_STRIP_LENGTH} << args.team_shift;
+        const int64_t strips_along = pvi_ceil_div(box.extent[along], reach);
+        int64_t strips = strips_along;
+        for (int axis = 0; axis < args.plan.rank; axis++) {
+            strips *= axis == along ? 1 : box.extent[axis];
+        }
+        pvi_range range = {0, 0};
+        for (int64_t strip = part; strip < strips; strip += args.parts) {
+            int64_t index[PVI_MAX_AXES] = {};
+            int64_t rest = strip;
+            const int64_t start = take_wide_digit(rest, strips_along) * reach + member;
+            for (int axis = 0; axis < args.plan.rank; axis++) {
+                index[axis] = box.first[axis] +
+                              (axis == along ? start : take_wide_digit(rest, box.extent[axis]));
+            }
+            if (start < box.extent[along]) {
+                const int64_t left = ((box.extent[along] - start - 1) >> args.team_shift) + 1;
+                const auto length = static_cast<int>(pvi_min(left, PVI_STRIP_LENGTH));
+                range = pvi_range_join(range, strip_range(args, index, length));
+            }
+        }
+        return range;
+    }
+
+    static PVI_DEVICE pvi_range joined_range(const Args &args, int64_t slot, uint32_t member) {
+        pvi_range range = {0, 0};
+        for (uint32_t part = member; part < args.parts; part += 1U << args.team_shift) {
+            range = pvi_range_join(range, args.partial[part * args.blocks + slot]);
+        }
+        return range;
+    }
+
+    static PVI_DEVICE void write_scales(const Args &args, const Box &box, pvi_range range) {
+        const pvi_scale_codes codes = pvi_scales_at(&args.plan, &args.scales, box.first, range);
+        if (args.writes[PVI_SCALE]) {
+            pvi_operand_store(&args.plan, PVI_SCALE_ROLE, box.first, codes.scale);
+        }
+        if (args.writes[PVI_ZERO_POINT]) {
+            pvi_operand_store(&args.plan, PVI_ZERO_POINT_ROLE, box.first, codes.zero_point);
+        }
+    }
+
+    static PVI_DEVICE void join_team(const Args &args, pvi_range *ranges) {
+        for (uint32_t half = 1U << args.team_shift >> 1; half != 0; half /= 2) {
+            barrier();
+            for (const uint32_t thread : Threads()) {
+                if ((thread & ((1U << args.team_shift) - 1)) < half) {
+                    ranges[thread] = pvi_range_join(ranges[thread], ranges[thread + half]);
+                }
+            }
+        }
+    }
+
+    static PVI_DEVICE void run(const Args &args, uint32_t block, uint8_t *shared) {
+        auto *ranges = reinterpret_cast<pvi_range *>(shared);
+        const uint32_t parts = args.joins_parts ? 1 : args.parts;
+        const auto team_of = [&](uint32_t thread) {
+            return (int64_t{block} * PVI_BLOCK_THREADS + thread) >> args.team_shift;
+        };
+        const uint32_t members = (1U << args.team_shift) - 1;
+        PerThread<Box> boxes;
+        for (const uint32_t thread : Threads()) {
+            int64_t part = team_of(thread);
+            const int64_t slot = take_wide_digit(part, args.blocks);
+            ranges[thread] = {0, 0};
+            if (part < parts) {
+                find_box(args, args.first_block + slot * args.block_stride, boxes[thread]);
+                ranges[thread] = args.joins_parts
+                                     ? joined_range(args, slot, thread & members)
+                                     : part_range(args, boxes[thread], static_cast<uint32_t>(part),
+                                                  thread & members);
+            }
+        }
+        join_team(args, ranges);
+        for (const uint32_t thread : Threads()) {
+            if ((thread & members) != 0 || team_of(thread) >= args.blocks * parts) {
+                continue;
+            }
+            if (parts > 1) {
+                args.partial[team_of(thread)] = ranges[thread];
+            } else {
+                write_scales(args, boxes[thread], ranges[thread]);
+            }
+        }
+    }
+};
+
+} // namespace pvi
+
+pv_status pvi_launch_ranges(const pvi_minmax_general_args *args, pv_stream stream) {
+    const int64_t threads = args->blocks * (args->joins_parts ? 1 : args->parts)
+                            << args->team_shift;
+    const auto blocks = static_cast<uint32_t>(pvi_ceil_div(threads, PVI_BLOCK_THREADS));
+    return pvi::launch<pvi::MinMaxGeneralKernel>(*args, blocks,
+                                                 PVI_BLOCK_THREADS * sizeof(pvi_range), stream);
+}

@@ -1,0 +1,141 @@
+/* Computing scales on the GPU: choosing among the kernels, and sharing out the scratch memory. */
+#include "cuda/reduce/reduce.h"
+#include "base/error.h"
+#include "base/order.h"
+#include "cuda/gpu.h"
+
+enum {
+    LEAST_STAGED_BLOCK = 8, /* components for each staged zero point, which bounds their memory */
+    SCRATCH_ALIGNMENT_BYTES = 16
+};
+
+static bool plan_boxes(pvi_minmax_dense_args *args, const pvi_plan *plan, int64_t *partials) {
+    return !pvi_shares_bytes(plan, PVI_SCALE_ROLE) &&
+           !pvi_shares_bytes(plan, PVI_ZERO_POINT_ROLE) && pvi_plan_boxes(args, plan, partials);
+}
+
+/* The plan has no dst. */
+static pv_status write_scales(const pvi_plan *plan, const pvi_scale_config *config, void *scratch,
+                              pv_stream stream) {
+    bool taken = false;
+    PVI_TRY(pvi_run_fused(plan, config, stream, &taken));
+    if (taken) {
+        return PV_OK;
+    }
+    pvi_minmax_dense_args args = {0};
+    int64_t partials = 0;
+    if (!plan_boxes(&args, plan, &partials)) {
+        return pvi_run_ranges(plan, config, scratch, stream);
+    }
+    if (partials == 0) {
+        pvi_set_scale_config(&args.writer, plan, config);
+        return pvi_launch_boxes(&args, plan->conv.from.bits, stream);
+    }
+    args.partial = scratch;
+    PVI_TRY(pvi_launch_boxes(&args, plan->conv.from.bits, stream));
+    return pvi_join_ranges(plan, config, scratch, args.parts, stream);
+}
+
+/* How many ranges write_scales() keeps in its scratch memory. */
+static int64_t count_partials(const pvi_plan *plan) {
+    pvi_minmax_dense_args args;
+    int64_t partials = 0;
+    if (pvi_fused_finds_scales(plan)) {
+        return 0;
+    }
+    return plan_boxes(&args, plan, &partials) ? partials : pvi_ranges_partials(plan);
+}
+
+/* Without its dst, a plan follows the source's order in memory, and may have fewer axes. */
+static void drop_dst(pvi_plan *reading, const pvi_plan *plan) {
+    *reading = *plan;
+    reading->roles &= ~(1U << PVI_DST | (plan->low_is_dst ? 1U << PVI_LOW : 0));
+    reading->roles &= plan->conv.conjugate ? ~0U : ~(1U << PVI_ORDINAL);
+    reading->low_is_dst = false;
+    pvi_plan_simplify(reading);
+}
+
+static pv_status run_passes(const pvi_plan *plan, const pvi_scale_config *config, void *scratch,
+                            bool over_pcie, pv_stream stream) {
+    bool taken = false;
+    PVI_TRY(pvi_run_fused(plan, config, stream, &taken));
+    if (taken) {
+        return PV_OK;
+    }
+    pvi_plan reading;
+    drop_dst(&reading, plan);
+    PVI_TRY(write_scales(&reading, config, scratch, stream));
+    return pvi_plan_has(plan, PVI_DST) ? pvi_gpu_run(plan, over_pcie, stream) : PV_OK;
+}
+
+/* Zero points that share bytes are first written one to a byte, at the start of the scratch memory.
+ * Returns the room that they take there, or 0 for a plan that does not need this. */
+static int64_t staged_bytes(const pvi_plan *plan) {
+    const pvi_format *format = &plan->operand[PVI_ZERO_POINT_ROLE].format;
+    if (!pvi_shares_bytes(plan, PVI_ZERO_POINT_ROLE) || pvi_is_float(*format) || format->bits > 8) {
+        return 0;
+    }
+    const int64_t blocks = pvi_total_blocks(plan);
+    return blocks <= pvi_plan_count(plan) / LEAST_STAGED_BLOCK
+               ? pvi_round_up(blocks, SCRATCH_ALIGNMENT_BYTES)
+               : 0;
+}
+
+static void stage_zero_points(pvi_plan *staged, const pvi_plan *plan, void *scratch) {
+    *staged = *plan;
+    pvi_operand *bytes = &staged->operand[PVI_ZERO_POINT_ROLE];
+    int order[PVI_MAX_AXES];
+    pvi_order_by_step(order, bytes->step, plan->rank);
+    bytes->data = scratch;
+    bytes->start = 0;
+    bytes->format = pvi_format_of(bytes->format.family == PVI_SIGNED ? PV_I8 : PV_U8);
+    int64_t step = 8;
+    for (int place = 0; place < plan->rank; place++) {
+        const int axis = order[place];
+        bytes->step[axis] = bytes->step[axis] == 0 ? 0 : step;
+        step *= pvi_block_count(plan, axis);
+    }
+}
+
+static pv_status pack_zero_points(const pvi_plan *plan, const pvi_plan *staged, pv_stream stream) {
+    pvi_plan packing = {
+        .rank = plan->rank, .roles = 1U << PVI_DST | 1U << PVI_SRC, .levels = plan->levels};
+    pvi_operand *dst = &packing.operand[PVI_DST];
+    pvi_operand *src = &packing.operand[PVI_SRC];
+    *dst = plan->operand[PVI_ZERO_POINT_ROLE];
+    *src = staged->operand[PVI_ZERO_POINT_ROLE];
+    packing.conv = (pvi_conversion){.from = src->format, .to = dst->format, .action = PVI_EXACT};
+    for (int axis = 0; axis < plan->rank; axis++) {
+        packing.extent[axis] = pvi_block_count(plan, axis);
+        dst->block[axis] = src->block[axis] = 1;
+        dst->phase[axis] = src->phase[axis] = 0;
+    }
+    pvi_plan_simplify(&packing);
+    return pvi_gpu_run(&packing, false, stream);
+}
+
+int64_t pvi_gpu_scales_scratch_bytes(const pvi_plan *plan) {
+    const int64_t zero_point_bytes = staged_bytes(plan);
+    pvi_plan staged;
+    pvi_plan reading;
+    if (zero_point_bytes != 0) {
+        stage_zero_points(&staged, plan, NULL);
+    }
+    drop_dst(&reading, zero_point_bytes != 0 ? &staged : plan);
+    return zero_point_bytes + count_partials(&reading) * (int64_t)sizeof(pvi_range);
+}
+
+pv_status pvi_gpu_scales(const pvi_plan *plan, const pvi_scale_config *config, void *scratch,
+                         bool over_pcie, pv_stream stream) {
+    const int64_t zero_point_bytes = staged_bytes(plan);
+    if (zero_point_bytes == 0) {
+        return run_passes(plan, config, scratch, over_pcie, stream);
+    }
+    pvi_plan staged;
+    stage_zero_points(&staged, plan, scratch);
+    pvi_scale_config staged_config = *config;
+    staged_config.zero_format = staged.operand[PVI_ZERO_POINT_ROLE].format;
+    PVI_TRY(run_passes(&staged, &staged_config, (uint8_t *)scratch + zero_point_bytes, over_pcie,
+                       stream));
+    return pack_zero_points(plan, &staged, stream);
+}

@@ -1,0 +1,81 @@
+/* What the files that compute scales share. Plans here are those of plan/scales.h. */
+#ifndef PVI_CUDA_REDUCE_REDUCE_H
+#define PVI_CUDA_REDUCE_REDUCE_H
+
+#include "cuda/convert/convert.h"
+#include "cuda/reduce/args.h"
+
+/* These two take any of PVI_ROW_AXES axes, whether or not the plan has so many. */
+static inline int64_t pvi_extent_on(const pvi_plan *plan, int axis) {
+    return axis < plan->rank ? plan->extent[axis] : 1;
+}
+
+static inline int64_t pvi_block_extent(const pvi_plan *plan, int axis) {
+    const pvi_operand *scale = &plan->operand[PVI_SCALE_ROLE];
+    if (axis >= plan->rank || scale->step[axis] == 0) {
+        return pvi_extent_on(plan, axis);
+    }
+    return pvi_min(scale->block[axis], plan->extent[axis]);
+}
+
+static inline int64_t pvi_total_blocks(const pvi_plan *plan) {
+    int64_t blocks = 1;
+    for (int axis = 0; axis < plan->rank; axis++) {
+        blocks *= pvi_block_count(plan, axis);
+    }
+    return blocks;
+}
+
+/* Whether the plan has this parameter, and two of its entries may lie in one byte. */
+static inline bool pvi_shares_bytes(const pvi_plan *plan, int role) {
+    return pvi_plan_has(plan, role) && (plan->operand[role].format.bits % 8 != 0 ||
+                                        pvi_operand_alignment(plan, role, 0, 8) != 8);
+}
+
+/* ---- scale_operands.c: each returns false for what the kernels of scales.h cannot take ---- */
+
+/* `first_step_bits` stands in for the operand's step on axis 0. */
+bool pvi_make_pitched_array(pvi_pitched_array *grid, const pvi_plan *plan, int role,
+                            int64_t first_step_bits);
+
+/* Neighbours on the grid's axis 0 are `items` components apart. Blocks must start with the axes. */
+bool pvi_make_float_rows(pvi_float_rows *rows, const pvi_plan *plan, int64_t items);
+
+/* Fills in where the results go, and then pvi_set_scale_config() the rest. */
+bool pvi_place_writer(pvi_scale_store *writer, const pvi_plan *plan);
+void pvi_set_scale_config(pvi_scale_store *writer, const pvi_plan *plan,
+                          const pvi_scale_config *config);
+
+/* ---- shortcut.c ---- */
+
+/* For a plan whose target has 4 or 8 bits. */
+void pvi_choose_shortcut(pvi_shortcut *shortcut, const pvi_plan *plan);
+
+/* ---- fused.c ---- */
+
+/* Whether the kernel takes a plan that has no dst. */
+bool pvi_fused_finds_scales(const pvi_plan *plan);
+
+/* Writes the scales, and quantizes if there is a dst; or declines, and then has done nothing. */
+pv_status pvi_run_fused(const pvi_plan *plan, const pvi_scale_config *config, pv_stream stream,
+                        bool *taken);
+
+/* ---- boxes.c ---- */
+
+/* Fills in all but the writer's rule and `partial`, which needs room for `*partials`: none if
+ * the kernel writes the scales itself. False if it cannot take the plan. */
+bool pvi_plan_boxes(pvi_minmax_dense_args *args, const pvi_plan *plan, int64_t *partials);
+
+/* ---- ranges.c, which takes any plan ---- */
+
+/* How many ranges pvi_run_ranges() keeps in its scratch memory. */
+int64_t pvi_ranges_partials(const pvi_plan *plan);
+pv_status pvi_run_ranges(const pvi_plan *plan, const pvi_scale_config *config, void *scratch,
+                         pv_stream stream);
+
+/* Writes scales that share no bytes, from the ranges of each block's parts. Those are in the order
+ * of the plan's axes, and then of the parts. */
+pv_status pvi_join_ranges(const pvi_plan *plan, const pvi_scale_config *config, pvi_range *partial,
+                          int64_t parts, pv_stream stream);
+
+#endif

@@ -1,0 +1,118 @@
+/* pvi_scale_for() in f32. Each step of that function is rounded to f32, or is exact, so the two
+ * agree; the comments here say where a power of two outside f32's range needs care. */
+#ifndef PVI_CUDA_REDUCE_STORE_SCALES_CUH
+#define PVI_CUDA_REDUCE_STORE_SCALES_CUH
+
+#include "cuda/device/params.cuh"
+#include "cuda/reduce/minmax.cuh"
+
+namespace pvi {
+
+/* As they will be read back; the scale includes the global one. */
+struct BlockParams {
+    float scale;
+    float zero_point;
+};
+
+PVI_DEVICE float read_global_scale(const pvi_scale_store &writer) {
+    const pvi_param_source &view = writer.global_scale;
+    return view.data ? param_value<float>(view, view.start) : writer.global_number;
+}
+
+PVI_DEVICE float floor_power(float value) {
+    constexpr uint32_t exponent = 0x7f800000;
+    const uint32_t field = pvi_f32_bits(value) & exponent;
+    return field != 0 ? pvi_bits_f32(field)
+                      : pvi_bits_f32(pvi_f32_bits(value * 0x1p24F) & exponent) * 0x1p-24F;
+}
+
+PVI_DEVICE_CALL float divide_product(float a, float b, float divisor) {
+    return static_cast<float>(double{a} * b / divisor);
+}
+
+PVI_DEVICE float unlimited_scale(const pvi_scale_store &writer, Range range, float global) {
+    const float amax = max_number(-range.low, range.high);
+    const float divisor = writer.headroom * global;
+    float power = 0;
+    float factor = writer.room;
+    if (writer.method == PV_METHOD_MX) {
+        power = floor_power(amax);
+    } else {
+        const float scale =
+            (writer.method == PV_METHOD_MINMAX ? range.high - range.low : amax) / writer.room;
+        if (writer.method != PV_METHOD_POW2) {
+            return writer.divides ? scale / divisor : scale;
+        }
+        power = floor_power(scale);
+        factor = power < scale ? 2 : 1;
+    }
+    /* A product that f32 cannot hold is beyond a scale's limits too, unless it is divided. */
+    return writer.divides ? divide_product(power, factor, divisor) : power * factor;
+}
+
+/* Stores a value that is within its format's range, and returns what it became. */
+PVI_DEVICE float store_wide_float(uint32_t as, uint8_t *address, float value) {
+    if (as == PVI_STORED_F32) {
+        store(address, value);
+        return value;
+    }
+    const uint32_t code = as == PVI_STORED_F16 ? to_f16(value) : to_bf16(value);
+    store(address, static_cast<uint16_t>(code));
+    return as == PVI_STORED_F16 ? from_f16(code) : pvi_bits_f32(code << 16);
+}
+
+PVI_DEVICE float store_scale(const pvi_scale_store &writer, GridIndex block, float scale) {
+    uint8_t *address = address_in(writer.scale.grid, block);
+    if (writer.scale.as == PVI_STORED_E8M0) {
+        /* Ties go up. The lowest code is an f32 subnormal, whose tie lies elsewhere. */
+        const uint32_t code = scale < 0x1.8p-127F ? 0 : (pvi_f32_bits(scale) + (1U << 22)) >> 23;
+        store(address, static_cast<uint8_t>(code));
+        return pvi_bits_f32(greater(code << 23, 1U << 22));
+    }
+    if (writer.scale.as == PVI_STORED_FP8) {
+        const float power =
+            max_number(pvi_bits_f32(pvi_f32_bits(scale) & 0x7f800000), writer.min_normal);
+        const float rounded =
+            fmaf(power, -writer.rounding_lift, fmaf(power, writer.rounding_lift, scale));
+        const uint32_t code = pvi_f32_bits(rounded * writer.exponent_drop) >> writer.spare_bits;
+        store(address, static_cast<uint8_t>(code));
+        return rounded;
+    }
+    return store_wide_float(writer.scale.as, address, scale);
+}
+
+PVI_DEVICE float store_zero_point(const pvi_stored_param &param, GridIndex block, float whole) {
+    uint8_t *address = address_in(param.grid, block);
+    if (param.as != PVI_STORED_INTEGER) {
+        return store_wide_float(param.as, address, whole);
+    }
+    const int32_t code = to_i32(whole);
+    if (param.bits == 8) {
+        store(address, static_cast<uint8_t>(code));
+    } else if (param.bits == 16) {
+        store(address, static_cast<uint16_t>(code));
+    } else {
+        store(address, code);
+    }
+    return whole;
+}
+
+PVI_DEVICE BlockParams write_scales(const pvi_scale_store &writer, GridIndex block, Range range,
+                                    float global) {
+    const float ideal = unlimited_scale(writer, range, global);
+    const float limited = min_number(max_number(ideal, writer.smallest), writer.largest);
+    BlockParams params = {store_scale(writer, block, limited) * global, 0};
+    if (writer.zero_point.as != PVI_STORED_NOWHERE) {
+        if (writer.method == PV_METHOD_MINMAX) {
+            const float nearest = rintf(writer.qmin - range.low / params.scale);
+            /* Adding 0 turns -0 into 0. */
+            params.zero_point = min_number(max_number(nearest, writer.qmin), writer.qmax) + 0.0F;
+        }
+        params.zero_point = store_zero_point(writer.zero_point, block, params.zero_point);
+    }
+    return params;
+}
+
+} // namespace pvi
+
+#endif

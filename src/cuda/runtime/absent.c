@@ -1,0 +1,163 @@
+/* Answers for the GPU back end in a build without CUDA. */
+#include "base/error.h"
+#include "cuda/gpu.h"
+#include "cuda/runtime/runtime.h"
+
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+/* The signatures are those of the real back end, which uses its arguments. */
+/* NOLINTBEGIN(misc-unused-parameters, readability-non-const-parameter) */
+
+static pv_status absent(void) {
+    return PVI_FAIL(PV_ERR_NO_DEVICE, "no usable GPU; this pitchview was built without CUDA (see "
+                                      "the CMake option PITCHVIEW_CUDA)");
+}
+
+pv_status pvi_cuda_check(int cuda_error, const char *what) {
+    return absent();
+}
+
+int32_t pvi_cuda_device_count(void) {
+    return 0;
+}
+
+bool pvi_cuda_has_exited(void) {
+    return false;
+}
+
+pv_status pvi_cuda_get_device(int32_t *device) {
+    return absent();
+}
+
+pv_status pvi_cuda_set_device(int32_t device) {
+    return absent();
+}
+
+pv_status pvi_cuda_describe(pv_device_info *info, int32_t device) {
+    return absent();
+}
+
+pv_status pvi_cuda_device_sync(void) {
+    return absent();
+}
+
+void pvi_trace_begin(const char *name) {
+}
+
+void pvi_trace_end(void) {
+}
+
+pv_status pvi_cuda_stream_create(pv_stream *stream) {
+    return absent();
+}
+
+pv_status pvi_cuda_stream_destroy(pv_stream stream) {
+    return absent();
+}
+
+pv_status pvi_cuda_stream_sync(pv_stream stream) {
+    return absent();
+}
+
+pv_status pvi_cuda_stream_wait(pv_stream stream, pv_event event) {
+    return absent();
+}
+
+pv_status pvi_cuda_is_capturing(pv_stream stream, bool *capturing) {
+    return absent();
+}
+
+pv_status pvi_cuda_event_create(pv_event *event, bool timed) {
+    return absent();
+}
+
+pv_status pvi_cuda_event_destroy(pv_event event) {
+    return absent();
+}
+
+pv_status pvi_cuda_event_record(pv_event event, pv_stream stream) {
+    return absent();
+}
+
+pv_status pvi_cuda_event_sync(pv_event event) {
+    return absent();
+}
+
+pv_status pvi_cuda_event_query(pv_event event, bool *done) {
+    return absent();
+}
+
+pv_status pvi_cuda_event_elapsed(double *seconds, pv_event start, pv_event stop) {
+    return absent();
+}
+
+pv_status pvi_cuda_alloc(void **memory, pv_space space, int64_t bytes) {
+    return absent();
+}
+
+pv_status pvi_cuda_free(void *memory, pv_space space) {
+    return absent();
+}
+
+bool pvi_cuda_has_pools(int32_t device) {
+    return false;
+}
+
+pv_status pvi_cuda_pool_create(pvi_cuda_pool *pool, int32_t device, int64_t kept_bytes) {
+    return absent();
+}
+
+pv_status pvi_cuda_current_pool(pvi_cuda_pool *pool, int32_t device) {
+    return absent();
+}
+
+pv_status pvi_cuda_alloc_async(void **memory, int64_t bytes, pvi_cuda_pool pool, pv_stream stream) {
+    return absent();
+}
+
+pv_status pvi_cuda_free_async(void *memory, pv_stream stream) {
+    return absent();
+}
+
+pv_status pvi_cuda_pin(void *memory, int64_t bytes, bool read_only) {
+    return absent();
+}
+
+pv_status pvi_cuda_unpin(void *memory) {
+    return absent();
+}
+
+pv_status pvi_cuda_mapped_address(void **mapped, void *memory) {
+    return absent();
+}
+
+pv_status pvi_cuda_locate(const void *pointer, pvi_place *place) {
+    return absent();
+}
+
+bool pvi_cuda_is_device_memory(const void *pointer, int32_t *device) {
+    return false;
+}
+
+pv_status pvi_cuda_copy(const pvi_pitched_copy *rows, pv_stream stream) {
+    return absent();
+}
+
+pv_status pvi_cuda_copy_peer(const pvi_pitched_copy *rows, int32_t dst_device, int32_t src_device,
+                             pv_stream stream) {
+    return absent();
+}
+
+pv_status pvi_gpu_run(const pvi_plan *plan, bool over_pcie, pv_stream stream) {
+    return absent();
+}
+
+int64_t pvi_gpu_scales_scratch_bytes(const pvi_plan *plan) {
+    return 0;
+}
+
+pv_status pvi_gpu_scales(const pvi_plan *plan, const pvi_scale_config *config, void *scratch,
+                         bool over_pcie, pv_stream stream) {
+    return absent();
+}
+
+/* NOLINTEND(misc-unused-parameters, readability-non-const-parameter) */

@@ -1,0 +1,24 @@
+/* While any thread captures a graph in the default mode, CUDA fails the allocations and waits of
+ * every other thread, and the capture with them. Ours never concern the stream being captured, so
+ * they are made in the relaxed mode. */
+#ifndef PVI_CUDA_RUNTIME_CAPTURE_MODE_H
+#define PVI_CUDA_RUNTIME_CAPTURE_MODE_H
+
+#include <cuda_runtime_api.h>
+
+typedef enum cudaStreamCaptureMode pvi_capture_mode;
+
+/* If this fails, so does the call after it, which reports why. */
+static inline pvi_capture_mode pvi_relax(void) {
+    pvi_capture_mode mode = cudaStreamCaptureModeRelaxed;
+    (void)cudaThreadExchangeStreamCaptureMode(&mode);
+    return mode;
+}
+
+/* Restores the thread's mode, and passes on the result of the call in between. */
+static inline cudaError_t pvi_unrelax(pvi_capture_mode mode, cudaError_t result) {
+    (void)cudaThreadExchangeStreamCaptureMode(&mode);
+    return result;
+}
+
+#endif

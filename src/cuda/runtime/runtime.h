@@ -1,0 +1,120 @@
+/* The CUDA runtime, in the library's terms: statuses and messages, and no CUDA header. Each call
+ * acts on the thread's current device unless it names one. None of them breaks a graph capture
+ * that is under way in some other stream, but for pvi_cuda_device_sync() and the case that
+ * pvi_cuda_is_capturing() refuses. */
+#ifndef PVI_CUDA_RUNTIME_RUNTIME_H
+#define PVI_CUDA_RUNTIME_RUNTIME_H
+
+#include <pitchview/device.h>
+#include <pitchview/view.h>
+
+#include <stdbool.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Larger ordinals are refused, so that a set of GPUs fits one word. */
+enum {
+    PVI_MAX_DEVICES = 64
+};
+
+/* ---- runtime_device.c ---- */
+
+/* The status for a cudaError_t. A failure's message is `what` and CUDA's own words. */
+pv_status pvi_cuda_check(int cuda_error, const char *what);
+
+/* 0 if CUDA cannot start, for whatever reason. It records no error. */
+int32_t pvi_cuda_device_count(void);
+
+/* Whether the process is exiting and CUDA has already released everything. */
+bool pvi_cuda_has_exited(void);
+
+pv_status pvi_cuda_get_device(int32_t *device);
+pv_status pvi_cuda_set_device(int32_t device);
+pv_status pvi_cuda_describe(pv_device_info *info, int32_t device);
+pv_status pvi_cuda_device_sync(void);
+
+/* A named range for profilers. These two do not start CUDA. */
+void pvi_trace_begin(const char *name);
+void pvi_trace_end(void);
+
+/* ---- runtime_stream.c ---- */
+
+pv_status pvi_cuda_stream_create(pv_stream *stream);
+pv_status pvi_cuda_stream_destroy(pv_stream stream);
+pv_status pvi_cuda_stream_sync(pv_stream stream);
+pv_status pvi_cuda_stream_wait(pv_stream stream, pv_event event);
+
+/* It refuses the default stream while a blocking stream is capturing: any other use of the default
+ * stream would then break that capture. */
+pv_status pvi_cuda_is_capturing(pv_stream stream, bool *capturing);
+
+pv_status pvi_cuda_event_create(pv_event *event, bool timed);
+pv_status pvi_cuda_event_destroy(pv_event event);
+pv_status pvi_cuda_event_record(pv_event event, pv_stream stream);
+pv_status pvi_cuda_event_sync(pv_event event);
+pv_status pvi_cuda_event_query(pv_event event, bool *done);
+pv_status pvi_cuda_event_elapsed(double *seconds, pv_event start, pv_event stop);
+
+/* ---- runtime_memory.c ---- */
+
+/* What every CUDA allocation is aligned to. */
+enum {
+    PVI_CUDA_ALIGN_BYTES = 256
+};
+
+/* For any space but PV_HOST. Pinned memory serves every GPU. */
+pv_status pvi_cuda_alloc(void **memory, pv_space space, int64_t bytes);
+pv_status pvi_cuda_free(void *memory, pv_space space);
+
+/* Whether a GPU has stream-ordered memory, which some virtual ones lack. It records no error. */
+bool pvi_cuda_has_pools(int32_t device);
+
+/* A pool of device memory that keeps up to `kept_bytes` for reuse. It is never destroyed. */
+typedef struct CUmemPoolHandle_st *pvi_cuda_pool;
+pv_status pvi_cuda_pool_create(pvi_cuda_pool *pool, int32_t device, int64_t kept_bytes);
+
+/* The pool that the program has chosen for a GPU, or its default one. */
+pv_status pvi_cuda_current_pool(pvi_cuda_pool *pool, int32_t device);
+
+/* In stream order. The memory is on the pool's GPU, whichever the stream belongs to. */
+pv_status pvi_cuda_alloc_async(void **memory, int64_t bytes, pvi_cuda_pool pool, pv_stream stream);
+pv_status pvi_cuda_free_async(void *memory, pv_stream stream);
+
+pv_status pvi_cuda_pin(void *memory, int64_t bytes, bool read_only);
+pv_status pvi_cuda_unpin(void *memory);
+
+/* The address at which kernels reach pinned memory, or NULL if it is not pinned. */
+pv_status pvi_cuda_mapped_address(void **mapped, void *memory);
+
+/* Where a pointer lives; `device` is 0 for host memory. */
+typedef struct pvi_place {
+    pv_space space;
+    int32_t device;
+} pvi_place;
+pv_status pvi_cuda_locate(const void *pointer, pvi_place *place);
+
+/* Whether a pointer is known to be device memory. It records no error. */
+bool pvi_cuda_is_device_memory(const void *pointer, int32_t *device);
+
+/* A job for the copy engine. With one row the pitches are unused. */
+typedef struct pvi_pitched_copy {
+    void *dst;
+    const void *src;
+    int64_t row_bytes;
+    int64_t count;
+    int64_t dst_pitch;
+    int64_t src_pitch;
+} pvi_pitched_copy;
+pv_status pvi_cuda_copy(const pvi_pitched_copy *rows, pv_stream stream);
+
+/* Copies the first row from one GPU to another. */
+pv_status pvi_cuda_copy_peer(const pvi_pitched_copy *rows, int32_t dst_device, int32_t src_device,
+                             pv_stream stream);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

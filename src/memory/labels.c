@@ -1,0 +1,86 @@
+#include "memory/labels.h"
+
+#include "memory/device_guard.h"
+#include "view/check.h"
+
+#include <stdio.h>
+
+enum {
+    PLACE_TEXT_BYTES = 40,
+    KNOWN_POINTERS = 8
+};
+
+static const char *place_text(pvi_place place, char text[PLACE_TEXT_BYTES]) {
+    if (place.space == PV_DEVICE) {
+        (void)snprintf(text, PLACE_TEXT_BYTES, "the device memory of GPU %d", place.device);
+    } else {
+        (void)snprintf(text, PLACE_TEXT_BYTES, "%s memory",
+                       place.space == PV_HOST ? "pageable host" : pvi_space_name(place.space));
+    }
+    return text;
+}
+
+pv_status pvi_refuse_label(const pv_view *view, const char *name, pvi_place found) {
+    char said[PLACE_TEXT_BYTES];
+    char truth[PLACE_TEXT_BYTES];
+    return PVI_FAIL(PV_ERR_ARGUMENT,
+                    "%s is labelled as %s, but its data %p is in %s; correct its space and device, "
+                    "or call pv_view_locate()",
+                    name, place_text((pvi_place){view->space, view->device}, said), view->data,
+                    place_text(found, truth));
+}
+
+/* Managed memory serves as any other kind, and pinned memory as pageable. */
+static bool label_holds(const pv_view *view, pvi_place found) {
+    if (found.space == PV_DEVICE) {
+        return view->space == PV_DEVICE && view->device == found.device;
+    }
+    return found.space == view->space || found.space == PV_MANAGED || view->space == PV_HOST;
+}
+
+/* Small calls come in loops over the same buffers, so each thread remembers the device pointers
+ * that it last found good. An entry that has gone stale can only let a wrong label pass. */
+typedef struct known_pointer {
+    const void *data;
+    int32_t device;
+} known_pointer;
+
+static _Thread_local known_pointer known[KNOWN_POINTERS];
+static _Thread_local unsigned next_known;
+
+static bool is_known(const pv_view *view) {
+    for (int i = 0; i < KNOWN_POINTERS; i++) {
+        if (known[i].data == view->data) {
+            return view->space == PV_DEVICE && view->device == known[i].device;
+        }
+    }
+    return false;
+}
+
+void pvi_forget_pointers(void) {
+    memset(known, 0, sizeof known);
+}
+
+pv_status pvi_check_label(const pv_view *view, const char *name, pv_stream stream) {
+    if (is_known(view)) {
+        return PV_OK;
+    }
+    pvi_place found;
+    PVI_TRY(pvi_cuda_locate(view->data, &found));
+    if (label_holds(view, found)) {
+        if (found.space == PV_DEVICE) {
+            known[next_known++ % KNOWN_POINTERS] = (known_pointer){view->data, found.device};
+        }
+        return PV_OK;
+    }
+    if (view->space == PV_DEVICE) {
+        /* What a graph allocates has no place until the graph runs. */
+        bool capturing;
+        PVI_TRY(pvi_check_device(view->device));
+        PVI_TRY(pvi_cuda_is_capturing(stream, &capturing));
+        if (capturing && found.space == PV_HOST) {
+            return PV_OK;
+        }
+    }
+    return pvi_refuse_label(view, name, found);
+}

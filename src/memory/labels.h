@@ -1,0 +1,18 @@
+/* A view's label is its `space` and `device`. These functions compare it with where CUDA says that
+ * the view's data is. `name` is what a message calls the view. */
+#ifndef PVI_MEMORY_LABELS_H
+#define PVI_MEMORY_LABELS_H
+
+#include "cuda/runtime/runtime.h"
+
+/* Refuses a view of a call on the current GPU if its label is wrong. */
+pv_status pvi_check_label(const pv_view *view, const char *name, pv_stream stream);
+
+/* Records the message for a view whose data was found in another place than its label says. */
+pv_status pvi_refuse_label(const pv_view *view, const char *name, pvi_place found);
+
+/* Empties this thread's cache of good pointers. Call it after freeing device memory, whose address
+ * may then be used for another kind. */
+void pvi_forget_pointers(void);
+
+#endif

@@ -1,0 +1,45 @@
+/* The pinned memory that pageable data passes through: a bounded pool of slots for each GPU, made
+ * when first needed and kept for the life of the process. */
+#ifndef PVI_MEMORY_STAGING_POOL_H
+#define PVI_MEMORY_STAGING_POOL_H
+
+#include "memory/device_guard.h"
+
+/* Enough for the CPU, the bus and the GPU each to have one, and one to spare. */
+enum {
+    PVI_RING_SLOTS = 4
+};
+
+typedef struct pvi_slot {
+    uint8_t *host;
+    uint8_t *mapped; /* the same bytes, as kernels address them */
+    pv_event event;  /* recorded after the last work on a GPU that uses the slot */
+    bool busy;       /* that work may not be done */
+    bool leased;
+    uint64_t returned_at;
+} pvi_slot;
+
+/* The slots that one call has to itself. Chunk k uses slot k % count. */
+typedef struct pvi_ring {
+    int count;
+    pvi_slot *slot[PVI_RING_SLOTS];
+} pvi_ring;
+
+/* Takes at least one idle slot of the current GPU, and no more than `chunk_count`. It waits only if
+ * the pool has none to give. On success, pvi_ring_return() must follow. */
+pv_status pvi_ring_lease(pvi_ring *ring, int32_t device, int64_t chunk_count);
+
+/* Gives the slots back, busy or not, and passes on `status`. If that is a failure, their events may
+ * have missed some of the work in `stream`, so it first waits for the stream. */
+pv_status pvi_ring_return(pvi_ring *ring, pv_stream stream, pv_status status);
+
+static inline pvi_slot *pvi_ring_slot(const pvi_ring *ring, int64_t chunk_number) {
+    return ring->slot[chunk_number % ring->count];
+}
+
+/* Makes a slot busy until the work now in `stream` is done. */
+pv_status pvi_slot_mark(pvi_slot *slot, pv_stream stream);
+
+pv_status pvi_slot_wait(pvi_slot *slot);
+
+#endif

@@ -1,0 +1,185 @@
+/* From the types and options of a call to the rule for one component. */
+#include "ops/call.h"
+
+/* The format of whole codes on one side. */
+static pvi_format side_format(const pvi_call *call, pv_dtype dtype, bool is_dst) {
+    const pv_view *low = call->opt->low_bits;
+    if (low && is_dst == call->low_is_dst) {
+        const int bits = pv_dtype_bits(pv_dtype_component(dtype)) +
+                         pv_dtype_bits(pv_dtype_component(low->dtype));
+        dtype = pv_dtype_kind(dtype) == PV_KIND_UINT ? pv_uint(bits) : pv_int(bits);
+    }
+    return pvi_format_of(dtype);
+}
+
+static pv_status refuse_types(const pvi_call *call, const char *need) {
+    char from[PV_DTYPE_NAME_SIZE];
+    char to[PV_DTYPE_NAME_SIZE];
+    return PVI_FAIL(PV_ERR_TYPE, "%s cannot take %s to %s%s: %s", call->name,
+                    pv_dtype_name(call->src->dtype, from), pv_dtype_name(call->target, to),
+                    call->opt->low_bits ? " with these low_bits" : "", need);
+}
+
+static int aligned_width(pvi_format format) {
+    return format.family == PVI_SIGN ? 2 : format.bits;
+}
+
+static pv_status set_packing(const pvi_call *call, pvi_conversion *conv) {
+    if (pvi_is_float(conv->from) || pvi_is_float(conv->to)) {
+        return refuse_types(call,
+                            "both must be integers; use pv_convert, pv_promote or pv_quantize");
+    }
+    if (call->op == PV_OP_UNPACK && conv->to.bits < conv->from.bits) {
+        return refuse_types(call, "dst must be at least as wide as src; use pv_pack");
+    }
+    if (call->op == PV_OP_PACK && conv->to.bits > conv->from.bits) {
+        return refuse_types(call, "dst must be at most as wide as src; use pv_unpack");
+    }
+    if (call->opt->flags & PV_ALIGN_MSB) {
+        if (conv->from.kind != conv->to.kind) {
+            return refuse_types(call, "with PV_ALIGN_MSB both must be signed, or both unsigned");
+        }
+        conv->shift = (int8_t)(aligned_width(conv->to) - aligned_width(conv->from));
+    }
+    return PV_OK;
+}
+
+static pv_status set_levels(const pvi_call *call, pvi_job *job) {
+    pvi_plan *plan = &job->plan;
+    const pv_options *opt = call->opt;
+    const bool promotes = call->op == PV_OP_PROMOTE;
+    const pvi_format coded = promotes ? plan->conv.from : plan->conv.to;
+    if (pvi_is_float(coded) || coded.bits > 8) {
+        return refuse_types(call, promotes
+                                      ? "levels need a src that is an integer of at most 8 bits"
+                                      : "levels need a dst that is an integer of at most 8 bits");
+    }
+    if (opt->level_count != 1 << coded.bits) {
+        return PVI_FAIL(PV_ERR_ARGUMENT, "level_count is %d; codes of %d bits need %d levels",
+                        opt->level_count, coded.bits, 1 << coded.bits);
+    }
+    for (int code = 0; code < opt->level_count; code++) {
+        if (!isfinite(opt->levels[code])) {
+            return PVI_FAIL(PV_ERR_ARGUMENT, "levels[%d] is %g; every level must be finite", code,
+                            opt->levels[code]);
+        }
+    }
+    if (promotes) {
+        memcpy(job->levels.value, opt->levels, (size_t)opt->level_count * sizeof(float));
+        plan->conv.level_count = opt->level_count;
+    } else {
+        plan->conv.level_count = pvi_levels_sort(&job->levels, opt->levels, opt->level_count);
+    }
+    return PV_OK;
+}
+
+static pv_status refuse_number(const pvi_call *call, const pvi_conversion *conv, const char *name,
+                               double value, const char *need) {
+    return PVI_FAIL(PV_ERR_ARGUMENT, "%s is %g in %s; %s needs it finite%s", name, value,
+                    conv->in_f64 ? "f64" : "f32", call->name, need);
+}
+
+static pv_status check_divisor(const pvi_call *call, const pvi_conversion *conv, const char *name,
+                               double value) {
+    return isfinite(value) && value != 0
+               ? PV_OK
+               : refuse_number(call, conv, name, value, " and not zero, to divide by it");
+}
+
+static pv_status set_numbers(const pvi_call *call, pvi_conversion *conv) {
+    int scale_numbers = 0;
+    for (int which = 0; which < PVI_PARAM_COUNT; which++) {
+        const pv_param *param = pvi_call_param(call, which);
+        conv->has[which] = param->kind != PV_PARAM_ABSENT;
+        if (param->kind != PV_PARAM_VALUE) {
+            continue;
+        }
+        const double value = conv->number[which] = pvi_round_step(conv, param->value);
+        if (which == PVI_SCALE || which == PVI_GLOBAL_SCALE) {
+            scale_numbers++;
+            if (pvi_divides(conv)) {
+                PVI_TRY(check_divisor(call, conv, pvi_param_names[which], value));
+            }
+        } else if (conv->action == PVI_QUANTIZE && !isfinite(value)) {
+            return refuse_number(call, conv, pvi_param_names[which], value, "");
+        }
+    }
+    return scale_numbers == 2 && pvi_divides(conv)
+               ? check_divisor(call, conv, "scale * global_scale",
+                               pvi_scale_in_effect(conv, conv->number))
+               : PV_OK;
+}
+
+static pv_status set_arithmetic(const pvi_call *call, pvi_job *job) {
+    pvi_conversion *conv = &job->plan.conv;
+    conv->action = call->op == PV_OP_PROMOTE ? PVI_PROMOTE : PVI_QUANTIZE;
+    conv->gain = (call->opt->flags & PV_SCALE_IS_GAIN) != 0;
+    PVI_TRY(set_numbers(call, conv));
+    if (call->opt->levels) {
+        return set_levels(call, job);
+    }
+    if (!pvi_has_scale(conv) && !conv->has[PVI_ZERO_POINT] && !conv->has[PVI_OFFSET]) {
+        conv->action = PVI_EXACT;
+    }
+    return PV_OK;
+}
+
+/* Takes the options that shape the writing, where the destination has a use for them. */
+static void set_writing(const pv_options *opt, pvi_conversion *conv) {
+    const bool to_whole = conv->to.family <= PVI_SIGNED && conv->level_count == 0;
+    const bool has_fractions = conv->action != PVI_EXACT || pvi_is_float(conv->from);
+    const bool to_short_float = pvi_is_float(conv->to) && conv->to.bits <= 16;
+    if ((to_whole && has_fractions) || (to_short_float && opt->rounding == PV_ROUND_STOCHASTIC)) {
+        conv->rounding = (uint8_t)opt->rounding;
+    }
+    if (conv->rounding == PV_ROUND_STOCHASTIC) {
+        conv->key = pvi_mix(opt->seed);
+        conv->first_index = opt->first_index;
+    }
+    conv->symmetric = (opt->flags & PV_SYMMETRIC) && to_whole && conv->to.family == PVI_SIGNED;
+    if ((opt->flags & PV_NO_SATURATE) && conv->to.bits == 8) {
+        conv->saturate = false;
+    }
+}
+
+static bool changes_no_code(const pvi_call *call, const pvi_conversion *conv) {
+    /* An Inf of e5m2 saturates, and a count needs each float looked at. */
+    const bool looks_at_floats =
+        pvi_is_float(conv->to) &&
+        (call->opt->clipped || (conv->saturate && conv->to.family == PVI_FLOAT_IEEE));
+    return conv->action == PVI_EXACT && pvi_same_codes(conv->from, conv->to) && !conv->conjugate &&
+           !conv->symmetric && !looks_at_floats;
+}
+
+pv_status pvi_call_make_conversion(const pvi_call *call, pvi_job *job) {
+    const pv_options *opt = call->opt;
+    pvi_conversion *conv = &job->plan.conv;
+    job->plan.levels = &job->levels;
+    *conv = (pvi_conversion){.to = side_format(call, call->target, true), .action = PVI_EXACT};
+    conv->from = call->src ? side_format(call, call->src->dtype, false) : conv->to;
+    conv->in_f64 = conv->from.bits == 64 || conv->to.bits == 64 || (opt->flags & PV_MATH_F64);
+    conv->conjugate = (opt->flags & PV_CONJUGATE) && pv_dtype_is_complex(call->target);
+    conv->saturate = pvi_is_float(conv->to) && conv->to.bits <= 8;
+    if (!call->src) {
+        return PV_OK;
+    }
+    if (call->op == PV_OP_COPY) {
+        conv->action = PVI_KEEP_BITS;
+        return call->target == call->src->dtype
+                   ? PV_OK
+                   : refuse_types(call, "the types must be equal; use pv_convert");
+    }
+    if (call->op == PV_OP_UNPACK || call->op == PV_OP_PACK) {
+        PVI_TRY(set_packing(call, conv));
+    } else if (call->op != PV_OP_CONVERT) {
+        PVI_TRY(set_arithmetic(call, job));
+    }
+    if (call->op != PV_OP_PROMOTE) {
+        set_writing(opt, conv);
+    }
+    if (changes_no_code(call, conv)) {
+        conv->action = PVI_KEEP_BITS;
+        conv->rounding = PV_ROUND_EVEN;
+    }
+    return PV_OK;
+}

@@ -1,0 +1,28 @@
+/* Cutting a plan into boxes whose share of one side fits a slot of staging memory. Pure.
+ *
+ * Neighbouring chunks may share a byte of dst, or of the scales. They must be written one after the
+ * other: by one stream, or by one thread. */
+#ifndef PVI_TRANSFER_CHUNKS_H
+#define PVI_TRANSFER_CHUNKS_H
+
+#include "transfer/side.h"
+
+typedef struct pvi_chunks {
+    const pvi_plan *plan;
+    int side;
+    int64_t count;
+    int64_t most_bytes; /* no chunk's pvi_side_bytes() is larger */
+    int order[PVI_MAX_AXES];
+    int64_t length[PVI_MAX_AXES];
+    int64_t phase[PVI_MAX_AXES]; /* the first chunk on an axis is shorter by this */
+} pvi_chunks;
+
+/* Cuts along the side's slowest axes. With `whole_blocks` no block of the scale is cut, and the
+ * result is false if one is too large for that; otherwise it is true. */
+bool pvi_chunks_cut(pvi_chunks *chunks, const pvi_plan *plan, int side, bool whole_blocks,
+                    int64_t slot_bytes);
+
+/* Chunk `number`, simplified. They follow the side's order in memory. */
+void pvi_chunk_at(const pvi_chunks *chunks, int64_t number, pvi_plan *chunk);
+
+#endif

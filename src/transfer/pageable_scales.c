@@ -1,0 +1,107 @@
+/* Computed scales with a pageable side. Where a block is larger than a slot, no chunk can hold it,
+ * so the scales are computed first, where the source is, and the quantizing is staged after. */
+#include "cpu/cpu.h"
+#include "memory/staging_limit.h"
+#include "transfer/chunks.h"
+#include "transfer/transfer.h"
+
+enum {
+    GLOBAL_SCALE_ROLE = PVI_FIRST_PARAM + PVI_GLOBAL_SCALE
+};
+
+/* Where the CPU keeps the parameters of one block, by role. */
+typedef struct entries {
+    uint64_t code[PVI_ROLE_COUNT];
+} entries;
+
+static pvi_operand local_entry(entries *local, const pvi_plan *plan, int role) {
+    pvi_operand entry = {.data = (uint8_t *)&local->code[role],
+                         .format = plan->operand[role].format};
+    for (int axis = 0; axis < PVI_MAX_AXES; axis++) {
+        entry.block[axis] = 1;
+    }
+    return entry;
+}
+
+/* Copies a parameter's first entry to or from `local`, which is the side `local_side`. */
+static pv_status copy_entry(const pvi_transfer *transfer, const pvi_plan *plan, int role,
+                            entries *local, int local_side) {
+    const pvi_format format = plan->operand[role].format;
+    pvi_plan copy = {
+        .roles = 1U << PVI_DST | 1U << PVI_SRC,
+        .levels = plan->levels,
+        .conv = {.from = format, .to = format, .action = PVI_KEEP_BITS},
+    };
+    copy.operand[PVI_DST] = copy.operand[PVI_SRC] = plan->operand[role];
+    copy.operand[local_side] = local_entry(local, plan, role);
+    pvi_plan_simplify(&copy);
+
+    pvi_transfer moving = {.plan = &copy, .device = transfer->device, .stream = transfer->stream};
+    moving.place[PVI_DST] = moving.place[PVI_SRC] = (pvi_place){PV_DEVICE, transfer->device};
+    moving.place[local_side].space = PV_HOST;
+    return pvi_run_pageable(&moving, local_side);
+}
+
+static pv_status scale_block_on_cpu(const pvi_transfer *transfer, const int64_t *number,
+                                    entries *local) {
+    const pvi_plan *plan = transfer->plan;
+    pvi_plan block = *plan;
+    for (int axis = 0; axis < plan->rank; axis++) {
+        const int64_t first = pvi_block_start(plan, axis, number[axis]);
+        pvi_plan_crop(&block, axis, first, pvi_block_start(plan, axis, number[axis] + 1) - first);
+    }
+    pvi_plan on_cpu = block;
+    for (int role = PVI_FIRST_PARAM; role < PVI_ROLE_COUNT; role++) {
+        if (pvi_plan_has(plan, role)) {
+            on_cpu.operand[role] = local_entry(local, plan, role);
+        }
+    }
+    pvi_plan_simplify(&on_cpu);
+    pvi_cpu_scales(&on_cpu, transfer->scales);
+    if (pvi_plan_has(plan, PVI_ZERO_POINT_ROLE)) {
+        PVI_TRY(copy_entry(transfer, &block, PVI_ZERO_POINT_ROLE, local, PVI_SRC));
+    }
+    return copy_entry(transfer, &block, PVI_SCALE_ROLE, local, PVI_SRC);
+}
+
+/* The CPU gives the same bits as the GPU, and the source then crosses the bus only once. */
+static pv_status scale_on_cpu(const pvi_transfer *transfer) {
+    const pvi_plan *plan = transfer->plan;
+    entries local = {0};
+    if (pvi_plan_has(plan, GLOBAL_SCALE_ROLE)) {
+        PVI_TRY(copy_entry(transfer, plan, GLOBAL_SCALE_ROLE, &local, PVI_DST));
+    }
+    int64_t counts[PVI_MAX_AXES] = {0};
+    int64_t number[PVI_MAX_AXES] = {0};
+    for (int axis = 0; axis < plan->rank; axis++) {
+        counts[axis] = pvi_block_count(plan, axis);
+    }
+    do {
+        PVI_TRY(scale_block_on_cpu(transfer, number, &local));
+    } while (pvi_next_index(number, counts, 0, plan->rank));
+    return PV_OK;
+}
+
+static pv_status write_scales(const pvi_transfer *transfer) {
+    pvi_plan plan = *transfer->plan;
+    plan.roles &= ~(1U << PVI_DST | 1U << PVI_LOW);
+    plan.low_is_dst = false;
+    plan.clipped = NULL;
+    pvi_plan_simplify(&plan);
+    const pvi_transfer scaling = pvi_transfer_moved(transfer, &plan, PVI_DST, PV_DEVICE);
+    return transfer->place[PVI_SRC].space == PV_HOST ? scale_on_cpu(&scaling)
+                                                     : pvi_run_direct(&scaling);
+}
+
+pv_status pvi_run_pageable_scales(const pvi_transfer *transfer, int side) {
+    pvi_staging_limit limit;
+    pvi_chunks chunks;
+    PVI_TRY(pvi_staging_limit_get(&limit));
+    if (pvi_chunks_cut(&chunks, transfer->plan, side, true, limit.slot_bytes)) {
+        return pvi_run_pageable(transfer, side);
+    }
+    PVI_TRY(write_scales(transfer));
+    pvi_transfer quantizing = *transfer;
+    quantizing.scales = NULL;
+    return pvi_plan_has(transfer->plan, PVI_DST) ? pvi_run_pageable(&quantizing, side) : PV_OK;
+}

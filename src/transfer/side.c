@@ -1,0 +1,37 @@
+#include "transfer/side.h"
+
+#include "cpu/cpu.h"
+
+static int64_t low_offset_bytes(const pvi_plan *plan, int side) {
+    return pvi_round_up(pvi_plan_packed_bytes(plan, side), PVI_PIECE_ALIGN_BYTES);
+}
+
+int64_t pvi_side_bytes(const pvi_plan *plan, int side) {
+    return pvi_side_has_low(plan, side)
+               ? low_offset_bytes(plan, side) + pvi_plan_packed_bytes(plan, PVI_LOW)
+               : pvi_plan_packed_bytes(plan, side);
+}
+
+void pvi_side_redirect(pvi_plan *plan, int side, uint8_t *buffer, pvi_side_copies *copies) {
+    copies->count = 1;
+    pvi_plan_redirect(plan, side, buffer, &copies->plan[0]);
+    if (pvi_side_has_low(plan, side)) {
+        copies->count = 2;
+        pvi_plan_redirect(plan, PVI_LOW, buffer + low_offset_bytes(plan, side), &copies->plan[1]);
+    }
+    pvi_plan_simplify(plan);
+}
+
+void pvi_side_rebase(pvi_plan *plan, int side, const uint8_t *old_buffer, uint8_t *new_buffer) {
+    plan->operand[side].data = new_buffer;
+    if (pvi_side_has_low(plan, side)) {
+        pvi_operand *low = &plan->operand[PVI_LOW];
+        low->data = new_buffer + (low->data - old_buffer);
+    }
+}
+
+void pvi_side_copy_on_cpu(const pvi_side_copies *copies) {
+    for (int piece = 0; piece < copies->count; piece++) {
+        pvi_cpu_run(&copies->plan[piece]);
+    }
+}

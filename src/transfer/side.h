@@ -1,0 +1,34 @@
+/* A side of a plan: its dst or its src, with the low piece if that belongs to it. */
+#ifndef PVI_TRANSFER_SIDE_H
+#define PVI_TRANSFER_SIDE_H
+
+#include "plan/plan.h"
+
+/* Each piece starts at a multiple of this in a buffer, which suits every kernel. */
+enum {
+    PVI_PIECE_ALIGN_BYTES = 256
+};
+
+/* The copies between a side and a buffer, one for each piece. */
+typedef struct pvi_side_copies {
+    int count;
+    pvi_plan plan[2];
+} pvi_side_copies;
+
+static inline bool pvi_side_has_low(const pvi_plan *plan, int side) {
+    return pvi_plan_has(plan, PVI_LOW) && plan->low_is_dst == (side == PVI_DST);
+}
+
+/* The size of a buffer that holds the side packed. */
+int64_t pvi_side_bytes(const pvi_plan *plan, int side);
+
+/* pvi_plan_redirect() for each piece; it then simplifies the plan. */
+void pvi_side_redirect(pvi_plan *plan, int side, uint8_t *buffer, pvi_side_copies *copies);
+
+/* Follows a redirected side's buffer to another address. */
+void pvi_side_rebase(pvi_plan *plan, int side, const uint8_t *old_buffer, uint8_t *new_buffer);
+
+/* Makes the copies on the CPU. */
+void pvi_side_copy_on_cpu(const pvi_side_copies *copies);
+
+#endif

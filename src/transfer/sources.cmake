@@ -1,0 +1,10 @@
+target_sources(pitchview_core PRIVATE
+  transfer/chunks.c
+  transfer/copy_engine.c
+  transfer/direct.c
+  transfer/pageable.c
+  transfer/pageable_scales.c
+  transfer/peer.c
+  transfer/pinned.c
+  transfer/side.c
+)
