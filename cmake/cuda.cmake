@@ -54,7 +54,7 @@ set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
 set(device "$<COMPILE_LANGUAGE:CUDA>")
 # The host side of a kernel must not need the C++ runtime: users link with a C compiler.
 add_compile_options("$<${device}:--fmad=false;-Xcompiler=-fno-exceptions>"
-                    "$<${device}:-Xcompiler=-fno-threadsafe-statics>")
+                    "$<${device}:-Xcompiler=-fno-threadsafe-statics,-fstack-clash-protection>")
 # The kernels choose their steps with large switches, which should each be one jump.
 if(CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 12.4)
   add_compile_options("$<${device}:--jump-table-density=50>")

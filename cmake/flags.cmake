@@ -12,6 +12,8 @@ set(host "$<COMPILE_LANGUAGE:C,CXX>")
 add_compile_options("$<${host}:-ffp-contract=off;-fno-fast-math;-fno-math-errno>"
                     "$<${host}:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wvla;-Wformat=2>"
                     "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>")
+# A large frame touches each of its pages, so that it cannot jump over a thread's guard page.
+add_compile_options("$<${host}:-fstack-clash-protection>")
 # A parent project that names no build type still gets a fast library.
 add_compile_options("$<$<CONFIG:>:-O3;-DNDEBUG>")
 add_compile_definitions("$<$<COMPILE_LANGUAGE:C>:_DEFAULT_SOURCE>")

@@ -61,7 +61,9 @@ enum pv_op_code {
     PV_OP_PACK = 2,     /**< pv_pack() */
     PV_OP_PROMOTE = 3,  /**< pv_promote() */
     PV_OP_QUANTIZE = 4, /**< pv_quantize() */
-    PV_OP_COPY = 5      /**< pv_copy(); of the options, only `threads` may be set. */
+    PV_OP_COPY = 5,     /**< pv_copy(); of the options, only `threads` may be set. */
+    /** pv_quantize_auto(). It needs a method, so only a #pv_job takes it. */
+    PV_OP_QUANTIZE_AUTO = 6
 };
 
 /** Does what the function that `op` names does. */
@@ -85,7 +87,13 @@ typedef struct pv_explanation {
     uint8_t temporary;         /**< 1 if overlap would take a full-size temporary. */
     uint8_t reserved_bytes[2]; /**< Zero. */
     int64_t row_length;        /**< Components along the innermost merged axis. */
-    uint64_t reserved[4];      /**< Zero. */
+    /** The name of the kernel that does most of the work, such as "gpu.rows" or "cpu.pipeline"; ""
+     * if there are no elements. This text and the next are static, and may change in any version.
+     */
+    const char *kernel;
+    const char *reason;   /**< Why no faster kernel takes the job, or "" if there is none. */
+    int64_t launches;     /**< Kernel launches on a GPU, before any staging; 0 on the CPU. */
+    uint64_t reserved[1]; /**< Zero. */
 } pv_explanation;
 
 /** Checks and plans a call as pv_run() would, and reports the plan in `*out`. It touches neither

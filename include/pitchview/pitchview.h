@@ -24,6 +24,7 @@
 #include <pitchview/dtype.h>
 #include <pitchview/npy.h>
 #include <pitchview/options.h>
+#include <pitchview/plan.h>
 #include <pitchview/scales.h>
 #include <pitchview/status.h>
 #include <pitchview/version.h>

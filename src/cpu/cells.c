@@ -10,16 +10,10 @@ enum {
 
 /* ---- Cutting ---- */
 
-static int64_t block_extent(const pvi_plan *plan, int axis) {
-    const pvi_operand *scale = &plan->operand[PVI_SCALE_ROLE];
-    return scale->step[axis] == 0 ? plan->extent[axis]
-                                  : pvi_min(scale->block[axis], plan->extent[axis]);
-}
-
 static int64_t count_in_block(const pvi_plan *plan) {
     int64_t count = 1;
     for (int axis = 0; axis < plan->rank; axis++) {
-        count *= block_extent(plan, axis);
+        count *= pvi_block_extent(plan, axis);
     }
     return count;
 }
@@ -27,25 +21,14 @@ static int64_t count_in_block(const pvi_plan *plan) {
 void pvi_block_grid_init(pvi_grid *grid, const pvi_plan *plan, int64_t count, int64_t max_blocks) {
     const int64_t for_rows = plan->operand[PVI_SCALE_ROLE].step[0] == 0
                                  ? 1
-                                 : pvi_ceil_div(MIN_ROW_COUNT, block_extent(plan, 0));
+                                 : pvi_ceil_div(MIN_ROW_COUNT, pvi_block_extent(plan, 0));
     int64_t room = pvi_min(pvi_max(count / count_in_block(plan), for_rows), max_blocks);
-    *grid = (pvi_grid){.rank = plan->rank, .count = 1};
+    pvi_grid_of_blocks(grid, plan);
     for (int axis = 0; axis < plan->rank; axis++) {
         const int64_t blocks = pvi_block_count(plan, axis);
         const int64_t size = pvi_max(blocks <= room ? blocks : room >= 8 ? room & -8 : room, 1);
-        grid->size[axis] = size;
-        grid->order[axis] = axis;
-        grid->whole |= (uint32_t)(size == blocks) << axis;
-        grid->count *= size;
+        pvi_grid_set_size(grid, axis, size);
         room = size == blocks ? room / size : 1;
-    }
-}
-
-void pvi_region_of_blocks(pvi_box *region, const pvi_plan *plan, const pvi_box *blocks) {
-    for (int axis = 0; axis < plan->rank; axis++) {
-        const int64_t end = blocks->first[axis] + blocks->extent[axis];
-        region->first[axis] = pvi_block_start(plan, axis, blocks->first[axis]);
-        region->extent[axis] = pvi_block_start(plan, axis, end) - region->first[axis];
     }
 }
 
@@ -53,13 +36,6 @@ bool pvi_cells_are_small(const pvi_plan *plan) {
     pvi_grid cells;
     pvi_block_grid_init(&cells, plan, CELL_COUNT, PVI_MAX_BLOCKS);
     return count_in_block(plan) <= MAX_CACHED_COUNT / cells.count;
-}
-
-void pvi_all_blocks(pvi_box *blocks, const pvi_plan *plan) {
-    for (int axis = 0; axis < plan->rank; axis++) {
-        blocks->first[axis] = 0;
-        blocks->extent[axis] = pvi_block_count(plan, axis);
-    }
 }
 
 /* ---- Measuring ---- */

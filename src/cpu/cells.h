@@ -6,6 +6,7 @@
 
 #include "cpu/pipeline.h"
 #include "cpu/scale_writer.h"
+#include "plan/scales.h"
 
 /* The reach of each block of a cell, as reals. */
 typedef struct pvi_cell_reach {
@@ -16,11 +17,6 @@ typedef struct pvi_cell_reach {
 /* Boxes of whole blocks, counted in blocks, of at most `max_blocks` and about `count` components.
  * They are wider than that where blocks are tall and thin. */
 void pvi_block_grid_init(pvi_grid *grid, const pvi_plan *plan, int64_t count, int64_t max_blocks);
-
-void pvi_all_blocks(pvi_box *blocks, const pvi_plan *plan);
-
-/* The components of a box of blocks. */
-void pvi_region_of_blocks(pvi_box *region, const pvi_plan *plan, const pvi_box *blocks);
 
 /* Whether quantizing would find a cell in the cache. */
 bool pvi_cells_are_small(const pvi_plan *plan);

@@ -1,14 +1,32 @@
-/* The CPU back end. Callers have entered the default floating-point environment, and every
- * operand is addressable. These calls cannot fail. */
+/* The CPU back end. Callers have entered the default floating-point environment, plans are
+ * simplified, and every operand is addressable. `config` is NULL unless the plan computes scales
+ * (see plan/scales.h). A call that fails has run out of memory, and has written nothing. */
 #ifndef PVI_CPU_CPU_H
 #define PVI_CPU_CPU_H
 
+#include "plan/binding.h"
 #include "plan/scales.h"
 
-/* Runs a simplified plan. */
-void pvi_cpu_run(const pvi_plan *plan);
+/* Schedules a plan, binds it to the addresses that it holds, and runs it. */
+pv_status pvi_cpu_run(const pvi_plan *plan, const pvi_scale_config *config);
 
-/* Writes the scales of a plan (see plan/scales.h), and then, if it has a dst, quantizes. */
-void pvi_cpu_scales(const pvi_plan *plan, const pvi_scale_config *config);
+/* Allocates the calling thread's workspace. After that, running cannot fail on this thread. */
+pv_status pvi_cpu_reserve(void);
+
+/* Names the code that pvi_cpu_run() would take. It touches no data. */
+pvi_kernel_choice pvi_cpu_explain(const pvi_plan *plan, const pvi_scale_config *config);
+
+/* The choices for a plan, made once. A schedule holds no operand's address and never changes, so
+ * many threads may run it at once. It copies the plan, its levels and `config`. */
+typedef struct pvi_cpu_schedule pvi_cpu_schedule;
+
+pv_status pvi_cpu_schedule_create(pvi_cpu_schedule **schedule, const pvi_plan *plan,
+                                  const pvi_scale_config *config);
+
+/* The operands may have any alignment. They overlap only as a plan's may: see pvi_plan. */
+pv_status pvi_cpu_schedule_run(const pvi_cpu_schedule *schedule, const pvi_binding *binding);
+
+/* NULL is allowed. */
+void pvi_cpu_schedule_destroy(pvi_cpu_schedule *schedule);
 
 #endif

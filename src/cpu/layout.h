@@ -3,8 +3,8 @@
 #ifndef PVI_CPU_LAYOUT_H
 #define PVI_CPU_LAYOUT_H
 
-#include "cpu/grid.h"
 #include "cpu/kernels.h"
+#include "cpu/tile_shape.h"
 
 typedef struct pvi_level {
     int64_t step;  /* in bits */

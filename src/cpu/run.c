@@ -27,7 +27,7 @@ static void run_part(void *context, int64_t number) {
     const pvi_work *work = context;
     pvi_box box;
     pvi_plan part;
-    pvi_grid_box(&work->parts, work->plan->extent, number, &box);
+    pvi_grid_box(&work->parts, number, &box);
     pvi_plan_of_box(&part, work->plan, &box);
     run_here(&part, work->size);
 }
@@ -38,7 +38,8 @@ static bool run_on_threads(pvi_work *work) {
     const pvi_operand *low = work->plan->low_is_dst ? &work->plan->operand[PVI_LOW] : NULL;
     int64_t part_count = pvi_work_divide(work, false);
     if (pvi_grid_owns_bytes(&work->parts, dst) &&
-        (!low || pvi_grid_owns_bytes(&work->parts, low))) {
+        (!low || (pvi_grid_owns_bytes(&work->parts, low) &&
+                  !pvi_operands_may_share_bytes(work->plan, 1U << PVI_DST | 1U << PVI_LOW)))) {
         pvi_run_tasks(work->threads, run_part, work, 0, 1, part_count);
         return true;
     }
@@ -118,18 +119,12 @@ static bool is_packed_copy(const pvi_plan *plan) {
 }
 
 __attribute__((noinline)) static void copy_as_bytes(const pvi_plan *plan) {
-    pvi_plan bytes = *plan;
-    bytes.extent[0] = plan->extent[0] * plan->conv.to.bits / 8;
-    bytes.conv.from = bytes.conv.to = pvi_format_of(PV_U8);
-    for (int role = PVI_DST; role <= PVI_SRC; role++) {
-        bytes.operand[role].format = bytes.conv.to;
-        bytes.operand[role].step[0] = 8;
-    }
-    pvi_plan_simplify(&bytes);
+    pvi_plan bytes;
+    pvi_plan_regroup_copy(&bytes, plan, 8);
     measure_and_run(&bytes);
 }
 
-void pvi_cpu_run(const pvi_plan *plan) {
+void pvi_cpu_convert(const pvi_plan *plan) {
     if (!pvi_is_always_large() && pvi_run_direct_rows(plan)) {
         return;
     }

@@ -29,7 +29,7 @@ static void run_blocks(void *context, int64_t number) {
     pvi_box blocks;
     pvi_box region;
     pvi_plan part;
-    pvi_grid_box(&job->work.parts, job->blocks.extent, number, &blocks);
+    pvi_grid_box(&job->work.parts, number, &blocks);
     pvi_region_of_blocks(&region, job->work.plan, &blocks);
     pvi_plan_of_box(&part, job->work.plan, &region);
     run_here(&part, job->config, job->work.size);
@@ -41,10 +41,13 @@ static bool parts_own_bytes(const pvi_plan *plan, const pvi_grid *parts) {
     pvi_grid regions = *parts;
     bool is_regular = true;
     for (int axis = 0; axis < plan->rank; axis++) {
+        regions.extent[axis] = plan->extent[axis];
         regions.size[axis] = pvi_block_start(plan, axis, parts->size[axis]);
         is_regular &= scale->phase[axis] == 0 || (parts->whole >> axis & 1);
     }
-    return pvi_grid_owns_bytes(parts, scale) &&
+    const uint32_t outputs =
+        1U << PVI_DST | 1U << PVI_LOW | 1U << PVI_SCALE_ROLE | 1U << PVI_ZERO_POINT_ROLE;
+    return !pvi_operands_may_share_bytes(plan, outputs) && pvi_grid_owns_bytes(parts, scale) &&
            (!pvi_plan_has(plan, PVI_ZERO_POINT_ROLE) ||
             pvi_grid_owns_bytes(parts, &plan->operand[PVI_ZERO_POINT_ROLE])) &&
            (!pvi_plan_has(plan, PVI_DST) ||
@@ -56,7 +59,7 @@ static bool parts_own_bytes(const pvi_plan *plan, const pvi_grid *parts) {
 static bool share_blocks(scale_work *job) {
     pvi_work *work = &job->work;
     pvi_block_grid_init(&work->parts, work->plan, pvi_work_part_size(work), INT64_MAX);
-    const int64_t part_count = pvi_grid_box_count(&work->parts, job->blocks.extent);
+    const int64_t part_count = pvi_grid_box_count(&work->parts);
     const bool are_few = pvi_box_count(&job->blocks, work->plan->rank) <= PVI_MAX_BLOCKS;
     if ((are_few && part_count < work->threads) || !parts_own_bytes(work->plan, &work->parts)) {
         return false;
@@ -82,7 +85,7 @@ static void measure_part(void *context, int64_t number) {
     const int64_t block_count = pvi_box_count(&job->blocks, plan->rank);
     pvi_box region;
     pvi_cell_reach reach;
-    pvi_grid_box(&job->work.parts, plan->extent, number, &region);
+    pvi_grid_box(&job->work.parts, number, &region);
     const bool measured = pvi_measure_region(&reach, plan, job->config, job->work.size, &region);
 
     pthread_mutex_lock(&shared->lock);
@@ -126,10 +129,8 @@ static void begin(scale_work *job, const pvi_plan *plan, const pvi_scale_config 
 }
 
 static void write_scales_only(const pvi_plan *whole, const pvi_scale_config *config) {
-    pvi_plan plan = *whole;
-    plan.roles &= ~(1U << PVI_DST | (uint32_t)plan.low_is_dst << PVI_LOW);
-    plan.low_is_dst = false;
-    pvi_plan_simplify(&plan);
+    pvi_plan plan;
+    pvi_plan_without_dst(&plan, whole);
     scale_work job;
     begin(&job, &plan, config);
     if (job.work.threads == 1 || (!share_blocks(&job) && !share_components(&job))) {
@@ -152,6 +153,6 @@ void pvi_cpu_scales(const pvi_plan *plan, const pvi_scale_config *config) {
         write_scales_only(plan, config);
     } else if (!pvi_cells_are_small(plan) || !run_in_one_pass(plan, config)) {
         write_scales_only(plan, config);
-        pvi_cpu_run(plan);
+        pvi_cpu_convert(plan);
     }
 }

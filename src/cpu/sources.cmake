@@ -8,10 +8,11 @@ target_sources(pitchview_core PRIVATE
   ${kernel_sources}
   cpu/cells.c
   cpu/chain.c
+  cpu/cpu.c
   cpu/direct.c
   cpu/feed.c
   cpu/fuse.c
-  cpu/grid.c
+  cpu/tile_shape.c
   cpu/isa.c
   cpu/layout.c
   cpu/pattern.c

@@ -45,5 +45,8 @@ int64_t pvi_work_divide(pvi_work *work, bool in_dst_order) {
         .long_row_count = INT64_MAX,
     };
     pvi_grid_init(&work->parts, plan, &request);
-    return pvi_grid_box_count(&work->parts, plan->extent);
+    for (int axis = 0; axis < plan->rank; axis++) {
+        work->parts.order[axis] = axis;
+    }
+    return pvi_grid_box_count(&work->parts);
 }

@@ -20,4 +20,7 @@ int64_t pvi_work_part_size(const pvi_work *work);
  * addresses; the others suit src as well. */
 int64_t pvi_work_divide(pvi_work *work, bool in_dst_order);
 
+void pvi_cpu_convert(const pvi_plan *plan);
+void pvi_cpu_scales(const pvi_plan *plan, const pvi_scale_config *config);
+
 #endif

@@ -10,15 +10,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-static void compute_on_cpu(const pvi_job *job) {
-    if (job->scales) {
-        pvi_cpu_scales(&job->plan, job->scales);
-    } else {
-        pvi_cpu_run(&job->plan);
-    }
-}
-
 __attribute__((noinline)) static pv_status overlap_on_cpu(pvi_job *job) {
+    PVI_TRY(pvi_cpu_reserve());
     const int64_t bytes = pvi_side_bytes(&job->plan, PVI_DST);
     uint8_t *temporary = malloc((size_t)bytes);
     if (!temporary) {
@@ -29,10 +22,12 @@ __attribute__((noinline)) static pv_status overlap_on_cpu(pvi_job *job) {
     }
     pvi_side_copies copies;
     pvi_side_redirect(&job->plan, PVI_DST, temporary, &copies);
-    compute_on_cpu(job);
-    pvi_side_copy_on_cpu(&copies);
+    pv_status status = pvi_cpu_run(&job->plan, job->scales);
+    if (status == PV_OK) {
+        status = pvi_side_copy_on_cpu(&copies);
+    }
     free(temporary);
-    return PV_OK;
+    return status;
 }
 
 static pv_status run_on_cpu(pvi_job *job, pv_stream stream) {
@@ -44,8 +39,7 @@ static pv_status run_on_cpu(pvi_job *job, pv_stream stream) {
     if (job->overlaps) {
         return overlap_on_cpu(job);
     }
-    compute_on_cpu(job);
-    return PV_OK;
+    return pvi_cpu_run(&job->plan, job->scales);
 }
 
 static pv_status run_transfer(const pvi_transfer *transfer) {

@@ -39,6 +39,15 @@ int pvi_plan_path(const pvi_plan *plan) {
     return is_short && pvi_plan_fastest_axis(plan, PVI_SRC, 1) > 1 ? PV_PATH_TILED : PV_PATH_ROWS;
 }
 
+int64_t pvi_operand_alignment(const pvi_plan *plan, int role, int first_axis, int64_t most) {
+    const pvi_operand *operand = &plan->operand[role];
+    uint64_t bits = (uint64_t)most | (8 * (uintptr_t)operand->data + (uint64_t)operand->start);
+    for (int axis = first_axis; axis < plan->rank; axis++) {
+        bits |= (uint64_t)operand->step[axis];
+    }
+    return (int64_t)(bits & (0 - bits));
+}
+
 void pvi_plan_span(const pvi_plan *plan, int role, int64_t *first_bit, int64_t *end_bit) {
     const pvi_operand *operand = &plan->operand[role];
     *first_bit = operand->start;

@@ -32,6 +32,19 @@ void pvi_plan_split_first_axis(pvi_plan *plan, int64_t length) {
     plan->rank++;
 }
 
+void pvi_plan_regroup_copy(pvi_plan *wider, const pvi_plan *plan, int unit_bits) {
+    pvi_format format = pvi_format_of(pv_uint(unit_bits));
+    format.big_endian = plan->operand[PVI_DST].format.big_endian;
+    *wider = *plan;
+    wider->extent[0] = plan->extent[0] * plan->conv.to.bits / unit_bits;
+    wider->conv.from = wider->conv.to = format;
+    for (int role = PVI_DST; role <= PVI_SRC; role++) {
+        wider->operand[role].format = format;
+        wider->operand[role].step[0] = unit_bits;
+    }
+    pvi_plan_simplify(wider);
+}
+
 void pvi_plan_piece(pvi_plan *piece, const pvi_plan *plan, int role) {
     *piece = *plan;
     piece->roles &= ~(1U << PVI_LOW);

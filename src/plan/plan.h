@@ -121,6 +121,10 @@ bool pvi_plan_moves_bits(const pvi_plan *plan);
 /* The pv_path of a simplified plan. */
 int pvi_plan_path(const pvi_plan *plan);
 
+/* The largest power of two, up to `most`, that divides an operand's address in bits and its steps
+ * from `first_axis` on. */
+int64_t pvi_operand_alignment(const pvi_plan *plan, int role, int first_axis, int64_t most);
+
 /* The bits from an operand's lowest to just past its highest, counted from its `data`. */
 void pvi_plan_span(const pvi_plan *plan, int role, int64_t *first_bit, int64_t *end_bit);
 
@@ -132,6 +136,11 @@ void pvi_plan_crop(pvi_plan *plan, int axis, int64_t first, int64_t count);
 /* Splits axis 0 in two, of which the faster has `length` indices. That divides the extent, there is
  * room for another axis, and on axis 0 each block is 1 or `length`, with no phase. */
 void pvi_plan_split_first_axis(pvi_plan *plan, int64_t length);
+
+/* For a plan whose dst and src are dense along axis 0: makes `wider` a simplified plan that treats
+ * each `unit_bits` of those rows as one unsigned code. The plan only moves bits, and the width
+ * divides a row's bits. */
+void pvi_plan_regroup_copy(pvi_plan *wider, const pvi_plan *plan, int unit_bits);
 
 /* From a plan that writes two pieces, a simplified plan that writes the one with role `role`, as
  * its dst. Only the high piece's plan counts clipped components. */

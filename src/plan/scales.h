@@ -6,6 +6,7 @@
 
 #include "codec/scale_config.h"
 #include "plan/element.h"
+#include "plan/grid.h"
 
 enum {
     PVI_SCALE_ROLE = PVI_FIRST_PARAM + PVI_SCALE,
@@ -18,6 +19,16 @@ PVI_INLINE int64_t pvi_block_count(const pvi_plan *plan, int axis) {
     return scale->step[axis] == 0
                ? 1
                : pvi_ceil_div(scale->phase[axis] + plan->extent[axis], scale->block[axis]);
+}
+
+/* The indices that a full block has on an axis. It is 1 on axes beyond the plan's rank. */
+PVI_INLINE int64_t pvi_block_extent(const pvi_plan *plan, int axis) {
+    const pvi_operand *scale = &plan->operand[PVI_SCALE_ROLE];
+    if (axis >= plan->rank) {
+        return 1;
+    }
+    return scale->step[axis] == 0 ? plan->extent[axis]
+                                  : pvi_min(scale->block[axis], plan->extent[axis]);
 }
 
 /* The first index of block `number` on an axis; for the number after the last, the extent. */
@@ -51,5 +62,18 @@ PVI_INLINE void pvi_store_scales_at(const pvi_plan *plan, const pvi_scale_config
         pvi_operand_store(plan, PVI_ZERO_POINT_ROLE, index, codes.zero_point);
     }
 }
+
+/* Sets a box, counted in blocks, that holds them all. */
+void pvi_all_blocks(pvi_box *blocks, const pvi_plan *plan);
+
+/* Starts a grid that counts blocks and not components, so that no box of it cuts a block. */
+void pvi_grid_of_blocks(pvi_grid *grid, const pvi_plan *plan);
+
+/* Finds the components of a box that is counted in blocks. */
+void pvi_region_of_blocks(pvi_box *region, const pvi_plan *plan, const pvi_box *blocks);
+
+/* Makes the simplified plan that only computes the scales. It follows the source's order in memory,
+ * and may have fewer axes. */
+void pvi_plan_without_dst(pvi_plan *reading, const pvi_plan *plan);
 
 #endif

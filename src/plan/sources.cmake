@@ -1,6 +1,9 @@
 target_sources(pitchview_core PRIVATE
   plan/classify.c
   plan/edit.c
+  plan/grid.c
   plan/lower.c
+  plan/ownership.c
+  plan/scales.c
   plan/simplify.c
 )

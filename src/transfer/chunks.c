@@ -16,85 +16,53 @@ static bool takes_room(const pvi_plan *plan, int side, int axis) {
            (pvi_side_has_low(plan, side) && plan->operand[PVI_LOW].step[axis] != 0);
 }
 
-/* The fewest indices that a chunk may have on an axis. */
-static int64_t grain_of(const pvi_plan *plan, int axis, bool whole_blocks) {
-    const pvi_operand *scale = &plan->operand[PVI_SCALE_ROLE];
-    if (!whole_blocks) {
-        return 1;
-    }
-    return scale->step[axis] == 0 ? plan->extent[axis]
-                                  : pvi_min(scale->block[axis], plan->extent[axis]);
-}
-
-/* Rounds down by at most an eighth, to a multiple of a power of two. */
-static int64_t round_off(int64_t count) {
-    int64_t unit = ROUND_INDICES;
-    while (unit > 1 && unit > count / 8) {
-        unit /= 2;
-    }
-    return count - count % unit;
-}
-
-static int64_t count_on(const pvi_chunks *chunks, int axis) {
-    return (chunks->plan->extent[axis] + chunks->phase[axis] - 1) / chunks->length[axis] + 1;
-}
-
-/* Starts from one grain on each axis, and grows the fastest first while there is room. */
-static bool cut(pvi_chunks *chunks, bool whole_blocks, int64_t budget_bytes) {
+/* Starts from one index, or one block, on each axis, and grows the side's fastest axes first. */
+static bool cut(pvi_chunks *chunks, int64_t budget_bytes) {
     const pvi_plan *plan = chunks->plan;
     const int side = chunks->side;
     const int bits = plan->operand[side].format.bits +
                      (pvi_side_has_low(plan, side) ? plan->operand[PVI_LOW].format.bits : 0);
+    pvi_grid *grid = &chunks->grid;
     int64_t room = 8 * budget_bytes / bits;
-    for (int axis = 0; axis < plan->rank; axis++) {
-        room /= takes_room(plan, side, axis) ? grain_of(plan, axis, whole_blocks) : 1;
+    if (chunks->whole_blocks) {
+        pvi_grid_of_blocks(grid, plan);
+        for (int axis = 0; axis < plan->rank; axis++) {
+            room /= takes_room(plan, side, axis) ? pvi_block_extent(plan, axis) : 1;
+        }
+    } else {
+        pvi_grid_begin(grid, plan->rank, plan->extent);
     }
     if (room == 0) {
         return false;
     }
-    chunks->count = 1;
-    chunks->most_bytes = budget_bytes + SLACK_BYTES;
+    pvi_order_by_step(grid->order, plan->operand[side].step, plan->rank);
     for (int place = 0; place < plan->rank; place++) {
-        const int axis = chunks->order[place];
-        chunks->length[axis] = plan->extent[axis];
-        chunks->phase[axis] = 0;
-        if (!takes_room(plan, side, axis)) {
-            continue;
+        const int axis = grid->order[place];
+        if (takes_room(plan, side, axis)) {
+            room = pvi_grid_grow(grid, axis, room, ROUND_INDICES);
+        } else {
+            pvi_grid_set_size(grid, axis, grid->extent[axis]);
         }
-        const int64_t grain = grain_of(plan, axis, whole_blocks);
-        const int64_t grains = (plan->extent[axis] - 1) / grain + 1;
-        if (grains <= room) {
-            room /= grains;
-            continue;
-        }
-        chunks->length[axis] = round_off(room) * grain;
-        chunks->phase[axis] = whole_blocks ? plan->operand[PVI_SCALE_ROLE].phase[axis] : 0;
-        chunks->count *= count_on(chunks, axis);
-        room = 1;
     }
+    chunks->count = pvi_grid_box_count(grid);
+    chunks->most_bytes = budget_bytes + SLACK_BYTES;
     return true;
 }
 
 bool pvi_chunks_cut(pvi_chunks *chunks, const pvi_plan *plan, int side, bool whole_blocks,
                     int64_t slot_bytes) {
-    *chunks = (pvi_chunks){.plan = plan, .side = side};
-    pvi_order_by_step(chunks->order, plan->operand[side].step, plan->rank);
+    *chunks = (pvi_chunks){.plan = plan, .side = side, .whole_blocks = whole_blocks};
     const int64_t most = slot_bytes - SLACK_BYTES;
     const int64_t wanted = pvi_max(pvi_side_bytes(plan, side) / STAGES, slot_bytes / STAGES);
-    return cut(chunks, whole_blocks, pvi_min(wanted, most)) || cut(chunks, whole_blocks, most);
+    return cut(chunks, pvi_min(wanted, most)) || cut(chunks, most);
 }
 
 void pvi_chunk_at(const pvi_chunks *chunks, int64_t number, pvi_plan *chunk) {
-    const pvi_plan *plan = chunks->plan;
-    *chunk = *plan;
-    for (int place = 0; place < plan->rank; place++) {
-        const int axis = chunks->order[place];
-        const int64_t count = count_on(chunks, axis);
-        const int64_t start = number % count * chunks->length[axis] - chunks->phase[axis];
-        const int64_t first = pvi_max(start, 0);
-        const int64_t end = pvi_min(start + chunks->length[axis], plan->extent[axis]);
-        pvi_plan_crop(chunk, axis, first, end - first);
-        number /= count;
+    pvi_box box;
+    pvi_grid_box(&chunks->grid, number, &box);
+    if (chunks->whole_blocks) {
+        const pvi_box blocks = box;
+        pvi_region_of_blocks(&box, chunks->plan, &blocks);
     }
-    pvi_plan_simplify(chunk);
+    pvi_plan_of_box(chunk, chunks->plan, &box);
 }

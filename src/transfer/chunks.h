@@ -5,6 +5,7 @@
 #ifndef PVI_TRANSFER_CHUNKS_H
 #define PVI_TRANSFER_CHUNKS_H
 
+#include "plan/grid.h"
 #include "transfer/side.h"
 
 typedef struct pvi_chunks {
@@ -12,9 +13,8 @@ typedef struct pvi_chunks {
     int side;
     int64_t count;
     int64_t most_bytes; /* no chunk's pvi_side_bytes() is larger */
-    int order[PVI_MAX_AXES];
-    int64_t length[PVI_MAX_AXES];
-    int64_t phase[PVI_MAX_AXES]; /* the first chunk on an axis is shorter by this */
+    bool whole_blocks;
+    pvi_grid grid; /* With `whole_blocks` it counts the blocks of the scale. */
 } pvi_chunks;
 
 /* Cuts along the side's slowest axes. With `whole_blocks` no block of the scale is cut, and the

@@ -29,7 +29,7 @@ static pv_status upload(const pvi_transfer *transfer, const pvi_chunks *chunks,
         pvi_slot *slot = pvi_ring_slot(ring, number);
         stage(chunks, number, slot, &chunk, &copies);
         PVI_TRY(pvi_slot_wait(slot));
-        pvi_side_copy_on_cpu(&copies);
+        PVI_TRY(pvi_side_copy_on_cpu(&copies));
         PVI_TRY(launch(transfer, PVI_SRC, &chunk, slot));
     }
     return PV_OK;
@@ -45,7 +45,7 @@ static pv_status download(const pvi_transfer *transfer, const pvi_chunks *chunks
         if (number >= ring->count) {
             stage(chunks, number - ring->count, slot, &chunk, &copies);
             PVI_TRY(pvi_slot_wait(slot));
-            pvi_side_copy_on_cpu(&copies);
+            PVI_TRY(pvi_side_copy_on_cpu(&copies));
         }
         if (number < chunks->count) {
             stage(chunks, number, slot, &chunk, &copies);

@@ -42,14 +42,13 @@ static pv_status copy_entry(const pvi_transfer *transfer, const pvi_plan *plan, 
     return pvi_run_pageable(&moving, local_side);
 }
 
-static pv_status scale_block_on_cpu(const pvi_transfer *transfer, const int64_t *number,
+static pv_status scale_block_on_cpu(const pvi_transfer *transfer, const pvi_box *one,
                                     entries *local) {
     const pvi_plan *plan = transfer->plan;
-    pvi_plan block = *plan;
-    for (int axis = 0; axis < plan->rank; axis++) {
-        const int64_t first = pvi_block_start(plan, axis, number[axis]);
-        pvi_plan_crop(&block, axis, first, pvi_block_start(plan, axis, number[axis] + 1) - first);
-    }
+    pvi_box region;
+    pvi_plan block;
+    pvi_region_of_blocks(&region, plan, one);
+    pvi_plan_of_box(&block, plan, &region);
     pvi_plan on_cpu = block;
     for (int role = PVI_FIRST_PARAM; role < PVI_ROLE_COUNT; role++) {
         if (pvi_plan_has(plan, role)) {
@@ -57,7 +56,7 @@ static pv_status scale_block_on_cpu(const pvi_transfer *transfer, const int64_t 
         }
     }
     pvi_plan_simplify(&on_cpu);
-    pvi_cpu_scales(&on_cpu, transfer->scales);
+    PVI_TRY(pvi_cpu_run(&on_cpu, transfer->scales));
     if (pvi_plan_has(plan, PVI_ZERO_POINT_ROLE)) {
         PVI_TRY(copy_entry(transfer, &block, PVI_ZERO_POINT_ROLE, local, PVI_SRC));
     }
@@ -71,23 +70,19 @@ static pv_status scale_on_cpu(const pvi_transfer *transfer) {
     if (pvi_plan_has(plan, GLOBAL_SCALE_ROLE)) {
         PVI_TRY(copy_entry(transfer, plan, GLOBAL_SCALE_ROLE, &local, PVI_DST));
     }
-    int64_t counts[PVI_MAX_AXES] = {0};
-    int64_t number[PVI_MAX_AXES] = {0};
-    for (int axis = 0; axis < plan->rank; axis++) {
-        counts[axis] = pvi_block_count(plan, axis);
+    pvi_grid blocks;
+    pvi_grid_of_blocks(&blocks, plan);
+    for (int64_t number = 0; number < pvi_grid_box_count(&blocks); number++) {
+        pvi_box one;
+        pvi_grid_box(&blocks, number, &one);
+        PVI_TRY(scale_block_on_cpu(transfer, &one, &local));
     }
-    do {
-        PVI_TRY(scale_block_on_cpu(transfer, number, &local));
-    } while (pvi_next_index(number, counts, 0, plan->rank));
     return PV_OK;
 }
 
 static pv_status write_scales(const pvi_transfer *transfer) {
-    pvi_plan plan = *transfer->plan;
-    plan.roles &= ~(1U << PVI_DST | 1U << PVI_LOW);
-    plan.low_is_dst = false;
-    plan.clipped = NULL;
-    pvi_plan_simplify(&plan);
+    pvi_plan plan;
+    pvi_plan_without_dst(&plan, transfer->plan);
     const pvi_transfer scaling = pvi_transfer_moved(transfer, &plan, PVI_DST, PV_DEVICE);
     return transfer->place[PVI_SRC].space == PV_HOST ? scale_on_cpu(&scaling)
                                                      : pvi_run_direct(&scaling);

@@ -1,5 +1,6 @@
 #include "transfer/side.h"
 
+#include "base/error.h"
 #include "cpu/cpu.h"
 
 static int64_t low_offset_bytes(const pvi_plan *plan, int side) {
@@ -30,8 +31,9 @@ void pvi_side_rebase(pvi_plan *plan, int side, const uint8_t *old_buffer, uint8_
     }
 }
 
-void pvi_side_copy_on_cpu(const pvi_side_copies *copies) {
+pv_status pvi_side_copy_on_cpu(const pvi_side_copies *copies) {
     for (int piece = 0; piece < copies->count; piece++) {
-        pvi_cpu_run(&copies->plan[piece]);
+        PVI_TRY(pvi_cpu_run(&copies->plan[piece], NULL));
     }
+    return PV_OK;
 }

@@ -29,6 +29,6 @@ void pvi_side_redirect(pvi_plan *plan, int side, uint8_t *buffer, pvi_side_copie
 void pvi_side_rebase(pvi_plan *plan, int side, const uint8_t *old_buffer, uint8_t *new_buffer);
 
 /* Makes the copies on the CPU. */
-void pvi_side_copy_on_cpu(const pvi_side_copies *copies);
+pv_status pvi_side_copy_on_cpu(const pvi_side_copies *copies);
 
 #endif

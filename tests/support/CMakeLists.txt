@@ -8,7 +8,7 @@ target_include_directories(pitchview_test_support PUBLIC
 target_link_libraries(pitchview_test_support PUBLIC PkgConfig::cmocka m)
 # See backend.c.
 target_link_options(pitchview_test_support INTERFACE
-                    LINKER:--wrap=pvi_cpu_run,--wrap=pvi_cpu_scales,--undefined=pvt_use_backend)
+                    LINKER:--wrap=pvi_cpu_run,--undefined=pvt_use_backend)
 
 # The programs share one folder with a copy of cmocka, so that it runs on another machine as it is.
 set(program_folder ${PROJECT_BINARY_DIR}/tests/bin)

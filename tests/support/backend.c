@@ -17,30 +17,20 @@ static pvt_backend current = {"default", PV_HOST, PVI_ISA_COUNT - 1};
 
 /* The linker's --wrap sends the library's calls of its CPU back end here, so that the public API
  * can reach the reference loops with no switch in the product. */
-void real_cpu_run(const pvi_plan *plan) __asm__("__real_pvi_cpu_run");
-void real_cpu_scales(const pvi_plan *plan,
-                     const pvi_scale_config *config) __asm__("__real_pvi_cpu_scales");
-void wrap_cpu_run(const pvi_plan *plan) __asm__("__wrap_pvi_cpu_run");
-void wrap_cpu_scales(const pvi_plan *plan,
-                     const pvi_scale_config *config) __asm__("__wrap_pvi_cpu_scales");
+__typeof__(pvi_cpu_run) real_cpu_run __asm__("__real_pvi_cpu_run");
+__typeof__(pvi_cpu_run) wrap_cpu_run __asm__("__wrap_pvi_cpu_run");
 
-void wrap_cpu_run(const pvi_plan *plan) {
-    if (current.level == PVT_REFERENCE) {
-        pvi_reference_run(plan);
-    } else {
-        real_cpu_run(plan);
-    }
-}
-
-void wrap_cpu_scales(const pvi_plan *plan, const pvi_scale_config *config) {
+pv_status wrap_cpu_run(const pvi_plan *plan, const pvi_scale_config *config) {
     if (current.level != PVT_REFERENCE) {
-        real_cpu_scales(plan, config);
-        return;
+        return real_cpu_run(plan, config);
     }
-    pvi_reference_scales(plan, config);
+    if (config) {
+        pvi_reference_scales(plan, config);
+    }
     if (pvi_plan_has(plan, PVI_DST)) {
         pvi_reference_run(plan);
     }
+    return PV_OK;
 }
 
 int pvt_list_backends(pvt_backend list[PVT_MAX_BACKENDS]) {

@@ -7,6 +7,7 @@
 int pvt_test_bad_calls(void);
 int pvt_test_bad_views(void);
 int pvt_test_overlap(void);
+int pvt_test_ownership(void);
 int pvt_test_planner(void);
 int pvt_test_reshaping(void);
 int pvt_test_types(void);

@@ -8,6 +8,7 @@ int main(int argc, char **argv) {
     failures += pvt_test_reshaping();
     failures += pvt_test_bad_views();
     failures += pvt_test_overlap();
+    failures += pvt_test_ownership();
     failures += pvt_test_planner();
     failures += pvt_test_bad_calls();
     return failures != 0;

@@ -30,16 +30,7 @@ static bool widen_copy(pvi_plan *wider, const pvi_plan *plan) {
     if (unit <= bits && unit != 32) {
         return false;
     }
-    pvi_format format = pvi_format_of(pv_uint((int32_t)unit));
-    format.big_endian = dst->format.big_endian;
-    *wider = *plan;
-    wider->extent[0] = row_bits / unit;
-    wider->conv.from = wider->conv.to = format;
-    for (int role = PVI_DST; role <= PVI_SRC; role++) {
-        wider->operand[role].format = format;
-        wider->operand[role].step[0] = unit;
-    }
-    pvi_plan_simplify(wider);
+    pvi_plan_regroup_copy(wider, plan, (int)unit);
     return true;
 }
 
@@ -91,29 +82,21 @@ static pv_status run_launch(const pvi_plan *plan, bool over_pcie, pv_stream stre
     return taken ? PV_OK : run_without_rows(plan, over_pcie, stream);
 }
 
-/* Cuts along the first axis at which the count reaches the limit, for each index of those above. */
+/* Cuts a plan that is too large for 32-bit indices into boxes that are not. */
 static pv_status run_in_parts(const pvi_plan *plan, bool over_pcie, pv_stream stream) {
-    int axis = 0;
-    int64_t most = PVI_LAUNCH_COMPONENTS - 1;
-    for (; plan->extent[axis] <= most; axis++) {
-        most /= plan->extent[axis];
+    pvi_grid grid;
+    pvi_grid_begin(&grid, plan->rank, plan->extent);
+    int64_t room = PVI_LAUNCH_COMPONENTS - 1;
+    for (int axis = 0; axis < plan->rank; axis++) {
+        room = pvi_grid_grow(&grid, axis, room, CUT_GRAIN);
     }
-    int64_t length = pvi_ceil_div(plan->extent[axis], pvi_ceil_div(plan->extent[axis], most));
-    if (length > CUT_GRAIN) {
-        length = pvi_min(pvi_round_up(length, CUT_GRAIN), most / CUT_GRAIN * CUT_GRAIN);
+    for (int64_t number = 0; number < pvi_grid_box_count(&grid); number++) {
+        pvi_box box;
+        pvi_plan part;
+        pvi_grid_box(&grid, number, &box);
+        pvi_plan_of_box(&part, plan, &box);
+        PVI_TRY(run_launch(&part, over_pcie, stream));
     }
-    int64_t index[PVI_MAX_AXES] = {0};
-    do {
-        for (int64_t first = 0; first < plan->extent[axis]; first += length) {
-            pvi_plan part = *plan;
-            pvi_plan_crop(&part, axis, first, pvi_min(length, plan->extent[axis] - first));
-            for (int outer = axis + 1; outer < plan->rank; outer++) {
-                pvi_plan_crop(&part, outer, index[outer], 1);
-            }
-            pvi_plan_simplify(&part);
-            PVI_TRY(run_launch(&part, over_pcie, stream));
-        }
-    } while (pvi_next_index(index, plan->extent, axis + 1, plan->rank));
     return PV_OK;
 }
 

@@ -41,10 +41,6 @@ bool pvi_make_kernel_params(pvi_kernel_param params[PVI_GLOBAL_SCALE],
                             pvi_param_source *global_scale, const pvi_plan *plan,
                             const int axes[PVI_KERNEL_AXES]);
 
-/* The largest power of two, up to `most`, that divides an operand's address in bits and its steps
- * from `first_axis` on. */
-int64_t pvi_operand_alignment(const pvi_plan *plan, int role, int first_axis, int64_t most);
-
 /* ---- One file for each family of kernels. A plan has fewer than PVI_LAUNCH_COMPONENTS. Where
  * there is a `taken`, a family may decline the plan, and then has done nothing. ---- */
 

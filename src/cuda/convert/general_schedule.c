@@ -2,18 +2,16 @@
 #include "base/error.h"
 #include "cuda/convert/convert.h"
 #include "cuda/convert/general.h"
+#include "plan/ownership.h"
 
-/* The fewest neighbouring components that always make up whole bytes of dst; 0 if none do. */
+/* The fewest neighbouring components that share no byte of dst with others; 0 if none do. */
 static uint32_t whole_byte_run(const pvi_plan *plan) {
     const pvi_operand *dst = &plan->operand[PVI_DST];
-    const int bits = dst->format.bits;
-    if (bits % 8 == 0) {
-        return pvi_operand_alignment(plan, PVI_DST, 0, 8) == 8;
-    }
-    const int length = 8 / (bits & -bits);
-    const bool fills_bytes = dst->step[0] == bits && plan->extent[0] % length == 0 &&
-                             pvi_operand_alignment(plan, PVI_DST, 1, 8) == 8;
-    return fills_bytes ? (uint32_t)length : 0;
+    const int length = 8 / (int)pvi_min(dst->format.bits & -dst->format.bits, 8);
+    pvi_grid runs;
+    pvi_grid_begin(&runs, plan->rank, plan->extent);
+    pvi_grid_set_size(&runs, 0, length);
+    return plan->extent[0] % length == 0 && pvi_grid_owns_bytes(&runs, dst) ? (uint32_t)length : 0;
 }
 
 bool pvi_general_is_one_launch(const pvi_plan *plan) {

@@ -20,15 +20,6 @@ uint64_t pvi_table_entry(const pvi_plan *plan, uint64_t code, bool imaginary) {
     return pvi_apply(&plan->conv, &in, code).code;
 }
 
-int64_t pvi_operand_alignment(const pvi_plan *plan, int role, int first_axis, int64_t most) {
-    const pvi_operand *operand = &plan->operand[role];
-    uint64_t bits = (uint64_t)most | (8 * (uintptr_t)operand->data + (uint64_t)operand->start);
-    for (int axis = first_axis; axis < plan->rank; axis++) {
-        bits |= (uint64_t)operand->step[axis];
-    }
-    return (int64_t)(bits & (0 - bits));
-}
-
 pvi_param_source pvi_param_source_of(const pvi_plan *plan, int role) {
     if (!pvi_plan_has(plan, role)) {
         return (pvi_param_source){0};

@@ -46,15 +46,6 @@ static int64_t count_partials(const pvi_plan *plan) {
     return plan_boxes(&args, plan, &partials) ? partials : pvi_ranges_partials(plan);
 }
 
-/* Without its dst, a plan follows the source's order in memory, and may have fewer axes. */
-static void drop_dst(pvi_plan *reading, const pvi_plan *plan) {
-    *reading = *plan;
-    reading->roles &= ~(1U << PVI_DST | (plan->low_is_dst ? 1U << PVI_LOW : 0));
-    reading->roles &= plan->conv.conjugate ? ~0U : ~(1U << PVI_ORDINAL);
-    reading->low_is_dst = false;
-    pvi_plan_simplify(reading);
-}
-
 static pv_status run_passes(const pvi_plan *plan, const pvi_scale_config *config, void *scratch,
                             bool over_pcie, pv_stream stream) {
     bool taken = false;
@@ -63,7 +54,7 @@ static pv_status run_passes(const pvi_plan *plan, const pvi_scale_config *config
         return PV_OK;
     }
     pvi_plan reading;
-    drop_dst(&reading, plan);
+    pvi_plan_without_dst(&reading, plan);
     PVI_TRY(write_scales(&reading, config, scratch, stream));
     return pvi_plan_has(plan, PVI_DST) ? pvi_gpu_run(plan, over_pcie, stream) : PV_OK;
 }
@@ -121,7 +112,7 @@ int64_t pvi_gpu_scales_scratch_bytes(const pvi_plan *plan) {
     if (zero_point_bytes != 0) {
         stage_zero_points(&staged, plan, NULL);
     }
-    drop_dst(&reading, zero_point_bytes != 0 ? &staged : plan);
+    pvi_plan_without_dst(&reading, zero_point_bytes != 0 ? &staged : plan);
     return zero_point_bytes + count_partials(&reading) * (int64_t)sizeof(pvi_range);
 }
 

@@ -4,18 +4,11 @@
 
 #include "cuda/convert/convert.h"
 #include "cuda/reduce/args.h"
+#include "plan/ownership.h"
 
-/* These two take any of PVI_ROW_AXES axes, whether or not the plan has so many. */
+/* This takes any of PVI_ROW_AXES axes, whether or not the plan has so many. */
 static inline int64_t pvi_extent_on(const pvi_plan *plan, int axis) {
     return axis < plan->rank ? plan->extent[axis] : 1;
-}
-
-static inline int64_t pvi_block_extent(const pvi_plan *plan, int axis) {
-    const pvi_operand *scale = &plan->operand[PVI_SCALE_ROLE];
-    if (axis >= plan->rank || scale->step[axis] == 0) {
-        return pvi_extent_on(plan, axis);
-    }
-    return pvi_min(scale->block[axis], plan->extent[axis]);
 }
 
 static inline int64_t pvi_total_blocks(const pvi_plan *plan) {
@@ -26,10 +19,13 @@ static inline int64_t pvi_total_blocks(const pvi_plan *plan) {
     return blocks;
 }
 
-/* Whether the plan has this parameter, and two of its entries may lie in one byte. */
+/* Whether the plan has this parameter, and one of its bytes may hold bits of two blocks. */
 static inline bool pvi_shares_bytes(const pvi_plan *plan, int role) {
-    return pvi_plan_has(plan, role) && (plan->operand[role].format.bits % 8 != 0 ||
-                                        pvi_operand_alignment(plan, role, 0, 8) != 8);
+    pvi_grid entries;
+    pvi_grid_of_blocks(&entries, plan);
+    return pvi_plan_has(plan, role) &&
+           (!pvi_grid_owns_bytes(&entries, &plan->operand[role]) ||
+            pvi_operands_may_share_bytes(plan, 1U << PVI_SCALE_ROLE | 1U << PVI_ZERO_POINT_ROLE));
 }
 
 /* ---- scale_operands.c: each returns false for what the kernels of scales.h cannot take ---- */

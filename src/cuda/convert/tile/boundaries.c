@@ -1,5 +1,6 @@
 /* Where tiles meet in the destination: they overlap to write whole sectors, or take turns. */
 #include "cuda/convert/tile/shape.h"
+#include "plan/ownership.h"
 
 enum {
     LEAST_OVERLAPPED_BITS = 512 /* a shorter line is written in units */
@@ -12,17 +13,13 @@ static bool runs_are_apart(const pvi_tiling *tiling, int line_axes, bool *start_
     for (int i = line_axes; i < out->moving_axes; i++) {
         same_phase &= out->step[out->order[i]] % 8 == 0;
     }
-    const int64_t phase = same_phase ? pvi_modulo(out->start, 8) : 7;
-    *start_on_bytes = phase == 0;
-    int64_t span = out->width;
-    for (int i = 0; i < out->moving_axes; i++) {
-        const int axis = out->order[i];
-        if (i >= line_axes && out->step[axis] < phase + span) {
-            return false;
-        }
-        span += (tiling->plan->extent[axis] - 1) * out->step[axis];
+    *start_on_bytes = same_phase && out->start % 8 == 0;
+    pvi_grid runs;
+    pvi_grid_begin(&runs, tiling->plan->rank, tiling->plan->extent);
+    for (int i = 0; i < line_axes; i++) {
+        pvi_grid_set_size(&runs, out->order[i], runs.extent[out->order[i]]);
     }
-    return true;
+    return pvi_boxes_own_bytes(&runs, (pvi_strided_bits){out->start, out->width, out->step});
 }
 
 static bool is_in_place(const pvi_tiling *tiling) {

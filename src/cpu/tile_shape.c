@@ -1,4 +1,4 @@
-#include "cpu/grid.h"
+#include "cpu/tile_shape.h"
 
 #include "base/order.h"
 #include "cpu/pattern.h"
@@ -16,8 +16,7 @@ static int64_t round_size(int64_t size) {
 }
 
 static void set_size(pvi_grid *grid, int axis, int64_t limit, int64_t room) {
-    grid->size[axis] = limit <= room ? limit : pvi_max(round_size(room), 1);
-    grid->count *= grid->size[axis];
+    pvi_grid_set_size(grid, axis, limit <= room ? limit : pvi_max(round_size(room), 1));
 }
 
 /* Takes axes from `axis` up to `end` while they fit whole, and then a part of one. */
@@ -98,62 +97,10 @@ static bool cut_tiles(pvi_grid *grid, const pvi_plan *plan, const pvi_grid_reque
 }
 
 void pvi_grid_init(pvi_grid *grid, const pvi_plan *plan, const pvi_grid_request *request) {
-    grid->rank = plan->rank;
-    grid->count = 1;
-    grid->whole = 0;
-    for (int axis = 0; axis < plan->rank; axis++) {
-        grid->size[axis] = 1;
-        grid->order[axis] = axis;
-    }
+    pvi_grid_begin(grid, plan->rank, plan->extent);
     const bool may_tile = plan->rank > 1 && request->tile_count > 0 && pvi_plan_has(plan, PVI_SRC);
     if (!may_tile || !cut_tiles(grid, plan, request)) {
         const int end = plan->extent[0] >= request->long_row_count ? 1 : plan->rank;
         grow(grid, plan, request->limit, 0, end, request->row_count);
     }
-    for (int axis = 0; axis < plan->rank; axis++) {
-        grid->whole |= (uint32_t)(grid->size[axis] == plan->extent[axis]) << axis;
-    }
-}
-
-bool pvi_grid_owns_bytes(const pvi_grid *grid, const pvi_operand *operand) {
-    bool in_order = true; /* as the axes of dst always are */
-    bool all_on_bytes = operand->format.bits % 8 == 0;
-    bool cuts_on_bytes = true;
-    bool is_cut = false;
-    for (int axis = 0; axis < grid->rank; axis++) {
-        const int64_t step = operand->step[axis];
-        const bool is_whole = grid->whole >> axis & 1;
-        in_order &= step > (axis == 0 ? 0 : operand->step[axis - 1]);
-        all_on_bytes &= step % 8 == 0;
-        if (is_cut || !is_whole) {
-            cuts_on_bytes &= step % 8 * (is_cut ? 1 : grid->size[axis] % 8) % 8 == 0;
-            is_cut = true;
-        }
-    }
-    return operand->start % 8 == 0 && (all_on_bytes || (in_order && cuts_on_bytes));
-}
-
-int64_t pvi_grid_box_count(const pvi_grid *grid, const int64_t *extent) {
-    int64_t count = 1;
-    for (int axis = 0; axis < grid->rank; axis++) {
-        count *= pvi_ceil_div(extent[axis], grid->size[axis]);
-    }
-    return count;
-}
-
-void pvi_grid_box(const pvi_grid *grid, const int64_t *extent, int64_t number, pvi_box *box) {
-    for (int axis = 0; axis < grid->rank; axis++) {
-        const int64_t count = (extent[axis] - 1) / grid->size[axis] + 1;
-        box->first[axis] = number % count * grid->size[axis];
-        box->extent[axis] = pvi_min(grid->size[axis], extent[axis] - box->first[axis]);
-        number /= count;
-    }
-}
-
-void pvi_plan_of_box(pvi_plan *part, const pvi_plan *plan, const pvi_box *box) {
-    *part = *plan;
-    for (int axis = 0; axis < plan->rank; axis++) {
-        pvi_plan_crop(part, axis, box->first[axis], box->extent[axis]);
-    }
-    pvi_plan_simplify(part);
 }

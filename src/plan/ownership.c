@@ -1,0 +1,79 @@
+/* Two boxes share a byte only if two elements that follow each other in memory do. So each axis is
+ * asked how far into a byte an element can start when the one before it is in another box, and
+ * whether the gap between the two reaches back to the start of that byte. */
+#include "plan/ownership.h"
+
+#include "base/order.h"
+
+/* The greatest position within a byte of `start` plus any multiples of the bits in `steps`. */
+static int64_t latest_bit(int64_t start, int64_t steps) {
+    const int64_t grain = (steps | 8) & -(steps | 8);
+    return (start & (grain - 1)) + 8 - grain;
+}
+
+bool pvi_boxes_own_bytes(const pvi_grid *grid, pvi_strided_bits array) {
+    int64_t lowest = array.start;
+    int64_t loose_bits = array.start | array.width;
+    for (int axis = 0; axis < grid->rank; axis++) {
+        lowest += pvi_min((grid->extent[axis] - 1) * array.step[axis], 0);
+        loose_bits |= array.step[axis];
+    }
+    if (loose_bits % 8 == 0) {
+        return true;
+    }
+    int order[PVI_MAX_AXES];
+    pvi_order_by_step(order, array.step, grid->rank);
+    int64_t inner_span = array.width;
+    bool inner_is_cut = false;
+    for (int place = 0; place < grid->rank; place++) {
+        const int axis = order[place];
+        const int64_t step = pvi_abs(array.step[axis]);
+        const bool is_cut = !(grid->whole >> axis & 1);
+        if (step == 0 || grid->extent[axis] == 1) {
+            continue;
+        }
+        int64_t steps = inner_is_cut ? step : step * (grid->size[axis] % 8);
+        for (int outer = place + 1; outer < grid->rank; outer++) {
+            steps |= grid->extent[order[outer]] > 1 ? array.step[order[outer]] : 0;
+        }
+        /* On a flipped axis, the boxes are counted from the highest address. */
+        const int64_t start = lowest + (array.step[axis] < 0 ? grid->extent[axis] * step : 0);
+        if ((is_cut || inner_is_cut) && latest_bit(start, steps) > step - inner_span) {
+            return false;
+        }
+        inner_is_cut |= is_cut;
+        inner_span += (grid->extent[axis] - 1) * step;
+    }
+    return true;
+}
+
+static bool fills_whole_bytes(const pvi_operand *operand, int rank) {
+    int64_t loose_bits = operand->start | operand->format.bits;
+    for (int axis = 0; axis < rank; axis++) {
+        loose_bits |= operand->step[axis];
+    }
+    return loose_bits % 8 == 0;
+}
+
+bool pvi_operands_may_share_bytes(const pvi_plan *plan, uint32_t roles) {
+    uintptr_t first[PVI_ROLE_COUNT];
+    uintptr_t last[PVI_ROLE_COUNT];
+    int count = 0;
+    for (roles &= plan->roles; roles != 0; roles &= roles - 1) {
+        const int role = __builtin_ctz(roles);
+        if (fills_whole_bytes(&plan->operand[role], plan->rank)) {
+            continue;
+        }
+        int64_t first_bit, end_bit;
+        pvi_plan_span(plan, role, &first_bit, &end_bit);
+        first[count] = (uintptr_t)plan->operand[role].data + (uintptr_t)(first_bit >> 3);
+        last[count] = (uintptr_t)plan->operand[role].data + (uintptr_t)((end_bit - 1) >> 3);
+        for (int other = 0; other < count; other++) {
+            if (first[other] <= last[count] && first[count] <= last[other]) {
+                return true;
+            }
+        }
+        count++;
+    }
+    return false;
+}

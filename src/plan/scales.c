@@ -1,0 +1,31 @@
+#include "plan/scales.h"
+
+void pvi_all_blocks(pvi_box *blocks, const pvi_plan *plan) {
+    for (int axis = 0; axis < plan->rank; axis++) {
+        blocks->first[axis] = 0;
+        blocks->extent[axis] = pvi_block_count(plan, axis);
+    }
+}
+
+void pvi_grid_of_blocks(pvi_grid *grid, const pvi_plan *plan) {
+    pvi_box blocks;
+    pvi_all_blocks(&blocks, plan);
+    pvi_grid_begin(grid, plan->rank, blocks.extent);
+}
+
+void pvi_region_of_blocks(pvi_box *region, const pvi_plan *plan, const pvi_box *blocks) {
+    for (int axis = 0; axis < plan->rank; axis++) {
+        const int64_t end = blocks->first[axis] + blocks->extent[axis];
+        region->first[axis] = pvi_block_start(plan, axis, blocks->first[axis]);
+        region->extent[axis] = pvi_block_start(plan, axis, end) - region->first[axis];
+    }
+}
+
+void pvi_plan_without_dst(pvi_plan *reading, const pvi_plan *plan) {
+    *reading = *plan;
+    reading->roles &= ~(1U << PVI_DST | (plan->low_is_dst ? 1U << PVI_LOW : 0));
+    reading->roles &= plan->conv.conjugate ? ~0U : ~(1U << PVI_ORDINAL);
+    reading->low_is_dst = false;
+    reading->clipped = NULL;
+    pvi_plan_simplify(reading);
+}

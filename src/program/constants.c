@@ -1,0 +1,45 @@
+/* The constants of a program's steps that both back ends need. */
+#include "program/program.h"
+
+#include <float.h>
+
+/* The largest float of `digits` digits that is not above a magnitude. */
+static double keep_digits(uint64_t magnitude, int digits) {
+    const int length = 64 - __builtin_clzll(magnitude | 1);
+    return (double)(magnitude & ~pvi_mask((int)pvi_max(length - digits, 0)));
+}
+
+static double next_below(double value, bool in_f64) {
+    return in_f64 ? pvi_bits_f64(pvi_f64_bits(value) - 1)
+                  : pvi_bits_f32(pvi_f32_bits((float)value) - 1);
+}
+
+pvi_clip_bounds pvi_clip_bounds_of(pvi_format to, bool symmetric, bool in_f64) {
+    if (!pvi_is_float(to)) {
+        const int digits = in_f64 ? DBL_MANT_DIG : FLT_MANT_DIG;
+        return (pvi_clip_bounds){0 - keep_digits(pvi_integer_min_magnitude(to, symmetric), digits),
+                                 keep_digits(pvi_integer_max(to), digits)};
+    }
+    double high = in_f64 ? DBL_MAX : FLT_MAX;
+    if (to.bits < (in_f64 ? 64 : 32)) {
+        /* Half a unit above the largest value is a tie, which overflows if that value's code is
+         * odd. */
+        const double largest = pvi_float_max(to);
+        const double tie =
+            largest + pvi_power_of_two(pvi_exponent_of(largest) - to.mantissa_bits - 1);
+        const bool tie_goes_up = to.family == PVI_FLOAT_POWER || pvi_float_max_code(to) % 2 == 1;
+        high = tie_goes_up ? next_below(tie, in_f64) : tie;
+    }
+    return (pvi_clip_bounds){
+        to.family == PVI_FLOAT_POWER ? 1.5 * pvi_power_of_two(-to.bias - 1) : -high, high};
+}
+
+double pvi_whole_zero_point_bound(const pvi_plan *plan) {
+    const int role = PVI_FIRST_PARAM + PVI_ZERO_POINT;
+    if (pvi_plan_has(plan, role)) {
+        const pvi_format format = plan->operand[role].format;
+        return pvi_is_float(format) ? INFINITY : (double)pvi_mask(format.bits);
+    }
+    const double value = plan->conv.number[PVI_ZERO_POINT];
+    return value == floor(value) ? fabs(value) : INFINITY;
+}
