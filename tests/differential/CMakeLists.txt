@@ -1,6 +1,6 @@
 pitchview_add_test(differential GPU EMULATED
-                   SOURCES directed.c draw_call.c draw_data.c draw_layout.c draw_narrow.c
-                           draw_scales.c main.c sweep.c trial.c)
+                   SOURCES directed.c draw_call.c draw_data.c draw_dense_rows.c draw_layout.c
+                           draw_narrow.c draw_scales.c instance.c main.c sweep.c ways.c)
 
 # With so little staging, a small array crosses the bus in many chunks.
 if(TARGET test_differential_emulated)

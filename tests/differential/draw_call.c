@@ -62,14 +62,9 @@ static void draw_types(pvt_call *call, pvt_rng *rng) {
     call->view[PVT_SRC].dtype = call->op == PVT_OP_FILL ? 0 : from | complex;
 }
 
-/* As likely to fall in one octave as in another. */
-static int64_t draw_size(pvt_rng *rng, int64_t low, int64_t high) {
-    return (int64_t)((double)low * pow((double)(high + 1) / (double)low, pvt_fraction(rng)));
-}
-
 static int64_t draw_length(pvt_rng *rng, int64_t low, int64_t high) {
     static const int64_t multiples[] = {1, 1, 1, 4, 16, 32, 32, 128};
-    return pvi_round_up(draw_size(rng, low, high), PVT_PICK(rng, multiples));
+    return pvi_round_up(pvt_size_between(rng, low, high), PVT_PICK(rng, multiples));
 }
 
 static void append_axis(pv_view *shape, int64_t extent) {
@@ -79,7 +74,7 @@ static void append_axis(pv_view *shape, int64_t extent) {
 /* Axes that hold about `count` elements between them. */
 static void append_outer_axes(pv_view *shape, pvt_rng *rng, int64_t count) {
     if (count >= 4 && pvt_chance(rng, 35)) {
-        const int64_t planes = draw_size(rng, 2, count / 2);
+        const int64_t planes = pvt_size_between(rng, 2, count / 2);
         append_axis(shape, planes);
         count /= planes;
     }
@@ -108,11 +103,12 @@ static void append_group(pv_view *shape, pvt_rng *rng, int64_t count) {
 }
 
 static pv_view draw_shape(pvt_rng *rng, pvt_style style) {
-    const int64_t count =
-        pvt_chance(rng, 3) ? draw_size(rng, 30000, 300000) : draw_size(rng, 300, 12000);
+    const int64_t count = pvt_chance(rng, 3) ? pvt_size_between(rng, 30000, 300000)
+                                             : pvt_size_between(rng, 300, 12000);
     pv_view shape = {0};
     if (style == PVT_TINY) {
-        append_box(&shape, rng, (int)pvt_between(rng, 0, PV_MAX_RANK), draw_size(rng, 1, 400));
+        append_box(&shape, rng, (int)pvt_between(rng, 0, PV_MAX_RANK),
+                   pvt_size_between(rng, 1, 400));
         if (pvt_chance(rng, 4)) {
             shape.extent[pvt_between(rng, 0, pvi_max(shape.rank - 1, 0))] = 0;
         }
@@ -123,7 +119,7 @@ static pv_view draw_shape(pvt_rng *rng, pvt_style style) {
     } else {
         const int64_t side = (int64_t)sqrt((double)count);
         int64_t row = draw_length(rng, 60, count);
-        row = style == PVT_NARROW ? draw_size(rng, 2, 20) : row;
+        row = style == PVT_NARROW ? pvt_size_between(rng, 2, 20) : row;
         row = style == PVT_TRANSPOSED ? draw_length(rng, side / 2, 2 * side) : row;
         const int64_t rows = count / pvi_max(row, 1) + (style == PVT_ROWS ? 0 : 2);
         append_outer_axes(&shape, rng, pvt_chance(rng, 50) ? rows : rows - rows % 16 + (rows < 16));
@@ -180,7 +176,8 @@ static void draw_blocks(pv_view *view, int64_t *block, const pv_view *shape, pvt
         block[axis] = manner >= 5 && is_last ? PVT_PICK(rng, usual) : pvt_between(rng, 0, 1);
         if (manner >= 8) {
             varies = pvt_chance(rng, 70);
-            block[axis] = pvt_chance(rng, 40) ? 1 : draw_size(rng, 1, shape->extent[axis] + 2);
+            block[axis] =
+                pvt_chance(rng, 40) ? 1 : pvt_size_between(rng, 1, shape->extent[axis] + 2);
         }
         view->extent[axis] =
             varies ? pvi_ceil_div(shape->extent[axis], pvi_max(block[axis], 1)) : 1;
@@ -307,7 +304,7 @@ void pvt_draw_call(pvt_trial *trial, pvt_rng *rng, pvt_style style) {
     static const int weights[PVT_OP_COUNT] = {
         [PV_OP_CONVERT] = 18, [PV_OP_UNPACK] = 8,    [PV_OP_PACK] = 7,
         [PV_OP_PROMOTE] = 22, [PV_OP_QUANTIZE] = 23, [PV_OP_COPY] = 7,
-        [PVT_OP_FILL] = 3,    [PVT_OP_SCALES] = 3,   [PVT_OP_AUTO] = 9};
+        [PVT_OP_FILL] = 3,    [PVT_OP_SCALES] = 3,   [PV_OP_QUANTIZE_AUTO] = 9};
     pvt_call *call = &trial->call;
     for (int64_t left = pvt_between(rng, 0, 99); left >= weights[call->op]; call->op++) {
         left -= weights[call->op];

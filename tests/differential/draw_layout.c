@@ -284,7 +284,7 @@ static pv_space *space_of(pvt_trial *trial, int role) {
     return &trial->region[trial->region_of[role]].gpu_space;
 }
 
-static void draw_spaces(pvt_trial *trial, pvt_rng *rng) {
+void pvt_draw_spaces(pvt_trial *trial, pvt_rng *rng) {
     const pvt_call *call = &trial->call;
     const bool mixed = pvt_chance(rng, 30);
     for (int region = 0; region < PVT_ROLE_COUNT; region++) {
@@ -310,11 +310,50 @@ void pvt_draw_layout(pvt_trial *trial, pvt_rng *rng, pvt_style style) {
     const unsigned placed = records ? draw_records(trial, tidiness, rng) : 0;
     draw_arrays(trial, style, tidiness, placed, rng);
     draw_param_places(trial, tidiness, placed, rng);
-    draw_spaces(trial, rng);
+    pvt_draw_spaces(trial, rng);
     /* Most regions end with their last element, for the guard pages and the sanitizers. The others
      * have bytes after it, where a stray write shows on a GPU too. */
     for (int region = 0; region < PVT_CLIPPED; region++) {
         trial->region[region].guard = pvt_chance(rng, 50) ? PVT_GUARD_START : PVT_GUARD_END;
         trial->region[region].size_bytes += pvt_chance(rng, 35) ? pvt_between(rng, 1, 70) : 0;
+    }
+}
+
+static void shift_region(pvt_trial *trial, int region, int64_t shift_bytes) {
+    for (int role = 0; role < PVT_ROLE_COUNT; role++) {
+        trial->start_byte[role] += trial->region_of[role] == region ? shift_bytes : 0;
+    }
+    trial->region[region].size_bytes += shift_bytes;
+    trial->region[region].guard = PVT_GUARD_START;
+}
+
+void pvt_draw_other_alignment(pvt_trial *trial, pvt_rng *rng) {
+    static const int64_t shifts[] = {1, 2, 3, 4, 8, 12, 16, 32};
+    for (int region = 0; region < PVT_CLIPPED; region++) {
+        if (!trial->region[region].used || pvt_chance(rng, 30)) {
+            continue;
+        }
+        const int64_t to_aligned = -trial->start_byte[region] & 127;
+        const bool aligns = to_aligned != 0 && pvt_chance(rng, 50);
+        shift_region(trial, region, aligns ? to_aligned : PVT_PICK(rng, shifts));
+    }
+}
+
+void pvt_invert_overlap(pvt_trial *trial) {
+    const int dst = trial->region_of[PVT_DST];
+    const int src = trial->region_of[PVT_SRC];
+    bool shared = false;
+    for (int role = 0; role < PVT_ROLE_COUNT; role++) {
+        if (pvt_has(&trial->call, role) && trial->region_of[role] != role) {
+            trial->region[role] = trial->region[trial->region_of[role]];
+            trial->region_of[role] = role;
+            shared = true;
+        }
+    }
+    if (!shared && trial->region[dst].gpu_space == trial->region[src].gpu_space) {
+        trial->region_of[PVT_SRC] = dst;
+        trial->region[dst].size_bytes =
+            pvi_max(trial->region[dst].size_bytes, trial->region[src].size_bytes);
+        trial->region[src].used = false;
     }
 }

@@ -1,15 +1,20 @@
 /* The differential test: every back end must leave memory exactly as the oracle does.
  *
  *   PV_SEED          picks the random cases, which one build repeats exactly (default 1)
- *   PV_CASES         how many of them (default 6000), and fewer of each special kind
+ *   PV_CASES         how many of them (default 4800), and fewer of each special kind
  *   PV_FIRST_CASE    the number to start from, to split a run between processes
- *   PV_CASE          runs that case alone
+ *   PV_CASE          runs that case alone, or the batch that holds it
+ *   PV_WAY           plain, plan, pairs, batch or prepared: runs every case that way (see ways.h)
  *   PV_SECONDS       ends each test early, and says how far it got
  *   PV_MAX_FAILURES  how many failing cases are printed before a test gives up (default 8) */
-#include "differential/trial.h"
+#include "differential/ways.h"
+
+#include "base/integers.h"
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 /* Null unless a sanitizer is linked. */
@@ -18,7 +23,69 @@ void set_death_callback(void (*callback)(void)) __asm__("__sanitizer_set_death_c
 
 typedef void make_trial(pvt_trial *trial, pvt_rng *rng, int64_t number);
 
-static void run_cases(const char *name, make_trial *make, int64_t first, int64_t end) {
+/* A kind of case, and how often each way is drawn for it. */
+typedef struct kind {
+    const char *name;
+    make_trial *make;
+    const int *way_percent;
+} kind;
+
+static const int usual_ways[PVT_WAY_COUNT] = {
+    [PVT_PLAIN] = 70, [PVT_PLAN] = 22, [PVT_PAIRS] = 4, [PVT_BATCH] = 3, [PVT_PREPARED] = 1};
+static const int batched_ways[PVT_WAY_COUNT] = {
+    [PVT_PLAIN] = 10, [PVT_PLAN] = 10, [PVT_PAIRS] = 66, [PVT_BATCH] = 9, [PVT_PREPARED] = 5};
+static const int plain_way[PVT_WAY_COUNT] = {[PVT_PLAIN] = 100};
+
+/* The cases from `first` up to `end` run together, in one way. */
+typedef struct group {
+    int64_t first;
+    int64_t end;
+    pvt_way way;
+    pvt_rng rng;
+} group;
+
+static pvt_way draw_way(pvt_rng *rng, const int *percent) {
+    const char *forced = getenv("PV_WAY");
+    int64_t left = pvt_between(rng, 0, 99);
+    for (int way = 0; way < PVT_WAY_COUNT; way++) {
+        left -= percent[way];
+        if (forced ? strcmp(forced, pvt_way_names[way]) == 0 : left < 0) {
+            return (pvt_way)way;
+        }
+    }
+    pvt_fail("PV_WAY must be plain, plan, pairs, batch or prepared");
+}
+
+/* No group crosses a multiple of PVT_MAX_TRIALS, so a case's group follows from its number. */
+static group group_of(const kind *cases, int64_t seed, int64_t number) {
+    group found = {.end = number - number % PVT_MAX_TRIALS};
+    const int64_t limit = found.end + PVT_MAX_TRIALS;
+    while (found.end <= number) {
+        found.first = found.end;
+        found.rng = pvt_rng_for(~(uint64_t)seed, (uint64_t)found.first);
+        found.way = draw_way(&found.rng, cases->way_percent);
+        const int64_t length = found.way < PVT_BATCH
+                                   ? 1
+                                   : pvt_size_between(&found.rng, 2, 2 * (int64_t)PVT_MAX_TRIALS);
+        found.end = pvi_min(found.first + length, limit);
+    }
+    return found;
+}
+
+static bool run_group(const kind *cases, int64_t seed, group *chosen) {
+    static pvt_trial trials[PVT_MAX_TRIALS];
+    for (int64_t number = chosen->first; number < chosen->end; number++) {
+        pvt_rng rng = pvt_rng_for((uint64_t)seed, (uint64_t)number);
+        pvt_trial *trial = &trials[number - chosen->first];
+        *trial = (pvt_trial){.data_rng = {pvt_bits(&rng)}, .typical = 1};
+        (void)snprintf(trial->label, sizeof trial->label,
+                       "PV_SEED=%" PRId64 " PV_CASE=%" PRId64 " %s", seed, number, cases->name);
+        cases->make(trial, &rng, number);
+    }
+    return pvt_run_trials(trials, (int)(chosen->end - chosen->first), chosen->way, &chosen->rng);
+}
+
+static void run_cases(const kind *cases, int64_t first, int64_t end) {
     const int64_t seed = pvt_env_number("PV_SEED", 1);
     const int64_t only = pvt_env_number("PV_CASE", -1);
     const int64_t max_failures = pvt_env_number("PV_MAX_FAILURES", 8);
@@ -26,17 +93,20 @@ static void run_cases(const char *name, make_trial *make, int64_t first, int64_t
     first = only < 0 ? first : only;
     end = only < 0 ? end : only + 1;
     int64_t failures = 0;
+    int64_t ran[PVT_WAY_COUNT] = {0};
     int64_t number = first;
-    for (; number < end && failures < max_failures && time(NULL) <= deadline; number++) {
-        pvt_rng rng = pvt_rng_for((uint64_t)seed, (uint64_t)number);
-        pvt_trial trial = {.data_rng = {pvt_bits(&rng)}, .typical = 1};
-        (void)snprintf(trial.label, sizeof trial.label,
-                       "PV_SEED=%" PRId64 " PV_CASE=%" PRId64 " %s", seed, number, name);
-        make(&trial, &rng, number);
-        failures += pvt_trial_run(&trial) != 0;
+    while (number < end && failures < max_failures && time(NULL) <= deadline) {
+        group chosen = group_of(cases, seed, number);
+        failures += !run_group(cases, seed, &chosen);
+        ran[chosen.way] += pvi_min(chosen.end, end) - number;
+        number = pvi_min(chosen.end, end);
     }
-    print_message("%" PRId64 " of %" PRId64 " cases ran, with seed %" PRId64 "\n", number - first,
+    print_message("%" PRId64 " of %" PRId64 " cases ran, with seed %" PRId64, number - first,
                   end - first, seed);
+    for (int way = 0; way < PVT_WAY_COUNT; way++) {
+        print_message("%s %s %" PRId64, way == 0 ? ":" : ",", pvt_way_names[way], ran[way]);
+    }
+    print_message("\n");
     assert_true(number > first);
     assert_int_equal(failures, 0);
 }
@@ -71,40 +141,50 @@ static void make_narrow(pvt_trial *trial, pvt_rng *rng, int64_t number) {
     pvt_draw_narrow_trial(trial, rng);
 }
 
-static void run_random_cases(const char *name, make_trial *make, int64_t share) {
+static void make_dense_rows(pvt_trial *trial, pvt_rng *rng, int64_t number) {
+    (void)number;
+    pvt_draw_dense_rows_trial(trial, rng);
+}
+
+static void run_random_cases(const kind *cases, int64_t share) {
     const int64_t first = pvt_env_number("PV_FIRST_CASE", 0);
-    run_cases(name, make, first, first + (pvt_env_number("PV_CASES", 6000) + share - 1) / share);
+    run_cases(cases, first, first + (pvt_env_number("PV_CASES", 4800) + share - 1) / share);
 }
 
 static void rare_calls(void **state) {
     (void)state;
-    run_cases("rare_calls", make_directed, 0, pvt_directed_count());
+    run_cases(&(kind){"rare_calls", make_directed, plain_way}, 0, pvt_directed_count());
 }
 
 static void random_calls(void **state) {
     (void)state;
-    run_random_cases("random_calls", make_random, 1);
+    run_random_cases(&(kind){"random_calls", make_random, usual_ways}, 1);
 }
 
 static void computed_scales(void **state) {
     (void)state;
-    run_random_cases("computed_scales", make_scales, 10);
+    run_random_cases(&(kind){"computed_scales", make_scales, usual_ways}, 10);
 }
 
 static void narrow_codes(void **state) {
     (void)state;
-    run_random_cases("narrow_codes", make_narrow, 3);
+    run_random_cases(&(kind){"narrow_codes", make_narrow, usual_ways}, 3);
+}
+
+static void dense_rows(void **state) {
+    (void)state;
+    run_random_cases(&(kind){"dense_rows", make_dense_rows, batched_ways}, 6);
 }
 
 static void type_pairs(void **state) {
     (void)state;
-    run_cases("type_pairs", make_pair, 0, pvt_sweep_count());
+    run_cases(&(kind){"type_pairs", make_pair, usual_ways}, 0, pvt_sweep_count());
 }
 
 /* cmocka catches a fault and comes here. */
 static int report_crash(void **state) {
     (void)state;
-    pvt_trial_report_crash();
+    pvt_report_crash();
     pvt_release_buffers();
     return 0;
 }
@@ -116,9 +196,10 @@ int main(int argc, char **argv) {
         cmocka_unit_test_teardown(random_calls, report_crash),
         cmocka_unit_test_teardown(computed_scales, report_crash),
         cmocka_unit_test_teardown(narrow_codes, report_crash),
+        cmocka_unit_test_teardown(dense_rows, report_crash),
     };
     if (set_death_callback) {
-        set_death_callback(pvt_trial_report_crash);
+        set_death_callback(pvt_report_crash);
     }
     return pvt_main(argc, argv, tests, PVT_COUNT(tests));
 }

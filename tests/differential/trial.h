@@ -54,6 +54,21 @@ void pvt_draw_layout(pvt_trial *trial, pvt_rng *rng, pvt_style style);
 /* Gives a role's view a region that ends with it, and has `lead_bits` before its lowest bit. */
 void pvt_place(pvt_trial *trial, int role, const int64_t *step_bits, int64_t lead_bits);
 
+/* Draws the spaces that the regions have on the GPU back end. */
+void pvt_draw_spaces(pvt_trial *trial, pvt_rng *rng);
+
+/* Moves the operands within their regions, so that most are more aligned than before, or less. */
+void pvt_draw_other_alignment(pvt_trial *trial, pvt_rng *rng);
+
+/* Gives each operand a region of its own if any share one. Otherwise it puts src in dst's region,
+ * if the two are in one space. The call must have both. */
+void pvt_invert_overlap(pvt_trial *trial);
+
+/* ---- draw_dense_rows.c ---- */
+
+/* Draws a whole call whose destination has dense rows of a type whose width is a power of two. */
+void pvt_draw_dense_rows_trial(pvt_trial *trial, pvt_rng *rng);
+
 /* ---- draw_scales.c ---- */
 
 /* Draws a whole call that computes scales from aligned rows of floats. */
@@ -71,14 +86,6 @@ void pvt_draw_data(const pvt_call *call, double typical_scale, pvt_rng *rng);
 
 /* A number at which conversions go wrong: a tie, a limit, a subnormal, NaN. */
 double pvt_awkward_number(pvt_rng *rng);
-
-/* ---- trial.c ---- */
-
-/* Runs a trial on each back end against the oracle. Prints each failure, and returns how many. */
-int pvt_trial_run(const pvt_trial *trial);
-
-/* Prints the trial that was running, if one was: for after a crash. */
-void pvt_trial_report_crash(void);
 
 /* ---- sweep.c ---- */
 

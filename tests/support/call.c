@@ -6,8 +6,8 @@
 #include <stdio.h>
 
 const char *const pvt_op_names[PVT_OP_COUNT] = {
-    "pv_convert", "pv_unpack", "pv_pack",           "pv_promote",      "pv_quantize",
-    "pv_copy",    "pv_fill",   "pv_compute_scales", "pv_quantize_auto"};
+    "pv_convert", "pv_unpack",        "pv_pack", "pv_promote",       "pv_quantize",
+    "pv_copy",    "pv_quantize_auto", "pv_fill", "pv_compute_scales"};
 
 const char *const pvt_role_names[PVT_ROLE_COUNT] = {
     "dst", "src", "low_bits", "scale", "zero_point", "offset", "global_scale", "clipped"};
@@ -45,6 +45,30 @@ pv_options pvt_call_options(const pvt_call *call) {
     return opt;
 }
 
+pv_job pvt_call_job(const pvt_call *call, pv_options *opt) {
+    *opt = pvt_call_options(call);
+    return (pv_job){.op = call->op,
+                    .method = call->op == PV_OP_QUANTIZE_AUTO ? call->method : 0,
+                    .dst = &call->view[PVT_DST],
+                    .src = &call->view[PVT_SRC],
+                    .opt = opt};
+}
+
+pv_bindings pvt_call_bindings(const pvt_call *call, unsigned roles) {
+    void *data[PVT_ROLE_COUNT];
+    for (int role = 0; role < PVT_ROLE_COUNT; role++) {
+        data[role] = pvt_has(call, role) && (roles >> role & 1) ? call->view[role].data : NULL;
+    }
+    return (pv_bindings){.dst = data[PVT_DST],
+                         .src = data[PVT_SRC],
+                         .low_bits = data[PVT_LOW],
+                         .scale = data[PVT_SCALE],
+                         .zero_point = data[PVT_ZERO_POINT],
+                         .offset = data[PVT_OFFSET],
+                         .global_scale = data[PVT_GLOBAL_SCALE],
+                         .clipped = data[PVT_CLIPPED]};
+}
+
 pv_status pvt_call_run(const pvt_call *call) {
     const pv_view *dst = &call->view[PVT_DST];
     const pv_view *src = &call->view[PVT_SRC];
@@ -54,7 +78,7 @@ pv_status pvt_call_run(const pvt_call *call) {
         return pv_fill(dst, call->fill, NULL);
     case PVT_OP_SCALES:
         return pv_compute_scales(src, call->target, call->method, &opt, NULL);
-    case PVT_OP_AUTO:
+    case PV_OP_QUANTIZE_AUTO:
         return pv_quantize_auto(dst, src, call->method, &opt, NULL);
     default:
         return pv_run(call->op, dst, src, &opt, NULL);

@@ -6,9 +6,8 @@
 
 /* The calls that pv_op leaves out. */
 enum pvt_op {
-    PVT_OP_FILL = PV_OP_COPY + 1,
+    PVT_OP_FILL = PV_OP_QUANTIZE_AUTO + 1,
     PVT_OP_SCALES,
-    PVT_OP_AUTO,
     PVT_OP_COUNT
 };
 
@@ -42,7 +41,12 @@ static inline bool pvt_has(const pvt_call *call, int role) {
 }
 
 static inline bool pvt_computes_scales(const pvt_call *call) {
-    return call->op == PVT_OP_SCALES || call->op == PVT_OP_AUTO;
+    return call->op == PVT_OP_SCALES || call->op == PV_OP_QUANTIZE_AUTO;
+}
+
+/* Whether a plan or a batch can hold it. */
+static inline bool pvt_is_job(const pvt_call *call) {
+    return call->op <= PV_OP_QUANTIZE_AUTO;
 }
 
 /* For the roles PVT_SCALE to PVT_GLOBAL_SCALE. Like strchr(), it drops `const`. */
@@ -59,6 +63,12 @@ pv_dtype pvt_whole_type(const pvt_call *call, int side);
 
 /* Its options, which point into it. */
 pv_options pvt_call_options(const pvt_call *call);
+
+/* The call as a job, which points into it and to `opt`. This sets `*opt` to the call's options. */
+pv_job pvt_call_job(const pvt_call *call, pv_options *opt);
+
+/* Bindings to the data of those of its views whose role has a bit in `roles`. */
+pv_bindings pvt_call_bindings(const pvt_call *call, unsigned roles);
 
 /* Makes the call, on the default stream. */
 pv_status pvt_call_run(const pvt_call *call);

@@ -1,5 +1,7 @@
 #include "support/random.h"
 
+#include <math.h>
+
 #include <string.h>
 
 /* SplitMix64. */
@@ -23,6 +25,10 @@ int64_t pvt_between(pvt_rng *rng, int64_t low, int64_t high) {
 
 double pvt_fraction(pvt_rng *rng) {
     return (double)(pvt_bits(rng) >> 11) * 0x1p-53;
+}
+
+int64_t pvt_size_between(pvt_rng *rng, int64_t low, int64_t high) {
+    return (int64_t)((double)low * pow((double)(high + 1) / (double)low, pvt_fraction(rng)));
 }
 
 bool pvt_chance(pvt_rng *rng, int percent) {

@@ -17,6 +17,9 @@ uint64_t pvt_bits(pvt_rng *rng);
 /* From `low` to `high`, both included. */
 int64_t pvt_between(pvt_rng *rng, int64_t low, int64_t high);
 
+/* From `low`, which is positive, to `high`, and as likely to fall in one octave as in another. */
+int64_t pvt_size_between(pvt_rng *rng, int64_t low, int64_t high);
+
 /* From 0 up to, but without, 1. */
 double pvt_fraction(pvt_rng *rng);
 

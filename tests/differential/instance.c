@@ -1,34 +1,28 @@
-/* Runs a trial on each back end, and compares all its memory with what the oracle leaves. */
-#include "differential/trial.h"
-
-#include "base/large.h"
+/* Gives a trial its memory, and compares all of that memory with what the oracle leaves. */
+#include "differential/instance.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* The bytes of each region. */
-typedef struct image {
-    uint8_t *bytes[PVT_ROLE_COUNT];
-} image;
-
-static const pvt_trial *running_trial;
-static pvt_call running_call;
-
-static pvt_call bind(const pvt_trial *trial, const image *memory, bool gpu_spaces) {
-    pvt_call call = trial->call;
+pvt_call pvt_instance_call(const pvt_instance *instance, pvt_image_kind kind) {
+    pvt_call call = instance->trial.call;
     for (int role = 0; role < PVT_ROLE_COUNT; role++) {
-        const int region = trial->region_of[role];
+        const pvt_instance *owner =
+            role > PVT_SRC && instance->lender ? instance->lender : instance;
+        const int region = owner->trial.region_of[role];
         if (pvt_has(&call, role)) {
-            call.view[role].data = memory->bytes[region] + trial->start_byte[role];
-            call.view[role].space = gpu_spaces ? trial->region[region].gpu_space : PV_HOST;
+            call.view[role].data = owner->image[kind].bytes[region] + owner->trial.start_byte[role];
+            call.view[role].space = kind == PVT_MEMORY && owner->on_gpu
+                                        ? owner->trial.region[region].gpu_space
+                                        : PV_HOST;
         }
     }
     return call;
 }
 
-static void copy_image(const pvt_trial *trial, const image *to, const image *from) {
+static void copy_image(const pvt_trial *trial, const pvt_image *to, const pvt_image *from) {
     for (int region = 0; region < PVT_ROLE_COUNT; region++) {
         if (to->bytes[region] && from->bytes[region]) {
             memcpy(to->bytes[region], from->bytes[region],
@@ -38,8 +32,8 @@ static void copy_image(const pvt_trial *trial, const image *to, const image *fro
 }
 
 /* Padding is random, not one value: a kernel that copies src's padding over dst's must show. */
-static image random_image(const pvt_trial *trial, pvt_rng *rng) {
-    image made = {0};
+static pvt_image random_image(const pvt_trial *trial, pvt_rng *rng) {
+    pvt_image made = {0};
     for (int region = 0; region < PVT_ROLE_COUNT; region++) {
         if (trial->region[region].used) {
             made.bytes[region] = malloc((size_t)trial->region[region].size_bytes);
@@ -50,14 +44,14 @@ static image random_image(const pvt_trial *trial, pvt_rng *rng) {
     return made;
 }
 
-static void free_image(const image *memory) {
+static void free_image(const pvt_image *memory) {
     for (int region = 0; region < PVT_ROLE_COUNT; region++) {
         free(memory->bytes[region]);
     }
 }
 
 /* The first region that differs, or -1. */
-static int differing_region(const pvt_trial *trial, const image *a, const image *b) {
+static int differing_region(const pvt_trial *trial, const pvt_image *a, const pvt_image *b) {
     for (int region = 0; region < PVT_ROLE_COUNT; region++) {
         if (a->bytes[region] && b->bytes[region] &&
             memcmp(a->bytes[region], b->bytes[region], (size_t)trial->region[region].size_bytes) !=
@@ -68,18 +62,12 @@ static int differing_region(const pvt_trial *trial, const image *a, const image 
     return -1;
 }
 
-static void print_running(const char *what) {
+void pvt_instance_report(const pvt_instance *instance, const char *what) {
+    const pvt_call call = pvt_instance_call(instance, PVT_MEMORY);
     (void)fflush(stdout);
-    (void)fprintf(stderr, "\n%s on %s%s: %s\n", running_trial->label, pvt_current_backend()->name,
-                  running_trial->as_large ? ", treated as large" : "", what);
-    pvt_call_print(&running_call);
-}
-
-void pvt_trial_report_crash(void) {
-    if (running_trial) {
-        print_running("it did not finish");
-    }
-    running_trial = NULL;
+    (void)fprintf(stderr, "\n%s on %s, %s: %s\n", instance->trial.label,
+                  pvt_current_backend()->name, instance->part, what);
+    pvt_call_print(&call);
 }
 
 static void print_code(const char *name, pv_dtype type, uint64_t code) {
@@ -126,19 +114,22 @@ static int64_t print_wrong_codes(int role, const pvt_call *got, const pvt_call *
     return wrong;
 }
 
-static bool check(const pvt_trial *trial, const image *got, const image *wanted,
-                  const image *before) {
+bool pvt_instance_check(const pvt_instance *instance) {
+    const pvt_trial *trial = &instance->trial;
+    const pvt_image *got = &instance->image[PVT_MIRROR];
+    const pvt_image *wanted = &instance->image[PVT_WANTED];
     if (differing_region(trial, got, wanted) < 0) {
         return true;
     }
-    const pvt_call calls[] = {bind(trial, got, false), bind(trial, wanted, false),
-                              bind(trial, before, false)};
+    const pvt_call calls[] = {pvt_instance_call(instance, PVT_MIRROR),
+                              pvt_instance_call(instance, PVT_WANTED),
+                              pvt_instance_call(instance, PVT_BEFORE)};
     pvt_excuse_nans(&calls[0], &calls[1]);
     const int region = differing_region(trial, got, wanted);
     if (region < 0) {
         return true;
     }
-    print_running("wrong result");
+    pvt_instance_report(instance, "wrong result");
     int64_t wrong = 0;
     for (int role = 0; role < PVT_ROLE_COUNT; role++) {
         if (pvt_has(&trial->call, role)) {
@@ -157,61 +148,34 @@ static bool check(const pvt_trial *trial, const image *got, const image *wanted,
     return false;
 }
 
-/* Where the library works, and where the test sees the same bytes. */
-static void make_buffers(const pvt_trial *trial, bool on_gpu, image *memory, image *mirror) {
-    pvt_release_buffers();
+void pvt_instance_draw(pvt_instance *instance) {
+    const pvt_trial *trial = &instance->trial;
+    pvt_rng rng = trial->data_rng;
+    instance->image[PVT_BEFORE] = random_image(trial, &rng);
+    instance->image[PVT_WANTED] = random_image(trial, &rng);
+    const pvt_call call = pvt_instance_call(instance, PVT_BEFORE);
+    pvt_draw_data(&call, trial->typical, &rng);
+    copy_image(trial, &instance->image[PVT_WANTED], &instance->image[PVT_BEFORE]);
+}
+
+void pvt_instance_make_buffers(pvt_instance *instance, bool on_gpu) {
+    instance->on_gpu = on_gpu;
     for (int number = 0; number < PVT_ROLE_COUNT; number++) {
-        const pvt_region *region = &trial->region[number];
+        const pvt_region *region = &instance->trial.region[number];
         if (region->used) {
             const pvt_buffer *buffer = pvt_buffer_new(on_gpu ? region->gpu_space : PV_HOST,
                                                       region->size_bytes, region->guard);
-            memory->bytes[number] = buffer->data;
-            mirror->bytes[number] = buffer->host;
+            instance->image[PVT_MEMORY].bytes[number] = buffer->data;
+            instance->image[PVT_MIRROR].bytes[number] = buffer->host;
         }
     }
 }
 
-static int run_on_backends(const pvt_trial *trial, const image *before, const image *wanted) {
-    pvt_backend backends[PVT_MAX_BACKENDS];
-    const int count = pvt_list_backends(backends);
-    image memory = {0};
-    image mirror = {0};
-    int failures = 0;
-    for (int i = 0; i < count; i++) {
-        const bool on_gpu = backends[i].space != PV_HOST;
-        pvt_use_backend(&backends[i]);
-        if (i == 0 || on_gpu) {
-            make_buffers(trial, on_gpu, &memory, &mirror);
-        }
-        copy_image(trial, &mirror, before);
-        running_call = bind(trial, &memory, on_gpu);
-        running_trial = trial;
-        pvt_push();
-        const pv_status status = pvt_call_run(&running_call);
-        if (status != PV_OK) {
-            print_running(pv_last_error());
-        }
-        pvt_pull();
-        failures += status != PV_OK || !check(trial, &mirror, wanted, before);
-    }
-    pvt_release_buffers();
-    running_trial = NULL;
-    return failures;
+void pvt_instance_reset(const pvt_instance *instance) {
+    copy_image(&instance->trial, &instance->image[PVT_MIRROR], &instance->image[PVT_BEFORE]);
 }
 
-int pvt_trial_run(const pvt_trial *trial) {
-    pvt_rng rng = trial->data_rng;
-    const image before = random_image(trial, &rng);
-    const image wanted = random_image(trial, &rng);
-    pvt_call call = bind(trial, &before, false);
-    pvt_draw_data(&call, trial->typical, &rng);
-    copy_image(trial, &wanted, &before);
-    call = bind(trial, &wanted, false);
-    pvt_oracle_run(&call);
-
-    pvi_treat_as_large(trial->as_large);
-    const int failures = run_on_backends(trial, &before, &wanted);
-    free_image(&before);
-    free_image(&wanted);
-    return failures;
+void pvt_instance_free(const pvt_instance *instance) {
+    free_image(&instance->image[PVT_BEFORE]);
+    free_image(&instance->image[PVT_WANTED]);
 }
