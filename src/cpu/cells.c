@@ -55,7 +55,7 @@ static bool init_meter(meter *self, const pvi_plan *plan, pvi_job_size size, con
     pvi_chain_decode(decoder, plan->conv.from, plan->conv.in_f64, true);
     const bool negates = plan->conv.conjugate && self->config->method == PV_METHOD_MINMAX;
     if (negates) {
-        pvi_chain_add(decoder, kernels->real[plan->conv.in_f64].negate_odd, decoder->lane_log2);
+        pvi_chain_add(decoder, kernels->floats[plan->conv.in_f64].negate_odd, decoder->lane_log2);
     }
     self->takes_codes = pvi_is_float(plan->conv.from) && plan->conv.from.bits >= 16 &&
                         !plan->conv.in_f64 && !negates;
@@ -108,15 +108,16 @@ static bool has_code_blocks(const meter *self, block_rows rows) {
     if (!self->takes_codes || rows.first_run != rows.run) {
         return false;
     }
-    return rows.run == 1 ? rows.length >= PVI_GRANULE
-                         : rows.run << self->decoder.first_lane_log2 >= PVI_WINDOW_BYTES &&
+    return rows.run == 1 ? rows.length >= PVI_MAX_F32_LANES
+                         : rows.run << self->decoder.first_lane_log2 >= PVI_SEGMENT_BYTES &&
                                pvi_quotient(rows.length, rows.run) * rows.run == rows.length;
 }
 
 static const uint8_t *decode_box(meter *self, const uint8_t *lanes, int64_t count,
                                  block_rows rows) {
     uint8_t *const *buffers = self->pipeline.buffers;
-    if (self->decoder.count == 0 && (rows.length | rows.first_run | rows.run) % PVI_GRANULE != 0) {
+    if (self->decoder.count == 0 &&
+        (rows.length | rows.first_run | rows.run) % PVI_MAX_F32_LANES != 0) {
         /* The last vector of a run may stick out of the source's own memory. */
         return memmove(buffers[0], lanes, (size_t)count << self->decoder.lane_log2);
     }
@@ -144,14 +145,14 @@ static void measure_box(meter *self, const pvi_box *cell, const pvi_box *box, co
     lanes = by_codes ? lanes : decode_box(self, lanes, count, rows);
     int64_t index[PVI_MAX_AXES] = {0};
     do {
-        const pvi_reach reach =
+        const pvi_minmax reach =
             pvi_reach_at(self->reach, self->config, block_number(plan, cell, box, index));
         if (by_codes) {
             blocks.codes = lanes;
-            kernels->reach_codes(reach, &blocks);
+            kernels->minmax_codes(reach, &blocks);
         } else {
-            kernels->real[plan->conv.in_f64].reach(reach, lanes, rows.first_run, rows.run,
-                                                   rows.length);
+            kernels->floats[plan->conv.in_f64].minmax(reach, lanes, rows.first_run, rows.run,
+                                                      rows.length);
         }
         lanes +=
             rows.length << (by_codes ? self->decoder.first_lane_log2 : self->decoder.lane_log2);
@@ -160,7 +161,7 @@ static void measure_box(meter *self, const pvi_box *cell, const pvi_box *box, co
 
 static void measure(meter *self, const pvi_box *cell, const pvi_box *region, bool prefetches) {
     const pvi_grid *grid = &self->pipeline.grid;
-    const size_t bytes = (size_t)(pvi_box_count(cell, grid->rank) + 2 * (int64_t)PVI_GRANULE)
+    const size_t bytes = (size_t)(pvi_box_count(cell, grid->rank) + 2 * (int64_t)PVI_MAX_F32_LANES)
                          << self->decoder.lane_log2;
     memset(self->reach->above, 0, bytes);
     memset(self->reach->below, 0, bytes);

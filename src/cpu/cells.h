@@ -29,11 +29,11 @@ bool pvi_run_cells(const pvi_plan *plan, const pvi_scale_config *config, pvi_job
 bool pvi_measure_region(pvi_cell_reach *reach, const pvi_plan *plan, const pvi_scale_config *config,
                         pvi_job_size size, const pvi_box *region);
 
-static inline pvi_reach pvi_reach_at(pvi_cell_reach *cell, const pvi_scale_config *config,
-                                     int64_t block) {
+static inline pvi_minmax pvi_reach_at(pvi_cell_reach *cell, const pvi_scale_config *config,
+                                      int64_t block) {
     const int64_t offset = block * (config->in_f64 ? 8 : 4);
-    return (pvi_reach){cell->above + offset,
-                       config->method == PV_METHOD_MINMAX ? cell->below + offset : NULL};
+    return (pvi_minmax){cell->above + offset,
+                        config->method == PV_METHOD_MINMAX ? cell->below + offset : NULL};
 }
 
 #endif

@@ -14,8 +14,9 @@ int pvi_lanes_per_prefetch(const pvi_kernels *kernels, const pvi_stage *stage) {
     if (stage->run == kernels->look_up[stage->lane_log2]) {
         return PVI_LINE_BYTES;
     }
-    const bool goes_by_lines = stage->run == kernels->clamp[stage->lane_log2] ||
-                               stage->run == kernels->real[stage->lane_log2 == F64_LOG2].arithmetic;
+    const bool goes_by_lines =
+        stage->run == kernels->clamp[stage->lane_log2] ||
+        stage->run == kernels->floats[stage->lane_log2 == F64_LOG2].arithmetic;
     return goes_by_lines ? PVI_LINE_BYTES >> stage->lane_log2 : 0;
 }
 
@@ -23,11 +24,11 @@ pvi_stage *pvi_chain_add_real(pvi_chain *chain, pvi_stage_kernel *run, int lane_
     /* Only -0 can be added to both zeros without changing either. */
     static const float f32[3] = {0, 1, -0.0F};
     static const double f64[3] = {0, 1, -0.0};
-    static const pvi_spread neutral[2][3] = {
+    static const pvi_broadcast neutral[2][3] = {
         {{&f32[0], PVI_UNIFORM_SHIFT}, {&f32[1], PVI_UNIFORM_SHIFT}, {&f32[2], PVI_UNIFORM_SHIFT}},
         {{&f64[0], PVI_UNIFORM_SHIFT}, {&f64[1], PVI_UNIFORM_SHIFT}, {&f64[2], PVI_UNIFORM_SHIFT}}};
     pvi_stage *stage = pvi_chain_add(chain, run, lane_log2);
-    stage->real = (pvi_real_args){
+    stage->floats = (pvi_float_args){
         .subtract = &neutral[in_f64][0], .scale = &neutral[in_f64][1], .add = &neutral[in_f64][2]};
     return stage;
 }
@@ -151,7 +152,8 @@ static void extend_sign(pvi_chain *chain, pvi_format from) {
 }
 
 static void decode_to_f32(pvi_chain *chain, pvi_format from) {
-    pvi_real_args *args = &pvi_chain_add_real(chain, chain->kernels->decode, F32_LOG2, false)->real;
+    pvi_float_args *args =
+        &pvi_chain_add_real(chain, chain->kernels->decode, F32_LOG2, false)->floats;
     args->format = from;
     args->kind = lane_kind(from);
 }
@@ -164,8 +166,8 @@ __attribute__((noinline)) static void decode_any(pvi_chain *chain, pvi_format fr
                                 (from.bits == 32 && from.family == PVI_UNSIGNED));
     extend_sign(chain, from);
     if (is_long_integer) {
-        pvi_real_args *args =
-            &pvi_chain_add_real(chain, kernels->integer_to_f64, F64_LOG2, true)->real;
+        pvi_float_args *args =
+            &pvi_chain_add_real(chain, kernels->integer_to_f64, F64_LOG2, true)->floats;
         args->format = from;
         args->last = in_f64 && last;
     } else if (!pvi_is_float(from) || from.bits < 32) {
@@ -195,7 +197,7 @@ static double next_below(double value, bool in_f64) {
                   : pvi_bits_f32(pvi_f32_bits((float)value) - 1);
 }
 
-void pvi_set_range(pvi_real_args *args, pvi_format to, bool symmetric, bool in_f64) {
+void pvi_set_range(pvi_float_args *args, pvi_format to, bool symmetric, bool in_f64) {
     if (!pvi_is_float(to)) {
         const int digits = in_f64 ? DBL_MANT_DIG : FLT_MANT_DIG;
         args->low = 0 - keep_digits(pvi_integer_min_magnitude(to, symmetric), digits);
@@ -220,8 +222,8 @@ static void encode_through_f64(pvi_chain *chain, pvi_format to, bool symmetric) 
     }
     if (!pvi_is_float(to)) {
         const int lane_log2 = to.family == PVI_SIGN ? 0 : F32_LOG2 + (to.bits > 32);
-        pvi_real_args *args =
-            &pvi_chain_add_real(chain, chain->kernels->f64_to_integer, lane_log2, true)->real;
+        pvi_float_args *args =
+            &pvi_chain_add_real(chain, chain->kernels->f64_to_integer, lane_log2, true)->floats;
         args->format = to;
         pvi_set_range(args, to, symmetric, true);
         pvi_chain_resize(chain, pvi_lane_log2(to.bits));
@@ -241,8 +243,8 @@ void pvi_chain_encode(pvi_chain *chain, pvi_format to, bool symmetric, bool satu
     if (to.bits == 32) {
         return;
     }
-    pvi_real_args *args =
-        &pvi_chain_add_real(chain, kernels->encode, pvi_lane_log2(to.bits), false)->real;
+    pvi_float_args *args =
+        &pvi_chain_add_real(chain, kernels->encode, pvi_lane_log2(to.bits), false)->floats;
     args->format = to;
     args->kind = to.family == PVI_SIGN ? PVI_LANE_SIGN : lane_kind(to);
     args->saturate = saturate;

@@ -3,7 +3,7 @@
 #ifndef PVI_CPU_CHAIN_H
 #define PVI_CPU_CHAIN_H
 
-#include "cpu/kernels.h"
+#include "cpu/kernels/kernels.h"
 #include "plan/plan.h"
 
 enum {
@@ -64,7 +64,7 @@ static inline pvi_stage *pvi_chain_add(pvi_chain *chain, pvi_stage_kernel *run, 
     stage->run = run;
     stage->lane_log2 = lane_log2;
     stage->clipped = NULL;
-    stage->ahead = (pvi_ahead){(uintptr_t)stage, 0};
+    stage->ahead = (pvi_prefetch_cursor){(uintptr_t)stage, 0};
     stage->streams = false;
     chain->lane_log2 = lane_log2;
 
@@ -91,7 +91,7 @@ void pvi_chain_encode(pvi_chain *chain, pvi_format to, bool symmetric, bool satu
 
 /* Sets `low` and `high` to the reals at the ends of the range that is not clipped: before rounding
  * for a float, and after it for an integer. */
-void pvi_set_range(pvi_real_args *args, pvi_format to, bool symmetric, bool in_f64);
+void pvi_set_range(pvi_float_args *args, pvi_format to, bool symmetric, bool in_f64);
 
 /* Room for a uniform parameter. */
 typedef union pvi_real {
@@ -100,13 +100,13 @@ typedef union pvi_real {
 } pvi_real;
 
 /* Rounds the value to the arithmetic type, and returns its spread. */
-static inline pvi_spread pvi_hold_uniform(pvi_real *held, double value, bool in_f64) {
+static inline pvi_broadcast pvi_hold_uniform(pvi_real *held, double value, bool in_f64) {
     if (in_f64) {
         held->f64 = value;
     } else {
         held->f32 = (float)value;
     }
-    return (pvi_spread){held, PVI_UNIFORM_SHIFT};
+    return (pvi_broadcast){held, PVI_UNIFORM_SHIFT};
 }
 
 /* ---- fuse.c ---- */
@@ -132,8 +132,9 @@ static inline int pvi_codes_in_group(const pvi_plan *plan) {
 
 /* What the stages of a rule refer to while they run. */
 typedef struct pvi_chain_inputs {
-    const pvi_spread *param[PVI_GLOBAL_SCALE]; /* NULL if absent; the scale is the one in effect */
-    const float *draws;
+    const pvi_broadcast
+        *param[PVI_GLOBAL_SCALE]; /* NULL if absent; the scale is the one in effect */
+    const float *randoms;
     uint64_t clipped;
     union {
         uint8_t planes[8][PVI_TABLE_ENTRIES];

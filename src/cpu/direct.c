@@ -16,7 +16,7 @@ static bool has_plain_rows(const pvi_plan *plan, const pvi_operand *operand) {
 
 typedef struct numbers {
     pvi_real value[PVI_GLOBAL_SCALE];
-    pvi_spread spread[PVI_GLOBAL_SCALE];
+    pvi_broadcast spread[PVI_GLOBAL_SCALE];
 } numbers;
 
 static void spread_numbers(pvi_chain_inputs *inputs, numbers *held, const pvi_conversion *conv) {
@@ -47,7 +47,7 @@ static void convert_rest(const pvi_plan *plan, const pvi_chain *chain, int64_t f
     rows.out = dst->data + (dst->start >> 3) + (first << chain->lane_log2);
     rows.in_pitch = length << chain->lane_log2;
     rows.out_pitch = row_count > 1 ? dst->step[1] >> 3 : rows.in_pitch;
-    const bool is_direct = rows.out_pitch == rows.in_pitch && count % PVI_GROUP == 0;
+    const bool is_direct = rows.out_pitch == rows.in_pitch && count % PVI_UNROLL == 0;
     rows.in = pvi_chain_run(chain, buffers[0], count, buffers, is_direct ? rows.out : NULL);
     if (rows.in != rows.out) {
         chain->kernels->copy_rows(&rows, rows.in_pitch);
@@ -75,7 +75,7 @@ bool pvi_run_direct_rows(const pvi_plan *plan) {
     }
     int64_t done = 0;
     if (!is_one_box) {
-        done = plan->extent[0] & -PVI_GROUP;
+        done = plan->extent[0] & -PVI_UNROLL;
         chain.stage->run(dst->data + (dst->start >> 3), src->data + (src->start >> 3), done,
                          chain.stage);
     }

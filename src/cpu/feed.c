@@ -21,8 +21,8 @@ static void init_decoder(pvi_feed *feed, const pvi_kernels *kernels) {
     pvi_chain_decode(decoder, feed->operand->format, in_f64, true);
     if (feed->has_factor) {
         feed->factor_spread = pvi_hold_uniform(&feed->held_factor, feed->factor, in_f64);
-        pvi_chain_add_real(decoder, kernels->real[in_f64].arithmetic, decoder->lane_log2, in_f64)
-            ->real.scale = &feed->factor_spread;
+        pvi_chain_add_real(decoder, kernels->floats[in_f64].arithmetic, decoder->lane_log2, in_f64)
+            ->floats.scale = &feed->factor_spread;
     }
 }
 
@@ -32,7 +32,7 @@ void pvi_feed_init(pvi_feed *feed, const pvi_kernels *kernels, const pvi_plan *p
     const bool is_view = pvi_plan_has(plan, PVI_FIRST_PARAM + param);
     feed->plan = plan;
     feed->operand = is_view ? &plan->operand[PVI_FIRST_PARAM + param] : NULL;
-    feed->spread = (pvi_spread){&feed->uniform, PVI_UNIFORM_SHIFT};
+    feed->spread = (pvi_broadcast){&feed->uniform, PVI_UNIFORM_SHIFT};
     feed->has_factor = has_global;
     feed->inverts = param == PVI_SCALE && pvi_scale_is_inverted(plan);
     feed->factor = has_global ? pvi_param_at(plan, PVI_GLOBAL_SCALE, origin) : 1;
@@ -130,7 +130,7 @@ static repetition repetition_of(const pvi_feed *feed, const pvi_box *box,
     /* Of two runs, the second may as well be as long as the row. */
     const int64_t run = entries->extent[axis] > 2 ? inner * block : first_run * row;
     const int64_t edges = first_run | run | (row == count ? 0 : row);
-    const int shift = edges % PVI_GRANULE == 0 ? __builtin_ctzll((uint64_t)edges) : 0;
+    const int shift = edges % PVI_MAX_F32_LANES == 0 ? __builtin_ctzll((uint64_t)edges) : 0;
     const int64_t length = ((row - 1) >> shift) + 1;
     return (repetition){axis,         shift,
                         length,       first_run >> shift,
@@ -147,15 +147,15 @@ static void repeat_entries(const pvi_feed *feed, const pvi_box *box, const entry
         if (how->length == entries->extent[how->axis]) {
             memcpy(out, in, (size_t)how->length << lane_log2);
         } else {
-            feed->decoder.kernels->real[feed->plan->conv.in_f64].repeat(out, in, how->first_run,
-                                                                        how->run, how->length);
+            feed->decoder.kernels->floats[feed->plan->conv.in_f64].repeat(out, in, how->first_run,
+                                                                          how->run, how->length);
         }
         out += how->length << lane_log2;
     } while (pvi_next_index(index, box->extent, how->axis + 1, feed->plan->rank));
 }
 
-static pvi_spread read_values(pvi_feed *feed, const pvi_box *box, const entry_box *entries,
-                              uint8_t *const *buffers) {
+static pvi_broadcast read_values(pvi_feed *feed, const pvi_box *box, const entry_box *entries,
+                                 uint8_t *const *buffers) {
     const repetition how = repetition_of(feed, box, entries);
     uint8_t *out = how.is_none && feed->decoder.count == 0 ? feed->values : buffers[0];
     /* Entries come too slowly for the hardware to see them as a stream. */
@@ -169,7 +169,7 @@ static pvi_spread read_values(pvi_feed *feed, const pvi_box *box, const entry_bo
     if (!how.is_none) {
         repeat_entries(feed, box, entries, &how, lanes);
     }
-    return (pvi_spread){how.is_none ? lanes : feed->values, how.shift};
+    return (pvi_broadcast){how.is_none ? lanes : feed->values, how.shift};
 }
 
 void pvi_feed_box(pvi_feed *feed, const pvi_box *box, uint8_t *const *buffers) {
@@ -182,7 +182,7 @@ void pvi_feed_box(pvi_feed *feed, const pvi_box *box, uint8_t *const *buffers) {
             set_uniform(feed, pvi_decode(format, code, feed->plan->conv.in_f64));
             feed->uniform_bit = entries.bit;
         }
-        feed->spread = (pvi_spread){&feed->uniform, PVI_UNIFORM_SHIFT};
+        feed->spread = (pvi_broadcast){&feed->uniform, PVI_UNIFORM_SHIFT};
         return;
     }
     const size_t extent_bytes = (size_t)feed->plan->rank * sizeof box->extent[0];

@@ -8,7 +8,7 @@
 typedef struct pvi_feed {
     pvi_real uniform; /* a value that is uniform over a box */
     pvi_real held_factor;
-    pvi_spread spread;
+    pvi_broadcast spread;
     const pvi_plan *plan;
     const pvi_operand *operand; /* NULL for a number */
     double factor;              /* the global scale, where this is the scale */
@@ -21,8 +21,8 @@ typedef struct pvi_feed {
     int64_t values_bit;
     int64_t values_extent[PVI_MAX_AXES];
     uint8_t *values;
-    pvi_spread values_spread;
-    pvi_spread factor_spread;
+    pvi_broadcast values_spread;
+    pvi_broadcast factor_spread;
     pvi_chain decoder;
     pvi_reader reader;
 } pvi_feed;

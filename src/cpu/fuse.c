@@ -4,18 +4,18 @@
 /* Where the stage between a scaling and the encoder only adds a zero point, the encoder does that.
  */
 static void fuse_zero_point(pvi_chain *chain, bool is_small) {
-    const pvi_real_kernels *kernels = &chain->kernels->real[0];
+    const pvi_float_kernels *kernels = &chain->kernels->floats[0];
     pvi_stage *encoder = pvi_chain_last_if(chain, chain->kernels->encode);
-    if (!encoder || chain->count < 3 || !pvi_takes_zero_point(encoder->real.kind)) {
+    if (!encoder || chain->count < 3 || !pvi_takes_zero_point(encoder->floats.kind)) {
         return;
     }
     pvi_stage *rounder = encoder - 1;
     const pvi_stage *scaler = encoder - 2;
-    if (rounder->run == kernels->round && rounder->real.rounding == PV_ROUND_EVEN &&
-        !rounder->clipped && scaler->run == kernels->arithmetic && scaler->real.only_scales) {
-        encoder->real.has_zero_point = true;
-        encoder->real.zero_point_is_small = is_small;
-        encoder->real.add = rounder->real.add;
+    if (rounder->run == kernels->round && rounder->floats.rounding == PV_ROUND_EVEN &&
+        !rounder->clipped && scaler->run == kernels->arithmetic && scaler->floats.only_scales) {
+        encoder->floats.has_zero_point = true;
+        encoder->floats.zero_point_is_small = is_small;
+        encoder->floats.add = rounder->floats.add;
         *rounder = *encoder;
         chain->count--;
     }
@@ -24,14 +24,14 @@ static void fuse_zero_point(pvi_chain *chain, bool is_small) {
 /* Where the stage before the encoder only scales, the encoder does that instead. */
 static void fuse_scaling(pvi_chain *chain) {
     pvi_stage *encoder = pvi_chain_last_if(chain, chain->kernels->encode);
-    if (!encoder || chain->count < 2 || encoder[-1].run != chain->kernels->real[0].arithmetic) {
+    if (!encoder || chain->count < 2 || encoder[-1].run != chain->kernels->floats[0].arithmetic) {
         return;
     }
-    const pvi_real_args *scaling = &encoder[-1].real;
+    const pvi_float_args *scaling = &encoder[-1].floats;
     if (scaling->only_scales) {
-        encoder->real.scale = scaling->scale;
-        encoder->real.divide = scaling->divide;
-        encoder->real.scales = encoder->real.only_scales = true;
+        encoder->floats.scale = scaling->scale;
+        encoder->floats.divide = scaling->divide;
+        encoder->floats.scales = encoder->floats.only_scales = true;
         encoder[-1] = *encoder;
         chain->count--;
     }
@@ -48,17 +48,18 @@ static void fuse_halves(pvi_chain *chain) {
         return;
     }
     pvi_stage *decoder = encoder - 1;
-    if (is_half(encoder->real.kind) && !encoder->real.scales &&
-        pvi_takes_halves(decoder->real.kind)) {
-        decoder->real.reals = encoder->real.kind;
+    if (is_half(encoder->floats.kind) && !encoder->floats.scales &&
+        pvi_takes_halves(decoder->floats.kind)) {
+        decoder->floats.float_kind = encoder->floats.kind;
         decoder->lane_log2 = encoder->lane_log2;
         chain->count--;
-    } else if (is_half(decoder->real.kind) && pvi_takes_halves(encoder->real.kind) &&
-               (!decoder->real.scales || (decoder->real.only_scales && !encoder->real.scales))) {
-        if (decoder->real.scales) {
-            encoder->real.scale = decoder->real.scale;
+    } else if (is_half(decoder->floats.kind) && pvi_takes_halves(encoder->floats.kind) &&
+               (!decoder->floats.scales ||
+                (decoder->floats.only_scales && !encoder->floats.scales))) {
+        if (decoder->floats.scales) {
+            encoder->floats.scale = decoder->floats.scale;
         }
-        encoder->real.reals = decoder->real.kind;
+        encoder->floats.float_kind = decoder->floats.kind;
         *decoder = *encoder;
         chain->count--;
     }

@@ -1,6 +1,5 @@
+/* Finds which instruction sets the processor has, and applies PITCHVIEW_ISA. */
 #include "cpu/isa.h"
-
-#include "cpu/kernels.h"
 
 #include <pitchview/version.h>
 
@@ -81,19 +80,6 @@ pvi_isa pvi_isa_current(void) {
         atomic_store_explicit(&chosen, isa, memory_order_relaxed);
     }
     return (pvi_isa)isa;
-}
-
-const pvi_kernels *pvi_kernels_current(void) {
-    static const pvi_kernels *const tables[PVI_ISA_COUNT] = {
-        [PVI_ISA_SCALAR] = &pvi_kernels_portable,
-#if defined(__x86_64__)
-        [PVI_ISA_AVX2] = &pvi_kernels_avx2,
-        [PVI_ISA_AVX512] = &pvi_kernels_avx512,
-#elif defined(__aarch64__)
-        [PVI_ISA_NEON] = &pvi_kernels_neon,
-#endif
-    };
-    return tables[pvi_isa_current()];
 }
 
 void pvi_isa_cap(pvi_isa cap) {

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-/* A cap admits its own level and the supported ones before it. */
+/* A cap admits its own instruction set, and the supported ones before it in this list. */
 typedef enum pvi_isa {
     PVI_ISA_SCALAR,
     PVI_ISA_NEON,
@@ -13,16 +13,16 @@ typedef enum pvi_isa {
     PVI_ISA_COUNT
 } pvi_isa;
 
-/* As PITCHVIEW_ISA and pv_isa() spell it. */
+/* Returns the name that PITCHVIEW_ISA and pv_isa() use. */
 const char *pvi_isa_name(pvi_isa isa);
 
-/* Whether this build and this processor can run a level, whatever the cap. */
+/* Whether this build and this processor can run an instruction set, whatever the cap. */
 bool pvi_isa_supported(pvi_isa isa);
 
-/* The best supported level under the cap, which starts as PITCHVIEW_ISA. */
+/* Returns the best supported instruction set under the cap, which starts as PITCHVIEW_ISA. */
 pvi_isa pvi_isa_current(void);
 
-/* For tests: replaces the cap, for every thread. */
+/* Replaces the cap, for every thread. This is for tests. */
 void pvi_isa_cap(pvi_isa cap);
 
 #endif

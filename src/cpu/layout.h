@@ -3,7 +3,7 @@
 #ifndef PVI_CPU_LAYOUT_H
 #define PVI_CPU_LAYOUT_H
 
-#include "cpu/kernels.h"
+#include "cpu/kernels/kernels.h"
 #include "cpu/tile_shape.h"
 
 typedef struct pvi_level {
@@ -24,12 +24,6 @@ void pvi_layout_init(pvi_layout *layout, const pvi_operand *operand, const pvi_g
 
 static inline int64_t pvi_level_extent(const pvi_level *level, const int64_t *box_extent) {
     return level->inner * box_extent[level->axis];
-}
-
-/* Whether codes in a dense stream are laid out as lanes are. */
-static inline bool pvi_is_lane_format(pvi_format format) {
-    return format.bits == 8 ||
-           (!format.big_endian && (format.bits & (format.bits - 1)) == 0 && format.bits > 8);
 }
 
 /* A walk over the levels of a box from `first` up to `end`. */

@@ -14,7 +14,7 @@ static int64_t fill_window(const pvi_pattern *pattern, int skip, int bits, int64
         const int64_t bit = skip + pattern->offset[first + i];
         low = pvi_min(low, bit >> 3);
         high = pvi_max(high, (bit + bits - 1) >> 3);
-        if (high - low >= PVI_WINDOW_BYTES) {
+        if (high - low >= PVI_SEGMENT_BYTES) {
             return i;
         }
         *window_byte = low;
@@ -29,7 +29,7 @@ static uint8_t byte_place(pvi_format format, int bit, int rank) {
                                    : bit / 8 + (format.big_endian ? rank : bytes - 1 - rank));
 }
 
-static void add_whole_bytes(pvi_piece *piece, pvi_format format, int lane, int bit) {
+static void add_whole_bytes(pvi_shuffle *piece, pvi_format format, int lane, int bit) {
     const int bytes = (format.bits + 7) / 8;
     for (int i = 0; i < bytes; i++) {
         piece->shuffle[0][(lane << pvi_lane_log2(format.bits)) + i] =
@@ -37,7 +37,7 @@ static void add_whole_bytes(pvi_piece *piece, pvi_format format, int lane, int b
     }
 }
 
-static void add_field(pvi_piece *piece, pvi_format format, int lane, int bit) {
+static void add_field(pvi_shuffle *piece, pvi_format format, int lane, int bit) {
     const int field_bytes = format.bits > 16 ? 4 : 2;
     const int half = format.bits <= 8 ? lane % 2 : 0;
     const int place = format.bits <= 8 ? lane - half : lane * field_bytes;
@@ -54,7 +54,7 @@ static void add_field(pvi_piece *piece, pvi_format format, int lane, int bit) {
 }
 
 /* Sets which of the cheaper ways the piece can take. */
-static void classify(pvi_piece *piece, pvi_format format, const int32_t *offsets, int64_t count,
+static void classify(pvi_shuffle *piece, pvi_format format, const int32_t *offsets, int64_t count,
                      int skip) {
     const int first_bit = (skip + offsets[0]) & 7;
     bool same_place = true;
@@ -71,8 +71,8 @@ static void classify(pvi_piece *piece, pvi_format format, const int32_t *offsets
 static bool add_piece(pvi_pattern *pattern, int skip, pvi_format format, int64_t first,
                       int64_t count) {
     pvi_phase *phase = &pattern->phase[skip];
-    pvi_piece *piece = &pattern->piece[phase->first_piece + phase->piece_count++];
-    *piece = (pvi_piece){.first_lane = (int32_t)first, .bits = format.bits};
+    pvi_shuffle *piece = &pattern->piece[phase->first_piece + phase->piece_count++];
+    *piece = (pvi_shuffle){.first_lane = (int32_t)first, .bits = format.bits};
     memset(piece->shuffle, NO_BYTE, sizeof piece->shuffle);
     classify(piece, format, pattern->offset + first, count, skip);
     if (fill_window(pattern, skip, format.bits, first, count, &piece->offset_bytes) < count ||
@@ -85,14 +85,14 @@ static bool add_piece(pvi_pattern *pattern, int skip, pvi_format format, int64_t
         (moves_bytes ? add_whole_bytes : add_field)(piece, format, lane, (int)bit);
     }
     phase->first_byte = (int32_t)pvi_min(phase->first_byte, piece->offset_bytes);
-    phase->end_byte = (int32_t)pvi_max(phase->end_byte, piece->offset_bytes + PVI_WINDOW_BYTES);
+    phase->end_byte = (int32_t)pvi_max(phase->end_byte, piece->offset_bytes + PVI_SEGMENT_BYTES);
     return true;
 }
 
 /* Each piece is run over all periods before the next, so only a lone one may have spare lanes:
  * what it writes to them, the next period overwrites. */
 static bool add_pieces(pvi_pattern *pattern, int skip, pvi_format format) {
-    const int64_t lanes = PVI_WINDOW_BYTES >> pvi_lane_log2(format.bits);
+    const int64_t lanes = PVI_SEGMENT_BYTES >> pvi_lane_log2(format.bits);
     int64_t window_byte = 0;
     const int64_t fitting = fill_window(pattern, skip, format.bits, 0, lanes, &window_byte);
     const int64_t period =
@@ -156,7 +156,7 @@ bool pvi_pattern_init(pvi_pattern *pattern, const pvi_source *source, const pvi_
     if (pattern->shortest_period > PVI_MAX_PERIOD || pvi_abs(step) > max_step) {
         return false;
     }
-    repeat_offsets(pattern, step, pvi_max(pattern->shortest_period, PVI_WINDOW_BYTES));
+    repeat_offsets(pattern, step, pvi_max(pattern->shortest_period, PVI_SEGMENT_BYTES));
     pattern->piece_count = 0;
     pattern->known_phases = 0;
     learn_phase(pattern, (int)(bit & 7), source->format);
@@ -210,7 +210,7 @@ void pvi_pattern_read(pvi_pattern *pattern, const pvi_kernels *kernels, const pv
         read_singly(pattern, source, out, bit, 0, pvi_min(first * period, count));
     }
     for (int i = 0; first < end && i < phase->piece_count; i++) {
-        const pvi_piece *piece = &pattern->piece[phase->first_piece + i];
+        const pvi_shuffle *piece = &pattern->piece[phase->first_piece + i];
         const pvi_rows rows = {
             .out = out + ((first * period + piece->first_lane) << lane_log2),
             .in = source->data + ((bit >> 3) + first * phase->period_bytes + piece->offset_bytes),

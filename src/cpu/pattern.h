@@ -34,7 +34,7 @@ typedef struct pvi_pattern {
     uint32_t known_phases; /* a bit for each */
     int piece_count;
     pvi_phase phase[8];
-    pvi_piece piece[2 * PVI_MAX_PIECES];
+    pvi_shuffle piece[2 * PVI_MAX_PIECES];
 } pvi_pattern;
 
 /* Returns false if the first `depth` levels make no pattern that starts at `bit`. */

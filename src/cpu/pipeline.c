@@ -60,7 +60,7 @@ static bool init_chain(pvi_pipeline *pipeline, const pvi_kernels *kernels) {
 
 static uint8_t *take_buffer(uint8_t **free_bytes, int64_t count, int lane_log2) {
     uint8_t *buffer = *free_bytes;
-    *free_bytes += (((count + PVI_GROUP - 1) & -PVI_GROUP) << lane_log2) + PVI_SLACK_BYTES;
+    *free_bytes += (((count + PVI_UNROLL - 1) & -PVI_UNROLL) << lane_log2) + PVI_SLACK_BYTES;
     return buffer;
 }
 
@@ -76,7 +76,7 @@ static bool rows_share_values(const pvi_pipeline *pipeline) {
     for (int i = 0; i < pipeline->view_count; i++) {
         const pvi_operand *view = pipeline->views[i]->operand;
         shares |= pipeline->views[i]->decoder.count > 0 && view->step[0] != 0 &&
-                  view->block[0] < PVI_GRANULE && (view->step[1] == 0 || view->block[1] > 1);
+                  view->block[0] < PVI_MAX_F32_LANES && (view->step[1] == 0 || view->block[1] > 1);
     }
     return shares;
 }
@@ -93,8 +93,8 @@ static void init_boxes(pvi_pipeline *pipeline, const int64_t *limit, int lane_lo
     }
     const int room = PVI_ARENA_BYTES - (buffer_count + view_count + draw_count) * PVI_SLACK_BYTES;
     const int each = (buffer_count << lane_log2) + (view_count << real_log2) + 4 * draw_count;
-    const int64_t capacity = room / each & -PVI_GROUP;
-    const int64_t full_count = FULL_BOX_BYTES / each & -PVI_GROUP;
+    const int64_t capacity = room / each & -PVI_UNROLL;
+    const int64_t full_count = FULL_BOX_BYTES / each & -PVI_UNROLL;
     const int stored_log2 = pvi_lane_log2((int)pvi_max(plan->conv.from.bits, plan->conv.to.bits));
     /* Parameters add to the set-up of a box, and packed codes leave little to read for it. */
     const int64_t box_bytes = ROW_BOX_BYTES << (view_count > 0 || plan->conv.from.bits < 8);
@@ -124,9 +124,9 @@ static void init_boxes(pvi_pipeline *pipeline, const int64_t *limit, int lane_lo
         pvi_feed_prepare(pipeline->views[i], &pipeline->grid,
                          take_buffer(&free_bytes, count, real_log2), pipeline->size > PVI_JOB_TINY);
     }
-    pipeline->draws = NULL;
+    pipeline->randoms = NULL;
     if (draw_count > 0) {
-        pipeline->inputs.draws = pipeline->draws = (void *)take_buffer(&free_bytes, count, 2);
+        pipeline->inputs.randoms = pipeline->randoms = (void *)take_buffer(&free_bytes, count, 2);
         pvi_layout_init(&pipeline->index_layout, &plan->operand[PVI_ORDINAL], &pipeline->grid);
     }
 }
@@ -282,13 +282,13 @@ static void draw_for_box(const pvi_pipeline *pipeline, const pvi_box *box) {
     const pvi_conversion *conv = &pipeline->plan->conv;
     const pvi_level *level = pipeline->index_layout.level;
     const int64_t length = pvi_level_extent(level, box->extent);
-    float *out = pipeline->draws;
+    float *out = pipeline->randoms;
     pvi_slices at;
     pvi_slices_begin(&at, &pipeline->index_layout, box->extent, 1,
                      bit_of(pipeline, box, PVI_ORDINAL));
     do {
-        pipeline->chain.kernels->draw(out, conv->key, conv->first_index + (uint64_t)at.bit,
-                                      (uint64_t)level->step, length);
+        pipeline->chain.kernels->fill_randoms(out, conv->key, conv->first_index + (uint64_t)at.bit,
+                                              (uint64_t)level->step, length);
         out += length;
     } while (pvi_slices_next(&at));
 }
@@ -302,7 +302,7 @@ static void convert_box(pvi_pipeline *pipeline, const pvi_box *box) {
     if (pipeline->writer.streams && pipeline->writer.layout.rank > 1) {
         pvi_writer_prefetch_ends(&pipeline->writer, bit_of(pipeline, box, PVI_DST), box->extent);
     }
-    if (pipeline->draws) {
+    if (pipeline->randoms) {
         draw_for_box(pipeline, box);
     }
     const uint8_t *lanes = pvi_pipeline_read(pipeline, box, count);
@@ -315,9 +315,9 @@ static void convert_box(pvi_pipeline *pipeline, const pvi_box *box) {
     const int64_t bit = bit_of(pipeline, box, PVI_DST);
     uint8_t *target = NULL;
     if (pipeline->chain_writes) {
-        target = count % PVI_GROUP == 0 ? writer->data + (bit >> 3) : NULL;
+        target = count % PVI_UNROLL == 0 ? writer->data + (bit >> 3) : NULL;
         pipeline->chain.stage[pipeline->chain.count - 1].streams =
-            target && writer->streams && (uintptr_t)target % PVI_WINDOW_BYTES == 0;
+            target && writer->streams && (uintptr_t)target % PVI_SEGMENT_BYTES == 0;
     }
     lanes = pvi_chain_run(&pipeline->chain, lanes, count, buffers, target);
     if (!target) {

@@ -24,7 +24,7 @@ typedef struct pvi_pipeline {
     pvi_job_size size;
     pvi_grid grid;
     uint8_t *buffers[3]; /* the last only for codes in two pieces, and for a fill */
-    float *draws;
+    float *randoms;
 
     pvi_layout index_layout;
     pvi_chain chain;

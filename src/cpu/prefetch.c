@@ -1,7 +1,7 @@
 #include "cpu/prefetch.h"
 
 #include "base/order.h"
-#include "cpu/kernels.h"
+#include "cpu/kernels/kernels.h"
 
 void pvi_prefetcher_init(pvi_prefetcher *prefetcher, const pvi_operand *operand,
                          const pvi_layout *layout) {
@@ -29,7 +29,7 @@ void pvi_prefetcher_init(pvi_prefetcher *prefetcher, const pvi_operand *operand,
 static inline void prefetch_bytes(uintptr_t first, uintptr_t last) {
     for (uintptr_t line = first & ~(uintptr_t)(PVI_LINE_BYTES - 1); line <= last;
          line += PVI_LINE_BYTES) {
-        pvi_prefetch_near(line);
+        pvi_prefetch_to_l1(line);
     }
 }
 
@@ -46,11 +46,11 @@ static inline int64_t near_span(const pvi_prefetcher *prefetcher, int64_t *bit,
     return span_bits;
 }
 
-pvi_ahead pvi_prefetch_later(const pvi_prefetcher *prefetcher, int64_t bit, const int64_t *extent,
-                             int64_t count) {
+pvi_prefetch_cursor pvi_prefetch_later(const pvi_prefetcher *prefetcher, int64_t bit,
+                                       const int64_t *extent, int64_t count) {
     if (prefetcher->near < prefetcher->layout.rank || count == 0) {
         pvi_prefetch(prefetcher, bit, extent);
-        return (pvi_ahead){(uintptr_t)prefetcher, 0};
+        return (pvi_prefetch_cursor){(uintptr_t)prefetcher, 0};
     }
     const int64_t bytes = (near_span(prefetcher, &bit, extent) + 7) / 8;
     const int64_t step = pvi_min(pvi_quotient(bytes + count - 1, count), PVI_LINE_BYTES);
@@ -60,7 +60,7 @@ pvi_ahead pvi_prefetch_later(const pvi_prefetcher *prefetcher, int64_t bit, cons
     if (later != first) {
         prefetch_bytes(first, later);
     }
-    return (pvi_ahead){later, (uintptr_t)step};
+    return (pvi_prefetch_cursor){later, (uintptr_t)step};
 }
 
 void pvi_prefetch(const pvi_prefetcher *prefetcher, int64_t bit, const int64_t *extent) {

@@ -19,7 +19,7 @@ void pvi_prefetcher_init(pvi_prefetcher *prefetcher, const pvi_operand *operand,
 void pvi_prefetch(const pvi_prefetcher *prefetcher, int64_t bit, const int64_t *extent);
 
 /* The same, but it leaves what it can to a stage that will make `count` prefetches. */
-pvi_ahead pvi_prefetch_later(const pvi_prefetcher *prefetcher, int64_t bit, const int64_t *extent,
-                             int64_t count);
+pvi_prefetch_cursor pvi_prefetch_later(const pvi_prefetcher *prefetcher, int64_t bit,
+                                       const int64_t *extent, int64_t count);
 
 #endif

@@ -42,16 +42,16 @@ static bool choose_tiles(pvi_reader *reader, const pvi_operand *operand, const p
     const int bits = operand->format.bits;
     const int64_t unit = layout->level[0].step == bits ? layout->level[0].size : 1;
     const int64_t unit_bytes = lane_bytes(reader, unit);
-    if (!pvi_is_power_of_two(unit) || unit_bytes > PVI_WINDOW_BYTES ||
+    if (!pvi_is_power_of_two(unit) || unit_bytes > PVI_SEGMENT_BYTES ||
         (unit > 1 && !layout->level[0].whole)) {
         return false;
     }
     const int level = find_column_level(layout, unit, unit * bits);
     const bool is_raw = pvi_is_power_of_two(bits) && unit * bits >= 8 &&
                         steps_are_bytes(layout, operand, grid, unit);
-    if (level == 0 || layout->level[level].size * unit_bytes < PVI_WINDOW_BYTES ||
+    if (level == 0 || layout->level[level].size * unit_bytes < PVI_SEGMENT_BYTES ||
         (!is_raw && unit > 1 && layout->level[level].step < 0) ||
-        (is_raw && layout->level[level].size * unit * bits / 8 < PVI_WINDOW_BYTES)) {
+        (is_raw && layout->level[level].size * unit * bits / 8 < PVI_SEGMENT_BYTES)) {
         return false;
     }
     reader->tiles = is_raw ? PVI_TILES_RAW : PVI_TILES_UNPACKED;
@@ -68,7 +68,8 @@ static void try_bit_tiles(pvi_reader *reader) {
     int64_t most = 0;
     int64_t rows = layout->level[0].size;
     for (int i = 1; i < layout->rank && rows <= PVI_MAX_TILE_ROWS; i++) {
-        const int64_t columns = pvi_bit_tile_columns(layout->level[i].step, layout->level[i].size);
+        const int64_t columns =
+            pvi_bit_transpose_columns(layout->level[i].step, layout->level[i].size);
         if (rows >= MIN_BIT_TILE_ROWS && columns > most) {
             most = columns;
             reader->column_level = i;
@@ -109,7 +110,7 @@ static void choose_way(pvi_reader *reader, const pvi_operand *operand, const pvi
     if (!has_tiles) {
         choose_pattern(reader, operand->start);
     }
-    if (pvi_suits_bit_tiles(operand->format) &&
+    if (pvi_suits_bit_transpose(operand->format) &&
         (has_tiles ? reader->tiles == PVI_TILES_UNPACKED : has_short_slices(reader))) {
         try_bit_tiles(reader);
     }
@@ -143,7 +144,8 @@ static void read_line(const pvi_kernels *kernels, const pvi_source *source, pvi_
                       uint8_t *out, int64_t bit, int64_t step, int64_t count) {
     const int bits = source->format.bits;
     if (step == bits && bits <= 4 && bits != 3 && bit % 8 == 0) {
-        const int64_t done = pvi_source_has_groups(source, bit, count) ? count : count & -PVI_GROUP;
+        const int64_t done =
+            pvi_source_has_groups(source, bit, count) ? count : count & -PVI_UNROLL;
         kernels->unpack(out, source->data + (bit >> 3), done, source->format);
         out += done;
         bit += done * bits;
@@ -238,7 +240,7 @@ static void read_raw_tiles(pvi_reader *reader, const tile *matrix, pvi_slices *a
         next += matrix->columns * pitch;
     } while (pvi_slices_next(at));
     if (!pvi_is_lane_format(format)) {
-        const pvi_source dense = {scratch, format, true, {0, next - scratch + PVI_GROUP}};
+        const pvi_source dense = {scratch, format, true, {0, next - scratch + PVI_UNROLL}};
         read_line(reader->kernels, &dense, reader->pattern_depth ? &reader->pattern : NULL, out, 0,
                   format.bits, count);
     }
@@ -268,7 +270,7 @@ static void read_unpacked_tiles(pvi_reader *reader, const tile *matrix, pvi_slic
 
 static void read_bit_tiles(const pvi_reader *reader, const tile *matrix, pvi_slices *at,
                            uint8_t *out) {
-    pvi_bit_tile bits = {
+    pvi_bit_matrix bits = {
         .data = reader->source.data,
         .offsets = matrix->offsets,
         .rows = matrix->rows,
@@ -302,8 +304,8 @@ __attribute__((noinline)) static bool read_tiles(pvi_reader *reader, int64_t bit
     pvi_slices_begin(&at, &reader->layout, extent, reader->column_level + 1, bit);
     if (reader->tiles == PVI_TILES_BITS) {
         read_bit_tiles(reader, &matrix, &at, out);
-    } else if (matrix.columns * unit_bytes < PVI_WINDOW_BYTES ||
-               (is_raw && level->step < 0 && matrix.rows * unit_bytes < PVI_WINDOW_BYTES)) {
+    } else if (matrix.columns * unit_bytes < PVI_SEGMENT_BYTES ||
+               (is_raw && level->step < 0 && matrix.rows * unit_bytes < PVI_SEGMENT_BYTES)) {
         return false;
     } else if (is_raw) {
         read_raw_tiles(reader, &matrix, &at, count, out, scratch);

@@ -5,15 +5,15 @@ static bool is_wide(const pvi_chain *chain) {
     return chain->lane_log2 == 3;
 }
 
-static const pvi_real_kernels *real_kernels(const pvi_chain *chain) {
-    return &chain->kernels->real[is_wide(chain)];
+static const pvi_float_kernels *real_kernels(const pvi_chain *chain) {
+    return &chain->kernels->floats[is_wide(chain)];
 }
 
 static pvi_stage *add_on_reals(pvi_chain *chain, pvi_stage_kernel *run) {
     return pvi_chain_add_real(chain, run, chain->lane_log2, is_wide(chain));
 }
 
-static void set_spread(const pvi_spread **place, const pvi_spread *given) {
+static void set_spread(const pvi_broadcast **place, const pvi_broadcast *given) {
     *place = given ? given : *place;
 }
 
@@ -110,20 +110,20 @@ static void encode_levels(pvi_chain *chain, const pvi_plan *plan, pvi_chain_inpu
 /* ---- Arithmetic ---- */
 
 /* (x - subtract) * or / scale + add, where any may be NULL. The decoder takes on what it can. */
-static void add_arithmetic(pvi_chain *chain, const pvi_spread *subtract, const pvi_spread *scale,
-                           bool divide, const pvi_spread *add) {
+static void add_arithmetic(pvi_chain *chain, const pvi_broadcast *subtract,
+                           const pvi_broadcast *scale, bool divide, const pvi_broadcast *add) {
     if (!subtract && !scale && !add) {
         return;
     }
     divide = divide && scale;
     pvi_stage *stage = add || divide ? NULL : pvi_chain_last_if(chain, chain->kernels->decode);
     stage = stage ? stage : add_on_reals(chain, real_kernels(chain)->arithmetic);
-    set_spread(&stage->real.subtract, subtract);
-    set_spread(&stage->real.scale, scale);
-    set_spread(&stage->real.add, add);
-    stage->real.divide = divide;
-    stage->real.only_scales = !subtract && !add;
-    stage->real.scales = true;
+    set_spread(&stage->floats.subtract, subtract);
+    set_spread(&stage->floats.scale, scale);
+    set_spread(&stage->floats.add, add);
+    stage->floats.divide = divide;
+    stage->floats.only_scales = !subtract && !add;
+    stage->floats.scales = true;
 }
 
 static void add_conjugation(pvi_chain *chain, const pvi_conversion *conv) {
@@ -138,13 +138,13 @@ static void add_float_rounding(pvi_chain *chain, const pvi_plan *plan, pvi_chain
         if (!is_wide(chain) && conv->to.family == PVI_FLOAT_POWER) {
             pvi_chain_add(chain, chain->kernels->widen, 3);
         }
-        pvi_stage *stage = add_on_reals(chain, real_kernels(chain)->round_to_grid);
-        stage->real.format = conv->to;
-        stage->real.draws = &inputs->draws;
+        pvi_stage *stage = add_on_reals(chain, real_kernels(chain)->round_to_format);
+        stage->floats.format = conv->to;
+        stage->floats.randoms = &inputs->randoms;
     }
     if (plan->clipped) {
         pvi_stage *stage = add_on_reals(chain, real_kernels(chain)->check);
-        pvi_set_range(&stage->real, conv->to, false, is_wide(chain));
+        pvi_set_range(&stage->floats, conv->to, false, is_wide(chain));
         stage->clipped = &inputs->clipped;
     }
 }
@@ -153,21 +153,21 @@ static void add_float_rounding(pvi_chain *chain, const pvi_plan *plan, pvi_chain
 static void add_integer_rounding(pvi_chain *chain, const pvi_plan *plan, pvi_chain_inputs *inputs) {
     const pvi_conversion *conv = &plan->conv;
     const bool quantizes = conv->action == PVI_QUANTIZE;
-    const pvi_spread *zero_point = quantizes ? inputs->param[PVI_ZERO_POINT] : NULL;
+    const pvi_broadcast *zero_point = quantizes ? inputs->param[PVI_ZERO_POINT] : NULL;
     if (!zero_point && !plan->clipped && conv->rounding == PV_ROUND_EVEN) {
         return;
     }
     pvi_stage *stage = add_on_reals(chain, real_kernels(chain)->round);
-    set_spread(&stage->real.add, zero_point);
+    set_spread(&stage->floats.add, zero_point);
     stage->clipped = plan->clipped ? &inputs->clipped : NULL;
     if (conv->to.family == PVI_SIGN || (quantizes && conv->level_count)) {
-        stage->real.rounding = PVI_NO_ROUNDING;
-        stage->real.low = -INFINITY;
-        stage->real.high = INFINITY;
+        stage->floats.rounding = PVI_NO_ROUNDING;
+        stage->floats.low = -INFINITY;
+        stage->floats.high = INFINITY;
     } else {
-        stage->real.rounding = conv->rounding;
-        stage->real.draws = &inputs->draws;
-        pvi_set_range(&stage->real, conv->to, conv->symmetric, is_wide(chain));
+        stage->floats.rounding = conv->rounding;
+        stage->floats.randoms = &inputs->randoms;
+        pvi_set_range(&stage->floats, conv->to, conv->symmetric, is_wide(chain));
     }
 }
 
@@ -181,7 +181,7 @@ static bool exact_needs_f64(const pvi_conversion *conv) {
 __attribute__((noinline)) static void add_through_reals(pvi_chain *chain, const pvi_plan *plan,
                                                         pvi_chain_inputs *inputs) {
     const pvi_conversion *conv = &plan->conv;
-    const pvi_spread *const *param = inputs->param;
+    const pvi_broadcast *const *param = inputs->param;
     const bool divides = pvi_divides(conv) && !pvi_scale_is_inverted(plan);
     const bool is_exact = conv->action == PVI_EXACT;
     if (conv->action == PVI_PROMOTE && conv->level_count) {

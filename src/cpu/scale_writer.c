@@ -38,12 +38,12 @@ static double real_at(const void *reals, int64_t i, bool in_f64) {
 }
 
 static void write_one_by_one(pvi_scale_writer *writer, int role, const pvi_box *blocks,
-                             pvi_reach reach) {
+                             pvi_minmax reach) {
     const bool in_f64 = writer->config->in_f64;
     const int lane_log2 = pvi_lane_log2(writer->plan->operand[role].format.bits);
     for (int64_t i = 0; i < pvi_box_count(blocks, writer->plan->rank); i++) {
-        const pvi_range range = {reach.below ? 0 - real_at(reach.below, i, in_f64) : 0,
-                                 real_at(reach.above, i, in_f64)};
+        const pvi_range range = {reach.negated_min ? 0 - real_at(reach.negated_min, i, in_f64) : 0,
+                                 real_at(reach.max, i, in_f64)};
         const pvi_scale_codes codes = pvi_scale_for(writer->config, range, writer->global_scale);
         const uint64_t code = role == PVI_SCALE_ROLE ? codes.scale : codes.zero_point;
         memcpy(writer->buffers[0] + (i << lane_log2), &code, sizeof code);
@@ -51,7 +51,7 @@ static void write_one_by_one(pvi_scale_writer *writer, int role, const pvi_box *
     write_lanes(writer, role, blocks, writer->buffers[0]);
 }
 
-static void write_in_f32(pvi_scale_writer *writer, const pvi_box *blocks, pvi_reach reach,
+static void write_in_f32(pvi_scale_writer *writer, const pvi_box *blocks, pvi_minmax reach,
                          float divisor) {
     const pvi_kernels *kernels = writer->scales.kernels;
     const int64_t count = pvi_box_count(blocks, writer->plan->rank);
@@ -64,7 +64,7 @@ static void write_in_f32(pvi_scale_writer *writer, const pvi_box *blocks, pvi_re
     }
     if (writer->config->method == PV_METHOD_MINMAX) {
         lanes = pvi_chain_run(&writer->scale_decoder, lanes, count, buffers, NULL);
-        kernels->zero_points((void *)buffers[0], reach.below, (const void *)lanes, count,
+        kernels->zero_points((void *)buffers[0], reach.negated_min, (const void *)lanes, count,
                              writer->config, (float)writer->global_scale);
         lanes = pvi_chain_run(&writer->zero_encoder, buffers[0], count, buffers, NULL);
     } else {
@@ -73,7 +73,7 @@ static void write_in_f32(pvi_scale_writer *writer, const pvi_box *blocks, pvi_re
     write_lanes(writer, PVI_ZERO_POINT_ROLE, blocks, lanes);
 }
 
-void pvi_write_scales(pvi_scale_writer *writer, const pvi_box *blocks, pvi_reach reach) {
+void pvi_write_scales(pvi_scale_writer *writer, const pvi_box *blocks, pvi_minmax reach) {
     const pvi_scale_config *config = writer->config;
     const double divisor = config->headroom * writer->global_scale;
     /* A power of two can lie beyond f32 until it has been divided. */

@@ -27,6 +27,6 @@ typedef struct pvi_scale_writer {
 void pvi_scale_writer_init(pvi_scale_writer *writer, const pvi_plan *plan,
                            const pvi_scale_config *config, const pvi_grid *grid);
 
-void pvi_write_scales(pvi_scale_writer *writer, const pvi_box *blocks, pvi_reach reach);
+void pvi_write_scales(pvi_scale_writer *writer, const pvi_box *blocks, pvi_minmax reach);
 
 #endif

@@ -81,7 +81,7 @@ static void measure_part(void *context, int64_t number) {
     shared_reach *shared = context;
     const scale_work *job = shared->job;
     const pvi_plan *plan = job->work.plan;
-    const pvi_real_kernels *kernels = &pvi_kernels_current()->real[job->config->in_f64];
+    const pvi_float_kernels *kernels = &pvi_kernels_current()->floats[job->config->in_f64];
     const int64_t block_count = pvi_box_count(&job->blocks, plan->rank);
     pvi_box region;
     pvi_cell_reach reach;
@@ -91,8 +91,8 @@ static void measure_part(void *context, int64_t number) {
     pthread_mutex_lock(&shared->lock);
     shared->failed |= !measured;
     if (measured) {
-        kernels->reach((pvi_reach){shared->reach.above, NULL}, reach.above, 1, 1, block_count);
-        kernels->reach((pvi_reach){shared->reach.below, NULL}, reach.below, 1, 1, block_count);
+        kernels->minmax((pvi_minmax){shared->reach.above, NULL}, reach.above, 1, 1, block_count);
+        kernels->minmax((pvi_minmax){shared->reach.below, NULL}, reach.below, 1, 1, block_count);
     }
     pthread_mutex_unlock(&shared->lock);
 }

@@ -4,7 +4,7 @@
 #define PVI_CPU_SOURCE_H
 
 #include "codec/bits.h"
-#include "cpu/kernels.h"
+#include "cpu/kernels/kernels.h"
 #include "plan/plan.h"
 
 /* Bytes from `data`. */
@@ -40,8 +40,8 @@ static inline pvi_bounds pvi_source_bounds(const pvi_source *source, int64_t fir
 /* Whether a dense run from the start of a byte may be read in whole groups. */
 static inline bool pvi_source_has_groups(const pvi_source *source, int64_t bit, int64_t count) {
     const int64_t bits = source->format.bits;
-    const int64_t end_byte = (bit + ((count + PVI_GROUP - 1) & -PVI_GROUP) * bits) >> 3;
-    return count % PVI_GROUP == 0 ||
+    const int64_t end_byte = (bit + ((count + PVI_UNROLL - 1) & -PVI_UNROLL) * bits) >> 3;
+    return count % PVI_UNROLL == 0 ||
            end_byte <= pvi_source_bounds(source, bit, bit + count * bits).end;
 }
 

@@ -14,6 +14,7 @@ target_sources(pitchview_core PRIVATE
   cpu/fuse.c
   cpu/tile_shape.c
   cpu/isa.c
+  cpu/kernels/current.c
   cpu/layout.c
   cpu/pattern.c
   cpu/pipeline.c

@@ -12,7 +12,7 @@ enum {
 
 /* Round sizes keep boxes on byte and vector boundaries. */
 static int64_t round_size(int64_t size) {
-    return size >= PVI_GROUP ? size & -PVI_GROUP : size >= 8 ? size & -8 : size;
+    return size >= PVI_UNROLL ? size & -PVI_UNROLL : size >= 8 ? size & -8 : size;
 }
 
 static void set_size(pvi_grid *grid, int axis, int64_t limit, int64_t room) {
@@ -35,12 +35,12 @@ static void grow(pvi_grid *grid, const pvi_plan *plan, const int64_t *limit, int
 static int choose_column_axis(const pvi_plan *plan, int row_axis) {
     const pvi_operand *src = &plan->operand[PVI_SRC];
     int best = pvi_plan_fastest_axis(plan, PVI_SRC, row_axis);
-    if (best <= row_axis || !pvi_suits_bit_tiles(src->format)) {
+    if (best <= row_axis || !pvi_suits_bit_transpose(src->format)) {
         return best;
     }
     for (int axis = row_axis + 1; axis < plan->rank; axis++) {
-        if (pvi_bit_tile_columns(src->step[axis], plan->extent[axis]) >
-            2 * pvi_bit_tile_columns(src->step[best], plan->extent[best])) {
+        if (pvi_bit_transpose_columns(src->step[axis], plan->extent[axis]) >
+            2 * pvi_bit_transpose_columns(src->step[best], plan->extent[best])) {
             best = axis;
         }
     }
@@ -64,9 +64,9 @@ static bool cut_tiles(pvi_grid *grid, const pvi_plan *plan, const pvi_grid_reque
     }
     pvi_order_by_step(grid->order, src->step, grid->rank);
     const int64_t unit_bytes = unit << pvi_lane_log2(src->format.bits);
-    if (limit[column_axis] < PVI_WINDOW_BYTES / unit_bytes &&
+    if (limit[column_axis] < PVI_SEGMENT_BYTES / unit_bytes &&
         limit[row_axis] >= request->long_row_count &&
-        (!pvi_suits_bit_tiles(src->format) || unit > MIN_TILE_ROWS ||
+        (!pvi_suits_bit_transpose(src->format) || unit > MIN_TILE_ROWS ||
          pvi_abs(src->step[row_axis]) <= GATHERED_STEP_BITS)) {
         /* Few columns are gathered one by one: in this order, each finds its source in the cache.
          */
@@ -80,7 +80,7 @@ static bool cut_tiles(pvi_grid *grid, const pvi_plan *plan, const pvi_grid_reque
     const int64_t columns = pvi_min(pvi_min(wanted, most), limit[column_axis]);
     /* Unless units can be transposed whole, each of their packed codes is a row of its own. */
     const bool splits_unit =
-        pvi_suits_bit_tiles(src->format) && unit <= MIN_TILE_ROWS &&
+        pvi_suits_bit_transpose(src->format) && unit <= MIN_TILE_ROWS &&
         (!pvi_is_power_of_two(unit) || pvi_abs(src->step[column_axis]) != unit * src->format.bits);
     const int64_t rows = pvi_min(request->tile_count / unit / columns,
                                  request->max_tile_rows / (splits_unit ? unit : 1));

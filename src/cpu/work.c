@@ -30,7 +30,7 @@ void pvi_work_measure(pvi_work *work, const pvi_plan *plan) {
 
 int64_t pvi_work_part_size(const pvi_work *work) {
     return pvi_max(pvi_plan_count(work->plan) / work->threads / PARTS_PER_THREAD,
-                   pvi_is_always_large() ? PVI_GROUP : MIN_PART_COUNT);
+                   pvi_is_always_large() ? PVI_UNROLL : MIN_PART_COUNT);
 }
 
 int64_t pvi_work_divide(pvi_work *work, bool in_dst_order) {

@@ -11,9 +11,9 @@ enum {
  * next box does not complete, but for the ends of long runs. */
 static bool runs_are_windows(const pvi_plan *plan, const pvi_operand *operand,
                              const pvi_grid *grid) {
-    const int64_t window_bits = 8 * (int64_t)PVI_WINDOW_BYTES;
+    const int64_t window_bits = 8 * (int64_t)PVI_SEGMENT_BYTES;
     int64_t stray_bits =
-        operand->start + 8 * (int64_t)((uintptr_t)operand->data % PVI_WINDOW_BYTES);
+        operand->start + 8 * (int64_t)((uintptr_t)operand->data % PVI_SEGMENT_BYTES);
     int64_t run_bits = operand->format.bits; /* that boxes fill one after the other */
     bool continues = true;
     for (int axis = 0; axis < grid->rank; axis++) {
@@ -76,8 +76,8 @@ static void stream_bytes(pvi_writer *writer, uint8_t *out, const uint8_t *in, in
 }
 
 static void write_byte_rows(pvi_writer *writer, const pvi_rows *rows, int64_t row_bytes) {
-    if (writer->on_windows && (uintptr_t)rows->out % PVI_WINDOW_BYTES == 0) {
-        const int64_t bytes = row_bytes & -PVI_WINDOW_BYTES;
+    if (writer->on_windows && (uintptr_t)rows->out % PVI_SEGMENT_BYTES == 0) {
+        const int64_t bytes = row_bytes & -PVI_SEGMENT_BYTES;
         writer->kernels->stream(rows->out, rows->in, bytes);
         memcpy(rows->out + bytes, rows->in + bytes, (size_t)(row_bytes - bytes));
         return;
@@ -265,7 +265,7 @@ void pvi_write(pvi_writer *writer, int64_t bit, const int64_t *extent, int64_t c
 
 static void prefetch_if_shared(uintptr_t edge) {
     if (edge % PVI_LINE_BYTES != 0) {
-        pvi_prefetch_line(edge);
+        pvi_prefetch_to_l2(edge);
     }
 }
 

@@ -2,7 +2,7 @@
 #ifndef PVI_CPU_WRITER_H
 #define PVI_CPU_WRITER_H
 
-#include "cpu/kernels.h"
+#include "cpu/kernels/kernels.h"
 #include "cpu/layout.h"
 
 typedef struct pvi_writer {

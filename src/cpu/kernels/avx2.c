@@ -1,7 +1,8 @@
-#include "cpu/kernels.h"
+/* Compiles the kernels for AVX2. */
+#include "cpu/kernels/kernels.h"
 
 #ifdef __x86_64__
-#include "cpu/vector/avx2.h"
+#include "cpu/simd/avx2.h"
 
 #define KERNEL_TABLE pvi_kernels_avx2
 #include "cpu/kernels/table.h"

@@ -1,7 +1,8 @@
-#include "cpu/kernels.h"
+/* Compiles the kernels for AVX-512. */
+#include "cpu/kernels/kernels.h"
 
 #ifdef __x86_64__
-#include "cpu/vector/avx512.h"
+#include "cpu/simd/avx512.h"
 
 #define KERNEL_TABLE pvi_kernels_avx512
 #include "cpu/kernels/table.h"

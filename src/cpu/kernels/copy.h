@@ -1,8 +1,9 @@
-/* Moving bytes: rows, shifted streams, and stores that bypass the cache. */
+/* Kernels that only move bytes: pitched rows, bit streams that start within a byte, and
+ * non-temporal copies. */
 #ifndef PVI_CPU_KERNELS_COPY_H
 #define PVI_CPU_KERNELS_COPY_H
 
-/* Rows of `size` to twice `size` bytes, in one move or two that overlap. */
+/* Copies rows of `size` to twice `size` bytes, each in one move or in two that overlap. */
 SPECIALIZED void copy_short_rows(pvi_rows rows, int64_t row_bytes, size_t size) {
     const int64_t last = row_bytes - (int64_t)size;
     if (last == 0) {
@@ -66,7 +67,8 @@ static void merge_words(uint8_t *restrict words, const uint8_t *restrict lanes, 
     }
 }
 
-/* For `size` to BYTES bytes, a word of `size` at a time. */
+/* Copies a shifted stream that is shorter than a vector, in words of `size` bytes. The stream has
+ * at least one such word. */
 SPECIALIZED void copy_shifted_words(uint8_t *out, const uint8_t *low, const uint8_t *high,
                                     int64_t bytes, int down, size_t size) {
     const uint64_t low_mask = 0x0101010101010101U * (0xffU >> down);
@@ -82,7 +84,8 @@ SPECIALIZED void copy_shifted_words(uint8_t *out, const uint8_t *low, const uint
 
 static void copy_shifted(uint8_t *out, const uint8_t *in, int64_t bytes, int skip_bits,
                          bool big_endian) {
-    /* Each byte has its low bits from one neighbour and its high bits from the other. */
+    /* Each output byte takes its low bits from one input byte and its high bits from the
+     * neighbouring one. */
     const uint8_t *low = big_endian ? in + 1 : in;
     const uint8_t *high = big_endian ? in : in + 1;
     const int down = big_endian ? 8 - skip_bits : skip_bits;
@@ -104,7 +107,7 @@ static void copy_shifted(uint8_t *out, const uint8_t *in, int64_t bytes, int ski
 
 #ifdef VECTOR_STREAMS
 
-static void stream_windows(uint8_t *out, const uint8_t *in, int64_t bytes) {
+static void stream_segments(uint8_t *out, const uint8_t *in, int64_t bytes) {
     int64_t i = 0;
     if ((uintptr_t)out % PVI_LINE_BYTES == 0) {
         for (; i + PVI_LINE_BYTES <= bytes; i += PVI_LINE_BYTES) {
@@ -114,8 +117,8 @@ static void stream_windows(uint8_t *out, const uint8_t *in, int64_t bytes) {
         }
     }
 #pragma GCC unroll 4
-    for (; i < bytes; i += PVI_WINDOW_BYTES) {
-        stream_window(out + i, load_window(in + i));
+    for (; i < bytes; i += PVI_SEGMENT_BYTES) {
+        stream_segment(out + i, load_segment(in + i));
     }
 }
 

@@ -1,19 +1,24 @@
-/* From f16 or bf16 to e2m1, where every scale is a power of two, as in MXFP4. Such a scale only
- * moves the exponent, and the eight magnitudes part at quarters of a binade. So the codes stay in
- * lanes of 16 bits, and a table gives the result for the number of their quarter. */
+/* Encodes f16 or bf16 as e2m1 where every scale is a power of two, as in MXFP4.
+ *
+ * Such a scale only moves the exponent, and the thresholds between e2m1's eight magnitudes all lie
+ * on quarters of a binade. So the source's codes can stay in 16-bit integer lanes: a subtraction
+ * and a shift give the number of a value's quarter, counted from an origin that depends on the
+ * scale, and a byte shuffle looks up the e2m1 code of that quarter. */
 #ifndef PVI_CPU_KERNELS_E2M1_H
 #define PVI_CPU_KERNELS_E2M1_H
 
-#include "cpu/kernels/traffic.h"
+#include "cpu/kernels/streaming.h"
 
 enum {
     MAX_ORIGINS = 512,
-    /* Quarters count from 0.625, so that those up to 5 index a table. Code 1 starts at 0.25. */
+    /* Quarters are counted from 0.625, so that those up to the value 5 index a table of 16. The
+     * threshold of code 1, at 0.25, lies this many quarters below the table. */
     QUARTERS_BELOW_TABLE = 5
 };
 
-/* For each scale, the source's code at which the quarters' count starts, in both halves of a word.
- * Returns false unless all are powers of two that leave 0.25 among the source's normal values. */
+/* Finds for each scale the source code from which quarters are counted, and stores it in both
+ * halves of a word. Returns false unless every scale is a power of two that leaves 0.25 among the
+ * source's normal values. */
 SPECIALIZED bool find_origins(int32_t *origins, const any_u32 *scales, int64_t count, bool divide,
                               int mantissa_bits) {
     const int32_t bias = (1 << (14 - mantissa_bits)) - 1;
@@ -28,60 +33,65 @@ SPECIALIZED bool find_origins(int32_t *origins, const any_u32 *scales, int64_t c
     return stray_bits == 0;
 }
 
-/* With its first mantissa bit added, a tie passes its mark only where that leads to an even code.
- */
-SPECIALIZED vi16 quarter_of(vi16 size, vi16 origin, int mantissa_bits) {
-    const vu16 passed = (vu16)size + ((vu16)size >> (mantissa_bits - 1) & 1) - (vu16)origin;
+/* Returns the number of each magnitude's quarter. Adding the top mantissa bit makes a tie pass its
+ * threshold only where that leads to an even code. */
+SPECIALIZED vi16 quarter_of(vi16 magnitude, vi16 origin, int mantissa_bits) {
+    const vu16 passed =
+        (vu16)magnitude + ((vu16)magnitude >> (mantissa_bits - 1) & 1) - (vu16)origin;
     return (vi16)passed >> (mantissa_bits - 2);
 }
 
-/* Packed, and so in order only within windows. */
+/* Returns the codes of two vectors in the order that pack_i16() leaves them. */
 SPECIALIZED vu8 e2m1_codes(vi16 a, vi16 b, vi16 origin, int mantissa_bits) {
-    static const uint8_t above_one[PVI_WINDOW_BYTES] = {0, 0, 1, 1, 1, 2, 2, 3, 3, 4, 4, 5, 5, 6};
+    static const uint8_t above_one[PVI_SEGMENT_BYTES] = {0, 0, 1, 1, 1, 2, 2, 3, 3, 4, 4, 5, 5, 6};
     const vi8 quarter = pack_i16(quarter_of(a & 0x7fff, origin, mantissa_bits),
                                  quarter_of(b & 0x7fff, origin, mantissa_bits));
-    const vu8 size = shuffle(repeat_window(above_one), (vu8)min_i8(quarter, (vi8){0} + 13)) -
-                     (vu8)(quarter > -QUARTERS_BELOW_TABLE);
-    return size | ((vu8)(pack_i16(a, b) < 0) & 8);
+    const vu8 magnitude =
+        shuffle(broadcast_segment(above_one), (vu8)min_i8(quarter, (vi8){0} + 13)) -
+        (vu8)(quarter > -QUARTERS_BELOW_TABLE);
+    return magnitude | ((vu8)(pack_i16(a, b) < 0) & 8);
 }
 
-/* Returns the largest magnitudes. With `by_windows`, each granule has a scale of its own. */
+/* Encodes the lanes, and returns the largest source magnitudes so that the caller can detect Inf
+ * and NaN. With `by_segments`, each 16 lanes have a scale of their own. */
 SPECIALIZED vi16 encode_from_origins(uint8_t *out, const uint8_t *in, int64_t count,
-                                     const int32_t *origins, int shift, pvi_ahead ahead,
-                                     int mantissa_bits, bool by_windows) {
-    const int64_t pitch = 2 * (int64_t)PVI_WINDOW_BYTES;
+                                     const int32_t *origins, int shift, pvi_prefetch_cursor ahead,
+                                     int mantissa_bits, bool by_segments) {
+    const int64_t pitch = 2 * (int64_t)PVI_SEGMENT_BYTES;
     vi16 largest = {0};
-    ahead.step_bytes *= WINDOWS / ((WINDOWS + 1) / 2); /* halves fill half as many lines */
+    ahead.step_bytes *= SEGMENTS / ((SEGMENTS + 1) / 2); /* The source is 16 bits wide, not 32. */
     for (int64_t i = 0; i < count; i += BYTES, in += 2 * BYTES) {
-        window parts[WINDOWS];
-        for (int64_t k = 0; k < WINDOWS; k++) {
-            parts[k] = window_of((vu8)splat_i32(origins[(i + k * PVI_GRANULE) >> shift]), 0);
+        segment parts[SEGMENTS];
+        for (int64_t k = 0; k < SEGMENTS; k++) {
+            parts[k] =
+                extract_segment((vu8)splat_i32(origins[(i + k * PVI_MAX_F32_LANES) >> shift]), 0);
         }
-        const vu8 origin = by_windows ? join_windows(parts) : (vu8)splat_i32(origins[i >> shift]);
-        const vi16 a = (vi16)(by_windows ? load_windows(in, pitch) : load(in));
+        const vu8 origin = by_segments ? join_segments(parts) : (vu8)splat_i32(origins[i >> shift]);
+        const vi16 a = (vi16)(by_segments ? load_segments(in, pitch) : load(in));
         const vi16 b =
-            (vi16)(by_windows ? load_windows(in + PVI_WINDOW_BYTES, pitch) : load(in + BYTES));
+            (vi16)(by_segments ? load_segments(in + PVI_SEGMENT_BYTES, pitch) : load(in + BYTES));
         const vu8 codes = e2m1_codes(a, b, (vi16)origin, mantissa_bits);
-        prefetch_lines(&ahead, (WINDOWS + 1) / 2);
+        prefetch_lines(&ahead, (SEGMENTS + 1) / 2);
         largest = max_i16(largest, max_i16(a & 0x7fff, b & 0x7fff));
-        store(out + i, by_windows ? codes : order_halves(codes));
+        store(out + i, by_segments ? codes : order_halves(codes));
     }
     return largest;
 }
 
-/* Returns false, with the lanes still to be written, for other scales or if there is Inf or NaN. */
+/* Returns false if a scale is no power of two, or the source has Inf or NaN. The general encoder
+ * must then write all the lanes. */
 SPECIALIZED bool encode_e2m1_by_powers(uint8_t *out, const uint8_t *in, int64_t count,
-                                       const pvi_stage *stage, int reals) {
-    const int mantissa_bits = reals == PVI_LANE_F16 ? 10 : 7;
+                                       const pvi_stage *stage, int float_kind) {
+    const int mantissa_bits = float_kind == PVI_LANE_F16 ? 10 : 7;
     const int16_t max_code = (int16_t)(0x7fff - (1 << mantissa_bits));
-    const pvi_spread scale = *stage->real.scale;
+    const pvi_broadcast scale = *stage->floats.scale;
     const int64_t scale_count = ((count - 1) >> scale.shift) + 1;
-    int32_t origins[MAX_ORIGINS + WINDOWS];
+    int32_t origins[MAX_ORIGINS + SEGMENTS];
     if (scale_count > MAX_ORIGINS ||
-        !find_origins(origins, scale.values, scale_count, stage->real.divide, mantissa_bits)) {
+        !find_origins(origins, scale.values, scale_count, stage->floats.divide, mantissa_bits)) {
         return false;
     }
-    memset(origins + scale_count, 0, WINDOWS * sizeof *origins);
+    memset(origins + scale_count, 0, SEGMENTS * sizeof *origins);
     const vi16 largest = BYTES >> scale.shift > 1
                              ? encode_from_origins(out, in, count, origins, scale.shift,
                                                    stage->ahead, mantissa_bits, true)

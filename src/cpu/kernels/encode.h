@@ -1,13 +1,15 @@
-/* From f32 to codes, with the scaling that most often comes before. Four vectors go at a time, so
- * that they can fill one vector of bytes. */
+/* The stage that encodes f32 lanes as codes, rounding to nearest even. It also applies a scale,
+ * since that most often comes before. It takes four vectors at a time, which narrow to one vector
+ * of bytes. */
 #ifndef PVI_CPU_KERNELS_ENCODE_H
 #define PVI_CPU_KERNELS_ENCODE_H
 
 #include "cpu/kernels/e2m1.h"
+#include "cpu/kernels/floats.h"
 #include "cpu/kernels/halves.h"
 #include "cpu/kernels/minifloats.h"
-#include "cpu/kernels/reals.h"
 
+/* The range of the destination's type, as floats and as codes. */
 typedef struct encoder {
     vf32 low;
     vf32 high;
@@ -15,7 +17,7 @@ typedef struct encoder {
     int32_t high_code;
 } encoder;
 
-SPECIALIZED encoder encoder_for(const pvi_real_args *args, int kind) {
+SPECIALIZED encoder encoder_for(const pvi_float_args *args, int kind) {
     if (kind > PVI_LANE_I32) {
         return (encoder){.high_code = args->saturate ? 254 : 255};
     }
@@ -25,15 +27,16 @@ SPECIALIZED encoder encoder_for(const pvi_real_args *args, int kind) {
                      .high_code = (int32_t)args->high};
 }
 
-/* Less 128. Half way from 2^-127 to the next power is a subnormal. */
+/* Returns the nearest e8m0 codes, minus 128. The tie between 2^-127 and the next power is an f32
+ * subnormal, and so needs a comparison of its own. */
 static inline vi32 power_code(vf32 value, const encoder *how) {
     const vu32 nearest = ((vu32)value + 0x400000) >> 23 & (vu32)((vi32)value >= 0x600000);
     const vu32 code = clamp_u32(nearest, (vu32){0}, (vu32)splat_i32(how->high_code));
     return ((vi32)code | (is_nan_f32(value) & 255)) - 128;
 }
 
-/* Codes as signed numbers, for narrowing with saturation: unsigned ones are moved down by half
- * their lane's range.  */
+/* Returns the codes as signed numbers, ready for narrowing with signed saturation. Unsigned codes
+ * are therefore moved down by half their lane's range. */
 SPECIALIZED vi32 encode_vector(vf32 value, int kind, const encoder *how) {
     const vf32 number = (vf32)((vi32)value & ~is_nan_f32(value));
     switch (kind) {
@@ -51,7 +54,8 @@ SPECIALIZED vi32 encode_vector(vf32 value, int kind, const encoder *how) {
     }
 }
 
-/* The narrowing saturates, so only a range below the lane's takes a clamp. */
+/* Encodes signed integers. Narrowing saturates by itself, so a clamp is needed only where the
+ * type's range is smaller than the lane's. */
 SPECIALIZED void encode_signed(vu8 *codes, const vf32 *value, int kind, const encoder *how) {
     vi32 whole[4];
     round_four(whole, value);
@@ -75,15 +79,16 @@ SPECIALIZED void encode_signed(vu8 *codes, const vf32 *value, int kind, const en
     }
 }
 
-/* Bytes about a small whole zero point, which is added after the rounding, in lanes of 16 bits. */
-SPECIALIZED vu8 encode_about_small(const vf32 *value, pvi_spread zero_point, int64_t i, int kind,
-                                   const encoder *how) {
+/* Encodes bytes with a small whole zero point, which is added after the rounding, in 16-bit
+ * lanes. */
+SPECIALIZED vu8 encode_with_small_zero_point(const vf32 *value, pvi_broadcast zero_point, int64_t i,
+                                             int kind, const encoder *how) {
     const uint16_t middle = kind == PVI_LANE_U8 ? 0x80 : 0;
     vi32 whole[4];
     vf32 zero[4];
     vi16 sum[2];
     round_four(whole, value);
-    spread_four_f32(zero, zero_point, i);
+    param_four_f32(zero, zero_point, i);
     for (int64_t j = 0; j < 2; j++) {
         const vi16 move = pack_i32(round_to_i32(zero[2 * j]), round_to_i32(zero[2 * j + 1]));
         sum[j] =
@@ -105,7 +110,7 @@ SPECIALIZED vu8 encode_u16(vf32 a, vf32 b, const encoder *how) {
 SPECIALIZED void encode_four(uint8_t *out, int64_t i, const vf32 *value, int kind,
                              const encoder *how, bool streams) {
     if (kind == PVI_LANE_F16 || kind == PVI_LANE_BF16) {
-        put_four_reals(out, i, value, kind, streams);
+        store_four_floats(out, i, value, kind, streams);
         return;
     }
     const int64_t size =
@@ -126,29 +131,30 @@ SPECIALIZED void encode_four(uint8_t *out, int64_t i, const vf32 *value, int kin
             encode_vector(value[2], kind, how), encode_vector(value[3], kind, how));
         codes[0] = kind == PVI_LANE_SIGN ? moved + 1 : moved ^ 0x80;
     }
-    put_vectors(out + size * i, codes, size, streams);
+    store_results(out + size * i, codes, size, streams);
 }
 
-/* The first two are for a scale that granules share, and no zero point. */
+/* The variants of the encoder's loop. The first two need one scale for each vector, and no zero
+ * point. */
 typedef enum scaling {
     SCALING_PRODUCT,
     SCALING_QUOTIENT,
     SCALING_ANY,
-    SCALING_SMALL_ZERO_POINT /* with any scale */
+    SCALING_SMALL_ZERO_POINT /* The scale may be of any kind. */
 } scaling;
 
-SPECIALIZED void scale_four(vf32 *value, const uint8_t *in, int64_t i, pvi_spread scale,
-                            bool divide, int reals, scaling way) {
+SPECIALIZED void scale_four(vf32 *value, const uint8_t *in, int64_t i, pvi_broadcast scale,
+                            bool divide, int float_kind, scaling variant) {
     vf32 factor[4];
-    if (way >= SCALING_ANY) {
-        spread_four_f32(factor, scale, i);
+    if (variant >= SCALING_ANY) {
+        param_four_f32(factor, scale, i);
     } else {
-        shared_four_f32(factor, scale, i);
+        broadcast_four_f32(factor, scale, i);
     }
     for (int64_t j = 0; j < 4; j++) {
-        value[j] = load_reals(in, i + j * LANES, reals);
-        if (reals == PVI_LANE_F32) {
-            keep_order();
+        value[j] = load_floats(in, i + j * LANES, float_kind);
+        if (float_kind == PVI_LANE_F32) {
+            compiler_barrier();
         }
     }
     if (divide) {
@@ -163,124 +169,130 @@ SPECIALIZED void scale_four(vf32 *value, const uint8_t *in, int64_t i, pvi_sprea
 }
 
 SPECIALIZED void encode_scaled(uint8_t *out, const uint8_t *in, int64_t count,
-                               const pvi_stage *stage, int kind, int reals, scaling way) {
-    const encoder how = encoder_for(&stage->real, kind);
-    const pvi_spread scale = *stage->real.scale;
-    const pvi_spread zero_point = *stage->real.add;
-    const bool divide = way >= SCALING_ANY ? stage->real.divide : way == SCALING_QUOTIENT;
+                               const pvi_stage *stage, int kind, int float_kind, scaling variant) {
+    const encoder how = encoder_for(&stage->floats, kind);
+    const pvi_broadcast scale = *stage->floats.scale;
+    const pvi_broadcast zero_point = *stage->floats.add;
+    const bool divide = variant >= SCALING_ANY ? stage->floats.divide : variant == SCALING_QUOTIENT;
     const bool has_zero_point =
-        way == SCALING_ANY && pvi_takes_zero_point(kind) && stage->real.has_zero_point;
+        variant == SCALING_ANY && pvi_takes_zero_point(kind) && stage->floats.has_zero_point;
     const bool streams = stage->streams;
-    pvi_ahead ahead = stage->ahead;
+    pvi_prefetch_cursor ahead = stage->ahead;
     for (int64_t i = 0; i < count; i += 4 * LANES) {
         vf32 value[4];
-        prefetch_lines(&ahead, WINDOWS);
-        scale_four(value, in, i, scale, divide, reals, way);
-        if (way == SCALING_SMALL_ZERO_POINT) {
-            put(out + i, encode_about_small(value, zero_point, i, kind, &how), streams);
+        prefetch_lines(&ahead, SEGMENTS);
+        scale_four(value, in, i, scale, divide, float_kind, variant);
+        if (variant == SCALING_SMALL_ZERO_POINT) {
+            store_result(out + i, encode_with_small_zero_point(value, zero_point, i, kind, &how),
+                         streams);
             continue;
         }
         if (has_zero_point) {
             vf32 zero[4];
-            spread_four_f32(zero, zero_point, i);
+            param_four_f32(zero, zero_point, i);
             for (int64_t j = 0; j < 4; j++) {
-                value[j] = round_about_f32(value[j], zero[j], PV_ROUND_EVEN, NULL, 0);
+                value[j] = round_with_zero_point_f32(value[j], zero[j], PV_ROUND_EVEN, NULL, 0);
             }
         }
         encode_four(out, i, value, kind, &how, streams);
     }
 }
 
-/* Rounding to a minifloat is one long chain, whose waiting links would fill the processor's
- * scheduler. So three steps are under way at once. This stops short of the last two steps, and of
- * any NaN, and returns how many lanes are done. */
-SPECIALIZED int64_t overlap_minifloats(uint8_t *out, const uint8_t *in, int64_t count,
-                                       const pvi_stage *stage, pvi_ahead *ahead, int reals,
-                                       scaling way) {
-    const minifloat_encoder how = minifloat_encoder_for(stage->real.format, stage->real.saturate);
-    const pvi_spread scale = *stage->real.scale;
-    const bool divide = way == SCALING_QUOTIENT;
+/* The software-pipelined loop for minifloats. Rounding to one is a long dependency chain that would
+ * fill the processor's scheduler, so three iterations are in flight at once. The loop stops before
+ * the last two iterations and before any NaN, and returns how many lanes are done. */
+SPECIALIZED int64_t encode_minifloats_pipelined(uint8_t *out, const uint8_t *in, int64_t count,
+                                                const pvi_stage *stage, pvi_prefetch_cursor *ahead,
+                                                int float_kind, scaling variant) {
+    const minifloat_encoder how =
+        minifloat_encoder_for(stage->floats.format, stage->floats.saturate);
+    const pvi_broadcast scale = *stage->floats.scale;
+    const bool divide = variant == SCALING_QUOTIENT;
     const bool streams = stage->streams;
     vf32 value[4];
-    scale_four(value, in, 0, scale, divide, reals, way);
+    scale_four(value, in, 0, scale, divide, float_kind, variant);
     if (count <= 8 * LANES || has_nan(value[0], value[1], value[2], value[3])) {
         return 0;
     }
-    minifloat_draft draft = draft_minifloats(value, &how);
-    scale_four(value, in, 4 * LANES, scale, divide, reals, way);
+    minifloat_partial partial = begin_minifloats(value, &how);
+    scale_four(value, in, 4 * LANES, scale, divide, float_kind, variant);
     int64_t i = 0;
     for (; i + 8 * LANES < count && !has_nan(value[0], value[1], value[2], value[3]);
          i += 4 * LANES) {
-        prefetch_lines(ahead, WINDOWS);
-        put(out + i, finish_minifloats(draft, &how), streams);
-        draft = draft_minifloats(value, &how);
-        scale_four(value, in, i + 8 * LANES, scale, divide, reals, way);
+        prefetch_lines(ahead, SEGMENTS);
+        store_result(out + i, finish_minifloats(partial, &how), streams);
+        partial = begin_minifloats(value, &how);
+        scale_four(value, in, i + 8 * LANES, scale, divide, float_kind, variant);
     }
     return i;
 }
 
 SPECIALIZED void encode_minifloat_lanes(uint8_t *out, const uint8_t *in, int64_t count,
-                                        const pvi_stage *stage, int reals) {
-    const minifloat_encoder how = minifloat_encoder_for(stage->real.format, stage->real.saturate);
-    const pvi_spread scale = *stage->real.scale;
-    const bool divide = stage->real.divide;
-    pvi_ahead ahead = stage->ahead;
+                                        const pvi_stage *stage, int float_kind) {
+    const minifloat_encoder how =
+        minifloat_encoder_for(stage->floats.format, stage->floats.saturate);
+    const pvi_broadcast scale = *stage->floats.scale;
+    const bool divide = stage->floats.divide;
+    pvi_prefetch_cursor ahead = stage->ahead;
     int64_t i = 0;
-    if (reals != PVI_LANE_F32 && scale.shift != 0 && stage->real.format.kind == PV_KIND_E2M1 &&
-        encode_e2m1_by_powers(out, in, count, stage, reals)) {
+    if (float_kind != PVI_LANE_F32 && scale.shift != 0 &&
+        stage->floats.format.kind == PV_KIND_E2M1 &&
+        encode_e2m1_by_powers(out, in, count, stage, float_kind)) {
         return;
     }
     const bool may_overlap = SPECIAL_LOOPS && scale.shift != 0;
     if (may_overlap && divide) {
-        i = overlap_minifloats(out, in, count, stage, &ahead, reals, SCALING_QUOTIENT);
+        i = encode_minifloats_pipelined(out, in, count, stage, &ahead, float_kind,
+                                        SCALING_QUOTIENT);
     } else if (may_overlap) {
-        i = overlap_minifloats(out, in, count, stage, &ahead, reals, SCALING_PRODUCT);
+        i = encode_minifloats_pipelined(out, in, count, stage, &ahead, float_kind, SCALING_PRODUCT);
     }
     for (; i < count; i += 4 * LANES) {
         vf32 value[4];
-        prefetch_lines(&ahead, WINDOWS);
-        scale_four(value, in, i, scale, divide, reals, SCALING_ANY);
-        put(out + i, encode_minifloats(value, &how), stage->streams);
+        prefetch_lines(&ahead, SEGMENTS);
+        scale_four(value, in, i, scale, divide, float_kind, SCALING_ANY);
+        store_result(out + i, encode_minifloats(value, &how), stage->streams);
     }
 }
 
+/* The loop for a stage that is_plain_product(). */
 SPECIALIZED void encode_products(uint8_t *out, const uint8_t *in, int64_t count,
                                  const pvi_stage *stage, int kind) {
-    const encoder how = encoder_for(&stage->real, kind);
-    const vf32 factor = shared_at_f32(*stage->real.scale, 0);
+    const encoder how = encoder_for(&stage->floats, kind);
+    const vf32 factor = broadcast_at_f32(*stage->floats.scale, 0);
     for (int64_t i = 0; i < count; i += 4 * LANES) {
         vf32 value[4];
         for (int64_t j = 0; j < 4; j++) {
-            value[j] = load_reals(in, i + j * LANES, PVI_LANE_F32) * factor;
+            value[j] = load_floats(in, i + j * LANES, PVI_LANE_F32) * factor;
         }
         encode_four(out, i, value, kind, &how, false);
     }
 }
 
 SPECIALIZED void encode_from(uint8_t *out, const uint8_t *in, int64_t count, const pvi_stage *stage,
-                             int kind, int reals) {
+                             int kind, int float_kind) {
     const bool is_special = SPECIAL_LOOPS && kind != PVI_LANE_POWER;
     if (kind == PVI_LANE_MINIFLOAT) {
-        encode_minifloat_lanes(out, in, count, stage, reals);
-    } else if (is_special && kind <= PVI_LANE_I16 && reals == PVI_LANE_F32 &&
+        encode_minifloat_lanes(out, in, count, stage, float_kind);
+    } else if (is_special && kind <= PVI_LANE_I16 && float_kind == PVI_LANE_F32 &&
                is_plain_product(stage)) {
         encode_products(out, in, count, stage, kind);
-    } else if (is_special && pvi_takes_zero_point(kind) && stage->real.zero_point_is_small) {
-        encode_scaled(out, in, count, stage, kind, reals, SCALING_SMALL_ZERO_POINT);
-    } else if (!is_special || stage->real.has_zero_point || stage->real.scale->shift == 0) {
-        encode_scaled(out, in, count, stage, kind, reals, SCALING_ANY);
-    } else if (stage->real.divide) {
-        encode_scaled(out, in, count, stage, kind, reals, SCALING_QUOTIENT);
+    } else if (is_special && pvi_takes_zero_point(kind) && stage->floats.zero_point_is_small) {
+        encode_scaled(out, in, count, stage, kind, float_kind, SCALING_SMALL_ZERO_POINT);
+    } else if (!is_special || stage->floats.has_zero_point || stage->floats.scale->shift == 0) {
+        encode_scaled(out, in, count, stage, kind, float_kind, SCALING_ANY);
+    } else if (stage->floats.divide) {
+        encode_scaled(out, in, count, stage, kind, float_kind, SCALING_QUOTIENT);
     } else {
-        encode_scaled(out, in, count, stage, kind, reals, SCALING_PRODUCT);
+        encode_scaled(out, in, count, stage, kind, float_kind, SCALING_PRODUCT);
     }
 }
 
 SPECIALIZED void encode_as(uint8_t *out, const uint8_t *in, int64_t count, const pvi_stage *stage,
                            int kind) {
-    if (!pvi_takes_halves(kind) || stage->real.reals == PVI_LANE_F32) {
+    if (!pvi_takes_halves(kind) || stage->floats.float_kind == PVI_LANE_F32) {
         encode_from(out, in, count, stage, kind, PVI_LANE_F32);
-    } else if (stage->real.reals == PVI_LANE_F16) {
+    } else if (stage->floats.float_kind == PVI_LANE_F16) {
         encode_from(out, in, count, stage, kind, PVI_LANE_F16);
     } else {
         encode_from(out, in, count, stage, kind, PVI_LANE_BF16);
@@ -288,7 +300,7 @@ SPECIALIZED void encode_as(uint8_t *out, const uint8_t *in, int64_t count, const
 }
 
 static void encode(void *out, const void *in, int64_t count, const pvi_stage *stage) {
-    switch (stage->real.kind) {
+    switch (stage->floats.kind) {
     case PVI_LANE_U8:
         encode_as(out, in, count, stage, PVI_LANE_U8);
         break;

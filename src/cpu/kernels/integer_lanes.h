@@ -1,5 +1,5 @@
-/* The stages for unsigned lanes of one size. integers.h includes this once for each, with
- * LANE_BITS set. */
+/* The stages on unsigned integer lanes of one size: resizing and clamping. integers.h includes this
+ * template once for each size, with LANE_BITS set. */
 
 #define LANE JOIN(any_u, LANE_BITS)
 #define VECTOR JOIN(vu, LANE_BITS)
@@ -7,8 +7,8 @@
 /* Compilers turn these loops into their widening and narrowing instructions. */
 SPECIALIZED void JOIN(resize_from_, LANE_BITS)(void *restrict out, const LANE *restrict in,
                                                int64_t count, int to_bits) {
-    const int64_t whole_groups = (count + PVI_GROUP - 1) & -PVI_GROUP;
-    for (int64_t i = 0; i < whole_groups; i++) {
+    const int64_t padded = pvi_padded_count(count);
+    for (int64_t i = 0; i < padded; i++) {
         if (to_bits == 8) {
             ((any_u8 *)out)[i] = (uint8_t)in[i];
         } else if (to_bits == 16) {
@@ -55,7 +55,7 @@ static void JOIN(clamp_, LANE_BITS)(void *out, const void *in, int64_t count,
     const VECTOR low = (VECTOR){0} + (LANE)stage->clamp.low;
     const VECTOR high = (VECTOR){0} + (LANE)stage->clamp.high;
     const bool streams = stage->streams;
-    pvi_ahead ahead = stage->ahead;
+    pvi_prefetch_cursor ahead = stage->ahead;
     for (int64_t i = 0; i < count * (LANE_BITS / 8); i += PVI_LINE_BYTES) {
         vu8 result[LINE_VECTORS];
         prefetch_lines(&ahead, 1);
@@ -63,7 +63,7 @@ static void JOIN(clamp_, LANE_BITS)(void *out, const void *in, int64_t count,
             const VECTOR value = (VECTOR)load((const uint8_t *)in + i + j * BYTES) ^ flip;
             result[j] = (vu8)(JOIN(clamp_u, LANE_BITS)(value, low, high) + add);
         }
-        put_vectors((uint8_t *)out + i, result, LINE_VECTORS, streams);
+        store_results((uint8_t *)out + i, result, LINE_VECTORS, streams);
     }
 }
 

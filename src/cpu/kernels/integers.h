@@ -1,10 +1,10 @@
-/* The stages between integer lanes. */
+/* The stages from integer lanes to integer lanes. */
 #ifndef PVI_CPU_KERNELS_INTEGERS_H
 #define PVI_CPU_KERNELS_INTEGERS_H
 
-#include "cpu/kernels/traffic.h"
+#include "cpu/kernels/streaming.h"
 
-/* The low `lane_bits` bits in every lane of a word. */
+/* Repeats the low `lane_bits` bits of a value across a 64-bit word. */
 static inline uint64_t in_every_lane(uint64_t value, int lane_bits) {
     for (value &= pvi_mask(lane_bits); lane_bits < 64; lane_bits *= 2) {
         value |= value << lane_bits;
@@ -12,13 +12,13 @@ static inline uint64_t in_every_lane(uint64_t value, int lane_bits) {
     return value;
 }
 
-/* pair[0] in the even lanes and pair[1] in the odd ones. */
+/* Returns a vector with pair[0] in the even lanes and pair[1] in the odd ones. */
 static inline vu64 alternating(const uint64_t *pair, int lane_bits) {
     if (lane_bits < 64) {
         const uint64_t both = (pair[0] & pvi_mask(lane_bits)) | pair[1] << lane_bits;
         return (vu64){0} + in_every_lane(both, 2 * lane_bits);
     }
-    return (vu64)repeat_window((const uint8_t *)pair);
+    return (vu64)broadcast_segment((const uint8_t *)pair);
 }
 
 static inline vu64 clamp_u64(vu64 value, vu64 low, vu64 high) {
@@ -35,7 +35,8 @@ static inline vu64 clamp_u64(vu64 value, vu64 low, vu64 high) {
 #define LANE_BITS 64
 #include "cpu/kernels/integer_lanes.h"
 
-/* Shifts whole words, and clears what crossed from one lane to the next. */
+/* Shifts lanes of any size as 64-bit words, and clears the bits that crossed from one lane to the
+ * next. */
 static void shift_lanes(void *out, const void *in, int64_t count, const pvi_stage *stage) {
     const pvi_shift_args shift = stage->shift;
     const int lane_bits = 8 << stage->lane_log2;

@@ -1,33 +1,35 @@
-/* Stages that use a table: codes to entries, and values to the places of levels. */
+/* The stages that use a table: from a code to its entry, and from a value to the rank of its
+ * nearest level. */
 #ifndef PVI_CPU_KERNELS_LOOKUP_H
 #define PVI_CPU_KERNELS_LOOKUP_H
 
 #include "cpu/kernels/narrow.h"
-#include "cpu/kernels/traffic.h"
+#include "cpu/kernels/streaming.h"
 #include "cpu/kernels/transpose.h"
 
 static void look_up_8(void *out, const void *in, int64_t count, const pvi_stage *stage) {
-    const vu8 table = repeat_window(stage->table.entries);
+    const vu8 table = broadcast_segment(stage->table.entries);
     const bool streams = stage->streams;
-    pvi_ahead ahead = stage->ahead;
+    pvi_prefetch_cursor ahead = stage->ahead;
     for (int64_t i = 0; i < count; i += PVI_LINE_BYTES) {
         vu8 entries[LINE_VECTORS];
         prefetch_lines(&ahead, 1);
         for (int64_t j = 0; j < LINE_VECTORS; j++) {
             entries[j] = shuffle(table, load((const uint8_t *)in + i + j * BYTES));
         }
-        put_vectors((uint8_t *)out + i, entries, LINE_VECTORS, streams);
+        store_results((uint8_t *)out + i, entries, LINE_VECTORS, streams);
     }
 }
 
-/* Each byte of the entries is looked up by itself, and then they are interleaved. */
+/* Looks up entries of several bytes. One shuffle finds each byte of the entries, and the results
+ * are then interleaved. */
 SPECIALIZED void look_up_planes(uint8_t *out, const uint8_t *in, int64_t count,
                                 const pvi_stage *stage, int64_t lane_bytes) {
     const bool streams = stage->streams;
-    pvi_ahead ahead = stage->ahead;
+    pvi_prefetch_cursor ahead = stage->ahead;
     vu8 table[8];
     for (int64_t k = 0; k < lane_bytes; k++) {
-        table[k] = repeat_window((const uint8_t *)stage->table.entries + k * PVI_TABLE_ENTRIES);
+        table[k] = broadcast_segment((const uint8_t *)stage->table.entries + k * PVI_TABLE_ENTRIES);
     }
     for (int64_t first = 0; first < count; first += PVI_LINE_BYTES) {
         prefetch_lines(&ahead, 1);
@@ -37,7 +39,7 @@ SPECIALIZED void look_up_planes(uint8_t *out, const uint8_t *in, int64_t count,
                 bytes[k] = shuffle(table[k], load(in + i));
             }
             interleave(bytes, lane_bytes, 1);
-            put_by_window(out + i * lane_bytes, bytes, lane_bytes, streams);
+            store_in_segment_order(out + i * lane_bytes, bytes, lane_bytes, streams);
         }
     }
 }
@@ -54,14 +56,15 @@ static void look_up_64(void *out, const void *in, int64_t count, const pvi_stage
     look_up_planes(out, in, count, stage, 8);
 }
 
-/* A shuffle gives 0 for a negative index. So with each row of the table stored as its difference
- * from the one before, the rows up to the index's own add up to its entry. */
+/* Looks up a table of 256 bytes as 16 rows of 16. A shuffle gives 0 for a negative index, so if
+ * each row is stored as its XOR with the row before, the rows up to the index's own combine to its
+ * entry. */
 static void look_up_byte_by_rows(uint8_t *out, const uint8_t *in, int64_t count,
                                  const uint8_t *table) {
     vu8 rows[16];
     for (int64_t row = 0; row < 16; row++) {
-        rows[row] = repeat_window(table + 16 * row);
-        rows[row] ^= row % 8 == 0 ? (vu8){0} : repeat_window(table + 16 * (row - 1));
+        rows[row] = broadcast_segment(table + 16 * row);
+        rows[row] ^= row % 8 == 0 ? (vu8){0} : broadcast_segment(table + 16 * (row - 1));
     }
     for (int64_t i = 0; i < count; i += BYTES) {
         const vu8 code = load(in + i);
@@ -79,7 +82,7 @@ static void look_up_byte_by_rows(uint8_t *out, const uint8_t *in, int64_t count,
 
 static void look_up_byte(void *out, const void *in, int64_t count, const pvi_stage *stage) {
     const uint8_t *table = stage->table.entries;
-    if (WINDOWS > 1) { /* x86, whose shuffles look at the low four bits of any other index */
+    if (SEGMENTS > 1) { /* This is x86, whose shuffles ignore bits 4 to 6 of an index. */
         look_up_byte_by_rows(out, in, count, table);
         return;
     }
@@ -115,9 +118,9 @@ static void rank_by_counting(uint8_t *out, const any_f32 *in, int64_t count,
     }
 }
 
-/* Searches for several values at once, so that their loads overlap. */
-static void rank_by_halving(uint8_t *out, const any_f32 *in, int64_t count, const float *thresholds,
-                            int threshold_count) {
+/* A binary search, for several values at once so that their loads overlap. */
+static void rank_by_search(uint8_t *out, const any_f32 *in, int64_t count, const float *thresholds,
+                           int threshold_count) {
     enum {
         TOGETHER = 8
     };
@@ -142,7 +145,7 @@ static void rank_f32(void *out, const void *in, int64_t count, const pvi_stage *
     if (stage->table.count <= 8 * LANES) {
         rank_by_counting(out, in, count, stage->table.entries, stage->table.count);
     } else {
-        rank_by_halving(out, in, count, stage->table.entries, stage->table.count);
+        rank_by_search(out, in, count, stage->table.entries, stage->table.count);
     }
 }
 

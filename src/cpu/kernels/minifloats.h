@@ -1,4 +1,4 @@
-/* Between f32 and the floats of at most 8 bits that have a sign. */
+/* Converts vectors between f32 and minifloats: the signed floats of at most 8 bits. */
 #ifndef PVI_CPU_KERNELS_MINIFLOATS_H
 #define PVI_CPU_KERNELS_MINIFLOATS_H
 
@@ -9,12 +9,12 @@
 typedef struct minifloat_decoder {
     int32_t sign_bit;
     int32_t max_code;
-    int32_t lone_nan; /* the code of -0 where that is NaN, else no code */
+    int32_t lone_nan; /* The code of -0 where that is NaN, and otherwise -1. */
     int32_t rebias;
     int to_sign;
     int to_mantissa;
     float smallest_normal;
-    float from_f16; /* the rest are for the way through f16 */
+    float from_f16; /* This and the rest serve the fast path through f16. */
     int to_f16_sign;
     int spare_exponent_bits;
     uint16_t f16_mask;
@@ -41,18 +41,21 @@ static inline minifloat_decoder minifloat_decoder_for(pvi_format format) {
     };
 }
 
-/* A subnormal that is read as if it were normal is too large, and the second form puts it right.
- * No f32 subnormal arises, which some processors are slow with. */
+/* Decodes any code. A subnormal that is read as if it were normal comes out too large, and the
+ * second operand of the minimum corrects it. No f32 subnormal arises, which some processors are
+ * slow with. */
 static inline vf32 decode_minifloat(vi32 code, const minifloat_decoder *how) {
-    const vi32 size = code & (how->sign_bit - 1);
-    const vf32 normal = (vf32)((size << how->to_mantissa) + how->rebias);
+    const vi32 magnitude = code & (how->sign_bit - 1);
+    const vf32 normal = (vf32)((magnitude << how->to_mantissa) + how->rebias);
     const vi32 value = (vi32)min_f32(normal, normal + normal - how->smallest_normal);
-    const vi32 sign = (vi32)((vu32)(code ^ size) << how->to_sign);
-    return (vf32)(value | sign | ((size > how->max_code) & 0x7f800000) | (code == how->lone_nan));
+    const vi32 sign = (vi32)((vu32)(code ^ magnitude) << how->to_sign);
+    return (vf32)(value | sign | ((magnitude > how->max_code) & 0x7f800000) |
+                  (code == how->lone_nan));
 }
 
-/* A vector of codes. With its fields moved to those of an f16, a code that is finite there differs
- * from its value by a power of two, even a subnormal one. */
+/* Decodes one vector of codes into four of f32. With its fields moved to those of an f16, a code
+ * that is finite as an f16 differs from its value by a power of two, even a subnormal one. So the
+ * f16 conversion instruction does most of the work. */
 SPECIALIZED void decode_minifloats(vf32 *value, const uint8_t *in, const minifloat_decoder *how) {
     const vu8 codes = load(in);
     const vi8 unusual = ((vi8)(codes & (uint8_t)(how->sign_bit - 1)) > how->max_f16_code) |
@@ -77,7 +80,7 @@ SPECIALIZED void decode_minifloats(vf32 *value, const uint8_t *in, const miniflo
 
 typedef struct minifloat_encoder {
     vf32 smallest_normal;
-    vf32 to_rounder;
+    vf32 to_magic;
     int spare_bits;
     uint8_t top_code;
     uint8_t sign_bit;
@@ -90,9 +93,9 @@ static inline minifloat_encoder minifloat_encoder_for(pvi_format format, bool sa
     const int32_t excess = ((128 - format.bias + dropped_bits) << format.mantissa_bits) + 128;
     return (minifloat_encoder){
         .smallest_normal = (vf32)splat_i32((128 - format.bias) << 23),
-        .to_rounder = (vf32)splat_i32(((127 + dropped_bits) << 23) + 0x10000 - excess),
+        .to_magic = (vf32)splat_i32(((127 + dropped_bits) << 23) + 0x10000 - excess),
         .spare_bits = 7 - format.mantissa_bits,
-        /* The code after the largest is Inf, or else NaN. */
+        /* The code after the largest value's is Inf, or NaN if the type has no Inf. */
         .top_code = (uint8_t)(pvi_float_max_code(format) + !saturate),
         .sign_bit = (uint8_t)((uint64_t)1 << pvi_top_bit(format)),
         .nan_code = (uint8_t)pvi_float_nan_code(format),
@@ -100,45 +103,46 @@ static inline minifloat_encoder minifloat_encoder_for(pvi_format format, bool sa
     };
 }
 
-/* The code of the magnitude, less 128, shifted left by the spare bits. Adding a rounder, whose last
- * place is the minifloat's, leaves the rounded mantissa in the sum's low half and the exponent in
- * its high half. The rounder's own low half takes off the excess of the two. A value beyond the
- * format's range gives a code beyond it too, even where the sum is Inf. */
-static inline vi32 minifloat_size(vf32 value, const minifloat_encoder *how) {
-    const vf32 size = (vf32)((vi32)value & INT32_MAX);
+/* Returns the code of each magnitude, minus 128 and shifted left by the spare bits. It adds a magic
+ * number whose last place is the minifloat's, which leaves the rounded mantissa in the low half of
+ * the sum and the exponent in its high half. The magic number's own low half cancels their biases.
+ * A value beyond the format's range gives a code beyond it too, even where the sum is Inf. */
+static inline vi32 minifloat_magnitude(vf32 value, const minifloat_encoder *how) {
+    const vf32 magnitude = (vf32)((vi32)value & INT32_MAX);
     const vf32 power = (vf32)max_i32((vi32)value & 0x7f800000, (vi32)how->smallest_normal);
-    return multiply_add_pairs((vi16)exact_product_plus(power, how->to_rounder, size),
+    return multiply_add_pairs((vi16)exact_product_plus(power, how->to_magic, magnitude),
                               (vi16)splat_i32(0x10000 + (1 << how->spare_bits)));
 }
 
-/* Four vectors half way to their codes, packed but not in order. */
-typedef struct minifloat_draft {
-    vi16 sizes[2];
+/* Four vectors half way to their codes, in the order that packing leaves them. */
+typedef struct minifloat_partial {
+    vi16 magnitudes[2];
     vi8 signs;
-} minifloat_draft;
+} minifloat_partial;
 
-SPECIALIZED minifloat_draft draft_minifloats(const vf32 *value, const minifloat_encoder *how) {
-    return (minifloat_draft){
-        {pack_i32(minifloat_size(value[0], how), minifloat_size(value[1], how)),
-         pack_i32(minifloat_size(value[2], how), minifloat_size(value[3], how))},
+SPECIALIZED minifloat_partial begin_minifloats(const vf32 *value, const minifloat_encoder *how) {
+    return (minifloat_partial){
+        {pack_i32(minifloat_magnitude(value[0], how), minifloat_magnitude(value[1], how)),
+         pack_i32(minifloat_magnitude(value[2], how), minifloat_magnitude(value[3], how))},
         pack_i16(pack_i32((vi32)value[0], (vi32)value[1]),
                  pack_i32((vi32)value[2], (vi32)value[3]))};
 }
 
-/* The range and the signs are dealt with in bytes, where a vector holds four times as many. */
-SPECIALIZED vu8 finish_minifloats(minifloat_draft draft, const minifloat_encoder *how) {
-    const vi8 moved =
-        pack_i16(draft.sizes[0] >> how->spare_bits, draft.sizes[1] >> how->spare_bits);
-    const vu8 size = min_u8((vu8)moved ^ 0x80, (vu8){0} + how->top_code);
-    vu8 sign = (vu8)(draft.signs < 0) & how->sign_bit;
+/* Finishes the codes. It clamps them and adds their signs as bytes, of which a vector holds four
+ * times as many. */
+SPECIALIZED vu8 finish_minifloats(minifloat_partial partial, const minifloat_encoder *how) {
+    const vi8 moved = pack_i16(partial.magnitudes[0] >> how->spare_bits,
+                               partial.magnitudes[1] >> how->spare_bits);
+    const vu8 magnitude = min_u8((vu8)moved ^ 0x80, (vu8){0} + how->top_code);
+    vu8 sign = (vu8)(partial.signs < 0) & how->sign_bit;
     if (__builtin_expect(!how->has_minus_zero, 0)) {
-        sign &= (vu8)(size != 0);
+        sign &= (vu8)(magnitude != 0);
     }
-    return order_quarters(size | sign);
+    return order_quarters(magnitude | sign);
 }
 
 SPECIALIZED vu8 encode_minifloats(const vf32 *value, const minifloat_encoder *how) {
-    const vu8 codes = finish_minifloats(draft_minifloats(value, how), how);
+    const vu8 codes = finish_minifloats(begin_minifloats(value, how), how);
     if (__builtin_expect(!has_nan(value[0], value[1], value[2], value[3]), 1)) {
         return codes;
     }

@@ -1,4 +1,5 @@
-/* Narrowing with signed saturation, with the lanes kept in order. */
+/* Narrows lanes with signed saturation. Unlike the pack operations of simd/, these keep the lanes
+ * in order. */
 #ifndef PVI_CPU_KERNELS_NARROW_H
 #define PVI_CPU_KERNELS_NARROW_H
 

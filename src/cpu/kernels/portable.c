@@ -1,4 +1,5 @@
-#include "cpu/vector/portable.h"
+/* Compiles the kernels in plain C, for any processor. */
+#include "cpu/simd/portable.h"
 
 #define KERNEL_TABLE pvi_kernels_portable
 #include "cpu/kernels/table.h"

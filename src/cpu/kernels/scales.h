@@ -1,7 +1,9 @@
-/* pvi_scale_for() in f32, for many blocks. */
+/* The kernels that turn the minima and maxima of many blocks into scales and zero points. They are
+ * pvi_scale_for() in f32 vectors, short of its encoding. */
 #ifndef PVI_CPU_KERNELS_SCALES_H
 #define PVI_CPU_KERNELS_SCALES_H
 
+/* Returns the largest power of two that is not above each value, as pvi_floor_power() does. */
 static inline vf32 floor_power(vf32 value) {
     const vi32 subnormal = value < 0x1p-126F;
     const vf32 lifted =
@@ -10,7 +12,7 @@ static inline vf32 floor_power(vf32 value) {
            (vf32)select_i32(subnormal, (vi32)splat_f32(0x1p-64F), (vi32)splat_f32(1));
 }
 
-static void scales_for(float *out, pvi_reach reach, int64_t count, const pvi_scale_config *config,
+static void scales_for(float *out, pvi_minmax ranges, int64_t count, const pvi_scale_config *config,
                        float divisor) {
     const pv_method method = config->method;
     const float room =
@@ -19,9 +21,9 @@ static void scales_for(float *out, pvi_reach reach, int64_t count, const pvi_sca
     const vf32 smallest = splat_f32((float)config->smallest);
     const vf32 largest = splat_f32((float)config->largest);
     for (int64_t i = 0; i < count; i += LANES) {
-        vf32 scale = (vf32)load((const float *)reach.above + i);
+        vf32 scale = (vf32)load((const float *)ranges.max + i);
         if (method == PV_METHOD_MINMAX) {
-            scale += (vf32)load((const float *)reach.below + i);
+            scale += (vf32)load((const float *)ranges.negated_min + i);
         }
         scale = method == PV_METHOD_MX ? floor_power(scale) * top_inverse : scale / room;
         if (method == PV_METHOD_POW2) {
@@ -33,8 +35,8 @@ static void scales_for(float *out, pvi_reach reach, int64_t count, const pvi_sca
     }
 }
 
-static void zero_points_for(float *out, const float *below, const float *stored, int64_t count,
-                            const pvi_scale_config *config, float global_scale) {
+static void zero_points_for(float *out, const float *negated_min, const float *stored,
+                            int64_t count, const pvi_scale_config *config, float global_scale) {
     const vf32 qmin = splat_f32((float)config->qmin);
     const vf32 qmax = splat_f32((float)config->qmax);
     /* A zero point saturates even in a float that would overflow to Inf. */
@@ -42,7 +44,7 @@ static void zero_points_for(float *out, const float *below, const float *stored,
     const vf32 limit =
         splat_f32(is_short_float ? (float)pvi_float_max(config->zero_format) : INFINITY);
     for (int64_t i = 0; i < count; i += LANES) {
-        const vf32 steps = (vf32)load(below + i) / ((vf32)load(stored + i) * global_scale);
+        const vf32 steps = (vf32)load(negated_min + i) / ((vf32)load(stored + i) * global_scale);
         const vf32 zero_point = min_f32(max_f32(rint_f32(qmin + steps), qmin), qmax);
         store(out + i, (vu8)(min_f32(max_f32(zero_point, -limit), limit) + 0.0F));
     }

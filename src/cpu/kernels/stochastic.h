@@ -1,16 +1,19 @@
-/* For stochastic rounding: the draws, and rounding to the values of a float format. */
+/* The kernels for stochastic rounding: generating its random numbers, and rounding to the values of
+ * a float format. */
 #ifndef PVI_CPU_KERNELS_STOCHASTIC_H
 #define PVI_CPU_KERNELS_STOCHASTIC_H
 
-#include "cpu/kernels/reals.h"
+#include "cpu/kernels/floats.h"
 
-/* The high half of the product, in the low half of the lane, less what the low halves carry. */
+/* Returns the two cross terms of a 64-bit product. Their low 32 bits belong in the product's high
+ * half. */
 static inline vu64 cross_products(vu64 a, uint64_t b) {
     return multiply_low_halves(a >> 32, (vu64){0} + b) +
            multiply_low_halves(a, (vu64){0} + (b >> 32));
 }
 
-/* The high half of pvi_mix(), in that of the lane. Its last step leaves the draw's bits alone. */
+/* Computes pvi_mix() in each lane, but for its last step, which does not change the high bits that
+ * pvi_random() keeps. */
 static inline vu64 mix_lanes(vu64 state) {
     static const uint64_t factors[] = {0xbf58476d1ce4e5b9U, 0x94d049bb133111ebU};
     for (int i = 0; i < 2; i++) {
@@ -21,17 +24,17 @@ static inline vu64 mix_lanes(vu64 state) {
     return state;
 }
 
-static void draw(float *out, uint64_t key, uint64_t first, uint64_t step, int64_t count) {
+static void fill_randoms(float *out, uint64_t key, uint64_t first, uint64_t step, int64_t count) {
     int64_t i = 0;
-    if (WINDOWS > 1 && count >= LANES) { /* narrower vectors lose to whole multiplications */
+    if (SEGMENTS > 1 && count >= LANES) { /* With narrower vectors, scalar code is faster. */
         vu64 even = {0};
         for (uint64_t lane = 0; lane < LANES / 2; lane++) {
             even[lane] = pvi_random_skip(key, first + 2 * lane * step + 1);
         }
         for (; i + LANES <= count; i += LANES, even += pvi_random_skip(0, LANES * step)) {
             const vu64 odd = mix_lanes(even + pvi_random_skip(0, step)) & ~(uint64_t)UINT32_MAX;
-            const vu32 draws = (vu32)(mix_lanes(even) >> 32 | odd) >> (32 - PVI_RANDOM_BITS);
-            store(out + i, (vu8) __builtin_convertvector((vi32)draws, vf32));
+            const vu32 randoms = (vu32)(mix_lanes(even) >> 32 | odd) >> (32 - PVI_RANDOM_BITS);
+            store(out + i, (vu8) __builtin_convertvector((vi32)randoms, vf32));
         }
     }
     for (; i < count; i++) {
@@ -39,22 +42,24 @@ static void draw(float *out, uint64_t key, uint64_t first, uint64_t step, int64_
     }
 }
 
-/* The low half of an f32 is the fraction, and carries if it is above the draw's first 16 bits. */
-static void round_to_bf16(any_f32 *out, const any_f32 *in, int64_t count, const float *draws) {
+/* Rounds to bf16. The low half of an f32 is the fraction to be dropped, and it carries if it is
+ * above the top 16 bits of the random number. */
+static void round_to_bf16(any_f32 *out, const any_f32 *in, int64_t count, const float *randoms) {
     for (int64_t i = 0; i < count; i += LANES) {
         const vf32 value = (vf32)load(in + i);
-        const vu32 top = (vu32)round_to_i32((vf32)load(draws + i)) >> (PVI_RANDOM_BITS - 16);
+        const vu32 top = (vu32)round_to_i32((vf32)load(randoms + i)) >> (PVI_RANDOM_BITS - 16);
         const vu32 rounded = ((vu32)value + 0xffff - top) & 0xffff0000;
         store(out + i, (vu8)((vi32)rounded | is_nan_f32(value)));
     }
 }
 
-/* Not for e8m0, whose lowest spacings f32 cannot invert. */
-static void round_to_grid_f32(void *out, const void *in, int64_t count, const pvi_stage *stage) {
-    const pvi_format format = stage->real.format;
-    const float *draws = *stage->real.draws;
+/* This cannot round to e8m0, since f32 does not hold the inverses of that type's smallest
+ * spacings. */
+static void round_to_format_f32(void *out, const void *in, int64_t count, const pvi_stage *stage) {
+    const pvi_format format = stage->floats.format;
+    const float *randoms = *stage->floats.randoms;
     if (format.kind == PV_KIND_BF16) {
-        round_to_bf16(out, in, count, draws);
+        round_to_bf16(out, in, count, randoms);
         return;
     }
     const vf32 smallest = splat_f32((float)pvi_power_of_two(1 - format.bias));
@@ -64,14 +69,14 @@ static void round_to_grid_f32(void *out, const void *in, int64_t count, const pv
         const vf32 power = (vf32)((vi32)value & 0x7f800000);
         const vf32 spacing = min_f32(max_f32(power, smallest), splat_f32(0x1p64F)) * last_place;
         const vf32 inverse = (vf32)((254 << 23) - (vi32)spacing);
-        const vf32 units = round_vector_f32(value * inverse, PV_ROUND_STOCHASTIC, draws, i);
+        const vf32 units = round_vector_f32(value * inverse, PV_ROUND_STOCHASTIC, randoms, i);
         store((any_f32 *)out + i, (vu8)(units * spacing));
     }
 }
 
-static void round_to_grid_f64(void *out, const void *in, int64_t count, const pvi_stage *stage) {
-    const pvi_format format = stage->real.format;
-    const float *draws = *stage->real.draws;
+static void round_to_format_f64(void *out, const void *in, int64_t count, const pvi_stage *stage) {
+    const pvi_format format = stage->floats.format;
+    const float *randoms = *stage->floats.randoms;
     /* e8m0 has no subnormals, but the power below its lowest may still round up to that. */
     const int lowest = format.family == PVI_FLOAT_POWER ? -format.bias - 1 : 1 - format.bias;
     const vf64 smallest = splat_f64(pvi_power_of_two(lowest));
@@ -81,7 +86,7 @@ static void round_to_grid_f64(void *out, const void *in, int64_t count, const pv
         const vf64 power = (vf64)((vi64)value & (int64_t)0x7ff << 52);
         const vf64 spacing = min_f64(max_f64(power, smallest), splat_f64(0x1p200)) * last_place;
         const vf64 inverse = (vf64)(((int64_t)2046 << 52) - (vi64)spacing);
-        const vf64 units = round_vector_f64(value * inverse, PV_ROUND_STOCHASTIC, draws, i);
+        const vf64 units = round_vector_f64(value * inverse, PV_ROUND_STOCHASTIC, randoms, i);
         store((any_f64 *)out + i, (vu8)(units * spacing));
     }
 }

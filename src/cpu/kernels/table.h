@@ -1,18 +1,22 @@
-/* Defines KERNEL_TABLE, from the vector operations that were included before. */
+/* Defines the table of kernels for one instruction set, under the name KERNEL_TABLE. The file that
+ * includes this one has included that set's header from simd/, whose operations all the kernels
+ * use. */
+#include "cpu/kernels/kernels.h"
+
 #include "cpu/kernels/copy.h"
 #include "cpu/kernels/decode.h"
 #include "cpu/kernels/encode.h"
+#include "cpu/kernels/f64.h"
+#include "cpu/kernels/floats.h"
 #include "cpu/kernels/integers.h"
 #include "cpu/kernels/lookup.h"
+#include "cpu/kernels/minmax.h"
 #include "cpu/kernels/pack.h"
-#include "cpu/kernels/reach.h"
-#include "cpu/kernels/reals.h"
 #include "cpu/kernels/scales.h"
 #include "cpu/kernels/stochastic.h"
 #include "cpu/kernels/transpose.h"
 #include "cpu/kernels/transpose_bits.h"
 #include "cpu/kernels/unpack.h"
-#include "cpu/kernels/wide.h"
 
 const pvi_kernels KERNEL_TABLE = {
     .unpack = unpack,
@@ -24,7 +28,7 @@ const pvi_kernels KERNEL_TABLE = {
     .transpose = transpose,
     .transpose_bits = transpose_bits,
 #ifdef VECTOR_STREAMS
-    .stream = stream_windows,
+    .stream = stream_segments,
     .end_streaming = stream_fence,
 #endif
     .resize = {resize_8, resize_16, resize_32, resize_64},
@@ -43,12 +47,12 @@ const pvi_kernels KERNEL_TABLE = {
     .f64_to_integer = f64_to_integer,
     .rank_f32 = rank_f32,
     .rank_f64 = rank_f64,
-    .real = {{arithmetic_f32, negate_odd_f32, round_f32, check_f32, round_to_grid_f32, repeat_f32,
-              reach_f32},
-             {arithmetic_f64, negate_odd_f64, round_f64, check_f64, round_to_grid_f64, repeat_f64,
-              reach_f64}},
-    .draw = draw,
-    .reach_codes = reach_codes,
+    .floats = {{arithmetic_f32, negate_odd_f32, round_f32, check_f32, round_to_format_f32,
+                repeat_f32, minmax_f32},
+               {arithmetic_f64, negate_odd_f64, round_f64, check_f64, round_to_format_f64,
+                repeat_f64, minmax_f64}},
+    .fill_randoms = fill_randoms,
+    .minmax_codes = minmax_codes,
     .scales = scales_for,
     .zero_points = zero_points_for,
 };

@@ -1,4 +1,5 @@
-/* From packed codes to lanes. Like every file here, it follows one of vector/. */
+/* The kernels from packed codes to lanes: `unpack` for dense codes of 1, 2 or 4 bits, and `gather`
+ * for codes in any pattern that a pvi_shuffle describes. */
 #ifndef PVI_CPU_KERNELS_UNPACK_H
 #define PVI_CPU_KERNELS_UNPACK_H
 
@@ -18,8 +19,8 @@ SPECIALIZED vu8 unpack_vector(const uint8_t *in, int bits, bool big_endian) {
 
 SPECIALIZED void unpack_as(uint8_t *out, const uint8_t *in, int64_t count, int bits,
                            bool big_endian) {
-    for (int64_t i = 0; i < count; i += PVI_GROUP, in += PVI_GROUP * bits / 8) {
-        for (int64_t j = 0; j < PVI_GROUP; j += BYTES) {
+    for (int64_t i = 0; i < count; i += PVI_UNROLL, in += PVI_UNROLL * bits / 8) {
+        for (int64_t j = 0; j < PVI_UNROLL; j += BYTES) {
             store(out + i + j, unpack_vector(in + j * bits / 8, bits, big_endian));
         }
     }
@@ -44,6 +45,7 @@ static void unpack(uint8_t *out, const uint8_t *in, int64_t count, pvi_format fo
     }
 }
 
+/* The variants of the gather's loop, from the cheapest. The numbers are the bits of a lane. */
 typedef enum gather_kind {
     GATHER_BYTES,
     GATHER_SHIFTED,
@@ -82,40 +84,41 @@ SPECIALIZED vu8 gather_vector(vu8 bytes, const gatherer *how, gather_kind kind) 
     return (vu8)((kind == GATHER_16 ? field : field | other >> 8) >> (16 - how->bits));
 }
 
-SPECIALIZED void gather_as(pvi_rows rows, const pvi_piece *piece, gather_kind kind) {
-    const gatherer how = {{repeat_window(piece->shuffle[0]), repeat_window(piece->shuffle[1])},
-                          {repeat_window(piece->factor[0]), repeat_window(piece->factor[1])},
-                          piece->bits,
-                          piece->shift};
+SPECIALIZED void gather_as(pvi_rows rows, const pvi_shuffle *masks, gather_kind kind) {
+    const gatherer how = {
+        {broadcast_segment(masks->shuffle[0]), broadcast_segment(masks->shuffle[1])},
+        {broadcast_segment(masks->factor[0]), broadcast_segment(masks->factor[1])},
+        masks->bits,
+        masks->shift};
     int64_t row = 0;
-    for (; row + WINDOWS <= rows.count; row += WINDOWS) {
-        const vu8 bytes = load_windows(rows.in + row * rows.in_pitch, rows.in_pitch);
+    for (; row + SEGMENTS <= rows.count; row += SEGMENTS) {
+        const vu8 bytes = load_segments(rows.in + row * rows.in_pitch, rows.in_pitch);
         const vu8 lanes = gather_vector(bytes, &how, kind);
-        if (rows.out_pitch == PVI_WINDOW_BYTES) {
-            store(rows.out + row * PVI_WINDOW_BYTES, lanes);
+        if (rows.out_pitch == PVI_SEGMENT_BYTES) {
+            store(rows.out + row * PVI_SEGMENT_BYTES, lanes);
         } else {
-            store_windows(rows.out + row * rows.out_pitch, rows.out_pitch, lanes);
+            store_segments(rows.out + row * rows.out_pitch, rows.out_pitch, lanes);
         }
     }
     for (; row < rows.count; row++) {
-        const vu8 bytes = repeat_window(rows.in + row * rows.in_pitch);
-        store_windows(rows.out + row * rows.out_pitch, 0, gather_vector(bytes, &how, kind));
+        const vu8 bytes = broadcast_segment(rows.in + row * rows.in_pitch);
+        store_segments(rows.out + row * rows.out_pitch, 0, gather_vector(bytes, &how, kind));
     }
 }
 
-static void gather(const pvi_rows *rows, const pvi_piece *piece) {
-    if (piece->whole_bytes) {
-        gather_as(*rows, piece, GATHER_BYTES);
-    } else if (piece->shift >= 0) {
-        gather_as(*rows, piece, GATHER_SHIFTED);
-    } else if (piece->bits <= 8) {
-        gather_as(*rows, piece, GATHER_8);
-    } else if (piece->bits > 16) {
-        gather_as(*rows, piece, GATHER_32);
-    } else if (piece->spills) {
-        gather_as(*rows, piece, GATHER_16_SPILLING);
+static void gather(const pvi_rows *rows, const pvi_shuffle *masks) {
+    if (masks->whole_bytes) {
+        gather_as(*rows, masks, GATHER_BYTES);
+    } else if (masks->shift >= 0) {
+        gather_as(*rows, masks, GATHER_SHIFTED);
+    } else if (masks->bits <= 8) {
+        gather_as(*rows, masks, GATHER_8);
+    } else if (masks->bits > 16) {
+        gather_as(*rows, masks, GATHER_32);
+    } else if (masks->spills) {
+        gather_as(*rows, masks, GATHER_16_SPILLING);
     } else {
-        gather_as(*rows, piece, GATHER_16);
+        gather_as(*rows, masks, GATHER_16);
     }
 }
 

@@ -1,36 +1,36 @@
 /* The vector operations in plain C, for any processor. This file defines their meaning. */
-#ifndef PVI_CPU_VECTOR_PORTABLE_H
-#define PVI_CPU_VECTOR_PORTABLE_H
+#ifndef PVI_CPU_SIMD_PORTABLE_H
+#define PVI_CPU_SIMD_PORTABLE_H
 
 #define VECTOR_BYTES 16
 #define SPECIAL_LOOPS 0
 
-#include "cpu/vector/one_window.h"
+#include "cpu/simd/one_segment.h"
 
 /* ---- Loads that widen each lane. They read no more than they use. ---- */
 
 static inline vu16 load_u8_as_u16(const uint8_t *from) {
-    vu16 in_f64 = {0};
+    vu16 widened = {0};
     for (int i = 0; i < 2 * LANES; i++) {
-        in_f64[i] = from[i];
+        widened[i] = from[i];
     }
-    return in_f64;
+    return widened;
 }
 
 static inline vi32 load_u8_as_i32(const uint8_t *from) {
-    vi32 in_f64 = {0};
+    vi32 widened = {0};
     for (int i = 0; i < LANES; i++) {
-        in_f64[i] = from[i];
+        widened[i] = from[i];
     }
-    return in_f64;
+    return widened;
 }
 
 static inline vi32 load_u16_as_i32(const uint8_t *from) {
-    vi32 in_f64 = {0};
+    vi32 widened = {0};
     for (int i = 0; i < LANES; i++) {
-        in_f64[i] = ((const any_u16 *)from)[i];
+        widened[i] = ((const any_u16 *)from)[i];
     }
-    return in_f64;
+    return widened;
 }
 
 static inline vi32 load_i8_as_i32(const uint8_t *from) {
@@ -41,16 +41,16 @@ static inline vi32 load_i16_as_i32(const uint8_t *from) {
     return (load_u16_as_i32(from) ^ 0x8000) - 0x8000;
 }
 
-/* Each byte eight times. */
+/* Loads BYTES / 8 bytes, and repeats each eight times. */
 static inline vu8 load_eightfold(const uint8_t *from) {
-    vu64 in_f64 = {0};
+    vu64 widened = {0};
     for (int i = 0; i < BYTES / 8; i++) {
-        in_f64[i] = from[i] * 0x0101010101010101U;
+        widened[i] = from[i] * 0x0101010101010101U;
     }
-    return (vu8)in_f64;
+    return (vu8)widened;
 }
 
-/* ---- Narrowing, with signed saturation: each window takes that of `a`, then that of `b`. ---- */
+/* ---- Narrowing with signed saturation. Each segment holds a's lanes, and then b's. ---- */
 
 static inline vi16 pack_i32(vi32 a, vi32 b) {
     vi16 narrow = {0};
@@ -70,7 +70,7 @@ static inline vi8 pack_i16(vi16 a, vi16 b) {
     return narrow;
 }
 
-/* Puts in order what was packed once, and twice. */
+/* These two restore the order of lanes that were packed once, and twice. */
 static inline vu8 order_halves(vu8 packed) {
     return packed;
 }
@@ -79,7 +79,7 @@ static inline vu8 order_quarters(vu8 packed) {
     return packed;
 }
 
-/* The sums of the products of neighbouring lanes. They do not overflow. */
+/* Multiplies lanes, and adds each two neighbouring products. The sums must not overflow. */
 static inline vi32 multiply_add_pairs(vi16 a, vi16 b) {
     vi32 sum = {0};
     for (int i = 0; i < LANES; i++) {
@@ -88,7 +88,7 @@ static inline vi32 multiply_add_pairs(vi16 a, vi16 b) {
     return sum;
 }
 
-/* Bit i is the lowest bit of byte i. */
+/* Returns a mask whose bit i is the lowest bit of byte i. */
 static inline uint64_t low_bits(vu8 bytes) {
     uint64_t bits = 0;
     for (int i = 0; i < BYTES / 8; i++) {
@@ -97,25 +97,26 @@ static inline uint64_t low_bits(vu8 bytes) {
     return bits;
 }
 
-/* Each lane is all ones or zero. */
+/* Whether any lane of a mask is set. Each must be all ones or zero. */
 static inline bool any_set(vi8 mask) {
     return (((vi64)mask)[0] | ((vi64)mask)[1]) != 0;
 }
 
-/* ---- Windows: the 16-byte parts of a vector. one_window.h has more. ---- */
+/* ---- Shuffles within 128-bit segments. one_segment.h has more. ---- */
 
-/* An index is below 16, or has its top bit set and gives 0. Others differ by processor. */
-static inline window shuffle_window(window bytes, window index) {
-    window picked = {0};
-    for (int i = 0; i < PVI_WINDOW_BYTES; i++) {
+/* Picks a byte for each index below 16, and 0 for one whose top bit is set. The result for other
+ * indices differs between processors. */
+static inline segment shuffle_segment(segment bytes, segment index) {
+    segment picked = {0};
+    for (int i = 0; i < PVI_SEGMENT_BYTES; i++) {
         picked[i] = bytes[index[i] & 15];
     }
-    return picked & (window)(index < 0x80);
+    return picked & (segment)(index < 0x80);
 }
 
-/* The same within each window. */
+/* Does the same within each segment of a vector. */
 static inline vu8 shuffle(vu8 bytes, vu8 index) {
-    return shuffle_window(bytes, index);
+    return shuffle_segment(bytes, index);
 }
 
 /* ---- Unsigned lanes. ---- */
@@ -163,7 +164,7 @@ static inline vi16 add_saturating(vi16 a, vi16 b) {
     return (sum & ~overflows) | (((a < 0) ^ INT16_MAX) & overflows);
 }
 
-/* ---- Reals. Where a comparison has a NaN, min and max give `b`. ---- */
+/* ---- Floats. Where a comparison has a NaN, min and max give `b`. ---- */
 
 static inline vf32 min_f32(vf32 a, vf32 b) {
     return (vf32)select_i32(a < b, (vi32)a, (vi32)b);
@@ -181,17 +182,21 @@ static inline vf64 max_f64(vf64 a, vf64 b) {
     return (vf64)select_i64(a > b, (vi64)a, (vi64)b);
 }
 
-/* A sum with 2^23 has no bits left for a fraction. */
+/* Rounds to nearest even. A sum with 2^23 has no bits left for a fraction. */
 static inline vf32 rint_f32(vf32 value) {
     const vi32 sign = (vi32)value & INT32_MIN;
-    const vf32 size = (vf32)((vi32)value ^ sign);
-    return (vf32)(select_i32(size < 0x1p23F, (vi32)(size + 0x1p23F - 0x1p23F), (vi32)size) | sign);
+    const vf32 magnitude = (vf32)((vi32)value ^ sign);
+    return (vf32)(select_i32(magnitude < 0x1p23F, (vi32)(magnitude + 0x1p23F - 0x1p23F),
+                             (vi32)magnitude) |
+                  sign);
 }
 
 static inline vf64 rint_f64(vf64 value) {
     const vi64 sign = (vi64)value & INT64_MIN;
-    const vf64 size = (vf64)((vi64)value ^ sign);
-    return (vf64)(select_i64(size < 0x1p52, (vi64)(size + 0x1p52 - 0x1p52), (vi64)size) | sign);
+    const vf64 magnitude = (vf64)((vi64)value ^ sign);
+    return (
+        vf64)(select_i64(magnitude < 0x1p52, (vi64)(magnitude + 0x1p52 - 0x1p52), (vi64)magnitude) |
+              sign);
 }
 
 static inline vf32 floor_f32(vf32 value) {
@@ -204,12 +209,14 @@ static inline vf64 floor_f64(vf64 value) {
     return nearest - (vf64)((nearest > value) & (vi64)splat_f64(1));
 }
 
-/* To nearest even. The value is below 2^31 and not NaN; one below -2^31 gives INT32_MIN. */
+/* Rounds to nearest even. The values must be below 2^31 and not NaN; one below -2^31 gives
+ * INT32_MIN. */
 static inline vi32 round_to_i32(vf32 value) {
     return __builtin_convertvector(rint_f32(max_f32(value, splat_f32(-0x1p31F))), vi32);
 }
 
-/* To nearest even, for any values: NaN gives 0, and one beyond 2^30 a number that is no nearer. */
+/* Rounds four vectors of any values to nearest even. NaN gives 0, and a value beyond 2^30 gives
+ * some number that is at least 2^30 in magnitude. */
 static inline void round_four(vi32 *whole, const vf32 *value) {
     for (int i = 0; i < 4; i++) {
         const vf32 number = (vf32)((vi32)value[i] & ~is_nan_f32(value[i]));
@@ -217,7 +224,7 @@ static inline void round_four(vi32 *whole, const vf32 *value) {
     }
 }
 
-/* No lane is NaN. */
+/* Returns the largest lane. None may be NaN. */
 static inline float largest_f32(vf32 value) {
     float largest = value[0];
     for (int i = 1; i < LANES; i++) {
@@ -226,7 +233,7 @@ static inline float largest_f32(vf32 value) {
     return largest;
 }
 
-/* a * b + c, for a product that needs no rounding, so that it may be fused or not. */
+/* Computes a * b + c for a product that needs no rounding, so that fusing it changes nothing. */
 static inline vf32 exact_product_plus(vf32 a, vf32 b, vf32 c) {
     return a * b + c;
 }
@@ -241,16 +248,16 @@ static inline vf32 load_bf16(const uint8_t *from) {
 
 static inline vf32 load_f16(const uint8_t *from) {
     const vu32 code = (vu32)load_u16_as_i32(from);
-    const vu32 size = (code & 0x7fff) << 13;
-    const vu32 special = (vu32)(size >= 0x7c00 << 13) & 0x7f800000;
-    return (vf32)((vu32)((vf32)size * 0x1p112F) | special | (code & 0x8000) << 16);
+    const vu32 magnitude = (code & 0x7fff) << 13;
+    const vu32 special = (vu32)(magnitude >= 0x7c00 << 13) & 0x7f800000;
+    return (vf32)((vu32)((vf32)magnitude * 0x1p112F) | special | (code & 0x8000) << 16);
 }
 
-/* The sum leaves the rounded mantissa in its low bits. */
+/* Rounds to f16. Adding a magic number leaves the rounded mantissa in the low bits of the sum. */
 static inline vi32 f16_codes(vf32 value) {
-    const vf32 size = min_f32((vf32)((vi32)value & INT32_MAX), splat_f32(0x1p16F));
-    const vi32 power = (vi32)max_f32(size, splat_f32(0x1p-14F)) & 0x7f800000;
-    const vi32 units = (vi32)(size + (vf32)(power + (13 << 23))) & 0xfff;
+    const vf32 magnitude = min_f32((vf32)((vi32)value & INT32_MAX), splat_f32(0x1p16F));
+    const vi32 power = (vi32)max_f32(magnitude, splat_f32(0x1p-14F)) & 0x7f800000;
+    const vi32 units = (vi32)(magnitude + (vf32)(power + (13 << 23))) & 0xfff;
     const vi32 code = (units + (power >> 13) - (113 << 10)) | ((vi32)value >> 16 & ~0x7fff);
     return select_i32(is_nan_f32(value), splat_i32(0x7fff), code);
 }
@@ -262,8 +269,8 @@ static inline void store_f16(uint8_t *to, vf32 value) {
     }
 }
 
-/* An instruction set with stores that bypass the cache also defines VECTOR_STREAMS, and with it
- * stream_fence(), stream() for an address aligned to a vector, and stream_window(),
- * stream_by_windows() and stream_f16() for one aligned to a window. */
+/* An instruction set with non-temporal stores also defines VECTOR_STREAMS, and with it
+ * stream_fence(), stream() for an address that is aligned to a vector, and stream_segment(),
+ * stream_by_segments() and stream_f16() for one that is aligned to 16 bytes. */
 
 #endif

@@ -1,18 +1,14 @@
-/* The stages to and from f64. Most are plain loops, which compilers
- * vectorize as far as the instruction set lets them. */
-#ifndef PVI_CPU_KERNELS_WIDE_H
-#define PVI_CPU_KERNELS_WIDE_H
+/* The stages to and from f64. Most are plain loops, which compilers vectorize as far as the
+ * instruction set lets them. */
+#ifndef PVI_CPU_KERNELS_F64_H
+#define PVI_CPU_KERNELS_F64_H
 
-#include "cpu/kernels/reals.h"
-
-static inline int64_t in_whole_groups(int64_t count) {
-    return (count + PVI_GROUP - 1) & -PVI_GROUP;
-}
+#include "cpu/kernels/floats.h"
 
 static void widen(void *restrict out, const void *restrict in, int64_t count,
                   const pvi_stage *stage) {
     (void)stage;
-    for (int64_t i = 0; i < in_whole_groups(count); i++) {
+    for (int64_t i = 0; i < pvi_padded_count(count); i++) {
         ((any_f64 *)out)[i] = ((const any_f32 *)in)[i];
     }
 }
@@ -20,18 +16,19 @@ static void widen(void *restrict out, const void *restrict in, int64_t count,
 static void narrow(void *restrict out, const void *restrict in, int64_t count,
                    const pvi_stage *stage) {
     (void)stage;
-    for (int64_t i = 0; i < in_whole_groups(count); i++) {
+    for (int64_t i = 0; i < pvi_padded_count(count); i++) {
         ((any_f32 *)out)[i] = (float)((const any_f64 *)in)[i];
     }
 }
 
-/* Keeps 13 digits, the last of them set if anything was dropped: two more than f16 has, and few
- * enough that f32 holds them down to the smallest bf16. */
+/* Rounds to odd at 13 significant bits, so that a later rounding to 16 bits or fewer is the only
+ * one that counts. That is two bits more than f16 has, and few enough that f32 holds them down to
+ * the smallest bf16. */
 static void narrow_to_odd(void *restrict out, const void *restrict in, int64_t count,
                           const pvi_stage *stage) {
     (void)stage;
     const uint64_t dropped = pvi_mask(40);
-    for (int64_t i = 0; i < in_whole_groups(count); i++) {
+    for (int64_t i = 0; i < pvi_padded_count(count); i++) {
         const uint64_t bits = ((const any_u64 *)in)[i];
         ((any_f32 *)out)[i] = (float)pvi_bits_f64((bits | ((bits & dropped) + dropped)) & ~dropped);
     }
@@ -40,23 +37,24 @@ static void narrow_to_odd(void *restrict out, const void *restrict in, int64_t c
 static void integer_32_to_f64(any_f64 *restrict out, const any_u32 *restrict in, int64_t count,
                               bool is_signed) {
     const uint32_t flip = is_signed ? 0 : 0x80000000U;
-    for (int64_t i = 0; i < in_whole_groups(count); i++) {
+    for (int64_t i = 0; i < pvi_padded_count(count); i++) {
         out[i] = (double)(int32_t)(in[i] ^ flip) + flip;
     }
 }
 
 static void integer_to_f64(void *out, const void *in, int64_t count, const pvi_stage *stage) {
-    const pvi_format format = stage->real.format;
+    const pvi_format format = stage->floats.format;
     const bool is_signed = format.family == PVI_SIGNED;
     if (format.bits <= 32) {
         integer_32_to_f64(out, in, count, is_signed);
         return;
     }
-    const uint64_t folded = stage->real.last ? 0 : 0x7ff;
+    const uint64_t folded = stage->floats.last ? 0 : 0x7ff;
     const uint64_t lowest_exact = is_signed ? -((uint64_t)1 << 53) : 0;
     const uint64_t exact_count = (uint64_t)1 << (is_signed ? 54 : 53);
     for (int64_t i = 0; i < count; i++) {
-        /* As pvi_integer_to_double() does; it comes to the same in two's complement. */
+        /* This rounds to odd as pvi_integer_to_double() does, which comes to the same in two's
+         * complement. */
         uint64_t code = ((const any_u64 *)in)[i];
         code = code - lowest_exact < exact_count ? code
                                                  : (code | ((code & folded) + folded)) & ~folded;
@@ -67,12 +65,12 @@ static void integer_to_f64(void *out, const void *in, int64_t count, const pvi_s
 }
 
 static void f64_to_sign(uint8_t *restrict out, const any_f64 *restrict in, int64_t count) {
-    for (int64_t i = 0; i < in_whole_groups(count); i++) {
+    for (int64_t i = 0; i < pvi_padded_count(count); i++) {
         out[i] = !(in[i] < 0);
     }
 }
 
-/* The sum rounds, and leaves the integer in its low bits. */
+/* Adding the magic number rounds each value, and leaves the integer in the low bits of the sum. */
 static void f64_to_integer_32(any_u32 *restrict out, const any_f64 *restrict in, int64_t count,
                               double low, double high) {
     for (int64_t first = 0; first < count; first += LANES) {
@@ -105,7 +103,7 @@ static void f64_to_integer_64(any_u64 *out, const any_f64 *in, int64_t count, do
 }
 
 static void f64_to_integer(void *out, const void *in, int64_t count, const pvi_stage *stage) {
-    const pvi_real_args *args = &stage->real;
+    const pvi_float_args *args = &stage->floats;
     if (args->format.family == PVI_SIGN) {
         f64_to_sign(out, in, count);
     } else if (args->format.bits <= 32) {

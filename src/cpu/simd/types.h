@@ -1,12 +1,16 @@
-/* Vectors of VECTOR_BYTES bytes, and the operations that the compiler's vector extension does well
- * on every processor. The other files here add the rest, each for one instruction set; portable.h
- * says what they mean. A cast between vector types keeps the bits. */
-#ifndef PVI_CPU_VECTOR_TYPES_H
-#define PVI_CPU_VECTOR_TYPES_H
+/* The vector types, of VECTOR_BYTES bytes, and the operations that the compiler's vector extension
+ * does well on every processor. The other headers here add the rest, each for one instruction set,
+ * and portable.h defines what those mean. A cast between vector types keeps the bits. */
+#ifndef PVI_CPU_SIMD_TYPES_H
+#define PVI_CPU_SIMD_TYPES_H
 
-#include "cpu/kernels.h"
+#include "base/integers.h"
+#include "cpu/simd/sizes.h"
 
-/* For functions whose constant arguments select the code. */
+#include <math.h>
+
+/* Marks a function that is always inlined, so that its constant arguments select the code as
+ * template arguments would. */
 #define SPECIALIZED static inline __attribute__((always_inline))
 
 /* Whether kernels get extra loops for their usual arguments. In plain C those would gain little,
@@ -29,9 +33,10 @@ typedef uint64_t vu64 __attribute__((vector_size(VECTOR_BYTES)));
 typedef int64_t vi64 __attribute__((vector_size(VECTOR_BYTES)));
 typedef float vf32 __attribute__((vector_size(VECTOR_BYTES)));
 typedef double vf64 __attribute__((vector_size(VECTOR_BYTES)));
-typedef uint8_t window __attribute__((vector_size(PVI_WINDOW_BYTES)));
+typedef uint8_t segment __attribute__((vector_size(PVI_SEGMENT_BYTES)));
 
-/* For plain loops over a user's memory, which has any alignment and any declared type. */
+/* These types are for plain loops over a user's memory, which has any alignment and any declared
+ * type. */
 typedef uint8_t any_u8;
 typedef uint16_t any_u16 __attribute__((aligned(1), may_alias));
 typedef uint32_t any_u32 __attribute__((aligned(1), may_alias));
@@ -39,12 +44,13 @@ typedef uint64_t any_u64 __attribute__((aligned(1), may_alias));
 typedef float any_f32 __attribute__((aligned(1), may_alias));
 typedef double any_f64 __attribute__((aligned(1), may_alias));
 typedef uint8_t any_vector __attribute__((vector_size(VECTOR_BYTES), aligned(1), may_alias));
-typedef uint8_t any_window __attribute__((vector_size(PVI_WINDOW_BYTES), aligned(1), may_alias));
+typedef uint8_t any_segment __attribute__((vector_size(PVI_SEGMENT_BYTES), aligned(1), may_alias));
 
-/* 64 bits wide, like the counts that they step. */
+/* The bytes, 32-bit lanes and 128-bit segments of a vector, and the vectors in a cache line. They
+ * are 64 bits wide, like the counts that they are added to. */
 #define BYTES ((int64_t)VECTOR_BYTES)
 #define LANES (BYTES / 4)
-#define WINDOWS (BYTES / PVI_WINDOW_BYTES)
+#define SEGMENTS (BYTES / PVI_SEGMENT_BYTES)
 #define LINE_VECTORS (PVI_LINE_BYTES / BYTES)
 
 static inline vu8 load(const void *from) {
@@ -55,15 +61,15 @@ static inline void store(void *to, vu8 value) {
     *(any_vector *)to = value;
 }
 
-static inline window load_window(const void *from) {
-    return *(const any_window *)from;
+static inline segment load_segment(const void *from) {
+    return *(const any_segment *)from;
 }
 
-static inline void store_window(void *to, window value) {
-    *(any_window *)to = value;
+static inline void store_segment(void *to, segment value) {
+    *(any_segment *)to = value;
 }
 
-/* x - 0 keeps the sign of a zero. */
+/* Broadcasts a value. Unlike adding 0, subtracting it keeps the sign of a zero. */
 static inline vf32 splat_f32(float value) {
     return value - (vf32){0};
 }

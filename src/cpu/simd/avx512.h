@@ -1,10 +1,10 @@
 /* The operations of portable.h in AVX-512 F, BW, DQ and VL. */
-#ifndef PVI_CPU_VECTOR_AVX512_H
-#define PVI_CPU_VECTOR_AVX512_H
+#ifndef PVI_CPU_SIMD_AVX512_H
+#define PVI_CPU_SIMD_AVX512_H
 
 #define VECTOR_BYTES 64
 
-#include "cpu/vector/x86.h"
+#include "cpu/simd/x86.h"
 
 static inline __m256i load_256(const uint8_t *from) {
     return _mm256_loadu_si256((const void *)from);
@@ -65,32 +65,32 @@ static inline bool any_set(vi8 mask) {
     return _mm512_movepi8_mask((__m512i)mask) != 0;
 }
 
-static inline vu8 repeat_window(const uint8_t *from) {
+static inline vu8 broadcast_segment(const uint8_t *from) {
     return (vu8)_mm512_broadcast_i32x4(load_128(from));
 }
 
-static inline vu8 load_windows(const uint8_t *from, int64_t pitch) {
-    __m512i value = (__m512i)repeat_window(from);
+static inline vu8 load_segments(const uint8_t *from, int64_t pitch) {
+    __m512i value = (__m512i)broadcast_segment(from);
     value = _mm512_inserti32x4(value, load_128(from + pitch), 1);
     value = _mm512_inserti32x4(value, load_128(from + 2 * pitch), 2);
     return (vu8)_mm512_inserti32x4(value, load_128(from + 3 * pitch), 3);
 }
 
-static inline void store_windows(uint8_t *to, int64_t pitch, vu8 value) {
-    store_window(to, (window)_mm512_castsi512_si128((__m512i)value));
-    store_window(to + pitch, (window)_mm512_extracti32x4_epi32((__m512i)value, 1));
-    store_window(to + 2 * pitch, (window)_mm512_extracti32x4_epi32((__m512i)value, 2));
-    store_window(to + 3 * pitch, (window)_mm512_extracti32x4_epi32((__m512i)value, 3));
+static inline void store_segments(uint8_t *to, int64_t pitch, vu8 value) {
+    store_segment(to, (segment)_mm512_castsi512_si128((__m512i)value));
+    store_segment(to + pitch, (segment)_mm512_extracti32x4_epi32((__m512i)value, 1));
+    store_segment(to + 2 * pitch, (segment)_mm512_extracti32x4_epi32((__m512i)value, 2));
+    store_segment(to + 3 * pitch, (segment)_mm512_extracti32x4_epi32((__m512i)value, 3));
 }
 
-SPECIALIZED window window_of(vu8 value, int place) {
-    return (window)(place == 0   ? _mm512_castsi512_si128((__m512i)value)
-                    : place == 1 ? _mm512_extracti32x4_epi32((__m512i)value, 1)
-                    : place == 2 ? _mm512_extracti32x4_epi32((__m512i)value, 2)
-                                 : _mm512_extracti32x4_epi32((__m512i)value, 3));
+SPECIALIZED segment extract_segment(vu8 value, int place) {
+    return (segment)(place == 0   ? _mm512_castsi512_si128((__m512i)value)
+                     : place == 1 ? _mm512_extracti32x4_epi32((__m512i)value, 1)
+                     : place == 2 ? _mm512_extracti32x4_epi32((__m512i)value, 2)
+                                  : _mm512_extracti32x4_epi32((__m512i)value, 3));
 }
 
-static inline vu8 join_windows(const window *parts) {
+static inline vu8 join_segments(const segment *parts) {
     __m512i value = _mm512_broadcast_i32x4((__m128i)parts[0]);
     value = _mm512_inserti32x4(value, (__m128i)parts[1], 1);
     value = _mm512_inserti32x4(value, (__m128i)parts[2], 2);
@@ -167,7 +167,8 @@ static inline vi32 round_to_i32(vf32 value) {
     return (vi32)_mm512_cvtps_epi32(value);
 }
 
-/* The conversion gives INT32_MIN for what it cannot convert, which is rare. */
+/* The instruction gives INT32_MIN for a value that it cannot convert, which is rare and corrected
+ * afterwards. */
 static inline void round_four(vi32 *whole, const vf32 *value) {
     for (int i = 0; i < 4; i++) {
         whole[i] = round_to_i32(value[i]);
@@ -227,19 +228,19 @@ static inline void store_f16(uint8_t *to, vf32 value) {
 
 static inline void stream_f16(uint8_t *to, vf32 value) {
     const __m256i codes = _mm512_cvtps_ph(value, _MM_FROUND_TO_NEAREST_INT);
-    stream_window(to, (window)_mm256_castsi256_si128(codes));
-    stream_window(to + 16, (window)_mm256_extracti128_si256(codes, 1));
+    stream_segment(to, (segment)_mm256_castsi256_si128(codes));
+    stream_segment(to + 16, (segment)_mm256_extracti128_si256(codes, 1));
 }
 
-static inline void stream_by_windows(uint8_t *to, vu8 value) {
+static inline void stream_by_segments(uint8_t *to, vu8 value) {
     if ((uintptr_t)to % BYTES == 0) {
         _mm512_stream_si512((void *)to, (__m512i)value);
         return;
     }
-    stream_window(to, (window)_mm512_castsi512_si128((__m512i)value));
-    stream_window(to + 16, (window)_mm512_extracti32x4_epi32((__m512i)value, 1));
-    stream_window(to + 32, (window)_mm512_extracti32x4_epi32((__m512i)value, 2));
-    stream_window(to + 48, (window)_mm512_extracti32x4_epi32((__m512i)value, 3));
+    stream_segment(to, (segment)_mm512_castsi512_si128((__m512i)value));
+    stream_segment(to + 16, (segment)_mm512_extracti32x4_epi32((__m512i)value, 1));
+    stream_segment(to + 32, (segment)_mm512_extracti32x4_epi32((__m512i)value, 2));
+    stream_segment(to + 48, (segment)_mm512_extracti32x4_epi32((__m512i)value, 3));
 }
 
 static inline void stream(uint8_t *to, vu8 value) {

@@ -1,10 +1,10 @@
 /* The operations of portable.h in 64-bit Arm's NEON. */
-#ifndef PVI_CPU_VECTOR_NEON_H
-#define PVI_CPU_VECTOR_NEON_H
+#ifndef PVI_CPU_SIMD_NEON_H
+#define PVI_CPU_SIMD_NEON_H
 
 #define VECTOR_BYTES 16
 
-#include "cpu/vector/one_window.h"
+#include "cpu/simd/one_segment.h"
 
 #include <arm_neon.h>
 
@@ -67,12 +67,12 @@ static inline bool any_set(vi8 mask) {
     return vmaxvq_u8((uint8x16_t)mask) != 0;
 }
 
-static inline window shuffle_window(window bytes, window index) {
-    return (window)vqtbl1q_u8((uint8x16_t)bytes, (uint8x16_t)index);
+static inline segment shuffle_segment(segment bytes, segment index) {
+    return (segment)vqtbl1q_u8((uint8x16_t)bytes, (uint8x16_t)index);
 }
 
 static inline vu8 shuffle(vu8 bytes, vu8 index) {
-    return shuffle_window(bytes, index);
+    return shuffle_segment(bytes, index);
 }
 
 static inline vu8 min_u8(vu8 a, vu8 b) {
@@ -91,7 +91,7 @@ static inline vu32 clamp_u32(vu32 value, vu32 low, vu32 high) {
     return (vu32)vminq_u32(vmaxq_u32((uint32x4_t)value, (uint32x4_t)low), (uint32x4_t)high);
 }
 
-/* NEON's own minimum and maximum treat NaN otherwise. */
+/* NEON's own minimum and maximum treat NaN differently from portable.h. */
 static inline vf32 min_f32(vf32 a, vf32 b) {
     return (vf32)select_i32(a < b, (vi32)a, (vi32)b);
 }
@@ -162,7 +162,7 @@ static inline vf32 exact_product_plus(vf32 a, vf32 b, vf32 c) {
     return (vf32)vfmaq_f32((float32x4_t)c, (float32x4_t)a, (float32x4_t)b);
 }
 
-/* NEON's own maximum keeps a NaN. */
+/* NEON's own maximum propagates a NaN. */
 static inline bool has_nan(vf32 a, vf32 b, vf32 c, vf32 d) {
     return isnan(vmaxvq_f32(vmaxq_f32(vmaxq_f32((float32x4_t)a, (float32x4_t)b),
                                       vmaxq_f32((float32x4_t)c, (float32x4_t)d))));

@@ -1,41 +1,43 @@
-/* The operations on windows, for instruction sets whose vectors have just one. With more, each
- * window of a result comes from the same windows of the operands. */
-#ifndef PVI_CPU_VECTOR_ONE_WINDOW_H
-#define PVI_CPU_VECTOR_ONE_WINDOW_H
+/* The operations on 128-bit segments, for instruction sets whose vectors are just one. Where a
+ * vector has several, each segment of a result comes from the same segment of the operands, as in
+ * x86's shuffles. */
+#ifndef PVI_CPU_SIMD_ONE_SEGMENT_H
+#define PVI_CPU_SIMD_ONE_SEGMENT_H
 
-#include "cpu/vector/types.h"
+#include "cpu/simd/types.h"
 
-static inline vu8 load_windows(const uint8_t *from, int64_t pitch) {
-    (void)pitch; /* from one window to the next */
+/* Loads each segment of a vector from an address of its own, `pitch` bytes after the one before. */
+static inline vu8 load_segments(const uint8_t *from, int64_t pitch) {
+    (void)pitch; /* There is no second segment. */
     return load(from);
 }
 
-static inline vu8 repeat_window(const uint8_t *from) {
+static inline vu8 broadcast_segment(const uint8_t *from) {
     return load(from);
 }
 
-/* The first window first. */
-static inline void store_windows(uint8_t *to, int64_t pitch, vu8 value) {
+/* Stores the segments `pitch` bytes apart, in order, so that they may overlap. */
+static inline void store_segments(uint8_t *to, int64_t pitch, vu8 value) {
     (void)pitch;
     store(to, value);
 }
 
-static inline window window_of(vu8 value, int place) {
+static inline segment extract_segment(vu8 value, int place) {
     (void)place;
     return value;
 }
 
-static inline vu8 join_windows(const window *parts) {
+static inline vu8 join_segments(const segment *parts) {
     return parts[0];
 }
 
 #if defined(__clang__) || __GNUC__ >= 12
 #define PICK(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
 #else
-#define PICK(a, b, ...) __builtin_shuffle(a, b, (window){__VA_ARGS__})
+#define PICK(a, b, ...) __builtin_shuffle(a, b, (segment){__VA_ARGS__})
 #endif
 
-/* Units from the first halves of two windows, in turn. */
+/* Interleaves the units in the low halves of two segments. */
 SPECIALIZED vu8 zip_low(vu8 a, vu8 b, int unit_bytes) {
     switch (unit_bytes) {
     case 1:

@@ -1,10 +1,10 @@
 /* The operations of portable.h in AVX2, FMA and F16C. */
-#ifndef PVI_CPU_VECTOR_AVX2_H
-#define PVI_CPU_VECTOR_AVX2_H
+#ifndef PVI_CPU_SIMD_AVX2_H
+#define PVI_CPU_SIMD_AVX2_H
 
 #define VECTOR_BYTES 32
 
-#include "cpu/vector/x86.h"
+#include "cpu/simd/x86.h"
 
 static inline vu16 load_u8_as_u16(const uint8_t *from) {
     return (vu16)_mm256_cvtepu8_epi16(load_128(from));
@@ -61,25 +61,25 @@ static inline bool any_set(vi8 mask) {
     return _mm256_movemask_epi8((__m256i)mask) != 0;
 }
 
-static inline vu8 load_windows(const uint8_t *from, int64_t pitch) {
+static inline vu8 load_segments(const uint8_t *from, int64_t pitch) {
     return (vu8)_mm256_set_m128i(load_128(from + pitch), load_128(from));
 }
 
-static inline vu8 repeat_window(const uint8_t *from) {
+static inline vu8 broadcast_segment(const uint8_t *from) {
     return (vu8)_mm256_broadcastsi128_si256(load_128(from));
 }
 
-static inline void store_windows(uint8_t *to, int64_t pitch, vu8 value) {
-    store_window(to, (window)_mm256_castsi256_si128((__m256i)value));
-    store_window(to + pitch, (window)_mm256_extracti128_si256((__m256i)value, 1));
+static inline void store_segments(uint8_t *to, int64_t pitch, vu8 value) {
+    store_segment(to, (segment)_mm256_castsi256_si128((__m256i)value));
+    store_segment(to + pitch, (segment)_mm256_extracti128_si256((__m256i)value, 1));
 }
 
-SPECIALIZED window window_of(vu8 value, int place) {
-    return (window)(place == 0 ? _mm256_castsi256_si128((__m256i)value)
-                               : _mm256_extracti128_si256((__m256i)value, 1));
+SPECIALIZED segment extract_segment(vu8 value, int place) {
+    return (segment)(place == 0 ? _mm256_castsi256_si128((__m256i)value)
+                                : _mm256_extracti128_si256((__m256i)value, 1));
 }
 
-static inline vu8 join_windows(const window *parts) {
+static inline vu8 join_segments(const segment *parts) {
     return (vu8)_mm256_set_m128i((__m128i)parts[1], (__m128i)parts[0]);
 }
 
@@ -153,7 +153,8 @@ static inline vi32 round_to_i32(vf32 value) {
     return (vi32)_mm256_cvtps_epi32(value);
 }
 
-/* The conversion gives INT32_MIN for what it cannot convert, which is rare. */
+/* The instruction gives INT32_MIN for a value that it cannot convert, which is rare and corrected
+ * afterwards. */
 static inline void round_four(vi32 *whole, const vf32 *value) {
     for (int i = 0; i < 4; i++) {
         whole[i] = round_to_i32(value[i]);
@@ -204,7 +205,7 @@ static inline bool has_nan(vf32 a, vf32 b, vf32 c, vf32 d) {
 
 static inline vf32 load_bf16(const uint8_t *from) {
     const vu32 index = (vu32){0, 1, 2, 3, 4, 5, 6, 7} * 0x02020000 + 0x01008080;
-    return (vf32)shuffle(repeat_window(from), (vu8)index);
+    return (vf32)shuffle(broadcast_segment(from), (vu8)index);
 }
 
 static inline vf32 load_f16(const uint8_t *from) {
@@ -212,16 +213,16 @@ static inline vf32 load_f16(const uint8_t *from) {
 }
 
 static inline void store_f16(uint8_t *to, vf32 value) {
-    store_window(to, (window)_mm256_cvtps_ph(value, _MM_FROUND_TO_NEAREST_INT));
+    store_segment(to, (segment)_mm256_cvtps_ph(value, _MM_FROUND_TO_NEAREST_INT));
 }
 
 static inline void stream_f16(uint8_t *to, vf32 value) {
-    stream_window(to, (window)_mm256_cvtps_ph(value, _MM_FROUND_TO_NEAREST_INT));
+    stream_segment(to, (segment)_mm256_cvtps_ph(value, _MM_FROUND_TO_NEAREST_INT));
 }
 
-static inline void stream_by_windows(uint8_t *to, vu8 value) {
-    stream_window(to, (window)_mm256_castsi256_si128((__m256i)value));
-    stream_window(to + 16, (window)_mm256_extracti128_si256((__m256i)value, 1));
+static inline void stream_by_segments(uint8_t *to, vu8 value) {
+    stream_segment(to, (segment)_mm256_castsi256_si128((__m256i)value));
+    stream_segment(to + 16, (segment)_mm256_extracti128_si256((__m256i)value, 1));
 }
 
 static inline void stream(uint8_t *to, vu8 value) {

@@ -1,0 +1,79 @@
+/* The arguments of the kernels that are not stages: those that move codes between memory and lanes,
+ * and those that reduce blocks. */
+#ifndef PVI_CPU_KERNELS_ARGS_H
+#define PVI_CPU_KERNELS_ARGS_H
+
+#include "cpu/kernels/lanes.h"
+
+/* Rows to be moved, and the bytes from one to the next on each side. */
+typedef struct pvi_rows {
+    uint8_t *out;
+    const uint8_t *in;
+    int64_t out_pitch;
+    int64_t in_pitch;
+    int64_t count;
+} pvi_rows;
+
+/* The masks that turn 16 bytes of memory into 16 bytes of lanes.
+ *
+ * A byte shuffle puts the bytes of each code into a field of 16 bits (32 for lanes of 4 bytes), and
+ * a multiplication shifts the code to the top of that field. For lanes of one byte, the two
+ * shuffles give the even and the odd lanes. For wider lanes, the second gives the byte below the
+ * field. Codes that are whole bytes need only the first shuffle. */
+typedef struct pvi_shuffle {
+    uint8_t shuffle[2][PVI_SEGMENT_BYTES];
+    uint8_t factor[2][PVI_SEGMENT_BYTES];
+    int64_t offset_bytes; /* Where the 16 bytes lie in a period of the pattern. */
+    int32_t first_lane;   /* The first of the period's lanes that they give. */
+    uint8_t bits;
+    int8_t shift; /* If not negative, every code lies within one byte, and this far up in it. */
+    bool whole_bytes;
+    bool spills; /* Some code of a wide lane extends into the byte below its field. */
+} pvi_shuffle;
+
+/* A matrix of packed codes. That of row r and column c starts bit + offsets[r] + c * step bits into
+ * `data`. */
+typedef struct pvi_bit_matrix {
+    const uint8_t *data;
+    int64_t bit;
+    const int64_t *offsets;
+    int64_t rows;
+    int64_t columns;
+    int64_t step;
+    int64_t end_byte;    /* Nothing from this byte of `data` on may be read. */
+    bool has_gaps;       /* Nor may a page beyond a row's last. */
+    int64_t ahead_bytes; /* What lies this far beyond each row is prefetched. */
+    pvi_format format;
+} pvi_bit_matrix;
+
+/* Whether a pvi_bit_matrix takes a format. Whole bytes have a cheaper transpose. */
+static inline bool pvi_suits_bit_transpose(pvi_format format) {
+    return format.bits < 16 && format.bits != 8;
+}
+
+/* How many columns of a pvi_bit_matrix one load of a row serves; 0 if the step is too long. */
+static inline int64_t pvi_bit_transpose_columns(int64_t step, int64_t extent) {
+    const int64_t usable_bits = 8 * (PVI_SEGMENT_BYTES - 1) - 16;
+    return step == 0 || pvi_abs(step) > usable_bits
+               ? 0
+               : pvi_min(usable_bits / pvi_abs(step) + 1, extent);
+}
+
+/* Arrays with the running maximum, and the negated running minimum, of the finite values of each
+ * block. Both start at 0. If `negated_min` is NULL, `max` is the amax: the largest magnitude. */
+typedef struct pvi_minmax {
+    void *max;
+    void *negated_min;
+} pvi_minmax;
+
+/* Blocks of f16, bf16 or f32 that follow each other in memory. Either each has at least 16 bytes,
+ * or each is one value and there are at least PVI_MAX_F32_LANES of them. */
+typedef struct pvi_code_blocks {
+    const uint8_t *codes;
+    int64_t length; /* The codes in a block. */
+    int64_t count;
+    int64_t ahead_bytes; /* What lies this far beyond them is prefetched. */
+    pvi_format format;
+} pvi_code_blocks;
+
+#endif

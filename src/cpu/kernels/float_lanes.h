@@ -1,0 +1,254 @@
+/* The stages on float lanes of one type: arithmetic, rounding, counting of clipped values, and
+ * min/max. floats.h includes this template for f32 and for f64, with FLOAT_BITS set. */
+
+#define NAME(stem) JOIN(stem##_f, FLOAT_BITS)
+#define FLOAT JOIN(any_f, FLOAT_BITS)
+#define VECTOR JOIN(vf, FLOAT_BITS)
+#define MASK JOIN(vi, FLOAT_BITS)
+#define STEP (8 * BYTES / FLOAT_BITS)
+#define SIGN_BIT ((MASK)NAME(splat)(-0.0F))
+
+/* Loads the one value that a parameter has for the vector at lane i. Its shift is not 0. */
+static inline VECTOR NAME(broadcast_at)(pvi_broadcast param, int64_t i) {
+    return NAME(splat)(((const FLOAT *)param.values)[i >> param.shift]);
+}
+
+static inline VECTOR NAME(param_at)(pvi_broadcast param, int64_t i) {
+    return param.shift == 0 ? (VECTOR)load((const FLOAT *)param.values + i)
+                            : NAME(broadcast_at)(param, i);
+}
+
+/* Does the same for four vectors, where i is a multiple of their total length. Vectors within
+ * PVI_MAX_F32_LANES lanes share one load. */
+SPECIALIZED void NAME(broadcast_four)(VECTOR *values, pvi_broadcast param, int64_t i) {
+    for (int64_t j = 0; j < 4; j++) {
+        values[j] = NAME(broadcast_at)(param, i + (j * STEP & -PVI_MAX_F32_LANES));
+    }
+}
+
+SPECIALIZED void NAME(param_four)(VECTOR *values, pvi_broadcast param, int64_t i) {
+    if (param.shift != 0) {
+        NAME(broadcast_four)(values, param, i);
+        return;
+    }
+    for (int64_t j = 0; j < 4; j++) {
+        values[j] = (VECTOR)load((const FLOAT *)param.values + i + j * STEP);
+    }
+}
+
+/* Returns a mask of the first `count` lanes. */
+static inline MASK NAME(first_lanes)(int64_t count) {
+    MASK place = {0};
+    for (int i = 0; i < STEP; i++) {
+        place[i] = i;
+    }
+    return place < (int32_t)pvi_min(count, STEP);
+}
+
+static inline void NAME(add_clipped)(const pvi_stage *stage, MASK counts) {
+    for (int i = 0; stage->clipped && i < STEP; i++) {
+        *stage->clipped += (uint64_t)counts[i];
+    }
+}
+
+static void NAME(arithmetic)(void *out, const void *in, int64_t count, const pvi_stage *stage) {
+    const pvi_broadcast subtract = *stage->floats.subtract;
+    const pvi_broadcast scale = *stage->floats.scale;
+    const pvi_broadcast add = *stage->floats.add;
+    const bool divide = stage->floats.divide;
+    const bool streams = stage->streams;
+    pvi_prefetch_cursor ahead = stage->ahead;
+    for (int64_t i = 0; i < count; i += 4 * STEP) {
+        VECTOR value[4];
+        VECTOR param[4];
+        vu8 result[4];
+        prefetch_lines(&ahead, SEGMENTS);
+        NAME(param_four)(param, subtract, i);
+        for (int64_t j = 0; j < 4; j++) {
+            value[j] = (VECTOR)load((const FLOAT *)in + i + j * STEP) - param[j];
+        }
+        NAME(param_four)(param, scale, i);
+        for (int64_t j = 0; j < 4; j++) {
+            value[j] = divide ? value[j] / param[j] : value[j] * param[j];
+        }
+        NAME(param_four)(param, add, i);
+        for (int64_t j = 0; j < 4; j++) {
+            result[j] = (vu8)(value[j] + param[j]);
+        }
+        store_results((uint8_t *)((FLOAT *)out + i), result, 4, streams);
+    }
+}
+
+static void NAME(negate_odd)(void *out, const void *in, int64_t count, const pvi_stage *stage) {
+    (void)stage;
+    MASK signs = SIGN_BIT;
+    for (int i = 0; i < STEP; i += 2) {
+        signs[i] = 0;
+    }
+    for (int64_t i = 0; i < count; i += STEP) {
+        store((FLOAT *)out + i, load((const FLOAT *)in + i) ^ (vu8)signs);
+    }
+}
+
+/* Rounds as pvi_round() does. The vector starts at lane i, which selects its random numbers. */
+SPECIALIZED VECTOR NAME(round_vector)(VECTOR value, int mode, const float *randoms, int64_t i) {
+    if (mode == PV_ROUND_EVEN) {
+        return NAME(rint)(value);
+    }
+    if (mode == PV_ROUND_DOWN || mode == PV_ROUND_UP) {
+        return mode == PV_ROUND_DOWN ? NAME(floor)(value) : -NAME(floor)(-value);
+    }
+    const MASK sign = (MASK)value & SIGN_BIT;
+    const VECTOR magnitude = (VECTOR)((MASK)value ^ sign);
+    VECTOR whole = NAME(floor)(magnitude);
+    if (mode != PV_ROUND_ZERO) {
+        const VECTOR fraction = magnitude - whole;
+        const MASK up = mode == PV_ROUND_AWAY
+                            ? fraction >= 0.5F
+                            : fraction * (1 << PVI_RANDOM_BITS) > NAME(load_randoms)(randoms + i);
+        whole += (VECTOR)(up & (MASK)NAME(splat)(1));
+    }
+    return (VECTOR)((MASK)whole | sign);
+}
+
+/* Does the part of pvi_quantize_value() that follows the scaling: NaN to 0, rounding, and the zero
+ * point. */
+SPECIALIZED VECTOR NAME(round_with_zero_point)(VECTOR value, VECTOR zero_point, int mode,
+                                               const float *randoms, int64_t i) {
+    value = (VECTOR)((MASK)value & ~NAME(is_nan)(value));
+    if (mode == PVI_NO_ROUNDING) {
+        return value + zero_point;
+    }
+    const VECTOR whole = NAME(floor)(zero_point);
+    return NAME(round_vector)(value + (zero_point - whole), mode, randoms, i) + whole;
+}
+
+SPECIALIZED void NAME(round_as)(FLOAT *out, const FLOAT *in, int64_t count, const pvi_stage *stage,
+                                int mode, bool counts) {
+    const pvi_broadcast zero_point = *stage->floats.add;
+    const float *randoms = mode == PV_ROUND_STOCHASTIC ? *stage->floats.randoms : NULL;
+    const VECTOR low = NAME(splat)((FLOAT)stage->floats.low);
+    const VECTOR high = NAME(splat)((FLOAT)stage->floats.high);
+    MASK clipped = {0};
+    for (int64_t i = 0; i < count; i += STEP) {
+        const MASK was_nan = NAME(is_nan)((VECTOR)load(in + i));
+        const VECTOR value = NAME(round_with_zero_point)(
+            (VECTOR)load(in + i), NAME(param_at)(zero_point, i), mode, randoms, i);
+        store(out + i, (vu8)value);
+        if (counts) {
+            clipped -=
+                (was_nan | ~((value >= low) & (value <= high))) & NAME(first_lanes)(count - i);
+        }
+    }
+    NAME(add_clipped)(stage, clipped);
+}
+
+static void NAME(round)(void *out, const void *in, int64_t count, const pvi_stage *stage) {
+    const int mode = stage->floats.rounding;
+    if (stage->clipped && mode == PV_ROUND_EVEN) {
+        NAME(round_as)(out, in, count, stage, PV_ROUND_EVEN, true);
+    } else if (stage->clipped) {
+        NAME(round_as)(out, in, count, stage, mode, true);
+    } else if (mode == PV_ROUND_EVEN) {
+        NAME(round_as)(out, in, count, stage, PV_ROUND_EVEN, false);
+    } else if (mode == PV_ROUND_STOCHASTIC) {
+        NAME(round_as)(out, in, count, stage, PV_ROUND_STOCHASTIC, false);
+    } else {
+        NAME(round_as)(out, in, count, stage, mode, false);
+    }
+}
+
+static void NAME(check)(void *out, const void *in, int64_t count, const pvi_stage *stage) {
+    const VECTOR low = NAME(splat)((FLOAT)stage->floats.low);
+    const VECTOR high = NAME(splat)((FLOAT)stage->floats.high);
+    MASK clipped = {0};
+    for (int64_t i = 0; i < count; i += STEP) {
+        const VECTOR value = (VECTOR)load((const FLOAT *)in + i);
+        store((FLOAT *)out + i, (vu8)value);
+        clipped -= ~((value >= low) & (value <= high)) & NAME(first_lanes)(count - i);
+    }
+    NAME(add_clipped)(stage, clipped);
+}
+
+static void NAME(repeat)(void *out, const void *entries, int64_t first_run, int64_t run,
+                         int64_t count) {
+    const FLOAT *entry = entries;
+    for (int64_t start = 0, length = first_run; start < count; start += length, length = run) {
+        const vu8 value = (vu8)NAME(splat)(*entry++);
+        length = pvi_min(length, count - start);
+        for (int64_t i = 0; i < length; i += STEP) {
+            store((FLOAT *)out + start + i, value);
+        }
+    }
+}
+
+/* Raises running maxima to the finite values among the `wanted` lanes. */
+SPECIALIZED void NAME(minmax_lanes)(VECTOR *max, VECTOR *negated_min, const FLOAT *values,
+                                    MASK wanted, bool both_ends) {
+    const MASK value = (MASK)load(values);
+    const MASK magnitude = value & ~SIGN_BIT;
+    const MASK kept = (magnitude < (MASK)NAME(splat)(INFINITY)) & wanted;
+    *max = NAME(max)((VECTOR)((both_ends ? value : magnitude) & kept), *max);
+    if (both_ends) {
+        *negated_min = NAME(max)(-(VECTOR)(value & kept), *negated_min);
+    }
+}
+
+/* Reduces blocks that have one value in each row. Lanes past the count are stored back
+ * unchanged. */
+SPECIALIZED void NAME(minmax_columns)(FLOAT *max, FLOAT *negated_min, const FLOAT *values,
+                                      int64_t count, bool both_ends) {
+    for (int64_t i = 0; i < count; i += STEP) {
+        VECTOR high = (VECTOR)load(max + i);
+        VECTOR low = both_ends ? (VECTOR)load(negated_min + i) : high;
+        NAME(minmax_lanes)(&high, &low, values + i, NAME(first_lanes)(count - i), both_ends);
+        store(max + i, (vu8)high);
+        if (both_ends) {
+            store(negated_min + i, (vu8)low);
+        }
+    }
+}
+
+SPECIALIZED void NAME(minmax_as)(FLOAT *max, FLOAT *negated_min, const FLOAT *values,
+                                 int64_t first_run, int64_t run, int64_t count, bool both_ends) {
+    if (run == 1) {
+        NAME(minmax_columns)(max, negated_min, values, count, both_ends);
+        return;
+    }
+    for (int64_t block = 0, length = first_run; count > 0; block++, length = run) {
+        length = pvi_min(length, count);
+        VECTOR high = NAME(splat)(max[block]);
+        VECTOR low = both_ends ? NAME(splat)(negated_min[block]) : high;
+        int64_t i = 0;
+        for (; i + 2 * STEP <= length; i += 2 * STEP) {
+            NAME(minmax_lanes)(&high, &low, values + i, ~(MASK){0}, both_ends);
+            NAME(minmax_lanes)(&high, &low, values + i + STEP, ~(MASK){0}, both_ends);
+        }
+        for (; i < length; i += STEP) {
+            NAME(minmax_lanes)(&high, &low, values + i, NAME(first_lanes)(length - i), both_ends);
+        }
+        max[block] = NAME(largest)(high);
+        if (both_ends) {
+            negated_min[block] = NAME(largest)(low);
+        }
+        values += length;
+        count -= length;
+    }
+}
+
+static void NAME(minmax)(pvi_minmax ranges, const void *values, int64_t first_run, int64_t run,
+                         int64_t count) {
+    if (ranges.negated_min) {
+        NAME(minmax_as)(ranges.max, ranges.negated_min, values, first_run, run, count, true);
+    } else {
+        NAME(minmax_as)(ranges.max, NULL, values, first_run, run, count, false);
+    }
+}
+
+#undef SIGN_BIT
+#undef STEP
+#undef MASK
+#undef VECTOR
+#undef FLOAT
+#undef NAME
+#undef FLOAT_BITS

@@ -1,0 +1,130 @@
+/* The table of the CPU's inner loops. They are written once, in this folder, over the operations of
+ * simd/, and compiled into one table for each instruction set. lanes.h says how they hold
+ * components, and how far past its count a kernel may go. No pointer needs any alignment unless a
+ * kernel says so. */
+#ifndef PVI_CPU_KERNELS_KERNELS_H
+#define PVI_CPU_KERNELS_KERNELS_H
+
+#include "codec/scale_config.h"
+#include "cpu/kernels/args.h"
+#include "cpu/kernels/stage.h"
+#include "cpu/simd/prefetch.h"
+
+/* The kernels that exist both for f32 and for f64. */
+typedef struct pvi_float_kernels {
+    /* Computes (x - subtract) * scale + add, or divides by the scale. */
+    pvi_stage_kernel *arithmetic;
+    pvi_stage_kernel *negate_odd;
+
+    /* Turns NaN into 0, rounds with the zero point `add`, and counts clipped values. */
+    pvi_stage_kernel *round;
+
+    /* Copies its input, and counts clipped values. */
+    pvi_stage_kernel *check;
+
+    /* Rounds stochastically to the values of a float format. */
+    pvi_stage_kernel *round_to_format;
+
+    /* Writes each entry `run` times, the first only `first_run` times, up to `count` in all. */
+    void (*repeat)(void *out, const void *entries, int64_t first_run, int64_t run, int64_t count);
+
+    /* Updates the ranges of blocks with exactly `count` values. The first block has `first_run` of
+     * them, and each later one `run`. */
+    void (*minmax)(pvi_minmax ranges, const void *values, int64_t first_run, int64_t run,
+                   int64_t count);
+} pvi_float_kernels;
+
+typedef struct pvi_kernels {
+    /* ---- Between memory and lanes ---- */
+
+    /* Unpacks dense codes of 1, 2 or 4 bits, from the start of a byte. */
+    void (*unpack)(uint8_t *out, const uint8_t *in, int64_t count, pvi_format format);
+
+    /* Packs lanes of any format into a dense stream. It may write a segment more than the padded
+     * count takes. */
+    void (*pack)(uint8_t *out, const uint8_t *in, int64_t count, pvi_format format);
+
+    /* For each row in order, reads 16 bytes and writes the 16 bytes of lanes that they give. */
+    void (*gather)(const pvi_rows *rows, const pvi_shuffle *masks);
+
+    /* Copies exactly the bytes of the rows. */
+    void (*copy_rows)(const pvi_rows *rows, int64_t row_bytes);
+
+    /* Puts exactly `count` lanes of two bytes into as many words, `shift` bits up, and keeps the
+     * words' bits outside `mask`. */
+    void (*merge_words)(uint8_t *words, const uint8_t *lanes, int64_t count, int shift,
+                        uint16_t mask);
+
+    /* Copies exactly `bytes` bytes of the bit stream that starts 1 to 7 bits into `in`. */
+    void (*copy_shifted)(uint8_t *out, const uint8_t *in, int64_t bytes, int skip_bits,
+                         bool big_endian);
+
+    /* Transposes units of 1, 2, 4, 8 or 16 bytes. Row r starts at in + offsets[r], and its
+     * `columns` units take at least 16 bytes. Column c goes to out + c * out_pitch; if a column is
+     * shorter than 16 bytes, the pitch must be its length, and 16 bytes are written. Unless
+     * `in_pitch` is 0, the kernel prefetches what lies that far beyond each row. */
+    void (*transpose)(const pvi_rows *rows, const int64_t *offsets, int64_t columns,
+                      int unit_bytes);
+
+    /* Writes the lanes of each column after those of the one before, and up to PVI_UNROLL more. */
+    void (*transpose_bits)(uint8_t *out, const pvi_bit_matrix *matrix);
+
+    /* Copies with non-temporal stores; `out` and `bytes` are multiples of 16. It is NULL where
+     * there are no such stores. A thread calls `end_streaming` before another reads the result. */
+    void (*stream)(uint8_t *out, const uint8_t *in, int64_t bytes);
+    void (*end_streaming)(void);
+
+    /* ---- Stages on integers. An array's index is the log2 of a lane's bytes. ---- */
+
+    pvi_stage_kernel *resize[4]; /* Adds zeros or drops high bytes; the index is the input's. */
+    pvi_stage_kernel *clamp[4];  /* Also counts clipped values. */
+    pvi_stage_kernel *shift;
+
+    /* Looks up bytes below 16, for lanes of the indexed size. Byte k of entry e is at
+     * entries[16 * k + e]. */
+    pvi_stage_kernel *look_up[4];
+
+    /* These two look up any byte, in a plain array of bytes or of f32. */
+    pvi_stage_kernel *look_up_byte;
+    pvi_stage_kernel *look_up_f32;
+
+    /* Computes lanes << low_bits | low in place, over `bytes` bytes of lanes of any size. */
+    void (*join)(void *lanes, const void *low, int64_t bytes, int low_bits);
+
+    /* ---- Stages to, from and on floats ---- */
+
+    pvi_stage_kernel *decode;         /* Decodes to f32, and computes (x - subtract) * scale. */
+    pvi_stage_kernel *encode;         /* Scales an f32, and encodes it, rounding to nearest even. */
+    pvi_stage_kernel *widen;          /* From f32 to f64. */
+    pvi_stage_kernel *narrow;         /* From f64 to f32. */
+    pvi_stage_kernel *narrow_to_odd;  /* The same, where a rounding to 16 bits or fewer follows. */
+    pvi_stage_kernel *integer_to_f64; /* From lanes of 4 or 8 bytes. */
+    pvi_stage_kernel *f64_to_integer; /* To lanes of 4 or 8 bytes, or of 1 for i1. */
+    pvi_stage_kernel *rank_f32;       /* Counts the rising thresholds that lie below each value. */
+    pvi_stage_kernel *rank_f64;       /* Finds the position of the nearest sorted level. */
+    pvi_float_kernels floats[2];      /* For f32, and for f64. */
+
+    /* Writes exactly `count` results of pvi_random(), for first, first + step and so on. */
+    void (*fill_randoms)(float *out, uint64_t key, uint64_t first, uint64_t step, int64_t count);
+
+    /* ---- Computed scales, in f32 ---- */
+
+    /* Updates the ranges of blocks from exactly their codes, without decoding those. */
+    void (*minmax_codes)(pvi_minmax ranges, const pvi_code_blocks *blocks);
+
+    /* These are the two halves of pvi_scale_for(), short of encoding their results. */
+    void (*scales)(float *out, pvi_minmax ranges, int64_t count, const pvi_scale_config *config,
+                   float divisor);
+    void (*zero_points)(float *out, const float *negated_min, const float *stored, int64_t count,
+                        const pvi_scale_config *config, float global_scale);
+} pvi_kernels;
+
+extern const pvi_kernels pvi_kernels_portable;
+extern const pvi_kernels pvi_kernels_neon;
+extern const pvi_kernels pvi_kernels_avx2;
+extern const pvi_kernels pvi_kernels_avx512;
+
+/* Returns the table of pvi_isa_current(). */
+const pvi_kernels *pvi_kernels_current(void);
+
+#endif
