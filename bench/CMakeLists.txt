@@ -9,14 +9,29 @@ add_compile_options($<$<COMPILE_LANGUAGE:C>:-Wno-missing-field-initializers>)
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 
 add_library(bench_harness OBJECT
-  harness/arena.c harness/check.c harness/command.c harness/dense_copy.c harness/failure.c
-  harness/job.c harness/machine.c harness/model.c harness/numbers.c harness/pattern.c
-  harness/reader.c harness/report.c harness/runner.c harness/sectors.c harness/spec.c
-  harness/spec_text.c harness/timing.c
+  baseline/loops.c
+  harness/arena.c harness/batch.c harness/check.c harness/command.c harness/dense_copy.c
+  harness/empty_launch.c harness/failure.c harness/job.c harness/machine.c harness/model.c
+  harness/numbers.c harness/packets.c harness/pattern.c harness/pool.c harness/reader.c
+  harness/report.c harness/runner.c harness/sectors.c harness/spec.c harness/spec_text.c
+  harness/timing.c
+  suites/batches/draw.c suites/batches/measure_lists.c suites/batches/measure_plans.c
+  suites/batches/rows.c
   suites/calls.c suites/copies.c suites/layouts.c suites/neighbours.c suites/pairs.c
   suites/transfers.c suites/workloads.c)
 target_include_directories(bench_harness PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(bench_harness PUBLIC m $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_C>)
+
+# The plain loops are a baseline, so they get the best code that the compiler has for this machine.
+set(loop_options -O3)
+if(NOT CMAKE_CROSSCOMPILING)
+  include(CheckCCompilerFlag)
+  check_c_compiler_flag(-march=native PITCHVIEW_HAVE_MARCH_NATIVE)
+  if(PITCHVIEW_HAVE_MARCH_NATIVE)
+    list(APPEND loop_options -march=native)
+  endif()
+endif()
+set_source_files_properties(baseline/loops.c PROPERTIES COMPILE_OPTIONS "${loop_options}")
 
 add_executable(pitchview-bench main.c)
 target_link_libraries(pitchview-bench PRIVATE bench_harness pitchview::pitchview)

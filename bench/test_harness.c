@@ -1,8 +1,11 @@
 /* The benchmark's own checks must be able to fail, and its byte counts must be right. */
+#include "harness/batch.h"
 #include "harness/check.h"
 #include "harness/dense_copy.h"
+#include "harness/packets.h"
 #include "harness/runner.h"
 #include "harness/sectors.h"
+#include "suites/batches/draw.h"
 #include "suites/suites.h"
 #include "support/support.h"
 
@@ -44,7 +47,7 @@ static void expect_faults_to_be_seen(const suite *group) {
         flip_top_bit_of_last(&work.dst);
         expect_verdict(&work, false, "with one wrong bit");
         flip_top_bit_of_last(&work.dst);
-        if (spec.op == OP_QUANTIZE_AUTO) {
+        if (spec.op == PV_OP_QUANTIZE_AUTO) {
             flip_top_bit_of_last(&work.param[SCALE]);
             expect_verdict(&work, false, "with a wrong scale");
         }
@@ -60,6 +63,54 @@ static void the_check_sees_a_wrong_output(void **state) {
     (void)state;
     expect_faults_to_be_seen(&workloads_suite);
     expect_faults_to_be_seen(&neighbours_suite);
+}
+
+static void the_check_sees_a_wrong_job_of_a_batch(void **state) {
+    (void)state;
+    const job_drawer drawers[] = {draw_mixed_cropped, draw_mixed_transposed, draw_computed_scales,
+                                  draw_small_odd_copy};
+    for (int i = 0; i < COUNT_OF(drawers); i++) {
+        batch list;
+        const pool_kind kind = i % 2 ? ALLOCATION_PER_ARRAY : ONE_ALLOCATION;
+        assert_true(batch_prepare(&list, drawers[i], list_length(&tiny), kind, &tiny));
+        assert_false(batch_check(&list));
+        assert_true(batch_run_plan(&list));
+        assert_true(batch_check(&list));
+        flip_top_bit_of_last(&list.jobs[7].dst);
+        assert_false(batch_check(&list));
+        assert_non_null(strstr(last_failure(), "job 7,"));
+        batch_release(&list);
+    }
+    arenas_release();
+}
+
+static void the_check_sees_packets_in_the_wrong_places(void **state) {
+    (void)state;
+    const job_spec spec = {"", PV_OP_UNPACK, {10, 64}, .src = {PV_CI4}, .dst = {PV_CI8}};
+    packets list;
+    assert_true(packets_prepare(&list, &spec, &tiny));
+    assert_true(packets_run_many(&list));
+    assert_true(packets_check(&list));
+    void *fourth = list.dst[3];
+    list.dst[3] = list.dst[4];
+    list.dst[4] = fourth;
+    assert_false(packets_check(&list));
+    packets_release(&list);
+    arenas_release();
+}
+
+static void full_batches_are_drawn_as_described(void **state) {
+    (void)state;
+    const settings full = {.on_gpu = true, .size = 1, .seed = 1};
+    assert_int_equal(list_length(&full), 1000);
+    int transposed = 0;
+    for (int number = 0; number < list_length(&full); number++) {
+        const job_spec mixed = draw_mixed(number, &full);
+        assert_in_range(spec_moved_bytes(&mixed), 100000, 1000000);
+        assert_in_range(draw_small_copy(number, &full).extent[0], 2048, 4096);
+        transposed += draw_mixed_transposed(number, &full).dst.order[0] != 0;
+    }
+    assert_in_range(transposed, 170, 230);
 }
 
 static int64_t count_sectors_one_by_one(const job_spec *spec, const array_spec *array) {
@@ -143,6 +194,9 @@ static void a_crash_costs_one_item(void **state) {
 
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(the_check_sees_a_wrong_output),
+                                       cmocka_unit_test(the_check_sees_a_wrong_job_of_a_batch),
+                                       cmocka_unit_test(the_check_sees_packets_in_the_wrong_places),
+                                       cmocka_unit_test(full_batches_are_drawn_as_described),
                                        cmocka_unit_test(a_crash_costs_one_item),
                                        cmocka_unit_test(sectors_are_counted_exactly),
                                        cmocka_unit_test(full_layouts_hold_256_megabytes)};

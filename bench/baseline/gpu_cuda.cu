@@ -1,5 +1,6 @@
 #include "baseline/gpu.h"
 
+#include <cub/device/device_memcpy.cuh>
 #include <cuda_runtime.h>
 
 static const char *message_of(cudaError_t error) {
@@ -25,4 +26,13 @@ static __global__ void empty_kernel() {
 
 const char *gpu_launch_empty_kernel(pv_stream stream) {
     return message_of(cudaLaunchKernel(empty_kernel, dim3(1), dim3(32), nullptr, 0, stream));
+}
+
+bool gpu_has_cub(void) {
+    return true;
+}
+
+const char *gpu_copy_batched(gpu_copy_list *list, pv_stream stream) {
+    return message_of(cub::DeviceMemcpy::Batched(list->scratch, list->scratch_bytes, list->from,
+                                                 list->to, list->size_bytes, list->count, stream));
 }

@@ -32,3 +32,13 @@ const char *gpu_set(void *to, int byte, size_t bytes, pv_stream stream) {
 const char *gpu_launch_empty_kernel(pv_stream stream) {
     return drain(stream);
 }
+
+bool gpu_has_cub(void) {
+    return false;
+}
+
+const char *gpu_copy_batched(gpu_copy_list *list, pv_stream stream) {
+    (void)list;
+    (void)stream;
+    return "this build has no CUB";
+}

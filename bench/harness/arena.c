@@ -26,7 +26,7 @@ static bool reserve(arena *owner, pv_space space, int64_t size_bytes) {
            succeeded(pv_alloc(&owner->buffer, PV_U8, space, 0, 1, &capacity, PAGE_BYTES));
 }
 
-static bool fill(const region *to) {
+bool region_fill(const region *to) {
     int64_t done = min_i64(PATTERN_BYTES, to->size_bytes);
     bool ok = machine_copy(to->space, to->bytes, to->content->bytes, done);
     for (; ok && done < to->size_bytes; done *= 2) {
@@ -46,7 +46,7 @@ bool arena_input(region *out, int use, pv_space space, int64_t size_bytes, patte
     if (owner->content == wanted && owner->filled_bytes >= size_bytes) {
         return true;
     }
-    owner->content = fill(out) ? wanted : NULL;
+    owner->content = region_fill(out) ? wanted : NULL;
     owner->filled_bytes = size_bytes;
     return owner->content != NULL;
 }

@@ -11,6 +11,7 @@ enum arena_use {
     ARENA_CLIPPED,
     ARENA_BASELINE_SRC,
     ARENA_BASELINE_DST,
+    ARENA_POOL,
     ARENA_FIRST_PARAM,
     ARENA_USE_COUNT = ARENA_FIRST_PARAM + PARAM_COUNT
 };
@@ -22,6 +23,9 @@ typedef struct region {
     pv_space space;
     const pattern *content; /* NULL for an output */
 } region;
+
+/* Repeats a region's pattern over its bytes. */
+bool region_fill(const region *to);
 
 bool arena_input(region *out, int use, pv_space space, int64_t size_bytes, pattern_key content);
 

@@ -12,6 +12,7 @@
 
 enum {
     RUN_COUNT = 48,
+    BRIEF_RUN_COUNT = 4,
     RUN_LENGTH = 300,
     /* A computed scale takes a scan of its whole block, so only some runs check one. */
     RUNS_PER_SCALE_CHECK = 4
@@ -19,6 +20,7 @@ enum {
 
 typedef struct checker {
     const job_spec *spec;
+    int run_count;
     int rank;
     int axes[MAX_AXES]; /* the destination's, fastest first */
     reader src;
@@ -144,7 +146,7 @@ static bool check_computed_params(checker *check, int64_t position) {
 
 static int64_t start_of_run(const checker *check, int run, uint64_t *state) {
     const int64_t count = spec_count(check->spec);
-    if (count <= (int64_t)RUN_COUNT * RUN_LENGTH) {
+    if (count <= (int64_t)check->run_count * RUN_LENGTH) {
         return (int64_t)run * RUN_LENGTH;
     }
     if (run < 2) {
@@ -157,10 +159,10 @@ static int64_t start_of_run(const checker *check, int run, uint64_t *state) {
 
 static bool check_runs(checker *check) {
     const int64_t count = spec_count(check->spec);
-    const bool computes = check->spec->op == OP_QUANTIZE_AUTO;
+    const bool computes = check->spec->op == PV_OP_QUANTIZE_AUTO;
     uint64_t state = (uint64_t)count;
     bool ok = true;
-    for (int run = 0; ok && run < RUN_COUNT; run++) {
+    for (int run = 0; ok && run < check->run_count; run++) {
         const int64_t start = start_of_run(check, run, &state);
         if (computes && run % RUNS_PER_SCALE_CHECK == 0 && start < count) {
             ok = check_computed_params(check, start);
@@ -187,8 +189,9 @@ static bool check_counter(const checker *check, const job *work) {
                    check->clipped);
 }
 
-bool check_job(const job *work) {
+static bool check_with_runs(const job *work, int run_count) {
     checker check = {.spec = work->spec,
+                     .run_count = run_count,
                      .rank = spec_rank(work->spec),
                      .src.array = &work->src,
                      .dst.array = &work->dst,
@@ -201,4 +204,12 @@ bool check_job(const job *work) {
     sort_axes_by_step(check.rank, step_bits, check.axes);
     return machine_sync() && check_runs(&check) &&
            (!work->spec->counts_clipped || check_counter(&check, work));
+}
+
+bool check_job(const job *work) {
+    return check_with_runs(work, RUN_COUNT);
+}
+
+bool check_job_briefly(const job *work) {
+    return check_with_runs(work, BRIEF_RUN_COUNT);
 }

@@ -9,4 +9,7 @@
  */
 bool check_job(const job *work);
 
+/* check_job() with only a few runs, for each of the many jobs of a batch. */
+bool check_job_briefly(const job *work);
+
 #endif

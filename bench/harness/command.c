@@ -32,7 +32,7 @@ static void print_help(const command *call, const char *program) {
            "  --filter A,B*      only the items with these names or shell patterns\n"
            "  --size F           multiply the bytes that each item moves (1)\n"
            "  --repeats N        samples for each median (7 on a GPU, 5 on a CPU)\n"
-           "  --seed N           for the random layouts (1)\n"
+           "  --seed N           for the random layouts and batches (1)\n"
            "  --once             one call an item, in one process: for a profiler\n"
            "  --verbose          print each item of a sweep\n"
            "  --csv FILE         write every result there too\n"

@@ -3,9 +3,7 @@
 #include "baseline/gpu.h"
 #include "harness/check.h"
 #include "harness/machine.h"
-#include "harness/timing.h"
 
-#include <stdio.h>
 #include <string.h>
 
 enum {
@@ -77,17 +75,20 @@ static bool time_both(task *ours, dense_copy *copy, const settings *options) {
     return ok;
 }
 
-bool measure_against_copy(result *out, const settings *options) {
+bool time_against_copy(result *out, task ours, const settings *options) {
     static dense_copy copy;
-    job work;
-    task ours = {job_call, &work, 0};
-    if (!job_prepare(&work, &out->spec, options) || !time_both(&ours, &copy, options)) {
+    if (!time_both(&ours, &copy, options)) {
         return false;
     }
-    snprintf(out->path, sizeof out->path, "%s", job_path(&work));
-    out->bytes = spec_moved_bytes(&out->spec);
     out->seconds = ours.seconds;
     out->baseline_seconds =
         copy.timed.seconds * (double)out->bytes / (double)(2 * copy.to.size_bytes);
-    return check_job(&work);
+    return true;
+}
+
+bool measure_against_copy(result *out, const settings *options) {
+    job work;
+    out->bytes = spec_moved_bytes(&out->spec);
+    return job_prepare(&work, &out->spec, options) && job_explain(&work, &out->explained) &&
+           time_against_copy(out, (task){job_call, &work, 0}, options) && check_job(&work);
 }

@@ -16,6 +16,18 @@ static pv_space space_of(placement place, const settings *options) {
     return place == PINNED ? PV_PINNED : PV_DEVICE;
 }
 
+static bool take_input(const job *work, region *out, int use, pv_space space, int64_t size_bytes,
+                       pattern_key content) {
+    return work->pool ? pool_input(work->pool, out, size_bytes, content)
+                      : arena_input(out, use, space, size_bytes, content);
+}
+
+static bool take_output(const job *work, region *out, int use, pv_space space, int64_t size_bytes,
+                        int byte) {
+    return work->pool ? pool_output(work->pool, out, size_bytes, byte)
+                      : arena_output(out, use, space, size_bytes, byte);
+}
+
 static bool wrap(operand *out, region memory, const job_spec *spec, const array_spec *array) {
     int64_t step_bits[MAX_AXES] = {0};
     spec_steps(spec, array, step_bits);
@@ -45,11 +57,12 @@ static bool prepare_arrays(job *work, const settings *options) {
     const int64_t dst_bytes = max_i64(spec_buffer_bytes(spec, &spec->dst), packs ? low_bytes : 0);
     region src = {0};
     region dst = {0};
-    if (spec->src.dtype && !arena_input(&src, ARENA_SRC, space_of(spec->src.place, options),
-                                        src_bytes, source_content(spec))) {
+    if (spec->src.dtype && !take_input(work, &src, ARENA_SRC, space_of(spec->src.place, options),
+                                       src_bytes, source_content(spec))) {
         return false;
     }
-    return arena_output(&dst, ARENA_DST, space_of(spec->dst.place, options), dst_bytes, POISON) &&
+    return take_output(work, &dst, ARENA_DST, space_of(spec->dst.place, options), dst_bytes,
+                       POISON) &&
            wrap(&work->src, src, spec, &spec->src) && wrap(&work->dst, dst, spec, &spec->dst) &&
            wrap(&work->low, packs ? dst : src, spec, &spec->low);
 }
@@ -70,9 +83,9 @@ static bool prepare_param_array(job *work, int role, pv_space space) {
     const int use = ARENA_FIRST_PARAM + role;
     const int64_t bytes = divide_up(count * pv_dtype_bits(param->dtype), 8);
     const pattern_key content = {param->dtype, 0, param->value, param->value / 8};
-    const bool ok = spec->op == OP_QUANTIZE_AUTO
-                        ? arena_output(&out->memory, use, space, bytes, POISON)
-                        : arena_input(&out->memory, use, space, bytes, content);
+    const bool ok = spec->op == PV_OP_QUANTIZE_AUTO
+                        ? take_output(work, &out->memory, use, space, bytes, POISON)
+                        : take_input(work, &out->memory, use, space, bytes, content);
     return ok && succeeded(pv_view_dense(&out->view, out->memory.bytes, param->dtype, space, rank,
                                          extent));
 }
@@ -95,12 +108,12 @@ static bool prepare_param(job *work, int role, pv_space space, pv_param *out) {
 static bool prepare_counter(job *work, pv_space space) {
     operand *counter = &work->clipped;
     work->options.clipped = &counter->view;
-    return arena_output(&counter->memory, ARENA_CLIPPED, space, sizeof(uint64_t), 0) &&
+    return take_output(work, &counter->memory, ARENA_CLIPPED, space, sizeof(uint64_t), 0) &&
            succeeded(pv_view_dense(&counter->view, counter->memory.bytes, PV_U64, space, 0, NULL));
 }
 
-bool job_prepare(job *work, const job_spec *spec, const settings *options) {
-    *work = (job){.spec = spec, .stream = machine_stream()};
+bool job_prepare_in(job *work, pool *memory, const job_spec *spec, const settings *options) {
+    *work = (job){.spec = spec, .stream = machine_stream(), .pool = memory};
     pv_options *opt = &work->options;
     opt->rounding = spec->rounding;
     opt->flags = spec->flags;
@@ -118,6 +131,23 @@ bool job_prepare(job *work, const job_spec *spec, const settings *options) {
            (!spec->counts_clipped || prepare_counter(work, local));
 }
 
+bool job_prepare(job *work, const job_spec *spec, const settings *options) {
+    return job_prepare_in(work, NULL, spec, options);
+}
+
+bool job_poison(const job *work) {
+    const region *memory = &work->dst.memory;
+    return machine_set(memory->space, memory->bytes, POISON, memory->size_bytes);
+}
+
+pv_job job_entry(const job *work) {
+    return (pv_job){.op = work->spec->op,
+                    .method = work->spec->method,
+                    .dst = &work->dst.view,
+                    .src = &work->src.view,
+                    .opt = &work->options};
+}
+
 bool job_call(void *context) {
     job *work = context;
     const pv_view *dst = &work->dst.view;
@@ -126,7 +156,7 @@ bool job_call(void *context) {
     switch (work->spec->op) {
     case OP_FILL:
         return succeeded(pv_fill(dst, FILL_VALUE, work->stream));
-    case OP_QUANTIZE_AUTO:
+    case PV_OP_QUANTIZE_AUTO:
         return succeeded(
             pv_quantize_auto(dst, src, work->spec->method, &work->options, work->stream));
     default:
@@ -134,12 +164,15 @@ bool job_call(void *context) {
     }
 }
 
-const char *job_path(const job *work) {
-    static const char *const names[] = {"empty", "rows", "tiled", "general"};
-    pv_explanation plan;
-    const bool known = work->spec->op <= PV_OP_COPY &&
-                       pv_explain(&plan, work->spec->op, &work->dst.view, &work->src.view,
-                                  &work->options) == PV_OK &&
-                       plan.path < COUNT_OF(names);
-    return known ? names[plan.path] : "";
+bool job_explain(const job *work, pv_explanation *out) {
+    if (work->spec->op == OP_FILL) {
+        return true;
+    }
+    /* pv_explain() cannot be asked about computed scales, but a plan can. */
+    const pv_job entry = job_entry(work);
+    pv_plan *plan = NULL;
+    const bool ok =
+        succeeded(pv_plan_create_many(&plan, &entry, 1)) && succeeded(pv_plan_explain(out, plan));
+    pv_plan_destroy(plan);
+    return ok;
 }

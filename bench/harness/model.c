@@ -102,7 +102,7 @@ expectation model_element(const job_spec *spec, double x, int part, const double
                         param);
         return store(spec, sign * add_param(spec, x, OFFSET, param[OFFSET]), 0);
     case PV_OP_QUANTIZE:
-    case OP_QUANTIZE_AUTO:
+    case PV_OP_QUANTIZE_AUTO:
         x = add_param(spec, step(spec, sign * x), OFFSET, -param[OFFSET]);
         return store(spec, apply_scale(spec, x, param), step(spec, param[ZERO_POINT]));
     default:

@@ -2,6 +2,7 @@
 #ifndef BENCH_RANDOM_H
 #define BENCH_RANDOM_H
 
+#include <math.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -19,6 +20,11 @@ static inline double random_unit(uint64_t *state) {
 
 static inline int64_t random_below(uint64_t *state, int64_t limit) {
     return (int64_t)(random_unit(state) * (double)limit);
+}
+
+/* From `low` to `high`, uniform in the logarithm. */
+static inline int64_t random_log_uniform(uint64_t *state, double low, double high) {
+    return llround(low * pow(high / low, random_unit(state)));
 }
 
 static inline bool random_chance(uint64_t *state, double probability) {

@@ -26,7 +26,29 @@ static void print_layout(const result *item) {
     printf("    %s\n", text);
 }
 
+static const char *path_name(const result *item) {
+    static const char *const names[] = {"empty", "rows", "tiled", "general"};
+    const pv_explanation *explained = &item->explained;
+    return explained->kernel && explained->path < COUNT_OF(names) ? names[explained->path] : "";
+}
+
+/* Ends a row with the kernel that the library named, and on a GPU with the number of launches. */
+static void print_kernel(const result *item) {
+    const pv_explanation *explained = &item->explained;
+    if (explained->kernel) {
+        printf("  %s", explained->kernel);
+    }
+    if (explained->launches) {
+        printf(", %" PRId64 " launch%s", explained->launches, explained->launches > 1 ? "es" : "");
+    }
+    printf("\n");
+}
+
 void print_result(const result *item) {
+    if (item->state == SKIPPED) {
+        printf("%-24s skipped: %s\n", item->spec.name, item->note);
+        return;
+    }
     if (item->state != PASSED) {
         printf("%-24s FAILED: %s\n", item->spec.name, item->failure);
         print_layout(item);
@@ -38,7 +60,10 @@ void print_result(const result *item) {
         printf(" %6.3f", result_ratio(item));
         print_target(result_ratio(item), item->spec.target);
     }
-    printf("\n");
+    print_kernel(item);
+    if (item->note[0]) {
+        printf("    %s\n", item->note);
+    }
 }
 
 static int count_state(const result *results, int count, outcome state) {
@@ -116,7 +141,8 @@ void print_worst(const result *results, int count, int shown, bool with_layout) 
         if (!worst) {
             return;
         }
-        printf("  %.3f %s %s\n", result_ratio(worst), worst->spec.name, worst->path);
+        printf("  %.3f %s %s", result_ratio(worst), worst->spec.name, path_name(worst));
+        print_kernel(worst);
         if (with_layout) {
             print_layout(worst);
         }
@@ -125,15 +151,19 @@ void print_worst(const result *results, int count, int shown, bool with_layout) 
 }
 
 void write_csv_heading(FILE *file) {
-    fputs("suite,name,check,bytes,seconds,gbps,baseline_gbps,ratio,target,path,layout\n", file);
+    fputs("suite,name,check,bytes,seconds,gbps,baseline_gbps,ratio,target,path,kernel,launches,"
+          "layout\n",
+          file);
 }
 
 void write_csv_row(FILE *file, const suite *group, const result *item) {
+    static const char *const checks[] = {
+        [SKIPPED] = "skipped", [FAILED] = "failed", [PASSED] = "passed"};
     char layout[MESSAGE_SIZE];
     spec_describe(&item->spec, layout, sizeof layout);
-    fprintf(file, "%s,%s,%s,%" PRId64 ",%.6g,%.2f,%.2f,%.4f,%g,%s,\"%s\"\n", group->name,
-            item->spec.name, item->state == PASSED ? "passed" : "failed", item->bytes,
-            item->seconds, rate_gbps(item->bytes, item->seconds),
-            rate_gbps(item->bytes, item->baseline_seconds), result_ratio(item), item->spec.target,
-            item->path, layout);
+    fprintf(file, "%s,%s,%s,%" PRId64 ",%.6g,%.2f,%.2f,%.4f,%g,%s,%s,%" PRId64 ",\"%s\"\n",
+            group->name, item->spec.name, checks[item->state], item->bytes, item->seconds,
+            rate_gbps(item->bytes, item->seconds), rate_gbps(item->bytes, item->baseline_seconds),
+            result_ratio(item), item->spec.target, path_name(item),
+            item->explained.kernel ? item->explained.kernel : "", item->explained.launches, layout);
 }

@@ -64,8 +64,9 @@ static bool matches(const char *filter, const char *name) {
 static int list_items(const suite *group, const settings *options, result *results) {
     int chosen = 0;
     for (int i = 0; i < group->count; i++) {
-        results[i] = (result){.spec = group->make(i, options)};
-        results[i].state = matches(options->filter, results[i].spec.name) ? NOT_RUN : FILTERED_OUT;
+        results[i] = (result){.spec = group->make(i, options), .number = i};
+        const char *name = results[i].spec.name;
+        results[i].state = name[0] && matches(options->filter, name) ? NOT_RUN : FILTERED_OUT;
         chosen += results[i].state == NOT_RUN;
     }
     return chosen;
@@ -76,8 +77,10 @@ static void record(const runner *run, bool passed) {
     const suite *group = run->suites[now->suite_index];
     result *item = &now->results[now->item++];
     now->in_item = false;
-    item->state = passed ? PASSED : FAILED;
-    if (!passed) {
+    if (passed) {
+        item->state = item->state == SKIPPED ? SKIPPED : PASSED;
+    } else {
+        item->state = FAILED;
         snprintf(item->failure, sizeof item->failure, "%s", last_failure());
         now->failures++;
         now->suite_failures++;

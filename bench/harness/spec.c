@@ -21,7 +21,7 @@ int64_t spec_count(const job_spec *spec) {
 }
 
 bool spec_packs(const job_spec *spec) {
-    return spec->op == PV_OP_PACK || spec->op == PV_OP_QUANTIZE || spec->op == OP_QUANTIZE_AUTO;
+    return spec->op == PV_OP_PACK || spec->op == PV_OP_QUANTIZE || spec->op == PV_OP_QUANTIZE_AUTO;
 }
 
 void spec_steps(const job_spec *spec, const array_spec *array, int64_t step_bits[MAX_AXES]) {

@@ -11,10 +11,9 @@ enum {
     NAME_SIZE = 32
 };
 
-/* The calls that pv_run() does not make; these follow the values of pv_op. */
+/* pv_fill() has no pv_op, so its number follows theirs. */
 enum {
-    OP_QUANTIZE_AUTO = PV_OP_COPY + 1,
-    OP_FILL
+    OP_FILL = PV_OP_QUANTIZE_AUTO + 1
 };
 
 enum param_role {
@@ -51,7 +50,7 @@ typedef struct param_spec {
 
 typedef struct job_spec {
     char name[NAME_SIZE];
-    int op;                   /* a pv_op, OP_QUANTIZE_AUTO or OP_FILL */
+    int op;                   /* a pv_op or OP_FILL */
     int64_t extent[MAX_AXES]; /* the rank ends at the first 0 */
     array_spec src;
     array_spec dst;

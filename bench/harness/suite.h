@@ -7,17 +7,22 @@
 typedef enum outcome {
     FILTERED_OUT,
     NOT_RUN,
+    SKIPPED,
     FAILED,
     PASSED
 } outcome;
 
 typedef struct result {
     job_spec spec;
+    int number; /* of the item in its suite */
     outcome state;
     int64_t bytes;
     double seconds;
     double baseline_seconds; /* for the same bytes; 0 if there is no baseline */
-    char path[8];
+    /* Zero if the library was not asked. Its texts are static, so they have the same addresses in
+     * every worker process. */
+    pv_explanation explained;
+    char note[MESSAGE_SIZE]; /* more figures to print, or why the item was skipped */
     char failure[MESSAGE_SIZE];
 } result;
 
@@ -27,8 +32,10 @@ typedef struct suite {
     int count;
     bool needs_gpu;
     bool is_sweep; /* too many items to print each */
+    /* An item that does not apply to the device under test is given no name. */
     job_spec (*make)(int item, const settings *options);
-    /* Times `out->spec` into the rest of `*out`, and checks its output. */
+    /* Times `out->spec` into the rest of `*out`, and checks its output. If the item cannot be
+     * measured in this build, it sets the state to SKIPPED and returns true. */
     bool (*measure)(result *out, const settings *options);
     void (*summarize)(const result *results, int count, const settings *options); /* or NULL */
 } suite;

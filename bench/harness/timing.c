@@ -7,9 +7,10 @@
 #include <time.h>
 
 enum {
-    MAX_TASKS = 2,
+    MAX_TASKS = 3,
     MAX_LAUNCHES = 16,
-    FEWEST_REPEATS = 3
+    FEWEST_REPEATS = 3,
+    SHORT_TASK_REPEATS = 21
 };
 
 /* A GPU sample lasts about this long, so that the events around it cost nothing. */
@@ -34,6 +35,12 @@ static double read_clock(clockid_t clock) {
     struct timespec now = {0};
     (void)clock_gettime(clock, &now);
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+settings with_more_repeats(const settings *options) {
+    settings more = *options;
+    more.repeats = (int)max_i64(options->repeats, options->size < 1 ? 1 : SHORT_TASK_REPEATS);
+    return more;
 }
 
 double wall_seconds(void) {

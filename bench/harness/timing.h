@@ -17,6 +17,9 @@ bool time_with_events(task *work, const settings *options);
  * `batch` calls; the wait for the GPU after them is part of it if `with_wait`. */
 bool time_in_turns(task *tasks, int count, int batch, bool with_wait, const settings *options);
 
+/* The settings for a task of microseconds, whose samples vary more. A reduced size adds none. */
+settings with_more_repeats(const settings *options);
+
 /* Sorts the values. */
 double median_of(double *values, int count);
 

@@ -139,25 +139,25 @@ static const job_spec neighbours[] = {
     {"fill_odd_i4", OP_FILL, {ANY, 16001}, .dst = {PV_I4, {BYTES(8192)}, 4}},
 
     /* Computed scales. One for a tensor or a column needs two passes, but is credited with one. */
-    {"auto_nvfp4", OP_QUANTIZE_AUTO, {ANY, 8192}, .src = {PV_BF16}, .dst = {PV_E2M1},
+    {"auto_nvfp4", PV_OP_QUANTIZE_AUTO, {ANY, 8192}, .src = {PV_BF16}, .dst = {PV_E2M1},
      .param = {[SCALE] = {0, PV_E4M3FN, {1, 16}}, [GLOBAL_SCALE] = {0, PV_F32}}},
-    {"auto_nf4", OP_QUANTIZE_AUTO, {ANY, 8192}, .src = {PV_F16}, .dst = {PV_U4 | PV_BE},
+    {"auto_nf4", PV_OP_QUANTIZE_AUTO, {ANY, 8192}, .src = {PV_F16}, .dst = {PV_U4 | PV_BE},
      .param = {[SCALE] = {0, PV_F32, {1, 64}}}, .levels = nf4_levels},
-    {"auto_block_48", OP_QUANTIZE_AUTO, {ANY, 7680}, .src = {PV_BF16}, .dst = {PV_I8},
+    {"auto_block_48", PV_OP_QUANTIZE_AUTO, {ANY, 7680}, .src = {PV_BF16}, .dst = {PV_I8},
      .param = {[SCALE] = {0, PV_F16, {1, 48}}}},
-    {"auto_block_160", OP_QUANTIZE_AUTO, {ANY, 7680}, .src = {PV_F16}, .dst = {PV_I4},
+    {"auto_block_160", PV_OP_QUANTIZE_AUTO, {ANY, 7680}, .src = {PV_F16}, .dst = {PV_I4},
      .param = {[SCALE] = {0, PV_F16, {1, 160}}}},
-    {"auto_row_5000", OP_QUANTIZE_AUTO, {ANY, 5000}, .src = {PV_BF16}, .dst = {PV_I8},
+    {"auto_row_5000", PV_OP_QUANTIZE_AUTO, {ANY, 5000}, .src = {PV_BF16}, .dst = {PV_I8},
      .param = {[SCALE] = {0, PV_F32, {1, 0}}}},
-    {"auto_row_16384", OP_QUANTIZE_AUTO, {ANY, 16384}, .src = {PV_F32}, .dst = {PV_I8},
+    {"auto_row_16384", PV_OP_QUANTIZE_AUTO, {ANY, 16384}, .src = {PV_F32}, .dst = {PV_I8},
      .param = {[SCALE] = {0, PV_F32, {1, 0}}}},
-    {"auto_row_28672", OP_QUANTIZE_AUTO, {ANY, 28672}, .src = {PV_BF16}, .dst = {PV_E4M3FN},
+    {"auto_row_28672", PV_OP_QUANTIZE_AUTO, {ANY, 28672}, .src = {PV_BF16}, .dst = {PV_E4M3FN},
      .param = {[SCALE] = {0, PV_F32, {1, 0}}}},
-    {"auto_tile_128", OP_QUANTIZE_AUTO, {ANY, 8192}, .src = {PV_BF16}, .dst = {PV_E4M3FN},
+    {"auto_tile_128", PV_OP_QUANTIZE_AUTO, {ANY, 8192}, .src = {PV_BF16}, .dst = {PV_E4M3FN},
      .param = {[SCALE] = {0, PV_F32, {128, 128}}}},
-    {"auto_zero_u4", OP_QUANTIZE_AUTO, {ANY, 8192}, .method = PV_METHOD_MINMAX, .src = {PV_F16}, .dst = {PV_U4},
+    {"auto_zero_u4", PV_OP_QUANTIZE_AUTO, {ANY, 8192}, .method = PV_METHOD_MINMAX, .src = {PV_F16}, .dst = {PV_U4},
      .param = {[SCALE] = {0, PV_F16, {1, 128}}, [ZERO_POINT] = {0, PV_U4, {1, 128}}}},
-    {"auto_counted", OP_QUANTIZE_AUTO, {ANY, 8192}, .src = {PV_BF16}, .dst = {PV_I8},
+    {"auto_counted", PV_OP_QUANTIZE_AUTO, {ANY, 8192}, .src = {PV_BF16}, .dst = {PV_I8},
      .param = {[SCALE] = {0, PV_F32, {1, 64}}}, .counts_clipped = true},
 };
 
@@ -183,7 +183,7 @@ static job_spec computed_scales(int item) {
     const int grouping = item % COUNT_OF(groupings);
     job_spec spec = *method;
     snprintf(spec.name, sizeof spec.name, "auto_%.8s_%s", method->name, groupings[grouping].name);
-    spec.op = OP_QUANTIZE_AUTO;
+    spec.op = PV_OP_QUANTIZE_AUTO;
     spec.extent[0] = ANY;
     spec.extent[1] = 8000;
     for (int axis = 0; axis < 2; axis++) {

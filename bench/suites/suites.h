@@ -10,6 +10,7 @@ extern const suite layouts_suite;
 extern const suite copies_suite;
 extern const suite transfers_suite;
 extern const suite calls_suite;
+extern const suite batches_suite;
 
 /* One of the reference workloads, at the size for these settings. */
 job_spec workload_named(const char *name, const settings *options);

@@ -43,7 +43,7 @@ static const job_spec workloads[] = {
     {"quant_e4m3", PV_OP_QUANTIZE, {32768, 16000}, .target = 0.90,
      .src = {PV_BF16, {BYTES(32768)}}, .dst = {PV_E4M3FN},
      .param = {[SCALE] = {0.025, PV_F32, {1, 0}}}},
-    {"quant_mxfp4", OP_QUANTIZE_AUTO, {16384, 32768}, .target = 0.80,
+    {"quant_mxfp4", PV_OP_QUANTIZE_AUTO, {16384, 32768}, .target = 0.80,
      .src = {PV_BF16}, .dst = {PV_E2M1},
      .param = {[SCALE] = {0, PV_E8M0, {1, 32}}}, .method = PV_METHOD_MX},
     {"corner_turn", PV_OP_CONVERT, {16384, 16384}, .target = 0.85, .square = true,
@@ -62,7 +62,7 @@ static job_spec make(int item, const settings *options) {
         spec_resize(&spec, bytes_to_move((double)spec_moved_bytes(&spec), options));
     }
     if (!options->on_gpu) {
-        const bool harder = spec.dst.order[0] || spec.op == OP_QUANTIZE_AUTO;
+        const bool harder = spec.dst.order[0] || spec.op == PV_OP_QUANTIZE_AUTO;
         spec.target = options->threads > 1 ? 0 : harder ? 0.5 : 0.7;
     }
     return spec;

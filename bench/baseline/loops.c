@@ -1,0 +1,17 @@
+/* The plain loops that a planned call on the CPU is compared with. */
+#include "baseline/loops.h"
+
+#include <arpa/inet.h>
+
+void loop_i16be_to_f32(float *restrict dst, const uint16_t *restrict src, int64_t count) {
+    for (int64_t i = 0; i < count; i++) {
+        dst[i] = (float)(int16_t)ntohs(src[i]);
+    }
+}
+
+void loop_i16be_to_scaled_f32(float *restrict dst, const uint16_t *restrict src, int64_t count,
+                              float scale) {
+    for (int64_t i = 0; i < count; i++) {
+        dst[i] = (float)(int16_t)ntohs(src[i]) * scale;
+    }
+}
