@@ -22,6 +22,19 @@ endforeach()
 pitchview_add_example(02_radio_streams.c)
 pitchview_test_example(02_radio_streams gpu 02_radio_streams)
 
+# This one runs on a GPU if it finds one, and reads a sample file if PV_SAMPLES is set.
+pitchview_add_example(07_vdif_threads.c)
+pitchview_test_example(07_vdif_threads cpu 07_vdif_threads)
+pitchview_test_example(07_vdif_threads.made_up cpu 07_vdif_threads)
+set_property(TEST example.07_vdif_threads.made_up PROPERTY ENVIRONMENT PV_SAMPLES=)
+set_property(TEST example.07_vdif_threads example.07_vdif_threads.made_up
+             APPEND PROPERTY LABELS gpu)
+if(TARGET pitchview_emulated)
+  add_executable(07_vdif_threads_emulated 07_vdif_threads.c)
+  target_link_libraries(07_vdif_threads_emulated PRIVATE pitchview_emulated m)
+  pitchview_test_example(07_vdif_threads.emulated emulated 07_vdif_threads_emulated)
+endif()
+
 if(PITCHVIEW_HAVE_CUDA)
   pitchview_add_example(03_own_kernel.cu)
   pitchview_test_example(03_own_kernel gpu 03_own_kernel)
