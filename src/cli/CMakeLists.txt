@@ -1,32 +1,48 @@
 # The command sees the public API alone. It shares with the library two files of plain POSIX, which
 # need nothing else of it.
+#
+# A folder includes only those that are listed before it:
+#   base/      messages, exit statuses, the progress bar, and arithmetic on sizes
+#   args/      from the command line to a request, without touching a file
+#   stream/    arrays in files and pipes, read and written a tile at a time
+#   commands/  the conversions, show, info and help
 
 add_library(pitchview_cli_objects OBJECT
-  array.c
-  convert.c
-  help.c
-  info.c
-  input.c
-  layout.c
-  output.c
-  params.c
-  picture.c
-  prepare.c
-  progress.c
-  ranges.c
-  report.c
-  request.c
-  request_check.c
-  runs.c
-  scales.c
-  show.c
-  sink.c
-  source.c
-  stage.c
-  stochastic.c
-  tiling.c
-  values.c
-  walk.c
+  base/progress.c
+  base/report.c
+  args/options.c
+  args/request.c
+  args/request_check.c
+  args/values.c
+  stream/array.c
+  stream/box.c
+  stream/budget.c
+  stream/input_length.c
+  stream/input_open.c
+  stream/input_read.c
+  stream/layout.c
+  stream/output.c
+  stream/pass.c
+  stream/runs.c
+  stream/same_file.c
+  stream/scratch.c
+  stream/sink.c
+  stream/sink_write.c
+  stream/source.c
+  stream/tiling.c
+  commands/convert/choose_tiling.c
+  commands/convert/convert.c
+  commands/convert/params.c
+  commands/convert/prepare.c
+  commands/convert/scales.c
+  commands/convert/stochastic.c
+  commands/help.c
+  commands/info.c
+  commands/ranges.c
+  commands/show/picture.c
+  commands/show/print.c
+  commands/show/show.c
+  commands/show/slice.c
 )
 target_include_directories(pitchview_cli_objects PUBLIC ${PROJECT_SOURCE_DIR}/include
                                                         ${PROJECT_SOURCE_DIR}/src)

@@ -1,6 +1,6 @@
 /* The pitchview command. */
-#include "cli/commands.h"
-#include "cli/sink.h"
+#include "cli/commands/commands.h"
+#include "cli/stream/sink.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -163,7 +163,8 @@ class Calls(CommandCase):
         self.assertIn("GPU", info)
 
     def test_every_option_is_documented(self):
-        options = set(re.findall(r'\{"(--[a-z0-9-]+)"', (ROOT / "src/cli/request.c").read_text()))
+        table = (ROOT / "src/cli/args/options.c").read_text()
+        options = set(re.findall(r'\{"(--[a-z0-9-]+)"', table))
         self.assertIn("--shape", options)
         like_scales = {o for o in options if re.search(r"(point|offset|global.*)-(ty|pi|st)", o)}
         for text in [

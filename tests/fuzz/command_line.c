@@ -1,7 +1,7 @@
 /* Any text as the command's arguments. A request that is accepted also runs, on small files in a
  * folder of the fuzzer's own: a failure must leave no output, and the tiles must not change one. */
-#include "cli/commands.h"
-#include "cli/layout.h"
+#include "cli/base/sizes.h"
+#include "cli/commands/commands.h"
 
 #include <fcntl.h>
 #include <limits.h>

@@ -1,0 +1,47 @@
+/* The values of options, as people type them. `option` names the one at fault in a message. */
+#ifndef CLI_ARGS_VALUES_H
+#define CLI_ARGS_VALUES_H
+
+#include "cli/base/report.h"
+#include "cli/base/sizes.h"
+
+enum {
+    MAX_LEVELS = 256
+};
+
+/* A whole axis: `all` in a list of blocks, and `:` in a slice. */
+#define WHOLE_AXIS INT64_MAX
+
+typedef struct axis_list {
+    bool given;
+    int count;
+    int64_t value[PV_MAX_RANK];
+} axis_list;
+
+typedef enum list_kind {
+    LIST_OF_EXTENTS,
+    LIST_OF_LENGTHS, /* typed in bytes or bits, and kept in bits */
+    LIST_OF_AXES,
+    LIST_OF_BLOCKS,
+    LIST_OF_INDICES
+} list_kind;
+
+typedef struct element_type {
+    pv_dtype dtype;      /* 0 if not given; for a packing, the unsigned type of its pixels */
+    const char *packing; /* a camera packing's name, or NULL */
+} element_type;
+
+outcome parse_list(axis_list *list, list_kind kind, const char *option, const char *text);
+outcome parse_length(int64_t *bits, const char *option, const char *text);
+outcome parse_count(uint64_t *count, uint64_t most, const char *option, const char *text);
+outcome parse_size(int64_t *bytes, const char *option, const char *text);
+outcome parse_type(element_type *type, const char *option, const char *text);
+outcome parse_levels(float levels[MAX_LEVELS], int *count, const char *text);
+
+/* Finds `text`, in any letter case, among words that are written as "a|b|c". */
+outcome parse_choice(int *index, const char *choices, const char *option, const char *text);
+
+/* Tells whether all of `text` is a number, and reports nothing. */
+bool read_real(double *value, const char *text);
+
+#endif

@@ -1,0 +1,91 @@
+/* One run of convert, unpack, pack, promote or quantize: what its files share. */
+#ifndef CLI_COMMANDS_CONVERT_CONVERSION_H
+#define CLI_COMMANDS_CONVERT_CONVERSION_H
+
+#include "cli/stream/tiling.h"
+
+enum {
+    MAX_OUTPUTS = 1 + PARAM_COUNT
+};
+
+/* A scale, zero point, offset or global scale that is more than a number. */
+typedef struct param {
+    bool is_read;
+    bool is_computed;
+    input in;
+    output out;
+    pv_dtype dtype;  /* of a computed one; a .npy file may hold it in a wider type */
+    pv_buffer table; /* all of its entries, where a first pass has computed them */
+    pv_view whole;
+    pv_buffer stage;
+    pv_view view; /* the current tile's entries, where the work runs */
+} param;
+
+typedef struct conversion {
+    const request *req;
+    budget memory;
+    input in;
+    output out;
+    param param[PARAM_COUNT];
+    bool has_table;     /* the scales take a pass of their own */
+    pv_options options; /* with every parameter that is a number */
+    float levels[MAX_LEVELS];
+    pv_buffer src_stage;
+    pv_buffer dst_stage;
+    pv_buffer counter;
+} conversion;
+
+static inline pv_param *option_for(pv_options *options, int which) {
+    pv_param *const members[PARAM_COUNT] = {&options->scale, &options->zero_point, &options->offset,
+                                            &options->global_scale};
+    return members[which];
+}
+
+static inline int components_of(const conversion *job) {
+    return pv_dtype_is_complex(job->in.data.type.dtype) ? 2 : 1;
+}
+
+/* Takes a piped input into memory. `purpose` says why, in the message for one that is too long. */
+static inline outcome conversion_hold_input(conversion *job, const char *purpose) {
+    return input_hold(&job->in, job->memory.held_bytes, purpose);
+}
+
+/* prepare.c: the steps before the first byte is written. */
+
+outcome conversion_prepare(conversion *job, tiling *plan);
+
+/* Lists the main output and the computed parameters, and returns how many there are. */
+int conversion_outputs(conversion *job, output *list[MAX_OUTPUTS]);
+
+/* Fits them all to the input's extents as they now stand. */
+outcome conversion_lay_out(conversion *job);
+
+/* choose_tiling.c: also decides whether the computed scales need a table, and sets `has_table`. */
+outcome conversion_choose_tiling(conversion *job, tiling *plan);
+
+/* params.c: the parameters that the command line gives. */
+
+/* Opens their files, and puts the numbers and levels in the options. */
+outcome params_open(conversion *job);
+
+/* Points the options at the entries that a tile reads or computes. */
+outcome params_for_tile(conversion *job, const box *tile, pv_options *options);
+
+/* scales.c: the parameters that --compute makes. */
+
+/* Describes their outputs, and checks that the method suits the types. */
+outcome scales_begin(conversion *job);
+
+bool scales_fit_a_table(const conversion *job);
+
+/* The pass that fills the table or finds the global scale, if the job needs either. */
+outcome scales_first_pass(conversion *job);
+
+/* Writes what a tile has computed. */
+outcome scales_write(conversion *job, const box *tile);
+
+/* stochastic.c: converts a tile with the dice that its elements have in the whole output. */
+outcome run_stochastic(const conversion *job, const box *tile, const pv_view *dst,
+                       const pv_view *src, const pv_options *options);
+
+#endif

@@ -1,0 +1,99 @@
+/* Running a conversion, a tile at a time. */
+#include "cli/commands/commands.h"
+#include "cli/commands/convert/conversion.h"
+#include "cli/stream/pass.h"
+#include "cli/stream/scratch.h"
+
+#include <inttypes.h>
+
+static outcome run_tile(const conversion *job, const box *tile, const pv_view *dst,
+                        const pv_view *src, const pv_options *options) {
+    const request *req = job->req;
+    const bool computes = req->computes && !job->has_table;
+    if (options->rounding != PV_ROUND_STOCHASTIC) {
+        return check_data(computes ? pv_quantize_auto(dst, src, req->method, options, NULL)
+                                   : pv_run((pv_op)req->command, dst, src, options, NULL),
+                          NULL);
+    }
+    if (computes) {
+        TRY(check_data(pv_compute_scales(src, dst->dtype, req->method, options, NULL), NULL));
+    }
+    return run_stochastic(job, tile, dst, src, options);
+}
+
+static outcome convert_tile(void *context, const box *tile, const pv_view *elements) {
+    conversion *job = context;
+    const int32_t device = job->req->device;
+    pv_options options = job->options;
+    pv_view src = *elements;
+    pv_view target;
+    TRY(conversion_lay_out(job)); /* An open-ended input has grown. */
+    TRY(params_for_tile(job, tile, &options));
+    TRY(stage_upload(&src, &job->src_stage, device));
+    TRY(output_target(&job->out, tile, &target));
+    pv_view dst = target;
+    if (device != ON_CPU) {
+        TRY(stage_array(&dst, &job->dst_stage, device, target.dtype, tile->rank, tile->count));
+    }
+    TRY(run_tile(job, tile, &dst, &src, &options));
+    TRY(device != ON_CPU ? check_data(pv_copy(&target, &dst, NULL), NULL) : DONE);
+    TRY(scales_write(job, tile));
+    return output_write(&job->out, tile, &target);
+}
+
+static outcome begin_count(conversion *job, pv_view *counter) {
+    TRY(stage_array(counter, &job->counter, job->req->device, PV_U64, 0, NULL));
+    job->options.clipped = counter;
+    return check_data(pv_fill(counter, 0, NULL), NULL);
+}
+
+static outcome report_count(const conversion *job, const pv_view *counter) {
+    const box work = whole_box(job->in.data.rank, job->in.data.extent);
+    const int64_t total = box_size(&work) * components_of(job);
+    uint64_t clipped;
+    const pv_view on_host = {.data = &clipped, .dtype = PV_U64};
+    TRY(check_data(pv_copy(&on_host, counter, NULL), NULL));
+    report("clipped %" PRIu64 " of %" PRId64 " values (%.3g%%)", clipped, total,
+           100.0 * (double)clipped / (double)max_of(total, 1));
+    return DONE;
+}
+
+static outcome finish_outputs(conversion *job) {
+    output *outputs[MAX_OUTPUTS];
+    const int count = conversion_outputs(job, outputs);
+    TRY(conversion_lay_out(job));
+    for (int i = 0; i < count; i++) {
+        TRY(output_finish(outputs[i]));
+    }
+    return DONE;
+}
+
+static outcome convert(conversion *job, pv_view *counter) {
+    const request *req = job->req;
+    tiling plan;
+    TRY(conversion_prepare(job, &plan));
+    TRY(req->computes ? scales_first_pass(job) : DONE);
+    TRY(req->counts_clipped ? begin_count(job, counter) : DONE);
+    TRY(walk_tiles(&job->in, &plan, command_name(req->command), convert_tile, job));
+    TRY(finish_outputs(job));
+    TRY(req->counts_clipped ? report_count(job, counter) : DONE);
+    return sink_publish_all();
+}
+
+outcome run_conversion(const request *req) {
+    conversion job = {.req = req, .memory = budget_of(req)};
+    pv_view counter;
+    const outcome result = convert(&job, &counter);
+    for (int which = 0; which < PARAM_COUNT; which++) {
+        input_close(&job.param[which].in);
+        output_close(&job.param[which].out);
+        (void)pv_free(&job.param[which].table);
+        (void)pv_free(&job.param[which].stage);
+    }
+    input_close(&job.in);
+    output_close(&job.out);
+    (void)pv_free(&job.src_stage);
+    (void)pv_free(&job.dst_stage);
+    (void)pv_free(&job.counter);
+    return result;
+}

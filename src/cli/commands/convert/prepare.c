@@ -1,0 +1,138 @@
+/* Everything before a conversion writes its first byte: checks, outputs, and the choice of tiles.
+ */
+#include "cli/commands/convert/conversion.h"
+#include "cli/stream/same_file.h"
+
+static outcome check_axes(const axis_list *axes, int rank) {
+    unsigned seen = 0;
+    for (int place = 0; place < axes->count; place++) {
+        seen |= axes->value[place] < rank ? 1U << axes->value[place] : 0;
+    }
+    if (axes->given && (axes->count != rank || seen != (1U << rank) - 1)) {
+        char text[SHAPE_TEXT_SIZE];
+        return MISUSE(
+            "--axes is %s; it must name each of the input's %d axes once, counting from 0",
+            shape_text(axes->count, axes->value, text), rank);
+    }
+    return DONE;
+}
+
+static element_type output_type(const conversion *job) {
+    const element_type given = job->req->operand[ROLE_OUTPUT].type;
+    const element_type from = job->in.data.type;
+    if (given.dtype != 0) {
+        return given;
+    }
+    if (job->req->command == COMMAND_PROMOTE) {
+        const bool wide = pv_dtype_bits(pv_dtype_component(from.dtype)) == 64;
+        return (element_type){(wide ? PV_F64 : PV_F32) | (from.dtype & PV_COMPLEX), NULL};
+    }
+    const bool unpacks = job->req->command == COMMAND_UNPACK ||
+                         (from.packing && has_npy_suffix(job->req->operand[ROLE_OUTPUT].path));
+    return unpacks ? (element_type){usual_type(from.dtype), NULL} : from;
+}
+
+static outcome check_complex(pv_dtype from, pv_dtype to) {
+    char from_name[PV_DTYPE_NAME_SIZE];
+    char to_name[PV_DTYPE_NAME_SIZE];
+    pv_dtype_name(from, from_name);
+    pv_dtype_name(to, to_name);
+    if (pv_dtype_is_complex(from) && !pv_dtype_is_complex(to)) {
+        return MISUSE("the input, %s, is complex, but the output, %s, is real; use --to c%s",
+                      from_name, to_name, to_name);
+    }
+    if (!pv_dtype_is_complex(from) && pv_dtype_is_complex(to)) {
+        return MISUSE(
+            "the output, %s, is complex, but the input, %s, is real; use --to %s, or read "
+            "pairs with --type c%s",
+            to_name, from_name, to_name + 1, from_name);
+    }
+    return DONE;
+}
+
+/* The library checks types and options even for arrays with no elements. */
+static outcome check_operation(const conversion *job) {
+    const pv_view dst = {.dtype = job->out.data.type.dtype, .rank = 1};
+    const pv_view src = {.dtype = job->in.data.type.dtype, .rank = 1};
+    pv_device_info gpu;
+    TRY(check_complex(src.dtype, dst.dtype));
+    TRY(check_call(pv_run((pv_op)job->req->command, &dst, &src, &job->options, NULL), NULL));
+    return job->req->device == ON_CPU
+               ? DONE
+               : check_data(pv_device_describe(&gpu, job->req->device), "--device");
+}
+
+/* Only then can the output grow as the input arrives. */
+static bool first_axis_is_outermost(const conversion *job) {
+    const output *out = &job->out;
+    const int64_t *pitch = out->pitch_bits.value;
+    bool outermost = out->order[0] == 0;
+    for (int place = 1; place < min_of(out->pitch_bits.count, out->data.rank); place++) {
+        const bool moves = job->in.data.extent[out->order[place]] > 1;
+        outermost &= moves ? pitch[place] < pitch[0] : pitch[place] <= pitch[0];
+    }
+    return outermost;
+}
+
+int conversion_outputs(conversion *job, output *list[MAX_OUTPUTS]) {
+    int count = 0;
+    list[count++] = &job->out;
+    for (int which = 0; which < PARAM_COUNT; which++) {
+        if (job->param[which].is_computed) {
+            list[count++] = &job->param[which].out;
+        }
+    }
+    return count;
+}
+
+outcome conversion_lay_out(conversion *job) {
+    output *outputs[MAX_OUTPUTS];
+    const int count = conversion_outputs(job, outputs);
+    for (int i = 0; i < count; i++) {
+        TRY(output_lay_out(outputs[i], job->in.data.extent));
+    }
+    return DONE;
+}
+
+static outcome open_outputs(conversion *job) {
+    const char *input_path = job->req->operand[ROLE_INPUT].path;
+    output *outputs[MAX_OUTPUTS];
+    const int count = conversion_outputs(job, outputs);
+    for (int i = 0; i < count; i++) {
+        output *out = outputs[i];
+        if (i > 0 && !is_pipe_name(input_path) && is_same_file(out->path, input_path)) {
+            return MISUSE("%s is the input; give the computed parameters a file of their own",
+                          out->path);
+        }
+        TRY(output_open(out));
+        if (job->in.is_open_ended && out->is_npy && !sink_can_go_back(&out->to)) {
+            TRY(conversion_hold_input(
+                job, "a .npy header that goes into a pipe needs the input's length"));
+        }
+    }
+    return DONE;
+}
+
+outcome conversion_prepare(conversion *job, tiling *plan) {
+    const request *req = job->req;
+    const operand *given = &req->operand[ROLE_OUTPUT];
+    TRY(input_open(&job->in, req, ROLE_INPUT, &req->shape));
+    TRY(check_axes(&req->axes, job->in.data.rank));
+    output_begin(&job->out, req, given->path, output_type(job), job->in.data.rank);
+    job->out.pitch_bits = given->pitch_bits;
+    TRY(params_open(job));
+    TRY(check_operation(job));
+    TRY(req->computes ? scales_begin(job) : DONE);
+    if (job->in.is_open_ended && !first_axis_is_outermost(job)) {
+        TRY(conversion_hold_input(
+            job, "a transpose that moves the first axis needs the input's length"));
+    }
+    TRY(conversion_lay_out(job));
+    if (job->param[ROLE_GLOBAL_SCALE].is_computed) {
+        TRY(conversion_hold_input(
+            job, "a global scale is computed from the whole array before any of it is "
+                 "quantized"));
+    }
+    TRY(open_outputs(job));
+    return conversion_choose_tiling(job, plan);
+}

@@ -1,0 +1,152 @@
+/* The scales that --compute makes.
+ *
+ * Where a tile holds whole blocks, pv_quantize_auto() makes theirs. Otherwise a first pass finds
+ * each block's lowest and highest value. A scale depends on nothing else, so pv_compute_scales() on
+ * those pairs gives the bits that it would give on the whole array. */
+#include "cli/commands/convert/conversion.h"
+#include "cli/commands/ranges.h"
+#include "cli/stream/pass.h"
+#include "cli/stream/scratch.h"
+
+enum {
+    /* A block's range in two types, and its scale and zero point, each in two buffers. */
+    TABLE_ENTRY_BYTES = 16 + 8 + 4 * 8
+};
+
+static pv_dtype target_of(const conversion *job) {
+    return pv_dtype_component(job->out.data.type.dtype);
+}
+
+static pv_dtype default_type(const conversion *job, role which) {
+    if (which == ROLE_ZERO_POINT) {
+        const bool has_codes =
+            pv_dtype_is_integer(target_of(job)) && pv_dtype_bits(target_of(job)) > 1;
+        return has_codes ? target_of(job) : PV_U8;
+    }
+    if (which == ROLE_SCALE && job->req->method == PV_METHOD_MX) {
+        return PV_E8M0;
+    }
+    return which == ROLE_SCALE && job->req->operand[ROLE_GLOBAL_SCALE].out_path ? PV_E4M3FN
+                                                                                : PV_F32;
+}
+
+static bool numpy_has(pv_dtype dtype) {
+    char header[PV_NPY_HEADER_SIZE];
+    int64_t header_bytes;
+    return pv_npy_write_header(header, &header_bytes, dtype, 0, NULL) == PV_OK;
+}
+
+static void describe_result(conversion *job, role which) {
+    const request *req = job->req;
+    const operand *given = &req->operand[which];
+    param *one = &job->param[which];
+    one->is_computed = true;
+    one->dtype = given->type.dtype != 0 ? given->type.dtype : default_type(job, which);
+    const bool widens = has_npy_suffix(given->out_path) && !numpy_has(one->dtype);
+    const element_type stored = {widens ? usual_type(one->dtype) : one->dtype, NULL};
+    const int rank = which == ROLE_GLOBAL_SCALE ? 0 : job->in.data.rank;
+    output_begin(&one->out, req, given->out_path, stored, rank);
+    for (int axis = 0; axis < rank; axis++) {
+        one->out.data.cell[axis] = req->block.given ? req->block.value[axis] : WHOLE_AXIS;
+    }
+}
+
+/* The pairs must be rounded as the library would round the values that they came from. */
+static pv_dtype arithmetic_type(const conversion *job) {
+    const bool wide = pv_dtype_bits(pv_dtype_component(job->in.data.type.dtype)) == 64 ||
+                      pv_dtype_bits(target_of(job)) == 64 || (job->options.flags & PV_MATH_F64);
+    return wide ? PV_F64 : PV_F32;
+}
+
+/* Fills the table of each computed parameter, and points its `whole` at it, as one column. */
+static outcome compute_from(conversion *job, const ranges *found, pv_buffer *rounded) {
+    const int64_t *extent = found->pairs.view.extent;
+    pv_options options = job->options;
+    pv_view pairs;
+    TRY(stage_array(&pairs, rounded, ON_CPU, arithmetic_type(job), 2, extent));
+    TRY(check_data(pv_convert(&pairs, &found->pairs.view, NULL, NULL), NULL));
+    for (int which = 0; which < PARAM_COUNT; which++) {
+        param *one = &job->param[which];
+        if (one->is_computed) {
+            TRY(stage_array(&one->whole, &one->table, ON_CPU, one->dtype,
+                            which == ROLE_GLOBAL_SCALE ? 0 : 2, (int64_t[]){extent[0], 1}));
+            *option_for(&options, which) = (pv_param)PV_ARRAY(&one->whole);
+        }
+    }
+    return check_call(pv_compute_scales(&pairs, target_of(job), job->req->method, &options, NULL),
+                      NULL);
+}
+
+static outcome measure_and_compute(conversion *job, const int64_t *cell, bool reads) {
+    ranges found;
+    pv_buffer rounded = {0};
+    outcome result = ranges_begin(&found, job->in.data.rank, job->in.data.extent, cell);
+    if (result == DONE && reads) {
+        result = walk_values(&job->in, job->req, job->options.flags & PV_CONJUGATE, "measuring",
+                             ranges_add, &found);
+    }
+    result = result == DONE ? compute_from(job, &found, &rounded) : result;
+    (void)pv_free(&rounded);
+    ranges_free(&found);
+    return result;
+}
+
+outcome scales_begin(conversion *job) {
+    for (int which = 0; which < PARAM_COUNT; which++) {
+        if (job->req->operand[which].out_path) {
+            describe_result(job, (role)which);
+        }
+    }
+    /* A block of no values meets every check that the real ones will. */
+    return measure_and_compute(job, NULL, false);
+}
+
+bool scales_fit_a_table(const conversion *job) {
+    const array *scales = &job->param[ROLE_SCALE].out.data;
+    const box all = whole_box(scales->rank, scales->extent);
+    return box_size(&all) <= job->memory.table_bytes / TABLE_ENTRY_BYTES;
+}
+
+static outcome write_entries(param *one, const box *tile, const pv_view *entries) {
+    pv_view target;
+    TRY(output_target(&one->out, tile, &target));
+    TRY(check_data(pv_convert(&target, entries, &one->out.data.threads, NULL), NULL));
+    return output_write(&one->out, tile, &target);
+}
+
+static outcome write_table(const conversion *job, param *one) {
+    const array *data = &one->out.data;
+    const box work = whole_box(job->in.data.rank, job->in.data.extent);
+    TRY(check_data(pv_view_dense(&one->whole, one->table.memory, one->dtype, PV_HOST, data->rank,
+                                 data->extent),
+                   NULL));
+    return pv_view_count(&one->whole) > 0 ? write_entries(one, &work, &one->whole) : DONE;
+}
+
+outcome scales_first_pass(conversion *job) {
+    const param *global = &job->param[ROLE_GLOBAL_SCALE];
+    if (!job->has_table && !global->is_computed) {
+        return DONE;
+    }
+    TRY(measure_and_compute(job, job->has_table ? job->param[ROLE_SCALE].out.data.cell : NULL,
+                            true));
+    for (int which = 0; which < PARAM_COUNT; which++) {
+        if (job->param[which].is_computed && (job->has_table || which == ROLE_GLOBAL_SCALE)) {
+            TRY(write_table(job, &job->param[which]));
+        }
+    }
+    if (!global->is_computed) {
+        return DONE;
+    }
+    job->options.global_scale.kind = PV_PARAM_VALUE;
+    return check_data(pv_view_value(&global->whole, NULL, &job->options.global_scale.value, NULL),
+                      NULL);
+}
+
+outcome scales_write(conversion *job, const box *tile) {
+    for (int which = 0; which < ROLE_GLOBAL_SCALE && !job->has_table; which++) {
+        param *one = &job->param[which];
+        TRY(one->is_computed ? write_entries(one, tile, &one->view) : DONE);
+    }
+    return DONE;
+}

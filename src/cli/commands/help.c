@@ -1,0 +1,90 @@
+/* pitchview --help. The man page, docs/pitchview.1, says more. */
+#include "cli/commands/commands.h"
+
+#include <stdio.h>
+
+static const char *const sections[] = {
+    "Usage: pitchview convert|unpack|pack|promote|quantize IN OUT [options]\n"
+    "       pitchview show IN [options]\n"
+    "       pitchview info | --version | --help\n"
+    "\n"
+    "  convert   round each value once to another type\n"
+    "  unpack    integers to wider ones\n"
+    "  pack      integers to narrower ones\n"
+    "  promote   (x - zero point) * scale + offset\n"
+    "  quantize  the inverse of promote, rounded and clamped\n"
+    "  show      print an array's layout, range and corners, and draw a slice\n"
+    "  info      print the version, instruction set and GPUs\n"
+    "\n"
+    "A name ending in .npy is a NumPy file, - is a pipe, and anything else is raw.\n",
+
+    "Types, in any letter case or by NumPy's names:\n"
+    "  u1..u32 u64 i1..i32 i64 f16 bf16 f32 f64\n"
+    "  e4m3fn e5m2 e4m3fnuz e5m2fnuz e2m3 e3m2 e2m1 e8m0\n"
+    "  the prefix c for complex (ci4), the suffix be for high bits first (u12be)\n"
+    "  the camera packings raw10 raw12 raw14 mono10packed mono12packed\n",
+
+    "A raw input:\n"
+    "  --type T             the element type\n"
+    "  --shape A,B,...      the extents, slowest first; a first of -1 fits the file\n"
+    "  --pitch P,Q,...      bytes between neighbours, or bits as in 20bit; outermost\n"
+    "                       first, and those left out are dense\n"
+    "  --start N            where element 0 is, in bytes or bits\n",
+
+    "The output:\n"
+    "  --to T               the element type; pack and quantize need it\n"
+    "  --to-pitch P,...     pitches, padded with zero bits\n"
+    "  --axes 2,0,1         the input's axes, in the order to write them\n"
+    "  --round MODE         even (the default), away, zero, down, up or stochastic\n"
+    "  --seed N, --first-index N\n"
+    "                       key stochastic rounding\n"
+    "  --clipped            report how many values were NaN or out of range\n"
+    "  --symmetric          clamp a signed integer to -max..max\n"
+    "  --no-saturate        let an 8-bit float overflow to Inf or NaN\n"
+    "  --conjugate          negate imaginary parts\n"
+    "  --align-msb          unpack and pack keep the high bits in place\n",
+
+    "For promote and quantize:\n"
+    "  --scale V, --zero-point V, --offset V\n"
+    "                       a number, or a file with the input's axes\n"
+    "  --global-scale V     a number, or a file of one, that multiplies the scale\n"
+    "  --block B,...        the elements that share an entry, on each axis, or all\n"
+    "  --scale-type T, --scale-pitch P,..., --scale-start N\n"
+    "                       the layout of a raw file; the others have them too\n"
+    "  --levels L,...       the value of each code, as a list or a .npy file\n"
+    "  --gain               quantize multiplies by the scale, and promote divides\n"
+    "  --f64                do the arithmetic in f64\n"
+    "  --compute METHOD     quantize finds the scales: absmax, minmax, mx or pow2\n"
+    "  --scale-out FILE, --zero-point-out FILE, --global-scale-out FILE\n"
+    "                       where --compute writes them\n",
+
+    "For show:\n"
+    "  --slice 0,:,:        an index or a colon for each axis\n"
+    "  --png FILE           draw the slice\n",
+
+    "Running:\n"
+    "  --device D           cpu (the default), cuda or cuda:N\n"
+    "  --threads N          CPU threads; 0, the default, picks by size\n"
+    "  --memory SIZE        the most to use; the default is 256M\n",
+
+    "Examples:\n"
+    "  Check a guess at a frame's layout, then unpack it:\n"
+    "    pitchview show frame.raw --type raw10 --shape 1080x1920 --png frame.png\n"
+    "    pitchview unpack frame.raw frame.npy --type raw10 --shape 1080x1920\n"
+    "  Decode 2-bit samples that have a 32-byte header on each frame:\n"
+    "    pitchview promote scan.vdif scan.npy --type u2 --shape -1,20000 \\\n"
+    "        --pitch 5032 --start 32 --levels -3.316505,-1,1,3.316505 --to f32\n"
+    "  Quantize a matrix to MXFP4, with a scale for each 32 of a row:\n"
+    "    pitchview quantize w.npy w.fp4 --to e2m1 --compute mx --block 1,32 \\\n"
+    "        --scale-out scales.npy\n"
+    "  Turn a radio's bytes into complex floats, in a pipe:\n"
+    "    cat radio.iq | pitchview promote - - --type cu8 --zero-point 127.5 > iq.cf32\n",
+
+    "Exit status: 0, 1 for a failure, 2 for a wrong call. See also: man pitchview\n",
+};
+
+void print_help(void) {
+    for (size_t i = 0; i < sizeof sections / sizeof sections[0]; i++) {
+        printf("%s%s", i ? "\n" : "", sections[i]);
+    }
+}

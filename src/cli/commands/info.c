@@ -1,0 +1,24 @@
+/* pitchview info: what this build can use on this machine. */
+#include "cli/commands/commands.h"
+
+#include <stdio.h>
+
+void print_info(void) {
+    printf("pitchview %s\ninstruction set: %s\n", pv_version(), pv_isa());
+#ifdef PITCHVIEW_HAS_PNG
+    puts("PNG: yes");
+#else
+    puts("PNG: no, built without libpng");
+#endif
+    const int32_t count = pv_device_count();
+    /* With no GPU, asking for the first one gives the reason. */
+    for (int32_t device = 0; device == 0 || device < count; device++) {
+        pv_device_info gpu;
+        if (pv_device_describe(&gpu, device) != PV_OK) {
+            printf("GPUs: %s (%s)\n", count == 0 ? "none" : "error", pv_last_error());
+        } else {
+            printf("GPU cuda:%d: %s, %.1f GiB, compute capability %d.%d\n", device, gpu.name,
+                   (double)gpu.memory_bytes / (1 << 30), gpu.compute_major, gpu.compute_minor);
+        }
+    }
+}

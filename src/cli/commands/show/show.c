@@ -1,0 +1,66 @@
+/* pitchview show: an array's layout and range, and the corners and picture of one slice. */
+#include "cli/commands/show/show.h"
+
+#include "cli/commands/commands.h"
+#include "cli/stream/pass.h"
+#include "cli/stream/same_file.h"
+
+static outcome visit(void *context, const box *tile, const pv_view *values) {
+    showing *show = context;
+    slice_collect(show, tile, values);
+    return ranges_add(&show->found, tile, values);
+}
+
+static outcome begin_picture(showing *show, bool is_empty) {
+    const request *req = show->req;
+    const budget memory = budget_of(req);
+    if (is_empty) {
+        return FAIL("%s has no elements to draw", show->in.from.name);
+    }
+    if (!is_pipe_name(req->png_path) &&
+        is_same_file(req->png_path, req->operand[ROLE_INPUT].path)) {
+        return MISUSE("%s is the input; give the picture a file of its own", req->png_path);
+    }
+    /* A pipe may come to be held, and then its share is taken. */
+    return picture_begin(&show->image, req->png_path, show->extent[ROWS], show->extent[COLUMNS],
+                         show->extent[CHANNELS],
+                         memory.table_bytes + (show->in.from.is_pipe ? 0 : memory.held_bytes));
+}
+
+static outcome show_array(showing *show) {
+    const request *req = show->req;
+    input *in = &show->in;
+    TRY(input_open(in, req, ROLE_INPUT, &req->shape));
+    if (in->is_open_ended) {
+        TRY(input_hold(in, budget_of(req).held_bytes, "show needs the input's length"));
+    }
+    TRY(slice_choose(show));
+    const box whole = whole_box(in->data.rank, in->data.extent);
+    TRY(req->png_path ? begin_picture(show, box_size(&whole) == 0) : DONE);
+    TRY(ranges_begin(&show->found, in->data.rank, in->data.extent, NULL));
+
+    /* The layout comes first, so that a wrong one can be stopped before a long file is read. */
+    FILE *out = req->png_path && is_pipe_name(req->png_path) ? stderr : stdout;
+    print_layout(out, in);
+    (void)fflush(out);
+    if (box_size(&whole) == 0) {
+        return DONE;
+    }
+    TRY(walk_values(in, req, 0, "reading", visit, show));
+    print_range(out, show);
+    print_slice(out, show);
+    if (req->png_path) {
+        TRY(picture_finish(&show->image));
+        print_picture(out, &show->image);
+    }
+    return sink_publish_all();
+}
+
+outcome run_show(const request *req) {
+    showing show = {.req = req};
+    const outcome result = show_array(&show);
+    picture_close(&show.image);
+    ranges_free(&show.found);
+    input_close(&show.in);
+    return result;
+}

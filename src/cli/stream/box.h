@@ -1,0 +1,26 @@
+/* A box is a range of indices on each axis of an array. Every tile is one. */
+#ifndef CLI_STREAM_BOX_H
+#define CLI_STREAM_BOX_H
+
+#include "cli/base/report.h"
+#include "cli/base/sizes.h"
+
+typedef struct box {
+    int rank;
+    int64_t first[PV_MAX_RANK];
+    int64_t count[PV_MAX_RANK];
+} box;
+
+box whole_box(int rank, const int64_t *extent);
+
+/* Capped as by capped_product(). */
+int64_t box_size(const box *part);
+
+/* Steps the first `rank` of `index` through `count` in row-major order, and returns false at the
+ * end. */
+bool next_index(int64_t *index, const int64_t *count, int rank);
+
+/* Narrows a view to a box. */
+outcome slice_view(pv_view *view, const box *part);
+
+#endif

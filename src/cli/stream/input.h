@@ -1,0 +1,45 @@
+/* An array that is read, a tile at a time, from a raw file, a .npy file or a pipe. */
+#ifndef CLI_STREAM_INPUT_H
+#define CLI_STREAM_INPUT_H
+
+#include "cli/stream/array.h"
+#include "cli/stream/source.h"
+
+/* A zeroed one is closed. */
+typedef struct input {
+    array data;
+    source from;
+    pv_buffer sieve; /* close runs, with the gaps between them */
+    bool is_npy;
+    bool
+        is_open_ended; /* a pipe whose end will tell the first extent; until then that is a guess */
+} input;
+
+/* Opens the file of an operand. `shape` is for a raw one, and may begin with -1. */
+outcome input_open(input *in, const request *req, role which, const axis_list *shape);
+void input_close(input *in);
+
+/* The bytes from the start of the file to the end of the array. */
+int64_t input_needed_bytes(const input *in);
+
+/* Refuses a source that is known to be shorter than the array. */
+outcome input_check_present(const input *in);
+
+/* Sets the first extent to as many records as the source holds. Its size must be known. */
+outcome input_infer_length(input *in);
+
+/* Takes a pipe into memory, where it can be read in any order and has a known length. If it is over
+ * `limit_bytes`, the message says that `purpose` needs it. A file is left as it is. */
+outcome input_hold(input *in, int64_t limit_bytes, const char *purpose);
+
+/* Reads an open-ended pipe as far as the tile, which is cut short if the pipe ends in it. */
+outcome input_extend(input *in, box *tile);
+
+/* The view lasts until the next read. */
+outcome input_read(input *in, const box *tile, pv_view *view);
+
+/* The memory that reading such a tile takes, and the length of its runs. */
+int64_t input_tile_bytes(const input *in, const box *tile);
+int64_t input_run_bytes(const input *in, const box *tile);
+
+#endif

@@ -1,0 +1,103 @@
+#include "cli/stream/input.h"
+
+#include <inttypes.h>
+
+int64_t input_needed_bytes(const input *in) {
+    const box whole = array_all_stored(&in->data);
+    int64_t first_bit;
+    int64_t end_bit = 0;
+    if (box_size(&whole) > 0) {
+        layout_reach(&in->data.stored, &whole, &first_bit, &end_bit);
+    }
+    return ceil_div(end_bit, 8);
+}
+
+static outcome refuse_short(const input *in, int64_t present_bytes) {
+    char shape[SHAPE_TEXT_SIZE];
+    char type[PV_DTYPE_NAME_SIZE];
+    const array *data = &in->data;
+    return FAIL("%s is too short: %s %s needs %" PRId64 " bytes, and there are %" PRId64,
+                in->from.name,
+                data->type.packing ? data->type.packing : pv_dtype_name(data->type.dtype, type),
+                shape_text(data->rank, data->extent, shape), input_needed_bytes(in), present_bytes);
+}
+
+outcome input_check_present(const input *in) {
+    const int64_t size_bytes = in->from.size_bytes;
+    return size_bytes == UNKNOWN_SIZE || input_needed_bytes(in) <= size_bytes
+               ? DONE
+               : refuse_short(in, size_bytes);
+}
+
+static outcome set_length(input *in, int64_t length) {
+    in->data.extent[0] = in->data.stored.extent[0] = length;
+    return layout_check_size(&in->data.stored, in->from.name);
+}
+
+/* A file may end with its last element, after that one's padding, or (where each record has a
+ * header) at a multiple of the pitch. Anything more is a sign of a wrong shape or a cut file. */
+static void warn_of_leftovers(const input *in, int64_t record_first_bit) {
+    const int64_t all_bits = in->data.extent[0] * in->data.stored.step_bits[0];
+    const int64_t ends[] = {ceil_div(all_bits, 8), ceil_div(record_first_bit + all_bits, 8)};
+    int64_t used_bytes = input_needed_bytes(in);
+    for (int i = 0; i < 2; i++) {
+        used_bytes = ends[i] <= in->from.size_bytes ? max_of(used_bytes, ends[i]) : used_bytes;
+    }
+    const int64_t left_bytes = in->from.size_bytes - used_bytes;
+    char shape[SHAPE_TEXT_SIZE];
+    if (left_bytes > 0) {
+        report("warning: %s has %" PRId64 " byte%s left over after the shape %s", in->from.name,
+               left_bytes, left_bytes == 1 ? "" : "s",
+               shape_text(in->data.rank, in->data.extent, shape));
+    }
+}
+
+outcome input_infer_length(input *in) {
+    const int64_t size_bits = capped_product(in->from.size_bytes, 8);
+    box record = array_all_stored(&in->data);
+    int64_t first_bit;
+    int64_t end_bit;
+    record.count[0] = 1;
+    layout_reach(&in->data.stored, &record, &first_bit, &end_bit);
+    in->is_open_ended = false;
+    if (in->from.size_bytes == first_bit / 8) {
+        return set_length(in, 0);
+    }
+    TRY(set_length(in, max_of(size_bits - end_bit, 0) / in->data.stored.step_bits[0] + 1));
+    TRY(input_check_present(in));
+    warn_of_leftovers(in, first_bit);
+    return DONE;
+}
+
+outcome input_hold(input *in, int64_t limit_bytes, const char *purpose) {
+    source *from = &in->from;
+    if (source_can_go_back(from)) {
+        return DONE;
+    }
+    const int64_t wanted_bytes = in->is_open_ended ? limit_bytes + 1 : input_needed_bytes(in);
+    if (in->is_open_ended || wanted_bytes <= limit_bytes) {
+        TRY(source_advance(from, 0, wanted_bytes));
+    }
+    if (wanted_bytes > limit_bytes && from->size_bytes == UNKNOWN_SIZE) {
+        return FAIL("%s, but %s is a pipe, of which only %.4g MiB can be held; "
+                    "%sread from a file, or raise --memory",
+                    purpose, from->name, (double)limit_bytes / (1 << 20),
+                    in->is_open_ended ? "give the first extent, " : "");
+    }
+    from->is_held = true;
+    return in->is_open_ended ? input_infer_length(in) : input_check_present(in);
+}
+
+outcome input_extend(input *in, box *tile) {
+    int64_t first_bit;
+    int64_t end_bit;
+    TRY(set_length(in, tile->first[0] + tile->count[0]));
+    const box part = array_stored(&in->data, tile);
+    layout_reach(&in->data.stored, &part, &first_bit, &end_bit);
+    TRY(source_advance(&in->from, first_bit / 8, ceil_div(end_bit, 8)));
+    if (in->from.size_bytes != UNKNOWN_SIZE) {
+        TRY(input_infer_length(in));
+        tile->count[0] = min_of(tile->count[0], in->data.extent[0] - tile->first[0]);
+    }
+    return DONE;
+}

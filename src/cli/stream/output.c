@@ -1,0 +1,168 @@
+#include "cli/stream/output.h"
+
+#include "cli/stream/scratch.h"
+
+#include <string.h>
+
+void output_begin(output *out, const request *req, const char *path, element_type type, int rank) {
+    array_begin(&out->data, req, type, rank, (const int64_t[PV_MAX_RANK]){0});
+    out->path = path;
+    out->is_npy = has_npy_suffix(path);
+    for (int place = 0; place < rank; place++) {
+        out->order[place] = req->axes.given ? (int)req->axes.value[place] : place;
+        out->data.row_axis = out->order[place];
+    }
+}
+
+/* Each step must cover the span of the axes with smaller steps. */
+static outcome check_pitches(const output *out) {
+    const layout *stored = &out->data.stored;
+    int64_t inside_bits = pv_dtype_bits(stored->dtype);
+    int order[PV_MAX_RANK];
+    layout_order(stored, order);
+    for (int place = stored->rank - 1; place >= 0; place--) {
+        const int axis = order[place];
+        const int64_t step_bits = stored->step_bits[axis];
+        if (step_bits <= 0 || (stored->extent[axis] > 1 && step_bits < inside_bits)) {
+            return MISUSE("--to-pitch has a step of %.15g bytes, but what lies inside it takes "
+                          "%.15g; pitches count bytes, not elements",
+                          (double)step_bits / 8, (double)inside_bits / 8);
+        }
+        inside_bits += max_of(stored->extent[axis] - 1, 0) * step_bits;
+    }
+    return DONE;
+}
+
+static outcome make_header(output *out) {
+    const pv_dtype dtype = out->data.type.dtype;
+    int64_t shape[PV_MAX_RANK];
+    int64_t header_bytes;
+    for (int place = 0; place < out->data.rank; place++) {
+        shape[place] = out->data.extent[out->order[place]];
+    }
+    const pv_status status =
+        pv_npy_write_header(out->header, &header_bytes, dtype, out->data.rank, shape);
+    if (status == PV_ERR_TYPE) {
+        char name[PV_DTYPE_NAME_SIZE];
+        char wider[PV_DTYPE_NAME_SIZE];
+        return MISUSE("%s: NumPy has no type %s; use --to %s, which holds every value, or write a "
+                      "raw file, under a name that does not end in .npy",
+                      out->path, pv_dtype_name(dtype, name),
+                      pv_dtype_name(usual_type(dtype), wider));
+    }
+    TRY(check_call(status, out->path));
+    out->data.stored.start_bits = 8 * header_bytes;
+    return DONE;
+}
+
+/* The last row is padded like the others. */
+static int64_t padded_bits(const layout *stored) {
+    const box whole = whole_box(stored->rank, stored->extent);
+    int64_t size_bits = pv_dtype_bits(stored->dtype);
+    for (int axis = 0; axis < stored->rank; axis++) {
+        size_bits = max_of(size_bits, stored->extent[axis] * stored->step_bits[axis]);
+    }
+    if (box_size(&whole) == 0) {
+        return stored->start_bits;
+    }
+    int64_t first_bit;
+    int64_t end_bit;
+    layout_reach(stored, &whole, &first_bit, &end_bit);
+    return max_of(stored->start_bits + size_bits, end_bit);
+}
+
+outcome output_lay_out(output *out, const int64_t *work_extent) {
+    array *data = &out->data;
+    const box work = whole_box(data->rank, work_extent);
+    memcpy(data->extent, array_elements(data, &work).count, sizeof data->extent);
+    TRY(array_lay_out(data, &out->pitch_bits, out->order, "--to-pitch"));
+    TRY(layout_check_size(&data->stored, out->path));
+    TRY(out->is_npy ? make_header(out) : check_pitches(out));
+    out->size_bytes = ceil_div(padded_bits(&data->stored), 8);
+    return DONE;
+}
+
+outcome output_open(output *out) {
+    return sink_open(&out->to, out->path);
+}
+
+static outcome write_header(output *out) {
+    return out->is_npy
+               ? sink_write(&out->to, (uint8_t *)out->header, 0, out->data.stored.start_bits)
+               : DONE;
+}
+
+/* A pipe needs its header first. A file gets it last, when the first extent is certain. */
+static outcome begin_pipe(output *out) {
+    return !sink_can_go_back(&out->to) && out->to.sent_bytes == 0 ? write_header(out) : DONE;
+}
+
+static int64_t lowest_bit(const output *out, const box *tile) {
+    const box part = array_stored(&out->data, tile);
+    int64_t first_bit;
+    int64_t end_bit;
+    layout_reach(&out->data.stored, &part, &first_bit, &end_bit);
+    return first_bit;
+}
+
+static outcome stored_view(output *out, const box *tile, pv_view *view) {
+    array *data = &out->data;
+    const runs all = array_runs(data, tile, RUNS_TO_WRITE);
+    TRY(stage_reserve(&data->bytes, ON_CPU, all.buffer_bytes));
+    TRY(runs_view(view, &all, lowest_bit(out, tile), data->bytes.memory));
+    /* Only whole bytes with no padding between them are sure to be written over. */
+    if (data->type.packing || out->pitch_bits.given || pv_dtype_bits(view->dtype) % 8 != 0) {
+        memset(data->bytes.memory, 0, (size_t)all.buffer_bytes);
+    }
+    return DONE;
+}
+
+outcome output_target(output *out, const box *tile, pv_view *view) {
+    array *data = &out->data;
+    return data->type.packing
+               ? stage_array(view, &data->pixels, ON_CPU, data->type.dtype, tile->rank, tile->count)
+               : stored_view(out, tile, view);
+}
+
+static outcome pack_pixels(output *out, const box *tile, pv_view pixels) {
+    const array *data = &out->data;
+    pv_view bytes;
+    TRY(stored_view(out, tile, &bytes));
+    TRY(array_rows_last(data, &bytes));
+    TRY(array_rows_last(data, &pixels));
+    return check_call(pv_camera_pack(&bytes, &pixels, data->type.packing, &data->threads, NULL),
+                      out->path);
+}
+
+outcome output_write(output *out, const box *tile, const pv_view *view) {
+    const runs all = array_runs(&out->data, tile, RUNS_TO_WRITE);
+    const int64_t first_bit = lowest_bit(out, tile);
+    int64_t index[PV_MAX_RANK] = {0};
+    TRY(out->data.type.packing ? pack_pixels(out, tile, *view) : DONE);
+    TRY(begin_pipe(out));
+    do {
+        const run one = run_at(&all, first_bit, index);
+        TRY(sink_write(&out->to, (uint8_t *)out->data.bytes.memory + one.buffer_byte, one.file_bit,
+                       all.run_bits));
+    } while (next_index(index, all.count, all.rank));
+    return DONE;
+}
+
+outcome output_finish(output *out) {
+    TRY(sink_can_go_back(&out->to) ? write_header(out) : begin_pipe(out));
+    return sink_finish(&out->to, out->size_bytes);
+}
+
+void output_close(output *out) {
+    array_free(&out->data);
+    sink_close(&out->to);
+}
+
+int64_t output_tile_bytes(const output *out, const box *tile) {
+    return array_runs(&out->data, tile, RUNS_TO_WRITE).buffer_bytes +
+           array_pixel_bytes(&out->data, tile);
+}
+
+int64_t output_run_bytes(const output *out, const box *tile) {
+    return array_runs(&out->data, tile, RUNS_TO_WRITE).run_bits / 8;
+}

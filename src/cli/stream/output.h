@@ -1,0 +1,42 @@
+/* An array that is written, a tile at a time, to a raw file, a .npy file or a pipe. */
+#ifndef CLI_STREAM_OUTPUT_H
+#define CLI_STREAM_OUTPUT_H
+
+#include "cli/stream/array.h"
+#include "cli/stream/sink.h"
+
+/* A zeroed one is closed. */
+typedef struct output {
+    array data;
+    sink to;
+    const char *path;
+    axis_list pitch_bits;
+    int order[PV_MAX_RANK]; /* the input's axes, as the file lists them */
+    bool is_npy;
+    char header[PV_NPY_HEADER_SIZE];
+    int64_t size_bytes;
+} output;
+
+/* Describes an output without touching its file. The caller may then change the cells and the
+ * pitches, and must call output_lay_out(). */
+void output_begin(output *out, const request *req, const char *path, element_type type, int rank);
+
+/* Sets the layout for work of these extents. A longer first axis moves nothing that was written, if
+ * that axis is outermost. */
+outcome output_lay_out(output *out, const int64_t *work_extent);
+
+outcome output_open(output *out);
+
+/* A view for the tile's elements, which output_write() then takes to the file. */
+outcome output_target(output *out, const box *tile, pv_view *view);
+outcome output_write(output *out, const box *tile, const pv_view *view);
+
+/* Completes the file, for sink_publish_all() to show. */
+outcome output_finish(output *out);
+void output_close(output *out);
+
+/* The memory that writing such a tile takes, and the length of its runs. */
+int64_t output_tile_bytes(const output *out, const box *tile);
+int64_t output_run_bytes(const output *out, const box *tile);
+
+#endif

@@ -1,0 +1,17 @@
+/* Memory that is reused from tile to tile, on the host or on a GPU. */
+#ifndef CLI_STREAM_SCRATCH_H
+#define CLI_STREAM_SCRATCH_H
+
+#include "cli/args/request.h"
+
+/* Makes the buffer at least so long, with unspecified contents. `device` may be ON_CPU. */
+outcome stage_reserve(pv_buffer *stage, int32_t device, int64_t size_bytes);
+
+/* A dense array in the buffer, with unspecified contents. */
+outcome stage_array(pv_view *view, pv_buffer *stage, int32_t device, pv_dtype dtype, int rank,
+                    const int64_t *extent);
+
+/* Replaces a host view by a copy on the GPU. For ON_CPU it does nothing. */
+outcome stage_upload(pv_view *view, pv_buffer *stage, int32_t device);
+
+#endif
