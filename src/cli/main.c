@@ -1,4 +1,4 @@
-/* The pitchview command. */
+/* The entry point of the pitchview command: it parses the arguments and runs what they ask for. */
 #include "cli/commands/commands.h"
 #include "cli/stream/sink.h"
 
@@ -7,8 +7,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
-/* Were one of these closed, an output would take its number, and with it our messages. The stand-in
- * is opened the wrong way round, so that using it still fails. */
+/* If standard input, output or error were closed, an output file would take its descriptor, and our
+ * messages would go into that file. So /dev/null takes the place of a closed one. It is opened in
+ * the wrong direction, so that using it still fails. */
 static void reserve_standard_descriptors(void) {
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
         if (fcntl(fd, F_GETFD) < 0) {

@@ -149,7 +149,8 @@ outcome option_apply(request *req, const option *opt, const char *text) {
     }
 }
 
-/* The fewest letters to add, drop or change. `known` is shorter than NAME_SIZE. */
+/* The Levenshtein distance: the fewest letters to add, drop or change. `known` is shorter than
+ * NAME_SIZE. */
 static int edit_distance(const char *typed, const char *known) {
     const int length = (int)strlen(known);
     int row[NAME_SIZE];

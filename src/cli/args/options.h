@@ -4,7 +4,7 @@
 
 #include "cli/args/request.h"
 
-/* Sets of commands. */
+/* Sets of commands, with one bit for each. */
 enum {
     QUANTIZE = 1 << COMMAND_QUANTIZE,
     ARITHMETIC = 1 << COMMAND_PROMOTE | QUANTIZE,
@@ -17,7 +17,7 @@ enum {
 typedef enum setting {
     SET_FLAG,
     SET_CLIPPED,
-    /* From here on they take a value. */
+    /* The settings from here on take a value. */
     SET_PARAM,
     SET_OUT_PATH,
     SET_TYPE,
@@ -30,7 +30,7 @@ typedef enum setting {
     SET_THREADS,
     SET_MEMORY,
     SET_PNG,
-    /* From here on it is a list. */
+    /* The settings from here on take a list. */
     SET_PITCH,
     SET_SHAPE,
     SET_AXES,

@@ -1,4 +1,4 @@
-/* From the words of a command line to a request. */
+/* Splits a command line into its command, its paths, and its options with their values. */
 #include "cli/args/request.h"
 
 #include "cli/args/options.h"
@@ -15,6 +15,7 @@ enum {
 static const char *const command_names[] = {"convert", "unpack", "pack", "promote", "quantize",
                                             "show",    "info",   "help", "version"};
 
+/* The arguments that have not been read yet. */
 typedef struct words {
     char *const *next;
     char *const *end;
@@ -46,7 +47,8 @@ static bool list_goes_on(const char *text, const words *rest) {
            !is_long_option(*rest->next) && !has_npy_suffix(*rest->next);
 }
 
-/* The shell splits an unquoted `1080, 1920` in two. */
+/* The shell splits an unquoted list such as `1080, 1920` into two words, so this joins them again.
+ */
 static outcome set_split_list(request *req, const option *opt, const char *text, words *rest) {
     char joined[JOINED_SIZE];
     size_t used = (size_t)snprintf(joined, sizeof joined, "%s", text);

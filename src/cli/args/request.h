@@ -1,4 +1,4 @@
-/* What the command line asks for. Making one touches no file. */
+/* A request is what the command line asks for. Parsing and checking it touches no file. */
 #ifndef CLI_ARGS_REQUEST_H
 #define CLI_ARGS_REQUEST_H
 
@@ -63,7 +63,7 @@ typedef struct request {
     int64_t memory_bytes;
 } request;
 
-/* The request points into `argv`. */
+/* Parses and checks the arguments. The request keeps pointers into `argv`. */
 outcome request_parse(request *req, int argc, char *const *argv);
 
 /* Checks that the options go together, as far as that can be told without the files. */

@@ -1,4 +1,4 @@
-/* Which options go together. */
+/* Refuses a request whose options contradict each other, or that lacks one which it needs. */
 #include "cli/args/request.h"
 
 #include <string.h>

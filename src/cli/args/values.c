@@ -1,3 +1,4 @@
+/* Parses the values of options: lists, lengths, sizes, types, levels and choices. */
 #include "cli/args/values.h"
 
 #include <ctype.h>
@@ -43,7 +44,7 @@ static int digit_at(const char *text, int base) {
     return found && strncasecmp(text, "bit", 3) != 0 ? (int)(found - digits) : -1;
 }
 
-/* Decimal, or hex after 0x. A leading zero does not mean octal. */
+/* Scans a decimal number, or a hexadecimal one after 0x. A leading zero does not mean octal. */
 static bool scan_unsigned(const char **text, uint64_t most, uint64_t *value) {
     const int base = take(text, "0x") ? 16 : 10;
     const char *first = *text;

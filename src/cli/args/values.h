@@ -1,4 +1,5 @@
-/* The values of options, as people type them. `option` names the one at fault in a message. */
+/* Parsers for the values of options, as people type them. In each, `option` is the name to give in
+ * the message for a bad value. */
 #ifndef CLI_ARGS_VALUES_H
 #define CLI_ARGS_VALUES_H
 

@@ -1,3 +1,4 @@
+/* Draws and erases the progress bar on standard error. */
 #include "cli/base/progress.h"
 
 #include <signal.h>
@@ -29,7 +30,7 @@ static double now_seconds(void) {
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
-/* A line that wraps could not be drawn over. */
+/* The bar is cut to the terminal's width, because a line that wraps could not be drawn over. */
 static int usable_columns(void) {
     struct winsize window;
     const bool known = ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0;

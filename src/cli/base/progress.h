@@ -9,7 +9,7 @@ void progress_begin(const char *label);
 /* `total_bytes` is 0 for a pipe of unknown length. */
 void progress_update(double done_bytes, double total_bytes);
 
-/* Safe in a signal handler. */
+/* Removes the bar, if it is drawn. This is safe in a signal handler. */
 void progress_erase(void);
 
 #endif

@@ -1,3 +1,4 @@
+/* Prints the command's messages, and rewords the library's in terms of the command's options. */
 #include "cli/base/report.h"
 
 #include "cli/base/progress.h"

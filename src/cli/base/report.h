@@ -4,7 +4,8 @@
 
 #include <pitchview/pitchview.h>
 
-/* A function that returns anything but DONE has already said why. */
+/* The values are the exit statuses. A function that returns anything but DONE has already printed
+ * why. */
 typedef enum outcome {
     DONE = 0,
     FAILED = 1,
@@ -13,7 +14,8 @@ typedef enum outcome {
 
 void report(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-/* Macros, so that analysers see which value comes back. */
+/* These print a message and give its outcome. They are macros, so that static analysers see which
+ * value comes back. */
 #define FAIL(...) (report(__VA_ARGS__), FAILED)
 #define MISUSE(...) (report(__VA_ARGS__), MISUSED)
 
@@ -28,7 +30,7 @@ void report(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Reports pv_last_error() in the command's words, after `subject` unless that is NULL. */
 void report_library_error(const char *subject);
 
-/* For a library call on the user's options: a refusal is a wrong call. */
+/* Checks a library call that was made with the user's options, so that a refusal is MISUSED. */
 static inline outcome check_call(pv_status status, const char *subject) {
     if (status == PV_OK) {
         return DONE;
@@ -37,12 +39,13 @@ static inline outcome check_call(pv_status status, const char *subject) {
     return status <= PV_ERR_RANGE ? MISUSED : FAILED;
 }
 
-/* For a library call on a file's contents, or one that the user cannot have made wrong. */
+/* Checks a library call on a file's contents, or one that the user cannot have made wrong, so that
+ * any error is FAILED. */
 static inline outcome check_data(pv_status status, const char *subject) {
     return check_call(status, subject) == DONE ? DONE : FAILED;
 }
 
-/* For an errno value, which is 0 on success. */
+/* Checks an errno value, which is 0 on success. The message is "cannot VERB NAME: reason". */
 outcome check_system(int error, const char *verb, const char *name);
 
 enum {

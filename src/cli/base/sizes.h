@@ -15,13 +15,13 @@ static inline int64_t max_of(int64_t a, int64_t b) {
     return a > b ? a : b;
 }
 
-/* For a >= 0 and b > 0. */
+/* Divides and rounds up, for a >= 0 and b > 0. */
 static inline int64_t ceil_div(int64_t a, int64_t b) {
     return a == 0 ? 0 : (a - 1) / b + 1;
 }
 
-/* For a, b >= 0. Anything from MAX_BITS up comes back as MAX_BITS, which is too much for any use.
- */
+/* Multiplies a, b >= 0. A product of MAX_BITS or more comes back as MAX_BITS, which every later
+ * check refuses as too large. */
 static inline int64_t capped_product(int64_t a, int64_t b) {
     int64_t product;
     return __builtin_mul_overflow(a, b, &product) ? MAX_BITS : min_of(product, MAX_BITS);

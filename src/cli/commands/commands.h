@@ -1,4 +1,4 @@
-/* The commands. */
+/* The functions that carry out a request, one for each kind of command. */
 #ifndef CLI_COMMANDS_COMMANDS_H
 #define CLI_COMMANDS_COMMANDS_H
 

@@ -1,15 +1,16 @@
+/* Finds the minimum and maximum of each block of an array, and counts NaNs and infinities. */
 #include "cli/commands/ranges.h"
 
 #include <math.h>
 
-outcome ranges_begin(ranges *found, int rank, const int64_t *extent, const int64_t *cell) {
+outcome ranges_begin(ranges *found, int rank, const int64_t *extent, const int64_t *block) {
     int64_t count = 1;
     *found = (ranges){0};
     for (int axis = 0; axis < rank; axis++) {
-        found->cell[axis] = cell ? cell[axis] : WHOLE_AXIS;
-        found->blocks[axis] =
-            found->cell[axis] == WHOLE_AXIS ? 1 : ceil_div(extent[axis], found->cell[axis]);
-        count = capped_product(count, found->blocks[axis]);
+        found->block[axis] = block ? block[axis] : WHOLE_AXIS;
+        found->block_count[axis] =
+            found->block[axis] == WHOLE_AXIS ? 1 : ceil_div(extent[axis], found->block[axis]);
+        count = capped_product(count, found->block_count[axis]);
     }
     TRY(check_data(pv_alloc(&found->pairs, PV_F64, PV_HOST, 0, 2, (int64_t[]){count, 2}, 0), NULL));
     double *pairs = found->pairs.memory;
@@ -53,18 +54,18 @@ outcome ranges_add(void *context, const box *tile, const pv_view *values) {
         return DONE;
     }
     const int last = tile->rank - 1;
-    const int64_t cell = found->cell[last];
+    const int64_t block = found->block[last];
     const int64_t end = tile->first[last] + tile->count[last];
     int64_t index[PV_MAX_RANK] = {0};
     do {
-        int64_t block = 0;
+        int64_t block_index = 0;
         for (int axis = 0; axis <= last; axis++) {
-            block *= found->blocks[axis];
-            block += (tile->first[axis] + index[axis]) / found->cell[axis];
+            block_index *= found->block_count[axis];
+            block_index += (tile->first[axis] + index[axis]) / found->block[axis];
         }
-        double *pair = (double *)found->pairs.memory + 2 * block;
-        int64_t room = cell - tile->first[last] % cell;
-        for (int64_t at = tile->first[last]; at < end; pair += 2, room = cell) {
+        double *pair = (double *)found->pairs.memory + 2 * block_index;
+        int64_t room = block - tile->first[last] % block;
+        for (int64_t at = tile->first[last]; at < end; pair += 2, room = block) {
             const int64_t length = min_of(room, end - at);
             add_values(found, pair, next, length * components);
             next += length * components;

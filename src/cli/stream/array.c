@@ -1,3 +1,4 @@
+/* Lays out an array in a file, and maps a tile onto the array's own elements and bytes. */
 #include "cli/stream/array.h"
 
 void array_begin(array *data, const request *req, element_type type, int rank,
@@ -6,10 +7,10 @@ void array_begin(array *data, const request *req, element_type type, int rank,
                     .rank = rank,
                     .row_axis = rank - 1,
                     .gap_bytes = budget_of(req).gap_bytes,
-                    .threads = {.threads = req->options.threads}};
+                    .copy_options = {.threads = req->options.threads}};
     for (int axis = 0; axis < rank; axis++) {
         data->extent[axis] = extent[axis];
-        data->cell[axis] = 1;
+        data->block[axis] = 1;
     }
 }
 
@@ -18,7 +19,8 @@ void array_free(array *data) {
     (void)pv_free(&data->pixels);
 }
 
-/* A width below MAX_BITS, of a packing that parsed, cannot fail. */
+/* pv_camera_row_bytes() cannot fail here: the packing has been parsed, and the width is below
+ * MAX_BITS. */
 static int64_t row_bytes(const array *data, int64_t width) {
     int64_t size_bytes = 0;
     (void)pv_camera_row_bytes(data->type.packing, width, &size_bytes, NULL);
@@ -50,10 +52,10 @@ outcome array_lay_out(array *data, const axis_list *pitch_bits, const int *order
 box array_elements(const array *data, const box *tile) {
     box part = {.rank = data->rank};
     for (int axis = 0; axis < data->rank; axis++) {
-        const int64_t cell = data->cell[axis];
-        const int64_t end = ceil_div(tile->first[axis] + tile->count[axis], cell);
-        part.first[axis] = tile->first[axis] / cell;
-        part.count[axis] = cell == WHOLE_AXIS ? 1 : end - part.first[axis];
+        const int64_t block = data->block[axis];
+        const int64_t end = ceil_div(tile->first[axis] + tile->count[axis], block);
+        part.first[axis] = tile->first[axis] / block;
+        part.count[axis] = block == WHOLE_AXIS ? 1 : end - part.first[axis];
     }
     return part;
 }
@@ -83,7 +85,7 @@ outcome array_rows_last(const array *data, pv_view *view) {
     return check_data(pv_view_permute(view, view, axes), NULL);
 }
 
-pv_dtype usual_type(pv_dtype dtype) {
+pv_dtype standard_type(pv_dtype dtype) {
     const pv_dtype complex_flag = dtype & PV_COMPLEX;
     const int32_t needed = pv_dtype_bits(pv_dtype_component(dtype));
     if (!pv_dtype_is_integer(dtype)) {

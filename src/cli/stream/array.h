@@ -1,6 +1,7 @@
-/* What inputs and outputs share: an array in a file, and how a tile of the work maps onto it.
+/* What inputs and outputs share: an array in a file, and how a tile maps onto it.
  *
- * Axes are always numbered as the main input's are; --axes only changes an output's steps. */
+ * A tile is a box of the main input's indices. Axes are always numbered as the main input's are;
+ * --axes only changes an output's steps. */
 #ifndef CLI_STREAM_ARRAY_H
 #define CLI_STREAM_ARRAY_H
 
@@ -16,16 +17,18 @@ typedef struct array {
     element_type type;
     int rank;
     int64_t extent[PV_MAX_RANK]; /* in elements or pixels */
-    int64_t cell[PV_MAX_RANK]; /* elements of the work for each of these: 1, a block, WHOLE_AXIS */
-    layout stored;             /* for a camera packing: `u8`, with bytes along `row_axis` */
-    int row_axis;
-    int64_t gap_bytes;
-    pv_options threads; /* for the calls that only move elements */
-    pv_buffer bytes;
-    pv_buffer pixels;
+    /* How many elements of the main input share one of this array's, along each axis. It is 1
+     * except in an array of parameters, where it may be a block's size or WHOLE_AXIS. */
+    int64_t block[PV_MAX_RANK];
+    layout stored;           /* for a camera packing: `u8`, with bytes along `row_axis` */
+    int row_axis;            /* the axis along which a camera packing groups its pixels */
+    int64_t gap_bytes;       /* from the budget */
+    pv_options copy_options; /* only --threads, for the calls that just move elements */
+    pv_buffer bytes;         /* the current tile, as it is stored */
+    pv_buffer pixels;        /* the same tile unpacked, for a camera packing */
 } array;
 
-/* Starts an array whose cells are 1 and whose rows are the last axis. */
+/* Starts an array with a `block` of 1 on every axis, and with rows along its last axis. */
 void array_begin(array *data, const request *req, element_type type, int rank,
                  const int64_t *extent);
 void array_free(array *data);
@@ -35,7 +38,7 @@ void array_free(array *data);
 outcome array_lay_out(array *data, const axis_list *pitch_bits, const int *order,
                       const char *option);
 
-/* The elements that a tile of the work needs, and the same in terms of `stored`. */
+/* The array's elements that a tile needs, and the same box in the indices of `stored`. */
 box array_elements(const array *data, const box *tile);
 box array_stored(const array *data, const box *tile);
 
@@ -52,7 +55,8 @@ int64_t array_pixel_bytes(const array *data, const box *tile);
 /* Swaps a view's last axis with the array's rows, where the camera calls want them. */
 outcome array_rows_last(const array *data, pv_view *view);
 
-/* The narrowest of the usual types that holds every value of this one. */
-pv_dtype usual_type(pv_dtype dtype);
+/* The narrowest type that holds every value of `dtype`, among the integers of 8 to 64 bits, `f32`
+ * and `f64`. */
+pv_dtype standard_type(pv_dtype dtype);
 
 #endif

@@ -13,7 +13,7 @@ typedef struct box {
 
 box whole_box(int rank, const int64_t *extent);
 
-/* Capped as by capped_product(). */
+/* The number of elements in a box, capped as by capped_product(). */
 int64_t box_size(const box *part);
 
 /* Steps the first `rank` of `index` through `count` in row-major order, and returns false at the

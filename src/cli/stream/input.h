@@ -5,14 +5,15 @@
 #include "cli/stream/array.h"
 #include "cli/stream/source.h"
 
-/* A zeroed one is closed. */
+/* A zeroed input is closed. */
 typedef struct input {
     array data;
     source from;
-    pv_buffer sieve; /* close runs, with the gaps between them */
+    pv_buffer sieve; /* for data sieving: several close runs, read at once with their gaps */
     bool is_npy;
-    bool
-        is_open_ended; /* a pipe whose end will tell the first extent; until then that is a guess */
+    /* The input is a pipe whose first extent is -1. Only its end tells that extent, so until then
+     * `data` holds a provisional one. */
+    bool is_open_ended;
 } input;
 
 /* Opens the file of an operand. `shape` is for a raw one, and may begin with -1. */
@@ -25,7 +26,8 @@ int64_t input_needed_bytes(const input *in);
 /* Refuses a source that is known to be shorter than the array. */
 outcome input_check_present(const input *in);
 
-/* Sets the first extent to as many records as the source holds. Its size must be known. */
+/* Sets the first extent to as many records as the source holds, whose size must be known. A record
+ * is one index of the first axis. */
 outcome input_infer_length(input *in);
 
 /* Takes a pipe into memory, where it can be read in any order and has a known length. If it is over
@@ -35,10 +37,10 @@ outcome input_hold(input *in, int64_t limit_bytes, const char *purpose);
 /* Reads an open-ended pipe as far as the tile, which is cut short if the pipe ends in it. */
 outcome input_extend(input *in, box *tile);
 
-/* The view lasts until the next read. */
+/* Reads a tile's elements into host memory. The view lasts until the next read. */
 outcome input_read(input *in, const box *tile, pv_view *view);
 
-/* The memory that reading such a tile takes, and the length of its runs. */
+/* The memory that reading a tile of this shape takes, and the bytes in each of its runs. */
 int64_t input_tile_bytes(const input *in, const box *tile);
 int64_t input_run_bytes(const input *in, const box *tile);
 

@@ -1,3 +1,5 @@
+/* The length of an input: checking it against the source, inferring a first extent of -1, and
+ * reading a pipe far enough to learn it. */
 #include "cli/stream/input.h"
 
 #include <inttypes.h>
@@ -7,7 +9,7 @@ int64_t input_needed_bytes(const input *in) {
     int64_t first_bit;
     int64_t end_bit = 0;
     if (box_size(&whole) > 0) {
-        layout_reach(&in->data.stored, &whole, &first_bit, &end_bit);
+        layout_span(&in->data.stored, &whole, &first_bit, &end_bit);
     }
     return ceil_div(end_bit, 8);
 }
@@ -58,7 +60,7 @@ outcome input_infer_length(input *in) {
     int64_t first_bit;
     int64_t end_bit;
     record.count[0] = 1;
-    layout_reach(&in->data.stored, &record, &first_bit, &end_bit);
+    layout_span(&in->data.stored, &record, &first_bit, &end_bit);
     in->is_open_ended = false;
     if (in->from.size_bytes == first_bit / 8) {
         return set_length(in, 0);
@@ -93,7 +95,7 @@ outcome input_extend(input *in, box *tile) {
     int64_t end_bit;
     TRY(set_length(in, tile->first[0] + tile->count[0]));
     const box part = array_stored(&in->data, tile);
-    layout_reach(&in->data.stored, &part, &first_bit, &end_bit);
+    layout_span(&in->data.stored, &part, &first_bit, &end_bit);
     TRY(source_advance(&in->from, first_bit / 8, ceil_div(end_bit, 8)));
     if (in->from.size_bytes != UNKNOWN_SIZE) {
         TRY(input_infer_length(in));

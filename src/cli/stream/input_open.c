@@ -13,7 +13,7 @@ static outcome check_start(const input *in) {
     int64_t first_bit = 0;
     int64_t end_bit;
     if (box_size(&whole) > 0) {
-        layout_reach(&in->data.stored, &whole, &first_bit, &end_bit);
+        layout_span(&in->data.stored, &whole, &first_bit, &end_bit);
     }
     if (first_bit < 0) {
         return MISUSE("%s: the array begins %" PRId64 " bytes before the file; with a negative "
@@ -71,7 +71,7 @@ static outcome read_npy_header(input *in, pv_npy_header *header) {
     TRY(source_read(&in->from, prefix, 0, sizeof prefix, &got_bytes));
     TRY(check_data(pv_npy_header_bytes(&header_bytes, prefix, got_bytes), in->from.name));
     pv_buffer text = {0};
-    outcome result = stage_reserve(&text, ON_CPU, header_bytes);
+    outcome result = scratch_reserve(&text, ON_CPU, header_bytes);
     if (result == DONE) {
         result = source_read(&in->from, text.memory, 0, header_bytes, &got_bytes);
     }
@@ -84,8 +84,8 @@ static outcome read_npy_header(input *in, pv_npy_header *header) {
 
 /* A .npy file brings its own type and shape. The options may only repeat them, or pair a last axis
  * of 2 into complex numbers. */
-static outcome reconcile(pv_npy_header *header, const operand *given, const axis_list *shape,
-                         const char *name) {
+static outcome check_npy_options(pv_npy_header *header, const operand *given,
+                                 const axis_list *shape, const char *name) {
     const int last = header->rank - 1;
     if (given->type.dtype != header->dtype && given->type.dtype == (header->dtype | PV_COMPLEX) &&
         last >= 0 && header->extent[last] == 2 &&
@@ -112,7 +112,7 @@ static outcome reconcile(pv_npy_header *header, const operand *given, const axis
 static outcome describe_npy(input *in, const request *req, role which, const axis_list *shape) {
     pv_npy_header header;
     TRY(read_npy_header(in, &header));
-    TRY(reconcile(&header, &req->operand[which], shape, in->from.name));
+    TRY(check_npy_options(&header, &req->operand[which], shape, in->from.name));
     array_begin(&in->data, req, (element_type){header.dtype, NULL}, header.rank, header.extent);
     layout *stored = &in->data.stored;
     *stored = (layout){header.dtype, header.rank, .start_bits = 8 * header.header_bytes};

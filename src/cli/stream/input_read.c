@@ -5,7 +5,7 @@
 #include <string.h>
 
 enum {
-    SIEVE_GAPS = 32 /* the sieve's size, in the longest gaps that are read through */
+    SIEVE_GAPS = 32 /* the sieve's size, as a multiple of gap_bytes */
 };
 
 static outcome read_exactly(input *in, void *bytes, int64_t first_byte, int64_t size_bytes) {
@@ -15,15 +15,15 @@ static outcome read_exactly(input *in, void *bytes, int64_t first_byte, int64_t 
                                    : FAIL("%s has become shorter while it was read", in->from.name);
 }
 
-/* Reads `count` runs along the grid's last axis with one call, and keeps them without their gaps.
- */
+/* Data sieving: reads `count` runs along the grid's last axis with one system call, gaps included,
+ * and then copies the runs out. */
 static outcome sieve_runs(input *in, const runs *all, int64_t first_bit, int64_t *index,
                           int64_t count) {
     const int last = all->rank - 1;
     const int64_t begin_bit = run_at(all, first_bit, index).file_bit;
     const int64_t end_bit = begin_bit + (count - 1) * all->file_step_bits[last] + all->run_bits;
     const int64_t size_bytes = ceil_div(end_bit, 8) - begin_bit / 8;
-    TRY(stage_reserve(&in->sieve, ON_CPU, size_bytes));
+    TRY(scratch_reserve(&in->sieve, ON_CPU, size_bytes));
     TRY(read_exactly(in, in->sieve.memory, begin_bit / 8, size_bytes));
     index[last]--;
     for (int64_t i = 0; i < count; i++) {
@@ -36,12 +36,13 @@ static outcome sieve_runs(input *in, const runs *all, int64_t first_bit, int64_t
     return DONE;
 }
 
+/* Reads every run of a tile from a file into `data.bytes`. */
 static outcome gather(input *in, const runs *all, int64_t first_bit) {
     const int last = all->rank - 1;
     const int64_t gap_bits = 8 * in->data.gap_bytes;
     const bool are_close = last >= 0 && all->file_step_bits[last] <= gap_bits;
     int64_t index[PV_MAX_RANK] = {0};
-    TRY(stage_reserve(&in->data.bytes, ON_CPU, all->buffer_bytes));
+    TRY(scratch_reserve(&in->data.bytes, ON_CPU, all->buffer_bytes));
     do {
         if (are_close) {
             const int64_t most = SIEVE_GAPS * gap_bits / all->file_step_bits[last];
@@ -65,7 +66,7 @@ static outcome read_stored(input *in, const box *tile, pv_view *view) {
     const runs all = runs_to_read(in, tile);
     int64_t first_bit;
     int64_t end_bit;
-    layout_reach(&in->data.stored, &part, &first_bit, &end_bit);
+    layout_span(&in->data.stored, &part, &first_bit, &end_bit);
     if (!in->from.is_pipe) {
         TRY(gather(in, &all, first_bit));
         return runs_view(view, &all, first_bit, in->data.bytes.memory);
@@ -83,8 +84,8 @@ outcome input_read(input *in, const box *tile, pv_view *view) {
         return DONE;
     }
     const pv_view bytes = *view;
-    TRY(stage_array(view, &data->pixels, ON_CPU, data->type.dtype, tile->rank, tile->count));
-    return check_call(pv_camera_unpack(view, &bytes, data->type.packing, &data->threads, NULL),
+    TRY(scratch_array(view, &data->pixels, ON_CPU, data->type.dtype, tile->rank, tile->count));
+    return check_call(pv_camera_unpack(view, &bytes, data->type.packing, &data->copy_options, NULL),
                       in->from.name);
 }
 
@@ -94,6 +95,7 @@ int64_t input_tile_bytes(const input *in, const box *tile) {
 }
 
 int64_t input_run_bytes(const input *in, const box *tile) {
-    /* The elements of other tiles do not count, although a read may bring them too. */
+    /* A read may also bring in elements of other tiles. Those do not count as part of a run, so
+     * this asks for the runs that a write would have. */
     return array_runs(&in->data, tile, RUNS_TO_WRITE).run_bits / 8;
 }

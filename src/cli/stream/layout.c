@@ -1,3 +1,4 @@
+/* Computes the steps of an array in a file, and the bits that its elements span. */
 #include "cli/stream/layout.h"
 
 #include <stdlib.h>
@@ -27,7 +28,7 @@ outcome layout_check_size(const layout *where, const char *name) {
     return DONE;
 }
 
-void layout_reach(const layout *where, const box *part, int64_t *first_bit, int64_t *end_bit) {
+void layout_span(const layout *where, const box *part, int64_t *first_bit, int64_t *end_bit) {
     *first_bit = where->start_bits;
     *end_bit = where->start_bits + pv_dtype_bits(where->dtype);
     for (int axis = 0; axis < where->rank; axis++) {

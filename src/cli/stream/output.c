@@ -1,3 +1,4 @@
+/* Lays out an output, and writes its header and its tiles to a sink. */
 #include "cli/stream/output.h"
 
 #include "cli/stream/scratch.h"
@@ -48,14 +49,14 @@ static outcome make_header(output *out) {
         return MISUSE("%s: NumPy has no type %s; use --to %s, which holds every value, or write a "
                       "raw file, under a name that does not end in .npy",
                       out->path, pv_dtype_name(dtype, name),
-                      pv_dtype_name(usual_type(dtype), wider));
+                      pv_dtype_name(standard_type(dtype), wider));
     }
     TRY(check_call(status, out->path));
     out->data.stored.start_bits = 8 * header_bytes;
     return DONE;
 }
 
-/* The last row is padded like the others. */
+/* The size of the whole file in bits. Its last row is padded like the others. */
 static int64_t padded_bits(const layout *stored) {
     const box whole = whole_box(stored->rank, stored->extent);
     int64_t size_bits = pv_dtype_bits(stored->dtype);
@@ -67,13 +68,13 @@ static int64_t padded_bits(const layout *stored) {
     }
     int64_t first_bit;
     int64_t end_bit;
-    layout_reach(stored, &whole, &first_bit, &end_bit);
+    layout_span(stored, &whole, &first_bit, &end_bit);
     return max_of(stored->start_bits + size_bits, end_bit);
 }
 
-outcome output_lay_out(output *out, const int64_t *work_extent) {
+outcome output_lay_out(output *out, const int64_t *input_extent) {
     array *data = &out->data;
-    const box work = whole_box(data->rank, work_extent);
+    const box work = whole_box(data->rank, input_extent);
     memcpy(data->extent, array_elements(data, &work).count, sizeof data->extent);
     TRY(array_lay_out(data, &out->pitch_bits, out->order, "--to-pitch"));
     TRY(layout_check_size(&data->stored, out->path));
@@ -101,16 +102,17 @@ static int64_t lowest_bit(const output *out, const box *tile) {
     const box part = array_stored(&out->data, tile);
     int64_t first_bit;
     int64_t end_bit;
-    layout_reach(&out->data.stored, &part, &first_bit, &end_bit);
+    layout_span(&out->data.stored, &part, &first_bit, &end_bit);
     return first_bit;
 }
 
 static outcome stored_view(output *out, const box *tile, pv_view *view) {
     array *data = &out->data;
     const runs all = array_runs(data, tile, RUNS_TO_WRITE);
-    TRY(stage_reserve(&data->bytes, ON_CPU, all.buffer_bytes));
+    TRY(scratch_reserve(&data->bytes, ON_CPU, all.buffer_bytes));
     TRY(runs_view(view, &all, lowest_bit(out, tile), data->bytes.memory));
-    /* Only whole bytes with no padding between them are sure to be written over. */
+    /* Padding and the spare bits of a byte must be zero in the file, and the conversion does not
+     * write them. */
     if (data->type.packing || out->pitch_bits.given || pv_dtype_bits(view->dtype) % 8 != 0) {
         memset(data->bytes.memory, 0, (size_t)all.buffer_bytes);
     }
@@ -119,9 +121,9 @@ static outcome stored_view(output *out, const box *tile, pv_view *view) {
 
 outcome output_target(output *out, const box *tile, pv_view *view) {
     array *data = &out->data;
-    return data->type.packing
-               ? stage_array(view, &data->pixels, ON_CPU, data->type.dtype, tile->rank, tile->count)
-               : stored_view(out, tile, view);
+    return data->type.packing ? scratch_array(view, &data->pixels, ON_CPU, data->type.dtype,
+                                              tile->rank, tile->count)
+                              : stored_view(out, tile, view);
 }
 
 static outcome pack_pixels(output *out, const box *tile, pv_view pixels) {
@@ -130,8 +132,8 @@ static outcome pack_pixels(output *out, const box *tile, pv_view pixels) {
     TRY(stored_view(out, tile, &bytes));
     TRY(array_rows_last(data, &bytes));
     TRY(array_rows_last(data, &pixels));
-    return check_call(pv_camera_pack(&bytes, &pixels, data->type.packing, &data->threads, NULL),
-                      out->path);
+    return check_call(
+        pv_camera_pack(&bytes, &pixels, data->type.packing, &data->copy_options, NULL), out->path);
 }
 
 outcome output_write(output *out, const box *tile, const pv_view *view) {

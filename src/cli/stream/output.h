@@ -5,7 +5,7 @@
 #include "cli/stream/array.h"
 #include "cli/stream/sink.h"
 
-/* A zeroed one is closed. */
+/* A zeroed output is closed. */
 typedef struct output {
     array data;
     sink to;
@@ -17,25 +17,26 @@ typedef struct output {
     int64_t size_bytes;
 } output;
 
-/* Describes an output without touching its file. The caller may then change the cells and the
+/* Describes an output without touching its file. The caller may then change `data.block` and the
  * pitches, and must call output_lay_out(). */
 void output_begin(output *out, const request *req, const char *path, element_type type, int rank);
 
-/* Sets the layout for work of these extents. A longer first axis moves nothing that was written, if
- * that axis is outermost. */
-outcome output_lay_out(output *out, const int64_t *work_extent);
+/* Sets the layout for a main input of these extents. It may be called again with a longer first
+ * axis: if that axis is outermost, nothing that was written moves. */
+outcome output_lay_out(output *out, const int64_t *input_extent);
 
 outcome output_open(output *out);
 
-/* A view for the tile's elements, which output_write() then takes to the file. */
+/* Gives the view into which to put a tile's elements. output_write() then takes them to the file.
+ */
 outcome output_target(output *out, const box *tile, pv_view *view);
 outcome output_write(output *out, const box *tile, const pv_view *view);
 
-/* Completes the file, for sink_publish_all() to show. */
+/* Completes the file, which appears once sink_publish_all() is called. */
 outcome output_finish(output *out);
 void output_close(output *out);
 
-/* The memory that writing such a tile takes, and the length of its runs. */
+/* The memory that writing a tile of this shape takes, and the bytes in each of its runs. */
 int64_t output_tile_bytes(const output *out, const box *tile);
 int64_t output_run_bytes(const output *out, const box *tile);
 

@@ -6,12 +6,12 @@
 
 typedef outcome tile_visitor(void *context, const box *tile, const pv_view *elements);
 
-outcome walk_tiles(input *in, const tiling *plan, const char *label, tile_visitor *visit,
-                   void *context);
+outcome for_each_tile(input *in, const tiling *tiles, const char *label, tile_visitor *visit,
+                      void *context);
 
-/* A pass in tiles of its own choice, whose elements come as dense `f64` or `cf64`. `flags` may hold
- * PV_CONJUGATE. */
-outcome walk_values(input *in, const request *req, uint32_t flags, const char *label,
-                    tile_visitor *visit, void *context);
+/* Makes a pass in tiles of its own choice, and gives the visitor their elements as dense `f64` or
+ * `cf64`. `flags` may hold PV_CONJUGATE. */
+outcome for_each_tile_as_f64(input *in, const request *req, uint32_t flags, const char *label,
+                             tile_visitor *visit, void *context);
 
 #endif

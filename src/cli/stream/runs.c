@@ -1,3 +1,4 @@
+/* Cuts a box of an array into runs of consecutive bits, each of which is one read or write. */
 #include "cli/stream/runs.h"
 
 #include <stdlib.h>
@@ -17,8 +18,9 @@ static void add_grid_axis(runs *all, int64_t count, int64_t file_step, int64_t b
     all->buffer_step_bits[0] = buffer_step;
 }
 
-static bool crosses(run_kind kind, int64_t gap_bits, int64_t run_bits, int64_t gap_bytes,
-                    bool is_padding) {
+/* Tells whether a run of `run_bits` should go on across a gap, to save a system call. */
+static bool may_span_gap(run_kind kind, int64_t gap_bits, int64_t run_bits, int64_t gap_bytes,
+                         bool is_padding) {
     const bool is_small = gap_bits <= max_of(run_bits, SMALL_GAP_BITS);
     return gap_bits <= 8 * gap_bytes && (kind == RUNS_TO_WRITE ? is_padding : is_small);
 }
@@ -34,12 +36,12 @@ runs runs_of(const layout *where, const box *part, run_kind kind, int64_t gap_by
         const int axis = order[place];
         const int64_t count = part->count[axis];
         const int64_t step = llabs(where->step_bits[axis]);
-        const bool may_cross = all.rank == 0 && crosses(kind, step - span_bits, span_bits,
-                                                        gap_bytes, inner_axes_are_whole);
-        const bool joins = kind == RUNS_IN_ONE || may_cross || count == 1;
+        const bool spans_gap = all.rank == 0 && may_span_gap(kind, step - span_bits, span_bits,
+                                                             gap_bytes, inner_axes_are_whole);
+        const bool joins = kind == RUNS_IN_ONE || spans_gap || count == 1;
         const int64_t buffer_step = joins ? step : 8 * (ceil_div(span_bits, 8) + 1) + step % 8;
-        const int64_t reach_bits = capped_product(count - 1, buffer_step);
-        span_bits = min_of(span_bits + reach_bits, MAX_BITS);
+        const int64_t axis_span_bits = capped_product(count - 1, buffer_step);
+        span_bits = min_of(span_bits + axis_span_bits, MAX_BITS);
         if (!joins) {
             add_grid_axis(&all, count, step, buffer_step);
         } else if (all.rank == 0) {
@@ -49,7 +51,7 @@ runs runs_of(const layout *where, const box *part, run_kind kind, int64_t gap_by
         all.in_buffer.extent[axis] = count;
         all.in_buffer.step_bits[axis] = runs_backward ? -buffer_step : buffer_step;
         all.in_buffer.start_bits =
-            min_of(all.in_buffer.start_bits + (runs_backward ? reach_bits : 0), MAX_BITS);
+            min_of(all.in_buffer.start_bits + (runs_backward ? axis_span_bits : 0), MAX_BITS);
         inner_axes_are_whole &= count == where->extent[axis];
     }
     all.buffer_bytes = ceil_div(span_bits + 7, 8);

@@ -1,4 +1,5 @@
-/* A box of an array as equal runs of consecutive bits in its file, and their places in a buffer.
+/* A run is a range of consecutive bits in a file, which one system call reads or writes. A box of
+ * an array is a grid of equal runs, and this file finds their places in the file and in a buffer.
  *
  * Each run keeps its position within a byte, so it moves as whole bytes, and the buffer is again a
  * strided view. No two runs share a byte of the buffer. Nothing here does I/O. */
@@ -29,13 +30,14 @@ typedef struct run {
     int64_t size_bytes;
 } run;
 
-/* The result depends on the box's counts alone. Sizes are capped as by capped_product(). */
+/* Cuts a box into runs. The result depends on the box's counts and not on its position. Sizes are
+ * capped as by capped_product(). */
 runs runs_of(const layout *where, const box *part, run_kind kind, int64_t gap_bytes);
 
-/* One run of the grid. `first_bit` is the box's lowest bit in the file. */
+/* Locates one run of the grid. `first_bit` is the box's lowest bit in the file. */
 run run_at(const runs *all, int64_t first_bit, const int64_t *index);
 
-/* The box's elements in a buffer of `buffer_bytes`. */
+/* Makes the view of the box's elements in a buffer of `buffer_bytes`. */
 outcome runs_view(pv_view *view, const runs *all, int64_t first_bit, void *buffer);
 
 #endif

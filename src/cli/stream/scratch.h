@@ -4,14 +4,15 @@
 
 #include "cli/args/request.h"
 
-/* Makes the buffer at least so long, with unspecified contents. `device` may be ON_CPU. */
-outcome stage_reserve(pv_buffer *stage, int32_t device, int64_t size_bytes);
+/* Makes the buffer at least `size_bytes` long, with unspecified contents. `device` may be ON_CPU.
+ */
+outcome scratch_reserve(pv_buffer *scratch, int32_t device, int64_t size_bytes);
 
-/* A dense array in the buffer, with unspecified contents. */
-outcome stage_array(pv_view *view, pv_buffer *stage, int32_t device, pv_dtype dtype, int rank,
-                    const int64_t *extent);
+/* Makes a dense array in the buffer, with unspecified contents. */
+outcome scratch_array(pv_view *view, pv_buffer *scratch, int32_t device, pv_dtype dtype, int rank,
+                      const int64_t *extent);
 
 /* Replaces a host view by a copy on the GPU. For ON_CPU it does nothing. */
-outcome stage_upload(pv_view *view, pv_buffer *stage, int32_t device);
+outcome scratch_upload(pv_view *view, pv_buffer *scratch, int32_t device);
 
 #endif

@@ -1,3 +1,5 @@
+/* Opens and closes sinks, and publishes their files together. A signal that ends the command first
+ * removes the files that are not finished. */
 #include "cli/stream/sink.h"
 
 #include "cli/args/paths.h"
@@ -36,8 +38,10 @@ static void replace_handlers(void (*old)(int), void (*handler)(int)) {
 }
 
 void sink_handle_signals(void) {
-    replace_handlers(SIG_DFL, end_by_signal); /* One that nohup ignores stays ignored. */
-    (void)signal(SIGXFSZ, SIG_IGN);           /* The write then fails, as on a full disk. */
+    /* Only default handlers are replaced, so a signal that nohup ignores stays ignored. */
+    replace_handlers(SIG_DFL, end_by_signal);
+    /* A write past the file size limit then fails, as on a full disk. */
+    (void)signal(SIGXFSZ, SIG_IGN);
 }
 
 static outcome open_standard_output(sink *to) {
@@ -81,7 +85,8 @@ void sink_close(sink *to) {
 }
 
 static outcome publish(sink *to) {
-    /* Nothing can fail after the last one, so it needs no way back. */
+    /* The file that is replaced is kept, in case a later sink fails. The last sink has no later
+     * one. */
     TRY(to->next_open ? check_system(pvi_whole_file_keep_old(&to->file), "replace", to->name)
                       : DONE);
     return check_system(pvi_whole_file_publish(&to->file), "create", to->name);
@@ -97,7 +102,7 @@ static void take_all_back(void) {
 }
 
 outcome sink_publish_all(void) {
-    /* The work is done, and a signal must not part an output from its scales. */
+    /* From here on signals are ignored, so that an output is never published without its scales. */
     replace_handlers(end_by_signal, SIG_IGN);
     for (sink *to = open_sinks; to; to = to->next_open) {
         const outcome result = publish(to);

@@ -48,9 +48,9 @@ static outcome send_bytes(sink *to, const uint8_t *bytes, int64_t size_bytes) {
 
 static outcome send_padding(sink *to, int64_t end_byte) {
     static uint8_t zeros[64 << 10];
-    if (to->loose_bits != 0 && to->sent_bytes < end_byte) {
-        TRY(send_bytes(to, &to->loose_bits, 1));
-        to->loose_bits = 0;
+    if (to->pending_bits != 0 && to->sent_bytes < end_byte) {
+        TRY(send_bytes(to, &to->pending_bits, 1));
+        to->pending_bits = 0;
     }
     while (to->sent_bytes < end_byte) {
         TRY(send_bytes(to, zeros, min_of(end_byte - to->sent_bytes, sizeof zeros)));
@@ -64,8 +64,8 @@ static outcome write_in_order(sink *to, uint8_t *bytes, int64_t first_bit, int64
         return FAIL("%s is a pipe, and cannot be written out of order; use a file", to->name);
     }
     TRY(send_padding(to, first_bit / 8));
-    bytes[0] |= to->loose_bits;
-    to->loose_bits = end_bit % 8 != 0 ? bytes[whole_bytes] : 0;
+    bytes[0] |= to->pending_bits;
+    to->pending_bits = end_bit % 8 != 0 ? bytes[whole_bytes] : 0;
     return send_bytes(to, bytes, whole_bytes);
 }
 

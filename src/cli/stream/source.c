@@ -1,3 +1,4 @@
+/* Opens a file or a pipe for reading, and keeps the sliding window over a pipe. */
 #include "cli/stream/source.h"
 
 #include "cli/args/paths.h"

@@ -1,4 +1,5 @@
-/* Bytes to read: a file, read anywhere, or a pipe, seen through a window that only moves on. */
+/* A source gives the bytes of an input. A file is read in any order. A pipe is read through a
+ * sliding window, which only moves forward. */
 #ifndef CLI_STREAM_SOURCE_H
 #define CLI_STREAM_SOURCE_H
 
@@ -8,7 +9,7 @@ enum {
     UNKNOWN_SIZE = -1
 };
 
-/* A zeroed one is closed. */
+/* A zeroed source is closed. */
 typedef struct source {
     const char *name; /* for messages */
     int fd;
@@ -17,7 +18,7 @@ typedef struct source {
     bool is_held;       /* the window has all of the pipe that is wanted, and stays put */
     int64_t base_byte;  /* where a file on standard input stood at the start */
     int64_t size_bytes; /* UNKNOWN_SIZE until a pipe has ended */
-    uint8_t *window;
+    uint8_t *window;    /* the bytes of a pipe from `window_first` on */
     int64_t window_first;
     int64_t window_bytes;
     int64_t window_capacity;

@@ -1,40 +1,42 @@
+/* Chooses the shape of the tiles and the order of their loops, and steps through them. */
 #include "cli/stream/tiling.h"
 
 enum {
-    /* For longer runs, a tile may grow by this many times its usual size. */
-    MOST_GROWTH = 16,
-    /* Runs are long enough once so few of them fill a usual tile. */
-    FEW_RUNS = 16,
-    /* They are too short to write one by one if it takes more than this many. */
-    CRUMBS = 16384,
-    /* Reads are too short below this, if there are many. */
-    SHORT_READ_BYTES = 256,
+    /* To get longer runs, a tile may grow by this many times its preferred size. */
+    MAX_GROWTH = 16,
+    /* Runs are long enough once this many of them fill a tile of the preferred size. */
+    GOOD_RUNS_PER_TILE = 16,
+    /* Writes are tiny if it takes more than this many to fill such a tile. */
+    MAX_WRITES_PER_TILE = 16384,
+    /* Reads are tiny below this size, if the whole input takes more than MANY_READS of them. */
+    TINY_READ_BYTES = 256,
     MANY_READS = 1 << 16
 };
 
-static int64_t work_extent(const tiling_rules *rules, int axis) {
-    const input *in = rules->in;
+static int64_t work_extent(const tiling_needs *needs, int axis) {
+    const input *in = needs->in;
     return axis == 0 && in->is_open_ended ? MAX_BITS : max_of(in->data.extent[axis], 1);
 }
 
-static int64_t tile_bytes(const tiling *plan, const tiling_rules *rules) {
-    const box tile = whole_box(plan->rank, plan->size);
-    int64_t total = capped_product(box_size(&tile), rules->scratch_bytes);
-    total += input_tile_bytes(rules->in, &tile);
-    total += rules->out ? output_tile_bytes(rules->out, &tile) : 0;
-    for (int i = 0; i < MAX_SIDE_ARRAYS; i++) {
-        total += rules->params[i] ? input_tile_bytes(rules->params[i], &tile) : 0;
-        /* They are computed in one buffer and converted into another. */
-        total += rules->results[i] ? 2 * output_tile_bytes(rules->results[i], &tile) : 0;
+static int64_t tile_bytes(const tiling *tiles, const tiling_needs *needs) {
+    const box tile = whole_box(tiles->rank, tiles->size);
+    int64_t total = capped_product(box_size(&tile), needs->extra_bytes_per_element);
+    total += input_tile_bytes(needs->in, &tile);
+    total += needs->out ? output_tile_bytes(needs->out, &tile) : 0;
+    for (int i = 0; i < PARAM_COUNT; i++) {
+        total += needs->params[i] ? input_tile_bytes(needs->params[i], &tile) : 0;
+        /* Computed parameters are made in one buffer and converted into another. */
+        total += needs->computed[i] ? 2 * output_tile_bytes(needs->computed[i], &tile) : 0;
     }
-    /* A view that only repeats itself takes no memory, but should still show progress. */
+    /* An input with a pitch of 0 takes next to no memory. Its tiles are still limited, so that the
+     * progress bar moves. */
     return max_of(total, box_size(&tile) / 8);
 }
 
-static bool writes_a_pipe(const tiling_rules *rules) {
-    bool found = rules->out && !sink_can_go_back(&rules->out->to);
-    for (int i = 0; i < MAX_SIDE_ARRAYS; i++) {
-        found |= rules->results[i] && !sink_can_go_back(&rules->results[i]->to);
+static bool writes_a_pipe(const tiling_needs *needs) {
+    bool found = needs->out && !sink_can_go_back(&needs->out->to);
+    for (int i = 0; i < PARAM_COUNT; i++) {
+        found |= needs->computed[i] && !sink_can_go_back(&needs->computed[i]->to);
     }
     return found;
 }
@@ -43,16 +45,17 @@ static bool holds_packed_rows(const array *data, int axis) {
     return data->type.packing && data->row_axis == axis;
 }
 
-static int64_t smallest_size(const tiling *plan, const tiling_rules *rules, int axis) {
-    const int64_t extent = work_extent(rules, axis);
-    const int64_t block = plan->block[axis];
-    /* Half a record must not be written, only for the pipe to end in its other half. */
-    if (axis > 0 && rules->in->is_open_ended) {
+static int64_t smallest_size(const tiling *tiles, const tiling_needs *needs, int axis) {
+    const int64_t extent = work_extent(needs, axis);
+    const int64_t block = tiles->block[axis];
+    /* A pipe of unknown length may end in the middle of a record (one index of the first axis), so
+     * a tile holds whole records, and no part of one is written early. */
+    if (axis > 0 && needs->in->is_open_ended) {
         return extent;
     }
-    int64_t size = rules->needs_whole_blocks ? block : 1;
-    if (holds_packed_rows(&rules->in->data, axis) ||
-        (rules->out && holds_packed_rows(&rules->out->data, axis))) {
+    int64_t size = needs->whole_blocks ? block : 1;
+    if (holds_packed_rows(&needs->in->data, axis) ||
+        (needs->out && holds_packed_rows(&needs->out->data, axis))) {
         size = block < extent ? block : size;
         while (size < extent && size % GROUP_PIXELS != 0) {
             size *= 2;
@@ -61,43 +64,46 @@ static int64_t smallest_size(const tiling *plan, const tiling_rules *rules, int 
     return min_of(size, extent);
 }
 
-static void make_slab(tiling *plan, const tiling_rules *rules) {
+/* Makes every axis whole that lies inside the outermost one on which the tile has several indices.
+ */
+static void make_slab(tiling *tiles, const tiling_needs *needs) {
     bool is_inner = false;
-    for (int place = 0; place < plan->rank; place++) {
-        const int axis = plan->order[place];
-        plan->size[axis] = is_inner ? work_extent(rules, axis) : plan->size[axis];
-        is_inner |= plan->size[axis] > 1;
+    for (int place = 0; place < tiles->rank; place++) {
+        const int axis = tiles->order[place];
+        tiles->size[axis] = is_inner ? work_extent(needs, axis) : tiles->size[axis];
+        is_inner |= tiles->size[axis] > 1;
     }
 }
 
 /* Doubles the innermost axis of `order` that is not whole, and returns false if there is none. */
-static bool grow(tiling *plan, const tiling_rules *rules, const int *order) {
-    for (int place = plan->rank - 1; place >= 0; place--) {
+static bool grow(tiling *tiles, const tiling_needs *needs, const int *order) {
+    for (int place = tiles->rank - 1; place >= 0; place--) {
         const int axis = order[place];
-        const int64_t size = plan->size[axis];
-        if (size < work_extent(rules, axis)) {
-            const int64_t doubled = min_of(2 * size, work_extent(rules, axis));
-            plan->size[axis] =
-                size < plan->block[axis] ? min_of(doubled, plan->block[axis]) : doubled;
+        const int64_t size = tiles->size[axis];
+        if (size < work_extent(needs, axis)) {
+            const int64_t doubled = min_of(2 * size, work_extent(needs, axis));
+            tiles->size[axis] =
+                size < tiles->block[axis] ? min_of(doubled, tiles->block[axis]) : doubled;
             return true;
         }
     }
     return false;
 }
 
-/* Whether no tile begins earlier in the input than the one before it. */
-static bool reads_forward(const tiling *plan, const tiling_rules *rules) {
-    const array *data = &rules->in->data;
+/* Tells whether a pipe can feed the tiles: none begins earlier in the input than the one before it.
+ */
+static bool reads_forward(const tiling *tiles, const tiling_needs *needs) {
+    const array *data = &needs->in->data;
     int64_t inner_bits = 0; /* the most that the inner loops have moved on by */
-    for (int place = plan->rank - 1; place >= 0; place--) {
-        const int axis = plan->order[place];
-        const int64_t size = plan->size[axis];
+    for (int place = tiles->rank - 1; place >= 0; place--) {
+        const int axis = tiles->order[place];
+        const int64_t size = tiles->size[axis];
         const int64_t step_bits = data->stored.step_bits[axis];
-        if (size == work_extent(rules, axis)) {
+        if (size == work_extent(needs, axis)) {
             continue;
         }
         /* The last tile in a block may be a short one. */
-        const int64_t least_move = size < plan->block[axis] ? 1 : size;
+        const int64_t least_move = size < tiles->block[axis] ? 1 : size;
         if (step_bits < 0 || capped_product(least_move, step_bits) < inner_bits) {
             return false;
         }
@@ -106,99 +112,103 @@ static bool reads_forward(const tiling *plan, const tiling_rules *rules) {
     return true;
 }
 
-static void grow_for_speed(tiling *plan, const tiling_rules *rules, bool is_slab) {
-    /* One column of a frame may already hold all of that frame in a pipe's window. */
+/* Grows the tile until it has the preferred size and long runs, or would break a limit. */
+static void grow_for_speed(tiling *tiles, const tiling_needs *needs, bool is_slab) {
+    /* The limit counts from the smallest tile, which may be large already: to read one column of a
+     * frame from a pipe, the window holds the whole frame. */
     const int64_t most_bytes =
-        min_of(tile_bytes(plan, rules) + MOST_GROWTH * rules->usual_bytes, rules->limit_bytes);
+        min_of(tile_bytes(tiles, needs) + MAX_GROWTH * needs->preferred_bytes, needs->limit_bytes);
     int input_order[PV_MAX_RANK];
-    layout_order(&rules->in->data.stored, input_order);
+    layout_order(&needs->in->data.stored, input_order);
     for (;;) {
-        const box tile = whole_box(plan->rank, plan->size);
-        const int64_t read_bytes = input_run_bytes(rules->in, &tile);
-        const int64_t written_bytes = rules->out ? output_run_bytes(rules->out, &tile) : read_bytes;
-        if (tile_bytes(plan, rules) >= rules->usual_bytes &&
-            min_of(read_bytes, written_bytes) >= rules->usual_bytes / FEW_RUNS) {
+        const box tile = whole_box(tiles->rank, tiles->size);
+        const int64_t read_bytes = input_run_bytes(needs->in, &tile);
+        const int64_t written_bytes = needs->out ? output_run_bytes(needs->out, &tile) : read_bytes;
+        if (tile_bytes(tiles, needs) >= needs->preferred_bytes &&
+            min_of(read_bytes, written_bytes) >= needs->preferred_bytes / GOOD_RUNS_PER_TILE) {
             return;
         }
-        tiling larger = *plan;
+        tiling larger = *tiles;
         const bool for_input = !is_slab && read_bytes < written_bytes;
-        if (!grow(&larger, rules, for_input ? input_order : plan->order) ||
-            tile_bytes(&larger, rules) > most_bytes ||
-            (!source_can_go_back(&rules->in->from) && !reads_forward(&larger, rules))) {
+        if (!grow(&larger, needs, for_input ? input_order : tiles->order) ||
+            tile_bytes(&larger, needs) > most_bytes ||
+            (!source_can_go_back(&needs->in->from) && !reads_forward(&larger, needs))) {
             return;
         }
-        *plan = larger;
+        *tiles = larger;
     }
 }
 
-/* Whether the tiles, and not the output's own padding, make for a system call every few bytes. */
-static bool scatters_crumbs(const tiling *plan, const tiling_rules *rules) {
-    if (!rules->out || rules->in->is_open_ended) {
+/* Tells whether the tiles would need a write for every few bytes, although the output's layout
+ * allows longer ones. */
+static bool makes_tiny_writes(const tiling *tiles, const tiling_needs *needs) {
+    if (!needs->out || needs->in->is_open_ended) {
         return false;
     }
-    const box tile = whole_box(plan->rank, plan->size);
-    const box whole = whole_box(plan->rank, rules->in->data.extent);
-    return box_size(&whole) > 0 &&
-           output_run_bytes(rules->out, &tile) <
-               min_of(rules->usual_bytes / CRUMBS, output_run_bytes(rules->out, &whole));
+    const box tile = whole_box(tiles->rank, tiles->size);
+    const box whole = whole_box(tiles->rank, needs->in->data.extent);
+    return box_size(&whole) > 0 && output_run_bytes(needs->out, &tile) <
+                                       min_of(needs->preferred_bytes / MAX_WRITES_PER_TILE,
+                                              output_run_bytes(needs->out, &whole));
 }
 
-bool tiling_gathers_crumbs(const tiling *plan, const input *in) {
-    const box whole = whole_box(plan->rank, in->data.extent);
+bool tiling_makes_tiny_reads(const tiling *tiles, const input *in) {
+    const box whole = whole_box(tiles->rank, in->data.extent);
     if (in->from.is_pipe || box_size(&whole) == 0) {
         return false;
     }
-    const box tile = whole_box(plan->rank, plan->size);
+    const box tile = whole_box(tiles->rank, tiles->size);
     const int64_t read_bytes = input_run_bytes(in, &tile);
-    return read_bytes < min_of(SHORT_READ_BYTES, input_run_bytes(in, &whole)) &&
+    return read_bytes < min_of(TINY_READ_BYTES, input_run_bytes(in, &whole)) &&
            input_tile_bytes(in, &whole) / MANY_READS > read_bytes;
 }
 
-bool tiling_plan(tiling *plan, const tiling_rules *rules) {
-    const bool reads_a_pipe = !source_can_go_back(&rules->in->from);
-    const bool is_slab = rules->needs_slab || reads_a_pipe || writes_a_pipe(rules);
-    const bool output_leads = rules->out && (writes_a_pipe(rules) || !reads_a_pipe);
-    *plan = (tiling){.rank = rules->in->data.rank};
-    layout_order(output_leads ? &rules->out->data.stored : &rules->in->data.stored, plan->order);
-    for (int axis = 0; axis < plan->rank; axis++) {
-        plan->block[axis] = max_of(rules->block[axis], 1);
-        plan->size[axis] = smallest_size(plan, rules, axis);
+bool tiling_choose(tiling *tiles, const tiling_needs *needs) {
+    const bool reads_a_pipe = !source_can_go_back(&needs->in->from);
+    const bool is_slab = needs->slab || reads_a_pipe || writes_a_pipe(needs);
+    const bool output_leads = needs->out && (writes_a_pipe(needs) || !reads_a_pipe);
+    *tiles = (tiling){.rank = needs->in->data.rank};
+    layout_order(output_leads ? &needs->out->data.stored : &needs->in->data.stored, tiles->order);
+    for (int axis = 0; axis < tiles->rank; axis++) {
+        tiles->block[axis] = max_of(needs->block[axis], 1);
+        tiles->size[axis] = smallest_size(tiles, needs, axis);
     }
     if (is_slab) {
-        make_slab(plan, rules);
+        make_slab(tiles, needs);
     }
-    while (reads_a_pipe && !reads_forward(plan, rules)) {
-        (void)grow(plan, rules, plan->order); /* One whole tile reads forward. */
+    while (reads_a_pipe && !reads_forward(tiles, needs)) {
+        (void)grow(tiles, needs,
+                   tiles->order); /* A single tile of the whole array always reads forward. */
     }
-    if (tile_bytes(plan, rules) > rules->limit_bytes) {
+    if (tile_bytes(tiles, needs) > needs->limit_bytes) {
         return false;
     }
-    grow_for_speed(plan, rules, is_slab);
-    return !reads_a_pipe || output_leads || !scatters_crumbs(plan, rules);
+    grow_for_speed(tiles, needs, is_slab);
+    return !reads_a_pipe || output_leads || !makes_tiny_writes(tiles, needs);
 }
 
-static void cut_axis(const tiling *plan, const int64_t *extent, int axis, int64_t first,
+static void cut_axis(const tiling *tiles, const int64_t *extent, int axis, int64_t first,
                      box *tile) {
-    const int64_t block = plan->block[axis];
-    const int64_t size = plan->size[axis];
+    const int64_t block = tiles->block[axis];
+    const int64_t size = tiles->size[axis];
     tile->first[axis] = first;
     tile->count[axis] =
         min_of(size < block ? min_of(size, block - first % block) : size, extent[axis] - first);
 }
 
-box tiling_first(const tiling *plan, const int64_t *extent) {
-    box tile = {.rank = plan->rank};
-    for (int axis = 0; axis < plan->rank; axis++) {
-        cut_axis(plan, extent, axis, 0, &tile);
+box tiling_first(const tiling *tiles, const int64_t *extent) {
+    box tile = {.rank = tiles->rank};
+    for (int axis = 0; axis < tiles->rank; axis++) {
+        cut_axis(tiles, extent, axis, 0, &tile);
     }
     return tile;
 }
 
-bool tiling_next(const tiling *plan, const int64_t *extent, box *tile) {
-    for (int place = plan->rank - 1; place >= 0; place--) {
-        const int axis = plan->order[place];
+bool tiling_next(const tiling *tiles, const int64_t *extent, box *tile) {
+    for (int place = tiles->rank - 1; place >= 0; place--) {
+        const int axis = tiles->order[place];
         const int64_t end = tile->first[axis] + tile->count[axis];
-        cut_axis(plan, extent, axis, end < extent[axis] ? end : 0, tile);
+        cut_axis(tiles, extent, axis, end < extent[axis] ? end : 0, tile);
         if (end < extent[axis]) {
             return true;
         }

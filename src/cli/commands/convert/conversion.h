@@ -1,4 +1,5 @@
-/* One run of convert, unpack, pack, promote or quantize: what its files share. */
+/* One run of convert, unpack, pack, promote or quantize: the state and the functions that the files
+ * in this folder share. */
 #ifndef CLI_COMMANDS_CONVERT_CONVERSION_H
 #define CLI_COMMANDS_CONVERT_CONVERSION_H
 
@@ -8,7 +9,8 @@ enum {
     MAX_OUTPUTS = 1 + PARAM_COUNT
 };
 
-/* A scale, zero point, offset or global scale that is more than a number. */
+/* A scale, zero point, offset or global scale that is read from a file or computed, and not given
+ * as a number. */
 typedef struct param {
     bool is_read;
     bool is_computed;
@@ -16,8 +18,8 @@ typedef struct param {
     output out;
     pv_dtype dtype;  /* of a computed one; a .npy file may hold it in a wider type */
     pv_buffer table; /* all of its entries, where a first pass has computed them */
-    pv_view whole;
-    pv_buffer stage;
+    pv_view table_view;
+    pv_buffer scratch;
     pv_view view; /* the current tile's entries, where the work runs */
 } param;
 
@@ -27,11 +29,11 @@ typedef struct conversion {
     input in;
     output out;
     param param[PARAM_COUNT];
-    bool has_table;     /* the scales take a pass of their own */
+    bool has_table;     /* a first pass computes all the scales, into each `table` */
     pv_options options; /* with every parameter that is a number */
     float levels[MAX_LEVELS];
-    pv_buffer src_stage;
-    pv_buffer dst_stage;
+    pv_buffer src_on_gpu;
+    pv_buffer dst_on_gpu;
     pv_buffer counter;
 } conversion;
 
@@ -52,20 +54,20 @@ static inline outcome conversion_hold_input(conversion *job, const char *purpose
 
 /* prepare.c: the steps before the first byte is written. */
 
-outcome conversion_prepare(conversion *job, tiling *plan);
+outcome conversion_prepare(conversion *job, tiling *tiles);
 
 /* Lists the main output and the computed parameters, and returns how many there are. */
 int conversion_outputs(conversion *job, output *list[MAX_OUTPUTS]);
 
-/* Fits them all to the input's extents as they now stand. */
+/* Lays out all the outputs for the input's present extents, which grow for an open-ended pipe. */
 outcome conversion_lay_out(conversion *job);
 
-/* choose_tiling.c: also decides whether the computed scales need a table, and sets `has_table`. */
-outcome conversion_choose_tiling(conversion *job, tiling *plan);
+/* choose_tiling.c: chooses the tiles of the main pass, and sets `has_table`. */
+outcome conversion_choose_tiling(conversion *job, tiling *tiles);
 
 /* params.c: the parameters that the command line gives. */
 
-/* Opens their files, and puts the numbers and levels in the options. */
+/* Opens the parameters' files, and puts the numbers and levels in the options. */
 outcome params_open(conversion *job);
 
 /* Points the options at the entries that a tile reads or computes. */
@@ -73,18 +75,19 @@ outcome params_for_tile(conversion *job, const box *tile, pv_options *options);
 
 /* scales.c: the parameters that --compute makes. */
 
-/* Describes their outputs, and checks that the method suits the types. */
+/* Describes the outputs of the computed parameters, and checks that the method suits the types. */
 outcome scales_begin(conversion *job);
 
 bool scales_fit_a_table(const conversion *job);
 
-/* The pass that fills the table or finds the global scale, if the job needs either. */
+/* Makes the pass that fills the tables or finds the global scale, if the job needs either. */
 outcome scales_first_pass(conversion *job);
 
-/* Writes what a tile has computed. */
+/* Writes the parameters that were computed for a tile. */
 outcome scales_write(conversion *job, const box *tile);
 
-/* stochastic.c: converts a tile with the dice that its elements have in the whole output. */
+/* stochastic.c: converts a tile with the random bits that its elements would get if the whole
+ * output were converted in one call. */
 outcome run_stochastic(const conversion *job, const box *tile, const pv_view *dst,
                        const pv_view *src, const pv_options *options);
 

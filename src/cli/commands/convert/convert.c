@@ -1,4 +1,4 @@
-/* Running a conversion, a tile at a time. */
+/* Runs a conversion: reads each tile, converts it on the CPU or a GPU, and writes it. */
 #include "cli/commands/commands.h"
 #include "cli/commands/convert/conversion.h"
 #include "cli/stream/pass.h"
@@ -27,13 +27,13 @@ static outcome convert_tile(void *context, const box *tile, const pv_view *eleme
     pv_options options = job->options;
     pv_view src = *elements;
     pv_view target;
-    TRY(conversion_lay_out(job)); /* An open-ended input has grown. */
+    TRY(conversion_lay_out(job)); /* An open-ended input may have grown. */
     TRY(params_for_tile(job, tile, &options));
-    TRY(stage_upload(&src, &job->src_stage, device));
+    TRY(scratch_upload(&src, &job->src_on_gpu, device));
     TRY(output_target(&job->out, tile, &target));
     pv_view dst = target;
     if (device != ON_CPU) {
-        TRY(stage_array(&dst, &job->dst_stage, device, target.dtype, tile->rank, tile->count));
+        TRY(scratch_array(&dst, &job->dst_on_gpu, device, target.dtype, tile->rank, tile->count));
     }
     TRY(run_tile(job, tile, &dst, &src, &options));
     TRY(device != ON_CPU ? check_data(pv_copy(&target, &dst, NULL), NULL) : DONE);
@@ -42,7 +42,7 @@ static outcome convert_tile(void *context, const box *tile, const pv_view *eleme
 }
 
 static outcome begin_count(conversion *job, pv_view *counter) {
-    TRY(stage_array(counter, &job->counter, job->req->device, PV_U64, 0, NULL));
+    TRY(scratch_array(counter, &job->counter, job->req->device, PV_U64, 0, NULL));
     job->options.clipped = counter;
     return check_data(pv_fill(counter, 0, NULL), NULL);
 }
@@ -70,11 +70,11 @@ static outcome finish_outputs(conversion *job) {
 
 static outcome convert(conversion *job, pv_view *counter) {
     const request *req = job->req;
-    tiling plan;
-    TRY(conversion_prepare(job, &plan));
+    tiling tiles;
+    TRY(conversion_prepare(job, &tiles));
     TRY(req->computes ? scales_first_pass(job) : DONE);
     TRY(req->counts_clipped ? begin_count(job, counter) : DONE);
-    TRY(walk_tiles(&job->in, &plan, command_name(req->command), convert_tile, job));
+    TRY(for_each_tile(&job->in, &tiles, command_name(req->command), convert_tile, job));
     TRY(finish_outputs(job));
     TRY(req->counts_clipped ? report_count(job, counter) : DONE);
     return sink_publish_all();
@@ -88,12 +88,12 @@ outcome run_conversion(const request *req) {
         input_close(&job.param[which].in);
         output_close(&job.param[which].out);
         (void)pv_free(&job.param[which].table);
-        (void)pv_free(&job.param[which].stage);
+        (void)pv_free(&job.param[which].scratch);
     }
     input_close(&job.in);
     output_close(&job.out);
-    (void)pv_free(&job.src_stage);
-    (void)pv_free(&job.dst_stage);
+    (void)pv_free(&job.src_on_gpu);
+    (void)pv_free(&job.dst_on_gpu);
     (void)pv_free(&job.counter);
     return result;
 }

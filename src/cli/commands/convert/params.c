@@ -1,4 +1,5 @@
-/* Scales, zero points, offsets and levels, from numbers and from files. */
+/* Opens the scales, zero points, offsets and levels that the command line gives, and finds each
+ * tile's entries in them. */
 #include "cli/commands/convert/conversion.h"
 #include "cli/stream/scratch.h"
 
@@ -39,7 +40,7 @@ static int64_t entries_on(const conversion *job, int axis, int64_t block) {
     return block == WHOLE_AXIS ? 1 : ceil_div(job->in.data.extent[axis], block);
 }
 
-static outcome need_length(conversion *job) {
+static outcome hold_for_length(conversion *job) {
     return job->in.is_open_ended
                ? input_hold(&job->in, job->memory.held_bytes,
                             "parameters along the first axis need the input's length")
@@ -56,7 +57,7 @@ static outcome open_file(conversion *job, role which) {
                       param_option(which), given->path);
     }
     if (is_raw && shape.count > 0 && block_of(job, which, 0, false) != WHOLE_AXIS) {
-        TRY(need_length(job));
+        TRY(hold_for_length(job));
     }
     for (int axis = 0; axis < shape.count; axis++) {
         shape.value[axis] = entries_on(job, axis, block_of(job, which, axis, false));
@@ -89,11 +90,11 @@ static outcome fit_axes(conversion *job, role which) {
     }
     for (int axis = 0; axis < data->rank; axis++) {
         const int64_t block = block_of(job, which, axis, file->is_npy);
-        data->cell[axis] = data->extent[axis] == 1 ? WHOLE_AXIS : block;
+        data->block[axis] = data->extent[axis] == 1 ? WHOLE_AXIS : block;
         if (data->extent[axis] == 1) {
             continue;
         }
-        TRY(axis == 0 ? need_length(job) : DONE);
+        TRY(axis == 0 ? hold_for_length(job) : DONE);
         if (data->extent[axis] != entries_on(job, axis, block)) {
             return MISUSE("%s: %s has %" PRId64 " entries on axis %d, where the input has %" PRId64
                           " elements; with %s --block it must have 1 or %" PRId64,
@@ -159,16 +160,16 @@ static outcome find_entries(const conversion *job, param *one, const box *tile) 
     const int32_t device = job->req->device;
     if (one->is_read) {
         TRY(input_read(&one->in, tile, &one->view));
-        return stage_upload(&one->view, &one->stage, device);
+        return scratch_upload(&one->view, &one->scratch, device);
     }
     const box entries = array_elements(&one->out.data, tile);
     if (!job->has_table) {
-        return stage_array(&one->view, &one->stage, device, one->dtype, entries.rank,
-                           entries.count);
+        return scratch_array(&one->view, &one->scratch, device, one->dtype, entries.rank,
+                             entries.count);
     }
-    one->view = one->whole;
+    one->view = one->table_view;
     TRY(slice_view(&one->view, &entries));
-    return stage_upload(&one->view, &one->stage, device);
+    return scratch_upload(&one->view, &one->scratch, device);
 }
 
 outcome params_for_tile(conversion *job, const box *tile, pv_options *options) {
@@ -182,7 +183,7 @@ outcome params_for_tile(conversion *job, const box *tile, pv_options *options) {
         pv_param *option = option_for(options, which);
         *option = (pv_param)PV_ARRAY(&one->view);
         for (int axis = 0; axis < data->rank; axis++) {
-            option->block[axis] = one->view.extent[axis] > 1 ? data->cell[axis] : 1;
+            option->block[axis] = one->view.extent[axis] > 1 ? data->block[axis] : 1;
         }
     }
     return DONE;

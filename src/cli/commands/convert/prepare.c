@@ -1,5 +1,5 @@
-/* Everything before a conversion writes its first byte: checks, outputs, and the choice of tiles.
- */
+/* Prepares a conversion before its first byte is written: checks the request against the input, and
+ * opens the outputs. */
 #include "cli/commands/convert/conversion.h"
 #include "cli/stream/same_file.h"
 
@@ -24,12 +24,12 @@ static element_type output_type(const conversion *job) {
         return given;
     }
     if (job->req->command == COMMAND_PROMOTE) {
-        const bool wide = pv_dtype_bits(pv_dtype_component(from.dtype)) == 64;
-        return (element_type){(wide ? PV_F64 : PV_F32) | (from.dtype & PV_COMPLEX), NULL};
+        const bool is_64_bit = pv_dtype_bits(pv_dtype_component(from.dtype)) == 64;
+        return (element_type){(is_64_bit ? PV_F64 : PV_F32) | (from.dtype & PV_COMPLEX), NULL};
     }
     const bool unpacks = job->req->command == COMMAND_UNPACK ||
                          (from.packing && has_npy_suffix(job->req->operand[ROLE_OUTPUT].path));
-    return unpacks ? (element_type){usual_type(from.dtype), NULL} : from;
+    return unpacks ? (element_type){standard_type(from.dtype), NULL} : from;
 }
 
 static outcome check_complex(pv_dtype from, pv_dtype to) {
@@ -62,7 +62,8 @@ static outcome check_operation(const conversion *job) {
                : check_data(pv_device_describe(&gpu, job->req->device), "--device");
 }
 
-/* Only then can the output grow as the input arrives. */
+/* The output can grow as a pipe arrives only if the input's first axis is outermost in the output.
+ */
 static bool first_axis_is_outermost(const conversion *job) {
     const output *out = &job->out;
     const int64_t *pitch = out->pitch_bits.value;
@@ -113,7 +114,7 @@ static outcome open_outputs(conversion *job) {
     return DONE;
 }
 
-outcome conversion_prepare(conversion *job, tiling *plan) {
+outcome conversion_prepare(conversion *job, tiling *tiles) {
     const request *req = job->req;
     const operand *given = &req->operand[ROLE_OUTPUT];
     TRY(input_open(&job->in, req, ROLE_INPUT, &req->shape));
@@ -134,5 +135,5 @@ outcome conversion_prepare(conversion *job, tiling *plan) {
                  "quantized"));
     }
     TRY(open_outputs(job));
-    return conversion_choose_tiling(job, plan);
+    return conversion_choose_tiling(job, tiles);
 }

@@ -9,7 +9,8 @@
 #include "cli/stream/scratch.h"
 
 enum {
-    /* A block's range in two types, and its scale and zero point, each in two buffers. */
+    /* The memory for each block: its range in two types, and its scale and zero point in two
+     * buffers each. */
     TABLE_ENTRY_BYTES = 16 + 8 + 4 * 8
 };
 
@@ -36,54 +37,55 @@ static bool numpy_has(pv_dtype dtype) {
     return pv_npy_write_header(header, &header_bytes, dtype, 0, NULL) == PV_OK;
 }
 
-static void describe_result(conversion *job, role which) {
+static void describe_computed(conversion *job, role which) {
     const request *req = job->req;
     const operand *given = &req->operand[which];
     param *one = &job->param[which];
     one->is_computed = true;
     one->dtype = given->type.dtype != 0 ? given->type.dtype : default_type(job, which);
     const bool widens = has_npy_suffix(given->out_path) && !numpy_has(one->dtype);
-    const element_type stored = {widens ? usual_type(one->dtype) : one->dtype, NULL};
+    const element_type stored = {widens ? standard_type(one->dtype) : one->dtype, NULL};
     const int rank = which == ROLE_GLOBAL_SCALE ? 0 : job->in.data.rank;
     output_begin(&one->out, req, given->out_path, stored, rank);
     for (int axis = 0; axis < rank; axis++) {
-        one->out.data.cell[axis] = req->block.given ? req->block.value[axis] : WHOLE_AXIS;
+        one->out.data.block[axis] = req->block.given ? req->block.value[axis] : WHOLE_AXIS;
     }
 }
 
-/* The pairs must be rounded as the library would round the values that they came from. */
+/* The type in which the library computes scales. Each minimum and maximum is rounded to it, as the
+ * values that they came from would be. */
 static pv_dtype arithmetic_type(const conversion *job) {
-    const bool wide = pv_dtype_bits(pv_dtype_component(job->in.data.type.dtype)) == 64 ||
-                      pv_dtype_bits(target_of(job)) == 64 || (job->options.flags & PV_MATH_F64);
-    return wide ? PV_F64 : PV_F32;
+    const bool in_f64 = pv_dtype_bits(pv_dtype_component(job->in.data.type.dtype)) == 64 ||
+                        pv_dtype_bits(target_of(job)) == 64 || (job->options.flags & PV_MATH_F64);
+    return in_f64 ? PV_F64 : PV_F32;
 }
 
-/* Fills the table of each computed parameter, and points its `whole` at it, as one column. */
+/* Fills the table of each computed parameter, and points its `table_view` at it, as one column. */
 static outcome compute_from(conversion *job, const ranges *found, pv_buffer *rounded) {
     const int64_t *extent = found->pairs.view.extent;
     pv_options options = job->options;
     pv_view pairs;
-    TRY(stage_array(&pairs, rounded, ON_CPU, arithmetic_type(job), 2, extent));
+    TRY(scratch_array(&pairs, rounded, ON_CPU, arithmetic_type(job), 2, extent));
     TRY(check_data(pv_convert(&pairs, &found->pairs.view, NULL, NULL), NULL));
     for (int which = 0; which < PARAM_COUNT; which++) {
         param *one = &job->param[which];
         if (one->is_computed) {
-            TRY(stage_array(&one->whole, &one->table, ON_CPU, one->dtype,
-                            which == ROLE_GLOBAL_SCALE ? 0 : 2, (int64_t[]){extent[0], 1}));
-            *option_for(&options, which) = (pv_param)PV_ARRAY(&one->whole);
+            TRY(scratch_array(&one->table_view, &one->table, ON_CPU, one->dtype,
+                              which == ROLE_GLOBAL_SCALE ? 0 : 2, (int64_t[]){extent[0], 1}));
+            *option_for(&options, which) = (pv_param)PV_ARRAY(&one->table_view);
         }
     }
     return check_call(pv_compute_scales(&pairs, target_of(job), job->req->method, &options, NULL),
                       NULL);
 }
 
-static outcome measure_and_compute(conversion *job, const int64_t *cell, bool reads) {
+static outcome measure_and_compute(conversion *job, const int64_t *block, bool reads) {
     ranges found;
     pv_buffer rounded = {0};
-    outcome result = ranges_begin(&found, job->in.data.rank, job->in.data.extent, cell);
+    outcome result = ranges_begin(&found, job->in.data.rank, job->in.data.extent, block);
     if (result == DONE && reads) {
-        result = walk_values(&job->in, job->req, job->options.flags & PV_CONJUGATE, "measuring",
-                             ranges_add, &found);
+        result = for_each_tile_as_f64(&job->in, job->req, job->options.flags & PV_CONJUGATE,
+                                      "measuring", ranges_add, &found);
     }
     result = result == DONE ? compute_from(job, &found, &rounded) : result;
     (void)pv_free(&rounded);
@@ -94,10 +96,11 @@ static outcome measure_and_compute(conversion *job, const int64_t *cell, bool re
 outcome scales_begin(conversion *job) {
     for (int which = 0; which < PARAM_COUNT; which++) {
         if (job->req->operand[which].out_path) {
-            describe_result(job, (role)which);
+            describe_computed(job, (role)which);
         }
     }
-    /* A block of no values meets every check that the real ones will. */
+    /* Computing the scale of an empty block reads nothing, but makes the library run every check
+     * that the real blocks will meet. */
     return measure_and_compute(job, NULL, false);
 }
 
@@ -110,17 +113,17 @@ bool scales_fit_a_table(const conversion *job) {
 static outcome write_entries(param *one, const box *tile, const pv_view *entries) {
     pv_view target;
     TRY(output_target(&one->out, tile, &target));
-    TRY(check_data(pv_convert(&target, entries, &one->out.data.threads, NULL), NULL));
+    TRY(check_data(pv_convert(&target, entries, &one->out.data.copy_options, NULL), NULL));
     return output_write(&one->out, tile, &target);
 }
 
 static outcome write_table(const conversion *job, param *one) {
     const array *data = &one->out.data;
     const box work = whole_box(job->in.data.rank, job->in.data.extent);
-    TRY(check_data(pv_view_dense(&one->whole, one->table.memory, one->dtype, PV_HOST, data->rank,
-                                 data->extent),
+    TRY(check_data(pv_view_dense(&one->table_view, one->table.memory, one->dtype, PV_HOST,
+                                 data->rank, data->extent),
                    NULL));
-    return pv_view_count(&one->whole) > 0 ? write_entries(one, &work, &one->whole) : DONE;
+    return pv_view_count(&one->table_view) > 0 ? write_entries(one, &work, &one->table_view) : DONE;
 }
 
 outcome scales_first_pass(conversion *job) {
@@ -128,7 +131,7 @@ outcome scales_first_pass(conversion *job) {
     if (!job->has_table && !global->is_computed) {
         return DONE;
     }
-    TRY(measure_and_compute(job, job->has_table ? job->param[ROLE_SCALE].out.data.cell : NULL,
+    TRY(measure_and_compute(job, job->has_table ? job->param[ROLE_SCALE].out.data.block : NULL,
                             true));
     for (int which = 0; which < PARAM_COUNT; which++) {
         if (job->param[which].is_computed && (job->has_table || which == ROLE_GLOBAL_SCALE)) {
@@ -139,8 +142,8 @@ outcome scales_first_pass(conversion *job) {
         return DONE;
     }
     job->options.global_scale.kind = PV_PARAM_VALUE;
-    return check_data(pv_view_value(&global->whole, NULL, &job->options.global_scale.value, NULL),
-                      NULL);
+    return check_data(
+        pv_view_value(&global->table_view, NULL, &job->options.global_scale.value, NULL), NULL);
 }
 
 outcome scales_write(conversion *job, const box *tile) {

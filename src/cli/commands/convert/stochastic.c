@@ -1,11 +1,12 @@
-/* Stochastic rounding that does not depend on the tiles.
+/* Stochastic rounding whose result does not depend on the tiles.
  *
- * The dice are keyed on each component's row-major index in the whole output, and a call counts on
- * from one index. So a tile is put in the output's axis order, and cut into pieces that are
- * consecutive there. Those are the runs that it writes, which the tiling has made long. */
+ * A component's random bits depend on its ordinal: its row-major number in the whole output. A
+ * library call numbers its components consecutively from `first_index`. So a tile is put in the
+ * output's axis order, and cut into parts whose ordinals are consecutive. Those parts are the runs
+ * that the tile writes, which the tiling has made long. */
 #include "cli/commands/convert/conversion.h"
 
-/* A call's arguments. The options point to `params` only in run_piece(). */
+/* A call's arguments. The options point to `params` only in run_part(). */
 typedef struct call {
     pv_view dst;
     pv_view src;
@@ -36,10 +37,11 @@ static outcome permute_params(call *args, const int *order) {
     return DONE;
 }
 
-/* The piece is a single index on the tile's first `cut` axes, and whole on the rest. */
-static outcome run_piece(pv_op op, call args, const box *piece, int cut, uint64_t first_index) {
-    TRY(slice_view(&args.dst, piece));
-    TRY(slice_view(&args.src, piece));
+/* Converts one part of a tile, which is a single index on the first `cut` axes and whole on the
+ * rest. */
+static outcome run_part(pv_op op, call args, const box *part, int cut, uint64_t first_index) {
+    TRY(slice_view(&args.dst, part));
+    TRY(slice_view(&args.src, part));
     for (int which = 0; which < PARAM_COUNT; which++) {
         pv_param *option = option_for(&args.options, which);
         pv_view *view = &args.params[which];
@@ -49,7 +51,7 @@ static outcome run_piece(pv_op op, call args, const box *piece, int cut, uint64_
         box entries = whole_box(view->rank, view->extent);
         for (int axis = 0; axis < cut && axis < entries.rank; axis++) {
             entries.first[axis] =
-                entries.count[axis] > 1 ? piece->first[axis] / option->block[axis] : 0;
+                entries.count[axis] > 1 ? part->first[axis] / option->block[axis] : 0;
             entries.count[axis] = 1;
         }
         TRY(slice_view(view, &entries));
@@ -59,12 +61,12 @@ static outcome run_piece(pv_op op, call args, const box *piece, int cut, uint64_
     return check_data(pv_run(op, &args.dst, &args.src, &args.options, NULL), NULL);
 }
 
-static uint64_t first_component(const conversion *job, const box *tile, const box *piece) {
+static uint64_t first_ordinal(const conversion *job, const box *tile, const box *part) {
     uint64_t index = 0;
     for (int place = 0; place < tile->rank; place++) {
         const int axis = job->out.order[place];
         index *= (uint64_t)job->in.data.extent[axis];
-        index += (uint64_t)(tile->first[axis] + piece->first[place]);
+        index += (uint64_t)(tile->first[axis] + part->first[place]);
     }
     return index * (uint64_t)components_of(job);
 }
@@ -81,13 +83,12 @@ outcome run_stochastic(const conversion *job, const box *tile, const pv_view *ds
     while (cut > 0 && tile->count[order[cut]] == job->in.data.extent[order[cut]]) {
         cut--;
     }
-    box piece = whole_box(tile->rank, args.dst.extent);
+    box part = whole_box(tile->rank, args.dst.extent);
     for (int place = 0; place < cut; place++) {
-        piece.count[place] = 1;
+        part.count[place] = 1;
     }
     do {
-        TRY(run_piece((pv_op)job->req->command, args, &piece, cut,
-                      first_component(job, tile, &piece)));
-    } while (next_index(piece.first, args.dst.extent, cut));
+        TRY(run_part((pv_op)job->req->command, args, &part, cut, first_ordinal(job, tile, &part)));
+    } while (next_index(part.first, args.dst.extent, cut));
     return DONE;
 }

@@ -1,3 +1,4 @@
+/* Sizes the picture for --png, maps its values to 8 bits, and writes it with libpng. */
 #include "cli/commands/show/picture.h"
 
 #include "cli/base/sizes.h"
@@ -80,8 +81,8 @@ outcome picture_finish(picture *image) {
             image->white = fmax(image->white, values[i]);
         }
     }
-    /* Halves, so that the span of two finite values is finite. Each pixel takes the place of values
-     * that have been read. */
+    /* The values are halved, so that the difference of two finite ones is finite. The pixels
+     * overwrite values that have already been read. */
     const double half_span = image->white / 2 - image->black / 2;
     uint8_t *pixels = image->values.memory;
     for (int64_t i = 0; i < count; i++) {

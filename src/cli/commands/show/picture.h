@@ -4,13 +4,13 @@
 
 #include "cli/stream/sink.h"
 
-/* A zeroed one owns nothing. */
+/* A zeroed picture owns nothing. */
 typedef struct picture {
     int64_t rows;
     int64_t columns;
     int64_t channels;      /* 1 for grey, 3 for RGB */
-    int64_t row_stride;    /* a slice that is too large is drawn from every so many rows, */
-    int64_t column_stride; /* and columns */
+    int64_t row_stride;    /* only every so many rows of a large slice are drawn */
+    int64_t column_stride; /* likewise for columns */
     pv_buffer values;      /* `f64`, rows x columns x channels, for the caller to fill */
     double black;
     double white;
@@ -20,7 +20,7 @@ typedef struct picture {
 outcome picture_begin(picture *image, const char *path, int64_t rows, int64_t columns,
                       int64_t channels, int64_t limit_bytes);
 
-/* Sets `black` and `white`, and completes the file, for sink_publish_all() to show. */
+/* Sets `black` and `white` and writes the file, which appears once sink_publish_all() is called. */
 outcome picture_finish(picture *image);
 
 void picture_close(picture *image);

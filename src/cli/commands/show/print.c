@@ -9,7 +9,7 @@ enum {
     CELL_SIZE = RGB_CHANNELS * 2 * NUMBER_SIZE
 };
 
-static const char *number_text(const showing *show, double value, char text[NUMBER_SIZE]) {
+static const char *number_text(const show_state *show, double value, char text[NUMBER_SIZE]) {
     /* Beyond 2^53 a 64-bit integer has been rounded, and its last digits would mislead. */
     const bool is_exact = pv_dtype_is_integer(show->in.data.type.dtype) && fabs(value) < 0x1p53;
     (void)snprintf(text, NUMBER_SIZE, "%.*g", is_exact ? 16 : 7, isnan(value) ? NAN : value);
@@ -39,7 +39,7 @@ void print_layout(FILE *out, const input *in) {
     (void)fputc('\n', out);
 }
 
-void print_range(FILE *out, const showing *show) {
+void print_range(FILE *out, const show_state *show) {
     const double *pair = show->found.pairs.memory;
     char low[NUMBER_SIZE];
     char high[NUMBER_SIZE];
@@ -56,8 +56,8 @@ void print_range(FILE *out, const showing *show) {
     (void)fputc('\n', out);
 }
 
-/* Returns the length of the text. */
-static int cell_text(const showing *show, int row, int column, char text[CELL_SIZE]) {
+/* Writes the values of one cell of the printed table, and returns the length of the text. */
+static int cell_text(const show_state *show, int row, int column, char text[CELL_SIZE]) {
     int used = 0;
     for (int channel = 0; channel < show->extent[CHANNELS]; channel++) {
         const double *value = show->corner[row][column][channel];
@@ -73,18 +73,18 @@ static int cell_text(const showing *show, int row, int column, char text[CELL_SI
     return used;
 }
 
-static void print_corners(FILE *out, const showing *show) {
-    const int rows = (int)min_of(show->extent[ROWS], CORNER);
-    const int columns = (int)min_of(show->extent[COLUMNS], CORNER);
+static void print_corners(FILE *out, const show_state *show) {
+    const int rows = (int)min_of(show->extent[ROWS], PRINTED_COUNT);
+    const int columns = (int)min_of(show->extent[COLUMNS], PRINTED_COUNT);
     char text[CELL_SIZE];
     int width = 0;
     for (int cell = 0; cell < rows * columns; cell++) {
         width = (int)max_of(width, cell_text(show, cell / columns, cell % columns, text));
     }
     for (int row = 0; row < rows; row++) {
-        (void)fputs(row == EDGE && show->extent[ROWS] > CORNER ? "  ...\n" : "", out);
+        (void)fputs(row == EDGE_COUNT && show->extent[ROWS] > PRINTED_COUNT ? "  ...\n" : "", out);
         for (int column = 0; column < columns; column++) {
-            const bool skips = column == EDGE && show->extent[COLUMNS] > CORNER;
+            const bool skips = column == EDGE_COUNT && show->extent[COLUMNS] > PRINTED_COUNT;
             cell_text(show, row, column, text);
             (void)fprintf(out, "%s  %*s", skips ? "  ..." : "", width, text);
         }
@@ -92,7 +92,7 @@ static void print_corners(FILE *out, const showing *show) {
     }
 }
 
-void print_slice(FILE *out, const showing *show) {
+void print_slice(FILE *out, const show_state *show) {
     (void)fputs("slice   [", out);
     for (int axis = 0; axis < show->in.data.rank; axis++) {
         (void)fputs(axis ? ", " : "", out);

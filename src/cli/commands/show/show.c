@@ -6,12 +6,12 @@
 #include "cli/stream/same_file.h"
 
 static outcome visit(void *context, const box *tile, const pv_view *values) {
-    showing *show = context;
+    show_state *show = context;
     slice_collect(show, tile, values);
     return ranges_add(&show->found, tile, values);
 }
 
-static outcome begin_picture(showing *show, bool is_empty) {
+static outcome begin_picture(show_state *show, bool is_empty) {
     const request *req = show->req;
     const budget memory = budget_of(req);
     if (is_empty) {
@@ -21,13 +21,14 @@ static outcome begin_picture(showing *show, bool is_empty) {
         is_same_file(req->png_path, req->operand[ROLE_INPUT].path)) {
         return MISUSE("%s is the input; give the picture a file of its own", req->png_path);
     }
-    /* A pipe may come to be held, and then its share is taken. */
+    /* The picture also gets the memory for holding a pipe, unless the input is a pipe and may need
+     * it. */
     return picture_begin(&show->image, req->png_path, show->extent[ROWS], show->extent[COLUMNS],
                          show->extent[CHANNELS],
                          memory.table_bytes + (show->in.from.is_pipe ? 0 : memory.held_bytes));
 }
 
-static outcome show_array(showing *show) {
+static outcome show_array(show_state *show) {
     const request *req = show->req;
     input *in = &show->in;
     TRY(input_open(in, req, ROLE_INPUT, &req->shape));
@@ -46,7 +47,7 @@ static outcome show_array(showing *show) {
     if (box_size(&whole) == 0) {
         return DONE;
     }
-    TRY(walk_values(in, req, 0, "reading", visit, show));
+    TRY(for_each_tile_as_f64(in, req, 0, "reading", visit, show));
     print_range(out, show);
     print_slice(out, show);
     if (req->png_path) {
@@ -57,7 +58,7 @@ static outcome show_array(showing *show) {
 }
 
 outcome run_show(const request *req) {
-    showing show = {.req = req};
+    show_state show = {.req = req};
     const outcome result = show_array(&show);
     picture_close(&show.image);
     ranges_free(&show.found);

@@ -6,8 +6,9 @@
 #include <math.h>
 #include <string.h>
 
-/* The last two axes; or the last three, where the very last looks like colours. */
-static void take_default_slice(showing *show) {
+/* The default slice is the last two axes, or the last three if the very last has 3 elements and so
+ * looks like colours. */
+static void take_default_slice(show_state *show) {
     const array *data = &show->in.data;
     const bool is_rgb = data->rank >= 3 && data->extent[data->rank - 1] == RGB_CHANNELS;
     for (int axis = 0; axis < data->rank; axis++) {
@@ -15,7 +16,7 @@ static void take_default_slice(showing *show) {
     }
 }
 
-static outcome take_slice(showing *show, const axis_list *slice) {
+static outcome take_slice(show_state *show, const axis_list *slice) {
     const array *data = &show->in.data;
     if (slice->count != data->rank) {
         return MISUSE("--slice needs an index or a colon for each of the %d axes, but has %d",
@@ -31,7 +32,7 @@ static outcome take_slice(showing *show, const axis_list *slice) {
     return DONE;
 }
 
-static outcome assign_sides(showing *show) {
+static outcome assign_axes(show_state *show) {
     const array *data = &show->in.data;
     int axes[PV_MAX_RANK];
     int count = 0;
@@ -42,41 +43,41 @@ static outcome assign_sides(showing *show) {
             axes[count++] = axis;
         }
     }
-    if (count > SIDE_COUNT || (count == SIDE_COUNT && colours == NO_AXIS)) {
+    if (count > SLICE_RANK || (count == SLICE_RANK && colours == NO_AXIS)) {
         return MISUSE("--slice has %d colons; it takes two, and a third on an axis of 3 colours",
                       count);
     }
-    show->axis[CHANNELS] = count == SIDE_COUNT ? axes[colours] : NO_AXIS;
-    if (count == SIDE_COUNT) {
+    show->axis[CHANNELS] = count == SLICE_RANK ? axes[colours] : NO_AXIS;
+    if (count == SLICE_RANK) {
         memmove(&axes[colours], &axes[colours + 1], (size_t)(--count - colours) * sizeof axes[0]);
     }
     show->axis[ROWS] = count == 2 ? axes[0] : NO_AXIS;
     show->axis[COLUMNS] = count > 0 ? axes[count - 1] : NO_AXIS;
-    for (int side = 0; side < SIDE_COUNT; side++) {
-        show->extent[side] = show->axis[side] == NO_AXIS ? 1 : data->extent[show->axis[side]];
+    for (int dim = 0; dim < SLICE_RANK; dim++) {
+        show->extent[dim] = show->axis[dim] == NO_AXIS ? 1 : data->extent[show->axis[dim]];
     }
     return DONE;
 }
 
-outcome slice_choose(showing *show) {
+outcome slice_choose(show_state *show) {
     take_default_slice(show);
     TRY(show->req->slice.given ? take_slice(show, &show->req->slice) : DONE);
-    return assign_sides(show);
+    return assign_axes(show);
 }
 
-/* The index that is printed in a place among the corners. */
+/* The index of the row or column that is printed in a given place. */
 static int64_t corner_index(int64_t extent, int place) {
-    return place < EDGE || extent <= CORNER ? place : extent - CORNER + place;
+    return place < EDGE_COUNT || extent <= PRINTED_COUNT ? place : extent - PRINTED_COUNT + place;
 }
 
 /* Finds a point of the slice among a tile's dense values, or returns NULL if it is elsewhere. */
-static const double *find_point(const showing *show, const box *tile, const pv_view *values,
-                                const int64_t point[SIDE_COUNT]) {
+static const double *find_point(const show_state *show, const box *tile, const pv_view *values,
+                                const int64_t point[SLICE_RANK]) {
     int64_t index[PV_MAX_RANK];
     memcpy(index, show->fixed, sizeof index);
-    for (int side = 0; side < SIDE_COUNT; side++) {
-        if (show->axis[side] != NO_AXIS) {
-            index[show->axis[side]] = point[side];
+    for (int dim = 0; dim < SLICE_RANK; dim++) {
+        if (show->axis[dim] != NO_AXIS) {
+            index[show->axis[dim]] = point[dim];
         }
     }
     for (int axis = 0; axis < tile->rank; axis++) {
@@ -88,10 +89,10 @@ static const double *find_point(const showing *show, const box *tile, const pv_v
     return pv_view_address(values, index);
 }
 
-static void collect_corners(showing *show, const box *tile, const pv_view *values) {
-    const int64_t places[] = {min_of(show->extent[ROWS], CORNER),
-                              min_of(show->extent[COLUMNS], CORNER), show->extent[CHANNELS]};
-    int64_t at[SIDE_COUNT] = {0};
+static void collect_corners(show_state *show, const box *tile, const pv_view *values) {
+    const int64_t places[] = {min_of(show->extent[ROWS], PRINTED_COUNT),
+                              min_of(show->extent[COLUMNS], PRINTED_COUNT), show->extent[CHANNELS]};
+    int64_t at[SLICE_RANK] = {0};
     do {
         const int64_t point[] = {corner_index(show->extent[ROWS], (int)at[ROWS]),
                                  corner_index(show->extent[COLUMNS], (int)at[COLUMNS]),
@@ -101,28 +102,28 @@ static void collect_corners(showing *show, const box *tile, const pv_view *value
             memcpy(show->corner[at[ROWS]][at[COLUMNS]][at[CHANNELS]], value,
                    (size_t)pv_dtype_bits(values->dtype) / 8);
         }
-    } while (next_index(at, places, SIDE_COUNT));
+    } while (next_index(at, places, SLICE_RANK));
 }
 
-static void collect_pixels(showing *show, const box *tile, const pv_view *values) {
+static void collect_pixels(show_state *show, const box *tile, const pv_view *values) {
     const picture *image = &show->image;
     const int64_t stride[] = {image->row_stride, image->column_stride, 1};
-    int64_t first[SIDE_COUNT];
-    int64_t count[SIDE_COUNT];
-    for (int side = 0; side < SIDE_COUNT; side++) {
-        const int axis = show->axis[side];
+    int64_t first[SLICE_RANK];
+    int64_t count[SLICE_RANK];
+    for (int dim = 0; dim < SLICE_RANK; dim++) {
+        const int axis = show->axis[dim];
         const int64_t begin = axis == NO_AXIS ? 0 : tile->first[axis];
         const int64_t end = axis == NO_AXIS ? 1 : begin + tile->count[axis];
-        first[side] = ceil_div(begin, stride[side]);
-        count[side] = ceil_div(end, stride[side]) - first[side];
+        first[dim] = ceil_div(begin, stride[dim]);
+        count[dim] = ceil_div(end, stride[dim]) - first[dim];
     }
-    int64_t at[SIDE_COUNT] = {0};
+    int64_t at[SLICE_RANK] = {0};
     do {
         int64_t pixel[PV_MAX_RANK] = {0};
-        int64_t point[SIDE_COUNT];
-        for (int side = 0; side < SIDE_COUNT; side++) {
-            pixel[side] = first[side] + at[side];
-            point[side] = pixel[side] * stride[side];
+        int64_t point[SLICE_RANK];
+        for (int dim = 0; dim < SLICE_RANK; dim++) {
+            pixel[dim] = first[dim] + at[dim];
+            point[dim] = pixel[dim] * stride[dim];
         }
         const double *value = find_point(show, tile, values, point);
         if (!value) {
@@ -130,10 +131,10 @@ static void collect_pixels(showing *show, const box *tile, const pv_view *values
         }
         *(double *)pv_view_address(&image->values.view, pixel) =
             pv_dtype_is_complex(values->dtype) ? hypot(value[0], value[1]) : value[0];
-    } while (next_index(at, count, SIDE_COUNT));
+    } while (next_index(at, count, SLICE_RANK));
 }
 
-void slice_collect(showing *show, const box *tile, const pv_view *values) {
+void slice_collect(show_state *show, const box *tile, const pv_view *values) {
     collect_corners(show, tile, values);
     if (show->req->png_path) {
         collect_pixels(show, tile, values);
