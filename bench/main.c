@@ -1,3 +1,4 @@
+/* The entry point of pitchview-bench, with its list of suites. */
 #include "suites/suites.h"
 
 int main(int argc, char **argv) {

@@ -1,3 +1,4 @@
+/* The GPU's baselines and plain operations, made with the CUDA runtime and CUB. */
 #include "baseline/gpu.h"
 
 #include <cub/device/device_memcpy.cuh>

@@ -1,3 +1,4 @@
+/* Allocates the buffers that jobs reuse, and fills them with a pattern or with one byte. */
 #include "harness/arena.h"
 
 #include "harness/machine.h"

@@ -1,3 +1,4 @@
+/* Compares samples of a job's output, scales and counter with what the model expects. */
 #include "harness/check.h"
 
 #include "harness/machine.h"

@@ -1,3 +1,4 @@
+/* Times a job and a dense copy on the same processor. */
 #include "harness/dense_copy.h"
 
 #include "baseline/gpu.h"

@@ -1,3 +1,4 @@
+/* Keeps the message that says why the present item failed. */
 #include "harness/bench.h"
 
 #include <stdarg.h>

@@ -1,3 +1,4 @@
+/* Turns a job's description into memory, views and options, and makes its call. */
 #include "harness/job.h"
 
 #include "harness/machine.h"

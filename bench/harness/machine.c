@@ -1,3 +1,4 @@
+/* Opens and describes the processor under test, and copies and sets bytes in its memory. */
 #include "harness/machine.h"
 
 #include "baseline/gpu.h"

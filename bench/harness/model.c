@@ -1,3 +1,4 @@
+/* The manual's formulas in plain arithmetic, which give the check its expected values. */
 #include "harness/model.h"
 
 #include "harness/numbers.h"

@@ -1,3 +1,4 @@
+/* Decodes and rounds the element types for the check, without the library. */
 #include "harness/numbers.h"
 
 #include <float.h>

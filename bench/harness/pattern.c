@@ -1,3 +1,4 @@
+/* Draws the random patterns that fill the inputs, and keeps them for reuse. */
 #include "harness/pattern.h"
 
 #include "harness/random.h"

@@ -1,3 +1,4 @@
+/* Reads single elements of an operand, bit by bit, for the check. */
 #include "harness/reader.h"
 
 #include "harness/machine.h"

@@ -1,3 +1,4 @@
+/* Prints the rows and summaries of a suite, and writes its CSV. */
 #include "harness/report.h"
 
 #include "harness/timing.h"

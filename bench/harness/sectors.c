@@ -1,3 +1,4 @@
+/* Counts the 32-byte sectors that a strided array touches. */
 #include "harness/sectors.h"
 
 #include "harness/bench.h"

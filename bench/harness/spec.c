@@ -1,3 +1,4 @@
+/* Works out the steps and sizes of a job from its description, and resizes it. */
 #include "harness/spec.h"
 
 #include "harness/sectors.h"

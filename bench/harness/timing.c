@@ -1,3 +1,4 @@
+/* Takes timed samples, with the GPU's events or with the host's clock. */
 #include "harness/timing.h"
 
 #include "harness/machine.h"

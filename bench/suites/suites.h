@@ -1,3 +1,4 @@
+/* The suites of pitchview-bench, and the little that they share. */
 #ifndef BENCH_SUITES_H
 #define BENCH_SUITES_H
 
