@@ -1,3 +1,4 @@
+/* Holds the switch that large.h describes. */
 #include "base/large.h"
 
 #include <stdatomic.h>

@@ -1,56 +1,164 @@
-/* The entry points of the CPU back end. */
+/* The entry points of the CPU back end. A job takes the direct path if it can, and is otherwise a
+ * list of passes. A plain call schedules it and runs it at once; a pvi_cpu_schedule keeps the same
+ * schedule for later. */
 #include "cpu/cpu.h"
 
 #include "base/error.h"
-#include "cpu/work.h"
+#include "cpu/reduce/scales.h"
+#include "cpu/run/convert.h"
+#include "cpu/run/direct.h"
 
 #include <stdlib.h>
 
-struct pvi_cpu_schedule {
+/* The copies that a kept list of passes points to, and the passes. */
+typedef struct kept_passes {
     pvi_plan plan;
-    pvi_levels levels;
-    bool has_config;
     pvi_scale_config config;
+    int count;
+    pvi_pass pass[];
+} kept_passes;
+
+struct pvi_cpu_schedule {
+    kept_passes *passes; /* This is NULL if the direct path takes the job. */
+    pvi_direct_schedule direct;
+    pvi_levels levels;
 };
 
-pv_status pvi_cpu_run(const pvi_plan *plan, const pvi_scale_config *config) {
-    if (config) {
-        pvi_cpu_scales(plan, config);
-    } else {
-        pvi_cpu_convert(plan);
-    }
-    return PV_OK;
+/* ---- Running ---- */
+
+static pv_status get_workspace(pvi_workspace **workspace) {
+    *workspace = pvi_thread_workspace();
+    return *workspace ? PV_OK
+                      : PVI_FAIL(PV_ERR_MEMORY, "out of host memory for this thread's workspace");
 }
 
 pv_status pvi_cpu_reserve(void) {
+    pvi_workspace *workspace;
+    return get_workspace(&workspace);
+}
+
+static void run_passes(const pvi_pass *passes, int count, const pvi_binding *binding,
+                       pvi_workspace *workspace) {
+    for (const pvi_pass *pass = passes; pass < passes + count; pass++) {
+        pvi_binding own = *binding;
+        own.data[PVI_DST] = binding->data[pass->dst_role];
+        pvi_bound_pass bound = {pass, &own, workspace};
+        (pass->computes_scales ? pvi_run_scales : pvi_run_conversion)(&bound);
+    }
+}
+
+/* ---- Plain calls. The two ways are not inlined, so that neither pays for the other's frame. ----
+ */
+
+__attribute__((noinline)) static bool try_direct(const pvi_plan *plan) {
+    pvi_direct_schedule direct;
+    if (pvi_schedule_direct(&direct, plan)) {
+        return false;
+    }
+    pvi_run_direct_rows(&direct, plan->operand[PVI_DST].data, plan->operand[PVI_SRC].data);
+    return true;
+}
+
+__attribute__((noinline)) static pv_status schedule_and_run_passes(const pvi_plan *plan,
+                                                                   const pvi_scale_config *config) {
+    pvi_workspace *workspace;
+    PVI_TRY(get_workspace(&workspace));
+    const int count = pvi_schedule_passes(workspace->passes, plan, config, false);
+    pvi_binding binding;
+    pvi_binding_of(&binding, plan);
+    run_passes(workspace->passes, count, &binding, workspace);
     return PV_OK;
 }
 
+pv_status pvi_cpu_run(const pvi_plan *plan, const pvi_scale_config *config) {
+    return !config && try_direct(plan) ? PV_OK : schedule_and_run_passes(plan, config);
+}
+
 pvi_kernel_choice pvi_cpu_explain(const pvi_plan *plan, const pvi_scale_config *config) {
-    (void)plan;
-    return (pvi_kernel_choice){config ? "cpu.scales" : "cpu.pipeline", "", 0};
+    pvi_direct_schedule direct;
+    const char *obstacle = config ? "" : pvi_schedule_direct(&direct, plan);
+    if (obstacle) {
+        return pvi_explain_passes(plan, config, obstacle);
+    }
+    return direct.kernel
+               ? (pvi_kernel_choice){"cpu.direct", "", 0}
+               : (pvi_kernel_choice){"cpu.direct_chain",
+                                     "no single kernel converts these types and row lengths", 0};
+}
+
+/* ---- Kept schedules ---- */
+
+/* Takes the addresses out of a plan. A plan that counts still needs a pointer that says so. */
+static void unbind(pvi_plan *plan) {
+    static uint64_t unused_counter;
+    pvi_plan_bind(plan, &(const pvi_binding){.clipped = &unused_counter});
+}
+
+/* Returns NULL if memory has run out. */
+static kept_passes *keep_passes(const pvi_plan *plan, const pvi_scale_config *config) {
+    kept_passes *kept =
+        malloc(sizeof *kept + (size_t)pvi_max_passes(plan, config) * sizeof kept->pass[0]);
+    if (!kept) {
+        return NULL;
+    }
+    kept->plan = *plan;
+    if (config) {
+        kept->config = *config;
+    }
+    kept->count = pvi_schedule_passes(kept->pass, &kept->plan, config ? &kept->config : NULL, true);
+    unbind(&kept->plan);
+    for (pvi_pass *pass = kept->pass; pass < kept->pass + kept->count; pass++) {
+        if (pass->plan == &pass->derived) {
+            unbind(&pass->derived);
+        }
+    }
+    return kept;
+}
+
+/* Returns false if memory has run out. */
+static bool fill_schedule(pvi_cpu_schedule *schedule, const pvi_plan *given,
+                          const pvi_scale_config *config) {
+    pvi_plan plan = *given;
+    if (plan.conv.level_count > 0) {
+        schedule->levels = *given->levels;
+    }
+    plan.levels = &schedule->levels;
+    const bool is_direct = !config && !pvi_schedule_direct(&schedule->direct, &plan);
+    schedule->passes = is_direct ? NULL : keep_passes(&plan, config);
+    return is_direct || schedule->passes;
 }
 
 pv_status pvi_cpu_schedule_create(pvi_cpu_schedule **schedule, const pvi_plan *plan,
                                   const pvi_scale_config *config) {
-    pvi_cpu_schedule *made = *schedule = malloc(sizeof *made);
-    if (!made) {
-        return PVI_FAIL(PV_ERR_MEMORY, "out of host memory for a schedule");
+    *schedule = malloc(sizeof **schedule);
+    if (*schedule && fill_schedule(*schedule, plan, config)) {
+        return PV_OK;
     }
-    *made = (pvi_cpu_schedule){.plan = *plan, .levels = *plan->levels, .has_config = config};
-    made->plan.levels = &made->levels;
-    if (config) {
-        made->config = *config;
-    }
+    free(*schedule);
+    *schedule = NULL;
+    return PVI_FAIL(PV_ERR_MEMORY, "out of host memory for a schedule");
+}
+
+/* It is not inlined, so that a direct run has next to no frame. */
+__attribute__((noinline)) static pv_status run_kept_passes(const kept_passes *kept,
+                                                           const pvi_binding *binding) {
+    pvi_workspace *workspace;
+    PVI_TRY(get_workspace(&workspace));
+    run_passes(kept->pass, kept->count, binding, workspace);
     return PV_OK;
 }
 
 pv_status pvi_cpu_schedule_run(const pvi_cpu_schedule *schedule, const pvi_binding *binding) {
-    pvi_plan plan = schedule->plan;
-    pvi_plan_bind(&plan, binding);
-    return pvi_cpu_run(&plan, schedule->has_config ? &schedule->config : NULL);
+    if (schedule->passes) {
+        return run_kept_passes(schedule->passes, binding);
+    }
+    pvi_run_direct_rows(&schedule->direct, binding->data[PVI_DST], binding->data[PVI_SRC]);
+    return PV_OK;
 }
 
 void pvi_cpu_schedule_destroy(pvi_cpu_schedule *schedule) {
-    free(schedule);
+    if (schedule) {
+        free(schedule->passes);
+        free(schedule);
+    }
 }

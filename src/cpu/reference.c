@@ -1,3 +1,4 @@
+/* Visits each component, or each block, and applies the scalar functions of codec/. */
 #include "cpu/reference.h"
 
 void pvi_reference_run(const pvi_plan *plan) {

@@ -4,32 +4,46 @@ set(kernel_sources
   cpu/kernels/neon.c
   cpu/kernels/portable.c
 )
-target_sources(pitchview_core PRIVATE
-  ${kernel_sources}
-  cpu/cells.c
-  cpu/chain.c
+set(cpu_sources
   cpu/cpu.c
-  cpu/direct.c
-  cpu/feed.c
-  cpu/fuse.c
-  cpu/tile_shape.c
   cpu/isa.c
   cpu/kernels/current.c
-  cpu/layout.c
-  cpu/pattern.c
-  cpu/pipeline.c
-  cpu/prefetch.c
-  cpu/reader.c
+  cpu/reduce/minmax.c
+  cpu/reduce/scale_writer.c
+  cpu/reduce/scales.c
   cpu/reference.c
-  cpu/rule_chain.c
-  cpu/run.c
-  cpu/scale_writer.c
-  cpu/scales.c
-  cpu/source.c
+  cpu/run/bind.c
+  cpu/run/convert.c
+  cpu/run/direct.c
+  cpu/run/gather.c
+  cpu/run/param_loader.c
+  cpu/run/pieces.c
+  cpu/run/pipeline.c
+  cpu/run/pipeline_bind.c
+  cpu/run/prefetch.c
+  cpu/run/reader.c
+  cpu/run/source.c
+  cpu/run/workers.c
+  cpu/run/workspace.c
+  cpu/run/writer.c
+  cpu/schedule/chain.c
+  cpu/schedule/direct.c
+  cpu/schedule/fuse.c
+  cpu/schedule/layout.c
+  cpu/schedule/params.c
+  cpu/schedule/parts.c
+  cpu/schedule/passes.c
+  cpu/schedule/pattern.c
+  cpu/schedule/pipeline.c
+  cpu/schedule/prefetching.c
+  cpu/schedule/reading.c
+  cpu/schedule/scales.c
+  cpu/schedule/steps.c
+  cpu/schedule/tile_shape.c
+  cpu/schedule/writing.c
   cpu/threads.c
-  cpu/work.c
-  cpu/writer.c
 )
+target_sources(pitchview_core PRIVATE ${cpu_sources} ${kernel_sources})
 
 # The kernels count on full unrolling and on vectorized plain loops, and nobody reads the
 # exception flags that they raise.

@@ -1,3 +1,4 @@
+/* Counts and runs threads: with OpenMP, or without it on the caller's thread alone. */
 #include "cpu/threads.h"
 
 #ifdef _OPENMP
@@ -5,6 +6,7 @@
 #include "base/fpenv.h"
 #include "base/integers.h"
 #include "base/large.h"
+#include "cpu/tuning.h"
 
 #include <omp.h>
 #include <pthread.h>
@@ -17,15 +19,9 @@
 #define PVI_HAS_ONE_THREAD false
 #endif
 
-enum {
-    /* Waking a thread takes about as long as moving a few hundred kilobytes. */
-    BYTES_FOR_ASKED_THREAD = 128 * 1024,
-    BYTES_FOR_CHOSEN_THREAD = 1024 * 1024
-};
-
-/* After a fork, GCC's OpenMP waits for ever for the threads that only the parent has. Those may be
- * the program's own, so the watch starts when the library is loaded. A parent that has only ever
- * had one thread leaves none to wait for. */
+/* In a forked child, GCC's OpenMP waits for ever for the threads that only the parent has. The
+ * program itself may have started those, so forks are watched from the moment that the library is
+ * loaded. A parent that has only ever had one thread leaves none to wait for. */
 static bool may_use_threads;
 static atomic_bool parent_had_one_thread;
 
@@ -41,17 +37,22 @@ __attribute__((constructor)) static void watch_for_forks(void) {
     may_use_threads = pthread_atfork(before_fork, NULL, in_child) == 0;
 }
 
-int pvi_thread_count(int asked, int64_t bytes) {
-    const int64_t useful = bytes / (asked > 0 ? BYTES_FOR_ASKED_THREAD : BYTES_FOR_CHOSEN_THREAD);
-    const bool forced = asked > 0 && pvi_is_always_large();
-    if (asked == 1 || (useful < 2 && !forced) || !may_use_threads || omp_in_parallel()) {
-        return 1;
-    }
-    if (forced) {
+int pvi_thread_limit(int asked, int64_t bytes) {
+    if (asked > 0 && pvi_is_always_large()) {
         return asked;
+    }
+    const int64_t useful =
+        bytes / (asked > 0 ? PVI_TUNE_ASKED_THREAD_BYTES : PVI_TUNE_CHOSEN_THREAD_BYTES);
+    if (asked == 1 || useful < 2) {
+        return 1;
     }
     return (int)pvi_min(useful,
                         asked > 0 ? pvi_min(asked, omp_get_num_procs()) : omp_get_max_threads());
+}
+
+int pvi_thread_count(int asked, int64_t bytes) {
+    const int limit = may_use_threads ? pvi_thread_limit(asked, bytes) : 1;
+    return limit > 1 && omp_in_parallel() ? 1 : limit;
 }
 
 void pvi_run_tasks(int threads, pvi_task *task, void *context, int64_t first, int64_t stride,
@@ -66,10 +67,14 @@ void pvi_run_tasks(int threads, pvi_task *task, void *context, int64_t first, in
 
 #else
 
-int pvi_thread_count(int asked, int64_t bytes) {
+int pvi_thread_limit(int asked, int64_t bytes) {
     (void)asked;
     (void)bytes;
     return 1;
+}
+
+int pvi_thread_count(int asked, int64_t bytes) {
+    return pvi_thread_limit(asked, bytes);
 }
 
 void pvi_run_tasks(int threads, pvi_task *task, void *context, int64_t first, int64_t stride,

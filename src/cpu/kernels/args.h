@@ -59,6 +59,42 @@ static inline int64_t pvi_bit_transpose_columns(int64_t step, int64_t extent) {
                : pvi_min(usable_bits / pvi_abs(step) + 1, extent);
 }
 
+/* The sources that one kernel converts to f32, from memory to memory. Each big-endian one follows
+ * its little-endian twin. */
+enum pvi_row_source {
+    PVI_ROW_U4,
+    PVI_ROW_U4BE,
+    PVI_ROW_I4,
+    PVI_ROW_I4BE,
+    PVI_ROW_U16,
+    PVI_ROW_U16BE,
+    PVI_ROW_I16,
+    PVI_ROW_I16BE,
+    PVI_ROW_I32,
+    PVI_ROW_I32BE,
+    PVI_ROW_F32,
+    PVI_ROW_F32BE,
+    PVI_ROW_U8,
+    PVI_ROW_I8,
+    PVI_ROW_F16,
+    PVI_ROW_BF16,
+    PVI_ROW_SOURCE_COUNT
+};
+
+/* Dense rows that start on bytes, and the arithmetic (x - subtract) * scale + add for them. */
+typedef struct pvi_row_args {
+    int64_t length; /* The components in a row. */
+    int64_t count;
+    int64_t out_pitch;
+    int64_t in_pitch;
+    float subtract;
+    float scale;
+    float add;
+    bool only_scales; /* `subtract` and `add` have no effect. */
+} pvi_row_args;
+
+typedef void pvi_row_kernel(uint8_t *out, const uint8_t *in, const pvi_row_args *args);
+
 /* Arrays with the running maximum, and the negated running minimum, of the finite values of each
  * block. Both start at 0. If `negated_min` is NULL, `max` is the amax: the largest magnitude. */
 typedef struct pvi_minmax {

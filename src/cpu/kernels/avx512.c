@@ -5,5 +5,6 @@
 #include "cpu/simd/avx512.h"
 
 #define KERNEL_TABLE pvi_kernels_avx512
+#define NARROWER_TABLE pvi_kernels_avx2
 #include "cpu/kernels/table.h"
 #endif

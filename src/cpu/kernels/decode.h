@@ -43,8 +43,8 @@ SPECIALIZED void decode_with(uint8_t *out, const uint8_t *in, int64_t count, con
     const pvi_float_args *args = &stage->floats;
     const minifloat_decoder minifloat =
         kind == PVI_LANE_MINIFLOAT ? minifloat_decoder_for(args->format) : (minifloat_decoder){0};
-    const pvi_broadcast subtract = *args->subtract;
-    const pvi_broadcast scale = *args->scale;
+    const pvi_broadcast subtract = args->subtract;
+    const pvi_broadcast scale = args->scale;
     const bool streams = stage->streams;
     pvi_prefetch_cursor ahead = stage->ahead;
     vf32 zero[4];
@@ -86,10 +86,10 @@ SPECIALIZED void decode_products(uint8_t *out, const uint8_t *in, int64_t count,
 
 SPECIALIZED void decode_to(uint8_t *out, const uint8_t *in, int64_t count, const pvi_stage *stage,
                            int kind, int float_kind) {
-    const bool has_one_zero = SPECIAL_LOOPS && stage->floats.subtract->shift == PVI_UNIFORM_SHIFT;
-    if (has_one_zero && stage->floats.scale->shift == PVI_UNIFORM_SHIFT) {
+    const bool has_one_zero = SPECIAL_LOOPS && stage->floats.subtract.shift == PVI_UNIFORM_SHIFT;
+    if (has_one_zero && stage->floats.scale.shift == PVI_UNIFORM_SHIFT) {
         decode_with(out, in, count, stage, kind, float_kind, DECODE_UNIFORM);
-    } else if (pvi_takes_halves(kind) && has_one_zero && stage->floats.scale->shift != 0) {
+    } else if (pvi_takes_halves(kind) && has_one_zero && stage->floats.scale.shift != 0) {
         decode_with(out, in, count, stage, kind, float_kind, DECODE_SCALE_BLOCKS);
     } else {
         decode_with(out, in, count, stage, kind, float_kind, DECODE_ANY);
@@ -148,7 +148,7 @@ static void decode(void *out, const void *in, int64_t count, const pvi_stage *st
         decode_any(out, in, count, stage);
         return;
     }
-    const vf32 factor = broadcast_at_f32(*stage->floats.scale, 0);
+    const vf32 factor = broadcast_at_f32(stage->floats.scale, 0);
     if (kind == PVI_LANE_U8) {
         decode_products(out, in, count, factor, PVI_LANE_U8);
     } else if (kind == PVI_LANE_I8) {

@@ -84,7 +84,7 @@ SPECIALIZED bool encode_e2m1_by_powers(uint8_t *out, const uint8_t *in, int64_t 
                                        const pvi_stage *stage, int float_kind) {
     const int mantissa_bits = float_kind == PVI_LANE_F16 ? 10 : 7;
     const int16_t max_code = (int16_t)(0x7fff - (1 << mantissa_bits));
-    const pvi_broadcast scale = *stage->floats.scale;
+    const pvi_broadcast scale = stage->floats.scale;
     const int64_t scale_count = ((count - 1) >> scale.shift) + 1;
     int32_t origins[MAX_ORIGINS + SEGMENTS];
     if (scale_count > MAX_ORIGINS ||

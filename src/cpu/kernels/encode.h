@@ -171,8 +171,8 @@ SPECIALIZED void scale_four(vf32 *value, const uint8_t *in, int64_t i, pvi_broad
 SPECIALIZED void encode_scaled(uint8_t *out, const uint8_t *in, int64_t count,
                                const pvi_stage *stage, int kind, int float_kind, scaling variant) {
     const encoder how = encoder_for(&stage->floats, kind);
-    const pvi_broadcast scale = *stage->floats.scale;
-    const pvi_broadcast zero_point = *stage->floats.add;
+    const pvi_broadcast scale = stage->floats.scale;
+    const pvi_broadcast zero_point = stage->floats.add;
     const bool divide = variant >= SCALING_ANY ? stage->floats.divide : variant == SCALING_QUOTIENT;
     const bool has_zero_point =
         variant == SCALING_ANY && pvi_takes_zero_point(kind) && stage->floats.has_zero_point;
@@ -206,7 +206,7 @@ SPECIALIZED int64_t encode_minifloats_pipelined(uint8_t *out, const uint8_t *in,
                                                 int float_kind, scaling variant) {
     const minifloat_encoder how =
         minifloat_encoder_for(stage->floats.format, stage->floats.saturate);
-    const pvi_broadcast scale = *stage->floats.scale;
+    const pvi_broadcast scale = stage->floats.scale;
     const bool divide = variant == SCALING_QUOTIENT;
     const bool streams = stage->streams;
     vf32 value[4];
@@ -231,7 +231,7 @@ SPECIALIZED void encode_minifloat_lanes(uint8_t *out, const uint8_t *in, int64_t
                                         const pvi_stage *stage, int float_kind) {
     const minifloat_encoder how =
         minifloat_encoder_for(stage->floats.format, stage->floats.saturate);
-    const pvi_broadcast scale = *stage->floats.scale;
+    const pvi_broadcast scale = stage->floats.scale;
     const bool divide = stage->floats.divide;
     pvi_prefetch_cursor ahead = stage->ahead;
     int64_t i = 0;
@@ -259,7 +259,7 @@ SPECIALIZED void encode_minifloat_lanes(uint8_t *out, const uint8_t *in, int64_t
 SPECIALIZED void encode_products(uint8_t *out, const uint8_t *in, int64_t count,
                                  const pvi_stage *stage, int kind) {
     const encoder how = encoder_for(&stage->floats, kind);
-    const vf32 factor = broadcast_at_f32(*stage->floats.scale, 0);
+    const vf32 factor = broadcast_at_f32(stage->floats.scale, 0);
     for (int64_t i = 0; i < count; i += 4 * LANES) {
         vf32 value[4];
         for (int64_t j = 0; j < 4; j++) {
@@ -279,7 +279,7 @@ SPECIALIZED void encode_from(uint8_t *out, const uint8_t *in, int64_t count, con
         encode_products(out, in, count, stage, kind);
     } else if (is_special && pvi_takes_zero_point(kind) && stage->floats.zero_point_is_small) {
         encode_scaled(out, in, count, stage, kind, float_kind, SCALING_SMALL_ZERO_POINT);
-    } else if (!is_special || stage->floats.has_zero_point || stage->floats.scale->shift == 0) {
+    } else if (!is_special || stage->floats.has_zero_point || stage->floats.scale.shift == 0) {
         encode_scaled(out, in, count, stage, kind, float_kind, SCALING_ANY);
     } else if (stage->floats.divide) {
         encode_scaled(out, in, count, stage, kind, float_kind, SCALING_QUOTIENT);

@@ -52,9 +52,9 @@ static inline void NAME(add_clipped)(const pvi_stage *stage, MASK counts) {
 }
 
 static void NAME(arithmetic)(void *out, const void *in, int64_t count, const pvi_stage *stage) {
-    const pvi_broadcast subtract = *stage->floats.subtract;
-    const pvi_broadcast scale = *stage->floats.scale;
-    const pvi_broadcast add = *stage->floats.add;
+    const pvi_broadcast subtract = stage->floats.subtract;
+    const pvi_broadcast scale = stage->floats.scale;
+    const pvi_broadcast add = stage->floats.add;
     const bool divide = stage->floats.divide;
     const bool streams = stage->streams;
     pvi_prefetch_cursor ahead = stage->ahead;
@@ -125,8 +125,8 @@ SPECIALIZED VECTOR NAME(round_with_zero_point)(VECTOR value, VECTOR zero_point, 
 
 SPECIALIZED void NAME(round_as)(FLOAT *out, const FLOAT *in, int64_t count, const pvi_stage *stage,
                                 int mode, bool counts) {
-    const pvi_broadcast zero_point = *stage->floats.add;
-    const float *randoms = mode == PV_ROUND_STOCHASTIC ? *stage->floats.randoms : NULL;
+    const pvi_broadcast zero_point = stage->floats.add;
+    const float *randoms = mode == PV_ROUND_STOCHASTIC ? stage->floats.randoms : NULL;
     const VECTOR low = NAME(splat)((FLOAT)stage->floats.low);
     const VECTOR high = NAME(splat)((FLOAT)stage->floats.high);
     MASK clipped = {0};

@@ -35,6 +35,16 @@ typedef struct pvi_float_kernels {
 } pvi_float_kernels;
 
 typedef struct pvi_kernels {
+    /* ---- From memory to memory ---- */
+
+    /* These touch exactly the bytes of the rows, and work in place. A row has at least `f32_lanes`
+     * components, and of nibbles an even number. */
+    pvi_row_kernel *rows_to_f32[PVI_ROW_SOURCE_COUNT];
+    int f32_lanes;
+
+    /* A table with shorter vectors that this processor can also run, or NULL. */
+    const struct pvi_kernels *narrower;
+
     /* ---- Between memory and lanes ---- */
 
     /* Unpacks dense codes of 1, 2 or 4 bits, from the start of a byte. */

@@ -6,10 +6,7 @@
 
 #include "cpu/kernels/floats.h"
 #include "cpu/kernels/halves.h"
-
-enum {
-    LONG_BLOCK_BYTES = 1024
-};
+#include "cpu/tuning.h"
 
 /* Maps a code to a key that is compared as a signed integer: (code & mask) + add. The keys of the
  * finite values of the wanted sign rise from `zero` to the top of the lane, and all other keys lie
@@ -204,8 +201,8 @@ SPECIALIZED void minmax_codes_as(pvi_minmax ranges, pvi_code_blocks blocks, int 
     const uint32_t sign = 1U << (8 * code_bytes - 1);
     const uint32_t zero =
         1U << blocks.format.mantissa_bits; /* Adding it carries Inf and NaN into the sign bit. */
-    const bool is_long =
-        blocks.length * code_bytes >= (blocks.count == 1 ? PVI_LINE_BYTES : LONG_BLOCK_BYTES);
+    const bool is_long = blocks.length * code_bytes >=
+                         (blocks.count == 1 ? PVI_LINE_BYTES : PVI_TUNE_LONG_BLOCK_BYTES);
     for (uint32_t end = 0; end < (ranges.negated_min ? 2 : 1); end++) {
         const key_map how = {in_lanes_of(ranges.negated_min ? UINT32_MAX : sign - 1, code_bytes),
                              in_lanes_of(zero + end * sign, code_bytes),

@@ -17,6 +17,7 @@ enum {
 typedef struct pvi_broadcast {
     const void *values;
     int shift;
+    int param; /* Which pvi_param this is, if any, so that a run can redirect it to a view. */
 } pvi_broadcast;
 
 /* The kinds of lanes that one stage decodes to f32, or encodes from it. */
@@ -46,11 +47,11 @@ static inline bool pvi_takes_zero_point(int kind) {
 
 /* The arguments of a stage that takes or gives floats. Each kernel uses some of them. */
 typedef struct pvi_float_args {
-    const pvi_broadcast *subtract;
-    const pvi_broadcast *scale;
-    const pvi_broadcast *add;
-    const float *const *randoms; /* A result of pvi_random() for each lane. */
-    double low;                  /* With `high`, the range of values that are not clipped. */
+    pvi_broadcast subtract;
+    pvi_broadcast scale;
+    pvi_broadcast add;
+    const float *randoms; /* A result of pvi_random() for each lane. */
+    double low;           /* With `high`, the range of values that are not clipped. */
     double high;
     pvi_format format;        /* The format that is decoded, encoded or rounded to. */
     uint8_t kind;             /* The pvi_lane_kind of the codes. */
@@ -99,7 +100,9 @@ typedef void pvi_stage_kernel(void *out, const void *in, int64_t count, const pv
 struct pvi_stage {
     pvi_stage_kernel *run;
     int lane_log2;     /* The size of the lanes that it writes. */
-    uint64_t *clipped; /* A stage that checks a range adds to this, unless it is NULL. */
+    bool has_floats;   /* Its arguments are `floats`. */
+    bool counts;       /* It counts clipped values. */
+    uint64_t *clipped; /* Where it adds that count, once it is bound; otherwise NULL. */
 
     /* Only the kernels that pvi_lanes_per_prefetch() lists look at these two. */
     pvi_prefetch_cursor ahead;

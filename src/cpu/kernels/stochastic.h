@@ -57,7 +57,7 @@ static void round_to_bf16(any_f32 *out, const any_f32 *in, int64_t count, const 
  * spacings. */
 static void round_to_format_f32(void *out, const void *in, int64_t count, const pvi_stage *stage) {
     const pvi_format format = stage->floats.format;
-    const float *randoms = *stage->floats.randoms;
+    const float *randoms = stage->floats.randoms;
     if (format.kind == PV_KIND_BF16) {
         round_to_bf16(out, in, count, randoms);
         return;
@@ -76,7 +76,7 @@ static void round_to_format_f32(void *out, const void *in, int64_t count, const 
 
 static void round_to_format_f64(void *out, const void *in, int64_t count, const pvi_stage *stage) {
     const pvi_format format = stage->floats.format;
-    const float *randoms = *stage->floats.randoms;
+    const float *randoms = stage->floats.randoms;
     /* e8m0 has no subnormals, but the power below its lowest may still round up to that. */
     const int lowest = format.family == PVI_FLOAT_POWER ? -format.bias - 1 : 1 - format.bias;
     const vf64 smallest = splat_f64(pvi_power_of_two(lowest));

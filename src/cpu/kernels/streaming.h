@@ -21,7 +21,7 @@ SPECIALIZED void compiler_barrier(void) {
 static inline bool is_plain_product(const pvi_stage *stage) {
     const pvi_float_args *args = &stage->floats;
     return stage->ahead.step_bytes == 0 && !stage->streams && !args->divide &&
-           !args->has_zero_point && args->scale->shift == PVI_UNIFORM_SHIFT &&
+           !args->has_zero_point && args->scale.shift == PVI_UNIFORM_SHIFT &&
            (!args->scales || args->only_scales);
 }
 

@@ -12,6 +12,7 @@
 #include "cpu/kernels/lookup.h"
 #include "cpu/kernels/minmax.h"
 #include "cpu/kernels/pack.h"
+#include "cpu/kernels/rows_to_f32.h"
 #include "cpu/kernels/scales.h"
 #include "cpu/kernels/stochastic.h"
 #include "cpu/kernels/transpose.h"
@@ -19,6 +20,29 @@
 #include "cpu/kernels/unpack.h"
 
 const pvi_kernels KERNEL_TABLE = {
+    .rows_to_f32 =
+        {
+            [PVI_ROW_U4] = u4_rows_to_f32,
+            [PVI_ROW_U4BE] = u4be_rows_to_f32,
+            [PVI_ROW_I4] = i4_rows_to_f32,
+            [PVI_ROW_I4BE] = i4be_rows_to_f32,
+            [PVI_ROW_U16] = u16_rows_to_f32,
+            [PVI_ROW_U16BE] = u16be_rows_to_f32,
+            [PVI_ROW_I16] = i16_rows_to_f32,
+            [PVI_ROW_I16BE] = i16be_rows_to_f32,
+            [PVI_ROW_I32] = i32_rows_to_f32,
+            [PVI_ROW_I32BE] = i32be_rows_to_f32,
+            [PVI_ROW_F32] = f32_rows_to_f32,
+            [PVI_ROW_F32BE] = f32be_rows_to_f32,
+            [PVI_ROW_U8] = u8_rows_to_f32,
+            [PVI_ROW_I8] = i8_rows_to_f32,
+            [PVI_ROW_F16] = f16_rows_to_f32,
+            [PVI_ROW_BF16] = bf16_rows_to_f32,
+        },
+    .f32_lanes = LANES,
+#ifdef NARROWER_TABLE
+    .narrower = &NARROWER_TABLE,
+#endif
     .unpack = unpack,
     .pack = pack,
     .gather = gather,

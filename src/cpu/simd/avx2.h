@@ -26,6 +26,21 @@ static inline vi32 load_i16_as_i32(const uint8_t *from) {
     return (vi32)_mm256_cvtepi16_epi32(load_128(from));
 }
 
+/* One shuffle both swaps and widens. `index` gives the bytes of the first lane, and `step` what
+ * each further lane adds to that. */
+static inline vi32 load_shuffled_16(const uint8_t *from, uint32_t index, uint32_t step) {
+    const vu32 indices = (vu32){0, 1, 2, 3, 4, 5, 6, 7} * step + index;
+    return (vi32)_mm256_shuffle_epi8(_mm256_broadcastsi128_si256(load_128(from)), (__m256i)indices);
+}
+
+static inline vi32 load_u16be_as_i32(const uint8_t *from) {
+    return load_shuffled_16(from, 0x80800001, 0x00000202);
+}
+
+static inline vi32 load_i16be_as_i32(const uint8_t *from) {
+    return load_shuffled_16(from, 0x00018080, 0x02020000) >> 16;
+}
+
 static inline vu8 load_eightfold(const uint8_t *from) {
     const vu64 index = (vu64){0, 1, 2, 3} * 0x0101010101010101U;
     const __m256i bytes = _mm256_set1_epi32((int)*(const any_u32 *)from);
@@ -204,8 +219,7 @@ static inline bool has_nan(vf32 a, vf32 b, vf32 c, vf32 d) {
 }
 
 static inline vf32 load_bf16(const uint8_t *from) {
-    const vu32 index = (vu32){0, 1, 2, 3, 4, 5, 6, 7} * 0x02020000 + 0x01008080;
-    return (vf32)shuffle(broadcast_segment(from), (vu8)index);
+    return (vf32)load_shuffled_16(from, 0x01008080, 0x02020000);
 }
 
 static inline vf32 load_f16(const uint8_t *from) {

@@ -30,6 +30,19 @@ static inline vi32 load_i16_as_i32(const uint8_t *from) {
     return (vi32)_mm512_cvtepi16_epi32(load_256(from));
 }
 
+static inline __m256i load_swapped_16(const uint8_t *from) {
+    const __m128i order = _mm_setr_epi8(1, 0, 3, 2, 5, 4, 7, 6, 9, 8, 11, 10, 13, 12, 15, 14);
+    return _mm256_shuffle_epi8(load_256(from), _mm256_broadcastsi128_si256(order));
+}
+
+static inline vi32 load_u16be_as_i32(const uint8_t *from) {
+    return (vi32)_mm512_cvtepu16_epi32(load_swapped_16(from));
+}
+
+static inline vi32 load_i16be_as_i32(const uint8_t *from) {
+    return (vi32)_mm512_cvtepi16_epi32(load_swapped_16(from));
+}
+
 static inline vu8 load_eightfold(const uint8_t *from) {
     const vu64 index = (vu64){0, 1, 2, 3, 4, 5, 6, 7} * 0x0101010101010101U;
     const __m512i bytes = _mm512_set1_epi64((long long)*(const any_u64 *)from);

@@ -32,6 +32,14 @@ static inline vi32 load_i16_as_i32(const uint8_t *from) {
     return (vi32)vmovl_s16(vreinterpret_s16_u8(vld1_u8(from)));
 }
 
+static inline vi32 load_u16be_as_i32(const uint8_t *from) {
+    return (vi32)vmovl_u16(vreinterpret_u16_u8(vrev16_u8(vld1_u8(from))));
+}
+
+static inline vi32 load_i16be_as_i32(const uint8_t *from) {
+    return (vi32)vmovl_s16(vreinterpret_s16_u8(vrev16_u8(vld1_u8(from))));
+}
+
 static inline vu8 load_eightfold(const uint8_t *from) {
     return (vu8)vcombine_u8(vdup_n_u8(from[0]), vdup_n_u8(from[1]));
 }

@@ -41,6 +41,15 @@ static inline vi32 load_i16_as_i32(const uint8_t *from) {
     return (load_u16_as_i32(from) ^ 0x8000) - 0x8000;
 }
 
+static inline vi32 load_u16be_as_i32(const uint8_t *from) {
+    const vi32 swapped = load_u16_as_i32(from);
+    return (swapped & 0xff) << 8 | swapped >> 8;
+}
+
+static inline vi32 load_i16be_as_i32(const uint8_t *from) {
+    return (load_u16be_as_i32(from) ^ 0x8000) - 0x8000;
+}
+
 /* Loads BYTES / 8 bytes, and repeats each eight times. */
 static inline vu8 load_eightfold(const uint8_t *from) {
     vu64 widened = {0};

@@ -1,0 +1,145 @@
+/* The loop over tiles: prefetch the next, and load, convert and write this one. */
+#include "cpu/run/pipeline.h"
+
+#include "cpu/run/prefetch.h"
+
+/* ---- One tile ---- */
+
+const uint8_t *pvi_pipeline_read(pvi_pipeline *pipeline, const pvi_box *tile, int64_t count) {
+    if (!pvi_plan_has(pipeline->plan, PVI_SRC)) {
+        return pipeline->buffers[2];
+    }
+    if (pvi_reads_low_piece(pipeline->plan)) {
+        return pvi_read_pieces(pipeline, tile, count);
+    }
+    return pvi_read(&pipeline->reader, pvi_tile_bit(pipeline, tile, PVI_SRC), tile->extent, count,
+                    pipeline->buffers[0], pipeline->buffers[1]);
+}
+
+static void fill_randoms(const pvi_pipeline *pipeline, const pvi_box *tile) {
+    const pvi_binding *binding = pipeline->binding;
+    const pvi_layout *ordinals = &pipeline->schedule->ordinals;
+    const int64_t length = pvi_dim_extent(ordinals->dim, tile->extent);
+    float *out = pipeline->randoms;
+    pvi_dim_walk at;
+    pvi_dim_walk_begin(&at, ordinals, tile->extent, 1, pvi_tile_bit(pipeline, tile, PVI_ORDINAL));
+    do {
+        pipeline->chain.kernels->fill_randoms(out, binding->key,
+                                              binding->first_index + (uint64_t)at.bit,
+                                              (uint64_t)ordinals->dim->step, length);
+        out += length;
+    } while (pvi_dim_walk_next(&at));
+}
+
+static void convert_tile(pvi_pipeline *pipeline, const pvi_box *tile) {
+    uint8_t *const *buffers = pipeline->buffers;
+    const int64_t count = pvi_box_count(tile, pipeline->plan->rank);
+    for (int i = 0; i < pipeline->schedule->view_count; i++) {
+        pvi_load_param(&pipeline->loaders[i], tile, buffers);
+    }
+    if (pipeline->writer.streams && pipeline->writer.layout->rank > 1) {
+        pvi_writer_prefetch_partial_lines(&pipeline->writer, pvi_tile_bit(pipeline, tile, PVI_DST),
+                                          tile->extent);
+    }
+    if (pipeline->randoms) {
+        fill_randoms(pipeline, tile);
+    }
+    const uint8_t *lanes = pvi_pipeline_read(pipeline, tile, count);
+    if (pipeline->plan->low_is_dst) {
+        pvi_write_pieces(pipeline, tile, count,
+                         pvi_chain_run(&pipeline->chain, lanes, count, buffers, NULL));
+        return;
+    }
+    pvi_writer *writer = &pipeline->writer;
+    const int64_t bit = pvi_tile_bit(pipeline, tile, PVI_DST);
+    uint8_t *target = NULL;
+    if (pipeline->last_stage_writes) {
+        target = count % PVI_UNROLL == 0 ? writer->data + (bit >> 3) : NULL;
+        pipeline->chain.stage[pipeline->chain.count - 1].streams =
+            target && writer->streams && (uintptr_t)target % PVI_SEGMENT_BYTES == 0;
+    }
+    lanes = pvi_chain_run(&pipeline->chain, lanes, count, buffers, target);
+    if (!target) {
+        pvi_write(writer, bit, tile->extent, count, lanes, buffers[lanes == buffers[0]]);
+    }
+}
+
+/* ---- Prefetching ---- */
+
+/* Lines that non-temporal stores will write need not be read first. */
+static void prefetch_dst(const pvi_pipeline *pipeline, const pvi_box *tile) {
+    if (pvi_plan_has(pipeline->plan, PVI_DST) && !pipeline->writer.streams) {
+        pvi_prefetch(&pipeline->schedule->dst_prefetching, (uintptr_t)pipeline->writer.data,
+                     pvi_tile_bit(pipeline, tile, PVI_DST), tile->extent);
+    }
+}
+
+void pvi_pipeline_prefetch(const pvi_pipeline *pipeline, const pvi_box *tile) {
+    if (pipeline->schedule->prefetches) {
+        pvi_prefetch(&pipeline->schedule->src_prefetching, (uintptr_t)pipeline->reader.source.data,
+                     pvi_tile_bit(pipeline, tile, PVI_SRC), tile->extent);
+        prefetch_dst(pipeline, tile);
+    }
+}
+
+/* Prefetches the source of a tile that starts at `bit`. As much as possible is left to a stage,
+ * while that converts the `count` components of the present tile. */
+static void prefetch_src(pvi_pipeline *pipeline, int64_t bit, const int64_t *extent,
+                         int64_t count) {
+    const pvi_pipeline_schedule *schedule = pipeline->schedule;
+    const uintptr_t data = (uintptr_t)pipeline->reader.source.data;
+    if (schedule->prefetch_stage == PVI_NO_STAGE) {
+        pvi_prefetch(&schedule->src_prefetching, data, bit, extent);
+    } else {
+        pipeline->chain.stage[schedule->prefetch_stage].ahead = pvi_prefetch_later(
+            &schedule->src_prefetching, data, bit, extent, count >> schedule->prefetch_lanes_log2);
+    }
+}
+
+/* A transpose prefetches as it goes, if the next tile continues the same rows. Returns whether that
+ * is so. */
+static bool let_transpose_prefetch(pvi_pipeline *pipeline, const pvi_box *tile, const pvi_box *next,
+                                   int64_t next_bit) {
+    const pvi_read_schedule *src = &pipeline->schedule->src;
+    if (src->column_dim == 0) {
+        return false;
+    }
+    const pvi_dim *columns = &src->layout.dim[src->column_dim];
+    const bool continues = (columns->step > 0 || src->method != PVI_TRANSPOSE_LANES) &&
+                           next->first[columns->axis] > tile->first[columns->axis];
+    const int64_t bytes =
+        pvi_max(pvi_abs(next_bit - pvi_tile_bit(pipeline, tile, PVI_SRC)) / 8, PVI_LINE_BYTES);
+    pipeline->reader.ahead_bytes = !continues ? 0 : columns->step > 0 ? bytes : -bytes;
+    return continues;
+}
+
+static void prefetch_next(pvi_pipeline *pipeline, const pvi_box *tile, const pvi_box *next) {
+    if (pvi_plan_has(pipeline->plan, PVI_SRC)) {
+        const int64_t bit = pvi_tile_bit(pipeline, next, PVI_SRC);
+        if (!let_transpose_prefetch(pipeline, tile, next, bit)) {
+            prefetch_src(pipeline, bit, next->extent, pvi_box_count(tile, pipeline->plan->rank));
+        }
+    }
+    prefetch_dst(pipeline, next);
+}
+
+/* ---- A region ---- */
+
+void pvi_pipeline_run(pvi_pipeline *pipeline, const pvi_box *region, int64_t ahead_bits) {
+    const pvi_grid *grid = &pipeline->schedule->tiles;
+    const bool prefetches = pipeline->schedule->prefetches;
+    pvi_box tile = {0};
+    pvi_grid_first(grid, region, &tile);
+    pvi_box next = tile;
+    bool has_next = prefetches && ahead_bits == 0;
+    do {
+        has_next = has_next && pvi_grid_next(grid, region, &next);
+        if (has_next) {
+            prefetch_next(pipeline, &tile, &next);
+        } else if (prefetches && ahead_bits != 0) {
+            prefetch_src(pipeline, pvi_tile_bit(pipeline, &tile, PVI_SRC) + ahead_bits, tile.extent,
+                         pvi_box_count(&tile, grid->rank));
+        }
+        convert_tile(pipeline, &tile);
+    } while (pvi_grid_next(grid, region, &tile));
+}

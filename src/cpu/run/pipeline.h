@@ -1,0 +1,67 @@
+/* One thread's run of a pipeline's schedule: the addresses that it is bound to, its buffers, and
+ * all else that changes from tile to tile. It lives in the thread's workspace. */
+#ifndef PVI_CPU_RUN_PIPELINE_H
+#define PVI_CPU_RUN_PIPELINE_H
+
+#include "cpu/run/param_loader.h"
+#include "cpu/run/writer.h"
+#include "cpu/schedule/pipeline.h"
+#include "cpu/tuning.h"
+
+typedef struct pvi_pipeline {
+    const pvi_pipeline_schedule *schedule;
+    const pvi_plan *plan;
+    const pvi_binding *binding;
+    uint8_t *buffers[3];
+    float *randoms;         /* This is NULL unless rounding is stochastic. */
+    uint64_t clipped;       /* This thread's count so far. */
+    pvi_scalar scale;       /* The scale in effect, if only the global scale is a view. */
+    bool last_stage_writes; /* It stores straight to dst, where a tile needs no padding. */
+    pvi_writer writer;
+    pvi_chain chain;
+    pvi_reader reader;
+    union {
+        pvi_reader low_reader;
+        pvi_writer low_writer;
+    };
+    pvi_param_loader loaders[PVI_GLOBAL_SCALE];
+    _Alignas(PVI_LINE_BYTES) uint8_t arena[PVI_TUNE_ARENA_BYTES];
+} pvi_pipeline;
+
+/* ---- pipeline_bind.c ---- */
+
+/* The three must outlive the run. The plan's own addresses are not used. */
+void pvi_pipeline_bind(pvi_pipeline *pipeline, const pvi_pipeline_schedule *schedule,
+                       const pvi_plan *plan, const pvi_binding *binding);
+
+/* Keeps all loads within a region's own span, for a thread that shares the job with others. */
+void pvi_pipeline_confine(pvi_pipeline *pipeline, const pvi_box *region);
+
+/* Completes the stores, and adds the count of clipped components to the caller's. */
+void pvi_pipeline_finish(pvi_pipeline *pipeline);
+
+/* ---- pipeline.c ---- */
+
+/* Reads the whole source codes of a tile, and returns them as pvi_read() does. */
+const uint8_t *pvi_pipeline_read(pvi_pipeline *pipeline, const pvi_box *tile, int64_t count);
+
+/* Prefetches src and dst for a tile in one burst, if the schedule prefetches at all. */
+void pvi_pipeline_prefetch(const pvi_pipeline *pipeline, const pvi_box *tile);
+
+/* Converts a region, which must cover each axis that a tile covers whole. While it converts a tile
+ * it prefetches the next, or, if `ahead_bits` is not 0, the source that far beyond the tile's. */
+void pvi_pipeline_run(pvi_pipeline *pipeline, const pvi_box *region, int64_t ahead_bits);
+
+static inline int64_t pvi_tile_bit(const pvi_pipeline *pipeline, const pvi_box *tile, int role) {
+    return pvi_box_bit(tile, pipeline->plan->rank, &pipeline->plan->operand[role]);
+}
+
+/* ---- pieces.c: codes whose high and low bits are stored apart ---- */
+
+const uint8_t *pvi_read_pieces(pvi_pipeline *pipeline, const pvi_box *tile, int64_t count);
+
+/* `codes` is one of the first two buffers. */
+void pvi_write_pieces(pvi_pipeline *pipeline, const pvi_box *tile, int64_t count,
+                      const uint8_t *codes);
+
+#endif

@@ -1,0 +1,35 @@
+/* A thread's workspace holds all that is too large for a small stack. It is allocated when the
+ * thread first needs it, and freed when the thread exits. Pages that no job touches cost nothing.
+ */
+#ifndef PVI_CPU_RUN_WORKSPACE_H
+#define PVI_CPU_RUN_WORKSPACE_H
+
+#include "cpu/run/pipeline.h"
+#include "cpu/schedule/passes.h"
+
+enum {
+    /* The size of a buffer with a lane of any size for each block of a block tile. */
+    PVI_BLOCK_BUFFER_BYTES = PVI_MAX_BLOCKS * 8 + PVI_SLACK_BYTES
+};
+
+/* The memory of a pvi_minmax for a block tile, as floats of the arithmetic type. */
+typedef struct pvi_block_ranges {
+    _Alignas(PVI_LINE_BYTES) uint8_t max[PVI_BLOCK_BUFFER_BYTES];
+    uint8_t negated_min[PVI_BLOCK_BUFFER_BYTES];
+} pvi_block_ranges;
+
+typedef struct pvi_workspace {
+    /* These serve the thread's own share of a pass. */
+    pvi_pipeline pipeline;
+    pvi_block_ranges ranges;
+    _Alignas(PVI_LINE_BYTES) uint8_t scale_buffers[2][PVI_BLOCK_BUFFER_BYTES];
+
+    /* These serve a call that the thread makes, and its workers use them too. */
+    pvi_block_ranges merged_ranges;
+    pvi_pass passes[PVI_MAX_PASSES]; /* The schedule of a call that was not planned beforehand. */
+} pvi_workspace;
+
+/* Returns the calling thread's workspace, or NULL if it has none and memory has run out. */
+pvi_workspace *pvi_thread_workspace(void);
+
+#endif

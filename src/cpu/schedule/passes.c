@@ -1,0 +1,152 @@
+/* Splits a job into passes, and rewrites its plan where an equivalent one runs faster. */
+#include "cpu/schedule/passes.h"
+
+enum {
+    NIBBLE_BITS = 4 /* The bits that index a table in one shuffle. */
+};
+
+/* ---- Equivalent plans ---- */
+
+static bool has_byte_rows(const pvi_plan *plan, int role) {
+    const pvi_operand *operand = &plan->operand[role];
+    int64_t stray_bits = operand->start | plan->extent[0] * operand->format.bits;
+    for (int axis = 1; axis < plan->rank; axis++) {
+        stray_bits |= operand->step[axis];
+    }
+    return operand->step[0] == operand->format.bits && (stray_bits & 7) == 0;
+}
+
+/* Whether the plan copies packed rows that are whole bytes, and so need not unpack them. */
+static bool is_packed_copy(const pvi_plan *plan) {
+    const pvi_format format = plan->operand[PVI_DST].format;
+    return pvi_plan_moves_bits(plan) && !pvi_is_lane_format(format) &&
+           format.bits == plan->conv.to.bits && format.bits == plan->operand[PVI_SRC].format.bits &&
+           has_byte_rows(plan, PVI_DST) && has_byte_rows(plan, PVI_SRC);
+}
+
+/* Whether the plan converts dense codes of 1 or 2 bits to at most 4, which would otherwise be many
+ * lanes for few bytes. */
+static bool can_group_codes(const pvi_plan *plan) {
+    const pvi_operand *dst = &plan->operand[PVI_DST];
+    const pvi_operand *src = &plan->operand[PVI_SRC];
+    return plan->roles == (1U << PVI_DST | 1U << PVI_SRC) && plan->conv.from.bits <= 2 &&
+           plan->conv.to.bits <= 4 && !plan->clipped && plan->conv.action != PVI_KEEP_BITS &&
+           src->step[0] == plan->conv.from.bits && dst->step[0] == plan->conv.to.bits &&
+           dst->format.bits == plan->conv.to.bits &&
+           plan->extent[0] * src->step[0] % NIBBLE_BITS == 0;
+}
+
+/* Makes a plan whose elements are nibbles of codes. Only a lookup table can run it: see
+ * add_nibble_table() in steps.c, which turns each nibble into the results of all its codes. */
+static void group_codes(pvi_plan *grouped, const pvi_plan *plan) {
+    const int count = NIBBLE_BITS / plan->conv.from.bits;
+    *grouped = *plan;
+    grouped->extent[0] /= count;
+    for (int role = PVI_DST; role <= PVI_SRC; role++) {
+        pvi_operand *operand = &grouped->operand[role];
+        operand->format.bits = (uint8_t)(operand->format.bits * count);
+        operand->step[0] *= count;
+    }
+    pvi_plan_simplify(grouped);
+}
+
+/* ---- Passes ---- */
+
+static void begin_pass(pvi_pass *pass, const pvi_plan *plan, bool computes_scales) {
+    pass->plan = plan;
+    pass->dst_role = PVI_DST;
+    pass->computes_scales = computes_scales;
+    pass->uses_reference = pvi_chain_obstacle(plan) != NULL;
+}
+
+/* Finishes the pass of a conversion whose work is measured. Returns false if its threads cannot
+ * write both pieces. */
+static bool schedule_conversion(pvi_pass *pass, const pvi_plan *plan) {
+    const bool is_shared = pass->work.threads > 1;
+    if (is_shared && !pvi_share_conversion(&pass->work, plan)) {
+        return false;
+    }
+    begin_pass(pass, plan, false);
+    if (!pass->uses_reference) {
+        pvi_schedule_pipeline(&pass->pipeline, plan, pass->work.size,
+                              is_shared ? pass->work.parts.size : plan->extent, 0);
+    }
+    return true;
+}
+
+static int add_conversion(pvi_pass *passes, const pvi_plan *plan, bool is_kept) {
+    pvi_pass *pass = passes;
+    if (is_packed_copy(plan)) {
+        pvi_plan_regroup_copy(&pass->derived, plan, 8);
+        plan = &pass->derived;
+    }
+    pvi_measure_work(&pass->work, plan, is_kept);
+    if (pass->work.size > PVI_JOB_TINY && can_group_codes(plan)) {
+        group_codes(&pass->derived, plan);
+        plan = &pass->derived;
+    }
+    if (schedule_conversion(pass, plan)) {
+        return 1;
+    }
+    passes[1].work = pass->work;
+    for (int i = 0; i < 2; i++) {
+        const int role = i == 0 ? PVI_DST : PVI_LOW;
+        pvi_plan_piece(&passes[i].derived, plan, role);
+        (void)schedule_conversion(&passes[i], &passes[i].derived);
+        passes[i].dst_role = role;
+    }
+    return 2;
+}
+
+static void finish_scales(pvi_pass *pass, const pvi_scale_config *config, bool merges_ranges) {
+    pass->scales.config = config;
+    pass->scales.merges_ranges = merges_ranges;
+    if (!pass->uses_reference) {
+        pvi_schedule_scales(&pass->scales, &pass->pipeline, pass->plan, &pass->work);
+    }
+}
+
+/* Returns NULL if one pass computes the scales and quantizes, and otherwise says why not. */
+static const char *try_one_pass(pvi_work *work, const pvi_plan *plan, bool is_kept) {
+    if (!pvi_plan_has(plan, PVI_DST)) {
+        return "";
+    }
+    pvi_measure_work(work, plan, is_kept);
+    return pvi_share_one_pass(work, plan);
+}
+
+int pvi_schedule_passes(pvi_pass *passes, const pvi_plan *plan, const pvi_scale_config *config,
+                        bool is_kept) {
+    if (!config) {
+        return add_conversion(passes, plan, is_kept);
+    }
+    pvi_pass *pass = passes;
+    if (!try_one_pass(&pass->work, plan, is_kept)) {
+        begin_pass(pass, plan, true);
+        finish_scales(pass, config, false);
+        return 1;
+    }
+    pvi_plan_without_dst(&pass->derived, plan);
+    begin_pass(pass, &pass->derived, true);
+    pvi_measure_work(&pass->work, pass->plan, is_kept);
+    finish_scales(pass, config, pvi_share_scales(&pass->work, pass->plan, !pass->uses_reference));
+    return pvi_plan_has(plan, PVI_DST) ? 1 + add_conversion(passes + 1, plan, is_kept) : 1;
+}
+
+pvi_kernel_choice pvi_explain_passes(const pvi_plan *plan, const pvi_scale_config *config,
+                                     const char *direct_obstacle) {
+    const char *obstacle = pvi_chain_obstacle(plan);
+    if (obstacle) {
+        return (pvi_kernel_choice){"cpu.reference", obstacle, 0};
+    }
+    if (!config) {
+        return (pvi_kernel_choice){"cpu.pipeline", direct_obstacle, 0};
+    }
+    if (!pvi_plan_has(plan, PVI_DST)) {
+        return (pvi_kernel_choice){"cpu.scales", "", 0};
+    }
+    pvi_work work;
+    obstacle = try_one_pass(&work, plan, false);
+    return obstacle ? (pvi_kernel_choice){"cpu.scales_two_passes", obstacle, 0}
+                    : (pvi_kernel_choice){"cpu.scales_one_pass", "", 0};
+}

@@ -1,0 +1,41 @@
+/* The schedule of a job that the direct path does not take: a list of passes over the index space.
+ * Most jobs are one pass. Computing scales may take a pass before the quantizing, and where threads
+ * cannot write the two pieces of a code together, each piece takes its own. */
+#ifndef PVI_CPU_SCHEDULE_PASSES_H
+#define PVI_CPU_SCHEDULE_PASSES_H
+
+#include "cpu/schedule/scales.h"
+#include "plan/binding.h"
+
+enum {
+    PVI_MAX_PASSES = 3
+};
+
+/* A pass points into itself, and so must not move. */
+typedef struct pvi_pass {
+    const pvi_plan *plan; /* The job's plan, or `derived`. Its addresses are never used. */
+    int dst_role;         /* The operand of the job that is this plan's dst. */
+    bool computes_scales;
+    bool uses_reference; /* No chain can do it, so the reference loops do. */
+    pvi_work work;
+    pvi_pipeline_schedule pipeline;
+    pvi_scales_schedule scales;
+    pvi_plan derived;
+} pvi_pass;
+
+/* Returns a bound on the number of a job's passes. */
+static inline int pvi_max_passes(const pvi_plan *plan, const pvi_scale_config *config) {
+    return (config != NULL) + pvi_plan_has(plan, PVI_DST) + plan->low_is_dst;
+}
+
+/* Schedules a job, and returns the number of its passes. They point to `plan` and `config`.
+ * `is_kept` is as in pvi_measure_work(). */
+int pvi_schedule_passes(pvi_pass *passes, const pvi_plan *plan, const pvi_scale_config *config,
+                        bool is_kept);
+
+/* Names the passes that pvi_schedule_passes() would make. `direct_obstacle` says why the direct
+ * path does not take a conversion. */
+pvi_kernel_choice pvi_explain_passes(const pvi_plan *plan, const pvi_scale_config *config,
+                                     const char *direct_obstacle);
+
+#endif

@@ -1,0 +1,58 @@
+/* The choice of how an operand's part of each tile is read into lanes. run/reader.h does the
+ * reading. */
+#ifndef PVI_CPU_SCHEDULE_READING_H
+#define PVI_CPU_SCHEDULE_READING_H
+
+#include "cpu/schedule/pattern.h"
+
+enum {
+    /* A buffer of lanes has this many bytes beyond its padded count, for kernels that overshoot. */
+    PVI_SLACK_BYTES = 320,
+    PVI_MAX_TRANSPOSE_ROWS = 512
+};
+
+/* A range of bytes, counted from an operand's `data`. */
+typedef struct pvi_bounds {
+    int64_t first;
+    int64_t end;
+} pvi_bounds;
+
+typedef enum pvi_transpose_method {
+    PVI_TRANSPOSE_BYTES, /* Transposes the bytes as they lie in memory, and then unpacks them. */
+    PVI_TRANSPOSE_BITS,  /* Transposes codes of fewer than 16 bits, at any bit. */
+    PVI_TRANSPOSE_LANES  /* Unpacks each row, and then transposes the lanes. */
+} pvi_transpose_method;
+
+typedef struct pvi_read_schedule {
+    pvi_format format;
+    pvi_bounds span; /* The operand's bytes. If it is empty, nothing but the codes is read. */
+    bool gapless;    /* Each page of the span holds a code, and so may be read. */
+    pvi_layout layout;
+    bool is_lanes;  /* Memory holds each tile as lanes already. */
+    bool may_point; /* Then the reader may return a pointer into the operand, and copy nothing. */
+
+    /* If this is not 0, that dimension is transposed with those below it. */
+    int column_dim;
+    pvi_transpose_method method;
+    int64_t unit; /* The neighbouring codes that the transpose keeps together, as in a pixel. */
+
+    /* The dimensions that the pattern covers, or 0. With a transpose, it reads one dense row. */
+    int pattern_depth;
+    pvi_pattern pattern;
+} pvi_read_schedule;
+
+/* Without `prepare` it picks only methods that need no preparation, which suit a tiny job. It sets
+ * `may_point`, which the caller may clear. */
+void pvi_schedule_reading(pvi_read_schedule *reading, const pvi_plan *plan, int role,
+                          const pvi_grid *tiles, bool prepare);
+
+static inline int64_t pvi_lane_bytes(const pvi_read_schedule *reading, int64_t count) {
+    return count << pvi_lane_log2(reading->format.bits);
+}
+
+/* Whether each run of adjacent codes can be copied as it is. */
+static inline bool pvi_runs_are_lanes(const pvi_read_schedule *reading) {
+    return reading->layout.on_bytes && pvi_is_lane_format(reading->format);
+}
+
+#endif

@@ -1,0 +1,42 @@
+/* Decides where non-temporal stores pay, and whether a stage may write to memory itself. */
+#include "cpu/schedule/writing.h"
+
+#include "cpu/tuning.h"
+
+/* For tiles that are each one dense run: whether they lie a multiple of 16 bytes apart, and are
+ * visited in long stretches of rising addresses. Then a cache line that one tile's non-temporal
+ * stores leave incomplete is completed by the next, while it is still in a write-combining buffer.
+ */
+static bool tiles_align_alike(const pvi_plan *plan, const pvi_operand *operand,
+                              const pvi_grid *tiles) {
+    int64_t steps = 0;
+    int64_t stretch_bits = operand->format.bits;
+    bool continues = true;
+    for (int axis = 0; axis < tiles->rank; axis++) {
+        const bool is_whole = tiles->whole >> axis & 1;
+        steps |= is_whole ? 0 : tiles->size[axis] * operand->step[axis];
+        continues &=
+            operand->step[axis] == stretch_bits && (tiles->order[axis] == axis || is_whole);
+        stretch_bits *= continues ? plan->extent[axis] : 1;
+    }
+    return steps % (8 * (int64_t)PVI_SEGMENT_BYTES) == 0 &&
+           pvi_max(stretch_bits, tiles->count * operand->format.bits) / 8 >=
+               PVI_TUNE_MIN_STAGE_STREAMED_BYTES;
+}
+
+void pvi_schedule_writing(pvi_write_schedule *writing, const pvi_plan *plan, int role,
+                          const pvi_grid *tiles, bool may_stream) {
+    const pvi_operand *operand = &plan->operand[role];
+    const pvi_layout *layout = &writing->layout;
+    writing->format = operand->format;
+    writing->start = operand->start;
+    pvi_layout_init(&writing->layout, operand, tiles);
+    const bool is_dense = layout->dim->step == operand->format.bits;
+    const bool is_one_run = is_dense && layout->rank == 1;
+    writing->is_lanes = is_one_run && layout->on_bytes && pvi_is_lane_format(operand->format);
+    writing->may_stream = may_stream && is_dense &&
+                          layout->dim->size * layout->dim->step / 8 >=
+                              (is_one_run ? PVI_LINE_BYTES : PVI_TUNE_MIN_STREAMED_BYTES);
+    writing->tiles_align_alike =
+        writing->may_stream && is_one_run && tiles_align_alike(plan, operand, tiles);
+}

@@ -1,0 +1,99 @@
+/* The numbers that steer the CPU back end's choices. None of them changes a result.
+ *
+ * Unless a number says otherwise, it was tuned with pitchview-bench on one AVX2 thread of an AMD
+ * EPYC (Zen 3), and checked on an Intel Xeon with AVX-512. None was measured on Arm. A count is in
+ * components, and a job's bytes are those that it reads and writes. */
+#ifndef PVI_CPU_TUNING_H
+#define PVI_CPU_TUNING_H
+
+/* ---- What the size of a job makes worth while (schedule/parts.c) ---- */
+enum {
+    /* From this count on, it pays to prepare lookup tables and shuffle masks. */
+    PVI_TUNE_PREPARE_COUNT = 256,
+    /* From about the size of a second-level cache on, a job is prefetched. */
+    PVI_TUNE_PREFETCH_BYTES = 1024 * 1024,
+    /* From about the size of a last-level cache on, it is written with non-temporal stores. */
+    PVI_TUNE_STREAM_BYTES = 24 * 1024 * 1024
+};
+
+/* ---- Threads (threads.c, schedule/parts.c). These are rules of thumb, checked on the Xeon. ----
+ */
+enum {
+    /* The least that a thread is given where the caller asks for threads, and where it leaves the
+     * choice. Waking a thread takes about as long as moving a few hundred kilobytes. */
+    PVI_TUNE_ASKED_THREAD_BYTES = 128 * 1024,
+    PVI_TUNE_CHOSEN_THREAD_BYTES = 1024 * 1024,
+    /* A job is cut into this many parts for each thread, so that a slow thread holds up little. */
+    PVI_TUNE_PARTS_PER_THREAD = 8,
+    PVI_TUNE_MIN_PART_COUNT = 32 * 1024,
+    /* A part of a transposing job takes this much of each source row. */
+    PVI_TUNE_PART_COLUMN_BYTES = 4096
+};
+
+/* ---- The direct path (schedule/direct.c) ---- */
+enum {
+    /* The most that one kernel converts straight from src to dst. Beyond it, threads and
+     * prefetching begin to pay. */
+    PVI_TUNE_DIRECT_COUNT = 32 * 1024,
+    /* The components that a chain of several stages takes at once, in buffers on the stack. */
+    PVI_TUNE_DIRECT_BUFFER_COUNT = 512,
+    /* The longest row that goes through those buffers. This is an estimate of where copying it
+     * costs as much as scheduling a pipeline, and was not tuned. */
+    PVI_TUNE_DIRECT_BUFFERED_ROW_COUNT = 1024
+};
+
+/* ---- Tiles (schedule/pipeline.c, schedule/tile_shape.c) ---- */
+enum {
+    /* The memory for all the buffers of a tile. */
+    PVI_TUNE_ARENA_BYTES = 50 * 1024,
+    /* How much of that a tile may take if it uses all its buffers and is to stay in the cache. */
+    PVI_TUNE_FULL_TILE_BYTES = 35 * 1024,
+    /* The wider side of a tile in a prefetched job. Small tiles let memory and arithmetic overlap.
+     */
+    PVI_TUNE_ROW_TILE_BYTES = 4096,
+    /* A row this long shares no tile with another. */
+    PVI_TUNE_LONG_ROW_COUNT = 512,
+    /* A transposing tile takes this much of each source row, and at least this many rows. */
+    PVI_TUNE_TILE_COLUMN_BYTES = 64,
+    PVI_TUNE_MIN_TILE_ROWS = 16,
+    /* A source row this short wastes too much of its cache lines to be visited on its own. */
+    PVI_TUNE_SHORT_ROW_BITS = 1024,
+    /* Up to this step, a gather gets several codes from each load, and can replace a transpose. */
+    PVI_TUNE_GATHER_STEP_BITS = 32
+};
+
+/* ---- Reading (schedule/reading.c, run/param_loader.c) ---- */
+enum {
+    /* A bit transpose needs at least this many rows. */
+    PVI_TUNE_MIN_BIT_TRANSPOSE_ROWS = 8,
+    /* It replaces a gather that would read fewer codes than this for each call. */
+    PVI_TUNE_SHORT_GATHER_COUNT = 128,
+    /* Runs of this many bytes of lanes are copied one by one, and not gathered together. */
+    PVI_TUNE_LONG_RUN_BYTES = 32,
+    /* A parameter's view is prefetched this far ahead. */
+    PVI_TUNE_PARAM_PREFETCH_BYTES = 512
+};
+
+/* ---- Non-temporal stores (schedule/writing.c, run/writer.c) ---- */
+enum {
+    /* A shorter run is not streamed, since most of its lines are shared with something else. */
+    PVI_TUNE_MIN_STREAMED_BYTES = 192,
+    /* A stage streams its own results only where successive tiles continue a run this long. */
+    PVI_TUNE_MIN_STAGE_STREAMED_BYTES = 2048
+};
+
+/* ---- Computed scales (schedule/scales.c, kernels/minmax.h) ---- */
+enum {
+    /* The size of a block tile, which is measured and then quantized from the cache. */
+    PVI_TUNE_BLOCK_TILE_COUNT = 16384,
+    /* Where blocks are tall and thin, a block tile is widened until its rows are this long. */
+    PVI_TUNE_BLOCK_TILE_ROW_COUNT = 1024,
+    /* A block tile beyond this count would leave the cache, so quantizing gets a pass of its own.
+     */
+    PVI_TUNE_MAX_ONE_PASS_COUNT = 256 * 1024,
+    /* Blocks of this many bytes are reduced one at a time, and shorter ones a vector's worth at
+     * once. */
+    PVI_TUNE_LONG_BLOCK_BYTES = 1024
+};
+
+#endif
