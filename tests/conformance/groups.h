@@ -7,6 +7,7 @@
 
 int pvt_test_layouts(void);
 int pvt_test_numbers(void);
+int pvt_test_plans(void);
 int pvt_test_scales(void);
 int pvt_test_stochastic(void);
 

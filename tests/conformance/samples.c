@@ -10,6 +10,10 @@
 #include <string.h>
 #include <sys/stat.h>
 
+enum {
+    MAX_SAMPLES = 256
+};
+
 static const char *folder;
 static json_object *manifest;
 
@@ -102,39 +106,96 @@ static bool equals_file(const pv_view *result, const char *name) {
     return equal;
 }
 
-static bool decodes(const json_object *entry) {
+/* An entry of the manifest as a job. Its members point to each other. */
+typedef struct sample {
+    const json_object *entry;
+    pv_view dst;
+    pv_view src;
     pv_view params[3];
     float levels[256];
-    pv_options opt = {.scale = read_param(entry, "scale", &params[0]),
-                      .zero_point = read_param(entry, "zero_point", &params[1]),
-                      .offset = read_param(entry, "offset", &params[2])};
+    pv_options opt;
+} sample;
+
+static pv_job read_sample(sample *into, const json_object *entry) {
+    into->entry = entry;
+    into->opt = (pv_options){.scale = read_param(entry, "scale", &into->params[0]),
+                             .zero_point = read_param(entry, "zero_point", &into->params[1]),
+                             .offset = read_param(entry, "offset", &into->params[2])};
     if (json_object_object_get(entry, "levels")) {
-        read_levels(&opt, levels, member(entry, "levels"));
+        read_levels(&into->opt, into->levels, member(entry, "levels"));
     }
-    const pv_view src = read_view(entry, member(entry, "shape"));
-    const pv_view dst = pvt_array(read_type(member(entry, "to")), src.rank, src.extent);
-    assert_ok(pvt_run(PV_OP_PROMOTE, &dst, &src, &opt));
-    return equals_file(&dst, json_object_get_string(member(entry, "expected")));
+    into->src = read_view(entry, member(entry, "shape"));
+    into->dst = pvt_array(read_type(member(entry, "to")), into->src.rank, into->src.extent);
+    return (pv_job){.op = PV_OP_PROMOTE, .dst = &into->dst, .src = &into->src, .opt = &into->opt};
 }
 
-static void sample_files(void **state) {
-    (void)state;
-    if (!json_object_is_type(manifest, json_type_array) || !json_object_array_length(manifest)) {
-        pvt_fail("%s is not a list of samples", path_of("manifest.json"));
+static void run_plain_calls(const pv_job *jobs, int count) {
+    for (int i = 0; i < count; i++) {
+        assert_ok(pv_promote(jobs[i].dst, jobs[i].src, jobs[i].opt, NULL));
     }
-    const size_t count = json_object_array_length(manifest);
-    size_t right = 0;
-    for (size_t i = 0; i < count; i++) {
-        const json_object *entry = json_object_array_get_idx(manifest, i);
-        if (decodes(entry)) {
+}
+
+static void run_and_destroy(pv_plan *plan, void *dst) {
+    assert_ok(pv_plan_run(plan, dst, NULL, NULL));
+    assert_ok(pv_stream_sync(NULL));
+    pv_plan_destroy(plan);
+}
+
+/* Each plan is created for another array, and then moved. */
+static void run_plans(const pv_job *jobs, int count) {
+    for (int i = 0; i < count; i++) {
+        const pv_view *dst = jobs[i].dst;
+        const pv_view other = pvt_array(dst->dtype, dst->rank, dst->extent);
+        pv_plan *plan;
+        assert_ok(pv_plan_create(&plan, jobs[i].op, &other, jobs[i].src, jobs[i].opt));
+        run_and_destroy(plan, dst->data);
+    }
+}
+
+static void run_batch(const pv_job *jobs, int count) {
+    assert_ok(pv_run_many(jobs, count, NULL));
+}
+
+static void run_prepared_batch(const pv_job *jobs, int count) {
+    pv_plan *plan;
+    assert_ok(pv_plan_create_many(&plan, jobs, count));
+    run_and_destroy(plan, NULL);
+}
+
+static void assert_samples_decode(const char *way, void (*run)(const pv_job *jobs, int count)) {
+    static sample samples[MAX_SAMPLES];
+    static pv_job jobs[MAX_SAMPLES];
+    const int count = (int)json_object_array_length(manifest);
+    assert_in_range(count, 1, MAX_SAMPLES);
+    for (int i = 0; i < count; i++) {
+        jobs[i] = read_sample(&samples[i], json_object_array_get_idx(manifest, (size_t)i));
+    }
+    pvt_push();
+    run(jobs, count);
+    pvt_pull();
+    int right = 0;
+    for (int i = 0; i < count; i++) {
+        const json_object *entry = samples[i].entry;
+        if (equals_file(&samples[i].dst, json_object_get_string(member(entry, "expected")))) {
             right++;
         } else {
             print_error("%s decodes wrongly\n", json_object_get_string(member(entry, "file")));
         }
-        pvt_release_buffers();
     }
-    print_message("%zu of %zu files decode bit for bit\n", right, count);
+    pvt_release_buffers();
+    print_message("%d of %d files decode bit for bit through %s\n", right, count, way);
     assert_int_equal(right, count);
+}
+
+static void sample_files(void **state) {
+    (void)state;
+    if (!json_object_is_type(manifest, json_type_array)) {
+        pvt_fail("%s is not a list of samples", path_of("manifest.json"));
+    }
+    assert_samples_decode("plain calls", run_plain_calls);
+    assert_samples_decode("plans", run_plans);
+    assert_samples_decode("one batch", run_batch);
+    assert_samples_decode("one prepared batch", run_prepared_batch);
 }
 
 int pvt_test_samples(void) {

@@ -27,6 +27,27 @@ void pvt_assert_status(pv_status got, pv_status wanted, const char *words, const
     }
 }
 
+void pvt_assert_prefix(pv_status got, pv_status wanted, const char *prefix, const char *call,
+                       const char *file, int line) {
+    pvt_assert_status(got, wanted, "", call, file, line);
+    if (strncmp(pv_last_error(), prefix, strlen(prefix)) != 0) {
+        pvt_fail_at(file, line, "%s says \"%s\", which does not start with \"%s\"", call,
+                    pv_last_error(), prefix);
+    }
+}
+
+bool pvt_is_gpu_kernel(const char *name) {
+    static const char *const kernels[] = {
+        "gpu.rows",         "gpu.lookup",       "gpu.tile",          "gpu.general",
+        "gpu.fused_scales", "gpu.minmax_dense", "gpu.minmax_general"};
+    for (int i = 0; i < PVT_COUNT(kernels); i++) {
+        if (strcmp(name, kernels[i]) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 int pvt_parse_hex(uint8_t *bytes, int room, const char *hex) {
     int count = 0;
     for (char *end = NULL; *hex != '\0'; hex = end) {

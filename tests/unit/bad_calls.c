@@ -1,55 +1,8 @@
 /* Calls whose views are each valid, but which the library refuses. None may write anything. */
-#include "unit/groups.h"
+#include "unit/arrays.h"
 
 #include <math.h>
 #include <string.h>
-
-enum {
-    SLOTS = 64,
-    SLOT_WORDS = 128
-};
-
-#define OPTIONS(...) (&(pv_options){__VA_ARGS__})
-
-static uint64_t memory[SLOTS][SLOT_WORDS];
-static pv_view views[SLOTS];
-static int slots_used;
-
-static int poison(void **state) {
-    (void)state;
-    memset(memory, PVT_POISON, sizeof memory);
-    slots_used = 0;
-    return 0;
-}
-
-static int nothing_was_written(void **state) {
-    (void)state;
-    const uint8_t *bytes = (const uint8_t *)memory;
-    assert_int_equal(bytes[0], PVT_POISON);
-    assert_memory_equal(bytes, bytes + 1, sizeof memory - 1);
-    return 0;
-}
-
-/* A dense array of its own, which lasts for the test. */
-static pv_view *array(pv_dtype dtype, int32_t rank, const int64_t *extent) {
-    assert_in_range(slots_used, 0, SLOTS - 1);
-    assert_ok(pv_view_dense(&views[slots_used], memory[slots_used], dtype, PV_HOST, rank, extent));
-    return &views[slots_used++];
-}
-
-static pv_view *matrix(pv_dtype dtype) {
-    return array(dtype, 2, LIST(4, 10));
-}
-
-static pv_view *scalar(pv_dtype dtype) {
-    return array(dtype, 0, NULL);
-}
-
-static pv_view *in(pv_space space, int32_t device, pv_view *view) {
-    view->space = space;
-    view->device = device;
-    return view;
-}
 
 static pv_status run(pv_op op, pv_dtype to, pv_dtype from, const pv_options *opt) {
     return pv_run(op, matrix(to), matrix(from), opt, NULL);
@@ -67,7 +20,7 @@ static void arrays_that_do_not_match(void **state) {
     assert_refused(pv_fill(NULL, 0, NULL), PV_ERR_ARGUMENT, "dst is NULL");
     assert_refused(pv_explain(NULL, PV_OP_COPY, bytes, bytes, NULL), PV_ERR_ARGUMENT,
                    "out is NULL");
-    assert_refused(run(6, PV_U8, PV_U8, NULL), PV_ERR_ARGUMENT, "op is 6");
+    assert_refused(run(99, PV_U8, PV_U8, NULL), PV_ERR_ARGUMENT, "op is 99");
     assert_refused(run(-1, PV_U8, PV_U8, NULL), PV_ERR_ARGUMENT, "op is -1");
     assert_refused(pv_copy(bytes, array(PV_U8, 2, LIST(10, 4)), NULL), PV_ERR_SHAPE,
                    "dst has extents [4, 10] and src has [10, 4]");
@@ -84,7 +37,7 @@ static void a_destination_that_overlaps_itself(void **state) {
     static const int64_t steps[][2] = {{0, 8}, {79, 8}, {8, 8}, {80, 7}, {-72, 8}, {8, 31}};
     for (int i = 0; i < PVT_COUNT(steps); i++) {
         pv_view dst;
-        assert_ok(pv_view_bits(&dst, memory[SLOTS - 1], 128, PV_U8, PV_HOST, 2, LIST(4, 10),
+        assert_ok(pv_view_bits(&dst, matrix(PV_U8)->data, 128, PV_U8, PV_HOST, 2, LIST(4, 10),
                                steps[i], 400));
         assert_refused(pv_copy(&dst, matrix(PV_U8), NULL), PV_ERR_SHAPE, "dst overlaps itself");
         assert_refused(pv_fill(&dst, 0, NULL), PV_ERR_SHAPE, "dst overlaps itself");

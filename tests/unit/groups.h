@@ -5,7 +5,9 @@
 #include "support/support.h"
 
 int pvt_test_bad_calls(void);
+int pvt_test_bad_plans(void);
 int pvt_test_bad_views(void);
+int pvt_test_explain(void);
 int pvt_test_overlap(void);
 int pvt_test_ownership(void);
 int pvt_test_planner(void);
