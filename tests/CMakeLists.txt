@@ -5,7 +5,8 @@ find_package(Threads REQUIRED)
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 
 # The link options of a program that has runtime/failing_host.c.
-set(PITCHVIEW_FAILING_HOST LINKER:--wrap=malloc,--wrap=realloc,--wrap=free,--wrap=mmap)
+set(PITCHVIEW_FAILING_HOST LINKER:--wrap=malloc,--wrap=calloc,--wrap=aligned_alloc,--wrap=realloc
+                           LINKER:--wrap=free,--wrap=mmap,--wrap=pve_new)
 
 file(GLOB groups CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */CMakeLists.txt)
 list(TRANSFORM groups REPLACE "/.*" "")

@@ -6,5 +6,6 @@ int test_host_buffers(void);
 int test_no_driver(void);
 int test_chunks(void);
 int test_host_threads(void);
+int test_shared_plans(void);
 
 #endif

@@ -12,5 +12,6 @@ int main(int argc, char **argv) {
     failures += test_no_driver();
     failures += test_chunks();
     failures += test_host_threads();
+    failures += test_shared_plans();
     return failures != 0;
 }

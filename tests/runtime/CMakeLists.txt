@@ -1,7 +1,7 @@
 # These tests call CUDA themselves, so they are compiled once for each runtime.
 
-set(sources aids.c buffers.c graphs.c lifetime.c main.c recipes.c spaces.c streams.c threads.c
-            transfer.c)
+set(sources aids.c batch.c batch_graphs.c batch_order.c batch_spaces.c buffers.c graphs.c lifetime.c
+            main.c recipes.c spaces.c streams.c threads.c transfer.c)
 
 if(PITCHVIEW_HAVE_CUDA)
   find_package(CUDAToolkit REQUIRED)
@@ -13,7 +13,7 @@ else()
 endif()
 
 pitchview_test_program(test_runtime_emulated pitchview_emulated ${sources}
-                       costs.c failing_host.c faults.c)
+                       batch_costs.c costs.c failing_host.c faults.c)
 target_compile_definitions(test_runtime_emulated PRIVATE
                            PVT_EMULATED PVT_RUNTIME_NAME="emulated gpu")
 target_include_directories(test_runtime_emulated PRIVATE ../emulator/include)

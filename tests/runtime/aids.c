@@ -40,6 +40,32 @@ const void *bytes_of(const pv_buffer *buffer) {
     return bytes;
 }
 
+pv_stream begin_capture(void) {
+    return begin_capture_in(cudaStreamCaptureModeGlobal);
+}
+
+pv_stream begin_capture_in(enum cudaStreamCaptureMode mode) {
+    cudaStream_t stream;
+    assert_cuda(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+    assert_cuda(cudaStreamBeginCapture(stream, mode));
+    return stream;
+}
+
+cudaGraphExec_t end_capture(pv_stream stream) {
+    cudaGraph_t graph;
+    cudaGraphExec_t exec;
+    assert_cuda(cudaStreamEndCapture(stream, &graph));
+    assert_cuda(cudaGraphInstantiateWithFlags(&exec, graph, 0));
+    assert_cuda(cudaGraphDestroy(graph));
+    assert_cuda(cudaStreamDestroy(stream));
+    return exec;
+}
+
+void replay(cudaGraphExec_t exec) {
+    assert_cuda(cudaGraphLaunch(exec, NULL));
+    finish_gpus();
+}
+
 static void hold_up(void *data) {
     stall *hold = data;
     for (int waited_ms = 0; waited_ms < hold->limit_ms && !hold->released; waited_ms++) {

@@ -23,6 +23,16 @@ pv_buffer new_row(pv_dtype dtype, pv_space space, int64_t count, const void *val
 /* A buffer's bytes, at most 64, after all work is done. They last until the next call. */
 const void *bytes_of(const pv_buffer *buffer);
 
+/* A new stream that is capturing a graph: in the strictest mode, or in the one given. */
+pv_stream begin_capture(void);
+pv_stream begin_capture_in(enum cudaStreamCaptureMode mode);
+
+/* Instantiates what the stream captured, and destroys the graph and the stream. */
+cudaGraphExec_t end_capture(pv_stream stream);
+
+/* Launches a graph, and waits for it. */
+void replay(cudaGraphExec_t exec);
+
 /* Holds up a stream until it is released, or for `limit_ms` at most. Keep it in static storage. */
 typedef struct stall {
     int limit_ms;

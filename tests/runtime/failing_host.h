@@ -5,12 +5,13 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Fails this thread's malloc, realloc or mmap after `count` more have succeeded. -1 cancels that.
- */
+/* Fails this thread's malloc, calloc, aligned_alloc, realloc or mmap after `count` more have
+ * succeeded, and watches its allocations from now on. -1 cancels both. */
 void host_fail_after(int64_t count);
 bool host_failure_is_pending(void);
 
-/* The blocks that malloc gave while a failure was pending, and that have not been freed. */
+/* The blocks that any thread took from the heap while it was watched, and that are not yet freed.
+ */
 int host_blocks_held(void);
 
 #endif

@@ -1,10 +1,11 @@
 /* Each CUDA call and each host allocation of an operation fails in turn. Every turn has a process
  * of its own, so that the calls which set up staging fail too. */
 #include "emulator/emulator.h"
+#include "runtime/batch.h"
 #include "runtime/failing_host.h"
 #include "runtime/groups.h"
-#include "runtime/transfer.h"
 
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -88,13 +89,22 @@ static pv_status use_files(void) {
     return status | free_twice(&loaded, false);
 }
 
-/* What is made to fail: a transfer, or with NULL the life of every kind of resource and file. */
-static pv_status attempt(const transfer *test) {
+/* What is made to fail: a batch, or with NULL the life of every kind of resource and file. */
+static pv_status attempt(batch *test) {
     if (test) {
-        return transfer_call(test, NULL);
+        const pv_status status = batch_prepare(test);
+        return status ? status : batch_run(test, NULL);
     }
     const pv_status status = use_resources();
     return status ? status : use_files();
+}
+
+/* A plan must outlive the work that was queued with it. */
+static void destroy_plans(batch *test) {
+    finish_gpus();
+    if (test) {
+        batch_destroy_plans(test);
+    }
 }
 
 static void assert_nothing_leaked(const pve_counts *before) {
@@ -120,44 +130,145 @@ static void assert_slots_are_free(void) {
     assert_null(transfer_wrong_part(&successor));
 }
 
-static int take_turn(const transfer *test, const fault *kind, int64_t turn) {
-    const pve_counts before = pve_count();
-    int open_ranges;
+/* Host blocks are counted while CUDA calls fail too. */
+static void arm(const fault *kind, int64_t turn) {
+    host_fail_after(INT64_MAX);
     kind->arm(turn);
-    const pv_status status = attempt(test);
+}
+
+/* Returns whether the failure came. */
+static bool disarm(const fault *kind) {
     const bool failed = !kind->is_pending();
     kind->arm(-1);
-    if (failed) {
-        assert_refused(status, status == PV_ERR_MEMORY ? status : PV_ERR_CUDA, kind->words);
-        if (!strstr(pv_last_error(), "cudaSetDevice")) {
-            assert_int_equal(current_device(), 0);
-        }
-        assert_cuda(cudaGetLastError());
-        assert_cuda(cudaSetDevice(0));
-        assert_slots_are_free();
-        assert_nothing_leaked(&before);
-        if (test) {
-            assert_true(transfer_kept_padding(test));
-            transfer_restore(test);
-        }
+    host_fail_after(-1);
+    return failed;
+}
+
+static void assert_device_is_restored(void) {
+    if (!strstr(pv_last_error(), "cudaSetDevice")) {
+        assert_int_equal(current_device(), 0);
     }
-    assert_ok(failed ? attempt(test) : status);
-    assert_nothing_leaked(&before);
-    assert_null(test ? transfer_wrong_part(test) : NULL);
+    assert_cuda(cudaGetLastError());
+    assert_cuda(cudaSetDevice(0));
+}
+
+static void assert_works_without_leaks(batch *test, pv_status status, const pve_counts *before) {
+    int open_ranges;
+    assert_ok(status);
+    destroy_plans(test);
+    assert_nothing_leaked(before);
+    if (test) {
+        assert_batch_is_right(test);
+    }
     (void)pve_last_range(&open_ranges);
     assert_int_equal(open_ranges, 0);
-    return failed ? FAILED_CLEANLY : NOTHING_LEFT_TO_FAIL;
+}
+
+/* A turn makes step `turn` of something fail, and returns whether there was such a step. */
+typedef bool turn_taker(batch *test, const fault *kind, int64_t turn);
+
+static bool fail_a_run(batch *test, const fault *kind, int64_t turn) {
+    const pve_counts before = pve_count();
+    arm(kind, turn);
+    const pv_status status = attempt(test);
+    const bool failed = disarm(kind);
+    if (failed) {
+        assert_refused(status, status == PV_ERR_MEMORY ? status : PV_ERR_CUDA, kind->words);
+        assert_device_is_restored();
+        assert_slots_are_free();
+        destroy_plans(test);
+        assert_nothing_leaked(&before);
+        for (int i = 0; test && i < test->count; i++) {
+            assert_true(transfer_kept_padding(&test->job[i]));
+            transfer_restore(&test->job[i]);
+        }
+    }
+    assert_works_without_leaks(test, failed ? attempt(test) : status, &before);
+    return failed;
+}
+
+/* pv_plan_destroy() cannot report a failure, so it may leave its memory to the next one. */
+static bool fail_a_destruction(batch *test, const fault *kind, int64_t turn) {
+    const pve_counts before = pve_count();
+    host_fail_after(INT64_MAX);
+    assert_ok(batch_prepare(test));
+    arm(kind, turn);
+    batch_destroy_plans(test);
+    const bool failed = disarm(kind);
+    assert_cuda(cudaGetLastError());
+    assert_cuda(cudaSetDevice(0));
+    assert_works_without_leaks(test, attempt(test), &before);
+    return failed;
+}
+
+/* Destroying the plan of a GPU batch releases the memory of the graphs that are gone. */
+static bool fail_a_capture(batch *test, const fault *kind, int64_t turn) {
+    const pve_counts before = pve_count();
+    assert_ok(batch_prepare(test));
+    pv_stream stream = begin_capture();
+    arm(kind, turn);
+    const pv_status status = batch_run(test, stream);
+    const bool failed = disarm(kind);
+    if (failed) {
+        assert_refused(status, status == PV_ERR_MEMORY ? status : PV_ERR_CUDA, kind->words);
+        assert_device_is_restored();
+    }
+    cudaGraphExec_t exec = end_capture(stream);
+    if (!failed) {
+        assert_ok(status);
+        replay(exec);
+        assert_batch_is_right(test);
+    }
+    assert_cuda(cudaGraphExecDestroy(exec));
+    destroy_plans(test);
+    batch_restore(test);
+    test->way = PREPARED;
+    assert_works_without_leaks(test, attempt(test), &before);
+    return failed;
+}
+
+typedef struct newcomer {
+    batch *test;
+    int64_t turn;
+    pv_status status;
+    bool failed;
+} newcomer;
+
+static void *attempt_as_newcomer(void *data) {
+    newcomer *self = data;
+    arm(&host_fault, self->turn);
+    self->status = attempt(self->test);
+    self->failed = disarm(&host_fault);
+    batch_destroy_plans(self->test);
+    return NULL;
+}
+
+/* A thread allocates its workspace when it first needs one, and frees it as it exits. */
+static bool fail_a_new_thread(batch *test, const fault *kind, int64_t turn) {
+    (void)kind;
+    newcomer other = {.test = test, .turn = turn};
+    pthread_t thread;
+    assert_int_equal(pthread_create(&thread, NULL, attempt_as_newcomer, &other), 0);
+    assert_int_equal(pthread_join(thread, NULL), 0);
+    assert_int_equal(other.status, other.failed ? PV_ERR_MEMORY : PV_OK);
+    assert_int_equal(host_blocks_held(), 0);
+    if (other.failed) {
+        assert_batch_is_unchanged(test);
+    } else {
+        assert_batch_is_right(test);
+    }
+    return other.failed;
 }
 
 /* Returns how many steps were failed. */
-static int64_t fail_in_turn(const transfer *test, const fault *kind) {
+static int64_t fail_in_turn(turn_taker *take_turn, batch *test, const fault *kind) {
     for (int64_t turn = 0;; turn++) {
         (void)fflush(NULL);
         const pid_t child = fork();
         if (child == 0) {
             /* A failed assertion must end the child, and not go on to the next test. */
             (void)setenv("CMOCKA_TEST_ABORT", "1", 1);
-            _exit(take_turn(test, kind, turn));
+            _exit(take_turn(test, kind, turn) ? FAILED_CLEANLY : NOTHING_LEFT_TO_FAIL);
         }
         int status = 0;
         assert_int_equal(waitpid(child, &status, 0), child);
@@ -166,17 +277,21 @@ static int64_t fail_in_turn(const transfer *test, const fault *kind) {
             return turn;
         }
         if (code != FAILED_CLEANLY) {
-            pvt_fail("%s: failing step %lld went badly", test ? test->how->name : "resources",
+            pvt_fail("%s: failing step %lld went badly", test ? batch_describe(test) : "resources",
                      (long long)turn);
         }
     }
 }
 
+/* It ends the batch. */
+static int64_t fail_batch(turn_taker *take_turn, const fault *kind, batch *test) {
+    const int64_t steps = fail_in_turn(take_turn, test, kind);
+    batch_end(test);
+    return steps;
+}
+
 static int64_t fail_transfer(const fault *kind, const char *name, pvi_place dst, pvi_place src) {
-    transfer test;
-    transfer_begin(&test, recipe_named(name), dst, src);
-    const int64_t steps = fail_in_turn(&test, kind);
-    transfer_end(&test);
+    const int64_t steps = fail_batch(fail_a_run, kind, batch_of(PLAIN, name, 1, dst, src));
     assert_true(steps > 0);
     return steps;
 }
@@ -189,7 +304,7 @@ static const pvi_place second = {PV_DEVICE, 1};
 static void every_cuda_call_may_fail(void **state) {
     (void)state;
     const fault *kind = &cuda_fault;
-    int64_t steps = fail_in_turn(NULL, kind);
+    int64_t steps = fail_in_turn(fail_a_run, NULL, kind);
     steps += fail_transfer(kind, "frames", second, second);
     steps += fail_transfer(kind, "frames", device, host);
     steps += fail_transfer(kind, "to two pieces", host, device);
@@ -208,10 +323,75 @@ static void every_host_allocation_may_fail(void **state) {
     (void)state;
     const fault *kind = &host_fault;
     /* A buffer; a header, a chunk to load and one to save; a slot of staging. */
-    assert_int_equal(fail_in_turn(NULL, kind), 5);
+    assert_int_equal(fail_in_turn(fail_a_run, NULL, kind), 5);
     assert_int_equal(fail_transfer(kind, "transposed onto itself", host, host), 1);
     assert_int_equal(fail_transfer(kind, "frames", device, host), 4);
     assert_int_equal(fail_transfer(kind, "narrow rows", second, device), 4);
+}
+
+/* Jobs for several kernels, of which one computes scales; pairs take only the first. */
+static batch *mixed_batch(way how, pvi_place dst, pvi_place src) {
+    batch *test = batch_of(how, "a sliding window", 2, dst, src);
+    if (how != PAIRS) {
+        batch_add(test, recipe_named("rows that share bytes"), dst, src);
+        batch_add(test, recipe_named("one scale"), dst, src);
+    }
+    return test;
+}
+
+static int64_t fail_plans_and_batches(const fault *kind) {
+    const pvi_place places[][2] = {
+        {host, host}, {second, second}, {device, host}, {pinned, device}};
+    int64_t steps = 0;
+    for (way how = PLANS; how < WAY_COUNT; how++) {
+        for (int i = 0; i < PVT_COUNT(places); i++) {
+            steps += fail_batch(fail_a_run, kind, mixed_batch(how, places[i][0], places[i][1]));
+        }
+        steps += fail_batch(fail_a_run, kind,
+                            batch_of(how, "transposed onto itself", 2, device, device));
+        steps +=
+            fail_batch(fail_a_run, kind, batch_of(how, "transposed onto itself", 2, host, host));
+        steps += fail_batch(fail_a_run, kind, batch_of(how, "dense copy", 2, device, second));
+        steps += fail_batch(fail_a_capture, kind, mixed_batch(how, device, device));
+    }
+    steps += fail_batch(fail_a_destruction, kind, mixed_batch(PREPARED, second, second));
+    /* Long lists outgrow any room that a call has on its stack. */
+    for (way how = BATCH; how < WAY_COUNT; how++) {
+        batch *test = batch_new(how);
+        batch_add_varied(test, 0, 150, 0, device, device);
+        steps += fail_batch(fail_a_run, kind, test);
+    }
+    assert_true(steps > 0);
+    return steps;
+}
+
+static void every_cuda_call_of_a_plan_or_batch_may_fail(void **state) {
+    (void)state;
+    (void)printf("%lld CUDA calls were failed\n", (long long)fail_plans_and_batches(&cuda_fault));
+}
+
+static void every_host_allocation_of_a_plan_or_batch_may_fail(void **state) {
+    (void)state;
+    (void)printf("%lld allocations were failed\n", (long long)fail_plans_and_batches(&host_fault));
+}
+
+static void a_missing_workspace_writes_nothing(void **state) {
+    (void)state;
+    static const char *const names[] = {"transposed", "scales for small blocks", "to two pieces",
+                                        "transposed onto itself"};
+    int64_t steps = 0;
+    for (int i = 0; i < PVT_COUNT(names); i++) {
+        steps +=
+            fail_batch(fail_a_new_thread, &host_fault, batch_of(PLAIN, names[i], 1, host, host));
+    }
+    /* One of the steps is the temporary of the last recipe. */
+    assert_true(steps > 1);
+    for (way how = PAIRS; how < WAY_COUNT; how++) {
+        /* The first job of a batch needs no workspace, and must not run if a later one has none. */
+        batch *test = batch_of(how, how == PAIRS ? "transposed" : "dense copy", 1, host, host);
+        batch_add(test, recipe_named("transposed"), host, host);
+        assert_true(fail_batch(fail_a_new_thread, &host_fault, test) > 0);
+    }
 }
 
 static void a_sticky_error_is_reported_by_each_call(void **state) {
@@ -235,8 +415,14 @@ int test_faults(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_cuda_call_may_fail),
         cmocka_unit_test(every_host_allocation_may_fail),
+        cmocka_unit_test(every_cuda_call_of_a_plan_or_batch_may_fail),
+        cmocka_unit_test(every_host_allocation_of_a_plan_or_batch_may_fail),
+        cmocka_unit_test(a_missing_workspace_writes_nothing),
         cmocka_unit_test(a_sticky_error_is_reported_by_each_call),
     };
+    /* This thread's workspace lasts as long as the thread, so it is allocated before any turn. */
+    transfer_begin(&successor, recipe_named("transposed"), host, host);
+    transfer_end(&successor);
     transfer_begin(&successor, recipe_named("dense copy"), device, host);
     const int failures = pvt_run_group("faults", tests, PVT_COUNT(tests));
     transfer_end(&successor);

@@ -8,28 +8,6 @@ static const pvi_place host = {PV_HOST, 0};
 static const pvi_place pinned = {PV_PINNED, 0};
 static const pvi_place device = {PV_DEVICE, 0};
 
-static pv_stream begin_capture(void) {
-    cudaStream_t stream;
-    assert_cuda(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
-    assert_cuda(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
-    return stream;
-}
-
-static cudaGraphExec_t end_capture(pv_stream stream) {
-    cudaGraph_t graph;
-    cudaGraphExec_t exec;
-    assert_cuda(cudaStreamEndCapture(stream, &graph));
-    assert_cuda(cudaGraphInstantiateWithFlags(&exec, graph, 0));
-    assert_cuda(cudaGraphDestroy(graph));
-    assert_cuda(cudaStreamDestroy(stream));
-    return exec;
-}
-
-static void replay(cudaGraphExec_t exec) {
-    assert_cuda(cudaGraphLaunch(exec, NULL));
-    finish_gpus();
-}
-
 static void the_first_call_of_a_process_is_captured(void **state) {
     (void)state;
     pv_buffer src = new_row(PV_U2, PV_DEVICE, 4, "\xE4");
@@ -109,13 +87,7 @@ static void assert_not_captured(const char *name, pvi_place dst, pvi_place src, 
     cudaGraphExec_t exec = end_capture(stream);
     assert_refused(status, PV_ERR_UNSUPPORTED, words);
     replay(exec);
-    for (int part = 0; part < PART_COUNT; part++) {
-        const pv_buffer *before = &test.before[part];
-        if (before->memory) {
-            copy_bytes(test.wanted[part].memory, before->memory, before->size_bytes);
-        }
-    }
-    assert_null(transfer_wrong_part(&test));
+    assert_null(transfer_changed_part(&test));
     assert_cuda(cudaGraphExecDestroy(exec));
     transfer_end(&test);
 }

@@ -7,8 +7,17 @@ int test_spaces(void);
 int test_streams(void);
 int test_graphs(void);
 int test_threads(void);
+int test_batch_spaces(void);
+int test_batch_order(void);
+int test_batch_graphs(void);
 int test_large(void);
 int test_reset(void);
+
+/* Each of these must start its process. */
+int test_first_captured_plan(void);
+int test_first_captured_pairs(void);
+int test_first_captured_batch(void);
+int test_first_captured_prepared_batch(void);
 
 /* prepare_exit() must come before CUDA starts. */
 void prepare_exit(void);
@@ -16,6 +25,7 @@ int test_exit(void);
 
 /* These need the emulator. */
 int test_costs(void);
+int test_batch_costs(void);
 int test_faults(void);
 
 #endif

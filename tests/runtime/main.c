@@ -27,22 +27,40 @@ static int test_in_small_chunks(void) {
     return failures + test_reset();
 }
 
+static int test_with_default_staging(void) {
+    int failures = test_first_captured_batch();
+    failures += test_batch_graphs();
+    return failures + test_batch_order();
+}
+
+static int test_batches_in_small_chunks(void) {
+    const int failures = test_first_captured_pairs();
+    return failures + test_batch_spaces();
+}
+
 #ifdef PVT_EMULATED
 static int test_other_schedule(void) {
     pve_set_schedule(PVE_OTHERS_FIRST);
-    const int failures = test_spaces();
-    return failures + test_streams();
+    int failures = test_spaces();
+    failures += test_streams();
+    failures += test_batch_spaces();
+    return failures + test_batch_order();
 }
 #endif
 
 static const process processes[] = {
     {"small chunks", "16K", NULL, test_in_small_chunks},
     {"graphs", "16K", NULL, test_graphs},
+    {"batches", "", NULL, test_with_default_staging},
+    {"batches in small chunks", "16K", NULL, test_batches_in_small_chunks},
+    {"a captured plan", "", NULL, test_first_captured_plan},
+    {"a captured prepared batch", "", NULL, test_first_captured_prepared_batch},
     {"exit", "", prepare_exit, test_exit},
 #ifdef PVT_EMULATED
     {"other schedule", "16K", NULL, test_other_schedule},
     {"faults", "16K", NULL, test_faults},
     {"costs", "16K", NULL, test_costs},
+    {"costs of batches", "", NULL, test_batch_costs},
 #else
     {"large arrays", "", NULL, test_large},
 #endif

@@ -1,5 +1,5 @@
 /* Threads. PV_SOAK_SECONDS lengthens the soak. */
-#include "runtime/aids.h"
+#include "runtime/batch.h"
 #include "runtime/groups.h"
 
 #include <pthread.h>
@@ -13,7 +13,8 @@ enum {
     WORKERS = 6, /* more than there are slots */
     ROWS = 24,
     BAND = 250, /* u12 elements: an odd number of whole bytes */
-    MIN_ROUNDS = 8
+    MIN_ROUNDS = 8,
+    PAIRS_EACH = 7
 };
 
 typedef struct newcomer {
@@ -185,10 +186,80 @@ static void threads_soak_neighbouring_views_with_flat_memory(void **state) {
 #endif
 }
 
+/* Each runner has its own pairs and its own stream, and all share the plans. */
+typedef struct runner {
+    const pv_plan *plan;
+    const pv_plan *prepared; /* a batch that every runner may run, since all write the same bytes */
+    void *dst[PAIRS_EACH];
+    const void *src[PAIRS_EACH];
+    pv_job jobs[PAIRS_EACH];
+    job_structs structs[PAIRS_EACH];
+    pv_status status;
+} runner;
+
+static void *run_shared_plans(void *data) {
+    runner *self = data;
+    pv_stream stream;
+    pv_explanation explanation;
+    self->status = pv_stream_create(&stream, 0);
+    for (int round = 0; round < MIN_ROUNDS && self->status == PV_OK; round++) {
+        self->status |= pv_plan_run(self->plan, self->dst[0], self->src[0], stream);
+        self->status |= pv_plan_run_many(self->plan, &self->dst[1], &self->src[1], 2, stream);
+        self->status |= pv_run_many(&self->jobs[3], 2, stream);
+        self->status |= pv_plan_run(self->prepared, NULL, NULL, stream);
+        self->status |= pv_plan_explain(&explanation, self->plan);
+        pv_plan *own;
+        self->status |= pv_plan_create_many(&own, &self->jobs[5], 2);
+        self->status |= pv_plan_run(own, NULL, NULL, stream);
+        self->status |= pv_stream_sync(stream);
+        pv_plan_destroy(own);
+    }
+    self->status |= pv_stream_destroy(stream);
+    return NULL;
+}
+
+static void assert_threads_share_plans(pvi_place src) {
+    static runner runners[WORKERS];
+    const pvi_place device = {PV_DEVICE, 0};
+    pthread_t threads[WORKERS];
+    batch *pairs = batch_of(PAIRS, "a sliding window", WORKERS * PAIRS_EACH, device, src);
+    batch *common = batch_of(PREPARED, "a sliding window", 2, device, src);
+    assert_ok(batch_prepare(pairs));
+    assert_ok(batch_prepare(common));
+    for (int i = 0; i < WORKERS; i++) {
+        runner *self = &runners[i];
+        self->plan = pairs->plan[0];
+        self->prepared = common->plan[0];
+        for (int k = 0; k < PAIRS_EACH; k++) {
+            self->jobs[k] = transfer_job(&pairs->job[i * PAIRS_EACH + k], &self->structs[k]);
+            self->dst[k] = self->structs[k].dst.data;
+            self->src[k] = self->structs[k].src.data;
+        }
+        assert_int_equal(pthread_create(&threads[i], NULL, run_shared_plans, self), 0);
+    }
+    pv_status status = PV_OK;
+    for (int i = 0; i < WORKERS; i++) {
+        assert_int_equal(pthread_join(threads[i], NULL), 0);
+        status |= runners[i].status;
+    }
+    assert_int_equal(status, PV_OK);
+    assert_batch_is_right(pairs);
+    assert_batch_is_right(common);
+    batch_end(pairs);
+    batch_end(common);
+}
+
+static void threads_run_one_plan_at_once(void **state) {
+    (void)state;
+    assert_threads_share_plans((pvi_place){PV_DEVICE, 0});
+    assert_threads_share_plans((pvi_place){PV_HOST, 0});
+}
+
 int test_threads(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_new_thread_converts_and_keeps_its_device),
         cmocka_unit_test(threads_soak_neighbouring_views_with_flat_memory),
+        cmocka_unit_test(threads_run_one_plan_at_once),
     };
     return pvt_run_group("threads", tests, PVT_COUNT(tests));
 }

@@ -44,12 +44,11 @@ static pv_param blocks_of(const recipe *how, const pv_buffer *buffer) {
     return param;
 }
 
-static pv_status call_on(const recipe *how, const pv_buffer *parts, pv_stream stream) {
+static pv_job job_on(const recipe *how, const pv_buffer *parts, job_structs *into) {
     const pv_buffer *source = &parts[how->traits & IN_ONE_BUFFER ? DST : SRC];
-    const pv_view dst = view_in(&parts[DST], how, &how->dst);
-    const pv_view src = view_in(source, how, &how->src);
-    pv_view low;
-    pv_options opt = {
+    into->dst = view_in(&parts[DST], how, &how->dst);
+    into->src = view_in(source, how, &how->src);
+    into->opt = (pv_options){
         .scale = blocks_of(how, &parts[SCALE]),
         .zero_point = blocks_of(how, &parts[ZERO_POINT]),
         .global_scale = blocks_of(how, &parts[GLOBAL_SCALE]),
@@ -58,20 +57,28 @@ static pv_status call_on(const recipe *how, const pv_buffer *parts, pv_stream st
         .flags = how->traits & CONJUGATES ? PV_CONJUGATE : 0,
     };
     if (how->low.dtype) {
-        low = view_in(low_is_dst(how) ? &parts[DST] : source, how, &how->low);
-        opt.low_bits = &low;
+        into->low = view_in(low_is_dst(how) ? &parts[DST] : source, how, &how->low);
+        into->opt.low_bits = &into->low;
     }
-    if (how->traits & COMPUTES_SCALES) {
-        const pv_method method =
-            how->traits & WITH_ZERO_POINT ? PV_METHOD_MINMAX : PV_METHOD_ABSMAX;
-        return pv_quantize_auto(&dst, &src, method, &opt, stream);
+    return (pv_job){.op = how->traits & COMPUTES_SCALES ? PV_OP_QUANTIZE_AUTO : how->op,
+                    .method = how->traits & WITH_ZERO_POINT ? PV_METHOD_MINMAX : PV_METHOD_ABSMAX,
+                    .dst = &into->dst,
+                    .src = &into->src,
+                    .opt = &into->opt};
+}
+
+static pv_status call_on(const recipe *how, const pv_buffer *parts, pv_stream stream) {
+    job_structs structs;
+    const pv_job job = job_on(how, parts, &structs);
+    if (job.op == PV_OP_QUANTIZE_AUTO) {
+        return pv_quantize_auto(job.dst, job.src, job.method, job.opt, stream);
     }
-    return pv_run(how->op, &dst, &src, &opt, stream);
+    return pv_run(job.op, job.dst, job.src, job.opt, stream);
 }
 
 static void add_part(transfer *test, int part, pvi_place place, pv_dtype dtype, int32_t rank,
                      const int64_t *extent) {
-    pvt_rng rng = pvt_rng_for(1, (uint64_t)part);
+    pvt_rng rng = pvt_rng_for(part <= SRC ? test->seed : 1, (uint64_t)part);
     pv_buffer *before = &test->before[part];
     assert_ok(pv_alloc(&test->memory[part], dtype, place.space, place.device, rank, extent, 0));
     assert_ok(pv_alloc(before, dtype, PV_HOST, 0, rank, extent, 0));
@@ -102,8 +109,14 @@ static void add_parameters(transfer *test, pvi_place place) {
 }
 
 void transfer_begin(transfer *test, const recipe *how, pvi_place dst, pvi_place src) {
+    transfer_begin_seeded(test, how, dst, src, 1);
+}
+
+void transfer_begin_seeded(transfer *test, const recipe *how, pvi_place dst, pvi_place src,
+                           uint64_t seed) {
     const bool on_gpu = dst.space >= PV_DEVICE || src.space >= PV_DEVICE;
-    *test = (transfer){.how = how, .device = dst.space >= PV_DEVICE ? dst.device : src.device};
+    *test = (transfer){
+        .how = how, .seed = seed, .device = dst.space >= PV_DEVICE ? dst.device : src.device};
     const int64_t low_bytes = span_bytes(how, &how->low);
     const int64_t src_bytes = pvi_max(span_bytes(how, &how->src), low_is_dst(how) ? 0 : low_bytes);
     int64_t dst_bytes = pvi_max(span_bytes(how, &how->dst), low_is_dst(how) ? low_bytes : 0);
@@ -141,23 +154,35 @@ pv_status transfer_call(const transfer *test, pv_stream stream) {
     return call_on(test->how, test->memory, stream);
 }
 
+pv_job transfer_job(const transfer *test, job_structs *into) {
+    return job_on(test->how, test->memory, into);
+}
+
 static pv_buffer fetch(const pv_buffer *buffer) {
     return new_row(PV_U8, PV_HOST, buffer->size_bytes, buffer->memory);
 }
 
-const char *transfer_wrong_part(const transfer *test) {
+static const char *differing_part(const transfer *test, const pv_buffer *parts) {
     for (int part = 0; part < PART_COUNT; part++) {
         if (!test->memory[part].memory) {
             continue;
         }
         pv_buffer got = fetch(&test->memory[part]);
-        const int order = memcmp(got.memory, test->wanted[part].memory, (size_t)got.size_bytes);
+        const int order = memcmp(got.memory, parts[part].memory, (size_t)got.size_bytes);
         assert_ok(pv_free(&got));
         if (order != 0) {
             return part_names[part];
         }
     }
     return NULL;
+}
+
+const char *transfer_wrong_part(const transfer *test) {
+    return differing_part(test, test->wanted);
+}
+
+const char *transfer_changed_part(const transfer *test) {
+    return differing_part(test, test->before);
 }
 
 /* With its elements put back as they were, the whole buffer must be as it was. */

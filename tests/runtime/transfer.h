@@ -55,6 +55,7 @@ enum transfer_part {
 
 typedef struct transfer {
     const recipe *how;
+    uint64_t seed;  /* of the bytes of dst and src; those of the parameters never vary */
     int32_t device; /* where it runs, or 0 */
     pv_buffer memory[PART_COUNT];
     pv_buffer before[PART_COUNT];
@@ -62,6 +63,8 @@ typedef struct transfer {
 } transfer;
 
 void transfer_begin(transfer *test, const recipe *how, pvi_place dst, pvi_place src);
+void transfer_begin_seeded(transfer *test, const recipe *how, pvi_place dst, pvi_place src,
+                           uint64_t seed);
 void transfer_end(transfer *test);
 
 /* Puts the first bytes back. */
@@ -69,8 +72,22 @@ void transfer_restore(const transfer *test);
 
 pv_status transfer_call(const transfer *test, pv_stream stream);
 
-/* The name of a part with a wrong byte, or NULL. These two wait for no stream but the default. */
+/* What a job points to. */
+typedef struct job_structs {
+    pv_view dst;
+    pv_view src;
+    pv_view low;
+    pv_options opt;
+} job_structs;
+
+/* The same call as a job, which points to `into` and to the transfer. */
+pv_job transfer_job(const transfer *test, job_structs *into);
+
+/* The name of a part with a wrong byte, or NULL. These three wait for no stream but the default. */
 const char *transfer_wrong_part(const transfer *test);
+
+/* The name of a part that no longer holds its first bytes, or NULL. */
+const char *transfer_changed_part(const transfer *test);
 
 /* Whether each bit of dst's memory that is in no element is as before. */
 bool transfer_kept_padding(const transfer *test);
