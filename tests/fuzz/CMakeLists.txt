@@ -9,6 +9,10 @@
 #   mkdir corpus && TMPDIR=/dev/shm build-fuzz/tests/bin/fuzz_command_line -max_total_time=600 \
 #       -max_len=512 -close_fd_mask=3 corpus tests/fuzz/seeds/command_line
 
+# Every configuration has this target, so that clang-tidy finds the flags for this folder.
+add_library(fuzz_reader OBJECT EXCLUDE_FROM_ALL reader.c)
+target_link_libraries(fuzz_reader PRIVATE pitchview_test_support)
+
 option(PITCHVIEW_FUZZ "Build the libFuzzer targets; needs Clang and a sanitizer" OFF)
 if(NOT PITCHVIEW_FUZZ)
   return()
@@ -18,6 +22,7 @@ if(NOT CMAKE_C_COMPILER_ID MATCHES Clang OR NOT PITCHVIEW_SANITIZE)
 endif()
 
 target_compile_options(pitchview_core PRIVATE -fsanitize=fuzzer-no-link)
+target_compile_options(fuzz_reader PRIVATE -fsanitize=fuzzer-no-link)
 add_custom_target(fuzzers)
 
 # pitchview_add_fuzzer(NAME RUNS LIBRARY...) builds tests/bin/fuzz_NAME from NAME.c.
@@ -38,12 +43,12 @@ function(pitchview_add_fuzzer name runs)
 endfunction()
 
 pitchview_add_fuzzer(type_name 200000)
-pitchview_add_fuzzer(call 60000)
+pitchview_add_fuzzer(call 60000 fuzz_reader)
 pitchview_add_fuzzer(npy_header 200000)
 
 # The same calls through the GPU's planners and kernels too. It builds slowly, so it is made only
 # when named.
-pitchview_test_program(fuzz_call_emulated pitchview_emulated EXCLUDE_FROM_ALL call.c)
+pitchview_test_program(fuzz_call_emulated "fuzz_reader;pitchview_emulated" EXCLUDE_FROM_ALL call.c)
 target_compile_options(fuzz_call_emulated PRIVATE -fsanitize=fuzzer)
 target_link_options(fuzz_call_emulated PRIVATE -fsanitize=fuzzer -fsanitize-link-c++-runtime)
 target_compile_options(pitchview_emulated

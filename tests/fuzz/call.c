@@ -1,13 +1,13 @@
 /* Any descriptors as a call. Each goes through validation and planning. If its views lie in the
  * arena it also runs, on each back end: refused, it must write nothing, and accepted, it must
- * leave the bytes that the oracle does. */
+ * leave the bytes that the oracle does. Then it may run again through a plan, or in a batch with
+ * other such calls, and must do as the plain call did. */
+#include "fuzz/reader.h"
 #include "support/oracle.h"
 #include "support/support.h"
 
-#include "base/integers.h"
 #include "base/large.h"
 
-#include <math.h>
 #include <sanitizer/asan_interface.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,193 +16,32 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 enum {
-    SLOT_BYTES = 2048,
-    ARENA_BYTES = PVT_ROLE_COUNT * SLOT_BYTES,
-    MAX_ELEMENTS = 600
+    MAX_ELEMENTS = 600,
+    MAX_JOBS = 3
 };
 
+typedef enum way {
+    PLAIN,
+    PLAN, /* created at other addresses, and moved by bindings */
+    PAIRS,
+    BATCH,
+    PREPARED,
+    WAY_COUNT
+} way;
+
+/* A call in the first arena, and what the plain call gave. */
+typedef struct trial {
+    pvt_call call;
+    pv_status status;
+    _Alignas(64) uint8_t wanted[ARENA_BYTES];
+} trial;
+
 static _Alignas(64) uint8_t before[ARENA_BYTES];
-static _Alignas(64) uint8_t wanted[ARENA_BYTES];
-static uint8_t
-    *arena; /* managed memory if there is an emulated GPU, so that it serves both sides */
+static trial trials[MAX_JOBS];
 
-/* The input is read as choices, of which zero is always a valid one, and is padded with zeros. */
-typedef struct reader {
-    const uint8_t *data;
-    size_t left;
-} reader;
-
-static uint64_t take(reader *in, int bytes) {
-    uint64_t value = 0;
-    for (int i = 0; i < bytes && in->left > 0; i++, in->left--) {
-        value |= (uint64_t)*in->data++ << 8 * i;
-    }
-    return value;
-}
-
-static bool rarely(reader *in) {
-    return take(in, 1) == 255;
-}
-
-/* Mostly below `limit`; sometimes beside a power of two of either sign, or anything. */
-static int64_t take_number(reader *in, int64_t limit) {
-    const int64_t choice = (int64_t)take(in, 1);
-    if (choice < 252) {
-        return choice % limit;
-    }
-    if (choice == 255) {
-        return (int64_t)take(in, 8);
-    }
-    const uint64_t detail = take(in, 1);
-    const uint64_t number = ((uint64_t)1 << detail % 64) + detail / 64 - 2;
-    return (int64_t)(choice == 254 ? 0 - number : number);
-}
-
-static double take_real(reader *in) {
-    return rarely(in) ? pvi_bits_f64(take(in, 8)) : 1 + (int8_t)take(in, 1) / 8.0;
-}
-
-static pv_dtype take_type(reader *in, pv_dtype complex) {
-    static const pv_dtype floats[] = {PV_F32,    PV_F16,  PV_BF16,     PV_F64,
-                                      PV_E4M3FN, PV_E5M2, PV_E4M3FNUZ, PV_E5M2FNUZ,
-                                      PV_E2M3,   PV_E3M2, PV_E2M1,     PV_E8M0};
-    const uint64_t choice = take(in, 1);
-    const uint64_t detail = take(in, 1);
-    const int bits = detail % 33 == 32 ? 64 : (int)(detail % 33) + 1;
-    const pv_dtype kinds[] = {floats[detail % PVT_COUNT(floats)], pv_uint(bits), pv_int(bits)};
-    if (choice == 255) {
-        return (pv_dtype)take(in, 4) | 1;
-    }
-    return kinds[choice % 3] | (choice & 4 ? PV_BE : 0) |
-           (choice == 254 ? complex ^ PV_COMPLEX : complex);
-}
-
-/* Dense steps in some order, each then padded, flipped or replaced. The sums wrap on purpose. */
-static void take_steps(reader *in, pv_view *view) {
-    const int first = (int)take(in, 1);
-    uint64_t span = (uint64_t)pv_dtype_bits(view->dtype);
-    for (int place = view->rank - 1; place >= 0; place--) {
-        const int axis = (place + first) % view->rank;
-        const uint64_t manner = take(in, 1);
-        const uint64_t step = (manner & 1 ? 0 : span) + (uint64_t)take_number(in, 70);
-        view->pitch[axis] = (int64_t)(manner & 2 ? 0 - step : step) >> 3;
-        view->pitch_bits[axis] = (uint8_t)((manner & 2 ? 0 - step : step) & 7);
-        span = step * (uint64_t)view->extent[axis];
-    }
-}
-
-static void take_view(reader *in, pv_view *view, int role) {
-    const uint64_t where = take(in, 1);
-    const int64_t slot = where & 1 ? (int64_t)(where >> 1) % PVT_ROLE_COUNT : role;
-    const uint64_t start = take(in, 1);
-    view->data = arena + slot * SLOT_BYTES + SLOT_BYTES / 4 + start / 8;
-    view->bit_offset = (uint8_t)(start % 8);
-    view->flags = where == 254 ? PV_READ_ONLY : 0;
-    take_steps(in, view);
-    if (rarely(in)) {
-        /* Any one byte of the descriptor, but for the pointer. */
-        const size_t byte = sizeof view->data + take(in, 1) % (sizeof *view - sizeof view->data);
-        ((uint8_t *)view)[byte] = (uint8_t)take(in, 1);
-        view->dtype += view->dtype == 0;
-    }
-}
-
-static void take_param(reader *in, pvt_call *call, int role, const pv_view *shape) {
-    pv_param *param = pvt_param(&call->opt, role);
-    pv_view *view = &call->view[role];
-    const uint64_t manner = take(in, 1);
-    param->kind = (int32_t)(manner % 3);
-    if (role == PVT_SCALE && pvt_computes_scales(call) && manner < 240) {
-        param->kind = PV_PARAM_VIEW;
-    }
-    if (param->kind == PV_PARAM_VALUE) {
-        param->value = take_real(in);
-    }
-    if (param->kind != PV_PARAM_VIEW) {
-        return;
-    }
-    view->dtype = take_type(in, 0);
-    view->rank = manner & 4 ? 0 : shape->rank;
-    for (int axis = 0; axis < view->rank; axis++) {
-        param->block[axis] = take_number(in, 40);
-        const bool varies = take(in, 1) % 2 == 0 && shape->extent[axis] >= 0;
-        view->extent[axis] =
-            varies ? pvi_ceil_div(shape->extent[axis], pvi_max(param->block[axis], 1)) : 1;
-    }
-    take_view(in, view, role);
-}
-
-static void take_options(reader *in, pvt_call *call, const pv_view *shape) {
-    pv_options *opt = &call->opt;
-    const uint64_t extras = take(in, 1);
-    opt->flags = (uint32_t)take_number(in, 64);
-    opt->rounding = (int32_t)take_number(in, 6);
-    opt->threads = (int32_t)(take(in, 1) % 3);
-    opt->seed = (uint64_t)take_number(in, 9);
-    opt->first_index = (uint64_t)take_number(in, 9);
-    for (int role = PVT_SCALE; role <= PVT_GLOBAL_SCALE; role++) {
-        take_param(in, call, role, shape);
-    }
-    if (extras & 1) {
-        call->view[PVT_LOW] = *shape;
-        call->view[PVT_LOW].dtype = take_type(in, shape->dtype);
-        take_view(in, &call->view[PVT_LOW], PVT_LOW);
-    }
-    if (extras & 2) {
-        call->view[PVT_CLIPPED].dtype = PV_U64;
-        take_view(in, &call->view[PVT_CLIPPED], PVT_CLIPPED);
-    }
-    opt->level_count = extras & 4 ? 2 << (extras >> 3) % 8 : 0;
-    for (int code = 0; code < opt->level_count; code++) {
-        call->levels[code] = code < 4 ? (float)take_real(in) : (float)(code * 7 % 23 - 11);
-    }
-}
-
-/* Few random options suit their call, so most inputs have the plainest mismatches taken out. */
-static void suit_options_to_op(pvt_call *call) {
-    pv_options *opt = &call->opt;
-    const bool computes = pvt_computes_scales(call);
-    const bool has_arithmetic = computes || call->op == PV_OP_PROMOTE || call->op == PV_OP_QUANTIZE;
-    for (int role = PVT_SCALE; role <= PVT_GLOBAL_SCALE; role++) {
-        if (!has_arithmetic || (computes && role == PVT_OFFSET)) {
-            *pvt_param(opt, role) = (pv_param){0};
-            call->view[role] = (pv_view){0};
-        }
-    }
-    opt->level_count = has_arithmetic ? opt->level_count : 0;
-    opt->flags &= has_arithmetic && !computes ? ~0U : ~(uint32_t)PV_SCALE_IS_GAIN;
-    opt->flags &=
-        call->op == PV_OP_UNPACK || call->op == PV_OP_PACK ? ~0U : ~(uint32_t)PV_ALIGN_MSB;
-}
-
-static void take_call(reader *in, pvt_call *call) {
-    call->op = (int)(take(in, 1) % PVT_OP_COUNT);
-    call->method = (pv_method)take_number(in, 4);
-    pv_view shape = {.dtype = take(in, 1) & 1 ? PV_COMPLEX : 0};
-    shape.rank = (int32_t)(take(in, 1) % (PV_MAX_RANK + 1));
-    for (int axis = 0; axis < shape.rank; axis++) {
-        shape.extent[axis] = take_number(in, shape.rank < 3 ? 252 : 7);
-        shape.extent[axis] ^= shape.extent[axis] >> 1 == 0; /* so that 0 gives 1 */
-    }
-    for (int role = PVT_DST; role <= PVT_SRC; role++) {
-        call->view[role] = shape;
-        call->view[role].dtype = take_type(in, shape.dtype);
-        take_view(in, &call->view[role], role);
-    }
-    call->target = call->view[PVT_DST].dtype;
-    if (call->op == PVT_OP_FILL) {
-        call->fill = take_real(in);
-        call->view[PVT_SRC] = (pv_view){0};
-        return;
-    }
-    if (call->op == PVT_OP_SCALES) {
-        call->view[PVT_DST] = (pv_view){0};
-    }
-    take_options(in, call, &shape);
-    if (!rarely(in)) {
-        suit_options_to_op(call);
-    }
-}
+/* The first of MAX_JOBS arenas in a row. They are managed memory if there is an emulated GPU, so
+ * that they serve both sides. */
+static uint8_t *arena;
 
 static void require(bool holds, const pvt_call *call, const char *fault) {
     if (!holds) {
@@ -236,14 +75,14 @@ static bool is_safe_to_run(const pvt_call *call) {
 }
 
 /* Lets AddressSanitizer see a read outside the views' spans, to within its 8 bytes. */
-static void open_only_the_spans(const pvt_call *call) {
-    ASAN_POISON_MEMORY_REGION(arena, ARENA_BYTES);
+static void open_only_the_spans(const pvt_call *call, const uint8_t *own_arena) {
+    ASAN_POISON_MEMORY_REGION(own_arena, ARENA_BYTES);
     for (int role = 0; role < PVT_ROLE_COUNT; role++) {
         int64_t first;
         int64_t size;
         if (pv_view_count(&call->view[role]) > 0) {
             find_span(&call->view[role], &first, &size);
-            ASAN_UNPOISON_MEMORY_REGION(arena + first, (size_t)size);
+            ASAN_UNPOISON_MEMORY_REGION(own_arena + first, (size_t)size);
         }
     }
 }
@@ -260,21 +99,29 @@ static pvt_call sent_to(const pvt_backend *backend, const pvt_call *call) {
     return sent;
 }
 
-static void run_everywhere(const pvt_call *call) {
-    pvt_backend backends[PVT_MAX_BACKENDS];
-    const int count = pvt_list_backends(backends);
-    pvt_call model = *call;
+/* The same call in another copy of the arena. */
+static pvt_call moved_to(uint8_t *other_arena, const pvt_call *call) {
+    pvt_call moved = *call;
     for (int role = 0; role < PVT_ROLE_COUNT; role++) {
         if (pvt_has(call, role)) {
-            model.view[role].data = wanted + ((uint8_t *)call->view[role].data - arena);
+            moved.view[role].data = other_arena + ((uint8_t *)call->view[role].data - arena);
         }
     }
-    memcpy(wanted, before, sizeof wanted);
+    return moved;
+}
+
+static void run_everywhere(trial *test) {
+    pvt_backend backends[PVT_MAX_BACKENDS];
+    const int count = pvt_list_backends(backends);
+    const pvt_call *call = &test->call;
+    uint8_t *wanted = test->wanted;
+    const pvt_call model = moved_to(wanted, call);
+    memcpy(wanted, before, ARENA_BYTES);
     pv_status status = PV_OK;
     for (int i = 0; i < count && status == PV_OK; i++) {
         pvt_use_backend(&backends[i]);
         memcpy(arena, before, ARENA_BYTES);
-        open_only_the_spans(call);
+        open_only_the_spans(call, arena);
         const pvt_call sent = sent_to(&backends[i], call);
         status = pvt_call_run(&sent);
         require(pv_stream_sync(NULL) == PV_OK, call, "the GPU failed");
@@ -289,7 +136,195 @@ static void run_everywhere(const pvt_call *call) {
         require(memcmp(arena, wanted, ARENA_BYTES) == 0, call,
                 status == PV_OK ? "the result is wrong" : "a refused call wrote");
     }
+    test->status = status;
 }
+
+/* ---- Plans and batches ---- */
+
+/* How the trials run together. */
+typedef struct group {
+    way way;
+    int count;
+    unsigned moved_roles;
+    int shift_bytes; /* of the addresses that a plan is created with */
+    int spoiled;     /* the word of the bindings or of the last job that is set wrongly, or -1 */
+    pvt_call call[MAX_JOBS]; /* each in its own arena, and labelled for the back end */
+} group;
+
+static uint8_t *arena_number(int number) {
+    return arena + (int64_t)number * ARENA_BYTES;
+}
+
+/* Returns whether the plan was accepted; its addresses may be refused where the real ones are not.
+ */
+static bool create_elsewhere(pv_plan **plan, const group *run) {
+    pvt_call call = run->call[0];
+    for (int role = 0; role < PVT_ROLE_COUNT; role++) {
+        if (pvt_has(&call, role) && (run->moved_roles >> role & 1)) {
+            call.view[role].data = arena_number(1) + (int64_t)role * PART_BYTES +
+                                   (role == PVT_CLIPPED ? 0 : run->shift_bytes);
+        }
+    }
+    call.opt.seed ^= run->way == PLAN && call.op != PV_OP_COPY;
+    pv_options opt;
+    const pv_job job = pvt_call_job(&call, &opt);
+    const pv_status status = call.op == PV_OP_QUANTIZE_AUTO
+                                 ? pv_plan_create_many(plan, &job, 1)
+                                 : pv_plan_create(plan, job.op, job.dst, job.src, job.opt);
+    require((status == PV_OK) == (*plan != NULL), &call, "the plan does not match the status");
+    pv_explanation out = {0};
+    require(!*plan || (pv_plan_explain(&out, *plan) == PV_OK && out.kernel && out.reason), &call,
+            "the plan has no explanation");
+    return status == PV_OK;
+}
+
+static pv_status run_bound(const pv_plan *plan, const group *run) {
+    const pvt_call *call = &run->call[0];
+    pv_bindings bindings = pvt_call_bindings(call, run->moved_roles);
+    bindings.seed = call->op == PV_OP_COPY ? NULL : &call->opt.seed;
+    if (run->spoiled == 0 && !pvt_has(call, PVT_OFFSET)) {
+        bindings.offset = arena;
+    } else if (run->spoiled >= 0) {
+        bindings.reserved[run->spoiled] = 1;
+    }
+    return pv_plan_run_with(plan, &bindings, NULL);
+}
+
+static pv_status run_pairs(const pv_plan *plan, const group *run) {
+    void *dst[MAX_JOBS];
+    const void *src[MAX_JOBS];
+    for (int i = 0; i < run->count; i++) {
+        dst[i] = run->call[i].view[PVT_DST].data;
+        src[i] = run->spoiled >= 0 && i == run->count - 1 ? NULL : run->call[i].view[PVT_SRC].data;
+    }
+    return pv_plan_run_many(plan, dst, src, run->count, NULL);
+}
+
+static pv_status run_batch(pv_plan **plan, const group *run) {
+    pv_options opt[MAX_JOBS];
+    pv_job jobs[MAX_JOBS];
+    for (int i = 0; i < run->count; i++) {
+        jobs[i] = pvt_call_job(&run->call[i], &opt[i]);
+        if (run->spoiled >= 0 && i == run->count - 1) {
+            jobs[i].reserved[run->spoiled] = 1;
+        }
+    }
+    if (run->way == BATCH) {
+        return pv_run_many(jobs, run->count, NULL);
+    }
+    const pv_status status = pv_plan_create_many(plan, jobs, run->count);
+    return status == PV_OK ? pv_plan_run(*plan, NULL, NULL, NULL) : status;
+}
+
+/* The first job that must be refused, or -1. */
+static int first_bad_job(const group *run) {
+    for (int i = 0; i < run->count; i++) {
+        if (trials[i].status != PV_OK) {
+            return i;
+        }
+    }
+    return run->spoiled >= 0 ? run->count - 1 : -1;
+}
+
+static void check_group(const group *run, pv_status status) {
+    const int bad = first_bad_job(run);
+    const pvt_call *call = &run->call[bad < 0 ? 0 : bad];
+    require((status == PV_OK) == (bad < 0), call, "a plan or batch and the plain call disagree");
+    if (bad >= 0 && run->way >= BATCH) {
+        char prefix[24];
+        const int length = snprintf(prefix, sizeof prefix, "job %d: ", bad);
+        require(strncmp(pv_last_error(), prefix, (size_t)length) == 0, call,
+                "another job was named");
+    }
+    for (int i = 0; i < run->count; i++) {
+        if (status == PV_OK) {
+            const pvt_call model = moved_to(trials[i].wanted, &trials[i].call);
+            pvt_excuse_nans(&run->call[i], &model);
+        }
+        require(memcmp(arena_number(i), bad < 0 ? trials[i].wanted : before, ARENA_BYTES) == 0,
+                &run->call[i],
+                bad < 0 ? "a plan or batch gave a wrong result" : "a refused plan or batch wrote");
+    }
+}
+
+static void run_group_on(const pvt_backend *backend, group *run) {
+    pvt_use_backend(backend);
+    for (int i = 0; i < run->count; i++) {
+        const pvt_call moved = moved_to(arena_number(i), &trials[i].call);
+        run->call[i] = sent_to(backend, &moved);
+        memcpy(arena_number(i), before, ARENA_BYTES);
+    }
+    ASAN_POISON_MEMORY_REGION(arena, (size_t)MAX_JOBS * ARENA_BYTES);
+    pv_plan *plan = NULL;
+    const bool can_run = run->way >= BATCH || create_elsewhere(&plan, run);
+    for (int i = 0; i < run->count; i++) {
+        open_only_the_spans(&trials[i].call, arena_number(i));
+    }
+    pv_status status = PV_OK;
+    if (run->way >= BATCH) {
+        status = run_batch(&plan, run);
+    } else if (can_run) {
+        status = run->way == PLAN ? run_bound(plan, run) : run_pairs(plan, run);
+    }
+    require(pv_stream_sync(NULL) == PV_OK, run->call, "the GPU failed");
+    pv_plan_destroy(plan);
+    ASAN_UNPOISON_MEMORY_REGION(arena, (size_t)MAX_JOBS * ARENA_BYTES);
+    if (can_run) {
+        check_group(run, status);
+    }
+}
+
+/* A spoiled label would send a job to another place than the rest of its batch. */
+static bool can_be_a_job(const pvt_call *call) {
+    for (int role = 0; role < PVT_ROLE_COUNT; role++) {
+        if (call->view[role].space != PV_HOST || call->view[role].device != 0) {
+            return false;
+        }
+    }
+    return pvt_is_job(call);
+}
+
+static bool has_only_dst_and_src(const pvt_call *call) {
+    for (int role = PVT_LOW; role < PVT_ROLE_COUNT; role++) {
+        if (pvt_has(call, role)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* The first trial has run already. Pairs repeat it, and a batch takes others from the input. */
+static void add_trials(reader *in, group *run, int count) {
+    for (int tries = 1; tries < count; tries++) {
+        trial *next = &trials[run->count];
+        if (run->way == PAIRS && has_only_dst_and_src(&trials[0].call)) {
+            *next = trials[0];
+            run->count++;
+        } else if (run->way >= BATCH) {
+            next->call = (pvt_call){0};
+            take_call(in, &next->call);
+            if (can_be_a_job(&next->call) && is_safe_to_run(&next->call)) {
+                run_everywhere(next);
+                run->count++;
+            }
+        }
+    }
+}
+
+static void run_as_jobs(reader *in, way how) {
+    group run = {.way = how, .count = 1};
+    run.moved_roles = ~(unsigned)take(in, 1) & (how == PLAN ? ~0U : 1U << PVT_DST | 1U << PVT_SRC);
+    run.shift_bytes = (int)take(in, 1);
+    run.spoiled = rarely(in) ? (int)(take(in, 1) % 3) : -1;
+    add_trials(in, &run, MAX_JOBS - (int)(take(in, 1) % MAX_JOBS));
+    pvt_backend backends[PVT_MAX_BACKENDS];
+    const int count = pvt_list_backends(backends);
+    /* The last back end is the fastest, or the GPU. */
+    run_group_on(&backends[count - 1], &run);
+    run_group_on(&backends[take(in, 1) % (uint64_t)count], &run);
+}
+
+/* ---- View operations ---- */
 
 static pv_status reshape_somehow(reader *in, pv_view *out, const pv_view *view) {
     const uint64_t which = take(in, 1) % 10;
@@ -340,10 +375,13 @@ static void check_reshaping(reader *in, const pvt_call *call) {
             call, text);
 }
 
+/* ---- The entry point ---- */
+
 static uint8_t *new_arena(void) {
     static pv_buffer buffer;
     const pv_space space = pv_device_count() > 0 ? PV_MANAGED : PV_HOST;
-    if (pv_alloc(&buffer, PV_U8, space, 0, 1, (const int64_t[]){ARENA_BYTES}, 0) != PV_OK) {
+    if (pv_alloc(&buffer, PV_U8, space, 0, 1, (const int64_t[]){(int64_t)MAX_JOBS * ARENA_BYTES},
+                 0) != PV_OK) {
         abort();
     }
     return buffer.memory;
@@ -351,9 +389,11 @@ static uint8_t *new_arena(void) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     arena = arena ? arena : new_arena();
-    reader in = {data, size};
+    reader in = {data, size, arena};
     pvt_call call = {0};
-    pvi_treat_as_large(take(&in, 1) & 1);
+    const uint64_t manner = take(&in, 1);
+    const way how = (way)(manner / 2 % WAY_COUNT);
+    pvi_treat_as_large(manner & 1);
     take_call(&in, &call);
     check_reshaping(&in, &call);
     if (call.op <= PV_OP_COPY) {
@@ -363,10 +403,17 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
             pv_explain(&plan, call.op, &call.view[PVT_DST], &call.view[PVT_SRC], &opt);
         require((status == PV_OK) == (plan.rank >= 0) && plan.rank <= PV_MAX_RANK + 1, &call,
                 "the explanation is wrong");
+        require(status != PV_OK ||
+                    (plan.reason && (plan.kernel[0] == '\0') == (plan.path == PV_PATH_EMPTY)),
+                &call, "the explanation names no kernel");
     }
     if (is_safe_to_run(&call)) {
         pvt_random_bytes(&(pvt_rng){take(&in, 1)}, before, sizeof before);
-        run_everywhere(&call);
+        trials[0].call = call;
+        run_everywhere(&trials[0]);
+        if (how != PLAIN && can_be_a_job(&call)) {
+            run_as_jobs(&in, how);
+        }
     }
     return 0;
 }

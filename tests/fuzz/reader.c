@@ -1,0 +1,177 @@
+/* Turns the bytes of an input into the descriptors of a call. */
+#include "fuzz/reader.h"
+
+#include "base/integers.h"
+#include "support/oracle.h"
+#include "support/support.h"
+
+uint64_t take(reader *in, int bytes) {
+    uint64_t value = 0;
+    for (int i = 0; i < bytes && in->left > 0; i++, in->left--) {
+        value |= (uint64_t)*in->data++ << 8 * i;
+    }
+    return value;
+}
+
+bool rarely(reader *in) {
+    return take(in, 1) == 255;
+}
+
+int64_t take_number(reader *in, int64_t limit) {
+    const int64_t choice = (int64_t)take(in, 1);
+    if (choice < 252) {
+        return choice % limit;
+    }
+    if (choice == 255) {
+        return (int64_t)take(in, 8);
+    }
+    const uint64_t detail = take(in, 1);
+    const uint64_t number = ((uint64_t)1 << detail % 64) + detail / 64 - 2;
+    return (int64_t)(choice == 254 ? 0 - number : number);
+}
+
+static double take_real(reader *in) {
+    return rarely(in) ? pvi_bits_f64(take(in, 8)) : 1 + (int8_t)take(in, 1) / 8.0;
+}
+
+pv_dtype take_type(reader *in, pv_dtype complex) {
+    static const pv_dtype floats[] = {PV_F32,    PV_F16,  PV_BF16,     PV_F64,
+                                      PV_E4M3FN, PV_E5M2, PV_E4M3FNUZ, PV_E5M2FNUZ,
+                                      PV_E2M3,   PV_E3M2, PV_E2M1,     PV_E8M0};
+    const uint64_t choice = take(in, 1);
+    const uint64_t detail = take(in, 1);
+    const int bits = detail % 33 == 32 ? 64 : (int)(detail % 33) + 1;
+    const pv_dtype kinds[] = {floats[detail % PVT_COUNT(floats)], pv_uint(bits), pv_int(bits)};
+    if (choice == 255) {
+        return (pv_dtype)take(in, 4) | 1;
+    }
+    return kinds[choice % 3] | (choice & 4 ? PV_BE : 0) |
+           (choice == 254 ? complex ^ PV_COMPLEX : complex);
+}
+
+/* Dense steps in some order, each then padded, flipped or replaced. The sums wrap on purpose. */
+static void take_steps(reader *in, pv_view *view) {
+    const int first = (int)take(in, 1);
+    uint64_t span = (uint64_t)pv_dtype_bits(view->dtype);
+    for (int place = view->rank - 1; place >= 0; place--) {
+        const int axis = (place + first) % view->rank;
+        const uint64_t manner = take(in, 1);
+        const uint64_t step = (manner & 1 ? 0 : span) + (uint64_t)take_number(in, 70);
+        view->pitch[axis] = (int64_t)(manner & 2 ? 0 - step : step) >> 3;
+        view->pitch_bits[axis] = (uint8_t)((manner & 2 ? 0 - step : step) & 7);
+        span = step * (uint64_t)view->extent[axis];
+    }
+}
+
+static void take_view(reader *in, pv_view *view, int role) {
+    const uint64_t where = take(in, 1);
+    const int64_t part = where & 1 ? (int64_t)(where >> 1) % PVT_ROLE_COUNT : role;
+    const uint64_t start = take(in, 1);
+    view->data = in->arena + part * PART_BYTES + PART_BYTES / 4 + start / 8;
+    view->bit_offset = (uint8_t)(start % 8);
+    view->flags = where == 254 ? PV_READ_ONLY : 0;
+    take_steps(in, view);
+    if (rarely(in)) {
+        /* Any one byte of the descriptor, but for the pointer. */
+        const size_t byte = sizeof view->data + take(in, 1) % (sizeof *view - sizeof view->data);
+        ((uint8_t *)view)[byte] = (uint8_t)take(in, 1);
+        view->dtype += view->dtype == 0;
+    }
+}
+
+static void take_param(reader *in, pvt_call *call, int role, const pv_view *shape) {
+    pv_param *param = pvt_param(&call->opt, role);
+    pv_view *view = &call->view[role];
+    const uint64_t manner = take(in, 1);
+    param->kind = (int32_t)(manner % 3);
+    if (role == PVT_SCALE && pvt_computes_scales(call) && manner < 240) {
+        param->kind = PV_PARAM_VIEW;
+    }
+    if (param->kind == PV_PARAM_VALUE) {
+        param->value = take_real(in);
+    }
+    if (param->kind != PV_PARAM_VIEW) {
+        return;
+    }
+    view->dtype = take_type(in, 0);
+    view->rank = manner & 4 ? 0 : shape->rank;
+    for (int axis = 0; axis < view->rank; axis++) {
+        param->block[axis] = take_number(in, 40);
+        const bool varies = take(in, 1) % 2 == 0 && shape->extent[axis] >= 0;
+        view->extent[axis] =
+            varies ? pvi_ceil_div(shape->extent[axis], pvi_max(param->block[axis], 1)) : 1;
+    }
+    take_view(in, view, role);
+}
+
+static void take_options(reader *in, pvt_call *call, const pv_view *shape) {
+    pv_options *opt = &call->opt;
+    const uint64_t extras = take(in, 1);
+    opt->flags = (uint32_t)take_number(in, 64);
+    opt->rounding = (int32_t)take_number(in, 6);
+    opt->threads = (int32_t)(take(in, 1) % 3);
+    opt->seed = (uint64_t)take_number(in, 9);
+    opt->first_index = (uint64_t)take_number(in, 9);
+    for (int role = PVT_SCALE; role <= PVT_GLOBAL_SCALE; role++) {
+        take_param(in, call, role, shape);
+    }
+    if (extras & 1) {
+        call->view[PVT_LOW] = *shape;
+        call->view[PVT_LOW].dtype = take_type(in, shape->dtype);
+        take_view(in, &call->view[PVT_LOW], PVT_LOW);
+    }
+    if (extras & 2) {
+        call->view[PVT_CLIPPED].dtype = PV_U64;
+        take_view(in, &call->view[PVT_CLIPPED], PVT_CLIPPED);
+    }
+    opt->level_count = extras & 4 ? 2 << (extras >> 3) % 8 : 0;
+    for (int code = 0; code < opt->level_count; code++) {
+        call->levels[code] = code < 4 ? (float)take_real(in) : (float)(code * 7 % 23 - 11);
+    }
+}
+
+/* Few random options suit their call, so most inputs have the plainest mismatches taken out. */
+static void suit_options_to_op(pvt_call *call) {
+    pv_options *opt = &call->opt;
+    const bool computes = pvt_computes_scales(call);
+    const bool has_arithmetic = computes || call->op == PV_OP_PROMOTE || call->op == PV_OP_QUANTIZE;
+    for (int role = PVT_SCALE; role <= PVT_GLOBAL_SCALE; role++) {
+        if (!has_arithmetic || (computes && role == PVT_OFFSET)) {
+            *pvt_param(opt, role) = (pv_param){0};
+            call->view[role] = (pv_view){0};
+        }
+    }
+    opt->level_count = has_arithmetic ? opt->level_count : 0;
+    opt->flags &= has_arithmetic && !computes ? ~0U : ~(uint32_t)PV_SCALE_IS_GAIN;
+    opt->flags &=
+        call->op == PV_OP_UNPACK || call->op == PV_OP_PACK ? ~0U : ~(uint32_t)PV_ALIGN_MSB;
+}
+
+void take_call(reader *in, pvt_call *call) {
+    call->op = (int)(take(in, 1) % PVT_OP_COUNT);
+    call->method = (pv_method)take_number(in, 4);
+    pv_view shape = {.dtype = take(in, 1) & 1 ? PV_COMPLEX : 0};
+    shape.rank = (int32_t)(take(in, 1) % (PV_MAX_RANK + 1));
+    for (int axis = 0; axis < shape.rank; axis++) {
+        shape.extent[axis] = take_number(in, shape.rank < 3 ? 252 : 7);
+        shape.extent[axis] ^= shape.extent[axis] >> 1 == 0; /* so that 0 gives 1 */
+    }
+    for (int role = PVT_DST; role <= PVT_SRC; role++) {
+        call->view[role] = shape;
+        call->view[role].dtype = take_type(in, shape.dtype);
+        take_view(in, &call->view[role], role);
+    }
+    call->target = call->view[PVT_DST].dtype;
+    if (call->op == PVT_OP_FILL) {
+        call->fill = take_real(in);
+        call->view[PVT_SRC] = (pv_view){0};
+        return;
+    }
+    if (call->op == PVT_OP_SCALES) {
+        call->view[PVT_DST] = (pv_view){0};
+    }
+    take_options(in, call, &shape);
+    if (!rarely(in)) {
+        suit_options_to_op(call);
+    }
+}
