@@ -14,6 +14,10 @@ static _Thread_local int64_t before_failure = -1;
 static _Thread_local bool watched;
 static _Thread_local bool in_emulator;
 
+static _Thread_local bool spared;
+static atomic_bool failing_others;
+static atomic_bool failed_another;
+
 static pthread_mutex_t held_lock = PTHREAD_MUTEX_INITIALIZER;
 static void *held[MAX_HELD];
 static atomic_int held_count;
@@ -42,11 +46,24 @@ bool host_failure_is_pending(void) {
     return before_failure >= 0;
 }
 
+void host_fail_other_threads(void) {
+    spared = true;
+    failing_others = true;
+}
+
+bool host_other_thread_was_failed(void) {
+    return failed_another;
+}
+
 int host_blocks_held(void) {
     return held_count;
 }
 
 static bool fails_now(void) {
+    if (atomic_load_explicit(&failing_others, memory_order_relaxed) && !spared) {
+        failed_another = true;
+        return true;
+    }
     return !in_emulator && before_failure >= 0 && before_failure-- == 0;
 }
 

@@ -10,6 +10,10 @@
 void host_fail_after(int64_t count);
 bool host_failure_is_pending(void);
 
+/* From now on, fails every allocation of every other thread. */
+void host_fail_other_threads(void);
+bool host_other_thread_was_failed(void);
+
 /* The blocks that any thread took from the heap while it was watched, and that are not yet freed.
  */
 int host_blocks_held(void);

@@ -1,5 +1,6 @@
 /* Each CUDA call and each host allocation of an operation fails in turn. Every turn has a process
  * of its own, so that the calls which set up staging fail too. */
+#include "base/large.h"
 #include "emulator/emulator.h"
 #include "runtime/batch.h"
 #include "runtime/failing_host.h"
@@ -260,6 +261,27 @@ static bool fail_a_new_thread(batch *test, const fault *kind, int64_t turn) {
     return other.failed;
 }
 
+/* The only step is that of all the call's workers. The call may go on without them, or give up. It
+ * is repeated until a worker has come in time to take a share. */
+static bool fail_the_workers(batch *test, const fault *kind, int64_t turn) {
+    job_structs structs;
+    const pv_job job = transfer_job(&test->job[0], &structs);
+    structs.opt.threads = 3;
+    pvi_treat_as_large(true);
+    host_fail_other_threads();
+    for (int round = 0; turn == 0 && round < 200 && !host_other_thread_was_failed(); round++) {
+        batch_restore(test);
+        const pv_status status = pv_run_many(&job, 1, NULL);
+        if (status == PV_OK) {
+            assert_batch_is_right(test);
+        } else {
+            assert_refused(status, PV_ERR_MEMORY, kind->words);
+            assert_batch_is_unchanged(test);
+        }
+    }
+    return host_other_thread_was_failed();
+}
+
 /* Returns how many steps were failed. */
 static int64_t fail_in_turn(turn_taker *take_turn, batch *test, const fault *kind) {
     for (int64_t turn = 0;; turn++) {
@@ -394,6 +416,21 @@ static void a_missing_workspace_writes_nothing(void **state) {
     }
 }
 
+static void workers_without_a_workspace_leave_no_holes(void **state) {
+    (void)state;
+    static const char *const names[] = {"transposed", "scales for small blocks", "one scale",
+                                        "scales for columns"};
+    int64_t steps = 0;
+    for (int i = 0; i < PVT_COUNT(names); i++) {
+        steps +=
+            fail_batch(fail_the_workers, &host_fault, batch_of(BATCH, names[i], 1, host, host));
+    }
+    if (steps == 0) {
+        print_message("SKIPPED: no call used a second thread\n");
+        skip();
+    }
+}
+
 static void a_sticky_error_is_reported_by_each_call(void **state) {
     (void)state;
     transfer test;
@@ -418,6 +455,7 @@ int test_faults(void) {
         cmocka_unit_test(every_cuda_call_of_a_plan_or_batch_may_fail),
         cmocka_unit_test(every_host_allocation_of_a_plan_or_batch_may_fail),
         cmocka_unit_test(a_missing_workspace_writes_nothing),
+        cmocka_unit_test(workers_without_a_workspace_leave_no_holes),
         cmocka_unit_test(a_sticky_error_is_reported_by_each_call),
     };
     /* This thread's workspace lasts as long as the thread, so it is allocated before any turn. */
