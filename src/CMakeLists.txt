@@ -12,7 +12,7 @@ endforeach()
 # What the objects need at link time; a folder appends to it.
 set(PITCHVIEW_LIBRARIES Threads::Threads m)
 
-foreach(folder base codec view plan program cpu cuda memory transfer exec ops io)
+foreach(folder base codec view plan program cpu cuda memory transfer exec formats ops io)
   include(${folder}/sources.cmake)
 endforeach()
 

@@ -1,20 +1,39 @@
-/* The GPU back end. Each call queues kernels on the current device and returns; none allocates or
- * waits. Every operand is addressable there: device, managed or pinned memory. */
+/* The GPU back end, for one job; batch.h has the calls for many. Plans are simplified, and `config`
+ * is NULL unless a plan computes scales (see plan/scales.h). `over_pcie` says that src or dst is
+ * pinned host memory. Running queues kernels on the current GPU, which can address every operand,
+ * and neither allocates nor waits. */
 #ifndef PVI_CUDA_GPU_H
 #define PVI_CUDA_GPU_H
 
+#include "plan/binding.h"
 #include "plan/scales.h"
 
-/* Runs a simplified plan. `over_pcie` says that src or dst is pinned host memory, which is then
- * read or written in wide pieces. */
-pv_status pvi_gpu_run(const pvi_plan *plan, bool over_pcie, pv_stream stream);
+/* The device memory that a plan needs while it runs. Only computed scales ever need any. */
+int64_t pvi_gpu_scratch_bytes(const pvi_plan *plan, const pvi_scale_config *config);
 
-/* The device memory that pvi_gpu_scales() needs: at most a few megabytes if there are too few
- * blocks to fill the GPU, and a byte for each zero point if those share bytes; otherwise 0. */
-int64_t pvi_gpu_scales_scratch_bytes(const pvi_plan *plan);
+/* Schedules a plan, binds it to the addresses that it holds, and runs it. */
+pv_status pvi_gpu_run(const pvi_plan *plan, const pvi_scale_config *config, void *scratch,
+                      bool over_pcie, pv_stream stream);
 
-/* Writes the scales of a plan (see plan/scales.h), and then, if it has a dst, quantizes. */
-pv_status pvi_gpu_scales(const pvi_plan *plan, const pvi_scale_config *config, void *scratch,
-                         bool over_pcie, pv_stream stream);
+/* Names the kernel that pvi_gpu_run() would launch first, or that a batch would. It touches no GPU.
+ */
+pvi_kernel_choice pvi_gpu_explain(const pvi_plan *plan, const pvi_scale_config *config,
+                                  bool over_pcie, bool is_batched);
+
+/* The launches of a plan in the current GPU's own memory, kept for many runs. */
+typedef struct pvi_gpu_schedule pvi_gpu_schedule;
+
+pv_status pvi_gpu_schedule_create(pvi_gpu_schedule **schedule, const pvi_plan *plan,
+                                  const pvi_scale_config *config);
+
+/* Whether a binding has the alignments, and the shared bases, that the schedule counts on. */
+bool pvi_gpu_schedule_fits(const pvi_gpu_schedule *schedule, const pvi_binding *binding);
+
+/* For a binding that fits. */
+pv_status pvi_gpu_schedule_run(const pvi_gpu_schedule *schedule, const pvi_binding *binding,
+                               void *scratch, pv_stream stream);
+
+/* NULL is allowed. */
+void pvi_gpu_schedule_destroy(pvi_gpu_schedule *schedule);
 
 #endif

@@ -1,5 +1,5 @@
-# The kernels, and the code that chooses among them. The tests build both for the host too.
+# The kernels, and the C files that call CUDA or name a kernel. The tests build both for the host too.
 
 file(GLOB_RECURSE PITCHVIEW_KERNEL_FILES CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*.cu)
-file(GLOB_RECURSE PITCHVIEW_LAUNCH_FILES CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/convert/*.c
-     ${CMAKE_CURRENT_LIST_DIR}/device/*.c ${CMAKE_CURRENT_LIST_DIR}/reduce/*.c)
+file(GLOB PITCHVIEW_RUNTIME_FILES CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/runtime/*.c
+     ${CMAKE_CURRENT_LIST_DIR}/entries.c)

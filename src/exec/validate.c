@@ -23,16 +23,18 @@ static const pv_view *view_at(const pvi_job *job, int number) {
     return number == COUNTER ? job->clipped : job->view[number];
 }
 
-static pv_status refuse_capture(const pvi_job *job, pv_stream stream, const char *reason) {
-    bool capturing;
-    PVI_TRY(pvi_cuda_is_capturing(stream, &capturing));
+pv_status pvi_refuse_capture(const char *name, const char *obstacle, pv_stream stream) {
+    bool capturing = false;
+    PVI_TRY(obstacle ? pvi_cuda_is_capturing(stream, &capturing) : PV_OK);
     if (capturing) {
         return PVI_FAIL(PV_ERR_UNSUPPORTED,
-                        "the stream is capturing a graph, which cannot hold this %s: %s", job->name,
-                        reason);
+                        "the stream is capturing a graph, which cannot hold this %s: %s", name,
+                        obstacle);
     }
     return PV_OK;
 }
+
+/* ---- On the CPU ---- */
 
 /* Whether there are only dst and src, in pageable memory. */
 static bool is_host_pair(const pvi_job *job) {
@@ -40,43 +42,59 @@ static bool is_host_pair(const pvi_job *job) {
            job->view[PVI_DST]->space == PV_HOST && job->view[PVI_SRC]->space == PV_HOST;
 }
 
-/* Not inlined, since most small calls skip it. */
-__attribute__((noinline)) static pv_status validate_each(const pvi_job *job, pv_stream stream,
-                                                         bool *waits) {
-    const bool may_ask = pvi_thread_uses_gpu();
+/* It is not inlined, since most small calls skip it. */
+__attribute__((noinline)) static pv_status validate_each(const pvi_job *job, bool *shares_memory) {
+    const bool may_ask = pvi_thread_uses_gpu() && !job->trusts_labels;
     for (int number = 0; number <= COUNTER; number++) {
         const pv_view *view = view_at(job, number);
         pvi_place found = {PV_DEVICE, 0};
         if (view && may_ask && pvi_cuda_is_device_memory(view->data, &found.device)) {
             return pvi_refuse_label(view, names[number], found);
         }
-        *waits |= view && view->space != PV_HOST;
+        *shares_memory |= view && view->space != PV_HOST;
     }
-    *waits = *waits && (stream || pvi_cuda_device_count() > 0);
-    return *waits ? refuse_capture(job, stream,
-                                   "it runs on the CPU, as neither dst nor src is on a GPU")
-                  : PV_OK;
+    return PV_OK;
 }
 
-pv_status pvi_validate_on_cpu(const pvi_job *job, pv_stream stream, bool *waits) {
-    *waits = false;
-    return is_host_pair(job) && !pvi_thread_uses_gpu() ? PV_OK : validate_each(job, stream, waits);
+pv_status pvi_validate_on_cpu(const pvi_job *job, bool *shares_memory) {
+    *shares_memory = false;
+    return is_host_pair(job) && !pvi_thread_uses_gpu() ? PV_OK : validate_each(job, shares_memory);
+}
+
+pv_status pvi_refuse_capture_of_cpu_work(const char *name, pv_stream stream) {
+    return stream || pvi_cuda_device_count() > 0
+               ? pvi_refuse_capture(name, "it runs on the CPU, as neither dst nor src is on a GPU",
+                                    stream)
+               : PV_OK;
+}
+
+pv_status pvi_wait_before_cpu_work(const char *name, pv_stream stream) {
+    PVI_TRY(pvi_refuse_capture_of_cpu_work(name, stream));
+    return pvi_wait_for_stream(stream);
+}
+
+/* ---- On a GPU ---- */
+
+pv_status pvi_check_labels_on_gpu(const pvi_job *job, pv_stream stream) {
+    for (int number = 0; number <= COUNTER && !job->trusts_labels; number++) {
+        const pv_view *view = view_at(job, number);
+        PVI_TRY(view ? pvi_check_label(view, names[number], stream) : PV_OK);
+    }
+    return PV_OK;
+}
+
+const char *pvi_capture_obstacle(const pvi_job *job) {
+    const pvi_transfer transfer = pvi_job_transfer(job, NULL);
+    if (job->overlaps) {
+        return "its views overlap, which takes a temporary";
+    }
+    if (pvi_transfer_side_in(&transfer, PV_HOST) >= 0) {
+        return "pageable memory is staged by the CPU; see pv_pin()";
+    }
+    return pvi_transfer_is_from_peer(&transfer) ? "it spans two GPUs" : NULL;
 }
 
 pv_status pvi_validate_on_gpu(const pvi_job *job, pv_stream stream) {
-    bool pageable = false;
-    for (int number = 0; number <= COUNTER; number++) {
-        const pv_view *view = view_at(job, number);
-        if (view) {
-            PVI_TRY(pvi_check_label(view, names[number], stream));
-            pageable |= view->space == PV_HOST;
-        }
-    }
-    if (job->overlaps) {
-        return refuse_capture(job, stream, "its views overlap, which takes a temporary");
-    }
-    if (pageable) {
-        return refuse_capture(job, stream, "pageable memory is staged by the CPU; see pv_pin()");
-    }
-    return pvi_job_spans_gpus(job) ? refuse_capture(job, stream, "it spans two GPUs") : PV_OK;
+    PVI_TRY(pvi_check_labels_on_gpu(job, stream));
+    return pvi_refuse_capture(job->name, pvi_capture_obstacle(job), stream);
 }

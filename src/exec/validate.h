@@ -1,20 +1,30 @@
-/* What only the machine can refuse: a view whose memory is not where it says, and work that a graph
- * cannot capture. */
+/* The checks that only the machine can make: that each view's memory is where its label says, and
+ * that a stream which is capturing a graph can hold the work. */
 #ifndef PVI_EXEC_VALIDATE_H
 #define PVI_EXEC_VALIDATE_H
 
 #include "exec/job.h"
 
-/* Sets `*waits` if a GPU may still be working on an operand. Without one that it could be, this
- * starts no CUDA. */
-pv_status pvi_validate_on_cpu(const pvi_job *job, pv_stream stream, bool *waits);
+/* Checks the labels of a job that runs on the CPU, if this thread has used a GPU; so it starts no
+ * CUDA. Sets `*shares_memory` if an operand is pinned or managed, so that a GPU may be using it. */
+pv_status pvi_validate_on_cpu(const pvi_job *job, bool *shares_memory);
 
-/* The job's GPU is current. */
+/* For such a job. `name` is the public call's. */
+pv_status pvi_refuse_capture_of_cpu_work(const char *name, pv_stream stream);
+
+/* Does that, and then waits for the stream. */
+pv_status pvi_wait_before_cpu_work(const char *name, pv_stream stream);
+
+/* Checks the labels of a job whose GPU is current. */
+pv_status pvi_check_labels_on_gpu(const pvi_job *job, pv_stream stream);
+
+/* Why no graph can hold a job on a GPU, or NULL if one can. */
+const char *pvi_capture_obstacle(const pvi_job *job);
+
+/* Fails if the stream is capturing, with such a reason; NULL is no reason, and costs nothing. */
+pv_status pvi_refuse_capture(const char *name, const char *obstacle, pv_stream stream);
+
+/* Those three in a row. */
 pv_status pvi_validate_on_gpu(const pvi_job *job, pv_stream stream);
-
-static inline bool pvi_job_spans_gpus(const pvi_job *job) {
-    const pv_view *src = job->view[PVI_SRC];
-    return src && src->space == PV_DEVICE && src->device != job->device;
-}
 
 #endif

@@ -37,6 +37,10 @@ static pv_status alloc_without_pool(void **memory, int64_t bytes, int32_t device
 
 pv_status pvi_scratch_alloc(uint8_t **scratch, int64_t bytes, int32_t device, pv_stream stream) {
     void *memory = NULL;
+    if (bytes == 0) {
+        *scratch = NULL;
+        return PV_OK;
+    }
     if (pvi_cuda_has_pools(device)) {
         pvi_cuda_pool pool;
         PVI_TRY(find_pool(&pool, device));
@@ -49,6 +53,9 @@ pv_status pvi_scratch_alloc(uint8_t **scratch, int64_t bytes, int32_t device, pv
 }
 
 pv_status pvi_scratch_free(uint8_t *scratch, int32_t device, pv_stream stream, pv_status status) {
+    if (!scratch) {
+        return status;
+    }
     if (pvi_cuda_has_pools(device)) {
         const pv_status queued = pvi_cuda_free_async(scratch, stream);
         if (queued == PV_OK) {

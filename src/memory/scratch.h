@@ -5,7 +5,7 @@
 
 #include "memory/device_guard.h"
 
-/* On success, pvi_scratch_free() must follow. */
+/* On success, pvi_scratch_free() must follow. 0 bytes give NULL, and cost nothing. */
 pv_status pvi_scratch_alloc(uint8_t **scratch, int64_t bytes, int32_t device, pv_stream stream);
 
 /* Passes on the status of the work in between. */

@@ -5,6 +5,8 @@
 #include "exec/job.h"
 #include "view/check.h"
 
+#include <pitchview/plan.h>
+
 #include <stddef.h>
 
 typedef struct pvi_call {
@@ -57,7 +59,22 @@ static inline bool pvi_call_is_empty(const pvi_call *call) {
  * and the simplified plan. */
 pv_status pvi_call_make_job(const pvi_call *call, pvi_job *job);
 
-/* The same, short of simplifying: the plan's axes are still those of the views. */
+/* Sets only where the job runs. The call may be empty. */
+pv_status pvi_call_choose_device(const pvi_call *call, pvi_job *job);
+
+/* The same as pvi_call_make_job(), short of simplifying: the plan's axes are still those of the
+ * views. */
 pv_status pvi_call_lower(const pvi_call *call, pvi_job *job);
+
+/* ---- convert.c and scales.c: whole calls. The job is empty if there are no elements. ---- */
+
+/* For what pv_run() takes. */
+pv_status pvi_make_conversion_job(pvi_job *job, pv_op op, const pv_view *dst, const pv_view *src,
+                                  const pv_options *opt);
+
+pv_status pvi_make_fill_job(pvi_job *job, const pv_view *dst, double value);
+
+/* Makes one part of pv_quantize_auto(). */
+pv_status pvi_make_quantize_auto_job(pvi_job *job, const pv_job *request, int part);
 
 #endif

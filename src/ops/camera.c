@@ -1,39 +1,15 @@
 /* Camera packings. A call is checked as a conversion shaped in pixels. Its plan's rows are then cut
  * into groups, so that parameters and the stochastic index go on counting pixels. */
 #include "base/fpenv.h"
+#include "formats/packings.h"
 #include "ops/call.h"
 #include "view/overlap.h"
 
 #include <pitchview/camera.h>
 
 #include <inttypes.h>
-#include <strings.h>
-
-/* A group holds a byte with the high bits of each pixel, and the low bits in what is left. */
-typedef struct packing_layout {
-    const char *name;
-    int group_pixels;
-    int group_bytes;
-    int high_step_bits;
-    int low_bits;
-    int low_start_bits;
-    int low_step_bits;
-} packing_layout;
-
-/* clang-format off */
-static const packing_layout layouts[] = {
-    /*               group          high  low
-     * name          pixels  bytes  step  bits  start  step */
-    {"raw10",        4,      5,     8,    2,    32,    2},
-    {"raw12",        2,      3,     8,    4,    16,    4},
-    {"raw14",        4,      7,     8,    6,    32,    6},
-    {"mono10packed", 2,      3,     16,   2,    8,     4},
-    {"mono12packed", 2,      3,     16,   4,    8,     4},
-};
-/* clang-format on */
 
 enum {
-    HIGH_BITS = 8,
     PIXEL_AXIS = 0, /* of the plan: the pixels of one group */
     GROUP_AXIS = 1
 };
@@ -41,47 +17,23 @@ enum {
 typedef struct camera_call {
     bool packs;
     const pv_view *pixels;
-    const packing_layout *layout;
+    const pvi_packing *layout;
     int64_t width;
     pv_view rows; /* the caller's bytes, less those after the last group */
     pvi_call call;
 } camera_call;
 
-static pv_status find_layout(const packing_layout **layout, const char *packing) {
-    PVI_TRY(pvi_require(packing, "packing"));
-    for (size_t i = 0; i < sizeof layouts / sizeof layouts[0]; i++) {
-        if (strcasecmp(packing, layouts[i].name) == 0) {
-            *layout = &layouts[i];
-            return PV_OK;
-        }
-    }
-    return PVI_FAIL(PV_ERR_TYPE,
-                    "packing is \"%.40s\"; use raw10, raw12, raw14, mono10packed or mono12packed",
-                    packing);
-}
-
-static pv_status measure_row(const packing_layout *layout, int64_t width, int64_t *row_bytes) {
-    if (width < 0) {
-        return PVI_FAIL(PV_ERR_SHAPE, "width is %" PRId64 "; it must be 0 or more", width);
-    }
-    if (!pvi_mul_fits(pvi_ceil_div(width, layout->group_pixels), layout->group_bytes, row_bytes)) {
-        return PVI_FAIL(PV_ERR_RANGE, "width is %" PRId64 "; a row's bytes must fit int64_t",
-                        width);
-    }
-    return PV_OK;
-}
-
 pv_status pv_camera_row_bytes(const char *packing, int64_t width, int64_t *row_bytes,
                               int32_t *pixel_bits) {
-    const packing_layout *layout;
+    const pvi_packing *layout;
     int64_t size_bytes;
-    PVI_TRY(find_layout(&layout, packing));
-    PVI_TRY(measure_row(layout, width, &size_bytes));
+    PVI_TRY(pvi_find_packing(&layout, packing));
+    PVI_TRY(pvi_packing_row_bytes(layout, width, &size_bytes));
     if (row_bytes) {
         *row_bytes = size_bytes;
     }
     if (pixel_bits) {
-        *pixel_bits = HIGH_BITS + layout->low_bits;
+        *pixel_bits = PVI_PACKING_HIGH_BITS + layout->low_bits;
     }
     return PV_OK;
 }
@@ -122,7 +74,7 @@ static pv_status find_rows(camera_call *camera, const pv_view *bytes) {
     const int last = bytes->rank - 1;
     camera->width = camera->pixels->extent[last];
     camera->rows = *bytes;
-    PVI_TRY(measure_row(camera->layout, camera->width, &camera->rows.extent[last]));
+    PVI_TRY(pvi_packing_row_bytes(camera->layout, camera->width, &camera->rows.extent[last]));
     if (bytes->extent[last] < camera->rows.extent[last]) {
         return PVI_FAIL(
             PV_ERR_SHAPE,
@@ -136,7 +88,8 @@ static pv_op choose_op(const camera_call *camera, const pv_options *opt) {
     if (!opt || !(opt->flags & PV_ALIGN_MSB)) {
         return camera->packs ? PV_OP_QUANTIZE : PV_OP_PROMOTE;
     }
-    const int growth = pv_dtype_bits(camera->pixels->dtype) - HIGH_BITS - camera->layout->low_bits;
+    const int growth =
+        pv_dtype_bits(camera->pixels->dtype) - PVI_PACKING_HIGH_BITS - camera->layout->low_bits;
     return (camera->packs ? growth < 0 : growth >= 0) ? PV_OP_UNPACK : PV_OP_PACK;
 }
 
@@ -168,7 +121,7 @@ static pv_status make_conversion(camera_call *camera, const pv_options *opt, pvi
                         call->name);
     }
     pv_view codes = *camera->pixels;
-    codes.dtype = pv_uint(HIGH_BITS + camera->layout->low_bits);
+    codes.dtype = pv_uint(PVI_PACKING_HIGH_BITS + camera->layout->low_bits);
     call->src = camera->packs ? camera->pixels : &codes;
     call->target = camera->packs ? codes.dtype : camera->pixels->dtype;
     pv_status status = pvi_call_check_operands(call);
@@ -230,7 +183,7 @@ static void split_rows(pvi_plan *plan, int64_t width, int group) {
 
 /* Replaces the operand that walks the bytes with the two pieces of each pixel. */
 static void place_pieces(const camera_call *camera, pvi_job *job) {
-    const packing_layout *layout = camera->layout;
+    const pvi_packing *layout = camera->layout;
     pvi_plan *plan = &job->plan;
     pvi_operand *high = &plan->operand[packed_role(camera)];
     high->step[PIXEL_AXIS] = layout->high_step_bits;
@@ -276,7 +229,7 @@ __attribute__((noinline)) static pv_status run(camera_call *camera, const pv_vie
                                                const char *packing, const pv_options *opt,
                                                pv_stream stream) {
     pvi_job job;
-    PVI_TRY(find_layout(&camera->layout, packing));
+    PVI_TRY(pvi_find_packing(&camera->layout, packing));
     PVI_TRY(check_frame(camera->pixels, bytes));
     PVI_TRY(find_rows(camera, bytes));
     PVI_TRY(make_conversion(camera, opt, &job));

@@ -2,13 +2,19 @@
 #include "base/fpenv.h"
 #include "ops/call.h"
 
-/* Leaves the job without operands if the arrays are empty. Not inlined: see base/fpenv.h. */
-__attribute__((noinline)) static pv_status prepare(pvi_job *job, pv_op op, const pv_view *dst,
-                                                   const pv_view *src, const pv_options *opt) {
+/* This is not inlined: see base/fpenv.h. */
+__attribute__((noinline)) pv_status pvi_make_conversion_job(pvi_job *job, pv_op op,
+                                                            const pv_view *dst, const pv_view *src,
+                                                            const pv_options *opt) {
     static const char *const names[] = {"pv_convert", "pv_unpack",   "pv_pack",
                                         "pv_promote", "pv_quantize", "pv_copy"};
     if (op < PV_OP_CONVERT || op > PV_OP_COPY) {
-        return PVI_FAIL(PV_ERR_ARGUMENT, "op is %d; use one of the PV_OP_ constants", op);
+        return op == PV_OP_QUANTIZE_AUTO
+                   ? PVI_FAIL(PV_ERR_ARGUMENT,
+                              "op is %d, PV_OP_QUANTIZE_AUTO, which needs a method; call "
+                              "pv_quantize_auto(), or put it in a pv_job",
+                              op)
+                   : PVI_FAIL(PV_ERR_ARGUMENT, "op is %d; use one of the PV_OP_ constants", op);
     }
     pvi_call call;
     PVI_TRY(pvi_call_begin(&call, names[op], op, opt));
@@ -20,6 +26,7 @@ __attribute__((noinline)) static pv_status prepare(pvi_job *job, pv_op op, const
     }
     PVI_TRY(pvi_call_make_conversion(&call, job));
     job->plan.roles = 0;
+    job->parts = 1;
     return pvi_call_is_empty(&call) ? PV_OK : pvi_call_make_job(&call, job);
 }
 
@@ -27,8 +34,8 @@ pv_status pv_run(pv_op op, const pv_view *dst, const pv_view *src, const pv_opti
                  pv_stream stream) {
     pvi_job job;
     const pvi_fpenv saved = pvi_fpenv_enter();
-    pv_status status = prepare(&job, op, dst, src, opt);
-    if (status == PV_OK && job.plan.roles != 0) {
+    pv_status status = pvi_make_conversion_job(&job, op, dst, src, opt);
+    if (status == PV_OK && !pvi_job_is_empty(&job)) {
         status = pvi_job_run(&job, stream);
     }
     pvi_fpenv_leave(saved);
@@ -40,19 +47,12 @@ pv_status pv_explain(pv_explanation *out, pv_op op, const pv_view *dst, const pv
     PVI_TRY(pvi_require(out, "out"));
     pvi_job job;
     const pvi_fpenv saved = pvi_fpenv_enter();
-    const pv_status status = prepare(&job, op, dst, src, opt);
-    pvi_fpenv_leave(saved);
-    PVI_TRY(status);
-    *out = (pv_explanation){.path = PV_PATH_EMPTY, .device = PVI_ON_CPU};
-    if (job.plan.roles != 0) {
-        out->path = pvi_plan_path(&job.plan);
-        out->device = job.device;
-        out->rank = job.plan.rank;
-        out->staged = job.device != PVI_ON_CPU && (dst->space == PV_HOST || src->space == PV_HOST);
-        out->temporary = job.overlaps;
-        out->row_length = job.plan.extent[0];
+    pv_status status = pvi_make_conversion_job(&job, op, dst, src, opt);
+    if (status == PV_OK) {
+        status = pvi_job_explain(out, &job, false);
     }
-    return PV_OK;
+    pvi_fpenv_leave(saved);
+    return status;
 }
 
 pv_status pv_convert(const pv_view *dst, const pv_view *src, const pv_options *opt,
@@ -83,28 +83,31 @@ pv_status pv_copy(const pv_view *dst, const pv_view *src, pv_stream stream) {
     return pv_run(PV_OP_COPY, dst, src, NULL, stream);
 }
 
-__attribute__((noinline)) static pv_status fill(const pv_view *dst, double value,
-                                                pv_stream stream) {
+__attribute__((noinline)) pv_status pvi_make_fill_job(pvi_job *job, const pv_view *dst,
+                                                      double value) {
     pvi_call call;
-    pvi_job job;
-    pvi_conversion *conv = &job.plan.conv;
+    pvi_conversion *conv = &job->plan.conv;
     PVI_TRY(pvi_call_begin(&call, "pv_fill", PV_OP_CONVERT, NULL));
     call.dst = dst;
     PVI_TRY(pvi_call_check_arrays(&call, true, false));
+    job->plan.roles = 0;
     if (pvi_call_is_empty(&call)) {
         return PV_OK;
     }
-    PVI_TRY(pvi_call_make_conversion(&call, &job));
+    PVI_TRY(pvi_call_make_conversion(&call, job));
     conv->fill[0] = pvi_encode(conv, value, 0).code;
     conv->fill[1] = pv_dtype_is_complex(dst->dtype) ? pvi_encode(conv, 0, 0).code : conv->fill[0];
     conv->action = PVI_FILL;
-    PVI_TRY(pvi_call_make_job(&call, &job));
-    return pvi_job_run(&job, stream);
+    return pvi_call_make_job(&call, job);
 }
 
 pv_status pv_fill(const pv_view *dst, double value, pv_stream stream) {
+    pvi_job job;
     const pvi_fpenv saved = pvi_fpenv_enter();
-    const pv_status status = fill(dst, value, stream);
+    pv_status status = pvi_make_fill_job(&job, dst, value);
+    if (status == PV_OK && !pvi_job_is_empty(&job)) {
+        status = pvi_job_run(&job, stream);
+    }
     pvi_fpenv_leave(saved);
     return status;
 }

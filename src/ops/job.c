@@ -11,7 +11,7 @@ static bool is_on_gpu(const pv_view *view) {
     return view && view->space >= PV_DEVICE;
 }
 
-static pv_status choose_device(const pvi_call *call, pvi_job *job) {
+pv_status pvi_call_choose_device(const pvi_call *call, pvi_job *job) {
     const pv_view *dst = call->dst;
     const pv_view *src = call->src;
     if (!is_on_gpu(dst) && !is_on_gpu(src)) {
@@ -140,9 +140,11 @@ static pv_status add_counter(const pvi_call *call, pvi_job *job) {
 
 pv_status pvi_call_lower(const pvi_call *call, pvi_job *job) {
     job->name = call->name;
+    job->parts = 1;
+    job->trusts_labels = false;
     job->scales = NULL;
     job->clipped = NULL;
-    PVI_TRY(choose_device(call, job));
+    PVI_TRY(pvi_call_choose_device(call, job));
     PVI_TRY(add_operands(call, job));
     PVI_TRY(check_overlap(call, job));
     if (call->opt->clipped && call->op != PV_OP_PROMOTE && call->dst) {

@@ -161,62 +161,75 @@ static void aim_at_global_scale(pvi_job *job, pvi_scale_config *scales) {
     *scales = global_scale_config(*scales, job->view[PVI_SCALE_ROLE]->dtype);
 }
 
-static pv_status run_global_scale(const pvi_job *whole, pv_stream stream) {
-    pvi_job job = *whole;
-    pvi_scale_config scales = *whole->scales;
-    job.scales = &scales;
-    aim_at_global_scale(&job, &scales);
-    return pvi_job_run(&job, stream);
+/* With no elements, an axis of one entry still gets the scale of an empty block. Each written view
+ * is then filled by a part of its own. */
+static pv_status make_fill_of_empty(pvi_job *job, const pvi_call *call, int part) {
+    uint32_t left = call->written;
+    for (int skipped = 0; skipped < part; skipped++) {
+        left &= left - 1;
+    }
+    const int which = __builtin_ctz(left);
+    const pv_view *view = pvi_call_param(call, which)->view;
+    const pvi_scale_config config = which == PVI_GLOBAL_SCALE
+                                        ? global_scale_config(job->scale_config, view->dtype)
+                                        : job->scale_config;
+    const double zero_point = config.method == PV_METHOD_MINMAX ? config.qmin : 0;
+    PVI_TRY(pvi_call_choose_device(call, job));
+    const int32_t device = job->device;
+    PVI_TRY(pvi_make_fill_job(job, view, which == PVI_ZERO_POINT ? zero_point : config.smallest));
+    /* The fill runs where the call would, if that place can reach the view. */
+    job->device = view->space == PV_PINNED || view->space == PV_MANAGED ? device : job->device;
+    job->parts = __builtin_popcount(call->written);
+    return PV_OK;
 }
 
-/* With no elements, an axis of one entry still gets the scale of an empty block. */
-static pv_status fill_empty(const pvi_call *call, const pvi_scale_config *scales,
-                            pv_stream stream) {
-    const double zero_point = scales->method == PV_METHOD_MINMAX ? scales->qmin : 0;
-    for (int which = 0; which < PVI_PARAM_COUNT; which++) {
-        if (call->written >> which & 1) {
-            const pv_view *view = pvi_call_param(call, which)->view;
-            const pvi_scale_config config =
-                which == PVI_GLOBAL_SCALE ? global_scale_config(*scales, view->dtype) : *scales;
-            PVI_TRY(pv_fill(view, which == PVI_ZERO_POINT ? zero_point : config.smallest, stream));
-        }
+/* Either public call. `dst` is NULL if only the scales are wanted. */
+typedef struct scales_request {
+    const char *name;
+    const pv_view *dst;
+    const pv_view *src;
+    pv_dtype target;
+    pv_method method;
+    const pv_options *opt;
+} scales_request;
+
+static pv_status make_part(pvi_job *job, const void *context, int64_t index, int part) {
+    (void)index;
+    const scales_request *request = context;
+    pvi_call call;
+    PVI_TRY(pvi_call_begin(&call, request->name, PV_OP_QUANTIZE, request->opt));
+    call.dst = request->dst;
+    call.src = request->src;
+    call.target = request->target;
+    PVI_TRY(check_request(&call, request->method));
+    PVI_TRY(pvi_call_check_arrays(&call, call.dst != NULL, true));
+    PVI_TRY(pvi_call_check_operands(&call));
+    PVI_TRY(check_outputs(&call));
+    PVI_TRY(pvi_call_make_conversion(&call, job));
+    PVI_TRY(make_scale_config(&call, &job->plan, request->method, &job->scale_config));
+    if (pvi_call_is_empty(&call)) {
+        return make_fill_of_empty(job, &call, part);
+    }
+    PVI_TRY(pvi_call_make_job(&call, job));
+    job->scales = &job->scale_config;
+    job->parts = 1 + (int)(call.written >> PVI_GLOBAL_SCALE & 1);
+    if (part < job->parts - 1) {
+        aim_at_global_scale(job, &job->scale_config);
     }
     return PV_OK;
 }
 
-/* Not inlined: see base/fpenv.h. */
-__attribute__((noinline)) static pv_status run(pvi_call *call, pv_method method, pv_stream stream) {
-    pvi_job job;
-    pvi_scale_config scales;
-    PVI_TRY(check_request(call, method));
-    PVI_TRY(pvi_call_check_arrays(call, call->dst != NULL, true));
-    PVI_TRY(pvi_call_check_operands(call));
-    PVI_TRY(check_outputs(call));
-    PVI_TRY(pvi_call_make_conversion(call, &job));
-    PVI_TRY(make_scale_config(call, &job.plan, method, &scales));
-    if (pvi_call_is_empty(call)) {
-        return fill_empty(call, &scales, stream);
-    }
-    PVI_TRY(pvi_call_make_job(call, &job));
-    job.scales = &scales;
-    if (call->written >> PVI_GLOBAL_SCALE & 1) {
-        PVI_TRY(pvi_job_check(&job, stream));
-        PVI_TRY(run_global_scale(&job, stream));
-    }
-    return pvi_job_run(&job, stream);
+pv_status pvi_make_quantize_auto_job(pvi_job *job, const pv_job *request, int part) {
+    PVI_TRY(pvi_require(request->dst, "dst"));
+    const scales_request scales = {"pv_quantize_auto", request->dst, request->src, 0,
+                                   request->method,    request->opt};
+    return make_part(job, &scales, 0, part);
 }
 
-static pv_status compute(const char *name, const pv_view *dst, const pv_view *src, pv_dtype target,
-                         pv_method method, const pv_options *opt, pv_stream stream) {
-    pvi_call call;
+static pv_status compute(const scales_request *request, pv_stream stream) {
+    const pvi_call_list one = {.count = 1, .make = make_part, .context = request};
     const pvi_fpenv saved = pvi_fpenv_enter();
-    pv_status status = pvi_call_begin(&call, name, PV_OP_QUANTIZE, opt);
-    if (status == PV_OK) {
-        call.dst = dst;
-        call.src = src;
-        call.target = target;
-        status = run(&call, method, stream);
-    }
+    const pv_status status = pvi_run_call(&one, 0, stream);
     pvi_fpenv_leave(saved);
     return status;
 }
@@ -226,11 +239,11 @@ pv_status pv_compute_scales(const pv_view *src, pv_dtype target, pv_method metho
     if (!pv_dtype_is_valid(target)) {
         return PVI_FAIL(PV_ERR_TYPE, "target is the unknown type 0x%x", target);
     }
-    return compute("pv_compute_scales", NULL, src, target, method, opt, stream);
+    return compute(&(scales_request){"pv_compute_scales", NULL, src, target, method, opt}, stream);
 }
 
 pv_status pv_quantize_auto(const pv_view *dst, const pv_view *src, pv_method method,
                            const pv_options *opt, pv_stream stream) {
     PVI_TRY(pvi_require(dst, "dst"));
-    return compute("pv_quantize_auto", dst, src, 0, method, opt, stream);
+    return compute(&(scales_request){"pv_quantize_auto", dst, src, 0, method, opt}, stream);
 }

@@ -1,9 +1,12 @@
 target_sources(pitchview_core PRIVATE
   ops/camera.c
+  ops/conversion.c
   ops/convert.c
   ops/job.c
   ops/operands.c
   ops/options.c
-  ops/conversion.c
+  ops/plan_create.c
+  ops/plan_run.c
+  ops/request.c
   ops/scales.c
 )

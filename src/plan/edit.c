@@ -32,6 +32,28 @@ void pvi_plan_split_first_axis(pvi_plan *plan, int64_t length) {
     plan->rank++;
 }
 
+bool pvi_plan_split_odd_blocks(pvi_plan *split, const pvi_plan *plan, int64_t multiple,
+                               int max_rank) {
+    int64_t length = 0;
+    for (int role = PVI_FIRST_PARAM; plan->roles >> role != 0; role++) {
+        const pvi_operand *param = &plan->operand[role];
+        if (!pvi_plan_has(plan, role) || param->block[0] == 1) {
+            continue;
+        }
+        if (param->phase[0] != 0 || (length != 0 && length != param->block[0])) {
+            return false;
+        }
+        length = param->block[0];
+    }
+    if (length <= 2 || length % multiple == 0 || plan->extent[0] % length != 0 ||
+        plan->rank >= max_rank) {
+        return false;
+    }
+    *split = *plan;
+    pvi_plan_split_first_axis(split, length);
+    return true;
+}
+
 void pvi_plan_regroup_copy(pvi_plan *wider, const pvi_plan *plan, int unit_bits) {
     pvi_format format = pvi_format_of(pv_uint(unit_bits));
     format.big_endian = plan->operand[PVI_DST].format.big_endian;

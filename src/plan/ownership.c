@@ -47,9 +47,10 @@ bool pvi_boxes_own_bytes(const pvi_grid *grid, pvi_strided_bits array) {
     return true;
 }
 
-static bool fills_whole_bytes(const pvi_operand *operand, int rank) {
+bool pvi_fills_whole_bytes(const pvi_plan *plan, int role) {
+    const pvi_operand *operand = &plan->operand[role];
     int64_t loose_bits = operand->start | operand->format.bits;
-    for (int axis = 0; axis < rank; axis++) {
+    for (int axis = 0; axis < plan->rank; axis++) {
         loose_bits |= operand->step[axis];
     }
     return loose_bits % 8 == 0;
@@ -61,7 +62,7 @@ bool pvi_operands_may_share_bytes(const pvi_plan *plan, uint32_t roles) {
     int count = 0;
     for (roles &= plan->roles; roles != 0; roles &= roles - 1) {
         const int role = __builtin_ctz(roles);
-        if (fills_whole_bytes(&plan->operand[role], plan->rank)) {
+        if (pvi_fills_whole_bytes(plan, role)) {
             continue;
         }
         int64_t first_bit, end_bit;

@@ -21,6 +21,9 @@ static inline bool pvi_grid_owns_bytes(const pvi_grid *grid, const pvi_operand *
         grid, (pvi_strided_bits){operand->start, operand->format.bits, operand->step});
 }
 
+/* Whether each element of an operand starts and ends on a byte, so that it shares none. */
+bool pvi_fills_whole_bytes(const pvi_plan *plan, int role);
+
 /* Whether one byte may hold bits of two different operands among `roles`, a set of bits. If so,
  * threads must not write those operands in the same pass, whatever each owns of its own. */
 bool pvi_operands_may_share_bytes(const pvi_plan *plan, uint32_t roles);

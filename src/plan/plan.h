@@ -137,6 +137,13 @@ void pvi_plan_crop(pvi_plan *plan, int axis, int64_t first, int64_t count);
  * room for another axis, and on axis 0 each block is 1 or `length`, with no phase. */
 void pvi_plan_split_first_axis(pvi_plan *plan, int64_t length);
 
+/* Simplifying merges dense rows even if each has its own scale, which makes each row a block. This
+ * takes such rows apart again, into `split`, if their length is no multiple of `multiple`: a kernel
+ * would otherwise need a scale for every component. Returns false if it leaves the plan as it is.
+ */
+bool pvi_plan_split_odd_blocks(pvi_plan *split, const pvi_plan *plan, int64_t multiple,
+                               int max_rank);
+
 /* For a plan whose dst and src are dense along axis 0: makes `wider` a simplified plan that treats
  * each `unit_bits` of those rows as one unsigned code. The plan only moves bits, and the width
  * divides a row's bits. */

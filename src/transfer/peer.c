@@ -57,9 +57,13 @@ static pv_status relay_all(relay *path) {
     return PV_OK;
 }
 
+bool pvi_copies_between_peers(const pvi_plan *plan, pvi_pitched_copy *copy) {
+    return pvi_plan_as_pitched_copy(plan, PVI_SRC, copy) && copy->count == 1;
+}
+
 pv_status pvi_run_peer(const pvi_transfer *transfer) {
     pvi_pitched_copy rows;
-    if (pvi_plan_as_pitched_copy(transfer->plan, PVI_SRC, &rows) && rows.count == 1) {
+    if (pvi_copies_between_peers(transfer->plan, &rows)) {
         const int32_t source = transfer->place[PVI_SRC].device;
         PVI_TRY(pvi_check_device(source));
         pvi_note_visitor(source, transfer->device);

@@ -190,15 +190,20 @@ static pv_status run_in_chunks(const pvi_transfer *transfer, const pvi_chunks *c
     return close_pipeline(&pipe, status == PV_OK ? run_chunks(&pipe, chunks) : status);
 }
 
+bool pvi_pinned_side_is_staged(const pvi_plan *plan, int side, int64_t slot_bytes) {
+    pvi_pitched_copy copy;
+    /* A kernel would fetch a repeated element each time, so repeats count. */
+    const bool is_small =
+        pvi_plan_count(plan) < 8 * slot_bytes / SMALL_SHARE / plan->operand[side].format.bits;
+    return !is_small && !pvi_plan_as_pitched_copy(plan, side, &copy) &&
+           suits_copy_engine(plan, side);
+}
+
 pv_status pvi_run_pinned(const pvi_transfer *transfer, int side) {
     const pvi_plan *plan = transfer->plan;
     pvi_staging_limit limit;
-    pvi_pitched_copy rows;
     PVI_TRY(pvi_staging_limit_get(&limit));
-    /* A kernel would fetch a repeated element each time, so repeats count. */
-    const bool is_small =
-        pvi_plan_count(plan) < 8 * limit.slot_bytes / SMALL_SHARE / plan->operand[side].format.bits;
-    if (is_small || pvi_plan_as_pitched_copy(plan, side, &rows) || !suits_copy_engine(plan, side) ||
+    if (!pvi_pinned_side_is_staged(plan, side, limit.slot_bytes) ||
         !pvi_cuda_has_pools(transfer->device)) {
         return pvi_run_direct(transfer);
     }

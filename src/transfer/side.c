@@ -23,6 +23,12 @@ void pvi_side_redirect(pvi_plan *plan, int side, uint8_t *buffer, pvi_side_copie
     pvi_plan_simplify(plan);
 }
 
+void pvi_side_imagine_packed(pvi_plan *plan, int side) {
+    static _Alignas(PVI_PIECE_ALIGN_BYTES) uint8_t nowhere[1];
+    pvi_side_copies unused;
+    pvi_side_redirect(plan, side, nowhere, &unused);
+}
+
 void pvi_side_rebase(pvi_plan *plan, int side, const uint8_t *old_buffer, uint8_t *new_buffer) {
     plan->operand[side].data = new_buffer;
     if (pvi_side_has_low(plan, side)) {

@@ -25,6 +25,10 @@ int64_t pvi_side_bytes(const pvi_plan *plan, int side);
 /* pvi_plan_redirect() for each piece; it then simplifies the plan. */
 void pvi_side_redirect(pvi_plan *plan, int side, uint8_t *buffer, pvi_side_copies *copies);
 
+/* Gives the side the layout and alignment that it would have in such a buffer, for a plan that is
+ * only explained. The plan's addresses must not be used afterwards. */
+void pvi_side_imagine_packed(pvi_plan *plan, int side);
+
 /* Follows a redirected side's buffer to another address. */
 void pvi_side_rebase(pvi_plan *plan, int side, const uint8_t *old_buffer, uint8_t *new_buffer);
 

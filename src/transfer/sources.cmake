@@ -7,4 +7,6 @@ target_sources(pitchview_core PRIVATE
   transfer/peer.c
   transfer/pinned.c
   transfer/side.c
+  transfer/table.c
+  transfer/transfer.c
 )

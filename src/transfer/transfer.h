@@ -1,23 +1,25 @@
-/* A plan on its way to a GPU. The functions here are layers: each takes away one difficulty, and
- * hands what is left to those below it. The task's GPU is current throughout. */
+/* A transfer is a plan on its way to a GPU, with the places of its two sides. The functions here
+ * are layers: each moves one side to a place that is easier to reach, and hands the rest to those
+ * below it. The transfer's GPU is current throughout. */
 #ifndef PVI_TRANSFER_TRANSFER_H
 #define PVI_TRANSFER_TRANSFER_H
 
 #include "memory/device_guard.h"
+#include "plan/binding.h"
 #include "plan/scales.h"
 
 typedef struct pvi_transfer {
     const pvi_plan *plan;
-    const pvi_scale_config *scales; /* NULL unless the plan computes scales */
+    const pvi_scale_config *scales; /* NULL unless the plan computes scales. */
 
-    /* Where PVI_DST and PVI_SRC are, each with its low piece. At most one is off the task's GPU,
-     * and one that is absent counts as on it. */
+    /* Where PVI_DST and PVI_SRC are, each with its low piece. At most one is off the transfer's
+     * GPU, and one that is absent counts as on it. */
     pvi_place place[2];
     int32_t device;
     pv_stream stream;
 } pvi_transfer;
 
-/* The same task with another plan, whose `side` (PVI_DST or PVI_SRC) is now in `space`. */
+/* The same transfer with another plan, whose `side` (PVI_DST or PVI_SRC) is now in `space`. */
 static inline pvi_transfer pvi_transfer_moved(const pvi_transfer *transfer, const pvi_plan *plan,
                                               int side, pv_space space) {
     pvi_transfer moved = *transfer;
@@ -26,7 +28,7 @@ static inline pvi_transfer pvi_transfer_moved(const pvi_transfer *transfer, cons
     return moved;
 }
 
-/* The side that is in `space`; -1 if neither is. */
+/* The side that is in `space`, or -1 if neither is. */
 static inline int pvi_transfer_side_in(const pvi_transfer *transfer, pv_space space) {
     if (transfer->place[PVI_DST].space == space) {
         return PVI_DST;
@@ -34,20 +36,49 @@ static inline int pvi_transfer_side_in(const pvi_transfer *transfer, pv_space sp
     return transfer->place[PVI_SRC].space == space ? PVI_SRC : -1;
 }
 
-/* peer.c: a copy whose source is on another GPU. */
+static inline bool pvi_transfer_is_from_peer(const pvi_transfer *transfer) {
+    const pvi_place source = transfer->place[PVI_SRC];
+    return source.space == PV_DEVICE && source.device != transfer->device;
+}
+
+/* ---- transfer.c ---- */
+
+/* Runs any transfer, by whichever of the functions below it needs. */
+pv_status pvi_run_transfer(const pvi_transfer *transfer);
+
+/* Names what would convert the data, once it has reached the GPU. It touches no GPU. */
+pv_status pvi_explain_transfer(pvi_kernel_choice *choice, const pvi_transfer *transfer);
+
+/* Copies plain bytes between the current GPU and pageable memory, which is the side `host_side`,
+ * and is done with on return. */
+pv_status pvi_transfer_bytes(void *dst, const void *src, int64_t bytes, int host_side,
+                             int32_t device, pv_stream stream);
+
+/* ---- peer.c: a copy whose source is on another GPU ---- */
+
 pv_status pvi_run_peer(const pvi_transfer *transfer);
 
-/* staging_scales.c: computed scales, with one side pageable. */
+/* Whether such a copy goes from GPU to GPU as one row, which is then `*copy`. */
+bool pvi_copies_between_peers(const pvi_plan *plan, pvi_pitched_copy *copy);
+
+/* ---- pageable_scales.c: computed scales, with one side pageable ---- */
+
 pv_status pvi_run_pageable_scales(const pvi_transfer *transfer, int side);
 
-/* staging.c: one side is pageable, and is done with on return. If the task computes scales, each
- * of its blocks fits a slot. */
+/* ---- pageable.c: one side is pageable, and is done with on return ---- */
+
+/* If the transfer computes scales, each of its blocks fits a slot. */
 pv_status pvi_run_pageable(const pvi_transfer *transfer, int side);
 
-/* bus.c: one side is pinned. */
+/* ---- pinned.c: one side is pinned ---- */
+
 pv_status pvi_run_pinned(const pvi_transfer *transfer, int side);
 
-/* direct.c: one operation in the task's stream, on the operands where they lie. */
+/* Whether such a side is faster through device memory than where it lies. */
+bool pvi_pinned_side_is_staged(const pvi_plan *plan, int side, int64_t slot_bytes);
+
+/* ---- direct.c: the operands are used where they lie ---- */
+
 pv_status pvi_run_direct(const pvi_transfer *transfer);
 
 #endif

@@ -1,10 +1,8 @@
 # The library over an emulated CUDA runtime (see emulator.h). It needs no CUDA toolkit: the real
 # wrappers are compiled against the stand-in headers in include/.
 
-set(wrappers ${PROJECT_SOURCE_DIR}/src/cuda/runtime)
 add_library(pitchview_emulated STATIC $<TARGET_OBJECTS:pitchview_core>
-  ${wrappers}/device.c ${wrappers}/memory.c ${wrappers}/stream.c
-  calls.c copies.c events.c memory.c operands.c queues.c streams.c
+  calls.c copies.c events.c kernels.c memory.c operands.c queues.c streams.c
 )
 target_include_directories(pitchview_emulated PUBLIC ${PROJECT_SOURCE_DIR}/include
                            ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests)
@@ -17,13 +15,12 @@ if(libraries MATCHES "OpenMP::")
 endif()
 target_link_libraries(pitchview_emulated PRIVATE ${libraries})
 # See operands.c.
-target_link_options(pitchview_emulated INTERFACE LINKER:--wrap=pvi_gpu_run,--wrap=pvi_gpu_scales)
+target_link_options(pitchview_emulated INTERFACE LINKER:--wrap=pvi_gpu_run)
 
 # The kernels are the library's own, compiled as plain C++. They build slowly when optimised.
 enable_language(CXX)
 include(${PROJECT_SOURCE_DIR}/src/cuda/kernel_files.cmake)
 set_source_files_properties(${PITCHVIEW_KERNEL_FILES} PROPERTIES LANGUAGE CXX)
-set_source_files_properties(${PITCHVIEW_KERNEL_FILES} kernels.cpp PROPERTIES
+set_source_files_properties(${PITCHVIEW_KERNEL_FILES} PROPERTIES
                             COMPILE_OPTIONS "-O1;-g1;-fno-exceptions;-fno-strict-aliasing")
-target_sources(pitchview_emulated PRIVATE kernels.cpp ${PITCHVIEW_KERNEL_FILES}
-                                          ${PITCHVIEW_LAUNCH_FILES})
+target_sources(pitchview_emulated PRIVATE ${PITCHVIEW_KERNEL_FILES} ${PITCHVIEW_RUNTIME_FILES})

@@ -13,12 +13,6 @@
 extern "C" {
 #endif
 
-/* Queues `run(copy)` in a stream of the current GPU, where `copy` is a copy of `size` bytes at
- * `arguments`, aligned as by malloc. It runs in the default floating-point environment, one kernel
- * at a time, and again at each replay if it is captured. The result is for pvi_cuda_check(). */
-int pve_launch(pv_stream stream, void (*run)(const void *arguments), const void *arguments,
-               size_t size);
-
 /* The two extremes of how streams can interleave while one is waited for. */
 typedef enum pve_schedule {
     PVE_OTHERS_LAST, /* the others run only as far as that one needs; the default */

@@ -149,7 +149,11 @@ void pve_set_poolless(bool set) {
 
 cudaError_t cudaDeviceGetAttribute(int *value, int attribute, int device) {
     (void)device;
-    *value = pve_enter(PVE_QUERY) && attribute == cudaDevAttrMemoryPoolsSupported && !poolless;
+    *value = 0;
+    if (pve_enter(PVE_QUERY)) {
+        /* The shared memory is an H100's. */
+        *value = attribute == cudaDevAttrMemoryPoolsSupported ? !poolless : 228 * 1024;
+    }
     return pve_leave(cudaSuccess);
 }
 

@@ -6,8 +6,6 @@
 
 __typeof__(pvi_gpu_run) real_gpu_run __asm__("__real_pvi_gpu_run");
 __typeof__(pvi_gpu_run) wrap_gpu_run __asm__("__wrap_pvi_gpu_run");
-__typeof__(pvi_gpu_scales) real_gpu_scales __asm__("__real_pvi_gpu_scales");
-__typeof__(pvi_gpu_scales) wrap_gpu_scales __asm__("__wrap_pvi_gpu_scales");
 
 static bool reaches_operand(const pvi_plan *plan, int role) {
     int64_t first_bit, end_bit;
@@ -30,13 +28,8 @@ static pv_status check(const pvi_plan *plan, bool over_pcie) {
     return pvi_cuda_check(pve_leave(error), "an operand is out of the emulated GPU's reach");
 }
 
-pv_status wrap_gpu_run(const pvi_plan *plan, bool over_pcie, pv_stream stream) {
+pv_status wrap_gpu_run(const pvi_plan *plan, const pvi_scale_config *config, void *scratch,
+                       bool over_pcie, pv_stream stream) {
     const pv_status status = check(plan, over_pcie);
-    return status == PV_OK ? real_gpu_run(plan, over_pcie, stream) : status;
-}
-
-pv_status wrap_gpu_scales(const pvi_plan *plan, const pvi_scale_config *config, void *scratch,
-                          bool over_pcie, pv_stream stream) {
-    const pv_status status = check(plan, over_pcie);
-    return status == PV_OK ? real_gpu_scales(plan, config, scratch, over_pcie, stream) : status;
+    return status == PV_OK ? real_gpu_run(plan, config, scratch, over_pcie, stream) : status;
 }

@@ -67,6 +67,7 @@ struct CUstream_st {
 
 struct CUgraph_st {
     pve_queue queue;
+    cudaUserObject_t objects; /* which go when the graph and its instances have */
     bool invalidated;
     int references;
 };

@@ -36,22 +36,7 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
     return pve_leave(pve_enter(PVE_WAITS) ? synchronize(pve_stream(stream)) : cudaSuccess);
 }
 
-/* ---- Launches ---- */
-
-static cudaError_t launch(cudaStream_t stream, void (*run)(const void *), const void *arguments,
-                          size_t size) {
-    if (stream->device != pve_device) {
-        return cudaErrorInvalidResourceHandle;
-    }
-    pve_counted.kernels++;
-    (void)pve_enqueue(stream, run, arguments, size);
-    return cudaSuccess;
-}
-
-int pve_launch(pv_stream stream, void (*run)(const void *arguments), const void *arguments,
-               size_t size) {
-    return pve_leave(pve_enter(0) ? launch(pve_stream(stream), run, arguments, size) : cudaSuccess);
-}
+/* ---- Host functions ---- */
 
 typedef struct host_call {
     void (*function)(void *);
@@ -91,9 +76,60 @@ cudaError_t cudaStreamBeginCapture(cudaStream_t stream, enum cudaStreamCaptureMo
     return pve_leave(supported ? cudaSuccess : cudaErrorNotSupported);
 }
 
+cudaError_t cudaStreamGetCaptureInfo(cudaStream_t stream, enum cudaStreamCaptureStatus *status,
+                                     void *id, cudaGraph_t *graph, void *nodes, void *node_count) {
+    if (pve_enter(0)) {
+        *graph = pve_stream(stream)->capture;
+        *status = *graph ? cudaStreamCaptureStatusActive : cudaStreamCaptureStatusNone;
+    }
+    return pve_leave(id || nodes || node_count ? cudaErrorNotSupported : cudaSuccess);
+}
+
+/* An object has one reference, which its maker may move to a graph. */
+struct CUuserObject_st {
+    cudaUserObject_t next;
+    void *data;
+    void (*destroy)(void *);
+};
+
+cudaError_t cudaUserObjectCreate(cudaUserObject_t *object, void *data, void (*destroy)(void *),
+                                 unsigned references, unsigned flags) {
+    const bool supported = references == 1 && flags == cudaUserObjectNoDestructorSync;
+    if (pve_enter(0) && supported) {
+        *object = pve_new(sizeof **object);
+        **object = (struct CUuserObject_st){NULL, data, destroy};
+    }
+    return pve_leave(supported ? cudaSuccess : cudaErrorNotSupported);
+}
+
+static cudaError_t release_object(cudaUserObject_t object) {
+    object->destroy(object->data);
+    free(object);
+    return cudaSuccess;
+}
+
+cudaError_t cudaUserObjectRelease(cudaUserObject_t object, unsigned count) {
+    return pve_leave(pve_enter(PVE_DESTROYS) && count == 1 ? release_object(object) : cudaSuccess);
+}
+
+cudaError_t cudaGraphRetainUserObject(cudaGraph_t graph, cudaUserObject_t object, unsigned count,
+                                      unsigned flags) {
+    const bool supported = count == 1 && flags == cudaGraphUserObjectMove;
+    if (pve_enter(0) && supported) {
+        object->next = graph->objects;
+        graph->objects = object;
+    }
+    return pve_leave(supported ? cudaSuccess : cudaErrorNotSupported);
+}
+
 static cudaError_t drop_graph(cudaGraph_t graph) {
     if (--graph->references == 0) {
         pve_queue_clear(&graph->queue);
+        while (graph->objects) {
+            cudaUserObject_t object = graph->objects;
+            graph->objects = object->next;
+            release_object(object);
+        }
         free(graph);
     }
     return cudaSuccess;

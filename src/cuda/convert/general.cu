@@ -39,7 +39,6 @@ struct GeneralKernel {
 
 } // namespace pvi
 
-pv_status pvi_launch_general(const pvi_general_args *args, pv_stream stream) {
-    const auto blocks = static_cast<uint32_t>(pvi_ceil_div(args->runs, PVI_BLOCK_THREADS));
-    return pvi::launch<pvi::GeneralKernel>(*args, blocks, sizeof(uint32_t), stream);
+pvi_entry pvi_general_entry(void) {
+    return pvi::both_entries<pvi::GeneralKernel>();
 }

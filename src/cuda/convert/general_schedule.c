@@ -18,8 +18,11 @@ bool pvi_general_is_one_launch(const pvi_plan *plan) {
     return !plan->low_is_dst && whole_byte_run(plan) != 0;
 }
 
-pv_status pvi_run_general(const pvi_plan *plan, pv_stream stream) {
-    pvi_general_args args = {.plan = *plan, .components = (uint32_t)pvi_plan_count(plan)};
+pv_status pvi_schedule_general(const pvi_plan *plan, pvi_scheduler *scheduler) {
+    static const uint16_t addresses[] = {PVI_PLAN_ADDRESSES(pvi_general_args)};
+    pvi_general_args args;
+    args.plan = *plan;
+    args.components = (uint32_t)pvi_plan_count(plan);
     if (plan->conv.level_count != 0) {
         args.levels = *plan->levels;
     }
@@ -33,7 +36,16 @@ pv_status pvi_run_general(const pvi_plan *plan, pv_stream stream) {
     const uint32_t runs = (uint32_t)pvi_ceil_div(args.components, args.run_length);
     for (args.first_run = 0; args.first_run < pvi_min(args.run_stride, runs); args.first_run++) {
         args.runs = (uint32_t)pvi_ceil_div(runs - args.first_run, args.run_stride);
-        PVI_TRY(pvi_launch_general(&args, stream));
+        const pvi_launch launch = {
+            .kernel = {PVI_KERNEL_GENERAL, 0, 0},
+            .blocks = (uint32_t)pvi_ceil_div(args.runs, PVI_BLOCK_THREADS),
+            .shared_bytes = sizeof(uint32_t),
+            .args = &args,
+            .args_bytes = plan->conv.level_count ? sizeof args : offsetof(pvi_general_args, levels),
+            .address_count = PVI_COUNT_OF(addresses),
+            .addresses = addresses,
+        };
+        PVI_TRY(scheduler->emit(scheduler, &launch));
     }
     return PV_OK;
 }

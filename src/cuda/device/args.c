@@ -1,24 +1,5 @@
 /* The arguments that several families of kernels share. */
-#include "cuda/convert/tile/args.h"
-#include "cuda/convert/convert.h"
-
-bool pvi_plan_is_table(const pvi_plan *plan) {
-    return plan->roles >> PVI_FIRST_PARAM == 0 && !plan->clipped &&
-           plan->conv.rounding != PV_ROUND_STOCHASTIC && plan->conv.action != PVI_FILL;
-}
-
-bool pvi_plan_has_lookup(const pvi_plan *plan) {
-    const pvi_conversion *conv = &plan->conv;
-    return pvi_plan_is_table(plan) && conv->from.bits <= PVI_LOOKUP_BITS && conv->to.bits <= 32 &&
-           conv->action != PVI_KEEP_BITS && !pvi_plan_has(plan, PVI_LOW);
-}
-
-uint64_t pvi_table_entry(const pvi_plan *plan, uint64_t code, bool imaginary) {
-    pvi_inputs in = {
-        .index = imaginary, .level_values = plan->levels->value, .level_codes = plan->levels->code};
-    memcpy(in.param, plan->conv.number, sizeof in.param);
-    return pvi_apply(&plan->conv, &in, code).code;
-}
+#include "cuda/device/args.h"
 
 pvi_param_source pvi_param_source_of(const pvi_plan *plan, int role) {
     if (!pvi_plan_has(plan, role)) {

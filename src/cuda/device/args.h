@@ -4,17 +4,14 @@
 
 #include "plan/scales.h"
 
-#ifdef __cplusplus
-#define PVI_KERNEL_ENTRY extern "C"
-#else
-#define PVI_KERNEL_ENTRY
-#endif
-
 enum {
     PVI_BLOCK_THREADS = 256,
     PVI_WARP_THREADS = 32,              /* what a shuffle reaches */
     PVI_PLAIN_SHARED_BYTES = 48 * 1024, /* what a block may have without asking */
     PVI_CHUNK_BITS = 128,               /* the widest access of one thread */
+    PVI_SECTOR_BITS = 256,              /* memory moves in these */
+    PVI_ROW_AXES = 3,                   /* the most for the kernels that follow rows */
+    PVI_ROW_LEVELS = 16,                /* and the most levels for them */
     PVI_KERNEL_AXES = 6                 /* a plan with more takes the general kernel */
 };
 
@@ -53,5 +50,31 @@ typedef struct pvi_kernel_param {
     pvi_divisor block[PVI_KERNEL_AXES];
     uint32_t phase[PVI_KERNEL_AXES];
 } pvi_kernel_param;
+
+/* Where a parameter's entries are, if it is a view. */
+pvi_param_source pvi_param_source_of(const pvi_plan *plan, int role);
+
+/* Describes the parameter views. The kernel's axis i is the plan's axis `axes[i]`, or has no extent
+ * if that is -1. Returns false for blocks that are too long for a kernel to index. */
+bool pvi_make_kernel_params(pvi_kernel_param params[PVI_GLOBAL_SCALE],
+                            pvi_param_source *global_scale, const pvi_plan *plan,
+                            const int axes[PVI_KERNEL_AXES]);
+
+/* For pvi_launch.addresses: the fields of arguments that have `param` and `global_scale` members.
+ */
+#define PVI_PARAM_ADDRESSES(type)                                                                  \
+    offsetof(type, param[PVI_SCALE].source.data),                                                  \
+        offsetof(type, param[PVI_ZERO_POINT].source.data),                                         \
+        offsetof(type, param[PVI_OFFSET].source.data), offsetof(type, global_scale.data)
+
+/* The same for arguments that hold a whole `plan`. */
+#define PVI_PLAN_ADDRESSES(type)                                                                   \
+    offsetof(type, plan.operand[PVI_DST].data), offsetof(type, plan.operand[PVI_SRC].data),        \
+        offsetof(type, plan.operand[PVI_LOW].data),                                                \
+        offsetof(type, plan.operand[PVI_SCALE_ROLE].data),                                         \
+        offsetof(type, plan.operand[PVI_ZERO_POINT_ROLE].data),                                    \
+        offsetof(type, plan.operand[PVI_FIRST_PARAM + PVI_OFFSET].data),                           \
+        offsetof(type, plan.operand[PVI_FIRST_PARAM + PVI_GLOBAL_SCALE].data),                     \
+        offsetof(type, plan.clipped), offsetof(type, plan.conv.key)
 
 #endif

@@ -1,7 +1,7 @@
-/* Compiling a rule into a program; kernels/program.h describes the steps. */
-#include "cuda/convert/convert.h"
+/* Compiles the steps of a program into the bytecode that the kernels interpret. */
+#include "cuda/device/bytecode.h"
 
-#include <float.h>
+#include "program/program.h"
 
 void pvi_bytecode_add(pvi_bytecode *bytecode, uint32_t opcode, uint32_t operand) {
     bytecode->step[bytecode->length++] = (pvi_instruction){opcode, operand};
@@ -20,11 +20,6 @@ static void add_with_number(pvi_bytecode *bytecode, uint32_t opcode, double numb
     }
 }
 
-static bool is_whole(const pvi_conversion *conv) {
-    return conv->to.family <= PVI_SIGNED &&
-           (conv->action != PVI_QUANTIZE || conv->level_count == 0);
-}
-
 static bool is_between_integers(const pvi_conversion *conv) {
     return conv->action == PVI_EXACT && !pvi_is_float(conv->from) && !pvi_is_float(conv->to);
 }
@@ -34,7 +29,7 @@ static bool has_f64_items(const pvi_conversion *conv) {
            (conv->in_f64 && conv->action >= PVI_PROMOTE);
 }
 
-/* The rare rules that no steps serve. */
+/* Whether the conversion is one of the rare ones that have no instructions of their own. */
 static bool needs_scalar_function(const pvi_plan *plan) {
     const pvi_conversion *conv = &plan->conv;
     if (conv->action == PVI_KEEP_BITS || conv->action == PVI_FILL) {
@@ -59,37 +54,21 @@ bool pvi_plan_needs_f64_items(const pvi_plan *plan) {
     return has_f64_items(&plan->conv) || needs_scalar_function(plan);
 }
 
-/* The largest f32 that is not above a positive value. */
-static float f32_at_most(double value) {
-    const float nearest = (float)value;
-    return nearest > value ? pvi_bits_f32(pvi_f32_bits(nearest) - 1) : nearest;
-}
-
 static void set_integer_limits(pvi_bytecode *bytecode) {
     const pvi_conversion *conv = &bytecode->conv;
-    const int64_t low = -(int64_t)pvi_integer_min_magnitude(conv->to, conv->symmetric);
-    bytecode->integer_low = (int32_t)low;
+    bytecode->integer_low =
+        (int32_t) - (int64_t)pvi_integer_min_magnitude(conv->to, conv->symmetric);
     bytecode->integer_high = (uint32_t)pvi_integer_max(conv->to);
-    bytecode->clip_low = -f32_at_most((double)-low);
-    bytecode->clip_high = f32_at_most(bytecode->integer_high);
 }
 
-static void set_float_limits(pvi_bytecode *bytecode) {
+/* Sets the constants with which f32 arithmetic rounds to a narrower float, and encodes it. */
+static void set_float_constants(pvi_bytecode *bytecode) {
     const pvi_format to = bytecode->conv.to;
-    if (to.bits >= 32) {
-        bytecode->clip_high = FLT_MAX;
-        bytecode->clip_low = -FLT_MAX;
-        return;
-    }
-    const double largest = pvi_float_max(to);
-    const double unit = pvi_power_of_two(pvi_exponent_of(largest) - to.mantissa_bits);
-    /* Half a unit above the largest value is a tie, which overflows if that value's code is odd. */
-    const float tie = (float)(largest + unit / 2);
-    bytecode->clip_high = pvi_float_max_code(to) % 2 ? pvi_bits_f32(pvi_f32_bits(tie) - 1) : tie;
-    bytecode->clip_low = -bytecode->clip_high;
     bytecode->min_normal = (float)pvi_power_of_two(1 - to.bias);
     bytecode->rounding_lift = (float)pvi_power_of_two(23 - to.mantissa_bits);
     if (to.bits <= 8) {
+        const double largest = pvi_float_max(to);
+        const double unit = pvi_power_of_two(pvi_exponent_of(largest) - to.mantissa_bits);
         bytecode->cap = (float)(bytecode->conv.saturate ? largest : largest + unit);
         bytecode->exponent_drop = (float)pvi_power_of_two(to.bias - 127);
         bytecode->to_top = 1U << (32 - to.bits - (23 - to.mantissa_bits));
@@ -170,21 +149,20 @@ static void compile_decoding(pvi_bytecode *bytecode) {
 static void compile_sum(pvi_bytecode *bytecode, const pvi_plan *plan, int which, double sign) {
     if (pvi_plan_has(plan, PVI_FIRST_PARAM + which)) {
         add_with_number(bytecode, which == PVI_OFFSET ? PVI_ADD_OFFSET : PVI_ADD_ZERO_POINT, sign);
-    } else if (plan->conv.has[which]) {
+    } else {
         add_with_number(bytecode, PVI_ADD_NUMBER, sign * plan->conv.number[which]);
     }
 }
 
-static void compile_scaling(pvi_bytecode *bytecode, const pvi_plan *plan) {
+static void compile_scaling(pvi_bytecode *bytecode, const pvi_plan *plan, bool divides) {
     const pvi_conversion *conv = &bytecode->conv;
     if (pvi_plan_has(plan, PVI_SCALE_ROLE) ||
         pvi_plan_has(plan, PVI_FIRST_PARAM + PVI_GLOBAL_SCALE)) {
-        add(bytecode, pvi_divides(conv) ? PVI_DIVIDE_SCALE : PVI_MULTIPLY_SCALE);
-    } else if (pvi_has_scale(conv)) {
+        add(bytecode, divides ? PVI_DIVIDE_SCALE : PVI_MULTIPLY_SCALE);
+    } else {
         const double scale = pvi_scale_in_effect(conv, conv->number);
-        add_with_number(bytecode, pvi_divides(conv) ? PVI_DIVIDE_NUMBER : PVI_MULTIPLY_NUMBER,
-                        scale);
-        bytecode->reciprocal = pvi_divides(conv) && !bytecode->in_f64 ? 1 / (float)scale : 0;
+        add_with_number(bytecode, divides ? PVI_DIVIDE_NUMBER : PVI_MULTIPLY_NUMBER, scale);
+        bytecode->reciprocal = divides && !bytecode->in_f64 ? 1 / (float)scale : 0;
     }
 }
 
@@ -212,50 +190,30 @@ static void compile_rounding(pvi_bytecode *bytecode) {
     }
 }
 
-static void compile_nans_to_zero(pvi_bytecode *bytecode) {
-    if (bytecode->counts) {
-        add(bytecode, PVI_COUNT_NANS);
-    }
-    add(bytecode, PVI_ZERO_NANS);
-}
-
-/* Returns whether the values are then whole numbers. */
-static bool compile_quantized_zero_point(pvi_bytecode *bytecode, const pvi_plan *plan) {
-    const pvi_conversion *conv = &bytecode->conv;
-    if (!pvi_is_float(conv->to)) {
-        compile_nans_to_zero(bytecode);
-    }
-    if (!is_whole(conv)) {
-        compile_sum(bytecode, plan, PVI_ZERO_POINT, 1);
-        return false;
-    }
-    if (pvi_plan_has(plan, PVI_ZERO_POINT_ROLE)) {
+/* Rounds to a whole number, about the zero point if the step has one. */
+static void compile_rounding_about(pvi_bytecode *bytecode, const pvi_plan *plan, int param) {
+    const double zero_point = bytecode->conv.number[PVI_ZERO_POINT];
+    if (param == PVI_NO_PARAM) {
+        compile_rounding(bytecode);
+    } else if (pvi_plan_has(plan, PVI_ZERO_POINT_ROLE)) {
         add(bytecode, PVI_ADD_ZERO_FRACTION);
         compile_rounding(bytecode);
         add(bytecode, PVI_ADD_ZERO_FLOOR);
-        return true;
+    } else {
+        if (zero_point != floor(zero_point)) {
+            add_with_number(bytecode, PVI_ADD_NUMBER, zero_point - floor(zero_point));
+        }
+        compile_rounding(bytecode);
+        add_with_number(bytecode, PVI_ADD_NUMBER, floor(zero_point));
     }
-    const double zero_point = conv->number[PVI_ZERO_POINT];
-    if (zero_point != floor(zero_point)) {
-        add_with_number(bytecode, PVI_ADD_NUMBER, zero_point - floor(zero_point));
-    }
-    compile_rounding(bytecode);
-    add_with_number(bytecode, PVI_ADD_NUMBER, floor(zero_point));
-    return true;
 }
 
-static void compile_whole_encoding(pvi_bytecode *bytecode, bool is_rounded) {
-    set_integer_limits(bytecode);
-    if (!is_rounded && (bytecode->conv.rounding != PV_ROUND_EVEN || bytecode->counts)) {
-        compile_rounding(bytecode);
-    }
-    if (bytecode->counts) {
-        add(bytecode, PVI_COUNT_FLOATS);
-    }
-    if (bytecode->in_f64) {
-        add(bytecode, PVI_ZERO_NANS);
-    }
-    add(bytecode, bytecode->integer_high == UINT32_MAX ? PVI_TO_U32 : PVI_TO_SIGNED);
+static void compile_counting(pvi_bytecode *bytecode) {
+    const pvi_clip_bounds bounds =
+        pvi_clip_bounds_of(bytecode->conv.to, bytecode->conv.symmetric, false);
+    bytecode->clip_low = (float)bounds.low;
+    bytecode->clip_high = (float)bounds.high;
+    add(bytecode, PVI_COUNT_FLOATS);
 }
 
 static uint32_t short_float_opcode(const pvi_conversion *conv) {
@@ -275,115 +233,148 @@ static uint32_t short_float_opcode(const pvi_conversion *conv) {
 
 static void compile_float_encoding(pvi_bytecode *bytecode) {
     const pvi_conversion *conv = &bytecode->conv;
-    set_float_limits(bytecode);
-    if (conv->rounding == PV_ROUND_STOCHASTIC) {
-        add(bytecode, PVI_ROUND_FLOAT_AT_RANDOM);
-    }
-    if (bytecode->counts) {
-        add(bytecode, PVI_COUNT_FLOATS);
-    }
     if (bytecode->in_f64 && conv->to.bits != 64) {
         add(bytecode, conv->to.bits == 32 ? PVI_NARROW : PVI_NARROW_TO_ODD);
     }
     if (conv->to.bits < 32) {
+        set_float_constants(bytecode);
         pvi_bytecode_add(bytecode, short_float_opcode(conv),
                          conv->action == PVI_EXACT && !pvi_is_float(conv->from));
     }
 }
 
-static void compile_encoding(pvi_bytecode *bytecode, bool is_rounded) {
-    const pvi_conversion *conv = &bytecode->conv;
-    if (pvi_is_float(conv->to)) {
+static void compile_encoding(pvi_bytecode *bytecode) {
+    if (pvi_is_float(bytecode->conv.to)) {
         compile_float_encoding(bytecode);
-    } else if (is_whole(conv)) {
-        compile_whole_encoding(bytecode, is_rounded);
-    } else if (conv->action == PVI_QUANTIZE && conv->level_count != 0) {
-        uint32_t searched = 1;
-        while (searched < (uint32_t)conv->level_count) {
-            searched *= 2;
-        }
-        bytecode->needs_tables = true;
-        compile_nans_to_zero(bytecode);
-        pvi_bytecode_add(bytecode, PVI_TO_LEVEL, searched / 2);
+    } else if (bytecode->conv.to.family == PVI_SIGN) {
+        add(bytecode, PVI_TO_SIGN_BIT);
     } else {
+        set_integer_limits(bytecode);
+        /* The GPU's conversion of NaN gives 0 from f32, but not from f64. */
+        if (bytecode->in_f64) {
+            add(bytecode, PVI_ZERO_NANS);
+        }
+        add(bytecode, bytecode->integer_high == UINT32_MAX ? PVI_TO_U32 : PVI_TO_SIGNED);
+    }
+}
+
+static bool ends_with(const pvi_bytecode *bytecode, uint32_t opcode) {
+    return bytecode->length > 0 && bytecode->step[bytecode->length - 1].opcode == opcode;
+}
+
+static void compile_level_search(pvi_bytecode *bytecode) {
+    uint32_t searched = 1;
+    while (searched < (uint32_t)bytecode->conv.level_count) {
+        searched *= 2;
+    }
+    bytecode->needs_tables = true;
+    if (!ends_with(bytecode, PVI_ZERO_NANS)) {
+        add(bytecode, PVI_ZERO_NANS);
+    }
+    pvi_bytecode_add(bytecode, PVI_TO_LEVEL, searched / 2);
+}
+
+/* The fused instructions below hold a whole zero point exactly, beside a code, up to this size. */
+#define LARGEST_FUSED_ZERO_POINT 0x1p22
+
+/* Tries to decode an unsigned code and take off a whole zero point in one instruction, which also
+ * replaces a mask before it. Returns how many steps that covers: 0 if it does not apply. */
+static int fuse_offset_binary(pvi_bytecode *bytecode, const pvi_plan *plan, const pvi_step *step) {
+    const pvi_conversion *conv = &bytecode->conv;
+    const bool follows_mask = ends_with(bytecode, PVI_MASK);
+    const bool subtracts = step[1].kind == PVI_STEP_SUBTRACT && step[1].param == PVI_ZERO_POINT;
+    if (bytecode->in_f64 || conv->from.family != PVI_UNSIGNED || conv->from.bits > 16 ||
+        conv->action != PVI_PROMOTE || pvi_plan_has(plan, PVI_ZERO_POINT_ROLE) ||
+        !(follows_mask || subtracts) ||
+        pvi_whole_zero_point_bound(plan) > LARGEST_FUSED_ZERO_POINT) {
+        return 0;
+    }
+    bytecode->length -= follows_mask;
+    bytecode->masked_zero = (float)(0x1p23 + conv->number[PVI_ZERO_POINT]);
+    pvi_bytecode_add(bytecode, PVI_FROM_MASKED, (uint32_t)pvi_mask(conv->from.bits));
+    return 1 + subtracts;
+}
+
+/* Tries to zero NaN, round about a whole zero point and encode in one instruction. In f32 that sum
+ * is exact wherever it is near the destination's range. Returns how many steps that covers. */
+static int fuse_whole_zero_point(pvi_bytecode *bytecode, const pvi_plan *plan,
+                                 const pvi_step *step) {
+    const pvi_conversion *conv = &bytecode->conv;
+    if (step[1].kind != PVI_STEP_ROUND || step[2].kind != PVI_STEP_ENCODE || bytecode->in_f64 ||
+        conv->to.bits > 16 || conv->rounding != PV_ROUND_EVEN ||
+        pvi_whole_zero_point_bound(plan) > LARGEST_FUSED_ZERO_POINT) {
+        return 0;
+    }
+    set_integer_limits(bytecode);
+    if (pvi_plan_has(plan, PVI_ZERO_POINT_ROLE)) {
+        add(bytecode, PVI_TO_SIGNED_PLUS_ZERO_POINT);
+    } else {
+        pvi_bytecode_add(bytecode, PVI_TO_SIGNED_PLUS_NUMBER,
+                         (uint32_t)(int32_t)conv->number[PVI_ZERO_POINT]);
+    }
+    return 3;
+}
+
+static void compile_step(pvi_bytecode *bytecode, const pvi_plan *plan, pvi_step step) {
+    switch ((pvi_step_kind)step.kind) {
+    case PVI_STEP_FILL:
+        add(bytecode, PVI_FILL_ITEMS);
+        break;
+    case PVI_STEP_CONVERT_INTEGER:
+        compile_integers(bytecode);
+        break;
+    case PVI_STEP_DECODE:
+    case PVI_STEP_DECODE_LEVEL:
+        compile_decoding(bytecode);
+        break;
+    case PVI_STEP_SUBTRACT:
+    case PVI_STEP_ADD:
+        compile_sum(bytecode, plan, step.param, step.kind == PVI_STEP_ADD ? 1 : -1);
+        break;
+    case PVI_STEP_MULTIPLY:
+    case PVI_STEP_DIVIDE:
+        compile_scaling(bytecode, plan, step.kind == PVI_STEP_DIVIDE);
+        break;
+    case PVI_STEP_CONJUGATE:
+        add(bytecode, PVI_NEGATE_FLOATS);
+        break;
+    case PVI_STEP_ZERO_NAN:
         if (bytecode->counts) {
             add(bytecode, PVI_COUNT_NANS);
         }
-        add(bytecode, PVI_TO_SIGN_BIT);
+        add(bytecode, PVI_ZERO_NANS);
+        break;
+    case PVI_STEP_ROUND:
+        compile_rounding_about(bytecode, plan, step.param);
+        break;
+    case PVI_STEP_ROUND_TO_FLOAT:
+        add(bytecode, PVI_ROUND_FLOAT_AT_RANDOM);
+        break;
+    case PVI_STEP_COUNT_CLIPPED:
+        compile_counting(bytecode);
+        break;
+    case PVI_STEP_ENCODE:
+        compile_encoding(bytecode);
+        break;
+    case PVI_STEP_ENCODE_LEVEL:
+        compile_level_search(bytecode);
+        break;
     }
 }
 
-static bool is_small_and_whole(double number) {
-    return number == floor(number) && fabs(number) <= 0x1p22;
-}
-
-/* Decodes and takes off the zero point in one step, which also stands in for a mask before it. */
-static bool compile_offset_binary(pvi_bytecode *bytecode, const pvi_plan *plan) {
-    const pvi_conversion *conv = &bytecode->conv;
-    const double zero_point = conv->number[PVI_ZERO_POINT];
-    const bool follows_mask =
-        bytecode->length > 0 && bytecode->step[bytecode->length - 1].opcode == PVI_MASK;
-    if (bytecode->in_f64 || conv->from.family != PVI_UNSIGNED || conv->from.bits > 16 ||
-        conv->action != PVI_PROMOTE || conv->level_count != 0 ||
-        pvi_plan_has(plan, PVI_ZERO_POINT_ROLE) || !(follows_mask || conv->has[PVI_ZERO_POINT]) ||
-        !is_small_and_whole(zero_point)) {
-        return false;
+/* Compiles one step, or several as one instruction, and returns how many. A program ends with its
+ * encoding, so the steps that the two fusions look ahead to are there. */
+static int compile_steps(pvi_bytecode *bytecode, const pvi_plan *plan, const pvi_step *step) {
+    int fused = 0;
+    if (step->kind == PVI_STEP_DECODE) {
+        fused = fuse_offset_binary(bytecode, plan, step);
+    } else if (step->kind == PVI_STEP_ZERO_NAN) {
+        fused = fuse_whole_zero_point(bytecode, plan, step);
     }
-    bytecode->length -= follows_mask;
-    bytecode->masked_zero = (float)(0x1p23 + zero_point);
-    pvi_bytecode_add(bytecode, PVI_FROM_MASKED, (uint32_t)pvi_mask(conv->from.bits));
-    return true;
-}
-
-/* Rounds, adds a whole zero point and saturates in one step. In f32 that sum is exact wherever it
- * is near the destination's range. */
-static bool compile_plain_zero_point(pvi_bytecode *bytecode, const pvi_plan *plan) {
-    const pvi_conversion *conv = &bytecode->conv;
-    if (bytecode->in_f64 || bytecode->counts || !conv->has[PVI_ZERO_POINT] || !is_whole(conv) ||
-        conv->to.bits > 16 || conv->rounding != PV_ROUND_EVEN) {
-        return false;
+    if (fused == 0) {
+        compile_step(bytecode, plan, *step);
     }
-    if (pvi_plan_has(plan, PVI_ZERO_POINT_ROLE)) {
-        const pvi_format format = plan->operand[PVI_ZERO_POINT_ROLE].format;
-        if (pvi_is_float(format) || format.bits > 16) {
-            return false;
-        }
-        add(bytecode, PVI_TO_SIGNED_PLUS_ZERO_POINT);
-    } else if (is_small_and_whole(conv->number[PVI_ZERO_POINT])) {
-        pvi_bytecode_add(bytecode, PVI_TO_SIGNED_PLUS_NUMBER,
-                         (uint32_t)(int32_t)conv->number[PVI_ZERO_POINT]);
-    } else {
-        return false;
-    }
-    set_integer_limits(bytecode);
-    return true;
-}
-
-static void compile_floats(pvi_bytecode *bytecode, const pvi_plan *plan) {
-    const pvi_conversion *conv = &bytecode->conv;
-    bool is_rounded = false;
-    if (!compile_offset_binary(bytecode, plan)) {
-        compile_decoding(bytecode);
-        if (conv->action == PVI_PROMOTE) {
-            compile_sum(bytecode, plan, PVI_ZERO_POINT, -1);
-        }
-    }
-    if (conv->action == PVI_PROMOTE) {
-        compile_scaling(bytecode, plan);
-        compile_sum(bytecode, plan, PVI_OFFSET, 1);
-    }
-    if (conv->conjugate) {
-        add(bytecode, PVI_NEGATE_FLOATS);
-    }
-    if (conv->action == PVI_QUANTIZE) {
-        compile_sum(bytecode, plan, PVI_OFFSET, -1);
-        compile_scaling(bytecode, plan);
-        if (compile_plain_zero_point(bytecode, plan)) {
-            return;
-        }
-        is_rounded = conv->has[PVI_ZERO_POINT] && compile_quantized_zero_point(bytecode, plan);
-    }
-    compile_encoding(bytecode, is_rounded);
+    return (int)pvi_max(fused, 1);
 }
 
 void pvi_bytecode_begin(pvi_bytecode *bytecode, const pvi_plan *plan) {
@@ -411,11 +402,19 @@ void pvi_bytecode_add_program(pvi_bytecode *bytecode, const pvi_plan *plan) {
         bytecode->f64_number[PVI_ZERO_POINT] = conv->number[PVI_ZERO_POINT];
         bytecode->f64_number[PVI_OFFSET] = conv->number[PVI_OFFSET];
         add(bytecode, PVI_SCALAR_FUNCTION);
-    } else if (conv->action == PVI_FILL) {
-        add(bytecode, PVI_FILL_ITEMS);
-    } else if (is_between_integers(conv)) {
-        compile_integers(bytecode);
-    } else if (conv->action != PVI_KEEP_BITS) {
-        compile_floats(bytecode, plan);
+        return;
     }
+    pvi_program program;
+    pvi_program_of(&program, plan);
+    for (int done = 0; done < program.length;) {
+        done += compile_steps(bytecode, plan, &program.step[done]);
+    }
+}
+
+uint32_t pvi_bytecode_take_half_encoding(pvi_bytecode *bytecode) {
+    const uint32_t kind = ends_with(bytecode, PVI_TO_F16)    ? PV_KIND_F16
+                          : ends_with(bytecode, PVI_TO_BF16) ? PV_KIND_BF16
+                                                             : 0;
+    bytecode->length -= kind != 0;
+    return kind;
 }

@@ -84,7 +84,8 @@ enum pvi_opcode {
 
 enum {
     PVI_MAX_STEPS = 20,
-    PVI_MAX_NUMBERS = 5
+    PVI_MAX_NUMBERS = 5,
+    PVI_TABLES_BYTES = 9 * PVI_MAX_LEVELS + 16 /* The interpreter's tables, in shared memory. */
 };
 
 typedef struct pvi_instruction {
@@ -117,5 +118,20 @@ typedef struct pvi_bytecode {
     bool rows_can_run;   /* it has no step that only the tile kernel knows */
     pvi_conversion conv; /* with its first_index folded into its key */
 } pvi_bytecode;
+
+/* Whether the plan's bytecode has items of 64 bits. */
+bool pvi_plan_needs_f64_items(const pvi_plan *plan);
+
+/* Starts empty bytecode. A kernel's own instructions may go before and after the program's. */
+void pvi_bytecode_begin(pvi_bytecode *bytecode, const pvi_plan *plan);
+void pvi_bytecode_add(pvi_bytecode *bytecode, uint32_t opcode, uint32_t operand);
+
+/* Appends the instructions for the steps of the plan's program. */
+void pvi_bytecode_add_program(pvi_bytecode *bytecode, const pvi_plan *plan);
+
+/* A kernel that packs f16 or bf16 encodes two with one instruction. If the bytecode ends by
+ * encoding either, this removes that instruction and returns the type's pv_kind; otherwise it
+ * returns 0. */
+uint32_t pvi_bytecode_take_half_encoding(pvi_bytecode *bytecode);
 
 #endif

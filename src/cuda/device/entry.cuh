@@ -1,18 +1,79 @@
-/* Launching a kernel. A kernel is a type with
- *   Args             its argument block,
- *   resident_blocks  how many blocks should fit a multiprocessor, which limits its registers,
- *   run(args, block, shared). */
+/* The entry points of a kernel: one that takes its arguments from the launch, and one that takes
+ * them from a batch's table. A kernel is a type with
+ *   Args             its arguments,
+ *   resident_blocks  how many thread blocks should fit a multiprocessor, which limits its
+ * registers, run(args, block, shared), which does the work of one thread block. */
 #ifndef PVI_CUDA_DEVICE_ENTRY_CUH
 #define PVI_CUDA_DEVICE_ENTRY_CUH
 
-#include "base/error.h"
+#include "cuda/device/batch_table.h"
+#include "cuda/device/entry.h"
 #include "cuda/device/intrinsics.cuh"
-#include "cuda/runtime/runtime.h"
 
 namespace pvi {
 
-constexpr size_t most_argument_bytes = 4096; /* for drivers before CUDA 12.1 */
-constexpr uint32_t most_shared_bytes = 56 * 1024;
+/* Runs `count` thread blocks' work in one. A kernel may specialize this to share their set-up. */
+template <class Kernel>
+PVI_DEVICE void run_blocks(const typename Kernel::Args &args, uint32_t first, uint32_t count,
+                           uint8_t *shared) {
+    PVI_NO_UNROLL
+    for (uint32_t done = 0; done < count; done++) {
+        if (done != 0) {
+            barrier();
+        }
+        Kernel::run(*opaque_shared(&args), first + done, shared);
+    }
+}
+
+/* Turns a kernel into one that runs the jobs of a table: see batch_table.h. */
+template <class Kernel> struct Batched {
+    using Args = pvi_batch_args;
+    static constexpr int resident_blocks = Kernel::resident_blocks;
+
+    static PVI_DEVICE const uint8_t *in_table(const Args &args, uint32_t offset) {
+        return args.table + uint64_t{offset} * PVI_TABLE_UNIT_BYTES;
+    }
+
+    static PVI_DEVICE uint64_t origin_of(const Args &args, uint32_t origin, uint32_t pair) {
+        const uint8_t *address = origin == PVI_ORIGIN_SCRATCH ? args.scratch : nullptr;
+        if (origin >= PVI_ORIGIN_PAIR_DST) {
+            address = (origin == PVI_ORIGIN_PAIR_DST ? args.pairs.dst : args.pairs.src)[pair];
+        }
+        return reinterpret_cast<uintptr_t>(address);
+    }
+
+    static PVI_DEVICE void run(const Args &args, uint32_t block, uint8_t *shared) {
+        uint32_t pair = block;
+        const uint32_t number = take_digit(pair, args.entry_count);
+        const Chunk words = load<Chunk>(in_table(args, args.entries + number));
+        pvi_batch_entry entry;
+        memcpy(&entry, &words, sizeof entry);
+        const auto *binding =
+            reinterpret_cast<const pvi_batch_binding *>(in_table(args, entry.binding));
+        PerThread<uint32_t> origin;
+        PerThread<uint64_t> value;
+        for (const uint32_t thread : Threads()) {
+            origin[thread] = thread < PVI_MAX_ADDRESSES ? binding->origin[thread] : 0;
+            value[thread] = thread < PVI_MAX_ADDRESSES ? binding->value[thread] : 0;
+            if (thread < entry.args_units) {
+                store(shared + thread * sizeof(Chunk),
+                      load<Chunk>(in_table(args, entry.args + thread)));
+            }
+        }
+        barrier();
+        for (const uint32_t thread : Threads()) {
+            if (origin[thread] != PVI_ORIGIN_UNUSED) {
+                store(shared + args.addresses[thread],
+                      value[thread] + origin_of(args, origin[thread], pair));
+            }
+        }
+        barrier();
+        using JobArgs = typename Kernel::Args;
+        static_assert(sizeof(JobArgs) <= PVI_BLOCK_THREADS * sizeof(Chunk));
+        run_blocks<Kernel>(*reinterpret_cast<const JobArgs *>(shared), entry.first_block,
+                           entry.block_count, shared + PVI_BATCH_SHARED_BYTES(sizeof(JobArgs)));
+    }
+};
 
 #ifdef __CUDACC__
 
@@ -23,77 +84,49 @@ constexpr int most_resident_blocks = 1024 / PVI_BLOCK_THREADS;
 constexpr int most_resident_blocks = 1536 / PVI_BLOCK_THREADS;
 #endif
 
-/* A quarter of a multiprocessor's shared memory, less what the driver keeps for each block. */
-inline pv_status block_shared_limit(uint32_t *bytes) {
-    int device = 0;
-    int total = 0;
-    PVI_TRY(pvi_cuda_check(cudaGetDevice(&device), "finding the current GPU"));
-    PVI_TRY(pvi_cuda_check(
-        cudaDeviceGetAttribute(&total, cudaDevAttrMaxSharedMemoryPerMultiprocessor, device),
-        "reading the GPU's shared memory"));
-    *bytes = static_cast<uint32_t>(pvi_min(total / 4 - 1024, most_shared_bytes));
-    return PV_OK;
-}
-
 template <class Kernel>
 __global__ void __launch_bounds__(PVI_BLOCK_THREADS, Kernel::resident_blocks < most_resident_blocks
                                                          ? Kernel::resident_blocks
                                                          : most_resident_blocks)
     entry(const __grid_constant__ typename Kernel::Args args) {
-    extern __shared__ Chunk shared_chunks[];
+    extern __shared__ __align__(128) Chunk shared_chunks[];
     Kernel::run(args, blockIdx.x, reinterpret_cast<uint8_t *>(shared_chunks));
 }
 
-template <class Kernel>
-pv_status launch(const typename Kernel::Args &args, uint32_t blocks, uint32_t shared_bytes,
-                 pv_stream stream) {
-    static_assert(sizeof args <= most_argument_bytes);
-    if (shared_bytes > PVI_PLAIN_SHARED_BYTES) {
-        /* Always the same amount, since other threads may be launching this kernel too. */
-        uint32_t most = 0;
-        PVI_TRY(block_shared_limit(&most));
-        PVI_TRY(pvi_cuda_check(cudaFuncSetAttribute(reinterpret_cast<const void *>(entry<Kernel>),
-                                                    cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                                    static_cast<int>(most)),
-                               "raising a kernel's shared memory"));
-    }
-    void *pointers[] = {const_cast<typename Kernel::Args *>(&args)};
-    return pvi_cuda_check(cudaLaunchKernel(reinterpret_cast<const void *>(entry<Kernel>), blocks,
-                                           PVI_BLOCK_THREADS, pointers, shared_bytes, stream),
-                          "launching a kernel");
+template <class Kernel> const void *function_of() {
+    return reinterpret_cast<const void *>(entry<Kernel>);
 }
 
 #else
 
-inline pv_status block_shared_limit(uint32_t *bytes) {
-    *bytes = most_shared_bytes;
-    return PV_OK;
-}
-
-using BlockFunction = void (*)(const void *args, uint32_t block, uint8_t *shared);
-
-/* The tests define this. */
-pv_status emulate(BlockFunction function, const void *args, size_t args_bytes, uint32_t blocks,
-                  uint32_t shared_bytes, pv_stream stream);
-
-template <class Kernel>
-pv_status launch(const typename Kernel::Args &args, uint32_t blocks, uint32_t shared_bytes,
-                 pv_stream stream) {
-    static_assert(sizeof args <= most_argument_bytes);
-    const BlockFunction function = [](const void *copy, uint32_t block, uint8_t *shared) {
-        Kernel::run(*static_cast<const typename Kernel::Args *>(copy), block, shared);
-    };
-    return emulate(function, &args, sizeof args, blocks, shared_bytes, stream);
+template <class Kernel> const void *function_of() {
+    static constexpr pvi_host_kernel kernel = {
+        [](const void *args, uint32_t block, uint8_t *shared) {
+            Kernel::run(*static_cast<const typename Kernel::Args *>(args), block, shared);
+        },
+        sizeof(typename Kernel::Args)};
+    return &kernel;
 }
 
 #endif
 
-/* Calls `action` with the one of `Widths` that equals `width`, as a compile-time constant. */
-template <int... Widths, class Action> pv_status with_width(int width, Action action) {
-    pv_status status = PV_ERR_UNSUPPORTED;
-    (void)((width == Widths && (status = action(std::integral_constant<int, Widths>{}), true)) ||
-           ...);
-    return status;
+/* For a kernel that batches do not use. */
+template <class Kernel> pvi_entry direct_entry() {
+    static_assert(sizeof(typename Kernel::Args) <= PVI_MAX_ARGS_BYTES);
+    return {function_of<Kernel>(), nullptr, sizeof(typename Kernel::Args)};
+}
+
+template <class Kernel> pvi_entry both_entries() {
+    pvi_entry found = direct_entry<Kernel>();
+    found.batched = function_of<Batched<Kernel>>();
+    return found;
+}
+
+/* Calls `find` with the one of `Widths` that equals `width`, as a compile-time constant. */
+template <int... Widths, class Find> pvi_entry with_width(int width, Find find) {
+    pvi_entry found = {};
+    (void)((width == Widths && (found = find(std::integral_constant<int, Widths>{}), true)) || ...);
+    return found;
 }
 
 } // namespace pvi

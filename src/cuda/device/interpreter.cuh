@@ -16,6 +16,7 @@ struct alignas(16) Tables {
     uint32_t clipped;
 };
 
+static_assert(sizeof(Tables) == PVI_TABLES_BYTES);
 static_assert(int{PVI_MAX_LEVELS} == PVI_BLOCK_THREADS, "each thread fills one entry");
 
 PVI_DEVICE void fill_tables(const pvi_conversion &conv, const float *levels,
@@ -46,14 +47,14 @@ PVI_DEVICE void fill_tables(const pvi_conversion &conv, const float *levels,
  * and in the tile kernel indices(), append_low_piece(items) and apply_scalar(items). */
 template <int N, int From, int To, class Float> struct Fragment {
     static constexpr bool in_f64 = sizeof(Float) == 8;
-    static constexpr bool in_tiles = From == 0;
+    static constexpr bool any_width = From == 0;
     using Code = std::conditional_t<in_f64, uint64_t, uint32_t>;
 
     Code item[N];
 
     /* Whether a side whose width is `Known` can be between `Least` and `Most` bits wide. */
     template <int Known, int Least, int Most>
-    static constexpr bool may_be = in_tiles || (Least <= Known && Known <= Most);
+    static constexpr bool may_be = any_width || (Least <= Known && Known <= Most);
 
     template <class Step> static PVI_DEVICE void each(Step step) {
         PVI_UNROLL
@@ -112,7 +113,7 @@ template <int N, int From, int To, class Float> struct Fragment {
     }
 
     PVI_DEVICE int32_t extend_sign(int k, uint32_t operand) const {
-        const uint32_t spare = in_tiles ? operand : 32 - lesser(From, 32);
+        const uint32_t spare = any_width ? operand : 32 - lesser(From, 32);
         return static_cast<int32_t>(word(k) << spare) >> spare;
     }
 
@@ -209,7 +210,7 @@ template <int N, int From, int To, class Float> struct Fragment {
      * scaling the result down makes f32's own fields, subnormals included, those of the code. */
     template <bool UnsignedZero>
     PVI_DEVICE void to_small_float(const pvi_bytecode &bytecode, bool has_no_nans) {
-        const int spare = 32 - (in_tiles || To > 8 ? bytecode.conv.to.bits : To);
+        const int spare = 32 - (any_width || To > 8 ? bytecode.conv.to.bits : To);
         const auto encode = [&](int k) {
             const float magnitude = min_number(fabsf(f32(k)), bytecode.cap);
             const float power = binade(bytecode, magnitude);
@@ -259,6 +260,7 @@ template <int N, int From, int To, class Float> struct Fragment {
     template <class Source> // NOLINTNEXTLINE(readability-function-*): as above
     PVI_DEVICE uint32_t run(const pvi_bytecode &bytecode, const Tables &tables,
                             const Source &source, uint32_t first_step = 0) {
+        constexpr bool in_tiles = Source::is_in_tile;
         constexpr bool on_integers = !in_f64 && may_be<From, 1, 32>;
 
         uint32_t clipped = 0;

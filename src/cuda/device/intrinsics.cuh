@@ -56,6 +56,12 @@ template <class Byte> PVI_DEVICE Byte *opaque_shared(Byte *address) {
     return static_cast<Byte *>(__cvta_shared_to_generic(opaque(offset)));
 }
 
+/* Tells the compiler that an address which it cannot trace is in global memory. */
+template <class Byte> PVI_DEVICE Byte *in_global(Byte *address) {
+    __builtin_assume(__isGlobal(address));
+    return address;
+}
+
 /* Marks a branch that is often skipped, so that the compiler does not compute it regardless. */
 PVI_DEVICE void keep_branch() {
     asm volatile("");
@@ -122,6 +128,13 @@ PVI_DEVICE void global_add(uint64_t *counter, uint64_t amount) {
 
 PVI_DEVICE uint32_t multiply_high(uint32_t a, uint32_t b) {
     return __umulhi(a, b);
+}
+
+/* sum + pitch * index, for an index below 2^31. Written in C, the compiler would widen the factors
+ * first, and then take four instructions. */
+PVI_DEVICE int64_t add_product(int64_t sum, int32_t pitch, uint32_t index) {
+    asm("mad.wide.s32 %0, %1, %2, %0;" : "+l"(sum) : "r"(pitch), "r"(index));
+    return sum;
 }
 
 /* The 32 bits of high:low that start `shift` (modulo 32) from its bottom, or from its top. */
@@ -200,6 +213,10 @@ template <class Byte> Byte *opaque_shared(Byte *address) {
     return address;
 }
 
+template <class Byte> Byte *in_global(Byte *address) {
+    return address;
+}
+
 inline void keep_branch() {
 }
 
@@ -260,6 +277,10 @@ inline void global_add(uint64_t *counter, uint64_t amount) { // NOLINT(*-non-con
 
 inline uint32_t multiply_high(uint32_t a, uint32_t b) {
     return static_cast<uint32_t>(uint64_t{a} * b >> 32);
+}
+
+inline int64_t add_product(int64_t sum, int32_t pitch, uint32_t index) {
+    return sum + int64_t{pitch} * static_cast<int32_t>(index);
 }
 
 inline uint32_t funnel_right(uint32_t low, uint32_t high, uint32_t shift) {
@@ -391,6 +412,11 @@ constexpr bool has_fp8_instructions = false;
 /* Turns Inf into NaN, which a minimum or maximum then passes over. */
 PVI_DEVICE float finite_or_nan(float value) {
     return fmaf(value, 0, value);
+}
+
+/* The low bits of an address, which give its alignment. */
+PVI_DEVICE uint32_t low_address(const uint8_t *address) {
+    return static_cast<uint32_t>(reinterpret_cast<uintptr_t>(address));
 }
 
 PVI_DEVICE uint32_t swap_bytes(uint32_t word) {

@@ -148,6 +148,34 @@ template <int N> PVI_DEVICE void divide_by(double *values, double scale, double 
     }
 }
 
+/* The parameters of a vector made of `Count` groups of `Items`: one value for each group. */
+template <class Float, int Count, int Items> struct GroupParams {
+    static constexpr bool is_in_tile = false;
+
+    Float value[PVI_GLOBAL_SCALE][Count];
+
+    static PVI_DEVICE uint32_t imaginary() {
+        return 0xaaaaaaaa;
+    }
+
+    template <int Which, class Use> PVI_DEVICE void with_param(Use use) const {
+        Float held[Count];
+        PVI_UNROLL
+        for (int group = 0; group < Count; group++) {
+            held[group] = opaque(value[Which][group]);
+        }
+        use([&](int item) { return held[item / Items]; });
+    }
+
+    PVI_DEVICE void divide(Float *values) const {
+        PVI_UNROLL
+        for (int group = 0; group < Count; group++) {
+            const Float scale = opaque(value[PVI_SCALE][group]);
+            divide_by<Items>(values + group * Items, scale, 1 / scale);
+        }
+    }
+};
+
 } // namespace pvi
 
 #endif

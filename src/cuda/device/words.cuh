@@ -87,6 +87,16 @@ template <int Width, int Bits> PVI_DEVICE void swap_order(Words<Bits> &words) {
     }
 }
 
+template <int Width, int Bits, int Count>
+PVI_DEVICE void swap_orders(bool big_endian, Words<Bits> (&words)[Count]) {
+    if (big_endian && Width != 8) {
+        PVI_UNROLL
+        for (int i = 0; i < Count; i++) {
+            swap_order<Width>(words[i]);
+        }
+    }
+}
+
 template <class T, int N> PVI_DEVICE void reverse(T (&values)[N]) {
     PVI_UNROLL
     for (int i = 0; i < N / 2; i++) {
@@ -96,10 +106,10 @@ template <class T, int N> PVI_DEVICE void reverse(T (&values)[N]) {
     }
 }
 
-/* Code `number`, which must be known at compile time once loops are unrolled. */
-template <int Width, int Bits> PVI_DEVICE auto code_at(const Words<Bits> &words, int number) {
-    const int first = number * Width / 32;
-    const int shift = number * Width % 32;
+/* The `Width` bits from `bit` on, which must be known at compile time once loops are unrolled. */
+template <int Width, int Bits> PVI_DEVICE auto field_at(const Words<Bits> &words, int bit) {
+    const int first = bit / 32;
+    const int shift = bit % 32;
     if constexpr (Width == 64) {
         return uint64_t{words.word[first + 1]} << 32 | words.word[first];
     } else if constexpr (Width == 8) {
@@ -110,6 +120,11 @@ template <int Width, int Bits> PVI_DEVICE auto code_at(const Words<Bits> &words,
                                   : funnel_right(words.word[first], words.word[first + 1], shift);
         return bits & static_cast<uint32_t>(pvi_mask(Width));
     }
+}
+
+/* Code `number` of a stream of codes of one width. */
+template <int Width, int Bits> PVI_DEVICE auto code_at(const Words<Bits> &words, int number) {
+    return field_at<Width>(words, number * Width);
 }
 
 /* Packs `Count` codes, dropping whatever each holds above `Width` bits. */

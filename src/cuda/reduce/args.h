@@ -2,7 +2,7 @@
 #ifndef PVI_CUDA_REDUCE_ARGS_H
 #define PVI_CUDA_REDUCE_ARGS_H
 
-#include "cuda/convert/rows/args.h"
+#include "cuda/device/bytecode.h"
 
 /* Things on three axes. Their pitches are in bytes, and short enough for one multiplication. */
 typedef struct pvi_pitched_array {
@@ -34,6 +34,11 @@ typedef struct pvi_stored_param {
     uint32_t bits;
 } pvi_stored_param;
 
+/* For pvi_launch.addresses: the fields of arguments that have a `writer` and a float `src`. */
+#define PVI_REDUCE_ADDRESSES(type)                                                                 \
+    offsetof(type, src.grid.data), offsetof(type, writer.scale.grid.data),                         \
+        offsetof(type, writer.zero_point.grid.data), offsetof(type, writer.global_scale.data)
+
 /* A pvi_scale_config whose arithmetic is in f32, and where its results go. */
 typedef struct pvi_scale_store {
     pvi_stored_param scale;
@@ -59,7 +64,11 @@ typedef struct pvi_scale_store {
 enum {
     PVI_FUSED_ITEMS = 32, /* a thread's piece of a row */
     PVI_HALF_ITEMS = PVI_FUSED_ITEMS / 2,
-    PVI_MOST_BUCKETS = 64
+    PVI_MOST_BUCKETS = 64,
+    /* The sizes of what the kernels keep in shared memory. They assert these. */
+    PVI_FUSED_TABLES_BYTES = PVI_TABLES_BYTES + 6 * PVI_MOST_BUCKETS,
+    PVI_ENDS_BYTES = 8,
+    PVI_DIVIDER_BYTES = 16
 };
 
 /* A block's scale bounds its quotients. If it holds no NaN or Inf either, the usual options need
@@ -147,7 +156,8 @@ typedef struct pvi_fused_args {
 
 enum {
     PVI_BATCH_CHUNKS = 8 * PVI_BLOCK_THREADS,
-    PVI_COLUMN_BOX_SHIFT = 5
+    PVI_COLUMN_BOX_SHIFT = 5,
+    PVI_MINMAX_DENSE_SHARED_BYTES = 32 * PVI_BLOCK_THREADS
 };
 
 /* The source is cut into boxes of chunks. A box is a block or, where each column has a scale of its
@@ -169,10 +179,5 @@ typedef struct pvi_minmax_dense_args {
     pvi_range *partial; /* as in pvi_minmax_general_args; if NULL, the writer is used */
     pvi_scale_store writer;
 } pvi_minmax_dense_args;
-
-PVI_KERNEL_ENTRY pv_status pvi_launch_fused(const pvi_fused_args *args, int from_bits, int to_bits,
-                                            pv_stream stream);
-PVI_KERNEL_ENTRY pv_status pvi_launch_boxes(const pvi_minmax_dense_args *args, int from_bits,
-                                            pv_stream stream);
 
 #endif

@@ -74,11 +74,8 @@ template <int From, int To> struct LongSpansKernel {
         uint32_t block[2]; /* of each half, within the share */
     };
 
-    static uint32_t shared_bytes(const Args &args) {
-        return sizeof(FusedTables) + args.stashed_slots * sizeof(Piece::words) +
-               args.entries * sizeof(Ends) +
-               (args.spans_at_once << args.is_paired) * sizeof(Divider);
-    }
+    static_assert(sizeof(FusedTables) == PVI_FUSED_TABLES_BYTES && sizeof(Ends) == PVI_ENDS_BYTES &&
+                  sizeof(Divider) == PVI_DIVIDER_BYTES);
 
     static PVI_DEVICE void locate(const Args &args, const Share &share, uint32_t slot,
                                   Piece &piece) {
@@ -244,22 +241,17 @@ template <int From, int To> struct LongSpansKernel {
     }
 };
 
-template <int From, int To> pv_status launch_fused(const pvi_fused_args &args, pv_stream stream) {
-    const auto blocks = static_cast<uint32_t>(pvi_ceil_div(args.spans, args.spans_at_once));
-    using Long = LongSpansKernel<From, To>;
-    return args.span_length <= PVI_FUSED_ITEMS
-               ? launch<ShortSpansKernel<From, To>>(args, blocks, sizeof(FusedTables), stream)
-               : launch<Long>(args, blocks, Long::shared_bytes(args), stream);
-}
-
 } // namespace pvi
 
-pv_status pvi_launch_fused(const pvi_fused_args *args, int from_bits, int to_bits,
-                           pv_stream stream) {
+pvi_entry pvi_fused_entry(pvi_kernel kernel) {
     using namespace pvi;
-    return with_width<16, 32>(from_bits, [&](auto from) {
-        return with_width<4, 8>(to_bits, [&](auto to) {
-            return launch_fused<decltype(from)::value, decltype(to)::value>(*args, stream);
+    return with_width<16, 32>(kernel.from_bits, [&](auto from) {
+        return with_width<4, 8>(kernel.to_bits, [&](auto to) {
+            constexpr int From = decltype(from)::value;
+            constexpr int To = decltype(to)::value;
+            return kernel.family == PVI_KERNEL_FUSED_SHORT
+                       ? both_entries<ShortSpansKernel<From, To>>()
+                       : both_entries<LongSpansKernel<From, To>>();
         });
     });
 }

@@ -2,7 +2,8 @@
 #ifndef PVI_CUDA_REDUCE_FUSED_FRAGMENT_CUH
 #define PVI_CUDA_REDUCE_FUSED_FRAGMENT_CUH
 
-#include "cuda/convert/rows/kernel.cuh"
+#include "cuda/device/entry.cuh"
+#include "cuda/device/interpreter.cuh"
 #include "cuda/reduce/fused_fast_path.cuh"
 
 namespace pvi {

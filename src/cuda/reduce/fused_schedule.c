@@ -107,13 +107,40 @@ static bool set_reading(pvi_fused_args *args, const pvi_plan *plan) {
            pvi_place_writer(&args->writer, plan);
 }
 
+/* The kernel for long spans keeps pieces, the ranges of its threads, and each block's divider. */
+static uint32_t long_spans_shared_bytes(const pvi_fused_args *args, int from_bits) {
+    return args->stashed_slots * (uint32_t)(PVI_FUSED_ITEMS / 8 * from_bits) +
+           args->entries * PVI_ENDS_BYTES +
+           (args->spans_at_once << args->is_paired) * PVI_DIVIDER_BYTES;
+}
+
+static pv_status emit(const pvi_fused_args *args, const pvi_plan *plan, pvi_scheduler *scheduler) {
+    static const uint16_t addresses[] = {PVI_REDUCE_ADDRESSES(pvi_fused_args),
+                                         offsetof(pvi_fused_args, dst.data),
+                                         offsetof(pvi_fused_args, clipped)};
+    const uint8_t from_bits = plan->conv.from.bits;
+    const bool is_short = args->span_length <= PVI_FUSED_ITEMS;
+    const pvi_launch launch = {
+        .kernel = {is_short ? PVI_KERNEL_FUSED_SHORT : PVI_KERNEL_FUSED_LONG, from_bits,
+                   pvi_plan_has(plan, PVI_DST) ? plan->conv.to.bits : 8},
+        .blocks = (uint32_t)pvi_ceil_div(args->spans, args->spans_at_once),
+        .shared_bytes =
+            PVI_FUSED_TABLES_BYTES + (is_short ? 0 : long_spans_shared_bytes(args, from_bits)),
+        .args = args,
+        .args_bytes = sizeof *args,
+        .address_count = PVI_COUNT_OF(addresses),
+        .addresses = addresses,
+    };
+    return scheduler->emit(scheduler, &launch);
+}
+
 bool pvi_fused_finds_scales(const pvi_plan *plan) {
     pvi_fused_args args;
     return set_reading(&args, plan);
 }
 
-pv_status pvi_run_fused(const pvi_plan *plan, const pvi_scale_config *config, pv_stream stream,
-                        bool *taken) {
+pv_status pvi_schedule_fused(const pvi_plan *plan, const pvi_scale_config *config,
+                             pvi_scheduler *scheduler, bool *taken) {
     const bool quantizes = pvi_plan_has(plan, PVI_DST);
     pvi_fused_args args = {0};
     *taken = set_reading(&args, plan) && (!quantizes || set_quantizing(&args, plan));
@@ -122,6 +149,5 @@ pv_status pvi_run_fused(const pvi_plan *plan, const pvi_scale_config *config, pv
     }
     pvi_set_scale_config(&args.writer, plan, config);
     share_out(&args, plan);
-    return pvi_launch_fused(&args, plan->conv.from.bits, quantizes ? plan->conv.to.bits : 8,
-                            stream);
+    return emit(&args, plan, scheduler);
 }

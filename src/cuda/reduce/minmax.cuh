@@ -43,17 +43,7 @@ PVI_DEVICE void join_groups(PerThread<Ends> &ends, uint32_t shift) {
     }
 }
 
-/* The compiler would widen the factors first, and then take four instructions. */
-PVI_DEVICE int64_t add_product(int64_t sum, int32_t pitch, uint32_t index) {
-    asm("mad.wide.s32 %0, %1, %2, %0;" : "+l"(sum) : "r"(pitch), "r"(index));
-    return sum;
-}
-
 #else
-
-inline int64_t add_product(int64_t sum, int32_t pitch, uint32_t index) {
-    return sum + int64_t{pitch} * static_cast<int32_t>(index);
-}
 
 inline Ends join_halves(Ends a, Ends b) {
     const Ends top = join(a, b);

@@ -13,6 +13,7 @@ template <int From> struct MinMaxDenseKernel {
 
     /* Each word of a chunk has ends of its own. */
     using Shared = Ends[4][PVI_BLOCK_THREADS];
+    static_assert(sizeof(Shared) == PVI_MINMAX_DENSE_SHARED_BYTES);
 
     struct Box {
         const uint8_t *first;
@@ -155,11 +156,9 @@ template <int From> struct MinMaxDenseKernel {
 
 } // namespace pvi
 
-pv_status pvi_launch_boxes(const pvi_minmax_dense_args *args, int from_bits, pv_stream stream) {
+pvi_entry pvi_minmax_dense_entry(pvi_kernel kernel) {
     using namespace pvi;
-    return with_width<16, 32>(from_bits, [&](auto from) {
-        using Kernel = MinMaxDenseKernel<decltype(from)::value>;
-        return launch<Kernel>(*args, args->boxes * args->parts, sizeof(typename Kernel::Shared),
-                              stream);
+    return with_width<16, 32>(kernel.from_bits, [](auto from) {
+        return both_entries<MinMaxDenseKernel<decltype(from)::value>>();
     });
 }

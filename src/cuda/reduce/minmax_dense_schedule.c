@@ -65,3 +65,19 @@ bool pvi_plan_boxes(pvi_minmax_dense_args *args, const pvi_plan *plan, int64_t *
     *partials = writes ? 0 : blocks * args->parts;
     return *partials <= MOST_PARTIAL_RANGES;
 }
+
+pv_status pvi_emit_minmax_dense(const pvi_minmax_dense_args *args, const pvi_plan *plan,
+                                pvi_scheduler *scheduler) {
+    static const uint16_t addresses[] = {PVI_REDUCE_ADDRESSES(pvi_minmax_dense_args),
+                                         offsetof(pvi_minmax_dense_args, partial)};
+    const pvi_launch launch = {
+        .kernel = {PVI_KERNEL_MINMAX_DENSE, plan->conv.from.bits, 0},
+        .blocks = args->boxes * args->parts,
+        .shared_bytes = PVI_MINMAX_DENSE_SHARED_BYTES,
+        .args = args,
+        .args_bytes = sizeof *args,
+        .address_count = PVI_COUNT_OF(addresses),
+        .addresses = addresses,
+    };
+    return scheduler->emit(scheduler, &launch);
+}

@@ -1,6 +1,6 @@
 /* The kernel that computes scales for blocks of any shape. */
-#include "cuda/convert/general.h"
 #include "cuda/device/entry.cuh"
+#include "cuda/reduce/minmax_general.h"
 
 namespace pvi {
 
@@ -170,10 +170,6 @@ struct MinMaxGeneralKernel {
 
 } // namespace pvi
 
-pv_status pvi_launch_ranges(const pvi_minmax_general_args *args, pv_stream stream) {
-    const int64_t threads = args->blocks * (args->joins_parts ? 1 : args->parts)
-                            << args->team_shift;
-    const auto blocks = static_cast<uint32_t>(pvi_ceil_div(threads, PVI_BLOCK_THREADS));
-    return pvi::launch<pvi::MinMaxGeneralKernel>(*args, blocks,
-                                                 PVI_BLOCK_THREADS * sizeof(pvi_range), stream);
+pvi_entry pvi_minmax_general_entry(void) {
+    return pvi::both_entries<pvi::MinMaxGeneralKernel>();
 }

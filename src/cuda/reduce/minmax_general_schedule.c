@@ -1,7 +1,7 @@
 /* Arguments for the kernel that computes scales for blocks of any shape. */
 #include "base/error.h"
 #include "base/order.h"
-#include "cuda/convert/general.h"
+#include "cuda/reduce/minmax_general.h"
 #include "cuda/reduce/reduce.h"
 
 enum {
@@ -65,23 +65,40 @@ static void order_axes_by(pvi_minmax_general_args *args, int role) {
     }
 }
 
-static pv_status join_parts(pvi_minmax_general_args *args, pv_stream stream) {
+static pv_status emit(const pvi_minmax_general_args *args, pvi_scheduler *scheduler) {
+    static const uint16_t addresses[] = {PVI_PLAN_ADDRESSES(pvi_minmax_general_args),
+                                         offsetof(pvi_minmax_general_args, partial)};
+    const int64_t threads = args->blocks * (args->joins_parts ? 1 : args->parts)
+                            << args->team_shift;
+    const pvi_launch launch = {
+        .kernel = {PVI_KERNEL_MINMAX_GENERAL, 0, 0},
+        .blocks = (uint32_t)pvi_ceil_div(threads, PVI_BLOCK_THREADS),
+        .shared_bytes = PVI_BLOCK_THREADS * sizeof(pvi_range),
+        .args = args,
+        .args_bytes = sizeof *args,
+        .address_count = PVI_COUNT_OF(addresses),
+        .addresses = addresses,
+    };
+    return scheduler->emit(scheduler, &launch);
+}
+
+static pv_status join_parts(pvi_minmax_general_args *args, pvi_scheduler *scheduler) {
     args->joins_parts = true;
     args->team_shift = (uint8_t)team_shift_for(args->parts, LEAST_PARTS);
-    return pvi_launch_ranges(args, stream);
+    return emit(args, scheduler);
 }
 
 /* Takes every `stride`-th block in each of `stride` rounds. */
-static pv_status run_rounds(pvi_minmax_general_args *args, const sharing *shares, int64_t stride,
-                            pv_stream stream) {
+static pv_status schedule_rounds(pvi_minmax_general_args *args, const sharing *shares,
+                                 int64_t stride, pvi_scheduler *scheduler) {
     args->block_stride = stride;
     for (args->first_block = 0; args->first_block < pvi_min(stride, shares->blocks);
          args->first_block++) {
         args->blocks = pvi_ceil_div(shares->blocks - args->first_block, stride);
         args->joins_parts = false;
         args->team_shift = (uint8_t)shares->team_shift;
-        PVI_TRY(pvi_launch_ranges(args, stream));
-        PVI_TRY(shares->parts > 1 ? join_parts(args, stream) : PV_OK);
+        PVI_TRY(emit(args, scheduler));
+        PVI_TRY(shares->parts > 1 ? join_parts(args, scheduler) : PV_OK);
     }
     return PV_OK;
 }
@@ -91,8 +108,8 @@ int64_t pvi_ranges_partials(const pvi_plan *plan) {
     return shares.parts > 1 ? shares.parts * shares.blocks : 0;
 }
 
-pv_status pvi_run_ranges(const pvi_plan *plan, const pvi_scale_config *config, void *scratch,
-                         pv_stream stream) {
+pv_status pvi_schedule_minmax_general(const pvi_plan *plan, const pvi_scale_config *config,
+                                      void *scratch, pvi_scheduler *scheduler) {
     const sharing shares = share_out(plan);
     const pvi_format format = plan->operand[PVI_SRC].format;
     pvi_minmax_general_args args = {
@@ -111,7 +128,7 @@ pv_status pvi_run_ranges(const pvi_plan *plan, const pvi_scale_config *config, v
     }
     if (args.writes[PVI_SCALE] || args.writes[PVI_ZERO_POINT]) {
         order_axes_by(&args, PVI_SRC);
-        PVI_TRY(run_rounds(&args, &shares, 1, stream));
+        PVI_TRY(schedule_rounds(&args, &shares, 1, scheduler));
     }
     /* Entries that can share a byte are numbered in memory order, and written in rounds in which
      * they are more than a byte apart. */
@@ -121,15 +138,15 @@ pv_status pvi_run_ranges(const pvi_plan *plan, const pvi_scale_config *config, v
             args.writes[PVI_SCALE] = which == PVI_SCALE;
             args.writes[PVI_ZERO_POINT] = which == PVI_ZERO_POINT;
             order_axes_by(&args, role);
-            PVI_TRY(run_rounds(&args, &shares, 1 + pvi_ceil_div(7, plan->operand[role].format.bits),
-                               stream));
+            PVI_TRY(schedule_rounds(
+                &args, &shares, 1 + pvi_ceil_div(7, plan->operand[role].format.bits), scheduler));
         }
     }
     return PV_OK;
 }
 
-pv_status pvi_join_ranges(const pvi_plan *plan, const pvi_scale_config *config, pvi_range *partial,
-                          int64_t parts, pv_stream stream) {
+pv_status pvi_schedule_minmax_join(const pvi_plan *plan, const pvi_scale_config *config,
+                                   pvi_range *partial, int64_t parts, pvi_scheduler *scheduler) {
     pvi_minmax_general_args args = {
         .plan = *plan,
         .scales = *config,
@@ -142,5 +159,5 @@ pv_status pvi_join_ranges(const pvi_plan *plan, const pvi_scale_config *config, 
     for (int axis = 0; axis < plan->rank; axis++) {
         args.order[axis] = (uint8_t)axis;
     }
-    return join_parts(&args, stream);
+    return join_parts(&args, scheduler);
 }

@@ -2,7 +2,6 @@
 #include "cuda/reduce/reduce.h"
 #include "base/error.h"
 #include "base/order.h"
-#include "cuda/gpu.h"
 
 enum {
     LEAST_STAGED_BLOCK = 8, /* components for each staged zero point, which bounds their memory */
@@ -16,24 +15,26 @@ static bool plan_boxes(pvi_minmax_dense_args *args, const pvi_plan *plan, int64_
 
 /* The plan has no dst. */
 static pv_status write_scales(const pvi_plan *plan, const pvi_scale_config *config, void *scratch,
-                              pv_stream stream) {
+                              pvi_scheduler *scheduler) {
     bool taken = false;
-    PVI_TRY(pvi_run_fused(plan, config, stream, &taken));
+    PVI_TRY(pvi_schedule_fused(plan, config, scheduler, &taken));
     if (taken) {
         return PV_OK;
     }
     pvi_minmax_dense_args args = {0};
     int64_t partials = 0;
     if (!plan_boxes(&args, plan, &partials)) {
-        return pvi_run_ranges(plan, config, scratch, stream);
+        pvi_note_reason(scheduler, "the faster reductions need aligned rows of f16, bf16 or f32, "
+                                   "and scales that share no bytes");
+        return pvi_schedule_minmax_general(plan, config, scratch, scheduler);
     }
     if (partials == 0) {
         pvi_set_scale_config(&args.writer, plan, config);
-        return pvi_launch_boxes(&args, plan->conv.from.bits, stream);
+        return pvi_emit_minmax_dense(&args, plan, scheduler);
     }
     args.partial = scratch;
-    PVI_TRY(pvi_launch_boxes(&args, plan->conv.from.bits, stream));
-    return pvi_join_ranges(plan, config, scratch, args.parts, stream);
+    PVI_TRY(pvi_emit_minmax_dense(&args, plan, scheduler));
+    return pvi_schedule_minmax_join(plan, config, scratch, args.parts, scheduler);
 }
 
 /* How many ranges write_scales() keeps in its scratch memory. */
@@ -46,17 +47,22 @@ static int64_t count_partials(const pvi_plan *plan) {
     return plan_boxes(&args, plan, &partials) ? partials : pvi_ranges_partials(plan);
 }
 
-static pv_status run_passes(const pvi_plan *plan, const pvi_scale_config *config, void *scratch,
-                            bool over_pcie, pv_stream stream) {
+static pv_status schedule_passes(const pvi_plan *plan, const pvi_scale_config *config,
+                                 void *scratch, pvi_scheduler *scheduler) {
     bool taken = false;
-    PVI_TRY(pvi_run_fused(plan, config, stream, &taken));
+    PVI_TRY(pvi_schedule_fused(plan, config, scheduler, &taken));
     if (taken) {
         return PV_OK;
     }
+    if (pvi_plan_has(plan, PVI_DST)) {
+        pvi_note_reason(scheduler,
+                        "one pass needs aligned rows of f16, bf16 or f32 on at most 3 axes, blocks "
+                        "of 8 to 65536 along them, and a target of 4 or 8 bits in aligned rows");
+    }
     pvi_plan reading;
     pvi_plan_without_dst(&reading, plan);
-    PVI_TRY(write_scales(&reading, config, scratch, stream));
-    return pvi_plan_has(plan, PVI_DST) ? pvi_gpu_run(plan, over_pcie, stream) : PV_OK;
+    PVI_TRY(write_scales(&reading, config, scratch, scheduler));
+    return pvi_plan_has(plan, PVI_DST) ? pvi_schedule_conversion(plan, scheduler) : PV_OK;
 }
 
 /* Zero points that share bytes are first written one to a byte, at the start of the scratch memory.
@@ -88,7 +94,8 @@ static void stage_zero_points(pvi_plan *staged, const pvi_plan *plan, void *scra
     }
 }
 
-static pv_status pack_zero_points(const pvi_plan *plan, const pvi_plan *staged, pv_stream stream) {
+static pv_status pack_zero_points(const pvi_plan *plan, const pvi_plan *staged,
+                                  pvi_scheduler *scheduler) {
     pvi_plan packing = {
         .rank = plan->rank, .roles = 1U << PVI_DST | 1U << PVI_SRC, .levels = plan->levels};
     pvi_operand *dst = &packing.operand[PVI_DST];
@@ -102,10 +109,10 @@ static pv_status pack_zero_points(const pvi_plan *plan, const pvi_plan *staged, 
         dst->phase[axis] = src->phase[axis] = 0;
     }
     pvi_plan_simplify(&packing);
-    return pvi_gpu_run(&packing, false, stream);
+    return pvi_schedule_conversion(&packing, scheduler);
 }
 
-int64_t pvi_gpu_scales_scratch_bytes(const pvi_plan *plan) {
+int64_t pvi_scales_scratch_bytes(const pvi_plan *plan) {
     const int64_t zero_point_bytes = staged_bytes(plan);
     pvi_plan staged;
     pvi_plan reading;
@@ -116,17 +123,17 @@ int64_t pvi_gpu_scales_scratch_bytes(const pvi_plan *plan) {
     return zero_point_bytes + count_partials(&reading) * (int64_t)sizeof(pvi_range);
 }
 
-pv_status pvi_gpu_scales(const pvi_plan *plan, const pvi_scale_config *config, void *scratch,
-                         bool over_pcie, pv_stream stream) {
+pv_status pvi_schedule_reduction(const pvi_plan *plan, const pvi_scale_config *config,
+                                 void *scratch, pvi_scheduler *scheduler) {
     const int64_t zero_point_bytes = staged_bytes(plan);
     if (zero_point_bytes == 0) {
-        return run_passes(plan, config, scratch, over_pcie, stream);
+        return schedule_passes(plan, config, scratch, scheduler);
     }
     pvi_plan staged;
     stage_zero_points(&staged, plan, scratch);
     pvi_scale_config staged_config = *config;
     staged_config.zero_format = staged.operand[PVI_ZERO_POINT_ROLE].format;
-    PVI_TRY(run_passes(&staged, &staged_config, (uint8_t *)scratch + zero_point_bytes, over_pcie,
-                       stream));
-    return pack_zero_points(plan, &staged, stream);
+    PVI_TRY(
+        schedule_passes(&staged, &staged_config, (uint8_t *)scratch + zero_point_bytes, scheduler));
+    return pack_zero_points(plan, &staged, scheduler);
 }

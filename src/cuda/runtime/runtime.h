@@ -19,7 +19,7 @@ enum {
     PVI_MAX_DEVICES = 64
 };
 
-/* ---- runtime_device.c ---- */
+/* ---- device.c ---- */
 
 /* The status for a cudaError_t. A failure's message is `what` and CUDA's own words. */
 pv_status pvi_cuda_check(int cuda_error, const char *what);
@@ -39,7 +39,7 @@ pv_status pvi_cuda_device_sync(void);
 void pvi_trace_begin(const char *name);
 void pvi_trace_end(void);
 
-/* ---- runtime_stream.c ---- */
+/* ---- stream.c ---- */
 
 pv_status pvi_cuda_stream_create(pv_stream *stream);
 pv_status pvi_cuda_stream_destroy(pv_stream stream);
@@ -57,7 +57,23 @@ pv_status pvi_cuda_event_sync(pv_event event);
 pv_status pvi_cuda_event_query(pv_event event, bool *done);
 pv_status pvi_cuda_event_elapsed(double *seconds, pv_event start, pv_event stop);
 
-/* ---- runtime_memory.c ---- */
+/* Has CUDA call `release(object)`, on a thread of its own, once the graph that `stream` is
+ * capturing and all its instances are gone. `release` must not call CUDA. It is also called if this
+ * fails. */
+pv_status pvi_cuda_graph_keeps(pv_stream stream, void *object, void (*release)(void *object));
+
+/* ---- launch.c ---- */
+
+pv_status pvi_cuda_multiprocessor_shared_bytes(int32_t *bytes);
+
+/* Lets a kernel have more shared memory than any may have without asking. */
+pv_status pvi_cuda_allow_shared_bytes(const void *function, int32_t bytes);
+
+/* Queues a kernel whose one parameter is a copy of what `args` points to. */
+pv_status pvi_cuda_launch(const void *function, uint32_t blocks, uint32_t threads,
+                          uint32_t shared_bytes, void *args, pv_stream stream);
+
+/* ---- memory.c ---- */
 
 /* What every CUDA allocation is aligned to. */
 enum {

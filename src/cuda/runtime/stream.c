@@ -35,6 +35,31 @@ pv_status pvi_cuda_is_capturing(pv_stream stream, bool *capturing) {
                                      : "cudaStreamIsCapturing");
 }
 
+/* CUDA 13 gave this call one more result. */
+static cudaError_t find_captured_graph(pv_stream stream, cudaGraph_t *graph) {
+    enum cudaStreamCaptureStatus state = cudaStreamCaptureStatusNone;
+#if CUDART_VERSION >= 13000
+    return cudaStreamGetCaptureInfo(stream, &state, NULL, graph, NULL, NULL, NULL);
+#else
+    return cudaStreamGetCaptureInfo(stream, &state, NULL, graph, NULL, NULL);
+#endif
+}
+
+pv_status pvi_cuda_graph_keeps(pv_stream stream, void *object, void (*release)(void *object)) {
+    cudaGraph_t graph = NULL;
+    cudaUserObject_t owner = NULL;
+    cudaError_t error = find_captured_graph(stream, &graph);
+    if (error == cudaSuccess) {
+        error = cudaUserObjectCreate(&owner, object, release, 1, cudaUserObjectNoDestructorSync);
+    }
+    if (error != cudaSuccess) {
+        release(object);
+    } else if ((error = cudaGraphRetainUserObject(graph, owner, 1, cudaGraphUserObjectMove))) {
+        (void)cudaUserObjectRelease(owner, 1);
+    }
+    return pvi_cuda_check(error, "giving memory to a graph");
+}
+
 pv_status pvi_cuda_event_create(pv_event *event, bool timed) {
     pv_event made = NULL;
     const unsigned flags = timed ? cudaEventDefault : cudaEventDisableTiming;

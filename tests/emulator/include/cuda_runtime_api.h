@@ -1,5 +1,5 @@
 /* The part of the CUDA runtime's interface that the emulator implements. It stands in for the
- * toolkit's header, so that src/cuda/runtime_*.c and the tests compile against it unchanged. */
+ * toolkit's header, so that src/cuda/runtime/ and the tests compile against it unchanged. */
 #ifndef PVE_CUDA_RUNTIME_API_H
 #define PVE_CUDA_RUNTIME_API_H
 
@@ -35,6 +35,13 @@ typedef struct CUevent_st *cudaEvent_t;
 typedef struct CUmemPoolHandle_st *cudaMemPool_t;
 typedef struct CUgraph_st *cudaGraph_t;
 typedef struct CUgraph_st *cudaGraphExec_t;
+typedef struct CUuserObject_st *cudaUserObject_t;
+
+typedef struct dim3 {
+    unsigned x, y, z;
+} dim3;
+
+#define CUDART_VERSION 12000
 
 /* Flags. */
 enum {
@@ -47,13 +54,17 @@ enum {
     cudaHostRegisterPortable = 1,
     cudaHostRegisterMapped = 2,
     cudaHostRegisterReadOnly = 8,
-    cudaMemAttachGlobal = 1
+    cudaMemAttachGlobal = 1,
+    cudaUserObjectNoDestructorSync = 1,
+    cudaGraphUserObjectMove = 1
 };
 
 /* Arguments of which the library uses one value. */
 enum {
     cudaMemcpyDefault,
     cudaDevAttrMemoryPoolsSupported,
+    cudaDevAttrMaxSharedMemoryPerMultiprocessor,
+    cudaFuncAttributeMaxDynamicSharedMemorySize,
     cudaMemAllocationTypePinned,
     cudaMemLocationTypeDevice,
     cudaMemPoolAttrReleaseThreshold
@@ -115,6 +126,10 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream);
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags);
 cudaError_t cudaLaunchHostFunc(cudaStream_t stream, void (*function)(void *), void *data);
 
+cudaError_t cudaFuncSetAttribute(const void *function, int attribute, int value);
+cudaError_t cudaLaunchKernel(const void *function, dim3 grid, dim3 block, void **args,
+                             size_t shared_bytes, cudaStream_t stream);
+
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags);
 cudaError_t cudaEventDestroy(cudaEvent_t event);
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream);
@@ -126,6 +141,13 @@ cudaError_t cudaThreadExchangeStreamCaptureMode(enum cudaStreamCaptureMode *mode
 cudaError_t cudaStreamIsCapturing(cudaStream_t stream, enum cudaStreamCaptureStatus *status);
 cudaError_t cudaStreamBeginCapture(cudaStream_t stream, enum cudaStreamCaptureMode mode);
 cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t *graph);
+cudaError_t cudaStreamGetCaptureInfo(cudaStream_t stream, enum cudaStreamCaptureStatus *status,
+                                     void *id, cudaGraph_t *graph, void *nodes, void *node_count);
+cudaError_t cudaUserObjectCreate(cudaUserObject_t *object, void *data, void (*destroy)(void *),
+                                 unsigned references, unsigned flags);
+cudaError_t cudaUserObjectRelease(cudaUserObject_t object, unsigned count);
+cudaError_t cudaGraphRetainUserObject(cudaGraph_t graph, cudaUserObject_t object, unsigned count,
+                                      unsigned flags);
 cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t *exec, cudaGraph_t graph,
                                           unsigned long long flags);
 cudaError_t cudaGraphLaunch(cudaGraphExec_t exec, cudaStream_t stream);

@@ -5,11 +5,9 @@
 #ifndef PVI_CUDA_CONVERT_ROWS_ARGS_H
 #define PVI_CUDA_CONVERT_ROWS_ARGS_H
 
-#include "cuda/device/bytecode.h"
+#include "cuda/convert/rows/sections.h"
 
 enum {
-    PVI_ROW_AXES = 3,
-    PVI_ROW_LEVELS = 16,
     PVI_TABLE_BYTES = 512
 };
 
@@ -54,9 +52,7 @@ typedef struct pvi_rows_args {
     uint32_t views; /* bit p is set if parameter p is a view */
     float levels[PVI_ROW_LEVELS];
     uint8_t level_codes[PVI_ROW_LEVELS];
-    int64_t param_section_step[PVI_GLOBAL_SCALE];
-    pvi_kernel_param param[PVI_GLOBAL_SCALE];
-    pvi_param_source global_scale;
+    pvi_row_params params;
 } pvi_rows_args;
 
 /* A lookup for each group of index bits. An entry holds that group's results, as memory does. */
@@ -65,11 +61,6 @@ typedef struct pvi_lookup_args {
     uint32_t odd_offset; /* the bytes to a second table, for odd lookups, or 0 */
     uint32_t table[PVI_TABLE_BYTES / 4];
 } pvi_lookup_args;
-
-PVI_KERNEL_ENTRY pv_status pvi_launch_rows_narrow(const pvi_rows_args *args, pv_stream stream);
-PVI_KERNEL_ENTRY pv_status pvi_launch_rows_wide(const pvi_rows_args *args, pv_stream stream);
-PVI_KERNEL_ENTRY pv_status pvi_launch_table(const pvi_lookup_args *args, int from_bits, int to_bits,
-                                            pv_stream stream);
 
 /* The pairs of widths that the arithmetic kernel is built for. Narrower sources are nearly always
  * tables, and the tile kernel takes the rest. */

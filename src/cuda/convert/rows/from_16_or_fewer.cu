@@ -1,6 +1,7 @@
-/* The arithmetic row kernels are in two files so that they compile side by side. */
+/* The instances of the aligned row kernel for narrow sources. The others have a file of their own,
+ * so that the two compile side by side. */
 #include "cuda/convert/rows/kernel.cuh"
 
-pv_status pvi_launch_rows_narrow(const pvi_rows_args *args, pv_stream stream) {
-    return pvi::launch_rows<4, 8, 16>(*args, stream);
+pvi_entry pvi_rows_from_16_or_fewer_entry(pvi_kernel kernel) {
+    return pvi::rows_entry<4, 8, 16>(kernel);
 }

@@ -1,5 +1,6 @@
+/* The instances of the aligned row kernel for wide sources. */
 #include "cuda/convert/rows/kernel.cuh"
 
-pv_status pvi_launch_rows_wide(const pvi_rows_args *args, pv_stream stream) {
-    return pvi::launch_rows<32, 64>(*args, stream);
+pvi_entry pvi_rows_from_32_or_64_entry(pvi_kernel kernel) {
+    return pvi::rows_entry<32, 64>(kernel);
 }

@@ -2,52 +2,12 @@
 #ifndef PVI_CUDA_CONVERT_ROWS_KERNEL_CUH
 #define PVI_CUDA_CONVERT_ROWS_KERNEL_CUH
 
+#include "cuda/convert/rows/params.cuh"
 #include "cuda/convert/rows/vectors.cuh"
 #include "cuda/device/entry.cuh"
 #include "cuda/device/interpreter.cuh"
 
 namespace pvi {
-
-/* The parameters of a vector made of `Count` groups of `Items`: one value for each group. */
-template <class Float, int Count, int Items> struct GroupParams {
-    Float value[PVI_GLOBAL_SCALE][Count];
-
-    static PVI_DEVICE uint32_t imaginary() {
-        return 0xaaaaaaaa;
-    }
-
-    template <int Which, class Use> PVI_DEVICE void with_param(Use use) const {
-        Float held[Count];
-        PVI_UNROLL
-        for (int group = 0; group < Count; group++) {
-            held[group] = opaque(value[Which][group]);
-        }
-        use([&](int item) { return held[item / Items]; });
-    }
-
-    PVI_DEVICE void divide(Float *values) const {
-        PVI_UNROLL
-        for (int group = 0; group < Count; group++) {
-            const Float scale = opaque(value[PVI_SCALE][group]);
-            divide_by<Items>(values + group * Items, scale, 1 / scale);
-        }
-    }
-};
-
-PVI_DEVICE int64_t param_bit(const pvi_kernel_param &param, uint32_t column, Place at) {
-    return param.source.start + param_offset(param, 0, column) + param_offset(param, 1, at.row) +
-           param_offset(param, 2, at.plane);
-}
-
-template <int Width, int Bits, int Count>
-PVI_DEVICE void swap_orders(bool big_endian, Words<Bits> (&words)[Count]) {
-    if (big_endian && Width != 8) {
-        PVI_UNROLL
-        for (int i = 0; i < Count; i++) {
-            swap_order<Width>(words[i]);
-        }
-    }
-}
 
 template <int From, int To> struct RowsKernel {
     using Args = pvi_rows_args;
@@ -72,24 +32,8 @@ template <int From, int To> struct RowsKernel {
         for (int section = 0; section < sections; section++) {
             count += held.at.has_section(args.layout, section) ? 1 : 0;
         }
-        PVI_UNROLL
-        for (int which = 0; which < PVI_GLOBAL_SCALE; which++) {
-            if (args.views >> which & 1) {
-                const pvi_kernel_param &param = args.param[which];
-                const int64_t bit = param_bit(param, held.at.piece * items, held.at);
-                uint32_t codes[sections];
-                load_params(param.source, count > 0 ? bit : param.source.start,
-                            args.param_section_step[which], count, codes);
-                decode_params(param.source.format, codes, held.param[which]);
-            }
-        }
-        if (args.bytecode.conv.has[PVI_GLOBAL_SCALE]) {
-            const Float global = global_scale<Float>(args.bytecode.conv, args.global_scale);
-            PVI_UNROLL
-            for (int section = 0; section < sections; section++) {
-                held.param[PVI_SCALE][section] *= global;
-            }
-        }
+        read_row_params(args.params, args.bytecode.conv, args.views,
+                        {held.at.piece * items, held.at.row, held.at.plane}, count, held.param);
     }
 
     /* Returns how many components were clipped. */
@@ -155,19 +99,17 @@ template <int From, int To> struct RowsKernel {
     }
 };
 
-template <int... Sources> pv_status launch_rows(const pvi_rows_args &args, pv_stream stream) {
-    return with_width<Sources...>(args.bytecode.conv.from.bits, [&](auto from) {
-        return with_width<1, 2, 4, 8, 16, 32, 64>(
-            args.bytecode.conv.to.bits, [&](auto to) -> pv_status {
-                constexpr int From = decltype(from)::value;
-                constexpr int To = decltype(to)::value;
-                if constexpr (PVI_ROWS_BUILT(From, To)) {
-                    return launch<RowsKernel<From, To>>(args, row_blocks(args.layout),
-                                                        sizeof(Tables), stream);
-                } else {
-                    return PV_ERR_UNSUPPORTED;
-                }
-            });
+template <int... Sources> pvi_entry rows_entry(pvi_kernel kernel) {
+    return with_width<Sources...>(kernel.from_bits, [&](auto from) {
+        return with_width<1, 2, 4, 8, 16, 32, 64>(kernel.to_bits, [&](auto to) -> pvi_entry {
+            constexpr int From = decltype(from)::value;
+            constexpr int To = decltype(to)::value;
+            if constexpr (PVI_ROWS_BUILT(From, To)) {
+                return direct_entry<RowsKernel<From, To>>();
+            } else {
+                return {};
+            }
+        });
     });
 }
 

@@ -66,18 +66,16 @@ template <int From, int To> struct TableKernel {
 
 } // namespace pvi
 
-pv_status pvi_launch_table(const pvi_lookup_args *args, int from_bits, int to_bits,
-                           pv_stream stream) {
+pvi_entry pvi_lookup_entry(pvi_kernel kernel) {
     using namespace pvi;
-    return with_width<1, 2, 4, 8>(from_bits, [&](auto from) {
-        return with_width<1, 2, 4, 8, 16, 32, 64>(to_bits, [&](auto to) -> pv_status {
+    return with_width<1, 2, 4, 8>(kernel.from_bits, [&](auto from) {
+        return with_width<1, 2, 4, 8, 16, 32, 64>(kernel.to_bits, [&](auto to) -> pvi_entry {
             constexpr int From = decltype(from)::value;
             constexpr int To = decltype(to)::value;
             if constexpr (From < 8 || To <= 8) {
-                using Kernel = TableKernel<From, To>;
-                return launch<Kernel>(*args, row_blocks(args->layout), PVI_TABLE_BYTES, stream);
+                return direct_entry<TableKernel<From, To>>();
             } else {
-                return PV_ERR_UNSUPPORTED;
+                return {};
             }
         });
     });

@@ -1,16 +1,11 @@
 /* Arguments for the row kernels. */
 #include "cuda/convert/convert.h"
 #include "cuda/convert/rows/args.h"
+#include "cuda/tuning.h"
+#include "program/lookup.h"
 
-/* Filling a table for an 8-bit source takes microseconds, which only a large job hides. */
+/* So many vectors always make whole bytes. */
 enum {
-    BYTE_TABLE_COMPONENTS = 1 << 22
-};
-
-/* Sections of a row start at multiples of these many pieces: whole sectors if it is long, and
- * otherwise whole bytes. */
-enum {
-    ALIGNED_PIECES = 64,
     BYTE_PIECES = 4
 };
 
@@ -26,75 +21,22 @@ static bool is_aligned_rows(const pvi_plan *plan, int role, pvi_format format) {
            pvi_operand_alignment(plan, role, 1, needed) == needed;
 }
 
-/* The kernels take every second component of a row for an imaginary part. */
-static bool index_alternates(const pvi_plan *plan) {
-    return !pvi_plan_has(plan, PVI_ORDINAL) ||
-           (plan->operand[PVI_ORDINAL].step[0] % 2 != 0 &&
-            pvi_operand_alignment(plan, PVI_ORDINAL, 1, 2) == 2);
-}
-
-static bool params_suit_pieces(const pvi_plan *plan) {
-    for (int role = PVI_FIRST_PARAM; role < PVI_ROLE_COUNT; role++) {
-        const pvi_operand *param = &plan->operand[role];
-        if (pvi_plan_has(plan, role) &&
-            (param->format.bits > 32 ||
-             (param->step[0] != 0 &&
-              (param->block[0] | param->phase[0]) % piece_items(plan) != 0))) {
-            return false;
-        }
-    }
-    /* A global scale's view is applied to a scale's view alone. */
-    return pvi_plan_has(plan, PVI_SCALE_ROLE) ||
-           !pvi_plan_has(plan, PVI_FIRST_PARAM + PVI_GLOBAL_SCALE);
-}
-
 int64_t pvi_rows_prefix(const pvi_plan *plan) {
     const pvi_conversion *conv = &plan->conv;
     const bool suits =
         plan->rank <= PVI_ROW_AXES && pvi_plan_has(plan, PVI_SRC) && !pvi_plan_has(plan, PVI_LOW) &&
         pvi_is_power_of_two(conv->from.bits) && pvi_is_power_of_two(conv->to.bits) &&
         is_aligned_rows(plan, PVI_SRC, conv->from) && is_aligned_rows(plan, PVI_DST, conv->to) &&
-        index_alternates(plan) && params_suit_pieces(plan);
+        pvi_rows_alternate(plan) && pvi_params_suit_vectors(plan, piece_items(plan));
     return suits ? plan->extent[0] & -(int64_t)piece_items(plan) : 0;
 }
 
-/* The indices that a section's extent must be a multiple of, for each parameter to move by a
- * whole step from one section to the next; 0 if there is no such number. */
-static int64_t section_grain(const pvi_plan *plan, int axis, int64_t grain) {
-    for (int role = PVI_FIRST_PARAM; plan->roles >> role != 0; role++) {
-        const int64_t block = pvi_plan_has(plan, role) ? plan->operand[role].block[axis] : 1;
-        int64_t multiple = block;
-        for (int times = 1; multiple % grain != 0 && times < 64; times++) {
-            multiple += block;
-        }
-        grain = grain % block == 0 ? grain : multiple % grain == 0 ? multiple : 0;
-        if (grain == 0 || grain >= PVI_LAUNCH_COMPONENTS) {
-            return 0;
-        }
-    }
-    return grain;
-}
-
-/* Picks the axis whose sections leave the fewest threads idle, and returns a section's extent. */
-static int64_t choose_sections(const pvi_plan *plan, int items, int sections, int *cut_axis) {
-    int64_t best = plan->extent[ *cut_axis = plan->rank - 1];
-    int64_t least_waste = INT64_MAX;
-    for (int axis = plan->rank - 1; axis >= 0 && sections > 1; axis--) {
-        const int64_t extent = plan->extent[axis];
-        const int64_t row_grain =
-            (int64_t)items *
-            (extent / items >= 64L * ALIGNED_PIECES ? ALIGNED_PIECES : BYTE_PIECES);
-        const int64_t grain = section_grain(plan, axis, axis == 0 ? row_grain : 1);
-        const int64_t length =
-            grain ? pvi_min(pvi_round_up(pvi_ceil_div(extent, sections), grain), extent) : extent;
-        const int64_t waste = 16 * length * sections / extent;
-        if (waste < least_waste) {
-            least_waste = waste;
-            best = length;
-            *cut_axis = axis;
-        }
-    }
-    return best;
+static pvi_sections choose_sections(const pvi_plan *plan) {
+    const int64_t items = piece_items(plan);
+    const bool is_long = plan->extent[0] >= items * PVI_LONG_ROW_VECTORS;
+    const int64_t grain[] = {items * (is_long ? PVI_SECTION_VECTORS : BYTE_PIECES), 1, 1};
+    return pvi_choose_sections(plan, plan->extent, grain,
+                               PVI_SECTIONS(plan->conv.from.bits, plan->conv.to.bits));
 }
 
 static pvi_row_array row_array(const pvi_plan *plan, int role, int cut_axis, int64_t section) {
@@ -108,12 +50,10 @@ static pvi_row_array row_array(const pvi_plan *plan, int role, int cut_axis, int
     };
 }
 
-/* `param_steps`, which may be NULL, receives each parameter's step between sections. */
-static pvi_row_layout row_layout(const pvi_plan *plan, int64_t *param_steps) {
+static pvi_row_layout row_layout(const pvi_plan *plan, pvi_sections sections) {
     const int items = piece_items(plan);
-    const int sections = PVI_SECTIONS(plan->conv.from.bits, plan->conv.to.bits);
-    int axis;
-    const int64_t section = choose_sections(plan, items, sections, &axis);
+    const int axis = sections.axis;
+    const int64_t section = sections.length;
     int64_t extent[PVI_ROW_AXES] = {1, 1, 1};
     memcpy(extent, plan->extent, (size_t)plan->rank * sizeof extent[0]);
     extent[axis] = section;
@@ -128,55 +68,53 @@ static pvi_row_layout row_layout(const pvi_plan *plan, int64_t *param_steps) {
         .section_extent = (uint32_t)(section / unit),
     };
     layout.is_cut[axis] = 1;
-    for (int which = 0; param_steps && which < PVI_GLOBAL_SCALE; which++) {
-        const pvi_operand *param = &plan->operand[PVI_FIRST_PARAM + which];
-        param_steps[which] = pvi_plan_has(plan, PVI_FIRST_PARAM + which)
-                                 ? section / param->block[axis] * param->step[axis]
-                                 : 0;
-    }
     return layout;
 }
 
-/* One table, whose entries hold the results of `items` neighbouring codes as memory does. */
-static void fill_table(uint8_t *table, const pvi_plan *plan, const uint64_t *even,
-                       const uint64_t *odd, int items) {
-    const int from = plan->conv.from.bits;
-    const int to = plan->conv.to.bits;
-    const int entry_bits = items * to;
-    const int entry_bytes = (entry_bits + 7) / 8;
-    const bool src_reversed = plan->operand[PVI_SRC].format.big_endian;
-    const bool dst_reversed = plan->operand[PVI_DST].format.big_endian;
-    for (uint32_t index = 0; index >> items * from == 0; index++) {
-        uint64_t entry = 0;
-        for (int item = 0; item < items; item++) {
-            const uint64_t code =
-                index >> (src_reversed ? items - 1 - item : item) * from & pvi_mask(from);
-            entry |= (item % 2 ? odd : even)[code] << (dst_reversed ? items - 1 - item : item) * to;
-        }
-        entry = dst_reversed ? __builtin_bswap64(entry) >> (64 - 8 * entry_bytes) : entry;
-        for (int byte = 0; byte < entry_bytes; byte++) {
+static pvi_launch launch_of(pvi_kernel_family family, const pvi_plan *plan,
+                            const pvi_row_layout *layout) {
+    return (pvi_launch){.kernel = {(uint8_t)family, plan->conv.from.bits, plan->conv.to.bits},
+                        .blocks = (uint32_t)pvi_ceil_div(layout->threads, PVI_BLOCK_THREADS)};
+}
+
+/* Writes a table whose entries hold the results of `codes` neighbouring codes as memory does, and
+ * returns its size in bytes. */
+static uint32_t fill_table(uint8_t *table, const pvi_plan *plan, int codes, bool starts_imaginary) {
+    const pvi_lookup_layout layout = {codes, plan->operand[PVI_SRC].format.big_endian,
+                                      plan->operand[PVI_DST].format.big_endian, starts_imaginary};
+    const uint32_t entry_bytes = (uint32_t)(codes * plan->conv.to.bits + 7) / 8;
+    const uint32_t count = 1U << codes * plan->conv.from.bits;
+    uint64_t entries[PVI_MAX_LEVELS];
+    pvi_fill_lookup(entries, plan, layout);
+    for (uint32_t index = 0; index < count; index++) {
+        const uint64_t entry = layout.dst_msb_first
+                                   ? __builtin_bswap64(entries[index]) >> (64 - 8 * entry_bytes)
+                                   : entries[index];
+        for (uint32_t byte = 0; byte < entry_bytes; byte++) {
             *table++ = (uint8_t)(entry >> 8 * byte);
         }
     }
+    return count * entry_bytes;
 }
 
-static pv_status run_table(const pvi_plan *plan, pv_stream stream) {
+static pv_status schedule_lookup(const pvi_plan *plan, pvi_scheduler *scheduler) {
+    static const uint16_t addresses[] = {offsetof(pvi_lookup_args, layout.src.data),
+                                         offsetof(pvi_lookup_args, layout.dst.data)};
     const int from = plan->conv.from.bits;
-    const int to = plan->conv.to.bits;
-    const int items = PVI_TABLE_INDEX_BITS(from, to) / from;
-    uint64_t as_float[256];
-    uint64_t imaginary[256];
-    for (uint32_t code = 0; code >> from == 0; code++) {
-        as_float[code] = pvi_table_entry(plan, code, false);
-        imaginary[code] = plan->conv.conjugate ? pvi_table_entry(plan, code, true) : as_float[code];
+    const int codes = PVI_TABLE_INDEX_BITS(from, plan->conv.to.bits) / from;
+    pvi_lookup_args args = {.layout = row_layout(plan, choose_sections(plan))};
+    const uint32_t table_bytes = fill_table((uint8_t *)args.table, plan, codes, false);
+    if (codes == 1 && plan->conv.conjugate) {
+        args.odd_offset = table_bytes;
+        (void)fill_table((uint8_t *)args.table + table_bytes, plan, codes, true);
     }
-    pvi_lookup_args args = {.layout = row_layout(plan, NULL)};
-    fill_table((uint8_t *)args.table, plan, as_float, imaginary, items);
-    if (items == 1 && plan->conv.conjugate) {
-        args.odd_offset = (uint32_t)(to + 7) / 8 << from;
-        fill_table((uint8_t *)args.table + args.odd_offset, plan, imaginary, as_float, items);
-    }
-    return pvi_launch_table(&args, from, to, stream);
+    pvi_launch launch = launch_of(PVI_KERNEL_LOOKUP, plan, &args.layout);
+    launch.shared_bytes = PVI_TABLE_BYTES;
+    launch.args = &args;
+    launch.args_bytes = sizeof args;
+    launch.address_count = PVI_COUNT_OF(addresses);
+    launch.addresses = addresses;
+    return scheduler->emit(scheduler, &launch);
 }
 
 /* False if the arithmetic kernels cannot take the plan. */
@@ -189,35 +127,40 @@ static bool make_rows_args(pvi_rows_args *args, const pvi_plan *plan) {
         args->bytecode.in_f64 != (conv->from.bits == 64 || conv->to.bits == 64)) {
         return false;
     }
-    args->layout = row_layout(plan, args->param_section_step);
+    const pvi_sections sections = choose_sections(plan);
+    args->layout = row_layout(plan, sections);
     args->clipped = plan->clipped;
     args->views = plan->roles >> PVI_FIRST_PARAM;
     memcpy(args->levels, plan->levels->value, (size_t)conv->level_count * sizeof(float));
     memcpy(args->level_codes, plan->levels->code, (size_t)conv->level_count);
-    int axes[PVI_KERNEL_AXES];
-    for (int axis = 0; axis < PVI_KERNEL_AXES; axis++) {
-        axes[axis] = axis < plan->rank ? axis : -1;
-    }
-    return pvi_make_kernel_params(args->param, &args->global_scale, plan, axes);
+    return pvi_make_row_params(&args->params, plan, sections);
 }
 
 static bool prefers_table(const pvi_plan *plan) {
     const pvi_conversion *conv = &plan->conv;
-    const bool is_narrow_bytes =
-        conv->from.bits == 8 && conv->to.bits <= 8 && pvi_plan_reaches(plan, BYTE_TABLE_COMPONENTS);
-    return pvi_plan_is_table(plan) && (conv->from.bits < 8 || is_narrow_bytes);
+    const bool is_narrow_bytes = conv->from.bits == 8 && conv->to.bits <= 8 &&
+                                 pvi_plan_reaches(plan, PVI_BYTE_LOOKUP_COMPONENTS);
+    return pvi_plan_fits_lookup(plan) && (conv->from.bits < 8 || is_narrow_bytes);
 }
 
-pv_status pvi_run_rows(const pvi_plan *plan, pv_stream stream, bool *taken) {
+pv_status pvi_schedule_rows(const pvi_plan *plan, pvi_scheduler *scheduler, bool *taken) {
     *taken = pvi_rows_prefix(plan) == plan->extent[0];
     if (*taken && prefers_table(plan)) {
-        return run_table(plan, stream);
+        return schedule_lookup(plan, scheduler);
     }
     pvi_rows_args args;
     *taken = *taken && make_rows_args(&args, plan);
     if (!*taken) {
         return PV_OK;
     }
-    return plan->conv.from.bits <= 16 ? pvi_launch_rows_narrow(&args, stream)
-                                      : pvi_launch_rows_wide(&args, stream);
+    static const uint16_t addresses[] = {
+        offsetof(pvi_rows_args, layout.src.data), offsetof(pvi_rows_args, layout.dst.data),
+        offsetof(pvi_rows_args, clipped), PVI_ROW_PARAM_ADDRESSES(pvi_rows_args)};
+    pvi_launch launch = launch_of(PVI_KERNEL_ROWS, plan, &args.layout);
+    launch.shared_bytes = PVI_TABLES_BYTES;
+    launch.args = &args;
+    launch.args_bytes = sizeof args;
+    launch.address_count = PVI_COUNT_OF(addresses);
+    launch.addresses = addresses;
+    return scheduler->emit(scheduler, &launch);
 }

@@ -19,10 +19,6 @@ struct Place {
     }
 };
 
-inline uint32_t row_blocks(const pvi_row_layout &layout) {
-    return (layout.threads + PVI_BLOCK_THREADS - 1) / PVI_BLOCK_THREADS;
-}
-
 PVI_DEVICE Place find_place(const pvi_row_layout &layout, uint32_t block, uint32_t thread) {
     Place at = {0, 0, block * PVI_BLOCK_THREADS + thread, 0};
     const bool is_idle = at.plane >= layout.threads;

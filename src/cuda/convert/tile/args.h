@@ -19,7 +19,6 @@ enum {
     PVI_MAX_ITEMS = 16,
     PVI_F64_ITEMS = 8,
     PVI_MAX_BLOCK_TILES = 8,
-    PVI_SECTOR_BITS = 256, /* memory moves in these */
     PVI_CACHE_LINE_BITS = 1024,
     PVI_RUN_BYTES = 4,            /* what a thread writes at a time of a line of runs */
     PVI_WIDEST_MERGE = 16,        /* of the streams that can be written at any bit */
@@ -200,12 +199,5 @@ typedef struct pvi_tile_args {
         uint32_t lookup[PVI_MAX_LEVELS];
     } extra;
 } pvi_tile_args;
-
-/* The shared memory that a block may have, if four are to fit a multiprocessor of this GPU. */
-PVI_KERNEL_ENTRY pv_status pvi_tile_shared_limit(uint32_t *bytes);
-
-/* With arithmetic in f32, and in f64 or by the scalar function. */
-PVI_KERNEL_ENTRY pv_status pvi_launch_tiles_narrow(const pvi_tile_args *args, pv_stream stream);
-PVI_KERNEL_ENTRY pv_status pvi_launch_tiles_wide(const pvi_tile_args *args, pv_stream stream);
 
 #endif

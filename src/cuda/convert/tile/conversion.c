@@ -8,28 +8,20 @@ static int place_in_item(const pvi_tile_builder *b, int role, int number) {
 }
 
 static void fill_lookup(const pvi_tile_builder *b) {
-    const pvi_conversion *conv = &b->plan->conv;
+    const pvi_plan *plan = b->plan;
     pvi_tile_args *args = b->args;
-    const int count = b->tiling->bundle.count;
-    uint32_t results[2 << PVI_LOOKUP_BITS] = {0}; /* real parts, then imaginary ones */
-    for (uint32_t code = 0; code >> conv->from.bits == 0; code++) {
-        for (uint32_t odd = 0; odd <= conv->conjugate; odd++) {
-            results[odd << PVI_LOOKUP_BITS | code] = (uint32_t)pvi_table_entry(b->plan, code, odd);
+    pvi_lookup_layout layout = {b->tiling->bundle.count, plan->operand[PVI_SRC].format.big_endian,
+                                plan->operand[PVI_DST].format.big_endian, false};
+    const int count = 1 << layout.codes * plan->conv.from.bits;
+    /* Imaginary parts, which are never packed together, have a second table after the first. */
+    for (int part = 0; part <= plan->conv.conjugate; part++) {
+        uint64_t entries[PVI_MAX_LEVELS];
+        layout.starts_imaginary = part;
+        pvi_fill_lookup(entries, plan, layout);
+        for (int index = 0; index < count; index++) {
+            args->extra.lookup[(part << PVI_LOOKUP_BITS) + index] = (uint32_t)entries[index];
         }
-    }
-    if (count == 1) {
-        args->lookup_entries = 2 << PVI_LOOKUP_BITS;
-        memcpy(args->extra.lookup, results, sizeof results);
-        return;
-    }
-    args->lookup_entries = (uint16_t)(1U << count * conv->from.bits);
-    memset(args->extra.lookup, 0, args->lookup_entries * sizeof args->extra.lookup[0]);
-    for (int number = 0; number < count; number++) {
-        const int from = place_in_item(b, PVI_SRC, number);
-        const int to = place_in_item(b, PVI_DST, number);
-        for (uint32_t index = 0; index < args->lookup_entries; index++) {
-            args->extra.lookup[index] |= results[index >> from & pvi_mask(conv->from.bits)] << to;
-        }
+        args->lookup_entries = (uint16_t)((part << PVI_LOOKUP_BITS) + count);
     }
 }
 
@@ -52,7 +44,7 @@ void pvi_tile_set_rule(pvi_tile_builder *b) {
     const pvi_plan *plan = b->plan;
     pvi_tile_args *args = b->args;
     args->clipped = plan->clipped;
-    if (pvi_plan_has_lookup(plan)) {
+    if (pvi_tile_uses_lookup(plan)) {
         fill_lookup(b);
         if (plan->conv.conjugate) {
             pvi_bytecode_add(&args->bytecode, PVI_MARK_IMAGINARY, 1U << PVI_LOOKUP_BITS);

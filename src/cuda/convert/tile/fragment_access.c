@@ -137,13 +137,11 @@ static void write_planes(const pvi_tile_builder *b, pvi_access *access, const in
 }
 
 static void choose_writing(const pvi_tile_builder *b, pvi_access *access) {
-    pvi_bytecode *bytecode = &b->args->bytecode;
-    const uint32_t last =
-        bytecode->length ? bytecode->step[bytecode->length - 1].opcode : UINT32_MAX;
-    if (b->tiling->writes_dense && !access->big_endian &&
-        (last == PVI_TO_F16 || last == PVI_TO_BF16)) {
-        access->mode = last == PVI_TO_F16 ? PVI_ACCESS_ENCODE_F16 : PVI_ACCESS_ENCODE_BF16;
-        bytecode->length--;
+    const uint32_t half_kind = b->tiling->writes_dense && !access->big_endian
+                                   ? pvi_bytecode_take_half_encoding(&b->args->bytecode)
+                                   : 0;
+    if (half_kind != 0) {
+        access->mode = half_kind == PV_KIND_F16 ? PVI_ACCESS_ENCODE_F16 : PVI_ACCESS_ENCODE_BF16;
     } else if (b->tiling->writes_dense || b->tiling->merges_rows) {
         access->mode = stream_mode(access, access->bits);
     } else if (pvi_tile_writes_units(b)) {

@@ -29,6 +29,8 @@ PVI_DEVICE_CALL pvi_coded scalar_function(const pvi_tile_args &args, double scal
 template <int N, class Float> struct Slot {
     using Code = typename Fragment<N, 0, 0, Float>::Code;
 
+    static constexpr bool is_in_tile = true;
+
     const pvi_tile_args &args;
     const Tile &tile;
     const uint8_t *shared;
@@ -378,10 +380,6 @@ template <int N, class Float> struct TileKernel {
         }
     }
 };
-
-template <int N, class Float> pv_status launch_tiles(const pvi_tile_args &args, pv_stream stream) {
-    return launch<TileKernel<N, Float>>(args, args.blocks, args.shared_bytes, stream);
-}
 
 } // namespace pvi
 

@@ -1,5 +1,6 @@
+/* The tile kernel with arithmetic in f64, or by the scalar function. */
 #include "cuda/convert/tile/kernel.cuh"
 
-pv_status pvi_launch_tiles_wide(const pvi_tile_args *args, pv_stream stream) {
-    return pvi::launch_tiles<PVI_F64_ITEMS, double>(*args, stream);
+pvi_entry pvi_tile_f64_entry(void) {
+    return pvi::both_entries<pvi::TileKernel<PVI_F64_ITEMS, double>>();
 }

@@ -4,11 +4,6 @@
 
 #include <stddef.h>
 
-enum {
-    LARGE_JOB = 1 << 21, /* a smaller one has small tiles anyway, and spares asking the GPU */
-    LEAST_SHARED_BYTES = 32 * 1024
-};
-
 /* The box's axes come first, in the source's order, so that neighbouring threads read neighbouring
  * words of its image. */
 static void order_axes(pvi_tile_builder *b) {
@@ -103,48 +98,43 @@ static bool lay_out(pvi_tile_builder *b) {
     return fits;
 }
 
-/* Rows that were merged although each has its own scale: if their length is odd, a tile would need
- * an entry for every component, so they are taken apart again. */
-static bool split_odd_blocks(pvi_plan *split, const pvi_plan *plan) {
-    int64_t length = 0;
-    for (int role = PVI_FIRST_PARAM; plan->roles >> role != 0; role++) {
-        const pvi_operand *param = &plan->operand[role];
-        if (!pvi_plan_has(plan, role) || param->block[0] == 1) {
-            continue;
-        }
-        if (param->phase[0] != 0 || (length != 0 && length != param->block[0])) {
-            return false;
-        }
-        length = param->block[0];
-    }
-    if (length <= 2 || length % 16 == 0 || plan->extent[0] % length != 0 ||
-        plan->rank == PVI_KERNEL_AXES) {
-        return false;
-    }
-    *split = *plan;
-    pvi_plan_split_first_axis(split, length);
-    return true;
+static pv_status emit(const pvi_tile_args *args, bool in_f64, pvi_scheduler *scheduler) {
+    /* The last of these lies in a union, and is an address only where a low piece is read. */
+    static const uint16_t addresses[] = {
+        offsetof(pvi_tile_args, in.data),   offsetof(pvi_tile_args, out.data),
+        offsetof(pvi_tile_args, clipped),   offsetof(pvi_tile_args, bytecode.conv.key),
+        PVI_PARAM_ADDRESSES(pvi_tile_args), offsetof(pvi_tile_args, extra.low.in.data)};
+    const bool has_extra = args->reads_low || args->writes_low || args->lookup_entries != 0 ||
+                           args->bytecode.conv.level_count != 0;
+    const pvi_launch launch = {
+        .kernel = {in_f64 ? PVI_KERNEL_TILE_F64 : PVI_KERNEL_TILE_F32, 0, 0},
+        .blocks = args->blocks,
+        .shared_bytes = args->shared_bytes,
+        .args = args,
+        .args_bytes = has_extra ? sizeof *args : offsetof(pvi_tile_args, extra),
+        .address_count = PVI_COUNT_OF(addresses) - !args->reads_low,
+        .addresses = addresses,
+    };
+    return scheduler->emit(scheduler, &launch);
 }
 
-pv_status pvi_run_tiles(const pvi_plan *plan, bool over_pcie, pv_stream stream, bool *taken) {
+pv_status pvi_schedule_tiles(const pvi_plan *plan, pvi_scheduler *scheduler, bool *taken) {
     *taken = false;
     if (plan->rank > PVI_KERNEL_AXES ||
         (pvi_plan_has(plan, PVI_LOW) && plan->conv.level_count != 0)) {
         return PV_OK;
     }
     pvi_plan split;
-    if (split_odd_blocks(&split, plan)) {
+    if (pvi_plan_split_odd_blocks(&split, plan, PVI_MAX_ITEMS, PVI_KERNEL_AXES)) {
         plan = &split;
     }
     pvi_tile_args args;
     pvi_tiling tiling;
-    pvi_tile_builder b = {.args = &args, .plan = plan, .tiling = &tiling, .over_pcie = over_pcie};
+    pvi_tile_builder b = {
+        .args = &args, .plan = plan, .tiling = &tiling, .over_pcie = scheduler->target.over_pcie};
     const bool in_f64 = pvi_plan_needs_f64_items(plan);
-    b.shared_limit = LEAST_SHARED_BYTES;
-    if (pvi_plan_reaches(plan, LARGE_JOB)) {
-        PVI_TRY(pvi_tile_shared_limit(&b.shared_limit));
-        b.shared_limit = (uint32_t)pvi_max(b.shared_limit, LEAST_SHARED_BYTES);
-    }
+    b.shared_limit = scheduler->target.shared_bytes;
+    tiling.is_batched = scheduler->target.is_batched;
     const int64_t first_budget = b.shared_limit - PVI_TILE_HEADER_BYTES - 768;
     /* The budget is spent on an estimate, so the true layout may call for a smaller one. */
     for (int64_t budget = first_budget; !*taken && budget > 1024; budget = budget * 7 / 8) {
@@ -155,8 +145,7 @@ pv_status pvi_run_tiles(const pvi_plan *plan, bool over_pcie, pv_stream stream, 
     }
     for (int turn = 0; *taken && turn < tiling.turns; turn++) {
         pvi_tile_set_turn(&b, turn);
-        PVI_TRY(in_f64 ? pvi_launch_tiles_wide(&args, stream)
-                       : pvi_launch_tiles_narrow(&args, stream));
+        PVI_TRY(emit(&args, in_f64, scheduler));
     }
     return PV_OK;
 }

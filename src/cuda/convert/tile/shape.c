@@ -135,7 +135,9 @@ static int64_t tile_size(const pvi_tiling *tiling) {
 
 static int64_t enough_size(const pvi_tiling *tiling) {
     return pvi_max((int64_t)PVI_BLOCK_THREADS * tiling->items * tiling->bundle.count,
-                   pvi_plan_count(tiling->plan) / (pvi_is_always_large() ? 4 : BUSY_TILES));
+                   pvi_plan_count(tiling->plan) / (tiling->is_batched      ? 1
+                                                   : pvi_is_always_large() ? 4
+                                                                           : BUSY_TILES));
 }
 
 /* Leaves alone the axes whose bits are set in `closed`. */
@@ -274,7 +276,8 @@ bool pvi_choose_tiling(pvi_tiling *tiling, const pvi_plan *plan, bool in_f64,
     place_items(tiling);
 
     const pvi_bundle single = {1, 0};
-    tiling->bundle = in_f64 || tiling->item_axis != 0 ? single : pvi_choose_bundle(plan);
+    tiling->bundle =
+        in_f64 || tiling->item_axis != 0 ? single : pvi_choose_bundle(plan, tiling->is_batched);
     shape_tile(tiling, line_axes, budget_bytes);
     if (tiling->bundle.count > 1 && !tiling->writes_dense) {
         tiling->bundle = single;

@@ -3,6 +3,7 @@
 #define PVI_CUDA_CONVERT_TILE_SHAPE_H
 
 #include "cuda/convert/tile/args.h"
+#include "program/lookup.h"
 
 /* An array as the tile kernel moves it. The two interleaved pieces of a destination are one side,
  * whose elements are whole groups and which does not move along the axes within a group. */
@@ -26,6 +27,7 @@ typedef struct pvi_bundle {
 
 typedef struct pvi_tiling {
     const pvi_plan *plan;
+    bool is_batched; /* Other jobs share the launch, so a small one keeps large tiles. */
     pvi_side in[2];
     int inputs;
     pvi_side out;
@@ -57,6 +59,13 @@ typedef struct pvi_line_shape {
     int64_t count;
     int open_axis; /* growing the tile along this would lengthen the line; -1 if none would */
 } pvi_line_shape;
+
+/* Whether the kernel takes the plan's results from a lookup table. */
+static inline bool pvi_tile_uses_lookup(const pvi_plan *plan) {
+    const pvi_conversion *conv = &plan->conv;
+    return pvi_plan_fits_lookup(plan) && conv->from.bits <= PVI_LOOKUP_BITS &&
+           conv->to.bits <= 32 && conv->action != PVI_KEEP_BITS && !pvi_plan_has(plan, PVI_LOW);
+}
 
 /* Whether an element can be stored by one instruction. */
 static inline bool pvi_side_has_units(const pvi_side *side) {
@@ -105,7 +114,7 @@ bool pvi_tiling_has_lone_ends(const pvi_tiling *tiling);
 /* ---- bundles.c ---- */
 
 /* For items that are packed along axis 0. */
-pvi_bundle pvi_choose_bundle(const pvi_plan *plan);
+pvi_bundle pvi_choose_bundle(const pvi_plan *plan, bool is_batched);
 
 /* ---- seams.c ---- */
 

@@ -14,7 +14,7 @@ enum {
 static int most_in_item(const pvi_plan *plan, int index_bits) {
     const pvi_conversion *conv = &plan->conv;
     int most = ITEM_BITS / conv->to.bits;
-    if (pvi_plan_has_lookup(plan) && !conv->conjugate) {
+    if (pvi_tile_uses_lookup(plan) && !conv->conjugate) {
         most = (int)pvi_min(most, index_bits / conv->from.bits);
     } else if (conv->action != PVI_FILL && !pvi_plan_moves_bits(plan)) {
         return 1;
@@ -30,11 +30,11 @@ static int fit_extent(int count, int64_t extent, int64_t units) {
     return count;
 }
 
-pvi_bundle pvi_choose_bundle(const pvi_plan *plan) {
+pvi_bundle pvi_choose_bundle(const pvi_plan *plan, bool is_batched) {
     const pvi_bundle single = {1, 0};
     const pvi_conversion *conv = &plan->conv;
-    if (!pvi_plan_reaches(plan, LEAST_COMPONENTS) || plan->clipped || pvi_plan_has(plan, PVI_LOW) ||
-        plan->operand[PVI_DST].step[0] != conv->to.bits ||
+    if (!(is_batched || pvi_plan_reaches(plan, LEAST_COMPONENTS)) || plan->clipped ||
+        pvi_plan_has(plan, PVI_LOW) || plan->operand[PVI_DST].step[0] != conv->to.bits ||
         plan->operand[PVI_DST].format.bits != conv->to.bits) {
         return single;
     }

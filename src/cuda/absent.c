@@ -1,6 +1,6 @@
-/* Answers for the GPU back end in a build without CUDA. */
+/* Answers for the CUDA runtime and the compiled kernels in a build without CUDA. */
 #include "base/error.h"
-#include "cuda/gpu.h"
+#include "cuda/device/entry.h"
 #include "cuda/runtime/runtime.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
@@ -147,17 +147,26 @@ pv_status pvi_cuda_copy_peer(const pvi_pitched_copy *rows, int32_t dst_device, i
     return absent();
 }
 
-pv_status pvi_gpu_run(const pvi_plan *plan, bool over_pcie, pv_stream stream) {
+pv_status pvi_cuda_graph_keeps(pv_stream stream, void *object, void (*release)(void *object)) {
+    release(object);
     return absent();
 }
 
-int64_t pvi_gpu_scales_scratch_bytes(const pvi_plan *plan) {
-    return 0;
+pv_status pvi_cuda_multiprocessor_shared_bytes(int32_t *bytes) {
+    return absent();
 }
 
-pv_status pvi_gpu_scales(const pvi_plan *plan, const pvi_scale_config *config, void *scratch,
-                         bool over_pcie, pv_stream stream) {
+pv_status pvi_cuda_allow_shared_bytes(const void *function, int32_t bytes) {
     return absent();
+}
+
+pv_status pvi_cuda_launch(const void *function, uint32_t blocks, uint32_t threads,
+                          uint32_t shared_bytes, void *args, pv_stream stream) {
+    return absent();
+}
+
+pvi_entry pvi_entry_of(pvi_kernel kernel) {
+    return (pvi_entry){0};
 }
 
 /* NOLINTEND(misc-unused-parameters, readability-non-const-parameter) */

@@ -1,0 +1,23 @@
+/* A growing run of bytes on the heap. A zeroed one is empty. */
+#ifndef PVI_BASE_BYTES_H
+#define PVI_BASE_BYTES_H
+
+#include <pitchview/status.h>
+
+#include <stddef.h>
+
+typedef struct pvi_bytes {
+    uint8_t *data; /* Growing may move it, so keep offsets and not pointers. */
+    size_t size;
+    size_t capacity;
+} pvi_bytes;
+
+/* Makes room for `more` bytes after the present ones. After a failure those are still there. */
+pv_status pvi_bytes_reserve(pvi_bytes *bytes, size_t more);
+
+/* Appends a copy of `size` bytes. */
+pv_status pvi_bytes_append(pvi_bytes *bytes, const void *data, size_t size);
+
+void pvi_bytes_free(pvi_bytes *bytes);
+
+#endif

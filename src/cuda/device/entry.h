@@ -1,0 +1,42 @@
+/* How host code finds a compiled kernel. Each kernel's .cu file defines one of these functions. */
+#ifndef PVI_CUDA_DEVICE_ENTRY_H
+#define PVI_CUDA_DEVICE_ENTRY_H
+
+#include "cuda/device/launch.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The functions are as cudaLaunchKernel() takes them. */
+typedef struct pvi_entry {
+    const void *direct;
+    const void *batched; /* NULL if batches do not use this kernel. */
+    uint32_t args_bytes;
+} pvi_entry;
+
+/* What those pointers point to where the kernels are compiled for the host, as the tests do. */
+typedef struct pvi_host_kernel {
+    void (*run_block)(const void *args, uint32_t block, uint8_t *shared);
+    size_t args_bytes;
+} pvi_host_kernel;
+
+pvi_entry pvi_rows_from_16_or_fewer_entry(pvi_kernel kernel);
+pvi_entry pvi_rows_from_32_or_64_entry(pvi_kernel kernel);
+pvi_entry pvi_lookup_entry(pvi_kernel kernel);
+pvi_entry pvi_any_rows_entry(void);
+pvi_entry pvi_tile_f32_entry(void);
+pvi_entry pvi_tile_f64_entry(void);
+pvi_entry pvi_general_entry(void);
+pvi_entry pvi_fused_entry(pvi_kernel kernel);
+pvi_entry pvi_minmax_dense_entry(pvi_kernel kernel);
+pvi_entry pvi_minmax_general_entry(void);
+
+/* Calls whichever of those has the kernel. */
+pvi_entry pvi_entry_of(pvi_kernel kernel);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,27 @@
+/* The list of compiled kernels. A build without CUDA leaves this file out. */
+#include "cuda/device/entry.h"
+
+pvi_entry pvi_entry_of(pvi_kernel kernel) {
+    switch (kernel.family) {
+    case PVI_KERNEL_ROWS:
+        return kernel.from_bits <= 16 ? pvi_rows_from_16_or_fewer_entry(kernel)
+                                      : pvi_rows_from_32_or_64_entry(kernel);
+    case PVI_KERNEL_LOOKUP:
+        return pvi_lookup_entry(kernel);
+    case PVI_KERNEL_ANY_ROWS:
+        return pvi_any_rows_entry();
+    case PVI_KERNEL_TILE_F32:
+        return pvi_tile_f32_entry();
+    case PVI_KERNEL_TILE_F64:
+        return pvi_tile_f64_entry();
+    case PVI_KERNEL_FUSED_SHORT:
+    case PVI_KERNEL_FUSED_LONG:
+        return pvi_fused_entry(kernel);
+    case PVI_KERNEL_MINMAX_DENSE:
+        return pvi_minmax_dense_entry(kernel);
+    case PVI_KERNEL_MINMAX_GENERAL:
+        return pvi_minmax_general_entry();
+    default:
+        return pvi_general_entry();
+    }
+}

@@ -1,0 +1,58 @@
+#include "cuda/scheduling.h"
+
+#include "base/error.h"
+#include "cuda/convert/convert.h"
+#include "cuda/device/entry.h"
+#include "cuda/reduce/reduce.h"
+#include "cuda/runtime/runtime.h"
+#include "cuda/tuning.h"
+
+enum {
+    DRIVER_SHARED_BYTES = 1024 /* What the driver keeps of shared memory for each thread block. */
+};
+
+pv_status pvi_schedule_plan(const pvi_plan *plan, const pvi_scale_config *config,
+                            pvi_scheduler *scheduler) {
+    return config ? pvi_schedule_reduction(plan, config, pvi_scratch_symbol(), scheduler)
+                  : pvi_schedule_conversion(plan, scheduler);
+}
+
+pv_status pvi_shared_bytes_limit(uint32_t *bytes) {
+    int32_t total = 0;
+    PVI_TRY(pvi_cuda_multiprocessor_shared_bytes(&total));
+    *bytes = (uint32_t)pvi_min(pvi_max(total / 4 - DRIVER_SHARED_BYTES, PVI_LEAST_SHARED_BYTES),
+                               PVI_MOST_SHARED_BYTES);
+    return PV_OK;
+}
+
+const char *pvi_kernel_name(pvi_kernel_family family) {
+    static const char *const names[PVI_KERNEL_FAMILIES] = {
+        [PVI_KERNEL_ROWS] = "gpu.rows",
+        [PVI_KERNEL_LOOKUP] = "gpu.lookup",
+        [PVI_KERNEL_ANY_ROWS] = "gpu.any_rows",
+        [PVI_KERNEL_TILE_F32] = "gpu.tile",
+        [PVI_KERNEL_TILE_F64] = "gpu.tile",
+        [PVI_KERNEL_GENERAL] = "gpu.general",
+        [PVI_KERNEL_FUSED_SHORT] = "gpu.fused_scales",
+        [PVI_KERNEL_FUSED_LONG] = "gpu.fused_scales",
+        [PVI_KERNEL_MINMAX_DENSE] = "gpu.minmax_dense",
+        [PVI_KERNEL_MINMAX_GENERAL] = "gpu.minmax_general",
+    };
+    return names[family];
+}
+
+pv_status pvi_launch_function(const void *function, uint32_t blocks, uint32_t shared_bytes,
+                              void *args, pv_stream stream) {
+    if (shared_bytes > PVI_PLAIN_SHARED_BYTES) {
+        /* Always the same amount, since other threads may be launching this kernel too. */
+        PVI_TRY(pvi_cuda_allow_shared_bytes(function, PVI_MOST_SHARED_BYTES));
+    }
+    return pvi_cuda_launch(function, blocks, PVI_BLOCK_THREADS, shared_bytes, args, stream);
+}
+
+pv_status pvi_bind_and_launch(const pvi_launch *launch, const pvi_bases *bases, pv_stream stream) {
+    _Alignas(16) uint8_t args[PVI_MAX_ARGS_BYTES];
+    pvi_bind_args(args, launch, bases);
+    return pvi_launch_function(pvi_entry_of(launch->kernel).direct, launch->blocks,
+                               launch->shared_bytes, args, stream);
+}

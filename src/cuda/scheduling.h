@@ -1,0 +1,25 @@
+/* What single jobs and batches share: scheduling a symbolic plan, and launching a kernel. */
+#ifndef PVI_CUDA_SCHEDULING_H
+#define PVI_CUDA_SCHEDULING_H
+
+#include "cuda/addresses.h"
+#include "plan/scales.h"
+
+/* Hands a plan's launches to the scheduler. The plan holds symbolic addresses. */
+pv_status pvi_schedule_plan(const pvi_plan *plan, const pvi_scale_config *config,
+                            pvi_scheduler *scheduler);
+
+/* The shared memory that a thread block may take on the current GPU, if four are to fit. */
+pv_status pvi_shared_bytes_limit(uint32_t *bytes);
+
+/* The name that pv_explain() gives a family. */
+const char *pvi_kernel_name(pvi_kernel_family family);
+
+/* Queues a kernel, by one of the functions of its pvi_entry. */
+pv_status pvi_launch_function(const void *function, uint32_t blocks, uint32_t shared_bytes,
+                              void *args, pv_stream stream);
+
+/* Binds a launch's arguments and queues it. */
+pv_status pvi_bind_and_launch(const pvi_launch *launch, const pvi_bases *bases, pv_stream stream);
+
+#endif

@@ -1,0 +1,3 @@
+target_sources(pitchview_core PRIVATE
+  formats/packings.c
+)

@@ -1,0 +1,206 @@
+/* Creating, explaining and destroying plans. */
+#include "base/fpenv.h"
+#include "ops/prepared_plan.h"
+
+#include <stdlib.h>
+
+/* Checks a request without keeping anything, so that it is safe to copy. */
+static pv_status check_request(const pv_job *request) {
+    pvi_job job;
+    return pvi_make_job(&job, request, 0);
+}
+
+/* `names_jobs` says whether a message starts with the job's index. */
+static pv_status copy_requests(pv_plan **plan, const pv_job *requests, int64_t count,
+                               bool names_jobs) {
+    const pvi_call_list list = pvi_request_list(requests, count);
+    size_t size = sizeof(pv_plan);
+    for (int64_t index = 0; index < count; index++) {
+        const pv_status status = check_request(&requests[index]);
+        PVI_TRY(names_jobs ? pvi_blame_call(&list, index, status) : status);
+        size += sizeof(pv_job) + pvi_request_size(&requests[index]);
+    }
+    pv_plan *made = *plan = malloc(size);
+    if (!made) {
+        return PVI_FAIL(PV_ERR_MEMORY, "out of host memory for a plan of %zu bytes", size);
+    }
+    memset(made, 0, sizeof *made);
+    made->count = count;
+    uint8_t *storage = (uint8_t *)&made->requests[count];
+    for (int64_t index = 0; index < count; index++) {
+        pvi_request_copy(&made->requests[index], storage, &requests[index]);
+        storage += pvi_request_size(&requests[index]);
+    }
+    return PV_OK;
+}
+
+/* ---- A plan of one job ---- */
+
+/* The bytes that a view spans, counted from its `data`. */
+typedef struct byte_span {
+    int64_t first;
+    int64_t end;
+} byte_span;
+
+static byte_span span_of(const pv_view *view) {
+    pvi_measure measure = {0};
+    (void)pvi_view_measure(view, "view", &measure);
+    return (byte_span){measure.first_bit >> 3, (measure.end_bit + 7) >> 3};
+}
+
+/* `job` is the call's last part, which has all of its views. */
+static uint32_t find_written_views(const pvi_job *job) {
+    uint32_t written = 1U << PVI_DST | 1U << PVI_CLIPPED_VIEW;
+    written |= job->plan.low_is_dst ? 1U << PVI_LOW : 0;
+    written |= job->scales ? 1U << PVI_SCALE_ROLE | 1U << PVI_ZERO_POINT_ROLE : 0;
+    return written | (job->parts > 1 ? 1U << (PVI_FIRST_PARAM + PVI_GLOBAL_SCALE) : 0);
+}
+
+static void find_conflicts(pv_plan *plan, const pvi_job *job) {
+    plan->written = find_written_views(job);
+    for (int b = 0; b < PVI_VIEW_COUNT; b++) {
+        const pv_view *second = pvi_request_view(plan->requests, b);
+        for (int a = 0; second && a < b; a++) {
+            const pv_view *first = pvi_request_view(plan->requests, a);
+            if (!first || !((plan->written >> a | plan->written >> b) & 1)) {
+                continue;
+            }
+            const byte_span in_a = span_of(first);
+            const byte_span in_b = span_of(second);
+            plan->conflicts[plan->conflict_count++] = (pvi_conflict){
+                .a = (uint8_t)a,
+                .b = (uint8_t)b,
+                .is_harmless = !job->overlaps,
+                .distance = (uintptr_t)first->data - (uintptr_t)second->data,
+                .shift = (uintptr_t)(in_a.end - in_b.first - 1),
+                .width = (uintptr_t)(in_a.end - in_a.first + in_b.end - in_b.first - 1),
+            };
+        }
+    }
+}
+
+/* A call without elements still has its views checked, and keeps no prepared job. */
+static pv_status check_empty_call(const pv_job *request) {
+    pvi_job job;
+    job.parts = 1;
+    for (int part = 0; part < job.parts; part++) {
+        PVI_TRY(pvi_make_job(&job, request, part));
+        PVI_TRY(pvi_job_is_empty(&job) ? PV_OK : pvi_job_check(&job, NULL));
+    }
+    return PV_OK;
+}
+
+static pv_status prepare_one_job(pv_plan *plan) {
+    const pv_job *request = plan->requests;
+    for (int number = 0; number < PVI_VIEW_COUNT; number++) {
+        const pv_view *view = pvi_request_view(request, number);
+        plan->data[number] = view ? view->data : NULL;
+    }
+    if (pv_view_count(request->dst) == 0) {
+        return check_empty_call(request);
+    }
+    /* A call that has elements has a second part only for a global scale. */
+    const size_t size = (request->op == PV_OP_QUANTIZE_AUTO ? 2 : 1) * sizeof *plan->parts;
+    plan->parts = malloc(size);
+    if (!plan->parts) {
+        return PVI_FAIL(PV_ERR_MEMORY, "out of host memory for a plan of %zu bytes", size);
+    }
+    memset(plan->parts, 0, size);
+    pvi_prepared *last;
+    do {
+        last = &plan->parts[plan->part_count];
+        PVI_TRY(pvi_make_job(&last->job, request, plan->part_count++));
+        if (plan->part_count == last->job.parts) {
+            find_conflicts(plan, &last->job);
+        }
+        PVI_TRY(pvi_prepare(last));
+    } while (plan->part_count < last->job.parts);
+    plan->is_pair_on_cpu = last->cpu && !last->shares_memory && plan->conflict_count == 1;
+    return PV_OK;
+}
+
+/* ---- The public calls ---- */
+
+__attribute__((noinline)) static pv_status fill_plan(pv_plan **plan, const pv_job *requests,
+                                                     int64_t count, bool names_jobs) {
+    PVI_TRY(pvi_check_request_list(requests, count));
+    PVI_TRY(copy_requests(plan, requests, count, names_jobs));
+    const pvi_call_list list = pvi_request_list((*plan)->requests, count);
+    if (count != 1) {
+        return pvi_batch_create(&(*plan)->batch, &list);
+    }
+    const pv_status status = prepare_one_job(*plan);
+    return names_jobs ? pvi_blame_call(&list, 0, status) : status;
+}
+
+static pv_status create(pv_plan **plan, const pv_job *requests, int64_t count, bool names_jobs) {
+    PVI_TRY(pvi_require(plan, "plan"));
+    pv_plan *made = NULL;
+    const pvi_fpenv saved = pvi_fpenv_enter();
+    const pv_status status = fill_plan(&made, requests, count, names_jobs);
+    pvi_fpenv_leave(saved);
+    if (status != PV_OK) {
+        pv_plan_destroy(made);
+        made = NULL;
+    }
+    *plan = made;
+    return status;
+}
+
+pv_status pv_plan_create(pv_plan **plan, pv_op op, const pv_view *dst, const pv_view *src,
+                         const pv_options *opt) {
+    if (plan && op == PV_OP_QUANTIZE_AUTO) {
+        *plan = NULL;
+        return PVI_FAIL(PV_ERR_ARGUMENT,
+                        "op is %d, PV_OP_QUANTIZE_AUTO, which needs a method; put it in a pv_job, "
+                        "and call pv_plan_create_many()",
+                        op);
+    }
+    return create(plan, &(pv_job){.op = op, .dst = dst, .src = src, .opt = opt}, 1, false);
+}
+
+pv_status pv_plan_create_many(pv_plan **plan, const pv_job *jobs, int64_t count) {
+    return create(plan, jobs, count, true);
+}
+
+/* The last part describes a call, and the launches are those of all its parts. */
+__attribute__((noinline)) static pv_status explain_one_job(pv_explanation *out,
+                                                           const pv_plan *plan) {
+    pv_explanation found;
+    int64_t launches = 0;
+    pvi_job job;
+    job.parts = 1;
+    for (int part = 0; part < job.parts; part++) {
+        PVI_TRY(pvi_make_job(&job, plan->requests, part));
+        if (plan->part_count == 0) {
+            job.plan.roles = 0;
+        }
+        PVI_TRY(pvi_job_explain(&found, &job, false));
+        launches += found.launches;
+    }
+    *out = found;
+    out->launches = launches;
+    return PV_OK;
+}
+
+pv_status pv_plan_explain(pv_explanation *out, const pv_plan *plan) {
+    PVI_TRY(pvi_require(out, "out"));
+    PVI_TRY(pvi_require(plan, "plan"));
+    const pvi_fpenv saved = pvi_fpenv_enter();
+    const pv_status status =
+        plan->batch ? pvi_batch_explain(out, plan->batch) : explain_one_job(out, plan);
+    pvi_fpenv_leave(saved);
+    return status;
+}
+
+void pv_plan_destroy(pv_plan *plan) {
+    if (!plan) {
+        return;
+    }
+    for (int part = 0; part < plan->part_count; part++) {
+        pvi_prepared_free(&plan->parts[part]);
+    }
+    free(plan->parts);
+    pvi_batch_destroy(plan->batch);
+    free(plan);
+}
