@@ -4,7 +4,7 @@
 #include "program/program.h"
 
 void pvi_bytecode_add(pvi_bytecode *bytecode, uint32_t opcode, uint32_t operand) {
-    bytecode->step[bytecode->length++] = (pvi_instruction){opcode, operand};
+    bytecode->instruction[bytecode->length++] = (pvi_instruction){opcode, operand};
 }
 
 static void add(pvi_bytecode *bytecode, uint32_t opcode) {
@@ -141,7 +141,7 @@ static void compile_decoding(pvi_bytecode *bytecode) {
         return;
     }
     if (bytecode->in_f64 && from.bits != 64) {
-        add(bytecode, PVI_WIDEN);
+        add(bytecode, PVI_F32_TO_F64);
     }
 }
 
@@ -234,7 +234,7 @@ static uint32_t short_float_opcode(const pvi_conversion *conv) {
 static void compile_float_encoding(pvi_bytecode *bytecode) {
     const pvi_conversion *conv = &bytecode->conv;
     if (bytecode->in_f64 && conv->to.bits != 64) {
-        add(bytecode, conv->to.bits == 32 ? PVI_NARROW : PVI_NARROW_TO_ODD);
+        add(bytecode, conv->to.bits == 32 ? PVI_F64_TO_F32 : PVI_F64_TO_F32_ODD);
     }
     if (conv->to.bits < 32) {
         set_float_constants(bytecode);
@@ -259,7 +259,7 @@ static void compile_encoding(pvi_bytecode *bytecode) {
 }
 
 static bool ends_with(const pvi_bytecode *bytecode, uint32_t opcode) {
-    return bytecode->length > 0 && bytecode->step[bytecode->length - 1].opcode == opcode;
+    return bytecode->length > 0 && bytecode->instruction[bytecode->length - 1].opcode == opcode;
 }
 
 static void compile_level_search(pvi_bytecode *bytecode) {

@@ -40,7 +40,7 @@ enum pvi_opcode {
     PVI_FROM_SIGNED, /* with PVI_EXTEND_SIGN */
     PVI_FROM_F16,
     PVI_FROM_BF16,
-    PVI_WIDEN,
+    PVI_F32_TO_F64,
 
     /* On reals. A number is `operand` as an f32, or in a wide program f64_number[operand]. */
     PVI_NEGATE_FLOATS,
@@ -70,8 +70,8 @@ enum pvi_opcode {
     PVI_TO_U32,
     PVI_TO_SIGN_BIT,
     PVI_TO_LEVEL, /* `operand` is half the levels to search among */
-    PVI_NARROW,
-    PVI_NARROW_TO_ODD,
+    PVI_F64_TO_F32,
+    PVI_F64_TO_F32_ODD,
 
     /* From f32. */
     PVI_TO_F16,
@@ -83,7 +83,7 @@ enum pvi_opcode {
 };
 
 enum {
-    PVI_MAX_STEPS = 20,
+    PVI_MAX_INSTRUCTIONS = 20,
     PVI_MAX_NUMBERS = 5,
     PVI_TABLES_BYTES = 9 * PVI_MAX_LEVELS + 16 /* The interpreter's tables, in shared memory. */
 };
@@ -98,7 +98,7 @@ typedef struct pvi_bytecode {
     uint32_t counts;       /* some step counts clipped items */
     uint32_t needs_tables; /* a block must call fill_tables() first */
     uint32_t number_count;
-    pvi_instruction step[PVI_MAX_STEPS];
+    pvi_instruction instruction[PVI_MAX_INSTRUCTIONS];
     double f64_number[PVI_MAX_NUMBERS];
     float masked_zero; /* 2^23 plus a whole zero point */
     float reciprocal;  /* of PVI_DIVIDE_NUMBER's */

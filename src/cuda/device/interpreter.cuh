@@ -163,9 +163,9 @@ template <int N, int From, int To, class Float> struct Fragment {
     }
 
     static PVI_DEVICE float round_at_random(const pvi_conversion &conv, float value,
-                                            uint64_t index) {
+                                            uint64_t ordinal) {
         const float whole = floorf(fabsf(value));
-        const auto random_bits = static_cast<float>(pvi_random(conv.key, index));
+        const auto random_bits = static_cast<float>(pvi_random(conv.key, ordinal));
         const bool up = (fabsf(value) - whole) * (1 << PVI_RANDOM_BITS) > random_bits;
         return copysignf(up ? whole + 1 : whole, value);
     }
@@ -177,13 +177,13 @@ template <int N, int From, int To, class Float> struct Fragment {
 
     /* To a value of the destination's, which then encodes exactly. */
     static PVI_DEVICE float round_float_at_random(const pvi_bytecode &bytecode, float value,
-                                                  uint64_t index) {
+                                                  uint64_t ordinal) {
         const float power = binade(bytecode, value);
         const float twice_inverse = pvi_bits_f32(0x7f800000 - pvi_f32_bits(power));
         const float unit = bytecode.rounding_lift * 0x1p-23F;
         const auto half_units = static_cast<float>(1 << bytecode.conv.to.mantissa_bits >> 1);
         const float units =
-            round_at_random(bytecode.conv, value * twice_inverse * half_units, index);
+            round_at_random(bytecode.conv, value * twice_inverse * half_units, ordinal);
         return isfinite(value) ? units * unit * power : value;
     }
 
@@ -244,31 +244,31 @@ template <int N, int From, int To, class Float> struct Fragment {
         }
     }
 
-    PVI_DEVICE uint32_t narrow_to_odd(int k) const {
+    PVI_DEVICE uint32_t to_f32_odd(int k) const {
         const float cut = f32_toward_zero(as_float(k));
         return pvi_f32_bits(cut) | (cut != as_float(k) ? 1 : 0);
     }
 
-    template <int Which, class Source, class Operation>
-    PVI_DEVICE void with_param(const Source &source, Operation operation) {
-        source.template with_param<Which>([&](auto param) {
+    template <int Which, class Context, class Operation>
+    PVI_DEVICE void with_param(const Context &context, Operation operation) {
+        context.template with_param<Which>([&](auto param) {
             set_floats([&](int k) { return operation(as_float(k), param(k)); });
         });
     }
 
     /* Returns the items that were clipped. One flat switch, so that it becomes one jump. */
-    template <class Source> // NOLINTNEXTLINE(readability-function-*): as above
+    template <class Context> // NOLINTNEXTLINE(readability-function-*): as above
     PVI_DEVICE uint32_t run(const pvi_bytecode &bytecode, const Tables &tables,
-                            const Source &source, uint32_t first_step = 0) {
-        constexpr bool in_tiles = Source::is_in_tile;
+                            const Context &context, uint32_t first_instruction = 0) {
+        constexpr bool in_tiles = Context::is_in_tile;
         constexpr bool on_integers = !in_f64 && may_be<From, 1, 32>;
 
         uint32_t clipped = 0;
         PVI_NO_UNROLL
-        for (uint32_t at = first_step; at < bytecode.length; at++) {
-            const uint32_t operand = bytecode.step[at].operand;
+        for (uint32_t at = first_instruction; at < bytecode.length; at++) {
+            const uint32_t operand = bytecode.instruction[at].operand;
             const auto given = [&] { return number(bytecode, operand); };
-            switch (bytecode.step[at].opcode) {
+            switch (bytecode.instruction[at].opcode) {
             case PVI_REVERSE_ITEMS:
                 if constexpr (in_tiles) {
                     reverse_items(operand);
@@ -290,11 +290,11 @@ template <int N, int From, int To, class Float> struct Fragment {
                 break;
             case PVI_APPEND_LOW_PIECE:
                 if constexpr (in_tiles) {
-                    source.append_low_piece(item);
+                    context.append_low_piece(item);
                 }
                 break;
             case PVI_MARK_IMAGINARY: {
-                const uint32_t imaginary = source.imaginary();
+                const uint32_t imaginary = context.imaginary();
                 set_words<in_tiles>(
                     [&](int k) { return word(k) | (imaginary >> k & 1 ? operand : 0); });
                 break;
@@ -304,7 +304,7 @@ template <int N, int From, int To, class Float> struct Fragment {
                 break;
             case PVI_FILL_ITEMS:
                 if constexpr (in_tiles) {
-                    const uint32_t imaginary = source.imaginary();
+                    const uint32_t imaginary = context.imaginary();
                     const uint64_t *fill = bytecode.conv.fill;
                     each([&](int k) {
                         item[k] = static_cast<Code>(imaginary >> k & 1 ? fill[1] : fill[0]);
@@ -313,7 +313,7 @@ template <int N, int From, int To, class Float> struct Fragment {
                 break;
             case PVI_SCALAR_FUNCTION:
                 if constexpr (in_tiles && in_f64) {
-                    clipped = source.apply_scalar(item);
+                    clipped = context.apply_scalar(item);
                 }
                 break;
             case PVI_EXTEND_SIGN:
@@ -323,7 +323,7 @@ template <int N, int From, int To, class Float> struct Fragment {
                 set_words<may_be<From, 1, 1>>([&](int k) { return 2 * word(k) - 1; });
                 break;
             case PVI_NEGATE_INTEGERS: {
-                const uint32_t imaginary = source.imaginary();
+                const uint32_t imaginary = context.imaginary();
                 set_words<on_integers>(
                     [&](int k) { return imaginary >> k & 1 ? 0 - word(k) : word(k); });
                 break;
@@ -371,11 +371,11 @@ template <int N, int From, int To, class Float> struct Fragment {
                 set_floats<may_be<From, 16, 16>>(
                     [&](int k) { return pvi_bits_f32(word(k) << 16); });
                 break;
-            case PVI_WIDEN:
+            case PVI_F32_TO_F64:
                 set_floats<in_f64>([&](int k) { return f32(k); });
                 break;
             case PVI_NEGATE_FLOATS: {
-                const uint32_t imaginary = source.imaginary();
+                const uint32_t imaginary = context.imaginary();
                 each([&](int k) { item[k] ^= Code{imaginary >> k & 1} << (8 * sizeof(Code) - 1); });
                 break;
             }
@@ -389,25 +389,25 @@ template <int N, int From, int To, class Float> struct Fragment {
                 divide([&](Float *values) { divide_by<N>(values, given(), bytecode.reciprocal); });
                 break;
             case PVI_MULTIPLY_SCALE:
-                with_param<PVI_SCALE>(source, [](Float x, Float scale) { return x * scale; });
+                with_param<PVI_SCALE>(context, [](Float x, Float scale) { return x * scale; });
                 break;
             case PVI_DIVIDE_SCALE:
-                divide([&](Float *values) { source.divide(values); });
+                divide([&](Float *values) { context.divide(values); });
                 break;
             case PVI_ADD_OFFSET:
-                with_param<PVI_OFFSET>(source,
+                with_param<PVI_OFFSET>(context,
                                        [&](Float x, Float by) { return fma(by, given(), x); });
                 break;
             case PVI_ADD_ZERO_POINT:
-                with_param<PVI_ZERO_POINT>(source,
+                with_param<PVI_ZERO_POINT>(context,
                                            [&](Float x, Float by) { return fma(by, given(), x); });
                 break;
             case PVI_ADD_ZERO_FRACTION:
-                with_param<PVI_ZERO_POINT>(source,
+                with_param<PVI_ZERO_POINT>(context,
                                            [](Float x, Float z) { return x + (z - floor(z)); });
                 break;
             case PVI_ADD_ZERO_FLOOR:
-                with_param<PVI_ZERO_POINT>(source, [](Float x, Float z) { return x + floor(z); });
+                with_param<PVI_ZERO_POINT>(context, [](Float x, Float z) { return x + floor(z); });
                 break;
             case PVI_ROUND_EVEN:
                 set_floats<may_be<To, 1, 32>>([&](int k) { return rint(as_float(k)); });
@@ -424,16 +424,16 @@ template <int N, int From, int To, class Float> struct Fragment {
                 break;
             case PVI_ROUND_AT_RANDOM:
                 if constexpr (in_tiles && !in_f64) {
-                    const auto index = source.indices();
+                    const auto ordinal = context.ordinals();
                     set_floats(
-                        [&](int k) { return round_at_random(bytecode.conv, f32(k), index(k)); });
+                        [&](int k) { return round_at_random(bytecode.conv, f32(k), ordinal(k)); });
                 }
                 break;
             case PVI_ROUND_FLOAT_AT_RANDOM:
                 if constexpr (in_tiles && !in_f64) {
-                    const auto index = source.indices();
+                    const auto ordinal = context.ordinals();
                     set_floats(
-                        [&](int k) { return round_float_at_random(bytecode, f32(k), index(k)); });
+                        [&](int k) { return round_float_at_random(bytecode, f32(k), ordinal(k)); });
                 }
                 break;
             case PVI_COUNT_NANS:
@@ -458,7 +458,7 @@ template <int N, int From, int To, class Float> struct Fragment {
                 break;
             case PVI_TO_SIGNED_PLUS_ZERO_POINT:
                 if constexpr (!in_f64 && may_be<To, 1, 16>) {
-                    source.template with_param<PVI_ZERO_POINT>([&](auto zero_point) {
+                    context.template with_param<PVI_ZERO_POINT>([&](auto zero_point) {
                         set_words([&](int k) {
                             return to_signed_plus(bytecode, k, to_i32(zero_point(k)));
                         });
@@ -477,12 +477,12 @@ template <int N, int From, int To, class Float> struct Fragment {
                     to_level(tables, operand);
                 }
                 break;
-            case PVI_NARROW:
+            case PVI_F64_TO_F32:
                 set_words<in_f64>(
                     [&](int k) { return pvi_f32_bits(static_cast<float>(as_float(k))); });
                 break;
-            case PVI_NARROW_TO_ODD:
-                set_words<in_f64>([&](int k) { return narrow_to_odd(k); });
+            case PVI_F64_TO_F32_ODD:
+                set_words<in_f64>([&](int k) { return to_f32_odd(k); });
                 break;
             case PVI_TO_F16:
                 set_words<may_be<To, 16, 16>>([&](int k) { return to_f16(f32(k)); });

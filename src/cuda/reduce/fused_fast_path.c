@@ -1,4 +1,4 @@
-/* Choosing how the fused kernel encodes ordinary blocks; see pvi_shortcut. */
+/* Choosing how the fused kernel encodes ordinary blocks; see pvi_fast_path. */
 #include "cuda/reduce/reduce.h"
 
 /* The shortcut's quotients may be inexact below 2^-20, so no threshold may lie near there. Those of
@@ -12,7 +12,7 @@
 #define INTEGER_MARGIN 0.49F
 #define FLOAT_MARGIN 0x1.08p0F
 
-static bool set_integers(pvi_shortcut *shortcut, const pvi_conversion *conv) {
+static bool set_integers(pvi_fast_path *fast_path, const pvi_conversion *conv) {
     const double zero_point = conv->number[PVI_ZERO_POINT];
     if (zero_point != floor(zero_point) || fabs(zero_point) > LARGEST_ZERO_POINT) {
         return false;
@@ -20,22 +20,22 @@ static bool set_integers(pvi_shortcut *shortcut, const pvi_conversion *conv) {
     const uint32_t below = (uint32_t)pvi_integer_min_magnitude(conv->to, conv->symmetric);
     const uint32_t sign = conv->to.family == PVI_SIGNED ? 1U << pvi_top_bit(conv->to) : 0;
     const uint32_t each_item = conv->to.bits == 4 ? 0x11111111 : 0x01010101;
-    shortcut->zero_count = (int32_t)below + (int32_t)zero_point;
-    shortcut->most_count = (int32_t)(below + pvi_integer_max(conv->to));
-    shortcut->word_offset = (sign - below) * each_item;
-    shortcut->word_signs = sign * each_item;
+    fast_path->zero_count = (int32_t)below + (int32_t)zero_point;
+    fast_path->most_count = (int32_t)(below + pvi_integer_max(conv->to));
+    fast_path->word_offset = (sign - below) * each_item;
+    fast_path->word_signs = sign * each_item;
     return true;
 }
 
 /* False if two thresholds fall in one of `count` buckets. */
-static bool fill_buckets(pvi_shortcut *shortcut, const pvi_plan *plan, const float *thresholds,
+static bool fill_buckets(pvi_fast_path *fast_path, const pvi_plan *plan, const float *thresholds,
                          uint32_t count) {
-    pvi_buckets *buckets = &shortcut->buckets;
+    pvi_buckets *buckets = &fast_path->buckets;
     const int last = plan->conv.level_count - 1;
     int level = 0;
-    shortcut->last_bucket = count - 1;
+    fast_path->last_bucket = count - 1;
     for (size_t bucket = 0; bucket < count; bucket++) {
-        const bool has_one = level < last && pvi_bucket_of(shortcut, thresholds[level]) == bucket;
+        const bool has_one = level < last && pvi_bucket_of(fast_path, thresholds[level]) == bucket;
         buckets->code[2 * bucket] = plan->levels->code[level];
         buckets->threshold[bucket] = has_one ? thresholds[level++] + 0.0F : INFINITY;
         buckets->code[2 * bucket + 1] = plan->levels->code[level];
@@ -43,7 +43,7 @@ static bool fill_buckets(pvi_shortcut *shortcut, const pvi_plan *plan, const flo
     return level == last;
 }
 
-static bool set_levels(pvi_shortcut *shortcut, const pvi_plan *plan) {
+static bool set_levels(pvi_fast_path *fast_path, const pvi_plan *plan) {
     const int count = plan->conv.level_count - 1;
     if (count < 2 || plan->conv.to.bits != 4) {
         return false;
@@ -55,53 +55,53 @@ static bool set_levels(pvi_shortcut *shortcut, const pvi_plan *plan) {
             return false;
         }
     }
-    shortcut->bucket_slope = 1 / (thresholds[count - 1] - thresholds[0]);
-    shortcut->bucket_intercept = -thresholds[0] * shortcut->bucket_slope;
+    fast_path->bucket_slope = 1 / (thresholds[count - 1] - thresholds[0]);
+    fast_path->bucket_intercept = -thresholds[0] * fast_path->bucket_slope;
     /* As many buckets as shared memory has banks can be read with no conflicts. */
-    return isfinite(shortcut->bucket_slope) && isfinite(shortcut->bucket_intercept) &&
-           (fill_buckets(shortcut, plan, thresholds, PVI_WARP_THREADS) ||
-            fill_buckets(shortcut, plan, thresholds, PVI_MOST_BUCKETS));
+    return isfinite(fast_path->bucket_slope) && isfinite(fast_path->bucket_intercept) &&
+           (fill_buckets(fast_path, plan, thresholds, PVI_WARP_THREADS) ||
+            fill_buckets(fast_path, plan, thresholds, PVI_MOST_BUCKETS));
 }
 
-static uint32_t set_up(pvi_shortcut *shortcut, const pvi_plan *plan) {
+static uint32_t set_up(pvi_fast_path *fast_path, const pvi_plan *plan) {
     const pvi_conversion *conv = &plan->conv;
     if (conv->rounding != PV_ROUND_EVEN) {
-        return PVI_NO_SHORTCUT;
+        return PVI_NO_FAST_PATH;
     }
     if (!pvi_is_float(conv->to) && conv->level_count == 0) {
-        return set_integers(shortcut, conv) ? PVI_SHORTCUT_INTEGERS : PVI_NO_SHORTCUT;
+        return set_integers(fast_path, conv) ? PVI_FAST_PATH_INTEGERS : PVI_NO_FAST_PATH;
     }
     if (conv->has[PVI_ZERO_POINT]) {
-        return PVI_NO_SHORTCUT;
+        return PVI_NO_FAST_PATH;
     }
     if (conv->level_count != 0) {
-        return set_levels(shortcut, plan) ? PVI_SHORTCUT_LEVELS : PVI_NO_SHORTCUT;
+        return set_levels(fast_path, plan) ? PVI_FAST_PATH_LEVELS : PVI_NO_FAST_PATH;
     }
     switch (conv->saturate ? conv->to.kind : 0) {
     case PV_KIND_E2M1:
-        return PVI_SHORTCUT_E2M1;
+        return PVI_FAST_PATH_E2M1;
     case PV_KIND_E4M3FN:
-        return PVI_SHORTCUT_E4M3FN;
+        return PVI_FAST_PATH_E4M3FN;
     case PV_KIND_E5M2:
-        return PVI_SHORTCUT_E5M2;
+        return PVI_FAST_PATH_E5M2;
     default:
-        return PVI_NO_SHORTCUT;
+        return PVI_NO_FAST_PATH;
     }
 }
 
-void pvi_choose_shortcut(pvi_shortcut *shortcut, const pvi_plan *plan) {
+void pvi_choose_fast_path(pvi_fast_path *fast_path, const pvi_plan *plan) {
     const pvi_conversion *conv = &plan->conv;
-    shortcut->kind = set_up(shortcut, plan);
-    if (shortcut->kind == PVI_NO_SHORTCUT) {
-        shortcut->least = shortcut->most = NAN;
-    } else if (!plan->clipped || shortcut->kind == PVI_SHORTCUT_LEVELS) {
-        shortcut->most = LARGEST_QUOTIENT;
-        shortcut->least = -LARGEST_QUOTIENT;
-    } else if (shortcut->kind == PVI_SHORTCUT_INTEGERS) {
-        shortcut->most = (float)(shortcut->most_count - shortcut->zero_count) + INTEGER_MARGIN;
-        shortcut->least = (float)-shortcut->zero_count - INTEGER_MARGIN;
+    fast_path->kind = set_up(fast_path, plan);
+    if (fast_path->kind == PVI_NO_FAST_PATH) {
+        fast_path->least = fast_path->most = NAN;
+    } else if (!plan->clipped || fast_path->kind == PVI_FAST_PATH_LEVELS) {
+        fast_path->most = LARGEST_QUOTIENT;
+        fast_path->least = -LARGEST_QUOTIENT;
+    } else if (fast_path->kind == PVI_FAST_PATH_INTEGERS) {
+        fast_path->most = (float)(fast_path->most_count - fast_path->zero_count) + INTEGER_MARGIN;
+        fast_path->least = (float)-fast_path->zero_count - INTEGER_MARGIN;
     } else {
-        shortcut->most = (float)pvi_float_max(conv->to) * FLOAT_MARGIN;
-        shortcut->least = -shortcut->most;
+        fast_path->most = (float)pvi_float_max(conv->to) * FLOAT_MARGIN;
+        fast_path->least = -fast_path->most;
     }
 }

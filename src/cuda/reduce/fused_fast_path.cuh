@@ -1,4 +1,4 @@
-/* Quantizing finite values by a scale that was computed from them; see pvi_shortcut. */
+/* Quantizing finite values by a scale that was computed from them; see pvi_fast_path. */
 #ifndef PVI_CUDA_REDUCE_FUSED_FAST_PATH_CUH
 #define PVI_CUDA_REDUCE_FUSED_FAST_PATH_CUH
 
@@ -17,19 +17,19 @@ struct alignas(16) Divider {
     int32_t count_offset; /* from the bits of a lifted quotient to its count */
 };
 
-PVI_DEVICE Divider make_divider(const pvi_shortcut &shortcut, Range range, BlockParams params) {
+PVI_DEVICE Divider make_divider(const pvi_fast_path &fast_path, Range range, BlockParams params) {
     /* Zeros get the smallest scale there is, but any positive one gives the same codes. */
     const float scale =
         range.low == range.high && params.scale > 0 ? max_number(params.scale, 1) : params.scale;
     const bool is_ordinary = scale >= 0x1p-80F && scale <= 0x1p80F &&
-                             range.low > scale * (shortcut.least - params.zero_point) &&
-                             range.high < scale * (shortcut.most - params.zero_point);
-    const int32_t count_offset = shortcut.zero_count + to_i32(params.zero_point) -
+                             range.low > scale * (fast_path.least - params.zero_point) &&
+                             range.high < scale * (fast_path.most - params.zero_point);
+    const int32_t count_offset = fast_path.zero_count + to_i32(params.zero_point) -
                                  static_cast<int32_t>(pvi_f32_bits(integer_lift));
     return {scale, is_ordinary ? 1 / scale : 0, params.zero_point, count_offset};
 }
 
-template <int To> struct Shortcut {
+template <int To> struct FastPath {
     static constexpr int items = PVI_HALF_ITEMS;
     static constexpr int word_items = 32 / To;
     using Codes = Words<items * To>;
@@ -60,24 +60,24 @@ template <int To> struct Shortcut {
         return codes;
     }
 
-    static PVI_DEVICE uint32_t to_integers(const pvi_shortcut &shortcut, int32_t count_offset,
+    static PVI_DEVICE uint32_t to_integers(const pvi_fast_path &fast_path, int32_t count_offset,
                                            const float *values) {
-        uint32_t word = shortcut.word_offset;
+        uint32_t word = fast_path.word_offset;
         PVI_UNROLL
         for (int k = 0; k < word_items; k++) {
             const auto lifted = static_cast<int32_t>(pvi_f32_bits(values[k] + integer_lift));
-            const int32_t count = greater(lesser(lifted + count_offset, shortcut.most_count), 0);
+            const int32_t count = greater(lesser(lifted + count_offset, fast_path.most_count), 0);
             word += static_cast<uint32_t>(count) << k * To;
         }
-        return word ^ shortcut.word_signs;
+        return word ^ fast_path.word_signs;
     }
 
-    static PVI_DEVICE uint32_t to_levels(const pvi_shortcut &shortcut, const pvi_buckets &buckets,
+    static PVI_DEVICE uint32_t to_levels(const pvi_fast_path &fast_path, const pvi_buckets &buckets,
                                          const float *values) {
         uint32_t word = 0;
         PVI_UNROLL
         for (int k = 0; k < word_items; k++) {
-            const uint32_t bucket = pvi_bucket_of(&shortcut, values[k]);
+            const uint32_t bucket = pvi_bucket_of(&fast_path, values[k]);
             const uint32_t sign_if_above = pvi_f32_bits(buckets.threshold[bucket] - values[k]);
             word += uint32_t{buckets.code[funnel_left(sign_if_above, bucket, 1)]} << k * To;
         }
@@ -105,33 +105,33 @@ template <int To> struct Shortcut {
                              to_fp8_pair<Kind>(values[2], values[3]), 0x5410);
     }
 
-    static PVI_DEVICE bool is_built(const pvi_shortcut &shortcut) {
-        return To == 4 || has_fp8_instructions || shortcut.kind == PVI_SHORTCUT_INTEGERS;
+    static PVI_DEVICE bool is_built(const pvi_fast_path &fast_path) {
+        return To == 4 || has_fp8_instructions || fast_path.kind == PVI_FAST_PATH_INTEGERS;
     }
 
-    static PVI_DEVICE Codes quantize(const pvi_shortcut &shortcut, const pvi_buckets &buckets,
+    static PVI_DEVICE Codes quantize(const pvi_fast_path &fast_path, const pvi_buckets &buckets,
                                      const Divider &by, float (&values)[items]) {
         divide(by, values);
         if constexpr (To == 4) {
-            if (shortcut.kind == PVI_SHORTCUT_E2M1) {
+            if (fast_path.kind == PVI_FAST_PATH_E2M1) {
                 return each_word(values, [](const float *some) { return to_e2m1(some); });
             }
-            if (shortcut.kind == PVI_SHORTCUT_LEVELS) {
+            if (fast_path.kind == PVI_FAST_PATH_LEVELS) {
                 return each_word(
-                    values, [&](const float *some) { return to_levels(shortcut, buckets, some); });
+                    values, [&](const float *some) { return to_levels(fast_path, buckets, some); });
             }
         } else if constexpr (has_fp8_instructions) {
-            if (shortcut.kind == PVI_SHORTCUT_E4M3FN) {
+            if (fast_path.kind == PVI_FAST_PATH_E4M3FN) {
                 return each_word(values,
                                  [](const float *some) { return to_fp8<PV_KIND_E4M3FN>(some); });
             }
-            if (shortcut.kind == PVI_SHORTCUT_E5M2) {
+            if (fast_path.kind == PVI_FAST_PATH_E5M2) {
                 return each_word(values,
                                  [](const float *some) { return to_fp8<PV_KIND_E5M2>(some); });
             }
         }
         return each_word(values, [&](const float *some) {
-            return to_integers(shortcut, by.count_offset, some);
+            return to_integers(fast_path, by.count_offset, some);
         });
     }
 };

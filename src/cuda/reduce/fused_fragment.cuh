@@ -8,7 +8,7 @@
 
 namespace pvi {
 
-struct PiecePlace {
+struct FragmentPlace {
     int64_t src_byte;
     int64_t dst_byte;
     int32_t count; /* its items that are within the span; 32 or more if they all are */
@@ -19,8 +19,8 @@ struct alignas(16) FusedTables {
     pvi_buckets buckets;
 };
 
-PVI_DEVICE GridIndex find_span(const pvi_fused_args &args, uint32_t span) {
-    GridIndex at = {0, 0, span};
+PVI_DEVICE RowIndex find_span(const pvi_fused_args &args, uint32_t span) {
+    RowIndex at = {0, 0, span};
     at.along = take_digit(at.plane, args.row_spans);
     at.row = take_digit(at.plane, args.plane_rows);
     return at;
@@ -33,15 +33,15 @@ PVI_DEVICE void fill_fused_tables(const pvi_fused_args &args, FusedTables &table
         fill_tables(args.bytecode.conv, args.levels, args.level_codes, tables.bytecode, thread);
     }
     const uint32_t bucket = thread - 2 * PVI_ROW_LEVELS;
-    if (bucket <= args.shortcut.last_bucket) {
-        const pvi_buckets &given = args.shortcut.buckets;
+    if (bucket <= args.fast_path.last_bucket) {
+        const pvi_buckets &given = args.fast_path.buckets;
         tables.buckets.threshold[bucket] = given.threshold[bucket];
         tables.buckets.code[2 * bucket] = given.code[2 * bucket];
         tables.buckets.code[2 * bucket + 1] = given.code[2 * bucket + 1];
     }
 }
 
-template <int From, int To> struct FusedPieces {
+template <int From, int To> struct FusedFragment {
     using Args = pvi_fused_args;
     static constexpr int items = PVI_FUSED_ITEMS;
     static constexpr int half = PVI_HALF_ITEMS;
@@ -49,11 +49,11 @@ template <int From, int To> struct FusedPieces {
     using Codes = Words<half * To>;
 
     /* Of the piece that begins `start` components into a span. */
-    static PVI_DEVICE PiecePlace place_of(const Args &args, GridIndex span, uint32_t start,
-                                          bool exists) {
+    static PVI_DEVICE FragmentPlace place_of(const Args &args, RowIndex span, uint32_t start,
+                                             bool exists) {
         const uint32_t length =
             lesser(args.span_length, args.row_length - span.along * args.span_length);
-        return {offset_in(args.src.grid, span, start / 8 * From),
+        return {offset_in(args.src.array, span, start / 8 * From),
                 offset_in(args.dst, span, start / 8 * To),
                 exists ? static_cast<int32_t>(length - start) : 0};
     }
@@ -62,7 +62,7 @@ template <int From, int To> struct FusedPieces {
     template <int Halves>
     static PVI_DEVICE void read(const Args &args, int64_t byte, int32_t count,
                                 Source (&words)[Halves]) {
-        const uint8_t *address = args.src.grid.data + byte;
+        const uint8_t *address = args.src.array.data + byte;
         if (count >= Halves * half) {
             PVI_UNROLL
             for (int i = 0; i < Halves; i++) {
@@ -99,7 +99,7 @@ template <int From, int To> struct FusedPieces {
         }
     }
 
-    static PVI_DEVICE void write(const Args &args, PiecePlace place, Codes (&codes)[2]) {
+    static PVI_DEVICE void write(const Args &args, FragmentPlace place, Codes (&codes)[2]) {
         swap_orders<To>(args.dst_big_endian, codes);
         uint8_t *address = args.dst.data + place.dst_byte;
         Words<items * To> all;
@@ -123,36 +123,39 @@ template <int From, int To> struct FusedPieces {
         }
     }
 
-    template <class Filter> static PVI_DEVICE Ends ends_of(const Source &words, Filter filter) {
-        Ends ends = {0, 0};
+    template <class Filter> static PVI_DEVICE MinMax minmax_of(const Source &words, Filter filter) {
+        MinMax minmax = {0, 0};
         PVI_UNROLL
         for (int i = 0; i < Source::count; i++) {
-            ends = add_word<From>(ends, filter(words.word[i]));
+            minmax = add_word<From>(minmax, filter(words.word[i]));
         }
-        return fold<From>(ends);
+        return fold<From>(minmax);
     }
 
     /* Returns whether every value is finite. */
-    static PVI_DEVICE bool find_ends(const Args &args, const Source (&words)[2], Ends (&ends)[2]) {
+    static PVI_DEVICE bool find_minmax(const Args &args, const Source (&words)[2],
+                                       MinMax (&minmax)[2]) {
         const auto as_it_is = [](uint32_t word) { return word; };
         const auto if_finite = [&](uint32_t word) { return finite_codes<From>(args.src, word); };
-        ends[0] = ends_of(words[0], as_it_is);
-        ends[1] = ends_of(words[1], as_it_is);
-        if (is_finite(args.src, join(ends[0], ends[1]))) {
+        minmax[0] = minmax_of(words[0], as_it_is);
+        minmax[1] = minmax_of(words[1], as_it_is);
+        if (is_finite(args.src, join(minmax[0], minmax[1]))) {
             return true;
         }
-        ends[0] = ends_of(words[0], if_finite);
-        ends[1] = ends_of(words[1], if_finite);
+        minmax[0] = minmax_of(words[0], if_finite);
+        minmax[1] = minmax_of(words[1], if_finite);
         return false;
     }
 
-    static PVI_DEVICE Divider settle(const Args &args, GridIndex block, Ends ends, float global) {
-        const Range range = range_of<From>(args.src, ends);
-        return make_divider(args.shortcut, range, write_scales(args.writer, block, range, global));
+    static PVI_DEVICE Divider compute_scale(const Args &args, RowIndex block, MinMax minmax,
+                                            float global) {
+        const Range range = range_of<From>(args.src, minmax);
+        return make_divider(args.fast_path, range,
+                            write_scales(args.scale_store, block, range, global));
     }
 
-    static PVI_DEVICE Codes take_shortcut(const Args &args, const pvi_buckets &buckets,
-                                          const Source &words, const Divider &by) {
+    static PVI_DEVICE Codes take_fast_path(const Args &args, const pvi_buckets &buckets,
+                                           const Source &words, const Divider &by) {
         float values[half];
         const auto decode = [&](auto value_of) {
             PVI_UNROLL
@@ -165,14 +168,14 @@ template <int From, int To> struct FusedPieces {
         } else {
             decode([](uint32_t code) { return pvi_bits_f32(code << (32 - From)); });
         }
-        return Shortcut<To>::quantize(args.shortcut, buckets, by, values);
+        return FastPath<To>::quantize(args.fast_path, buckets, by, values);
     }
 
     /* Takes one half at a time, and reads it afresh, or the program would need more registers than
      * the shortcut has. Returns how many components were clipped. */
-    static PVI_DEVICE uint32_t run_program(const Args &args, const Tables &tables, PiecePlace place,
-                                           const Divider &first, const Divider &second,
-                                           Codes (&codes)[2]) {
+    static PVI_DEVICE uint32_t run_bytecode(const Args &args, const Tables &tables,
+                                            FragmentPlace place, const Divider &first,
+                                            const Divider &second, Codes (&codes)[2]) {
         uint32_t clipped = 0;
         GroupParams<float, 1, half> params = {{{first.scale}, {first.zero_point}, {}}};
         codes[1] = {};
@@ -180,11 +183,11 @@ template <int From, int To> struct FusedPieces {
         for (int done = 0; done < items; done += half) {
             Source words[1];
             read(args, place.src_byte + done / 8 * From, place.count - done, words);
-            Fragment<half, From, To, float> vector;
-            vector.each([&](int k) { vector.item[k] = code_at<From>(words[0], k); });
-            clipped = funnel_right(clipped, vector.run(args.bytecode, tables, params), half);
+            Fragment<half, From, To, float> fragment;
+            fragment.each([&](int k) { fragment.item[k] = code_at<From>(words[0], k); });
+            clipped = funnel_right(clipped, fragment.run(args.bytecode, tables, params), half);
             codes[0] = codes[1];
-            codes[1] = pack<To, half>(vector.item);
+            codes[1] = pack<To, half>(fragment.item);
             params = {{{second.scale}, {second.zero_point}, {}}};
         }
         return count_bits(clipped << (items - lesser(place.count, +items)));
@@ -192,16 +195,17 @@ template <int From, int To> struct FusedPieces {
 
     /* For a piece that has some items. Returns how many components were clipped. */
     static PVI_DEVICE uint32_t quantize(const Args &args, const FusedTables &tables,
-                                        PiecePlace place, const Source (&words)[2], bool is_finite,
-                                        const Divider &first, const Divider &second) {
+                                        FragmentPlace place, const Source (&words)[2],
+                                        bool is_finite, const Divider &first,
+                                        const Divider &second) {
         uint32_t clipped = 0;
         Codes codes[2];
         if (is_finite && first.reciprocal != 0 && second.reciprocal != 0 &&
-            Shortcut<To>::is_built(args.shortcut)) {
-            codes[0] = take_shortcut(args, tables.buckets, words[0], first);
-            codes[1] = take_shortcut(args, tables.buckets, words[1], second);
+            FastPath<To>::is_built(args.fast_path)) {
+            codes[0] = take_fast_path(args, tables.buckets, words[0], first);
+            codes[1] = take_fast_path(args, tables.buckets, words[1], second);
         } else {
-            clipped = run_program(args, tables.bytecode, place, first, second, codes);
+            clipped = run_bytecode(args, tables.bytecode, place, first, second, codes);
         }
         write(args, place, codes);
         return clipped;

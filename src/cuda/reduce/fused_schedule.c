@@ -13,9 +13,10 @@ enum {
 };
 
 /* Never so many that there are more blocks than threads to settle their scales. */
-static int64_t choose_rounds(const pvi_fused_args *args, const pvi_plan *plan, int64_t span_slots) {
-    int64_t best = pvi_ceil_div(span_slots, PVI_BLOCK_THREADS);
-    if (span_slots == 1 || args->is_paired || !pvi_plan_reaches(plan, BUSY_COMPONENTS)) {
+static int64_t choose_rounds(const pvi_fused_args *args, const pvi_plan *plan,
+                             int64_t span_fragments) {
+    int64_t best = pvi_ceil_div(span_fragments, PVI_BLOCK_THREADS);
+    if (span_fragments == 1 || args->is_paired || !pvi_plan_reaches(plan, BUSY_COMPONENTS)) {
         return best;
     }
     /* The narrowest pair is short of instructions, and gains from sharing the set-up. */
@@ -24,38 +25,39 @@ static int64_t choose_rounds(const pvi_fused_args *args, const pvi_plan *plan, i
     }
     /* Another round must keep a quarter more of the threads busy. */
     for (int64_t rounds = best + 1; rounds <= MOST_PACKING_ROUNDS; rounds++) {
-        const int64_t taken = rounds * PVI_BLOCK_THREADS / span_slots;
-        const int64_t best_taken = best * PVI_BLOCK_THREADS / span_slots;
+        const int64_t taken = rounds * PVI_BLOCK_THREADS / span_fragments;
+        const int64_t best_taken = best * PVI_BLOCK_THREADS / span_fragments;
         best = 4 * taken * best > 5 * best_taken * rounds ? rounds : best;
     }
     return best;
 }
 
-static uint32_t choose_group_shift(int64_t pieces) {
+static uint32_t choose_group_shift(int64_t filled) {
     uint32_t shift = 0;
-    while (shift < WIDEST_GROUP_SHIFT && pieces >> (shift + 1) >= FEW_ENTRIES) {
+    while (shift < WIDEST_GROUP_SHIFT && filled >> (shift + 1) >= FEW_ENTRIES) {
         shift++;
     }
     return shift;
 }
 
 static void share_out(pvi_fused_args *args, const pvi_plan *plan) {
-    const int64_t pieces = pvi_ceil_div(args->span_length, PVI_FUSED_ITEMS);
-    const uint32_t shift = args->is_paired ? 0 : choose_group_shift(pieces);
-    const int64_t slots = pvi_max(pvi_round_up(pieces, (int64_t)1 << shift), 1);
-    const int64_t all_slots = choose_rounds(args, plan, slots) * PVI_BLOCK_THREADS;
+    const int64_t filled = pvi_ceil_div(args->span_length, PVI_FUSED_ITEMS);
+    const uint32_t shift = args->is_paired ? 0 : choose_group_shift(filled);
+    const int64_t fragments = pvi_max(pvi_round_up(filled, (int64_t)1 << shift), 1);
+    const int64_t all_fragments = choose_rounds(args, plan, fragments) * PVI_BLOCK_THREADS;
     const int64_t row_spans = pvi_ceil_div(args->row_length, pvi_max(args->span_length, 1));
     args->spans = (uint32_t)(row_spans * pvi_extent_on(plan, 1) * pvi_extent_on(plan, 2));
-    args->spans_at_once = (uint32_t)(all_slots / slots);
-    args->last_round_slot = (uint32_t)all_slots - PVI_BLOCK_THREADS;
+    args->spans_at_once = (uint32_t)(all_fragments / fragments);
+    args->last_round_fragment = (uint32_t)all_fragments - PVI_BLOCK_THREADS;
     if (pvi_plan_has(plan, PVI_DST)) {
-        const int piece_bytes = PVI_FUSED_ITEMS / 8 * plan->conv.from.bits;
-        args->stashed_slots = (uint32_t)pvi_min(args->last_round_slot, STASH_BYTES / piece_bytes);
+        const int fragment_bytes = PVI_FUSED_ITEMS / 8 * plan->conv.from.bits;
+        args->cached_fragments =
+            (uint32_t)pvi_min(args->last_round_fragment, STASH_BYTES / fragment_bytes);
     }
     args->group_shift = shift;
-    args->block_entries = (uint32_t)(slots >> shift);
-    args->entries = (uint32_t)all_slots << args->is_paired >> shift;
-    args->span_slots = pvi_make_divisor(slots);
+    args->block_entries = (uint32_t)(fragments >> shift);
+    args->entries = (uint32_t)all_fragments << args->is_paired >> shift;
+    args->span_fragments = pvi_make_divisor(fragments);
     args->row_spans = pvi_make_divisor(row_spans);
     args->plane_rows = pvi_make_divisor(pvi_extent_on(plan, 1));
 }
@@ -96,7 +98,7 @@ static bool set_quantizing(pvi_fused_args *args, const pvi_plan *plan) {
     args->clipped = plan->clipped;
     memcpy(args->levels, plan->levels->value, (size_t)conv->level_count * sizeof(float));
     memcpy(args->level_codes, plan->levels->code, (size_t)conv->level_count);
-    pvi_choose_shortcut(&args->shortcut, plan);
+    pvi_choose_fast_path(&args->fast_path, plan);
     pvi_bytecode_begin(&args->bytecode, plan);
     pvi_bytecode_add_program(&args->bytecode, plan);
     return args->bytecode.rows_can_run && !args->bytecode.in_f64;
@@ -104,13 +106,13 @@ static bool set_quantizing(pvi_fused_args *args, const pvi_plan *plan) {
 
 static bool set_reading(pvi_fused_args *args, const pvi_plan *plan) {
     return set_spans(args, plan) && pvi_make_float_rows(&args->src, plan, span_step(args)) &&
-           pvi_place_writer(&args->writer, plan);
+           pvi_make_scale_store(&args->scale_store, plan);
 }
 
 /* The kernel for long spans keeps pieces, the ranges of its threads, and each block's divider. */
 static uint32_t long_spans_shared_bytes(const pvi_fused_args *args, int from_bits) {
-    return args->stashed_slots * (uint32_t)(PVI_FUSED_ITEMS / 8 * from_bits) +
-           args->entries * PVI_ENDS_BYTES +
+    return args->cached_fragments * (uint32_t)(PVI_FUSED_ITEMS / 8 * from_bits) +
+           args->entries * PVI_MINMAX_BYTES +
            (args->spans_at_once << args->is_paired) * PVI_DIVIDER_BYTES;
 }
 
@@ -147,7 +149,7 @@ pv_status pvi_schedule_fused(const pvi_plan *plan, const pvi_scale_config *confi
     if (!*taken) {
         return PV_OK;
     }
-    pvi_set_scale_config(&args.writer, plan, config);
+    pvi_set_scale_config(&args.scale_store, plan, config);
     share_out(&args, plan);
     return emit(&args, plan, scheduler);
 }

@@ -10,9 +10,9 @@ namespace pvi {
 /* The greatest code as a signed integer is the highest value. The greatest as an unsigned one is
  * the lowest value, if any is negative. Both start from 0. For codes of 16 bits, each half of a
  * word keeps count of its own until fold() leaves the answer at the top. */
-struct alignas(8) Ends {
-    uint32_t above;
-    uint32_t below;
+struct alignas(8) MinMax {
+    uint32_t max_signed;
+    uint32_t max_unsigned;
 };
 
 struct Range {
@@ -22,57 +22,61 @@ struct Range {
 
 constexpr uint32_t sign_of_word = 0x80000000;
 
-PVI_DEVICE Ends join(Ends a, Ends b) {
-    const int32_t above = greater(static_cast<int32_t>(a.above), static_cast<int32_t>(b.above));
-    return {static_cast<uint32_t>(above), greater(a.below, b.below)};
+PVI_DEVICE MinMax join(MinMax a, MinMax b) {
+    const int32_t max_signed =
+        greater(static_cast<int32_t>(a.max_signed), static_cast<int32_t>(b.max_signed));
+    return {static_cast<uint32_t>(max_signed), greater(a.max_unsigned, b.max_unsigned)};
 }
 
 #ifdef __CUDACC__
 
-PVI_DEVICE Ends join_halves(Ends a, Ends b) {
-    return {__vmaxs2(a.above, b.above), __vmaxu2(a.below, b.below)};
+PVI_DEVICE MinMax join_halves(MinMax a, MinMax b) {
+    return {__vmaxs2(a.max_signed, b.max_signed), __vmaxu2(a.max_unsigned, b.max_unsigned)};
 }
 
 /* Leaves each thread the ends of its group of `1 << shift` neighbours, which is at most a warp. */
-PVI_DEVICE void join_groups(PerThread<Ends> &ends, uint32_t shift) {
+PVI_DEVICE void join_groups(PerThread<MinMax> &minmax, uint32_t shift) {
     PVI_NO_UNROLL
     for (uint32_t apart = 1U << shift >> 1; apart != 0; apart /= 2) {
-        const Ends mine = ends.value;
-        ends.value = join(mine, {__shfl_xor_sync(UINT32_MAX, mine.above, static_cast<int>(apart)),
-                                 __shfl_xor_sync(UINT32_MAX, mine.below, static_cast<int>(apart))});
+        const MinMax mine = minmax.value;
+        minmax.value =
+            join(mine, {__shfl_xor_sync(UINT32_MAX, mine.max_signed, static_cast<int>(apart)),
+                        __shfl_xor_sync(UINT32_MAX, mine.max_unsigned, static_cast<int>(apart))});
     }
 }
 
 #else
 
-inline Ends join_halves(Ends a, Ends b) {
-    const Ends top = join(a, b);
-    const Ends bottom = join({a.above << 16, a.below << 16}, {b.above << 16, b.below << 16});
-    return {(top.above & 0xffff0000) | bottom.above >> 16,
-            (top.below & 0xffff0000) | bottom.below >> 16};
+inline MinMax join_halves(MinMax a, MinMax b) {
+    const MinMax top = join(a, b);
+    const MinMax bottom = join({a.max_signed << 16, a.max_unsigned << 16},
+                               {b.max_signed << 16, b.max_unsigned << 16});
+    return {(top.max_signed & 0xffff0000) | bottom.max_signed >> 16,
+            (top.max_unsigned & 0xffff0000) | bottom.max_unsigned >> 16};
 }
 
-inline void join_groups(PerThread<Ends> &ends, uint32_t shift) {
+inline void join_groups(PerThread<MinMax> &minmax, uint32_t shift) {
     for (uint32_t apart = 1U << shift >> 1; apart != 0; apart /= 2) {
         for (const uint32_t thread : Threads()) {
-            ends[thread] = join(ends[thread], ends[thread ^ apart]);
+            minmax[thread] = join(minmax[thread], minmax[thread ^ apart]);
         }
     }
 }
 
 #endif
 
-template <int Width> PVI_DEVICE Ends add_word(Ends ends, uint32_t word) {
-    return Width == 16 ? join_halves(ends, {word, word}) : join(ends, {word, word});
+template <int Width> PVI_DEVICE MinMax add_word(MinMax minmax, uint32_t word) {
+    return Width == 16 ? join_halves(minmax, {word, word}) : join(minmax, {word, word});
 }
 
-template <int Width> PVI_DEVICE Ends fold(Ends ends) {
-    return Width == 16 ? join(ends, {ends.above << 16, ends.below << 16}) : ends;
+template <int Width> PVI_DEVICE MinMax fold(MinMax minmax) {
+    return Width == 16 ? join(minmax, {minmax.max_signed << 16, minmax.max_unsigned << 16})
+                       : minmax;
 }
 
 /* Of folded ends. */
-PVI_DEVICE bool is_finite(const pvi_float_rows &src, Ends ends) {
-    return ends.above < src.infinity && ends.below < (src.infinity | sign_of_word);
+PVI_DEVICE bool is_finite(const pvi_float_rows &src, MinMax minmax) {
+    return minmax.max_signed < src.infinity && minmax.max_unsigned < (src.infinity | sign_of_word);
 }
 
 /* Turns each NaN and Inf in a word into a zero. */
@@ -86,13 +90,13 @@ template <int Width> PVI_DEVICE uint32_t finite_codes(const pvi_float_rows &src,
 }
 
 /* Of folded, finite ends. */
-template <int Width> PVI_DEVICE Range range_of(const pvi_float_rows &src, Ends ends) {
-    const uint32_t below = ends.below >= sign_of_word ? ends.below : 0;
+template <int Width> PVI_DEVICE Range range_of(const pvi_float_rows &src, MinMax minmax) {
+    const uint32_t lowest = minmax.max_unsigned >= sign_of_word ? minmax.max_unsigned : 0;
     if (Width == 16 && src.is_f16) {
-        return {from_f16(below >> 16), from_f16(ends.above >> 16)};
+        return {from_f16(lowest >> 16), from_f16(minmax.max_signed >> 16)};
     }
     constexpr uint32_t code_bits = UINT32_MAX << (32 - Width);
-    return {pvi_bits_f32(below & code_bits), pvi_bits_f32(ends.above & code_bits)};
+    return {pvi_bits_f32(lowest & code_bits), pvi_bits_f32(minmax.max_signed & code_bits)};
 }
 
 /* Reads the first `count` codes of a chunk, which are fewer than all; the rest are zeros. */
@@ -115,20 +119,20 @@ template <int Width> PVI_DEVICE Chunk load_items(const uint8_t *address, int32_t
     return count > 0 ? load_some_items<Width>(address, count) : Chunk{};
 }
 
-struct GridIndex {
+struct RowIndex {
     uint32_t along;
     uint32_t row;
     uint32_t plane;
 };
 
-PVI_DEVICE int64_t offset_in(const pvi_pitched_array &grid, GridIndex at, int64_t byte = 0) {
-    byte = add_product(byte, grid.pitch[0], at.along);
-    byte = add_product(byte, grid.pitch[1], at.row);
-    return add_product(byte, grid.pitch[2], at.plane);
+PVI_DEVICE int64_t offset_in(const pvi_pitched_array &array, RowIndex at, int64_t byte = 0) {
+    byte = add_product(byte, array.pitch[0], at.along);
+    byte = add_product(byte, array.pitch[1], at.row);
+    return add_product(byte, array.pitch[2], at.plane);
 }
 
-PVI_DEVICE uint8_t *address_in(const pvi_pitched_array &grid, GridIndex at) {
-    return grid.data + offset_in(grid, at);
+PVI_DEVICE uint8_t *address_in(const pvi_pitched_array &array, RowIndex at) {
+    return array.data + offset_in(array, at);
 }
 
 } // namespace pvi

@@ -8,82 +8,82 @@ template <int From> struct MinMaxDenseKernel {
     using Args = pvi_minmax_dense_args;
     static constexpr int resident_blocks = 4;
     static constexpr int items = PVI_CHUNK_BITS / From;
-    static constexpr int batch = PVI_BATCH_CHUNKS / PVI_BLOCK_THREADS;
+    static constexpr int in_flight = PVI_ROUND_CHUNKS / PVI_BLOCK_THREADS;
     static constexpr uint32_t group_shift = 5;
 
     /* Each word of a chunk has ends of its own. */
-    using Shared = Ends[4][PVI_BLOCK_THREADS];
+    using Shared = MinMax[4][PVI_BLOCK_THREADS];
     static_assert(sizeof(Shared) == PVI_MINMAX_DENSE_SHARED_BYTES);
 
-    struct Box {
+    struct DenseTile {
         const uint8_t *first;
-        GridIndex extent;
+        RowIndex extent;
         uint32_t whole_chunks; /* of each row: all, or all but the last */
     };
 
-    static PVI_DEVICE Box find_box(const Args &args, GridIndex number) {
-        const GridIndex first = {number.along * args.box[0], number.row * args.box[1],
-                                 number.plane * args.box[2]};
+    static PVI_DEVICE DenseTile find_tile(const Args &args, RowIndex number) {
+        const RowIndex first = {number.along * args.tile[0], number.row * args.tile[1],
+                                number.plane * args.tile[2]};
         const uint32_t to_end = args.extent[0] - first.along;
-        return {address_in(args.src.grid, first),
-                {lesser(args.box[0], to_end), lesser(args.box[1], args.extent[1] - first.row),
-                 lesser(args.box[2], args.extent[2] - first.plane)},
-                lesser(args.box[0], to_end - (args.last_items < items ? 1 : 0))};
+        return {address_in(args.src.array, first),
+                {lesser(args.tile[0], to_end), lesser(args.tile[1], args.extent[1] - first.row),
+                 lesser(args.tile[2], args.extent[2] - first.plane)},
+                lesser(args.tile[0], to_end - (args.last_items < items ? 1 : 0))};
     }
 
     /* Zeros, where it lies outside the box. */
-    static PVI_DEVICE Chunk read_chunk(const Args &args, const Box &box, uint32_t number) {
-        GridIndex at = {0, 0, number};
-        at.along = take_digit(at.plane, args.box_width);
-        at.row = take_digit(at.plane, args.box_height);
-        const uint8_t *address = box.first + offset_in(args.src.grid, at);
-        const bool has_row = at.row < box.extent.row && at.plane < box.extent.plane;
+    static PVI_DEVICE Chunk read_chunk(const Args &args, const DenseTile &tile, uint32_t number) {
+        RowIndex at = {0, 0, number};
+        at.along = take_digit(at.plane, args.tile_width);
+        at.row = take_digit(at.plane, args.tile_height);
+        const uint8_t *address = tile.first + offset_in(args.src.array, at);
+        const bool has_row = at.row < tile.extent.row && at.plane < tile.extent.plane;
         Chunk chunk = {};
-        if (has_row && at.along < box.whole_chunks) {
+        if (has_row && at.along < tile.whole_chunks) {
             chunk = load<Chunk>(address);
-        } else if (has_row && at.along < box.extent.along) {
+        } else if (has_row && at.along < tile.extent.along) {
             chunk = load_some_items<From>(address, static_cast<int32_t>(args.last_items));
         }
         return chunk;
     }
 
-    static PVI_DEVICE void add_batch(const Args &args, const Box &box, uint32_t first_chunk,
-                                     Ends (&ends)[4]) {
-        Chunk chunks[batch];
+    static PVI_DEVICE void add_round(const Args &args, const DenseTile &tile, uint32_t first_chunk,
+                                     MinMax (&minmax)[4]) {
+        Chunk chunks[in_flight];
         PVI_UNROLL
-        for (int i = 0; i < batch; i++) {
-            chunks[i] = read_chunk(args, box, first_chunk + i * PVI_BLOCK_THREADS);
+        for (int i = 0; i < in_flight; i++) {
+            chunks[i] = read_chunk(args, tile, first_chunk + i * PVI_BLOCK_THREADS);
         }
         PVI_UNROLL
         for (int j = 0; j < 4; j++) {
-            Words<32 * batch> words;
+            Words<32 * in_flight> words;
             PVI_UNROLL
-            for (int i = 0; i < batch; i++) {
+            for (int i = 0; i < in_flight; i++) {
                 words.word[i] = chunks[i].word[j];
             }
             if (args.src.big_endian) {
                 swap_order<From>(words);
             }
-            Ends trial = ends[j];
+            MinMax trial = minmax[j];
             PVI_UNROLL
-            for (int i = 0; i < batch; i++) {
+            for (int i = 0; i < in_flight; i++) {
                 trial = add_word<From>(trial, words.word[i]);
             }
             if (is_finite(args.src, fold<From>(trial))) {
-                ends[j] = trial;
+                minmax[j] = trial;
                 continue;
             }
             PVI_UNROLL
-            for (int i = 0; i < batch; i++) {
-                ends[j] = add_word<From>(ends[j], finite_codes<From>(args.src, words.word[i]));
+            for (int i = 0; i < in_flight; i++) {
+                minmax[j] = add_word<From>(minmax[j], finite_codes<From>(args.src, words.word[i]));
             }
         }
     }
 
-    static PVI_DEVICE void finish(const Args &args, GridIndex block, uint32_t part, Ends ends) {
-        const Range range = range_of<From>(args.src, ends);
+    static PVI_DEVICE void finish(const Args &args, RowIndex block, uint32_t part, MinMax minmax) {
+        const Range range = range_of<From>(args.src, minmax);
         if (!args.partial) {
-            write_scales(args.writer, block, range, read_global_scale(args.writer));
+            write_scales(args.scale_store, block, range, read_global_scale(args.scale_store));
             return;
         }
         const uint32_t *count = args.block_count;
@@ -93,47 +93,48 @@ template <int From> struct MinMaxDenseKernel {
 
     /* A box's width divides the block of threads, so each of them has kept to one chunk's columns.
      */
-    static PVI_DEVICE Ends column_ends(const Args &args, const Shared &shared, uint32_t column) {
+    static PVI_DEVICE MinMax column_minmax(const Args &args, const Shared &shared,
+                                           uint32_t column) {
         const uint32_t bit = column % items * From;
         const uint32_t to_top = 32 - From - bit % 32;
-        Ends ends = {0, 0};
-        for (uint32_t other = column / items; other < PVI_BLOCK_THREADS; other += args.box[0]) {
-            const Ends found = shared[bit / 32][other];
-            ends = join(ends, {found.above << to_top, found.below << to_top});
+        MinMax minmax = {0, 0};
+        for (uint32_t other = column / items; other < PVI_BLOCK_THREADS; other += args.tile[0]) {
+            const MinMax found = shared[bit / 32][other];
+            minmax = join(minmax, {found.max_signed << to_top, found.max_unsigned << to_top});
         }
-        return ends;
+        return minmax;
     }
 
-    static PVI_DEVICE Ends box_ends(const Shared &shared) {
-        Ends ends = {0, 0};
+    static PVI_DEVICE MinMax tile_minmax(const Shared &shared) {
+        MinMax minmax = {0, 0};
         for (uint32_t other = 0; other < PVI_BLOCK_THREADS; other += 1U << group_shift) {
-            ends = join(ends, shared[0][other]);
+            minmax = join(minmax, shared[0][other]);
         }
-        return ends;
+        return minmax;
     }
 
-    static PVI_DEVICE void run(const Args &args, uint32_t block, uint8_t *memory) {
+    static PVI_DEVICE void run(const Args &args, uint32_t thread_block, uint8_t *memory) {
         Shared &shared = *reinterpret_cast<Shared *>(memory);
-        uint32_t part = block;
-        GridIndex number;
-        number.along = take_digit(part, args.box_count[0]);
-        number.row = take_digit(part, args.box_count[1]);
-        number.plane = take_digit(part, args.box_count[2]);
-        const Box box = find_box(args, number);
-        PerThread<Ends> all;
+        uint32_t part = thread_block;
+        RowIndex number;
+        number.along = take_digit(part, args.tile_count[0]);
+        number.row = take_digit(part, args.tile_count[1]);
+        number.plane = take_digit(part, args.tile_count[2]);
+        const DenseTile tile = find_tile(args, number);
+        PerThread<MinMax> all;
         for (const uint32_t thread : Threads()) {
-            Ends ends[4] = {};
+            MinMax minmax[4] = {};
             /* Backwards, so that a pass that follows finds the start of the array in the cache. */
             PVI_NO_UNROLL
-            for (uint32_t done = part; done < args.box_batches; done += args.parts) {
-                add_batch(args, box, (args.box_batches - 1 - done) * PVI_BATCH_CHUNKS + thread,
-                          ends);
+            for (uint32_t done = part; done < args.tile_rounds; done += args.parts) {
+                add_round(args, tile, (args.tile_rounds - 1 - done) * PVI_ROUND_CHUNKS + thread,
+                          minmax);
             }
             all[thread] = {0, 0};
             PVI_UNROLL
             for (int j = 0; j < 4; j++) {
-                shared[j][thread] = ends[j];
-                all[thread] = join(all[thread], fold<From>(ends[j]));
+                shared[j][thread] = minmax[j];
+                all[thread] = join(all[thread], fold<From>(minmax[j]));
             }
         }
         if (!args.by_column) {
@@ -143,12 +144,12 @@ template <int From> struct MinMaxDenseKernel {
             }
         }
         barrier();
-        const uint32_t blocks = args.by_column ? args.box[0] * items : 1;
+        const uint32_t blocks = args.by_column ? args.tile[0] * items : 1;
         for (const uint32_t thread : Threads()) {
-            const GridIndex own = {number.along * blocks + thread, number.row, number.plane};
+            const RowIndex own = {number.along * blocks + thread, number.row, number.plane};
             if (thread < blocks && own.along < args.block_count[0]) {
                 finish(args, own, part,
-                       args.by_column ? column_ends(args, shared, thread) : box_ends(shared));
+                       args.by_column ? column_minmax(args, shared, thread) : tile_minmax(shared));
             }
         }
     }

@@ -11,57 +11,58 @@ enum {
 #define MOST_CHUNKS ((int64_t)1 << 30)
 
 /* In chunks; 0 if blocks do not start where chunks do. */
-static int64_t box_width(const pvi_plan *plan, int64_t items) {
+static int64_t tile_width(const pvi_plan *plan, int64_t items) {
     const int64_t length = pvi_block_extent(plan, 0);
     if (length != 1) {
         return length == plan->extent[0] || length % items == 0 ? pvi_ceil_div(length, items) : 0;
     }
     int64_t width = 1;
-    while (width < 1 << PVI_COLUMN_BOX_SHIFT && width * items < plan->extent[0]) {
+    while (width < 1 << PVI_COLUMN_TILE_SHIFT && width * items < plan->extent[0]) {
         width *= 2;
     }
     return width;
 }
 
-static bool set_boxes(pvi_minmax_dense_args *args, const pvi_plan *plan, int64_t items) {
+static bool set_tiles(pvi_minmax_dense_args *args, const pvi_plan *plan, int64_t items) {
     const int64_t row_chunks = pvi_ceil_div(plan->extent[0], items);
     const int64_t extent[] = {row_chunks, pvi_extent_on(plan, 1), pvi_extent_on(plan, 2)};
-    const int64_t box[] = {box_width(plan, items), pvi_block_extent(plan, 1),
-                           pvi_block_extent(plan, 2)};
-    const int64_t box_chunks = box[0] * box[1] * box[2];
+    const int64_t tile[] = {tile_width(plan, items), pvi_block_extent(plan, 1),
+                            pvi_block_extent(plan, 2)};
+    const int64_t tile_chunks = tile[0] * tile[1] * tile[2];
     args->by_column = pvi_block_extent(plan, 0) == 1;
-    if (box_chunks < (pvi_is_always_large() ? 1 : LEAST_BOX_CHUNKS) ||
-        pvi_max(row_chunks, box[0]) * extent[1] * extent[2] > MOST_CHUNKS ||
+    if (tile_chunks < (pvi_is_always_large() ? 1 : LEAST_BOX_CHUNKS) ||
+        pvi_max(row_chunks, tile[0]) * extent[1] * extent[2] > MOST_CHUNKS ||
         (args->by_column && plan->extent[0] >= PVI_LAUNCH_COMPONENTS)) {
         return false;
     }
-    args->boxes = 1;
+    args->tiles = 1;
     for (int axis = 0; axis < PVI_ROW_AXES; axis++) {
-        const int64_t count = pvi_ceil_div(extent[axis], box[axis]);
+        const int64_t count = pvi_ceil_div(extent[axis], tile[axis]);
         args->extent[axis] = (uint32_t)extent[axis];
-        args->box[axis] = (uint32_t)box[axis];
-        args->box_count[axis] = pvi_make_divisor(count);
+        args->tile[axis] = (uint32_t)tile[axis];
+        args->tile_count[axis] = pvi_make_divisor(count);
         args->block_count[axis] = axis < plan->rank ? (uint32_t)pvi_block_count(plan, axis) : 1;
-        args->boxes *= (uint32_t)count;
+        args->tiles *= (uint32_t)count;
     }
     args->last_items = (uint32_t)(plan->extent[0] - (row_chunks - 1) * items);
-    args->box_width = pvi_make_divisor(box[0]);
-    args->box_height = pvi_make_divisor(box[1]);
-    args->box_batches = (uint32_t)pvi_ceil_div(box_chunks, PVI_BATCH_CHUNKS);
+    args->tile_width = pvi_make_divisor(tile[0]);
+    args->tile_height = pvi_make_divisor(tile[1]);
+    args->tile_rounds = (uint32_t)pvi_ceil_div(tile_chunks, PVI_ROUND_CHUNKS);
     return true;
 }
 
-bool pvi_plan_boxes(pvi_minmax_dense_args *args, const pvi_plan *plan, int64_t *partials) {
+bool pvi_make_minmax_dense_args(pvi_minmax_dense_args *args, const pvi_plan *plan,
+                                int64_t *partials) {
     const int64_t items = PVI_CHUNK_BITS / plan->conv.from.bits;
-    if (!pvi_make_float_rows(&args->src, plan, items) || !set_boxes(args, plan, items)) {
+    if (!pvi_make_float_rows(&args->src, plan, items) || !set_tiles(args, plan, items)) {
         return false;
     }
     const int64_t blocks = pvi_max(pvi_total_blocks(plan), 1);
     /* In a large job, each part takes several batches. */
-    const int64_t most_parts = pvi_ceil_div(args->box_batches, pvi_is_always_large() ? 2 : 1);
-    const int64_t wanted = pvi_min(BUSY_BLOCKS / args->boxes, most_parts);
+    const int64_t most_parts = pvi_ceil_div(args->tile_rounds, pvi_is_always_large() ? 2 : 1);
+    const int64_t wanted = pvi_min(BUSY_BLOCKS / args->tiles, most_parts);
     args->parts = (uint32_t)pvi_max(pvi_min(wanted, MOST_PARTIAL_RANGES / blocks), 1);
-    const bool writes = args->parts == 1 && pvi_place_writer(&args->writer, plan);
+    const bool writes = args->parts == 1 && pvi_make_scale_store(&args->scale_store, plan);
     *partials = writes ? 0 : blocks * args->parts;
     return *partials <= MOST_PARTIAL_RANGES;
 }
@@ -72,7 +73,7 @@ pv_status pvi_emit_minmax_dense(const pvi_minmax_dense_args *args, const pvi_pla
                                          offsetof(pvi_minmax_dense_args, partial)};
     const pvi_launch launch = {
         .kernel = {PVI_KERNEL_MINMAX_DENSE, plan->conv.from.bits, 0},
-        .blocks = args->boxes * args->parts,
+        .blocks = args->tiles * args->parts,
         .shared_bytes = PVI_MINMAX_DENSE_SHARED_BYTES,
         .args = args,
         .args_bytes = sizeof *args,

@@ -8,26 +8,27 @@ struct MinMaxGeneralKernel {
     using Args = pvi_minmax_general_args;
     static constexpr int resident_blocks = 4;
 
-    struct Box {
+    struct BlockBounds {
         int64_t first[PVI_MAX_AXES];
         int64_t extent[PVI_MAX_AXES];
     };
 
-    static PVI_DEVICE int64_t take_wide_digit(int64_t &number, int64_t base) {
+    static PVI_DEVICE int64_t take_digit_64(int64_t &number, int64_t base) {
         const int64_t rest = base == 1 ? number : number / base;
         const int64_t digit = number - rest * base;
         number = rest;
         return digit;
     }
 
-    static PVI_DEVICE void find_box(const Args &args, int64_t block, Box &box) {
+    static PVI_DEVICE void find_bounds(const Args &args, int64_t block, BlockBounds &bounds) {
         for (int i = 0; i < args.plan.rank; i++) {
             const int axis = args.order[i];
             const int64_t count = pvi_block_count(&args.plan, axis);
-            const int64_t digit = take_wide_digit(block, count);
+            const int64_t digit = take_digit_64(block, count);
             const int64_t number = args.backwards >> axis & 1 ? count - 1 - digit : digit;
-            box.first[axis] = pvi_block_start(&args.plan, axis, number);
-            box.extent[axis] = pvi_block_start(&args.plan, axis, number + 1) - box.first[axis];
+            bounds.first[axis] = pvi_block_start(&args.plan, axis, number);
+            bounds.extent[axis] =
+                pvi_block_start(&args.plan, axis, number + 1) - bounds.first[axis];
         }
     }
 
@@ -35,18 +36,18 @@ struct MinMaxGeneralKernel {
     template <class Code, class Decode>
     static PVI_DEVICE pvi_range plain_strip(const uint8_t *address, int64_t pitch, int length,
                                             Decode decode) {
-        constexpr int batch = 16;
+        constexpr int in_flight = 16;
         float low = 0;
         float high = 0;
         PVI_NO_UNROLL
-        for (int first = 0; first < length; first += batch) {
-            Code codes[batch];
+        for (int first = 0; first < length; first += in_flight) {
+            Code codes[in_flight];
             PVI_UNROLL
-            for (int k = 0; k < batch; k++) {
+            for (int k = 0; k < in_flight; k++) {
                 codes[k] = load<Code>(address + pitch * lesser(first + k, length - 1));
             }
             PVI_UNROLL
-            for (int k = 0; k < batch; k++) {
+            for (int k = 0; k < in_flight; k++) {
                 const float value = finite_or_nan(decode(codes[k]));
                 low = min_number(low, value);
                 high = max_number(high, value);
@@ -78,26 +79,26 @@ struct MinMaxGeneralKernel {
                                      [](uint32_t code) { return pvi_bits_f32(code << 16); });
     }
 
-    static PVI_DEVICE pvi_range part_range(const Args &args, const Box &box, uint32_t part,
-                                           uint32_t member) {
+    static PVI_DEVICE pvi_range part_range(const Args &args, const BlockBounds &bounds,
+                                           uint32_t part, uint32_t member) {
         const int along = args.strip_axis;
-        const int64_t reach = int64_t{PVI_STRIP_LENGTH} << args.team_shift;
-        const int64_t strips_along = pvi_ceil_div(box.extent[along], reach);
+        const int64_t strip_extent = int64_t{PVI_STRIP_LENGTH} << args.team_shift;
+        const int64_t strips_along = pvi_ceil_div(bounds.extent[along], strip_extent);
         int64_t strips = strips_along;
         for (int axis = 0; axis < args.plan.rank; axis++) {
-            strips *= axis == along ? 1 : box.extent[axis];
+            strips *= axis == along ? 1 : bounds.extent[axis];
         }
         pvi_range range = {0, 0};
         for (int64_t strip = part; strip < strips; strip += args.parts) {
             int64_t index[PVI_MAX_AXES] = {};
             int64_t rest = strip;
-            const int64_t start = take_wide_digit(rest, strips_along) * reach + member;
+            const int64_t start = take_digit_64(rest, strips_along) * strip_extent + member;
             for (int axis = 0; axis < args.plan.rank; axis++) {
-                index[axis] = box.first[axis] +
-                              (axis == along ? start : take_wide_digit(rest, box.extent[axis]));
+                index[axis] = bounds.first[axis] +
+                              (axis == along ? start : take_digit_64(rest, bounds.extent[axis]));
             }
-            if (start < box.extent[along]) {
-                const int64_t left = ((box.extent[along] - start - 1) >> args.team_shift) + 1;
+            if (start < bounds.extent[along]) {
+                const int64_t left = ((bounds.extent[along] - start - 1) >> args.team_shift) + 1;
                 const auto length = static_cast<int>(pvi_min(left, PVI_STRIP_LENGTH));
                 range = pvi_range_join(range, strip_range(args, index, length));
             }
@@ -105,21 +106,22 @@ struct MinMaxGeneralKernel {
         return range;
     }
 
-    static PVI_DEVICE pvi_range joined_range(const Args &args, int64_t slot, uint32_t member) {
+    static PVI_DEVICE pvi_range joined_range(const Args &args, int64_t number, uint32_t member) {
         pvi_range range = {0, 0};
         for (uint32_t part = member; part < args.parts; part += 1U << args.team_shift) {
-            range = pvi_range_join(range, args.partial[part * args.blocks + slot]);
+            range = pvi_range_join(range, args.partial[part * args.blocks + number]);
         }
         return range;
     }
 
-    static PVI_DEVICE void write_scales(const Args &args, const Box &box, pvi_range range) {
-        const pvi_scale_codes codes = pvi_scales_at(&args.plan, &args.scales, box.first, range);
+    static PVI_DEVICE void write_scales(const Args &args, const BlockBounds &bounds,
+                                        pvi_range range) {
+        const pvi_scale_codes codes = pvi_scales_at(&args.plan, &args.scales, bounds.first, range);
         if (args.writes[PVI_SCALE]) {
-            pvi_operand_store(&args.plan, PVI_SCALE_ROLE, box.first, codes.scale);
+            pvi_operand_store(&args.plan, PVI_SCALE_ROLE, bounds.first, codes.scale);
         }
         if (args.writes[PVI_ZERO_POINT]) {
-            pvi_operand_store(&args.plan, PVI_ZERO_POINT_ROLE, box.first, codes.zero_point);
+            pvi_operand_store(&args.plan, PVI_ZERO_POINT_ROLE, bounds.first, codes.zero_point);
         }
     }
 
@@ -134,23 +136,23 @@ struct MinMaxGeneralKernel {
         }
     }
 
-    static PVI_DEVICE void run(const Args &args, uint32_t block, uint8_t *shared) {
+    static PVI_DEVICE void run(const Args &args, uint32_t thread_block, uint8_t *shared) {
         auto *ranges = reinterpret_cast<pvi_range *>(shared);
         const uint32_t parts = args.joins_parts ? 1 : args.parts;
         const auto team_of = [&](uint32_t thread) {
-            return (int64_t{block} * PVI_BLOCK_THREADS + thread) >> args.team_shift;
+            return (int64_t{thread_block} * PVI_BLOCK_THREADS + thread) >> args.team_shift;
         };
         const uint32_t members = (1U << args.team_shift) - 1;
-        PerThread<Box> boxes;
+        PerThread<BlockBounds> bounds;
         for (const uint32_t thread : Threads()) {
             int64_t part = team_of(thread);
-            const int64_t slot = take_wide_digit(part, args.blocks);
+            const int64_t number = take_digit_64(part, args.blocks);
             ranges[thread] = {0, 0};
             if (part < parts) {
-                find_box(args, args.first_block + slot * args.block_stride, boxes[thread]);
+                find_bounds(args, args.first_block + number * args.block_stride, bounds[thread]);
                 ranges[thread] = args.joins_parts
-                                     ? joined_range(args, slot, thread & members)
-                                     : part_range(args, boxes[thread], static_cast<uint32_t>(part),
+                                     ? joined_range(args, number, thread & members)
+                                     : part_range(args, bounds[thread], static_cast<uint32_t>(part),
                                                   thread & members);
             }
         }
@@ -162,7 +164,7 @@ struct MinMaxGeneralKernel {
             if (parts > 1) {
                 args.partial[team_of(thread)] = ranges[thread];
             } else {
-                write_scales(args, boxes[thread], ranges[thread]);
+                write_scales(args, bounds[thread], ranges[thread]);
             }
         }
     }

@@ -89,8 +89,8 @@ static pv_status join_parts(pvi_minmax_general_args *args, pvi_scheduler *schedu
 }
 
 /* Takes every `stride`-th block in each of `stride` rounds. */
-static pv_status schedule_rounds(pvi_minmax_general_args *args, const sharing *shares,
-                                 int64_t stride, pvi_scheduler *scheduler) {
+static pv_status schedule_colouring_passes(pvi_minmax_general_args *args, const sharing *shares,
+                                           int64_t stride, pvi_scheduler *scheduler) {
     args->block_stride = stride;
     for (args->first_block = 0; args->first_block < pvi_min(stride, shares->blocks);
          args->first_block++) {
@@ -103,7 +103,7 @@ static pv_status schedule_rounds(pvi_minmax_general_args *args, const sharing *s
     return PV_OK;
 }
 
-int64_t pvi_ranges_partials(const pvi_plan *plan) {
+int64_t pvi_minmax_general_partials(const pvi_plan *plan) {
     const sharing shares = share_out(plan);
     return shares.parts > 1 ? shares.parts * shares.blocks : 0;
 }
@@ -128,7 +128,7 @@ pv_status pvi_schedule_minmax_general(const pvi_plan *plan, const pvi_scale_conf
     }
     if (args.writes[PVI_SCALE] || args.writes[PVI_ZERO_POINT]) {
         order_axes_by(&args, PVI_SRC);
-        PVI_TRY(schedule_rounds(&args, &shares, 1, scheduler));
+        PVI_TRY(schedule_colouring_passes(&args, &shares, 1, scheduler));
     }
     /* Entries that can share a byte are numbered in memory order, and written in rounds in which
      * they are more than a byte apart. */
@@ -138,7 +138,7 @@ pv_status pvi_schedule_minmax_general(const pvi_plan *plan, const pvi_scale_conf
             args.writes[PVI_SCALE] = which == PVI_SCALE;
             args.writes[PVI_ZERO_POINT] = which == PVI_ZERO_POINT;
             order_axes_by(&args, role);
-            PVI_TRY(schedule_rounds(
+            PVI_TRY(schedule_colouring_passes(
                 &args, &shares, 1 + pvi_ceil_div(7, plan->operand[role].format.bits), scheduler));
         }
     }

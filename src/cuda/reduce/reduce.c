@@ -8,9 +8,10 @@ enum {
     SCRATCH_ALIGNMENT_BYTES = 16
 };
 
-static bool plan_boxes(pvi_minmax_dense_args *args, const pvi_plan *plan, int64_t *partials) {
+static bool make_dense_args(pvi_minmax_dense_args *args, const pvi_plan *plan, int64_t *partials) {
     return !pvi_shares_bytes(plan, PVI_SCALE_ROLE) &&
-           !pvi_shares_bytes(plan, PVI_ZERO_POINT_ROLE) && pvi_plan_boxes(args, plan, partials);
+           !pvi_shares_bytes(plan, PVI_ZERO_POINT_ROLE) &&
+           pvi_make_minmax_dense_args(args, plan, partials);
 }
 
 /* The plan has no dst. */
@@ -23,13 +24,13 @@ static pv_status write_scales(const pvi_plan *plan, const pvi_scale_config *conf
     }
     pvi_minmax_dense_args args = {0};
     int64_t partials = 0;
-    if (!plan_boxes(&args, plan, &partials)) {
+    if (!make_dense_args(&args, plan, &partials)) {
         pvi_note_reason(scheduler, "the faster reductions need aligned rows of f16, bf16 or f32, "
                                    "and scales that share no bytes");
         return pvi_schedule_minmax_general(plan, config, scratch, scheduler);
     }
     if (partials == 0) {
-        pvi_set_scale_config(&args.writer, plan, config);
+        pvi_set_scale_config(&args.scale_store, plan, config);
         return pvi_emit_minmax_dense(&args, plan, scheduler);
     }
     args.partial = scratch;
@@ -44,7 +45,7 @@ static int64_t count_partials(const pvi_plan *plan) {
     if (pvi_fused_finds_scales(plan)) {
         return 0;
     }
-    return plan_boxes(&args, plan, &partials) ? partials : pvi_ranges_partials(plan);
+    return make_dense_args(&args, plan, &partials) ? partials : pvi_minmax_general_partials(plan);
 }
 
 static pv_status schedule_passes(const pvi_plan *plan, const pvi_scale_config *config,
@@ -67,7 +68,7 @@ static pv_status schedule_passes(const pvi_plan *plan, const pvi_scale_config *c
 
 /* Zero points that share bytes are first written one to a byte, at the start of the scratch memory.
  * Returns the room that they take there, or 0 for a plan that does not need this. */
-static int64_t staged_bytes(const pvi_plan *plan) {
+static int64_t unpacked_bytes(const pvi_plan *plan) {
     const pvi_format *format = &plan->operand[PVI_ZERO_POINT_ROLE].format;
     if (!pvi_shares_bytes(plan, PVI_ZERO_POINT_ROLE) || pvi_is_float(*format) || format->bits > 8) {
         return 0;
@@ -78,9 +79,9 @@ static int64_t staged_bytes(const pvi_plan *plan) {
                : 0;
 }
 
-static void stage_zero_points(pvi_plan *staged, const pvi_plan *plan, void *scratch) {
-    *staged = *plan;
-    pvi_operand *bytes = &staged->operand[PVI_ZERO_POINT_ROLE];
+static void redirect_zero_points(pvi_plan *unpacked, const pvi_plan *plan, void *scratch) {
+    *unpacked = *plan;
+    pvi_operand *bytes = &unpacked->operand[PVI_ZERO_POINT_ROLE];
     int order[PVI_MAX_AXES];
     pvi_order_by_step(order, bytes->step, plan->rank);
     bytes->data = scratch;
@@ -94,14 +95,14 @@ static void stage_zero_points(pvi_plan *staged, const pvi_plan *plan, void *scra
     }
 }
 
-static pv_status pack_zero_points(const pvi_plan *plan, const pvi_plan *staged,
+static pv_status pack_zero_points(const pvi_plan *plan, const pvi_plan *unpacked,
                                   pvi_scheduler *scheduler) {
     pvi_plan packing = {
         .rank = plan->rank, .roles = 1U << PVI_DST | 1U << PVI_SRC, .levels = plan->levels};
     pvi_operand *dst = &packing.operand[PVI_DST];
     pvi_operand *src = &packing.operand[PVI_SRC];
     *dst = plan->operand[PVI_ZERO_POINT_ROLE];
-    *src = staged->operand[PVI_ZERO_POINT_ROLE];
+    *src = unpacked->operand[PVI_ZERO_POINT_ROLE];
     packing.conv = (pvi_conversion){.from = src->format, .to = dst->format, .action = PVI_EXACT};
     for (int axis = 0; axis < plan->rank; axis++) {
         packing.extent[axis] = pvi_block_count(plan, axis);
@@ -113,27 +114,27 @@ static pv_status pack_zero_points(const pvi_plan *plan, const pvi_plan *staged,
 }
 
 int64_t pvi_scales_scratch_bytes(const pvi_plan *plan) {
-    const int64_t zero_point_bytes = staged_bytes(plan);
-    pvi_plan staged;
+    const int64_t zero_point_bytes = unpacked_bytes(plan);
+    pvi_plan unpacked;
     pvi_plan reading;
     if (zero_point_bytes != 0) {
-        stage_zero_points(&staged, plan, NULL);
+        redirect_zero_points(&unpacked, plan, NULL);
     }
-    pvi_plan_without_dst(&reading, zero_point_bytes != 0 ? &staged : plan);
+    pvi_plan_without_dst(&reading, zero_point_bytes != 0 ? &unpacked : plan);
     return zero_point_bytes + count_partials(&reading) * (int64_t)sizeof(pvi_range);
 }
 
 pv_status pvi_schedule_reduction(const pvi_plan *plan, const pvi_scale_config *config,
                                  void *scratch, pvi_scheduler *scheduler) {
-    const int64_t zero_point_bytes = staged_bytes(plan);
+    const int64_t zero_point_bytes = unpacked_bytes(plan);
     if (zero_point_bytes == 0) {
         return schedule_passes(plan, config, scratch, scheduler);
     }
-    pvi_plan staged;
-    stage_zero_points(&staged, plan, scratch);
-    pvi_scale_config staged_config = *config;
-    staged_config.zero_format = staged.operand[PVI_ZERO_POINT_ROLE].format;
-    PVI_TRY(
-        schedule_passes(&staged, &staged_config, (uint8_t *)scratch + zero_point_bytes, scheduler));
-    return pack_zero_points(plan, &staged, scheduler);
+    pvi_plan unpacked;
+    redirect_zero_points(&unpacked, plan, scratch);
+    pvi_scale_config unpacked_config = *config;
+    unpacked_config.zero_format = unpacked.operand[PVI_ZERO_POINT_ROLE].format;
+    PVI_TRY(schedule_passes(&unpacked, &unpacked_config, (uint8_t *)scratch + zero_point_bytes,
+                            scheduler));
+    return pack_zero_points(plan, &unpacked, scheduler);
 }

@@ -45,21 +45,21 @@ static inline bool pvi_shares_bytes(const pvi_plan *plan, int role) {
 /* ---- scale_operands.c: each returns false for what the kernels of scales.h cannot take ---- */
 
 /* `first_step_bits` stands in for the operand's step on axis 0. */
-bool pvi_make_pitched_array(pvi_pitched_array *grid, const pvi_plan *plan, int role,
+bool pvi_make_pitched_array(pvi_pitched_array *array, const pvi_plan *plan, int role,
                             int64_t first_step_bits);
 
 /* Neighbours on the grid's axis 0 are `items` components apart. Blocks must start with the axes. */
 bool pvi_make_float_rows(pvi_float_rows *rows, const pvi_plan *plan, int64_t items);
 
 /* Fills in where the results go, and then pvi_set_scale_config() the rest. */
-bool pvi_place_writer(pvi_scale_store *writer, const pvi_plan *plan);
-void pvi_set_scale_config(pvi_scale_store *writer, const pvi_plan *plan,
+bool pvi_make_scale_store(pvi_scale_store *scale_store, const pvi_plan *plan);
+void pvi_set_scale_config(pvi_scale_store *scale_store, const pvi_plan *plan,
                           const pvi_scale_config *config);
 
 /* ---- shortcut.c ---- */
 
 /* For a plan whose target has 4 or 8 bits. */
-void pvi_choose_shortcut(pvi_shortcut *shortcut, const pvi_plan *plan);
+void pvi_choose_fast_path(pvi_fast_path *fast_path, const pvi_plan *plan);
 
 /* ---- fused.c ---- */
 
@@ -74,7 +74,8 @@ pv_status pvi_schedule_fused(const pvi_plan *plan, const pvi_scale_config *confi
 
 /* Fills in all but the writer's rule and `partial`, which needs room for `*partials`: none if
  * the kernel writes the scales itself. False if it cannot take the plan. */
-bool pvi_plan_boxes(pvi_minmax_dense_args *args, const pvi_plan *plan, int64_t *partials);
+bool pvi_make_minmax_dense_args(pvi_minmax_dense_args *args, const pvi_plan *plan,
+                                int64_t *partials);
 
 pv_status pvi_emit_minmax_dense(const pvi_minmax_dense_args *args, const pvi_plan *plan,
                                 pvi_scheduler *scheduler);
@@ -82,7 +83,7 @@ pv_status pvi_emit_minmax_dense(const pvi_minmax_dense_args *args, const pvi_pla
 /* ---- ranges.c, which takes any plan ---- */
 
 /* How many ranges pvi_schedule_minmax_general() keeps in its scratch memory. */
-int64_t pvi_ranges_partials(const pvi_plan *plan);
+int64_t pvi_minmax_general_partials(const pvi_plan *plan);
 pv_status pvi_schedule_minmax_general(const pvi_plan *plan, const pvi_scale_config *config,
                                       void *scratch, pvi_scheduler *scheduler);
 

@@ -14,9 +14,9 @@ struct BlockParams {
     float zero_point;
 };
 
-PVI_DEVICE float read_global_scale(const pvi_scale_store &writer) {
-    const pvi_param_source &view = writer.global_scale;
-    return view.data ? param_value<float>(view, view.start) : writer.global_number;
+PVI_DEVICE float read_global_scale(const pvi_scale_store &scale_store) {
+    const pvi_param_source &view = scale_store.global_scale;
+    return view.data ? param_value<float>(view, view.start) : scale_store.global_number;
 }
 
 PVI_DEVICE float floor_power(float value) {
@@ -30,28 +30,29 @@ PVI_DEVICE_CALL float divide_product(float a, float b, float divisor) {
     return static_cast<float>(double{a} * b / divisor);
 }
 
-PVI_DEVICE float unlimited_scale(const pvi_scale_store &writer, Range range, float global) {
+PVI_DEVICE float unlimited_scale(const pvi_scale_store &scale_store, Range range, float global) {
     const float amax = max_number(-range.low, range.high);
-    const float divisor = writer.headroom * global;
+    const float divisor = scale_store.headroom * global;
     float power = 0;
-    float factor = writer.room;
-    if (writer.method == PV_METHOD_MX) {
+    float factor = scale_store.range_factor;
+    if (scale_store.method == PV_METHOD_MX) {
         power = floor_power(amax);
     } else {
         const float scale =
-            (writer.method == PV_METHOD_MINMAX ? range.high - range.low : amax) / writer.room;
-        if (writer.method != PV_METHOD_POW2) {
-            return writer.divides ? scale / divisor : scale;
+            (scale_store.method == PV_METHOD_MINMAX ? range.high - range.low : amax) /
+            scale_store.range_factor;
+        if (scale_store.method != PV_METHOD_POW2) {
+            return scale_store.divides ? scale / divisor : scale;
         }
         power = floor_power(scale);
         factor = power < scale ? 2 : 1;
     }
     /* A product that f32 cannot hold is beyond a scale's limits too, unless it is divided. */
-    return writer.divides ? divide_product(power, factor, divisor) : power * factor;
+    return scale_store.divides ? divide_product(power, factor, divisor) : power * factor;
 }
 
 /* Stores a value that is within its format's range, and returns what it became. */
-PVI_DEVICE float store_wide_float(uint32_t as, uint8_t *address, float value) {
+PVI_DEVICE float store_float(uint32_t as, uint8_t *address, float value) {
     if (as == PVI_STORED_F32) {
         store(address, value);
         return value;
@@ -61,30 +62,31 @@ PVI_DEVICE float store_wide_float(uint32_t as, uint8_t *address, float value) {
     return as == PVI_STORED_F16 ? from_f16(code) : pvi_bits_f32(code << 16);
 }
 
-PVI_DEVICE float store_scale(const pvi_scale_store &writer, GridIndex block, float scale) {
-    uint8_t *address = address_in(writer.scale.grid, block);
-    if (writer.scale.as == PVI_STORED_E8M0) {
+PVI_DEVICE float store_scale(const pvi_scale_store &scale_store, RowIndex block, float scale) {
+    uint8_t *address = address_in(scale_store.scale.array, block);
+    if (scale_store.scale.as == PVI_STORED_E8M0) {
         /* Ties go up. The lowest code is an f32 subnormal, whose tie lies elsewhere. */
         const uint32_t code = scale < 0x1.8p-127F ? 0 : (pvi_f32_bits(scale) + (1U << 22)) >> 23;
         store(address, static_cast<uint8_t>(code));
         return pvi_bits_f32(greater(code << 23, 1U << 22));
     }
-    if (writer.scale.as == PVI_STORED_FP8) {
+    if (scale_store.scale.as == PVI_STORED_FP8) {
         const float power =
-            max_number(pvi_bits_f32(pvi_f32_bits(scale) & 0x7f800000), writer.min_normal);
+            max_number(pvi_bits_f32(pvi_f32_bits(scale) & 0x7f800000), scale_store.min_normal);
         const float rounded =
-            fmaf(power, -writer.rounding_lift, fmaf(power, writer.rounding_lift, scale));
-        const uint32_t code = pvi_f32_bits(rounded * writer.exponent_drop) >> writer.spare_bits;
+            fmaf(power, -scale_store.rounding_lift, fmaf(power, scale_store.rounding_lift, scale));
+        const uint32_t code =
+            pvi_f32_bits(rounded * scale_store.exponent_drop) >> scale_store.spare_bits;
         store(address, static_cast<uint8_t>(code));
         return rounded;
     }
-    return store_wide_float(writer.scale.as, address, scale);
+    return store_float(scale_store.scale.as, address, scale);
 }
 
-PVI_DEVICE float store_zero_point(const pvi_stored_param &param, GridIndex block, float whole) {
-    uint8_t *address = address_in(param.grid, block);
+PVI_DEVICE float store_zero_point(const pvi_stored_param &param, RowIndex block, float whole) {
+    uint8_t *address = address_in(param.array, block);
     if (param.as != PVI_STORED_INTEGER) {
-        return store_wide_float(param.as, address, whole);
+        return store_float(param.as, address, whole);
     }
     const int32_t code = to_i32(whole);
     if (param.bits == 8) {
@@ -97,18 +99,19 @@ PVI_DEVICE float store_zero_point(const pvi_stored_param &param, GridIndex block
     return whole;
 }
 
-PVI_DEVICE BlockParams write_scales(const pvi_scale_store &writer, GridIndex block, Range range,
+PVI_DEVICE BlockParams write_scales(const pvi_scale_store &scale_store, RowIndex block, Range range,
                                     float global) {
-    const float ideal = unlimited_scale(writer, range, global);
-    const float limited = min_number(max_number(ideal, writer.smallest), writer.largest);
-    BlockParams params = {store_scale(writer, block, limited) * global, 0};
-    if (writer.zero_point.as != PVI_STORED_NOWHERE) {
-        if (writer.method == PV_METHOD_MINMAX) {
-            const float nearest = rintf(writer.qmin - range.low / params.scale);
+    const float ideal = unlimited_scale(scale_store, range, global);
+    const float limited = min_number(max_number(ideal, scale_store.smallest), scale_store.largest);
+    BlockParams params = {store_scale(scale_store, block, limited) * global, 0};
+    if (scale_store.zero_point.as != PVI_STORED_NOWHERE) {
+        if (scale_store.method == PV_METHOD_MINMAX) {
+            const float nearest = rintf(scale_store.qmin - range.low / params.scale);
             /* Adding 0 turns -0 into 0. */
-            params.zero_point = min_number(max_number(nearest, writer.qmin), writer.qmax) + 0.0F;
+            params.zero_point =
+                min_number(max_number(nearest, scale_store.qmin), scale_store.qmax) + 0.0F;
         }
-        params.zero_point = store_zero_point(writer.zero_point, block, params.zero_point);
+        params.zero_point = store_zero_point(scale_store.zero_point, block, params.zero_point);
     }
     return params;
 }

@@ -8,11 +8,11 @@
 #include "cuda/convert/rows/sections.h"
 
 enum {
-    PVI_TABLE_BYTES = 512
+    PVI_LOOKUP_TABLE_BYTES = 512
 };
 
 /* The components in a piece: a chunk of the wider side, but at least a byte of dst. */
-#define PVI_PIECE_ITEMS(from, to)                                                                  \
+#define PVI_VECTOR_ITEMS(from, to)                                                                 \
     ((from) > 16 * (to) ? 8 / (to) : PVI_CHUNK_BITS / ((from) > (to) ? (from) : (to)))
 
 /* The sections: enough for a thread to have 64 bytes of the wider side in flight. */
@@ -20,7 +20,7 @@ enum {
 
 /* The source bits that index the table kernel's table. A table of 16 entries has no bank conflicts;
  * where the output is no wider than the input, the lookups that it would take cost more. */
-#define PVI_TABLE_INDEX_BITS(from, to)                                                             \
+#define PVI_LOOKUP_INDEX_BITS(from, to)                                                            \
     ((to) <= (from) ? 8 : (to) <= 8 * (from) ? 4 : (to) == 16 && (from) == 1 ? 2 : (from))
 
 /* Where one operand's pieces lie, in bytes. */
@@ -36,7 +36,7 @@ typedef struct pvi_row_array {
 typedef struct pvi_row_layout {
     pvi_row_array src;
     pvi_row_array dst;
-    pvi_divisor row_pieces;
+    pvi_divisor row_vectors;
     pvi_divisor plane_rows;
     uint32_t threads;
     uint32_t is_cut[PVI_ROW_AXES]; /* 1 on the axis that has sections, and otherwise 0 */
@@ -59,7 +59,7 @@ typedef struct pvi_rows_args {
 typedef struct pvi_lookup_args {
     pvi_row_layout layout;
     uint32_t odd_offset; /* the bytes to a second table, for odd lookups, or 0 */
-    uint32_t table[PVI_TABLE_BYTES / 4];
+    uint32_t table[PVI_LOOKUP_TABLE_BYTES / 4];
 } pvi_lookup_args;
 
 /* The pairs of widths that the arithmetic kernel is built for. Narrower sources are nearly always

@@ -12,16 +12,16 @@ namespace pvi {
 template <int From, int To> struct RowsKernel {
     using Args = pvi_rows_args;
     using Float = std::conditional_t<From == 64 || To == 64, double, float>;
-    static constexpr int items = PVI_PIECE_ITEMS(From, To);
+    static constexpr int items = PVI_VECTOR_ITEMS(From, To);
     static constexpr int sections = PVI_SECTIONS(From, To);
     /* Sections that are transformed as one vector, of at most 32 items. */
-    static constexpr int batch = sections * items > 32 ? 32 / items : sections;
+    static constexpr int fragment_vectors = sections * items > 32 ? 32 / items : sections;
     /* Encoding 32 items into small codes takes more than 64 registers. */
-    static constexpr int resident_blocks = batch * items == 32 && To <= 8 ? 3 : 4;
-    using Rows = Pieces<From, To, items, sections>;
+    static constexpr int resident_blocks = fragment_vectors * items == 32 && To <= 8 ? 3 : 4;
+    using Rows = RowVectors<From, To, items, sections>;
 
     struct Held {
-        Place at;
+        VectorPlace at;
         Words<Rows::src_bits> words[sections];
         Float param[PVI_GLOBAL_SCALE][sections];
     };
@@ -33,41 +33,42 @@ template <int From, int To> struct RowsKernel {
             count += held.at.has_section(args.layout, section) ? 1 : 0;
         }
         read_row_params(args.params, args.bytecode.conv, args.views,
-                        {held.at.piece * items, held.at.row, held.at.plane}, count, held.param);
+                        {held.at.vector * items, held.at.row, held.at.plane}, count, held.param);
     }
 
     /* Returns how many components were clipped. */
     template <int First>
     static PVI_DEVICE uint32_t convert(const Args &args, const Tables &tables, const Held &held) {
-        Fragment<batch * items, From, To, Float> vector;
-        vector.each([&](int k) {
-            vector.item[k] = code_at<From>(held.words[First + k / items], k % items);
+        Fragment<fragment_vectors * items, From, To, Float> fragment;
+        fragment.each([&](int k) {
+            fragment.item[k] = code_at<From>(held.words[First + k / items], k % items);
         });
-        GroupParams<Float, batch, items> params;
+        GroupParams<Float, fragment_vectors, items> params;
         PVI_UNROLL
-        for (int i = 0; i < PVI_GLOBAL_SCALE * batch; i++) {
-            params.value[i / batch][i % batch] = held.param[i / batch][First + i % batch];
+        for (int i = 0; i < PVI_GLOBAL_SCALE * fragment_vectors; i++) {
+            params.value[i / fragment_vectors][i % fragment_vectors] =
+                held.param[i / fragment_vectors][First + i % fragment_vectors];
         }
-        const uint32_t clipped_items = vector.run(args.bytecode, tables, params);
+        const uint32_t clipped_items = fragment.run(args.bytecode, tables, params);
 
-        Words<Rows::dst_bits> words[batch];
+        Words<Rows::dst_bits> words[fragment_vectors];
         PVI_UNROLL
-        for (int i = 0; i < batch; i++) {
-            words[i] = pack<To, items>(&vector.item[i * items]);
+        for (int i = 0; i < fragment_vectors; i++) {
+            words[i] = pack<To, items>(&fragment.item[i * items]);
         }
         swap_orders<To>(args.layout.dst.big_endian, words);
-        Rows::template write<First, First + batch>(
+        Rows::template write<First, First + fragment_vectors>(
             args.layout, held.at, [&](int section) { return words[section - First]; });
         uint32_t clipped = 0;
         if (clipped_items != 0) {
             PVI_UNROLL
-            for (int i = 0; i < batch; i++) {
-                const uint32_t piece = clipped_items >> i * items & ((1U << items) - 1);
-                clipped += held.at.has_section(args.layout, First + i) ? count_bits(piece) : 0;
+            for (int i = 0; i < fragment_vectors; i++) {
+                const uint32_t in_vector = clipped_items >> i * items & ((1U << items) - 1);
+                clipped += held.at.has_section(args.layout, First + i) ? count_bits(in_vector) : 0;
             }
         }
-        if constexpr (First + batch < sections) {
-            clipped += convert<First + batch>(args, tables, held);
+        if constexpr (First + fragment_vectors < sections) {
+            clipped += convert<First + fragment_vectors>(args, tables, held);
         }
         return clipped;
     }

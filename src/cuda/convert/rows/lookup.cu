@@ -4,29 +4,29 @@
 
 namespace pvi {
 
-template <int From, int To> struct TableKernel {
+template <int From, int To> struct LookupKernel {
     using Args = pvi_lookup_args;
     static constexpr int resident_blocks = 6;
     static constexpr int count = PVI_SECTIONS(From, To);
-    using Rows = Pieces<From, To, PVI_PIECE_ITEMS(From, To), count>;
+    using Rows = RowVectors<From, To, PVI_VECTOR_ITEMS(From, To), count>;
 
-    static constexpr int index_bits = PVI_TABLE_INDEX_BITS(From, To);
+    static constexpr int index_bits = PVI_LOOKUP_INDEX_BITS(From, To);
     static constexpr int entry_bits = index_bits / From * To;
     static constexpr int entry_bytes = (entry_bits + 7) / 8;
     static constexpr int lookups = Rows::src_bits / index_bits;
 
     struct Held {
         Words<Rows::src_bits> words[count];
-        Place at;
+        VectorPlace at;
     };
 
     static PVI_DEVICE Words<Rows::dst_bits> look_up(const Args &args, const uint8_t *table,
-                                                    Words<Rows::src_bits> source, Place at) {
+                                                    Words<Rows::src_bits> source, VectorPlace at) {
         if (args.layout.src.big_endian) {
             swap_order<index_bits>(source);
         }
         if constexpr (Rows::src_bits < 8) {
-            source.word[0] >>= at.piece * Rows::src_bits % 8;
+            source.word[0] >>= at.vector * Rows::src_bits % 8;
         }
         std::conditional_t<entry_bits == 64, uint64_t, uint32_t> entries[lookups];
         PVI_UNROLL
@@ -45,7 +45,7 @@ template <int From, int To> struct TableKernel {
     static PVI_DEVICE void run(const Args &args, uint32_t block, uint8_t *table) {
         constexpr uint32_t table_words =
             ((index_bits == From ? 2 : 1) * entry_bytes << index_bits) / 4;
-        static_assert(4 * table_words <= PVI_TABLE_BYTES);
+        static_assert(4 * table_words <= PVI_LOOKUP_TABLE_BYTES);
         PerThread<Held> held;
         for (const uint32_t thread : Threads()) {
             held[thread].at = find_place(args.layout, block, thread);
@@ -56,7 +56,7 @@ template <int From, int To> struct TableKernel {
         }
         barrier();
         for (const uint32_t thread : Threads()) {
-            const Place at = held[thread].at;
+            const VectorPlace at = held[thread].at;
             Rows::write(args.layout, at, [&](int section) {
                 return look_up(args, table, held[thread].words[section], at);
             });
@@ -73,7 +73,7 @@ pvi_entry pvi_lookup_entry(pvi_kernel kernel) {
             constexpr int From = decltype(from)::value;
             constexpr int To = decltype(to)::value;
             if constexpr (From < 8 || To <= 8) {
-                return direct_entry<TableKernel<From, To>>();
+                return direct_entry<LookupKernel<From, To>>();
             } else {
                 return {};
             }

@@ -6,17 +6,17 @@
 
 /* So many vectors always make whole bytes. */
 enum {
-    BYTE_PIECES = 4
+    WHOLE_BYTE_VECTORS = 4
 };
 
-static int piece_items(const pvi_plan *plan) {
-    return PVI_PIECE_ITEMS(plan->conv.from.bits, plan->conv.to.bits);
+static int vector_items(const pvi_plan *plan) {
+    return PVI_VECTOR_ITEMS(plan->conv.from.bits, plan->conv.to.bits);
 }
 
 static bool is_aligned_rows(const pvi_plan *plan, int role, pvi_format format) {
     const pvi_operand *operand = &plan->operand[role];
     const int64_t needed =
-        pvi_min(pvi_max((int64_t)piece_items(plan) * format.bits, 8), PVI_CHUNK_BITS);
+        pvi_min(pvi_max((int64_t)vector_items(plan) * format.bits, 8), PVI_CHUNK_BITS);
     return operand->format.bits == format.bits && operand->step[0] == format.bits &&
            pvi_operand_alignment(plan, role, 1, needed) == needed;
 }
@@ -27,14 +27,14 @@ int64_t pvi_rows_prefix(const pvi_plan *plan) {
         plan->rank <= PVI_ROW_AXES && pvi_plan_has(plan, PVI_SRC) && !pvi_plan_has(plan, PVI_LOW) &&
         pvi_is_power_of_two(conv->from.bits) && pvi_is_power_of_two(conv->to.bits) &&
         is_aligned_rows(plan, PVI_SRC, conv->from) && is_aligned_rows(plan, PVI_DST, conv->to) &&
-        pvi_rows_alternate(plan) && pvi_params_suit_vectors(plan, piece_items(plan));
-    return suits ? plan->extent[0] & -(int64_t)piece_items(plan) : 0;
+        pvi_rows_alternate(plan) && pvi_params_suit_vectors(plan, vector_items(plan));
+    return suits ? plan->extent[0] & -(int64_t)vector_items(plan) : 0;
 }
 
 static pvi_sections choose_sections(const pvi_plan *plan) {
-    const int64_t items = piece_items(plan);
+    const int64_t items = vector_items(plan);
     const bool is_long = plan->extent[0] >= items * PVI_LONG_ROW_VECTORS;
-    const int64_t grain[] = {items * (is_long ? PVI_SECTION_VECTORS : BYTE_PIECES), 1, 1};
+    const int64_t grain[] = {items * (is_long ? PVI_SECTION_VECTORS : WHOLE_BYTE_VECTORS), 1, 1};
     return pvi_choose_sections(plan, plan->extent, grain,
                                PVI_SECTIONS(plan->conv.from.bits, plan->conv.to.bits));
 }
@@ -51,7 +51,7 @@ static pvi_row_array row_array(const pvi_plan *plan, int role, int cut_axis, int
 }
 
 static pvi_row_layout row_layout(const pvi_plan *plan, pvi_sections sections) {
-    const int items = piece_items(plan);
+    const int items = vector_items(plan);
     const int axis = sections.axis;
     const int64_t section = sections.length;
     int64_t extent[PVI_ROW_AXES] = {1, 1, 1};
@@ -61,7 +61,7 @@ static pvi_row_layout row_layout(const pvi_plan *plan, pvi_sections sections) {
     pvi_row_layout layout = {
         .src = row_array(plan, PVI_SRC, axis, section),
         .dst = row_array(plan, PVI_DST, axis, section),
-        .row_pieces = pvi_make_divisor(extent[0] / items),
+        .row_vectors = pvi_make_divisor(extent[0] / items),
         .plane_rows = pvi_make_divisor(extent[1]),
         .threads = (uint32_t)(extent[0] / items * extent[1] * extent[2]),
         .cut_extent = (uint32_t)(plan->extent[axis] / unit),
@@ -101,7 +101,7 @@ static pv_status schedule_lookup(const pvi_plan *plan, pvi_scheduler *scheduler)
     static const uint16_t addresses[] = {offsetof(pvi_lookup_args, layout.src.data),
                                          offsetof(pvi_lookup_args, layout.dst.data)};
     const int from = plan->conv.from.bits;
-    const int codes = PVI_TABLE_INDEX_BITS(from, plan->conv.to.bits) / from;
+    const int codes = PVI_LOOKUP_INDEX_BITS(from, plan->conv.to.bits) / from;
     pvi_lookup_args args = {.layout = row_layout(plan, choose_sections(plan))};
     const uint32_t table_bytes = fill_table((uint8_t *)args.table, plan, codes, false);
     if (codes == 1 && plan->conv.conjugate) {
@@ -109,7 +109,7 @@ static pv_status schedule_lookup(const pvi_plan *plan, pvi_scheduler *scheduler)
         (void)fill_table((uint8_t *)args.table + table_bytes, plan, codes, true);
     }
     pvi_launch launch = launch_of(PVI_KERNEL_LOOKUP, plan, &args.layout);
-    launch.shared_bytes = PVI_TABLE_BYTES;
+    launch.shared_bytes = PVI_LOOKUP_TABLE_BYTES;
     launch.args = &args;
     launch.args_bytes = sizeof args;
     launch.address_count = PVI_COUNT_OF(addresses);
@@ -136,7 +136,7 @@ static bool make_rows_args(pvi_rows_args *args, const pvi_plan *plan) {
     return pvi_make_row_params(&args->params, plan, sections);
 }
 
-static bool prefers_table(const pvi_plan *plan) {
+static bool prefers_lookup(const pvi_plan *plan) {
     const pvi_conversion *conv = &plan->conv;
     const bool is_narrow_bytes = conv->from.bits == 8 && conv->to.bits <= 8 &&
                                  pvi_plan_reaches(plan, PVI_BYTE_LOOKUP_COMPONENTS);
@@ -145,7 +145,7 @@ static bool prefers_table(const pvi_plan *plan) {
 
 pv_status pvi_schedule_rows(const pvi_plan *plan, pvi_scheduler *scheduler, bool *taken) {
     *taken = pvi_rows_prefix(plan) == plan->extent[0];
-    if (*taken && prefers_table(plan)) {
+    if (*taken && prefers_lookup(plan)) {
         return schedule_lookup(plan, scheduler);
     }
     pvi_rows_args args;

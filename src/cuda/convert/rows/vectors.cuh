@@ -8,8 +8,8 @@
 namespace pvi {
 
 /* A thread's piece of the first section. */
-struct Place {
-    uint32_t piece; /* within its row */
+struct VectorPlace {
+    uint32_t vector; /* within its row */
     uint32_t row;
     uint32_t plane;
     uint32_t room; /* the indices from there to the end of the axis that has sections */
@@ -19,28 +19,29 @@ struct Place {
     }
 };
 
-PVI_DEVICE Place find_place(const pvi_row_layout &layout, uint32_t block, uint32_t thread) {
-    Place at = {0, 0, block * PVI_BLOCK_THREADS + thread, 0};
+PVI_DEVICE VectorPlace find_place(const pvi_row_layout &layout, uint32_t block, uint32_t thread) {
+    VectorPlace at = {0, 0, block * PVI_BLOCK_THREADS + thread, 0};
     const bool is_idle = at.plane >= layout.threads;
-    at.piece = take_digit(at.plane, layout.row_pieces);
+    at.vector = take_digit(at.plane, layout.row_vectors);
     at.row = take_digit(at.plane, layout.plane_rows);
     const uint32_t index =
-        at.piece * layout.is_cut[0] + at.row * layout.is_cut[1] + at.plane * layout.is_cut[2];
+        at.vector * layout.is_cut[0] + at.row * layout.is_cut[1] + at.plane * layout.is_cut[2];
     at.room = is_idle ? 0 : layout.cut_extent - index;
     return at;
 }
 
-template <int From, int To, int Items, int Sections> struct Pieces {
+template <int From, int To, int Items, int Sections> struct RowVectors {
     static constexpr int src_bits = Items * From;
     static constexpr int dst_bits = Items * To;
 
-    template <int Bits> static PVI_DEVICE int64_t offset(const pvi_row_array &array, Place at) {
-        const int64_t along = Bits >= 8 ? int64_t{at.piece} * (Bits / 8) : at.piece * Bits / 8;
+    template <int Bits>
+    static PVI_DEVICE int64_t offset(const pvi_row_array &array, VectorPlace at) {
+        const int64_t along = Bits >= 8 ? int64_t{at.vector} * (Bits / 8) : at.vector * Bits / 8;
         return along + array.row_pitch * at.row + array.plane_pitch * at.plane;
     }
 
     /* Sections that the thread does not have read as zeros. */
-    static PVI_DEVICE void read(const pvi_row_layout &layout, Place at,
+    static PVI_DEVICE void read(const pvi_row_layout &layout, VectorPlace at,
                                 Words<src_bits> (&words)[Sections]) {
         int64_t byte = offset<src_bits>(layout.src, at);
         PVI_UNROLL
@@ -54,7 +55,7 @@ template <int From, int To, int Items, int Sections> struct Pieces {
 
     /* Writes `result(section)` to those of the sections from `First` to before `End` that exist. */
     template <int First = 0, int End = Sections, class Result>
-    static PVI_DEVICE void write(const pvi_row_layout &layout, Place at, Result result) {
+    static PVI_DEVICE void write(const pvi_row_layout &layout, VectorPlace at, Result result) {
         int64_t byte = offset<dst_bits>(layout.dst, at) + First * layout.dst.section_pitch;
         PVI_UNROLL
         for (int section = First; section < End; section++, byte += layout.dst.section_pitch) {

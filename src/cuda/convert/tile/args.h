@@ -8,38 +8,38 @@
  *     them in an image of the destination. An item is a component, or a bundle of narrow ones.
  *  3. It copies that image's lines out, shifted to wherever they lie, again in aligned chunks.
  *
- * The first PVI_BOX_AXES axes here are those along which a tile is longer than 1. */
+ * The first PVI_TILE_AXES axes here are those along which a tile is longer than 1. */
 #ifndef PVI_CUDA_CONVERT_TILE_ARGS_H
 #define PVI_CUDA_CONVERT_TILE_ARGS_H
 
 #include "cuda/device/bytecode.h"
 
 enum {
-    PVI_BOX_AXES = 4,
+    PVI_TILE_AXES = 4,
     PVI_MAX_ITEMS = 16,
     PVI_F64_ITEMS = 8,
     PVI_MAX_BLOCK_TILES = 8,
     PVI_CACHE_LINE_BITS = 1024,
     PVI_RUN_BYTES = 4,            /* what a thread writes at a time of a line of runs */
     PVI_WIDEST_MERGE = 16,        /* of the streams that can be written at any bit */
-    PVI_LOOKUP_BITS = 4,          /* the widest source whose results come as a table */
+    PVI_TILE_LOOKUP_BITS = 4,     /* the widest source whose results come as a table */
     PVI_TILE_HEADER_BYTES = 3600, /* shared memory starts with the tables and the block's tiles */
-    PVI_IMAGE_MARGIN_BYTES = 32   /* loads may stray this far past either end of an image */
+    PVI_TILE_MARGIN_BYTES = 32    /* loads may stray this far past either end of an image */
 };
 
 /* How threads share a box. Splitting a number into indices costs more than moving a chunk, so a
  * thread does it once, for its cursor, and then strides along one axis. */
-typedef struct pvi_walk {
+typedef struct pvi_thread_map {
     uint32_t cursors;
     uint32_t stride;
-    /* Axis 0 is a line's units. The rest are the box's, for lines in the order that pvi_lines
+    /* Axis 0 is a line's units. The rest are the box's, for lines in the order that pvi_tile_rows
      * gives. The last needs no count. */
-    pvi_divisor count[PVI_BOX_AXES];
-    uint32_t strides[1 + PVI_BOX_AXES]; /* all ones on the axis strided along, and otherwise 0 */
-    uint32_t axes;                      /* bit i is set if axis 1 + i has more than one index */
-    int64_t global_stride;              /* in bits, for lines */
-    int32_t image_stride;
-} pvi_walk;
+    pvi_divisor count[PVI_TILE_AXES];
+    uint32_t strides[1 + PVI_TILE_AXES]; /* all ones on the axis strided along, and otherwise 0 */
+    uint32_t axes;                       /* bit i is set if axis 1 + i has more than one index */
+    int64_t global_stride;               /* in bits, for lines */
+    int32_t shared_stride;
+} pvi_thread_map;
 
 typedef struct pvi_tile_axis {
     uint32_t extent;
@@ -51,22 +51,23 @@ typedef struct pvi_tile_axis {
 } pvi_tile_axis;
 
 /* How an array's part of a tile moves between global memory and its image. All is in bits. */
-typedef struct pvi_lines {
+typedef struct pvi_tile_rows {
     uint8_t *data; /* aligned to a cache line */
     int64_t start;
     int64_t step[PVI_KERNEL_AXES];
     int64_t first_byte; /* the view's span: nothing outside it may be read */
     int64_t end_byte;
     uint32_t width; /* of an element, or of a group whose two pieces interleave */
-    int32_t image_start;
-    int32_t image_step[PVI_BOX_AXES];
-    bool within[PVI_BOX_AXES];
-    uint8_t order[PVI_BOX_AXES]; /* the axes of its walks, in the order of its memory */
-    uint32_t congruence; /* the image starts at image_start plus these bits of the tile's address */
+    int32_t shared_start;
+    int32_t shared_step[PVI_TILE_AXES];
+    bool within[PVI_TILE_AXES];
+    uint8_t order[PVI_TILE_AXES]; /* the axes of its walks, in the order of its memory */
+    uint32_t
+        congruence; /* the image starts at shared_start plus these bits of the tile's address */
     uint32_t big_endian;
     uint32_t most_chunks; /* that a line touches */
-    pvi_walk walk;        /* over those chunks */
-} pvi_lines;
+    pvi_thread_map map;   /* over those chunks */
+} pvi_tile_rows;
 
 /* How the ends of the destination's lines are written: neighbouring threads take a unit each of
  * the part of a chunk that a line holds there.
@@ -74,19 +75,19 @@ typedef struct pvi_lines {
  * A write to part of a sector that is not in the cache stalls the writes behind it, so such sectors
  * are fetched while the source arrives. Where tiles overlap by a sector, each writes whole sectors
  * alone, and only the array's own edges have ends. */
-typedef struct pvi_line_ends {
+typedef struct pvi_tile_row_ends {
     uint8_t unit_bits; /* 8, 16 or 32; 1 where ends lie inside bytes; 0 if lines are whole chunks */
     uint8_t is_short;  /* lines are written in units from end to end */
-    uint8_t overlaps[PVI_BOX_AXES]; /* 1 on the axis along which tiles do */
+    uint8_t overlaps[PVI_TILE_AXES]; /* 1 on the axis along which tiles do */
     /* Ends are fetched for one line in so many on the first axis of the walk; 0 if for none. */
-    uint16_t fetch_spacing;
+    uint16_t prefetch_spacing;
     uint16_t run_bits; /* above 0, a line is runs of so many bits, with whole bytes between them */
     uint16_t units;    /* in a chunk at each end, in a short line, or in a line of runs */
     uint32_t cut_length; /* of a line that the next tile overlaps */
     pvi_divisor run_pitch;
-    pvi_walk unit_walk;
-    pvi_walk end_walk; /* over each line's two ends */
-} pvi_line_ends;
+    pvi_thread_map unit_map;
+    pvi_thread_map end_map; /* over each line's two ends */
+} pvi_tile_row_ends;
 
 /* Items that are evenly spaced by `w` bits, for w of 1 to 32 or 33 for 64, are a stream: their mode
  * is PVI_ACCESS_STREAM + w, or PVI_ACCESS_BIG_STREAM + w. Other items are taken one by one. */
@@ -122,14 +123,14 @@ typedef struct pvi_access {
     uint16_t joined;    /* 2 or 4 if so many items are then one little-endian field, and else 0 */
     int32_t start;
     int32_t stride; /* for the slots' walk */
-    int32_t step[PVI_BOX_AXES];
+    int32_t step[PVI_TILE_AXES];
     int32_t item[PVI_MAX_ITEMS]; /* in bytes for units and for PVI_ACCESS_SAME_PHASE */
 } pvi_access;
 
 /* A parameter's values for a tile, decoded into shared memory. An entry serves `1 << shift`
  * neighbours on an axis. Where a slot's items have entries of their own, those of one item come
  * together, so that neighbouring threads read neighbouring words. */
-typedef struct pvi_param_image {
+typedef struct pvi_shared_param {
     uint32_t start_byte;
     uint32_t count; /* 0 where the parameter is a number or absent */
     uint32_t items_differ;
@@ -138,11 +139,11 @@ typedef struct pvi_param_image {
     uint32_t first_axis;
     uint32_t is_simple;        /* on one axis, in one group, and with no global scale */
     pvi_divisor group_entries; /* those of one item */
-    pvi_divisor entries[PVI_BOX_AXES];
-    uint32_t shift[PVI_BOX_AXES];
-    uint32_t step[PVI_BOX_AXES]; /* in bytes, as is `item` */
+    pvi_divisor entries[PVI_TILE_AXES];
+    uint32_t shift[PVI_TILE_AXES];
+    uint32_t step[PVI_TILE_AXES]; /* in bytes, as is `item` */
     uint16_t item[PVI_MAX_ITEMS];
-} pvi_param_image;
+} pvi_shared_param;
 
 typedef struct pvi_tile_args {
     /* The first blocks take `block_tiles` tiles each, whose numbers are `apart`: so tiles
@@ -155,18 +156,18 @@ typedef struct pvi_tile_args {
     uint16_t shared_bytes;
     pvi_tile_axis axis[PVI_KERNEL_AXES];
 
-    pvi_walk slots;
-    uint32_t slot_limit; /* the index at which slots end, on the axis strided along */
-    uint32_t slot_spacing[PVI_BOX_AXES];
-    uint32_t slot_advance[PVI_BOX_AXES];  /* from one of a thread's slots to the next */
-    uint32_t item_advance;                /* that of the items' axis */
-    uint32_t off_item_axis[PVI_BOX_AXES]; /* 0 on the axis that items run along, else all ones */
-    pvi_divisor item_spacing;             /* between the items, on that axis */
-    uint32_t needs_valid;                 /* items beyond the array's edge must be left out */
+    pvi_thread_map fragment_map;
+    uint32_t fragment_limit; /* the index at which slots end, on the axis strided along */
+    uint32_t fragment_spacing[PVI_TILE_AXES];
+    uint32_t fragment_advance[PVI_TILE_AXES]; /* from one of a thread's slots to the next */
+    uint32_t item_advance;                    /* that of the items' axis */
+    uint32_t off_item_axis[PVI_TILE_AXES]; /* 0 on the axis that items run along, else all ones */
+    pvi_divisor item_spacing;              /* between the items, on that axis */
+    uint32_t needs_valid;                  /* items beyond the array's edge must be left out */
 
-    pvi_lines in;
-    pvi_lines out;
-    pvi_line_ends ends;
+    pvi_tile_rows in;
+    pvi_tile_rows out;
+    pvi_tile_row_ends ends;
     pvi_access read;
     pvi_access write;
     uint16_t reads_low; /* the low piece, which is in `extra` */
@@ -174,15 +175,15 @@ typedef struct pvi_tile_args {
     uint16_t clear_first_byte; /* of an image that items are ORed into */
     uint16_t clear_chunks;
 
-    uint16_t has_param_images;
+    uint16_t has_shared_params;
     uint16_t param_axes; /* bit a is set if some parameter changes along axis a */
     uint16_t lookup_entries;
     uint16_t odd_items;
-    int64_t index_start;
-    int64_t index_step[PVI_KERNEL_AXES];
-    int64_t index_item[2]; /* the steps of the items: within their pair or four, and between */
-    uint32_t minor_shift;  /* log2 of that 1, 2, 4 or 8 */
-    pvi_param_image image[PVI_GLOBAL_SCALE];
+    int64_t ordinal_start;
+    int64_t ordinal_step[PVI_KERNEL_AXES];
+    int64_t ordinal_item[2]; /* the steps of the items: within their pair or four, and between */
+    uint32_t minor_shift;    /* log2 of that 1, 2, 4 or 8 */
+    pvi_shared_param shared_param[PVI_GLOBAL_SCALE];
 
     pvi_bytecode bytecode;
     uint64_t *clipped;
@@ -192,7 +193,7 @@ typedef struct pvi_tile_args {
     /* Arguments have a size limit, so a job has at most one of these. */
     union {
         struct {
-            pvi_lines in;
+            pvi_tile_rows in;
             pvi_access access;
         } low;
         pvi_levels levels;

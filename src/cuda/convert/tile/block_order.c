@@ -45,19 +45,19 @@ static void order_tiles(const pvi_tiling *tiling, int order[PVI_KERNEL_AXES]) {
 }
 
 /* Sets the kernel's axis `i`, with `inside` tiles between neighbours, and returns its tiles. */
-static int64_t set_axis(const pvi_tile_builder *b, int i, int turn, int64_t inside) {
+static int64_t set_axis(const pvi_tile_builder *b, int i, int pass, int64_t inside) {
     const pvi_tiling *tiling = b->tiling;
     const int axis = b->axes[i];
     const int64_t advance = pvi_tiling_advance(tiling, axis);
     int64_t tiles = tiles_on(tiling, axis);
     int64_t first = 0;
     int64_t stride = 1;
-    if (tiling->turns > 1 && axis == tiling->turn_axis) {
+    if (tiling->passes > 1 && axis == tiling->boundary_axis) {
         /* The even tiles and then the odd ones, or where they overlap all of them. Either way, the
          * last can have a turn alone. */
         stride = tiling->overlap != 0 ? 1 : 2;
-        first = turn == stride ? tiles - 1 : turn;
-        tiles = turn == stride ? 1 : pvi_ceil_div(tiles - (tiling->turns > stride) - turn, stride);
+        first = pass == stride ? tiles - 1 : pass;
+        tiles = pass == stride ? 1 : pvi_ceil_div(tiles - (tiling->passes > stride) - pass, stride);
     }
     b->args->axis[i] = (pvi_tile_axis){.extent = (uint32_t)b->plan->extent[axis],
                                        .tile = (uint32_t)tiling->tile[axis],
@@ -72,7 +72,7 @@ static int64_t set_axis(const pvi_tile_builder *b, int i, int turn, int64_t insi
 static bool waits_on_memory(const pvi_tile_builder *b) {
     const pvi_tile_args *args = b->args;
     const pvi_conversion *conv = &b->plan->conv;
-    const bool is_plain = args->ends.unit_bits == 0 && !args->has_param_images &&
+    const bool is_plain = args->ends.unit_bits == 0 && !args->has_shared_params &&
                           !args->needs_valid && !args->reads_low && !args->bytecode.in_f64 &&
                           conv->rounding != PV_ROUND_STOCHASTIC;
     return b->tiling->waits_on_ends || (is_plain && conv->from.bits + conv->to.bits >= LIGHT_BITS);
@@ -94,7 +94,7 @@ static void set_blocks(const pvi_tile_builder *b, int64_t tiles, int64_t period)
     args->blocks = (uint32_t)(tiles - args->long_blocks * (each - 1));
 }
 
-void pvi_tile_set_turn(const pvi_tile_builder *b, int turn) {
+void pvi_tile_set_pass(const pvi_tile_builder *b, int pass) {
     int order[PVI_KERNEL_AXES] = {0};
     order_tiles(b->tiling, order);
     int64_t tiles = 1;
@@ -104,7 +104,7 @@ void pvi_tile_set_turn(const pvi_tile_builder *b, int turn) {
         while (b->axes[i] != order[place]) {
             i++;
         }
-        const int64_t count = set_axis(b, i, turn, tiles);
+        const int64_t count = set_axis(b, i, pass, tiles);
         tiles *= count;
         if (count > 1 && (b->args->param_axes >> i & 1) && tiles <= 2L * NEAR_TILES) {
             period = tiles;

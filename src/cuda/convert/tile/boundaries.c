@@ -7,16 +7,16 @@ enum {
 };
 
 /* Whether no byte holds the ends of two runs; a run is a line taken to the array's full extent. */
-static bool runs_are_apart(const pvi_tiling *tiling, int line_axes, bool *start_on_bytes) {
+static bool runs_are_apart(const pvi_tiling *tiling, int row_axes, bool *start_on_bytes) {
     const pvi_side *out = &tiling->out;
     bool same_phase = true;
-    for (int i = line_axes; i < out->moving_axes; i++) {
+    for (int i = row_axes; i < out->moving_axes; i++) {
         same_phase &= out->step[out->order[i]] % 8 == 0;
     }
     *start_on_bytes = same_phase && out->start % 8 == 0;
     pvi_grid runs;
     pvi_grid_begin(&runs, tiling->plan->rank, tiling->plan->extent);
-    for (int i = 0; i < line_axes; i++) {
+    for (int i = 0; i < row_axes; i++) {
         pvi_grid_set_size(&runs, out->order[i], runs.extent[out->order[i]]);
     }
     return pvi_boxes_own_bytes(&runs, (pvi_strided_bits){out->start, out->width, out->step});
@@ -30,8 +30,8 @@ static bool is_in_place(const pvi_tiling *tiling) {
 /* Where a tile would end inside a sector, it converts a little of the next, and writes to the
  * sector's end. Those components are converted twice, which counting and work in place forbid. */
 static void overlap_tiles(pvi_tiling *tiling) {
-    const pvi_line_shape line = pvi_tiling_line(tiling, &tiling->out);
-    const int axis = line.open_axis;
+    const pvi_tile_row_shape row = pvi_tiling_row(tiling, &tiling->out);
+    const int axis = row.open_axis;
     if (axis < 0 || tiling->keeps_gaps || tiling->plan->clipped || is_in_place(tiling) ||
         pvi_tiling_alignment(tiling, &tiling->out, false) >= PVI_CHUNK_BITS) {
         return;
@@ -39,28 +39,28 @@ static void overlap_tiles(pvi_tiling *tiling) {
     const int64_t tile = tiling->tile[axis];
     const int64_t overlap =
         pvi_round_up(pvi_ceil_div(PVI_SECTOR_BITS, tiling->out.step[axis]), tile >= 512 ? 32 : 1);
-    if (3 * overlap <= tile && line.span > LEAST_OVERLAPPED_BITS) {
-        tiling->turn_axis = axis;
+    if (3 * overlap <= tile && row.span > LEAST_OVERLAPPED_BITS) {
+        tiling->boundary_axis = axis;
         tiling->overlap = overlap;
     }
 }
 
 /* Two threads must not write one byte. Where lines end inside bytes, their axis is cut into
  * stretches of a byte or more, and neighbouring stretches take turns. */
-static bool settle_shared_bytes(pvi_tiling *tiling) {
+static bool choose_passes(pvi_tiling *tiling) {
     pvi_side *out = &tiling->out;
-    const int line_axes = pvi_tiling_line(tiling, out).axes;
+    const int row_axes = pvi_tiling_row(tiling, out).axes;
     bool start_on_bytes;
-    const bool apart = runs_are_apart(tiling, line_axes, &start_on_bytes);
-    tiling->turns = 1;
-    if (line_axes == 0) {
+    const bool apart = runs_are_apart(tiling, row_axes, &start_on_bytes);
+    tiling->passes = 1;
+    if (row_axes == 0) {
         return apart;
     }
     if (tiling->overlap != 0) {
-        tiling->turns = apart ? 1 : 2;
+        tiling->passes = apart ? 1 : 2;
         return true;
     }
-    const int axis = tiling->turn_axis = out->order[line_axes - 1];
+    const int axis = tiling->boundary_axis = out->order[row_axes - 1];
     const int64_t extent = tiling->plan->extent[axis];
     const int64_t step = out->step[axis];
     int64_t *tile = &tiling->tile[axis];
@@ -76,17 +76,17 @@ static bool settle_shared_bytes(pvi_tiling *tiling) {
         LEAST_BITS = 15
     };
     while (*tile * step >= LEAST_BITS && !apart && ((extent - 1) % *tile + 1) * step < LEAST_BITS) {
-        *tile -= pvi_tiling_slot_extent(tiling, axis);
+        *tile -= pvi_tiling_fragment_extent(tiling, axis);
     }
     if (*tile * step < LEAST_BITS || *tile >= extent) {
         return false;
     }
     /* The last stretch of a run neighbours the first of the next. */
-    tiling->turns = apart || pvi_ceil_div(extent, *tile) % 2 == 0 ? 2 : 3;
+    tiling->passes = apart || pvi_ceil_div(extent, *tile) % 2 == 0 ? 2 : 3;
     return true;
 }
 
-bool pvi_tiling_set_seams(pvi_tiling *tiling) {
+bool pvi_tiling_set_boundaries(pvi_tiling *tiling) {
     overlap_tiles(tiling);
-    return settle_shared_bytes(tiling);
+    return choose_passes(tiling);
 }

@@ -24,14 +24,14 @@ static inline int64_t pvi_tile_on(const pvi_tile_builder *b, int i) {
 /* Returns the first byte, which starts a cache line. */
 static inline int64_t pvi_tile_reserve(pvi_tile_builder *b, int64_t bytes) {
     const int64_t first = pvi_round_up(b->used_bytes, PVI_CACHE_LINE_BITS / 8);
-    b->used_bytes = first + pvi_round_up(bytes, PVI_CHUNK_BITS / 8) + PVI_IMAGE_MARGIN_BYTES;
+    b->used_bytes = first + pvi_round_up(bytes, PVI_CHUNK_BITS / 8) + PVI_TILE_MARGIN_BYTES;
     return first;
 }
 
 /* Whether items are written one by one, each as a whole unit. */
 static inline bool pvi_tile_writes_units(const pvi_tile_builder *b) {
     const pvi_tiling *tiling = b->tiling;
-    return !tiling->writes_dense && !tiling->merges_rows && !tiling->keeps_gaps &&
+    return !tiling->writes_dense && !tiling->merges_packed && !tiling->keeps_gaps &&
            !b->plan->low_is_dst && pvi_side_has_units(&tiling->out);
 }
 
@@ -45,8 +45,8 @@ static inline int64_t pvi_tile_item_offset(const pvi_tile_builder *b, const int6
 /* ---- tile_lines.c ---- */
 
 /* Lays out a side's image, and gives its steps on the plan's axes. */
-void pvi_tile_set_lines(pvi_tile_builder *b, pvi_lines *lines, const pvi_side *side, bool congruent,
-                        int64_t image_step[PVI_KERNEL_AXES]);
+void pvi_tile_set_rows(pvi_tile_builder *b, pvi_tile_rows *rows, const pvi_side *side,
+                       bool congruent, int64_t shared_step[PVI_KERNEL_AXES]);
 
 /* ---- tile_access.c: these add steps to the program, so the rule's go between the two ---- */
 
@@ -55,12 +55,12 @@ void pvi_tile_set_output(pvi_tile_builder *b);
 
 /* ---- tile_rule.c ---- */
 
-void pvi_tile_set_rule(pvi_tile_builder *b);
+void pvi_tile_set_conversion(pvi_tile_builder *b);
 
 /* ---- tile_order.c ---- */
 
 /* Says which tiles a launch takes, and which of them each block. */
-void pvi_tile_set_turn(const pvi_tile_builder *b, int turn);
+void pvi_tile_set_pass(const pvi_tile_builder *b, int pass);
 
 /* ---- tile_params.c ---- */
 

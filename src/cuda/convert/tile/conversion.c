@@ -4,13 +4,13 @@
 /* Where a bundle's component `number`, counted up memory, lies in its item. */
 static int place_in_item(const pvi_tile_builder *b, int role, int number) {
     const pvi_format format = b->plan->operand[role].format;
-    return (format.big_endian ? b->tiling->bundle.count - 1 - number : number) * format.bits;
+    return (format.big_endian ? b->tiling->swar.count - 1 - number : number) * format.bits;
 }
 
 static void fill_lookup(const pvi_tile_builder *b) {
     const pvi_plan *plan = b->plan;
     pvi_tile_args *args = b->args;
-    pvi_lookup_layout layout = {b->tiling->bundle.count, plan->operand[PVI_SRC].format.big_endian,
+    pvi_lookup_layout layout = {b->tiling->swar.count, plan->operand[PVI_SRC].format.big_endian,
                                 plan->operand[PVI_DST].format.big_endian, false};
     const int count = 1 << layout.codes * plan->conv.from.bits;
     /* Imaginary parts, which are never packed together, have a second table after the first. */
@@ -19,35 +19,35 @@ static void fill_lookup(const pvi_tile_builder *b) {
         layout.starts_imaginary = part;
         pvi_fill_lookup(entries, plan, layout);
         for (int index = 0; index < count; index++) {
-            args->extra.lookup[(part << PVI_LOOKUP_BITS) + index] = (uint32_t)entries[index];
+            args->extra.lookup[(part << PVI_TILE_LOOKUP_BITS) + index] = (uint32_t)entries[index];
         }
-        args->lookup_entries = (uint16_t)((part << PVI_LOOKUP_BITS) + count);
+        args->lookup_entries = (uint16_t)((part << PVI_TILE_LOOKUP_BITS) + count);
     }
 }
 
 /* An item's two fills are for a bundle that starts with a real part, and with an imaginary one. */
-static void bundle_fill(const pvi_tile_builder *b) {
+static void pack_fill(const pvi_tile_builder *b) {
     const pvi_plan *plan = b->plan;
     const int alternates =
         pvi_plan_has(plan, PVI_ORDINAL) && plan->operand[PVI_ORDINAL].step[0] % 2 != 0;
     for (int first = 0; first < 2; first++) {
-        uint64_t bundle = 0;
-        for (int number = 0; number < b->tiling->bundle.count; number++) {
-            bundle |= plan->conv.fill[first ^ (number & alternates)]
-                      << place_in_item(b, PVI_DST, number);
+        uint64_t word = 0;
+        for (int number = 0; number < b->tiling->swar.count; number++) {
+            word |= plan->conv.fill[first ^ (number & alternates)]
+                    << place_in_item(b, PVI_DST, number);
         }
-        b->args->bytecode.conv.fill[first] = bundle;
+        b->args->bytecode.conv.fill[first] = word;
     }
 }
 
-void pvi_tile_set_rule(pvi_tile_builder *b) {
+void pvi_tile_set_conversion(pvi_tile_builder *b) {
     const pvi_plan *plan = b->plan;
     pvi_tile_args *args = b->args;
     args->clipped = plan->clipped;
     if (pvi_tile_uses_lookup(plan)) {
         fill_lookup(b);
         if (plan->conv.conjugate) {
-            pvi_bytecode_add(&args->bytecode, PVI_MARK_IMAGINARY, 1U << PVI_LOOKUP_BITS);
+            pvi_bytecode_add(&args->bytecode, PVI_MARK_IMAGINARY, 1U << PVI_TILE_LOOKUP_BITS);
         }
         pvi_bytecode_add(&args->bytecode, PVI_LOOK_UP, 0);
         return;
@@ -56,7 +56,7 @@ void pvi_tile_set_rule(pvi_tile_builder *b) {
     const size_t levels = (size_t)plan->conv.level_count;
     memcpy(args->extra.levels.value, plan->levels->value, levels * sizeof(float));
     memcpy(args->extra.levels.code, plan->levels->code, levels);
-    if (plan->conv.action == PVI_FILL && b->tiling->bundle.count > 1) {
-        bundle_fill(b);
+    if (plan->conv.action == PVI_FILL && b->tiling->swar.count > 1) {
+        pack_fill(b);
     }
 }

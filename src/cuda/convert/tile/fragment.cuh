@@ -91,7 +91,7 @@ template <int Bits> PVI_DEVICE Words<Bits> reverse_bytes(const Words<Bits> &word
 }
 
 /* The bits that a field puts in the word where it starts, and in the next. */
-PVI_DEVICE HalfChunk spread_field(uint32_t field, uint32_t bit, uint32_t bits, bool big_endian) {
+PVI_DEVICE HalfChunk split_field(uint32_t field, uint32_t bit, uint32_t bits, bool big_endian) {
     if (big_endian) {
         const uint32_t top = field << (32 - bits);
         return {{swap_bytes(funnel_right(top, 0, bit)), swap_bytes(funnel_right(0, top, bit))}};
@@ -101,17 +101,17 @@ PVI_DEVICE HalfChunk spread_field(uint32_t field, uint32_t bit, uint32_t bits, b
 }
 
 /* The mask of a word's bits from `from` to before `to`, as a stream counts them. */
-PVI_DEVICE uint32_t stretch_mask(uint32_t from, uint32_t to, bool big_endian) {
+PVI_DEVICE uint32_t range_mask(uint32_t from, uint32_t to, bool big_endian) {
     const uint32_t ones = UINT32_MAX >> (32 - (to - from));
     return big_endian ? swap_bytes(ones << (32 - to)) : ones << from;
 }
 
 /* Other threads write the rest of the first and last words. */
-PVI_DEVICE void clear_stretch(uint8_t *shared, uint32_t bit, uint32_t bits, bool big_endian) {
+PVI_DEVICE void clear_range(uint8_t *shared, uint32_t bit, uint32_t bits, bool big_endian) {
     PVI_NO_UNROLL
     for (const uint32_t end = bit + bits; bit < end; bit = (bit | 31) + 1) {
         const uint32_t to = lesser(end - bit / 32 * 32, 32U);
-        shared_and(shared + bit / 32 * 4, ~stretch_mask(bit % 32, to, big_endian));
+        shared_and(shared + bit / 32 * 4, ~range_mask(bit % 32, to, big_endian));
     }
 }
 
@@ -123,7 +123,7 @@ PVI_DEVICE void merge_stream(uint8_t *shared, uint32_t bit, const Words<Bits> &w
     PVI_UNROLL
     for (int i = 0; i < words.count; i++) {
         const HalfChunk parts =
-            spread_field(BigEndian ? swap_bytes(words.word[i]) : words.word[i], bit, 32, BigEndian);
+            split_field(BigEndian ? swap_bytes(words.word[i]) : words.word[i], bit, 32, BigEndian);
         shared_or(first + 4 * i, parts.word[0] | carried);
         carried = parts.word[1];
     }
@@ -139,7 +139,7 @@ PVI_DEVICE void merge_stream(uint8_t *shared, uint32_t bit, const Words<Bits> &w
 /* clang-format on */
 
 /* The items of one slot. Each way in and out is a case of a flat switch, which is one jump. */
-template <int N, class Code> struct Items {
+template <int N, class Code> struct FragmentIo {
     static constexpr bool in_f64 = sizeof(Code) == 8;
 
     template <int Mode> static constexpr int width_of = Mode < 33 ? Mode : in_f64 ? 64 : 1;
@@ -290,13 +290,13 @@ template <int N, class Code> struct Items {
     }
 
     template <int Kind>
-    static PVI_DEVICE void encode_halves(uint8_t *first, const Code (&reals)[N]) {
+    static PVI_DEVICE void encode_halves(uint8_t *first, const Code (&floats)[N]) {
         Words<16 * N> words;
         PVI_UNROLL
         for (int i = 0; i < words.count; i++) {
             words.word[i] =
-                to_half_pair<Kind>(pvi_bits_f32(static_cast<uint32_t>(reals[2 * i])),
-                                   pvi_bits_f32(static_cast<uint32_t>(reals[2 * i + 1])));
+                to_half_pair<Kind>(pvi_bits_f32(static_cast<uint32_t>(floats[2 * i])),
+                                   pvi_bits_f32(static_cast<uint32_t>(floats[2 * i + 1])));
         }
         store_words(first, words);
     }
@@ -339,8 +339,8 @@ template <int N, class Code> struct Items {
     static PVI_DEVICE void merge_field(uint8_t *shared, uint32_t bit, uint32_t bits,
                                        bool big_endian, uint32_t field) {
         uint8_t *word = shared + bit / 32 * 4;
-        const HalfChunk mask = spread_field(UINT32_MAX, bit, bits, big_endian);
-        const HalfChunk parts = spread_field(field, bit, bits, big_endian);
+        const HalfChunk mask = split_field(UINT32_MAX, bit, bits, big_endian);
+        const HalfChunk parts = split_field(field, bit, bits, big_endian);
         if (Clears) {
             shared_and(word, ~mask.word[0]);
         }

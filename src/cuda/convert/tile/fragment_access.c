@@ -2,16 +2,17 @@
 #include "cuda/convert/tile/builder.h"
 
 static void set_access(const pvi_tile_builder *b, pvi_access *access, int role,
-                       const int64_t *image_step) {
+                       const int64_t *shared_step) {
     const pvi_format format = b->plan->operand[role].format;
-    access->bits = format.bits * (uint32_t)b->tiling->bundle.count;
+    access->bits = format.bits * (uint32_t)b->tiling->swar.count;
     access->big_endian = format.big_endian;
-    for (int i = 0; i < PVI_BOX_AXES && b->axes[i] >= 0; i++) {
-        access->step[i] = (int32_t)image_step[b->axes[i]];
+    for (int i = 0; i < PVI_TILE_AXES && b->axes[i] >= 0; i++) {
+        access->step[i] = (int32_t)shared_step[b->axes[i]];
     }
-    access->stride = (int32_t)((uint32_t)access->step[b->stride_axis] * b->args->slots.stride);
+    access->stride =
+        (int32_t)((uint32_t)access->step[b->stride_axis] * b->args->fragment_map.stride);
     for (int item = 0; item < b->tiling->items; item++) {
-        access->item[item] = (int32_t)pvi_tile_item_offset(b, image_step, item);
+        access->item[item] = (int32_t)pvi_tile_item_offset(b, shared_step, item);
     }
 }
 
@@ -52,10 +53,11 @@ static bool read_as_stream(const pvi_tile_builder *b, pvi_access *access) {
     }
     access->in_chunks =
         step > 0 && pvi_tiling_alignment(b->tiling, &b->tiling->in[0], false) >= PVI_CHUNK_BITS;
-    for (int i = 0; i < PVI_BOX_AXES; i++) {
-        const bool has_slots = b->axes[i] != 0 || b->tiling->minor_items == 1;
-        const int64_t between = (int64_t)access->step[i] * b->args->slot_spacing[i];
-        access->in_chunks &= access->step[i] >= 0 && (!has_slots || between % PVI_CHUNK_BITS == 0);
+    for (int i = 0; i < PVI_TILE_AXES; i++) {
+        const bool has_fragments = b->axes[i] != 0 || b->tiling->minor_items == 1;
+        const int64_t between = (int64_t)access->step[i] * b->args->fragment_spacing[i];
+        access->in_chunks &=
+            access->step[i] >= 0 && (!has_fragments || between % PVI_CHUNK_BITS == 0);
     }
     if (spacing > access->bits) {
         pvi_bytecode_add(&b->args->bytecode, access->big_endian ? PVI_SHIFT_RIGHT : PVI_MASK,
@@ -72,12 +74,12 @@ static bool is_aligned(const pvi_tile_builder *b, int role, int first_axis, int6
 
 /* Whether each item's bits start at a multiple of their number. */
 static bool has_aligned_items(const pvi_tile_builder *b, const pvi_access *access) {
-    const pvi_bundle bundle = b->tiling->bundle;
+    const pvi_swar swar = b->tiling->swar;
     const pvi_side *side = &b->tiling->in[0];
     int64_t bits = side->start + access->start;
     for (int axis = 0; axis < b->plan->rank; axis++) {
-        const bool is_bundled = axis == bundle.axis && bundle.count > 1;
-        bits |= side->step[axis] * (is_bundled ? pvi_tiling_advance(b->tiling, axis) : 1);
+        const bool is_swar_axis = axis == swar.axis && swar.count > 1;
+        bits |= side->step[axis] * (is_swar_axis ? pvi_tiling_advance(b->tiling, axis) : 1);
     }
     return pvi_is_power_of_two(access->bits) && bits % access->bits == 0;
 }
@@ -108,17 +110,17 @@ static void choose_reading(const pvi_tile_builder *b, pvi_access *access) {
 
 void pvi_tile_set_inputs(pvi_tile_builder *b) {
     pvi_tile_args *args = b->args;
-    int64_t image_step[PVI_KERNEL_AXES];
-    pvi_tile_set_lines(b, &args->in, &b->tiling->in[0], true, image_step);
-    set_access(b, &args->read, PVI_SRC, image_step);
-    const pvi_bundle bundle = b->tiling->bundle;
-    args->read.start = (int32_t)pvi_min((bundle.count - 1) * image_step[bundle.axis], 0);
+    int64_t shared_step[PVI_KERNEL_AXES];
+    pvi_tile_set_rows(b, &args->in, &b->tiling->in[0], true, shared_step);
+    set_access(b, &args->read, PVI_SRC, shared_step);
+    const pvi_swar swar = b->tiling->swar;
+    args->read.start = (int32_t)pvi_min((swar.count - 1) * shared_step[swar.axis], 0);
     choose_reading(b, &args->read);
     if (b->tiling->inputs == 2) {
         pvi_access *access = &args->extra.low.access;
         args->reads_low = true;
-        pvi_tile_set_lines(b, &args->extra.low.in, &b->tiling->in[1], true, image_step);
-        set_access(b, access, PVI_LOW, image_step);
+        pvi_tile_set_rows(b, &args->extra.low.in, &b->tiling->in[1], true, shared_step);
+        set_access(b, access, PVI_LOW, shared_step);
         access->mode = access->bits < 8 && is_aligned(b, PVI_LOW, 0, access->bits)
                            ? PVI_ACCESS_IN_BYTE
                            : PVI_ACCESS_ANY;
@@ -126,13 +128,14 @@ void pvi_tile_set_inputs(pvi_tile_builder *b) {
     }
 }
 
-static void write_planes(const pvi_tile_builder *b, pvi_access *access, const int64_t *image_step) {
-    const pvi_bundle bundle = b->tiling->bundle;
-    const bool is_reversed = (b->tiling->in[0].step[bundle.axis] < 0) != access->big_endian;
-    access->mode = bundle.count == 2 ? PVI_ACCESS_2_PLANES : PVI_ACCESS_4_PLANES;
-    for (int plane = 0; plane < bundle.count; plane++) {
-        const int index = is_reversed ? bundle.count - 1 - plane : plane;
-        access->item[plane] = (int32_t)(index * image_step[bundle.axis] / 8);
+static void write_planes(const pvi_tile_builder *b, pvi_access *access,
+                         const int64_t *shared_step) {
+    const pvi_swar swar = b->tiling->swar;
+    const bool is_reversed = (b->tiling->in[0].step[swar.axis] < 0) != access->big_endian;
+    access->mode = swar.count == 2 ? PVI_ACCESS_2_PLANES : PVI_ACCESS_4_PLANES;
+    for (int plane = 0; plane < swar.count; plane++) {
+        const int index = is_reversed ? swar.count - 1 - plane : plane;
+        access->item[plane] = (int32_t)(index * shared_step[swar.axis] / 8);
     }
 }
 
@@ -142,7 +145,7 @@ static void choose_writing(const pvi_tile_builder *b, pvi_access *access) {
                                    : 0;
     if (half_kind != 0) {
         access->mode = half_kind == PV_KIND_F16 ? PVI_ACCESS_ENCODE_F16 : PVI_ACCESS_ENCODE_BF16;
-    } else if (b->tiling->writes_dense || b->tiling->merges_rows) {
+    } else if (b->tiling->writes_dense || b->tiling->merges_packed) {
         access->mode = stream_mode(access, access->bits);
     } else if (pvi_tile_writes_units(b)) {
         use_bytes(access, PVI_ACCESS_U8 + unit_number(access->bits));
@@ -159,18 +162,18 @@ void pvi_tile_set_output(pvi_tile_builder *b) {
     const pvi_tiling *tiling = b->tiling;
     pvi_tile_args *args = b->args;
     const int64_t first_byte = b->used_bytes;
-    int64_t image_step[PVI_KERNEL_AXES];
-    pvi_tile_set_lines(b, &args->out, &tiling->out, tiling->keeps_gaps, image_step);
+    int64_t shared_step[PVI_KERNEL_AXES];
+    pvi_tile_set_rows(b, &args->out, &tiling->out, tiling->keeps_gaps, shared_step);
     const bool merges = !tiling->writes_dense && !tiling->keeps_gaps && !pvi_tile_writes_units(b);
     args->writes_low = b->plan->low_is_dst;
     for (uint32_t which = 0; which <= args->writes_low; which++) {
         const int role = which == 0 ? PVI_DST : PVI_LOW;
         const pvi_operand *piece = &b->plan->operand[role];
         pvi_access *access = which == 0 ? &args->write : &args->extra.low.access;
-        memcpy(image_step, piece->step, (size_t)tiling->group_axes * sizeof image_step[0]);
-        set_access(b, access, role, image_step);
+        memcpy(shared_step, piece->step, (size_t)tiling->group_axes * sizeof shared_step[0]);
+        set_access(b, access, role, shared_step);
         access->mode = PVI_ACCESS_ANY;
-        access->clears = tiling->merges_rows && tiling->keeps_gaps;
+        access->clears = tiling->merges_packed && tiling->keeps_gaps;
         access->merges = merges || access->clears;
         const bool joins = merges && !access->big_endian &&
                            access->item[1] == (int32_t)access->bits &&
@@ -187,8 +190,8 @@ void pvi_tile_set_output(pvi_tile_builder *b) {
         args->clear_first_byte = (uint16_t)first_byte;
         args->clear_chunks = (uint16_t)((b->used_bytes - first_byte) / (PVI_CHUNK_BITS / 8));
     }
-    if (tiling->bundle.count > 1 && tiling->bundle.axis != 0) {
-        write_planes(b, &args->write, image_step);
+    if (tiling->swar.count > 1 && tiling->swar.axis != 0) {
+        write_planes(b, &args->write, shared_step);
     } else {
         choose_writing(b, &args->write);
     }

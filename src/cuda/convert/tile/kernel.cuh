@@ -18,15 +18,15 @@ static_assert(sizeof(TileHeader) == PVI_TILE_HEADER_BYTES);
 
 /* The scale here is already the one in effect, so the global scale is 1. */
 PVI_DEVICE_CALL pvi_coded scalar_function(const pvi_tile_args &args, double scale,
-                                          double zero_point, double offset, uint64_t index,
+                                          double zero_point, double offset, uint64_t ordinal,
                                           uint64_t code) {
     const pvi_inputs in = {
-        {scale, zero_point, offset, 1}, index, args.extra.levels.value, args.extra.levels.code};
+        {scale, zero_point, offset, 1}, ordinal, args.extra.levels.value, args.extra.levels.code};
     return pvi_apply(&args.bytecode.conv, &in, code);
 }
 
 /* What a program needs to know of a slot; see Vector. */
-template <int N, class Float> struct Slot {
+template <int N, class Float> struct FragmentContext {
     using Code = typename Fragment<N, 0, 0, Float>::Code;
 
     static constexpr bool is_in_tile = true;
@@ -34,8 +34,8 @@ template <int N, class Float> struct Slot {
     const pvi_tile_args &args;
     const Tile &tile;
     const uint8_t *shared;
-    uint32_t index[PVI_BOX_AXES]; /* of its first item, in the tile */
-    uint32_t item_room;           /* the indices from there to the array's edge, along the items */
+    uint32_t index[PVI_TILE_AXES]; /* of its first item, in the tile */
+    uint32_t item_room;            /* the indices from there to the array's edge, along the items */
 
     PVI_DEVICE uint32_t at(int axis) const {
         return opaque(index[axis]);
@@ -45,42 +45,42 @@ template <int N, class Float> struct Slot {
         return step[0] * at(0) + step[1] * at(1) + step[2] * at(2) + step[3] * at(3);
     }
 
-    PVI_DEVICE uint64_t first_index() const {
-        int64_t first = tile.index;
+    PVI_DEVICE uint64_t first_ordinal() const {
+        int64_t first = tile.ordinal;
         PVI_UNROLL
-        for (int a = 0; a < PVI_BOX_AXES; a++) {
-            first += args.index_step[a] * at(a);
+        for (int a = 0; a < PVI_TILE_AXES; a++) {
+            first += args.ordinal_step[a] * at(a);
         }
         return static_cast<uint64_t>(first);
     }
 
     PVI_DEVICE uint32_t imaginary() const {
-        const uint32_t odd = first_index() & 1;
+        const uint32_t odd = first_ordinal() & 1;
         return args.odd_items ^ (0 - odd);
     }
 
-    PVI_DEVICE auto indices() const {
-        return [first = first_index(), shift = opaque(args.minor_shift),
-                &step = args.index_item](uint32_t item) {
+    PVI_DEVICE auto ordinals() const {
+        return [first = first_ordinal(), shift = opaque(args.minor_shift),
+                &step = args.ordinal_item](uint32_t item) {
             return first + static_cast<uint64_t>(step[0] * (item - (item >> shift << shift)) +
                                                  step[1] * (item >> shift));
         };
     }
 
-    PVI_DEVICE const uint8_t *entry(const pvi_param_image &image) const {
-        uint32_t byte = image.start_byte;
+    PVI_DEVICE const uint8_t *entry(const pvi_shared_param &layout) const {
+        uint32_t byte = layout.start_byte;
         PVI_UNROLL
-        for (int a = 0; a < PVI_BOX_AXES; a++) {
-            byte += (at(a) >> image.shift[a]) * image.step[a];
+        for (int a = 0; a < PVI_TILE_AXES; a++) {
+            byte += (at(a) >> layout.shift[a]) * layout.step[a];
         }
         return opaque_shared(shared + byte);
     }
 
     template <int Which, class Use> PVI_DEVICE void with_param(Use use) const {
-        const pvi_param_image &image = args.image[Which];
-        const uint8_t *first = entry(image);
-        if (image.items_differ) {
-            use([&](int item) { return load<Float>(first + image.item[item]); });
+        const pvi_shared_param &layout = args.shared_param[Which];
+        const uint8_t *first = entry(layout);
+        if (layout.items_differ) {
+            use([&](int item) { return load<Float>(first + layout.item[item]); });
         } else {
             const Float value = load<Float>(first);
             use([&](int) { return value; });
@@ -88,10 +88,11 @@ template <int N, class Float> struct Slot {
     }
 
     PVI_DEVICE void divide(Float *values) const {
-        const pvi_param_image &image = args.image[PVI_SCALE];
-        const uint8_t *first = entry(image);
-        if (image.items_differ) {
-            Items<N, Code>::each([&](int k) { values[k] /= load<Float>(first + image.item[k]); });
+        const pvi_shared_param &layout = args.shared_param[PVI_SCALE];
+        const uint8_t *first = entry(layout);
+        if (layout.items_differ) {
+            FragmentIo<N, Code>::each(
+                [&](int k) { values[k] /= load<Float>(first + layout.item[k]); });
         } else {
             const Float scale = load<Float>(first);
             divide_by<N>(values, scale, 1 / scale);
@@ -101,23 +102,23 @@ template <int N, class Float> struct Slot {
     PVI_DEVICE void append_low_piece(Code (&codes)[N]) const {
         const pvi_access &access = args.extra.low.access;
         Code low[N];
-        Items<N, Code>::read_exactly(access, shared,
-                                     tile.image_origin[Tile::low] + offset(access.step), low);
-        Items<N, Code>::each([&](int k) { codes[k] = codes[k] << access.bits | low[k]; });
+        FragmentIo<N, Code>::read_exactly(access, shared,
+                                          tile.shared_origin[Tile::low] + offset(access.step), low);
+        FragmentIo<N, Code>::each([&](int k) { codes[k] = codes[k] << access.bits | low[k]; });
     }
 
     /* Returns the items that were clipped. */
     PVI_DEVICE uint32_t apply_scalar(Code (&codes)[N]) const {
-        const auto index_of = indices();
+        const auto ordinal_of = ordinals();
         uint32_t clipped = 0;
-        Items<N, Code>::each([&](int k) {
+        FragmentIo<N, Code>::each([&](int k) {
             const auto param = [&](int which) {
-                const pvi_param_image &image = args.image[which];
-                return image.count == 0 ? args.bytecode.f64_number[which]
-                                        : load<Float>(entry(image) + image.item[k]);
+                const pvi_shared_param &layout = args.shared_param[which];
+                return layout.count == 0 ? args.bytecode.f64_number[which]
+                                         : load<Float>(entry(layout) + layout.item[k]);
             };
             const pvi_coded coded = scalar_function(args, param(PVI_SCALE), param(PVI_ZERO_POINT),
-                                                    param(PVI_OFFSET), index_of(k), codes[k]);
+                                                    param(PVI_OFFSET), ordinal_of(k), codes[k]);
             codes[k] = coded.code;
             clipped |= (coded.clipped ? 1U : 0U) << k;
         });
@@ -134,7 +135,7 @@ template <int N, class Float> struct Slot {
 template <int N, class Float> struct TileKernel {
     using Args = pvi_tile_args;
     using Values = Fragment<N, 0, 0, Float>;
-    using Image = Items<N, typename Values::Code>;
+    using Io = FragmentIo<N, typename Values::Code>;
     static constexpr int resident_blocks = sizeof(Float) == 8 ? 3 : 4;
 
     /* The scalar function's values are doubles, whatever the arithmetic type. */
@@ -144,23 +145,23 @@ template <int N, class Float> struct TileKernel {
                                                                : param_value<float>(param, bit);
     }
 
-    static PVI_DEVICE Float stage_entry(const Args &args, const Tile &tile, int which,
+    static PVI_DEVICE Float param_entry(const Args &args, const Tile &tile, int which,
                                         uint32_t number) {
         const pvi_kernel_param &param = args.param[which];
-        const pvi_param_image &image = args.image[which];
+        const pvi_shared_param &layout = args.shared_param[which];
         const pvi_conversion &conv = args.bytecode.conv;
         auto value = static_cast<Float>(conv.number[which]);
         if (param.source.data) {
-            const uint32_t group = quotient(number, image.group_entries);
+            const uint32_t group = quotient(number, layout.group_entries);
             int64_t bit = tile.param_bit[which];
             PVI_NO_UNROLL
-            for (uint32_t a = image.first_axis; image.axes >> a != 0; a++) {
-                const uint32_t within = (take_digit(number, image.entries[a]) << image.shift[a]) +
-                                        (group << image.item_shift & ~args.off_item_axis[a]);
-                if (image.axes >> a & 1) {
-                    bit +=
-                        param_offset(param, static_cast<int>(a),
-                                     tile.box.origin[a] + lesser(within, tile.box.extent[a] - 1));
+            for (uint32_t a = layout.first_axis; layout.axes >> a != 0; a++) {
+                const uint32_t within = (take_digit(number, layout.entries[a]) << layout.shift[a]) +
+                                        (group << layout.item_shift & ~args.off_item_axis[a]);
+                if (layout.axes >> a & 1) {
+                    bit += param_offset(param, static_cast<int>(a),
+                                        tile.bounds.origin[a] +
+                                            lesser(within, tile.bounds.extent[a] - 1));
                 }
             }
             value = view_value(args, param.source, bit);
@@ -175,48 +176,49 @@ template <int N, class Float> struct TileKernel {
     }
 
     /* Blocks along one axis have many entries for a tile, and so are worth a loop of their own. */
-    static PVI_DEVICE void stage_along_axis(const Args &args, const Tile &tile, int which,
-                                            uint8_t *entries, uint32_t thread) {
+    static PVI_DEVICE void fill_param_along_axis(const Args &args, const Tile &tile, int which,
+                                                 uint8_t *entries, uint32_t thread) {
         const pvi_kernel_param &param = args.param[which];
-        const pvi_param_image &image = args.image[which];
-        const auto axis = static_cast<int>(image.first_axis);
+        const pvi_shared_param &layout = args.shared_param[which];
+        const auto axis = static_cast<int>(layout.first_axis);
         const auto bit_of = [&](uint32_t entry) {
-            const uint32_t within = lesser(entry << image.shift[axis], tile.box.extent[axis] - 1);
+            const uint32_t within =
+                lesser(entry << layout.shift[axis], tile.bounds.extent[axis] - 1);
             return tile.param_bit[which] +
-                   param_offset(param, axis, tile.box.origin[axis] + within);
+                   param_offset(param, axis, tile.bounds.origin[axis] + within);
         };
         PVI_NO_UNROLL
-        for (uint32_t i = thread; i < image.count; i += 2 * PVI_BLOCK_THREADS) {
+        for (uint32_t i = thread; i < layout.count; i += 2 * PVI_BLOCK_THREADS) {
             const uint32_t next = i + PVI_BLOCK_THREADS;
             uint32_t codes[2];
             float values[2];
             load_params(param.source, bit_of(i), bit_of(next) - bit_of(i), 2, codes);
             decode_params(param.source.format, codes, values);
             store(entries + i * sizeof(float), values[0]);
-            if (next < image.count) {
+            if (next < layout.count) {
                 store(entries + next * sizeof(float), values[1]);
             }
         }
     }
 
-    static PVI_DEVICE void stage_params(const Args &args, const Tile &tile, uint8_t *shared,
-                                        uint32_t thread) {
+    static PVI_DEVICE void fill_shared_params(const Args &args, const Tile &tile, uint8_t *shared,
+                                              uint32_t thread) {
         PVI_UNROLL
         for (int which = 0; which < PVI_GLOBAL_SCALE; which++) {
-            uint8_t *entries = shared + args.image[which].start_byte;
-            if (args.image[which].is_simple) {
-                stage_along_axis(args, tile, which, entries, thread);
+            uint8_t *entries = shared + args.shared_param[which].start_byte;
+            if (args.shared_param[which].is_simple) {
+                fill_param_along_axis(args, tile, which, entries, thread);
                 continue;
             }
             PVI_NO_UNROLL
-            for (uint32_t i = thread; i < args.image[which].count; i += PVI_BLOCK_THREADS) {
-                store(entries + i * sizeof(Float), stage_entry(args, tile, which, i));
+            for (uint32_t i = thread; i < args.shared_param[which].count; i += PVI_BLOCK_THREADS) {
+                store(entries + i * sizeof(Float), param_entry(args, tile, which, i));
             }
         }
     }
 
-    static PVI_DEVICE void start_fetching(const Args &args, const Tile &tile, uint8_t *shared,
-                                          uint32_t thread) {
+    static PVI_DEVICE void start_loading(const Args &args, const Tile &tile, uint8_t *shared,
+                                         uint32_t thread) {
         copy_in(args.in, tile, Tile::in, shared, thread);
         if (args.reads_low) {
             copy_in(args.extra.low.in, tile, Tile::low, shared, thread);
@@ -235,65 +237,68 @@ template <int N, class Float> struct TileKernel {
     }
 
     /* Returns how many components were clipped. */
-    static PVI_DEVICE uint32_t convert_slot(const Args &args, const Slot<N, Float> &slot,
-                                            uint8_t *shared, uint32_t from_bit, uint32_t to_bit) {
+    static PVI_DEVICE uint32_t convert_fragment(const Args &args,
+                                                const FragmentContext<N, Float> &context,
+                                                uint8_t *shared, uint32_t from_bit,
+                                                uint32_t to_bit) {
         Values values;
-        Image::read(args.read, shared, from_bit, values.item);
+        Io::read(args.read, shared, from_bit, values.item);
         uint32_t clipped =
-            values.run(args.bytecode, *reinterpret_cast<const Tables *>(shared), slot);
+            values.run(args.bytecode, *reinterpret_cast<const Tables *>(shared), context);
         uint32_t valid = 0;
         if (args.needs_valid) {
-            valid = slot.valid_items();
+            valid = context.valid_items();
             clipped = count_bits(clipped & valid);
             if (args.write.mode == PVI_ACCESS_ANY) {
                 PVI_NO_UNROLL
                 for (uint32_t piece = 0; piece <= args.writes_low; piece++) {
                     const pvi_access &access = piece == 0 ? args.write : args.extra.low.access;
-                    Image::write_any(access, shared,
-                                     slot.tile.image_origin[Tile::out] + access.start +
-                                         slot.offset(access.step),
-                                     valid, values.item);
+                    Io::write_any(access, shared,
+                                  context.tile.shared_origin[Tile::out] + access.start +
+                                      context.offset(access.step),
+                                  valid, values.item);
                 }
                 return clipped;
             }
             if (args.write.clears) {
-                clear_stretch(shared, to_bit, count_bits(valid) * args.write.bits,
-                              args.write.big_endian);
+                clear_range(shared, to_bit, count_bits(valid) * args.write.bits,
+                            args.write.big_endian);
             }
             if (args.write.merges && valid >> (N - 1) == 0) {
-                Image::each([&](int k) { values.item[k] = valid >> k & 1 ? values.item[k] : 0; });
+                Io::each([&](int k) { values.item[k] = valid >> k & 1 ? values.item[k] : 0; });
             }
         }
-        Image::write(args.write, shared, to_bit, valid, values.item);
+        Io::write(args.write, shared, to_bit, valid, values.item);
         return clipped;
     }
 
-    static PVI_DEVICE uint32_t convert_slots(const Args &args, const Tile &tile, uint8_t *shared,
-                                             uint32_t thread) {
-        const pvi_walk &walk = args.slots;
+    static PVI_DEVICE uint32_t convert_fragments(const Args &args, const Tile &tile,
+                                                 uint8_t *shared, uint32_t thread) {
+        const pvi_thread_map &map = args.fragment_map;
         uint32_t clipped = 0;
         PVI_NO_UNROLL
-        for (uint32_t number = thread; number < walk.cursors; number += PVI_BLOCK_THREADS) {
-            Slot<N, Float> slot = {args, tile, shared, {}, tile.box.item_extent};
-            uint32_t from_bit = tile.image_origin[Tile::in] + args.read.start;
-            uint32_t to_bit = tile.image_origin[Tile::out];
-            const int32_t room = split_cursor(
-                walk, tile, number, 1, nullptr, args.slot_spacing, [&](int axis, uint32_t index) {
-                    slot.index[axis] = index;
-                    slot.item_room -= index & ~args.off_item_axis[axis];
-                    from_bit += static_cast<uint32_t>(args.read.step[axis]) * index;
-                    to_bit += static_cast<uint32_t>(args.write.step[axis]) * index;
-                });
+        for (uint32_t number = thread; number < map.cursors; number += PVI_BLOCK_THREADS) {
+            FragmentContext<N, Float> context = {args, tile, shared, {}, tile.bounds.item_extent};
+            uint32_t from_bit = tile.shared_origin[Tile::in] + args.read.start;
+            uint32_t to_bit = tile.shared_origin[Tile::out];
+            const int32_t room =
+                split_cursor(map, tile, number, 1, nullptr, args.fragment_spacing,
+                             [&](int axis, uint32_t index) {
+                                 context.index[axis] = index;
+                                 context.item_room -= index & ~args.off_item_axis[axis];
+                                 from_bit += static_cast<uint32_t>(args.read.step[axis]) * index;
+                                 to_bit += static_cast<uint32_t>(args.write.step[axis]) * index;
+                             });
             PVI_NO_UNROLL
-            for (int32_t left = room - tile.box.unwalked; left > 0;
-                 left -= static_cast<int32_t>(walk.stride)) {
-                clipped += convert_slot(args, slot, shared, from_bit, to_bit);
+            for (int32_t left = room - tile.bounds.later_item_indices; left > 0;
+                 left -= static_cast<int32_t>(map.stride)) {
+                clipped += convert_fragment(args, context, shared, from_bit, to_bit);
                 from_bit += static_cast<uint32_t>(args.read.stride);
                 to_bit += static_cast<uint32_t>(args.write.stride);
-                slot.item_room -= args.item_advance;
+                context.item_room -= args.item_advance;
                 PVI_UNROLL
-                for (int a = 0; a < PVI_BOX_AXES; a++) {
-                    slot.index[a] += args.slot_advance[a];
+                for (int a = 0; a < PVI_TILE_AXES; a++) {
+                    context.index[a] += args.fragment_advance[a];
                 }
             }
         }
@@ -305,9 +310,9 @@ template <int N, class Float> struct TileKernel {
                                    uint32_t count, uint32_t thread) {
         const uint32_t which = thread % PVI_WARP_THREADS;
         if (which < count && thread / PVI_WARP_THREADS < Tile::part_count) {
-            uint32_t batch = lesser(block, args.long_blocks);
+            uint32_t group = lesser(block, args.long_blocks);
             const uint32_t earlier =
-                lesser(block, args.long_blocks) - take_digit(batch, args.apart);
+                lesser(block, args.long_blocks) - take_digit(group, args.apart);
             const uint32_t number =
                 block + earlier * (args.block_tiles - 1U) - which * args.apart.minus_value;
             header.tiles[which].set_part(args, number, thread / PVI_WARP_THREADS);
@@ -324,17 +329,17 @@ template <int N, class Float> struct TileKernel {
     }
 
     /* What tile `i` needs besides its source, once the tile before it is on its way out. */
-    static PVI_DEVICE void get_ready(const Args &args, const TileHeader &header, uint32_t i,
-                                     uint8_t *shared) {
+    static PVI_DEVICE void prepare_tile(const Args &args, const TileHeader &header, uint32_t i,
+                                        uint8_t *shared) {
         const Tile &tile = header.tiles[i];
         for (const uint32_t thread : Threads()) {
             /* Any sooner, and these sectors could leave the cache before they are written. */
-            if (args.ends.fetch_spacing != 0) {
-                fetch_ends(args.out, args.ends, tile, thread);
+            if (args.ends.prefetch_spacing != 0) {
+                prefetch_ends(args.out, args.ends, tile, thread);
             }
-            if (args.has_param_images &&
-                (i == 0 || tile.box.param_key != header.tiles[i - 1].box.param_key)) {
-                stage_params(args, tile, shared, thread);
+            if (args.has_shared_params &&
+                (i == 0 || tile.bounds.param_key != header.tiles[i - 1].bounds.param_key)) {
+                fill_shared_params(args, tile, shared, thread);
             }
         }
         if (args.out.congruence | args.clear_chunks) {
@@ -359,7 +364,7 @@ template <int N, class Float> struct TileKernel {
             barrier();
             for (const uint32_t thread : Threads()) {
                 if (i < count) {
-                    start_fetching(args, header.tiles[i], shared, thread);
+                    start_loading(args, header.tiles[i], shared, thread);
                 }
                 if (i > 0) {
                     copy_out(args.out, args.ends, header.tiles[i - 1], shared, thread);
@@ -368,11 +373,11 @@ template <int N, class Float> struct TileKernel {
             if (i == count) {
                 break;
             }
-            get_ready(args, header, i, shared);
+            prepare_tile(args, header, i, shared);
             finish_copies();
             barrier();
             for (const uint32_t thread : Threads()) {
-                clipped[thread] += convert_slots(args, header.tiles[i], shared, thread);
+                clipped[thread] += convert_fragments(args, header.tiles[i], shared, thread);
             }
         }
         if (args.bytecode.counts) {

@@ -6,34 +6,34 @@
 
 namespace pvi {
 
-PVI_DEVICE_CALL void copy_in_near_end(const pvi_lines &lines, uint8_t *image,
-                                      const uint8_t *chunk) {
-    const int64_t byte = chunk - lines.data;
-    if (byte >= lines.first_byte && byte + 16 <= lines.end_byte) {
-        return start_chunk_copy(image, chunk);
+PVI_DEVICE_CALL void copy_in_near_edge(const pvi_tile_rows &rows, uint8_t *to,
+                                       const uint8_t *chunk) {
+    const int64_t byte = chunk - rows.data;
+    if (byte >= rows.first_byte && byte + 16 <= rows.end_byte) {
+        return start_chunk_copy(to, chunk);
     }
-    for (int64_t at = pvi_max(byte, lines.first_byte); at < pvi_min(byte + 16, lines.end_byte);
+    for (int64_t at = pvi_max(byte, rows.first_byte); at < pvi_min(byte + 16, rows.end_byte);
          at++) {
-        image[at - byte] = lines.data[at];
+        to[at - byte] = rows.data[at];
     }
 }
 
-PVI_DEVICE void copy_in(const pvi_lines &lines, const Tile &tile, int which, uint8_t *shared,
+PVI_DEVICE void copy_in(const pvi_tile_rows &rows, const Tile &tile, int which, uint8_t *shared,
                         uint32_t thread) {
-    const pvi_walk &walk = lines.walk;
+    const pvi_thread_map &map = rows.map;
     const auto copy_with = [&](auto copy) {
-        each_cursor(lines, walk, tile, which, thread, chunks_touched(lines, tile, which),
-                    [&](Line line, Cursor cursor) {
+        each_cursor(rows, map, tile, which, thread, chunks_touched(rows, tile, which),
+                    [&](TileRow row, Cursor cursor) {
                         /* A line lies a whole number of chunks from its image, so one offset serves
                          * both. */
-                        const uint8_t *global = lines.data + ((line.global - line.image) >> 3);
-                        const int64_t drift = (walk.global_stride - walk.image_stride) >> 3;
-                        const auto pitch = static_cast<uint32_t>(walk.image_stride);
+                        const uint8_t *global = rows.data + ((row.global - row.shared) >> 3);
+                        const int64_t drift = (map.global_stride - map.shared_stride) >> 3;
+                        const auto pitch = static_cast<uint32_t>(map.shared_stride);
                         const uint32_t advance =
-                            pitch + (walk.stride * PVI_CHUNK_BITS & walk.strides[0]);
-                        uint32_t bit = line.image + cursor.unit * PVI_CHUNK_BITS;
-                        uint32_t end = line.image + line.length;
-                        each_stride(walk, cursor, [&] {
+                            pitch + (map.stride * PVI_CHUNK_BITS & map.strides[0]);
+                        uint32_t bit = row.shared + cursor.unit * PVI_CHUNK_BITS;
+                        uint32_t end = row.shared + row.length;
+                        each_stride(map, cursor, [&] {
                             const uint32_t chunk = bit / PVI_CHUNK_BITS;
                             if (chunk * PVI_CHUNK_BITS < end) {
                                 copy(shared + chunk * 16, global + uint64_t{chunk} * 16);
@@ -44,11 +44,10 @@ PVI_DEVICE void copy_in(const pvi_lines &lines, const Tile &tile, int which, uin
                         });
                     });
     };
-    if (tile.near_ends[which]) {
-        copy_with(
-            [&](uint8_t *image, const uint8_t *chunk) { copy_in_near_end(lines, image, chunk); });
+    if (tile.near_span_edge[which]) {
+        copy_with([&](uint8_t *to, const uint8_t *chunk) { copy_in_near_edge(rows, to, chunk); });
     } else {
-        copy_with([](uint8_t *image, const uint8_t *chunk) { start_chunk_copy(image, chunk); });
+        copy_with([](uint8_t *to, const uint8_t *chunk) { start_chunk_copy(to, chunk); });
     }
 }
 

@@ -8,23 +8,24 @@
 namespace pvi {
 
 /* The lowest bit of a line. */
-struct alignas(16) Line {
+struct alignas(16) TileRow {
     int64_t global;
-    uint32_t image;
+    uint32_t shared;
     uint32_t length;
 };
 
 /* Where a tile lies in the index space. */
-struct Box {
+struct TileBounds {
     uint32_t origin[PVI_KERNEL_AXES];
-    uint32_t extent[PVI_BOX_AXES]; /* less than a whole tile's at the array's far edges */
-    uint32_t item_extent;          /* that of the items' axis */
-    int32_t unwalked;   /* indices on the slots' strided axis that only later items reach */
-    uint32_t param_key; /* equal for tiles that have the same parameters */
-    uint16_t has_heads; /* the ends of lines that no other tile writes */
+    uint32_t extent[PVI_TILE_AXES]; /* less than a whole tile's at the array's far edges */
+    uint32_t item_extent;           /* that of the items' axis */
+    int32_t later_item_indices; /* indices on the slots' strided axis that only later items reach */
+    uint32_t param_key;         /* equal for tiles that have the same parameters */
+    uint16_t has_heads;         /* the ends of lines that no other tile writes */
     uint16_t has_tails;
 
-    PVI_DEVICE Box(const pvi_tile_args &args, uint32_t number) : item_extent(0), param_key(0) {
+    PVI_DEVICE TileBounds(const pvi_tile_args &args, uint32_t number)
+        : item_extent(0), param_key(0) {
         uint32_t strided = 0;
         uint32_t before = 0; /* indices on either side, on the axis where tiles overlap */
         uint32_t after = 0;
@@ -35,15 +36,15 @@ struct Box {
             const uint32_t digit = take_digit(rest, axis.tiles);
             origin[a] = axis.first_origin + digit * axis.origin_step;
             param_key -= args.param_axes >> a & 1 ? digit * axis.tiles_inside.minus_value : 0;
-            if (a < PVI_BOX_AXES) {
+            if (a < PVI_TILE_AXES) {
                 extent[a] = lesser(axis.tile, axis.extent - origin[a]);
                 item_extent |= extent[a] & ~args.off_item_axis[a];
-                strided |= extent[a] & args.slots.strides[1 + a];
+                strided |= extent[a] & args.fragment_map.strides[1 + a];
                 before += origin[a] * args.ends.overlaps[a];
                 after += (axis.extent - origin[a] - extent[a]) * args.ends.overlaps[a];
             }
         }
-        unwalked = greater(static_cast<int32_t>(strided - args.slot_limit), 0);
+        later_item_indices = greater(static_cast<int32_t>(strided - args.fragment_limit), 0);
         has_heads = before == 0;
         has_tails = after == 0;
     }
@@ -71,37 +72,37 @@ struct Tile {
         part_count
     };
 
-    Line first_line[params];
-    uint32_t image_origin[params]; /* where each array's first element is */
-    uint8_t near_ends[part_count]; /* whether its chunks may reach outside its view's span */
-    Box box;
-    int64_t index;
+    TileRow first_row[params];
+    uint32_t shared_origin[params];     /* where each array's first element is */
+    uint8_t near_span_edge[part_count]; /* whether its chunks may reach outside its view's span */
+    TileBounds bounds;
+    int64_t ordinal;
     int64_t param_bit[PVI_GLOBAL_SCALE]; /* but for the axes on which their images have entries */
 
-    PVI_DEVICE void place(Part which, const pvi_lines &lines, const Box &at) {
-        const int64_t first = at.position(lines.start, lines.step);
-        const uint32_t image = static_cast<uint32_t>(lines.image_start) +
-                               (static_cast<uint32_t>(first) & lines.congruence);
+    PVI_DEVICE void place(Part which, const pvi_tile_rows &rows, const TileBounds &at) {
+        const int64_t first = at.position(rows.start, rows.step);
+        const uint32_t shared = static_cast<uint32_t>(rows.shared_start) +
+                                (static_cast<uint32_t>(first) & rows.congruence);
         int64_t lowest = first;
-        int64_t highest = first + lines.width;
+        int64_t highest = first + rows.width;
         int32_t below = 0;
-        uint32_t length = lines.width;
+        uint32_t length = rows.width;
         PVI_UNROLL
-        for (int a = 0; a < PVI_BOX_AXES; a++) {
-            const int64_t reach = lines.step[a] * (at.extent[a] - 1);
-            lowest += pvi_min(reach, 0);
-            highest += pvi_max(reach, 0);
-            const int32_t within = lines.within[a] ? static_cast<int32_t>(reach) : 0;
+        for (int a = 0; a < PVI_TILE_AXES; a++) {
+            const int64_t distance = rows.step[a] * (at.extent[a] - 1);
+            lowest += pvi_min(distance, 0);
+            highest += pvi_max(distance, 0);
+            const int32_t within = rows.within[a] ? static_cast<int32_t>(distance) : 0;
             below += lesser(within, 0);
             length += within < 0 ? -within : within;
         }
-        image_origin[which] = image;
-        first_line[which] = {first + below, image + below, length};
-        near_ends[which] =
-            (lowest >> 7) * 16 < lines.first_byte || ((highest + 127) >> 7) * 16 > lines.end_byte;
+        shared_origin[which] = shared;
+        first_row[which] = {first + below, shared + below, length};
+        near_span_edge[which] =
+            (lowest >> 7) * 16 < rows.first_byte || ((highest + 127) >> 7) * 16 > rows.end_byte;
     }
 
-    PVI_DEVICE void place_params(const pvi_tile_args &args, const Box &at) {
+    PVI_DEVICE void place_params(const pvi_tile_args &args, const TileBounds &at) {
         PVI_UNROLL
         for (int which = 0; which < PVI_GLOBAL_SCALE; which++) {
             const pvi_kernel_param &param = args.param[which];
@@ -109,8 +110,9 @@ struct Tile {
                 int64_t bit = param.source.start;
                 PVI_UNROLL
                 for (int a = 0; a < PVI_KERNEL_AXES; a++) {
-                    bit +=
-                        args.image[which].axes >> a & 1 ? 0 : param_offset(param, a, at.origin[a]);
+                    bit += args.shared_param[which].axes >> a & 1
+                               ? 0
+                               : param_offset(param, a, at.origin[a]);
                 }
                 param_bit[which] = bit;
             }
@@ -119,17 +121,17 @@ struct Tile {
 
     /* The whole block waits for this, so each part is the job of another warp. */
     PVI_DEVICE void set_part(const pvi_tile_args &args, uint32_t number, uint32_t part) {
-        const Box at(args, number);
+        const TileBounds at(args, number);
         if (part == in) {
             place(in, args.in, at);
         } else if (part == out) {
             place(out, args.out, at);
             if (!at.has_tails) {
-                first_line[out].length = args.ends.cut_length;
+                first_row[out].length = args.ends.cut_length;
             }
         } else if (part == params) {
-            box = at;
-            index = at.position(args.index_start, args.index_step);
+            bounds = at;
+            ordinal = at.position(args.ordinal_start, args.ordinal_step);
             place_params(args, at);
         } else if (args.reads_low) {
             place(low, args.extra.low.in, at);
@@ -142,21 +144,21 @@ struct Tile {
  * may be null. Returns the indices left on the axis strided along, or 0 for a cursor beyond the
  * edge. */
 template <class OnAxis>
-PVI_DEVICE int32_t split_cursor(const pvi_walk &walk, const Tile &tile, uint32_t number,
+PVI_DEVICE int32_t split_cursor(const pvi_thread_map &map, const Tile &tile, uint32_t number,
                                 int32_t left, const uint8_t *order, const uint32_t *spacing,
                                 OnAxis on_axis) {
     int32_t least = left;
-    uint32_t room = static_cast<uint32_t>(left) & walk.strides[0];
+    uint32_t room = static_cast<uint32_t>(left) & map.strides[0];
     PVI_UNROLL
-    for (int i = 0; i < PVI_BOX_AXES; i++) {
-        if (walk.axes >> i & 1) {
+    for (int i = 0; i < PVI_TILE_AXES; i++) {
+        if (map.axes >> i & 1) {
             keep_branch();
             const int axis = order ? order[i] : i;
-            uint32_t index = i + 1 < PVI_BOX_AXES ? take_digit(number, walk.count[1 + i]) : number;
+            uint32_t index = i + 1 < PVI_TILE_AXES ? take_digit(number, map.count[1 + i]) : number;
             index *= spacing ? spacing[i] : 1;
-            const uint32_t to_edge = tile.box.extent[axis] - index;
+            const uint32_t to_edge = tile.bounds.extent[axis] - index;
             least = lesser(least, static_cast<int32_t>(to_edge));
-            room |= to_edge & walk.strides[1 + i];
+            room |= to_edge & map.strides[1 + i];
             on_axis(axis, index);
         }
     }
@@ -171,45 +173,46 @@ struct Cursor {
 
 /* Calls `action(line, cursor)` for each of a thread's cursors, where a line has `count` units. */
 template <class Action>
-PVI_DEVICE void each_cursor(const pvi_lines &lines, const pvi_walk &walk, const Tile &tile,
+PVI_DEVICE void each_cursor(const pvi_tile_rows &rows, const pvi_thread_map &map, const Tile &tile,
                             int which, uint32_t thread, uint32_t count, const uint32_t *spacing,
                             Action action) {
     PVI_NO_UNROLL
-    for (uint32_t number = thread; number < walk.cursors; number += PVI_BLOCK_THREADS) {
-        Line line = tile.first_line[which];
+    for (uint32_t number = thread; number < map.cursors; number += PVI_BLOCK_THREADS) {
+        TileRow row = tile.first_row[which];
         uint32_t rest = number;
-        const uint32_t unit = take_digit(rest, walk.count[0]);
+        const uint32_t unit = take_digit(rest, map.count[0]);
         const int32_t room =
-            split_cursor(walk, tile, rest, static_cast<int32_t>(count - unit), lines.order, spacing,
+            split_cursor(map, tile, rest, static_cast<int32_t>(count - unit), rows.order, spacing,
                          [&](int axis, uint32_t index) {
-                             line.global += lines.step[axis] * index;
-                             line.image += static_cast<uint32_t>(lines.image_step[axis]) * index;
+                             row.global += rows.step[axis] * index;
+                             row.shared += static_cast<uint32_t>(rows.shared_step[axis]) * index;
                          });
         if (room > 0) {
-            action(line, Cursor{unit, room});
+            action(row, Cursor{unit, room});
         }
     }
 }
 
 template <class Action>
-PVI_DEVICE void each_cursor(const pvi_lines &lines, const pvi_walk &walk, const Tile &tile,
+PVI_DEVICE void each_cursor(const pvi_tile_rows &rows, const pvi_thread_map &map, const Tile &tile,
                             int which, uint32_t thread, uint32_t count, Action action) {
-    each_cursor(lines, walk, tile, which, thread, count, nullptr, action);
+    each_cursor(rows, map, tile, which, thread, count, nullptr, action);
 }
 
 /* Calls `step()` once for each stride of a cursor. */
-template <class Step> PVI_DEVICE void each_stride(const pvi_walk &walk, Cursor cursor, Step step) {
+template <class Step>
+PVI_DEVICE void each_stride(const pvi_thread_map &map, Cursor cursor, Step step) {
     PVI_NO_UNROLL
     do {
         step();
-        cursor.room -= static_cast<int32_t>(walk.stride);
+        cursor.room -= static_cast<int32_t>(map.stride);
     } while (cursor.room > 0);
 }
 
 /* The most chunks that a line of this tile touches. */
-PVI_DEVICE uint32_t chunks_touched(const pvi_lines &lines, const Tile &tile, int which) {
-    return lesser(lines.most_chunks,
-                  (tile.first_line[which].length + 2 * PVI_CHUNK_BITS - 2) / PVI_CHUNK_BITS);
+PVI_DEVICE uint32_t chunks_touched(const pvi_tile_rows &rows, const Tile &tile, int which) {
+    return lesser(rows.most_chunks,
+                  (tile.first_row[which].length + 2 * PVI_CHUNK_BITS - 2) / PVI_CHUNK_BITS);
 }
 
 } // namespace pvi

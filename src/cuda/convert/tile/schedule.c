@@ -10,9 +10,9 @@ static void order_axes(pvi_tile_builder *b) {
     const pvi_tiling *tiling = b->tiling;
     const int *order = tiling->inputs > 0 ? tiling->in[0].order : tiling->out.order;
     int count = 0;
-    for (int in_box = 1; in_box >= 0; in_box--) {
+    for (int is_long = 1; is_long >= 0; is_long--) {
         for (int i = 0; i < b->plan->rank; i++) {
-            if ((tiling->tile[order[i]] > 1) == in_box) {
+            if ((tiling->tile[order[i]] > 1) == is_long) {
                 b->axes[count++] = order[i];
             }
         }
@@ -25,50 +25,51 @@ static void order_axes(pvi_tile_builder *b) {
 /* Items that are written one by one are spread over the tile, so that at each write it is
  * neighbouring threads that have neighbouring components. Fields need that only where neighbouring
  * slots would start in a few banks. */
-static bool spreads_items(const pvi_tile_builder *b) {
+static bool stripes_items(const pvi_tile_builder *b) {
     const pvi_tiling *tiling = b->tiling;
-    const int64_t slot_bits =
-        pvi_tiling_slot_extent(tiling, tiling->item_axis) * tiling->out.step[tiling->item_axis];
+    const int64_t fragment_bits =
+        pvi_tiling_fragment_extent(tiling, tiling->item_axis) * tiling->out.step[tiling->item_axis];
     return pvi_tile_writes_units(b) ||
-           (!tiling->writes_dense && !tiling->merges_rows && slot_bits % PVI_CHUNK_BITS == 0);
+           (!tiling->writes_dense && !tiling->merges_packed && fragment_bits % PVI_CHUNK_BITS == 0);
 }
 
-static void set_slots(pvi_tile_builder *b) {
+static void set_fragments(pvi_tile_builder *b) {
     const pvi_tiling *tiling = b->tiling;
     pvi_tile_args *args = b->args;
     const int along = tiling->items / tiling->minor_items;
-    const bool spreads = spreads_items(b);
-    b->item_spacing = (int)((spreads ? tiling->tile[tiling->item_axis]
-                                     : pvi_tiling_slot_extent(tiling, tiling->item_axis)) /
+    const bool striped = stripes_items(b);
+    b->item_spacing = (int)((striped ? tiling->tile[tiling->item_axis]
+                                     : pvi_tiling_fragment_extent(tiling, tiling->item_axis)) /
                             along);
     args->item_spacing = pvi_make_divisor(b->item_spacing);
     args->minor_shift = (uint32_t)__builtin_ctz((unsigned)tiling->minor_items);
-    int64_t count[1 + PVI_BOX_AXES] = {1};
-    for (int i = 0; i < PVI_BOX_AXES; i++) {
+    int64_t count[1 + PVI_TILE_AXES] = {1};
+    for (int i = 0; i < PVI_TILE_AXES; i++) {
         const bool has_items = b->axes[i] == tiling->item_axis;
-        const int64_t covered = pvi_tiling_slot_extent(tiling, b->axes[i]);
+        const int64_t covered = pvi_tiling_fragment_extent(tiling, b->axes[i]);
         count[1 + i] = b->axes[i] == 0 && tiling->minor_items > 1 ? 1 : pvi_tile_on(b, i) / covered;
-        args->slot_spacing[i] = spreads ? 1 : (uint32_t)covered;
+        args->fragment_spacing[i] = striped ? 1 : (uint32_t)covered;
         args->off_item_axis[i] = has_items ? 0 : UINT32_MAX;
     }
-    b->stride_axis = (int)pvi_max(pvi_make_walk(&args->slots, count, 1, 1) - 1, 0);
-    args->slots.stride *= args->slot_spacing[b->stride_axis];
-    args->slot_advance[b->stride_axis] = args->slots.stride;
-    args->item_advance = args->slots.stride & ~args->off_item_axis[b->stride_axis];
-    args->slot_limit = (uint32_t)(count[1 + b->stride_axis] * args->slot_spacing[b->stride_axis]);
+    b->stride_axis = (int)pvi_max(pvi_make_thread_map(&args->fragment_map, count, 1, 1) - 1, 0);
+    args->fragment_map.stride *= args->fragment_spacing[b->stride_axis];
+    args->fragment_advance[b->stride_axis] = args->fragment_map.stride;
+    args->item_advance = args->fragment_map.stride & ~args->off_item_axis[b->stride_axis];
+    args->fragment_limit =
+        (uint32_t)(count[1 + b->stride_axis] * args->fragment_spacing[b->stride_axis]);
 }
 
-static void set_index(const pvi_tile_builder *b) {
-    const pvi_operand *index = &b->plan->operand[PVI_ORDINAL];
+static void set_ordinals(const pvi_tile_builder *b) {
+    const pvi_operand *ordinal = &b->plan->operand[PVI_ORDINAL];
     pvi_tile_args *args = b->args;
-    args->index_start = index->start;
+    args->ordinal_start = ordinal->start;
     for (int i = 0; i < b->plan->rank; i++) {
-        args->index_step[i] = index->step[b->axes[i]];
+        args->ordinal_step[i] = ordinal->step[b->axes[i]];
     }
-    args->index_item[0] = index->step[0];
-    args->index_item[1] = index->step[b->tiling->item_axis] * b->item_spacing;
+    args->ordinal_item[0] = ordinal->step[0];
+    args->ordinal_item[1] = ordinal->step[b->tiling->item_axis] * b->item_spacing;
     for (int item = 0; item < b->tiling->items; item++) {
-        args->odd_items |= (uint16_t)((pvi_tile_item_offset(b, index->step, item) & 1) << item);
+        args->odd_items |= (uint16_t)((pvi_tile_item_offset(b, ordinal->step, item) & 1) << item);
     }
 }
 
@@ -79,19 +80,19 @@ static bool lay_out(pvi_tile_builder *b) {
     if (pvi_plan_has(b->plan, PVI_LOW)) {
         memset(&args->extra.low, 0, sizeof args->extra.low);
     }
-    b->used_bytes = PVI_TILE_HEADER_BYTES + PVI_IMAGE_MARGIN_BYTES;
+    b->used_bytes = PVI_TILE_HEADER_BYTES + PVI_TILE_MARGIN_BYTES;
     pvi_bytecode_begin(&args->bytecode, b->plan);
     order_axes(b);
-    set_slots(b);
+    set_fragments(b);
     if (b->tiling->inputs > 0) {
         pvi_tile_set_inputs(b);
     } else {
         args->read.mode = PVI_ACCESS_STREAM + 1; /* the cheapest read; a fill drops its result */
     }
-    pvi_tile_set_rule(b);
+    pvi_tile_set_conversion(b);
     pvi_tile_set_output(b);
     if (pvi_plan_has(b->plan, PVI_ORDINAL)) {
-        set_index(b);
+        set_ordinals(b);
     }
     const bool fits = pvi_tile_set_params(b) && b->used_bytes <= b->shared_limit;
     args->shared_bytes = (uint16_t)b->used_bytes;
@@ -143,8 +144,8 @@ pv_status pvi_schedule_tiles(const pvi_plan *plan, pvi_scheduler *scheduler, boo
         }
         *taken = lay_out(&b);
     }
-    for (int turn = 0; *taken && turn < tiling.turns; turn++) {
-        pvi_tile_set_turn(&b, turn);
+    for (int pass = 0; *taken && pass < tiling.passes; pass++) {
+        pvi_tile_set_pass(&b, pass);
         PVI_TRY(emit(&args, in_f64, scheduler));
     }
     return PV_OK;

@@ -23,10 +23,10 @@ int pvi_tiling_param_shift(const pvi_tiling *tiling, int role, int axis) {
  * unless it must also clear its place between gaps. */
 static bool is_worth_packing(const pvi_tiling *tiling) {
     const pvi_side *out = &tiling->out;
-    const int64_t row = tiling->plan->extent[0];
-    const int64_t gap = tiling->plan->rank > 1 ? out->step[1] - row * out->width : 0;
+    const int64_t array_row = tiling->plan->extent[0];
+    const int64_t gap = tiling->plan->rank > 1 ? out->step[1] - array_row * out->width : 0;
     return !pvi_side_has_units(out) && out->step[0] == out->width &&
-           (gap == 0 || gap > out->widest_gap) && 3 * row > tiling->items;
+           (gap == 0 || gap > out->widest_gap) && 3 * array_row > tiling->items;
 }
 
 /* Items along the destination's fastest axis are best, since they can be packed together. */
@@ -54,13 +54,13 @@ static void place_items(pvi_tiling *tiling) {
     }
 }
 
-static int64_t image_bytes(const pvi_tiling *tiling) {
+static int64_t shared_bytes(const pvi_tiling *tiling) {
     const pvi_plan *plan = tiling->plan;
     int64_t bits = 0;
     for (int i = 0; i <= tiling->inputs; i++) {
-        const pvi_line_shape line =
-            pvi_tiling_line(tiling, i < tiling->inputs ? &tiling->in[i] : &tiling->out);
-        bits += line.count * (line.span + PVI_CHUNK_BITS);
+        const pvi_tile_row_shape row =
+            pvi_tiling_row(tiling, i < tiling->inputs ? &tiling->in[i] : &tiling->out);
+        bits += row.count * (row.span + PVI_CHUNK_BITS);
     }
     for (int role = PVI_FIRST_PARAM; plan->roles >> role != 0; role++) {
         int64_t entries = pvi_plan_has(plan, role);
@@ -94,13 +94,14 @@ static int axis_to_grow(const pvi_tiling *tiling, unsigned closed) {
     int64_t shortest = LONG_LINE_BITS;
     bool awaits_room = false;
     for (int i = 0; i <= pvi_min(tiling->inputs, 1); i++) {
-        const pvi_line_shape line = pvi_tiling_line(tiling, i == 0 ? &tiling->out : &tiling->in[0]);
-        const int64_t weighed = i == 0 ? line.span / tiling->out_weight : line.span;
+        const pvi_tile_row_shape row =
+            pvi_tiling_row(tiling, i == 0 ? &tiling->out : &tiling->in[0]);
+        const int64_t weighed = i == 0 ? row.span / tiling->out_weight : row.span;
         const bool is_short =
-            line.open_axis >= 0 && weighed < shortest &&
-            (line.span < FAIR_LINE_BITS || !param_varies_finely(plan, line.open_axis));
-        if (is_short && !(closed >> line.open_axis & 1)) {
-            chosen = line.open_axis;
+            row.open_axis >= 0 && weighed < shortest &&
+            (row.span < FAIR_LINE_BITS || !param_varies_finely(plan, row.open_axis));
+        if (is_short && !(closed >> row.open_axis & 1)) {
+            chosen = row.open_axis;
             shortest = weighed;
         }
         awaits_room |= is_short;
@@ -117,7 +118,7 @@ static int axis_to_grow(const pvi_tiling *tiling, unsigned closed) {
     return chosen;
 }
 
-static int box_axes(const pvi_tiling *tiling) {
+static int tile_axes(const pvi_tiling *tiling) {
     int count = 0;
     for (int axis = 0; axis < tiling->plan->rank; axis++) {
         count += tiling->tile[axis] > 1;
@@ -134,7 +135,7 @@ static int64_t tile_size(const pvi_tiling *tiling) {
 }
 
 static int64_t enough_size(const pvi_tiling *tiling) {
-    return pvi_max((int64_t)PVI_BLOCK_THREADS * tiling->items * tiling->bundle.count,
+    return pvi_max((int64_t)PVI_BLOCK_THREADS * tiling->items * tiling->swar.count,
                    pvi_plan_count(tiling->plan) / (tiling->is_batched      ? 1
                                                    : pvi_is_always_large() ? 4
                                                                            : BUSY_TILES));
@@ -146,22 +147,22 @@ static void grow_tile(pvi_tiling *tiling, int64_t budget_bytes, unsigned closed)
     for (int axis; tile_size(tiling) < enough && (axis = axis_to_grow(tiling, closed)) >= 0;) {
         const int64_t before = tiling->tile[axis];
         pvi_tiling_set_tile(tiling, axis, 2 * before);
-        if (box_axes(tiling) > PVI_BOX_AXES || image_bytes(tiling) > budget_bytes) {
+        if (tile_axes(tiling) > PVI_TILE_AXES || shared_bytes(tiling) > budget_bytes) {
             closed |= 1U << axis;
             int64_t quarters = before >= 8 ? 7 : 6;
             do {
                 pvi_tiling_set_tile(tiling, axis, before * quarters / 4);
-            } while (image_bytes(tiling) > budget_bytes && quarters-- > 4);
+            } while (shared_bytes(tiling) > budget_bytes && quarters-- > 4);
         }
     }
 }
 
 /* A long row can leave much of the budget unused, where two rows do not fit; three halves may. */
 static void try_half_rows(pvi_tiling *tiling, int64_t budget_bytes) {
-    const pvi_line_shape line = pvi_tiling_line(tiling, &tiling->out);
+    const pvi_tile_row_shape row = pvi_tiling_row(tiling, &tiling->out);
     const int axis = tiling->item_axis;
-    if (tile_size(tiling) >= enough_size(tiling) || 3 * image_bytes(tiling) > 2 * budget_bytes ||
-        line.span < 8 * (int64_t)LONG_LINE_BITS || tiling->tile[axis] < 1024) {
+    if (tile_size(tiling) >= enough_size(tiling) || 3 * shared_bytes(tiling) > 2 * budget_bytes ||
+        row.span < 8 * (int64_t)LONG_LINE_BITS || tiling->tile[axis] < 1024) {
         return;
     }
     pvi_tiling halved = *tiling;
@@ -189,7 +190,7 @@ static void even_out(pvi_tiling *tiling) {
         const int64_t extent = tiling->plan->extent[axis];
         if (tile >= 16 && tile < extent && extent < 16 * tile) {
             const bool may_overlap =
-                tiling->out_weight > 1 && axis == pvi_tiling_line(tiling, &tiling->out).open_axis;
+                tiling->out_weight > 1 && axis == pvi_tiling_row(tiling, &tiling->out).open_axis;
             const int64_t sector =
                 may_overlap ? pvi_ceil_div(PVI_SECTOR_BITS, tiling->out.step[axis]) : 0;
             const int64_t spare = 3 * sector <= tile ? sector : 0;
@@ -204,10 +205,10 @@ static void even_out(pvi_tiling *tiling) {
 static void choose_writing(pvi_tiling *tiling) {
     const pvi_plan *plan = tiling->plan;
     pvi_side *out = &tiling->out;
-    const pvi_line_shape line = pvi_tiling_line(tiling, out);
+    const pvi_tile_row_shape row = pvi_tiling_row(tiling, out);
     int64_t filled = out->width;
     bool has_dense_items = true;
-    for (int i = 0; i < line.axes; i++) {
+    for (int i = 0; i < row.axes; i++) {
         const int axis = out->order[i];
         tiling->keeps_gaps |= tiling->tile[axis] > 1 && out->step[axis] != filled;
         has_dense_items &= axis > tiling->item_axis || !tiling->keeps_gaps;
@@ -215,30 +216,31 @@ static void choose_writing(pvi_tiling *tiling) {
     }
     const bool is_one_piece = !plan->low_is_dst && plan->dst_shift == 0;
     const bool items_lead = tiling->item_axis == 0 || tiling->minor_items > 1;
-    if (!is_one_piece || !has_dense_items || !items_lead || line.axes <= tiling->item_axis) {
+    if (!is_one_piece || !has_dense_items || !items_lead || row.axes <= tiling->item_axis) {
         return;
     }
     /* Packed items need each row to hold whole slots, or else to be a line of its own. */
-    const int64_t row = plan->extent[tiling->item_axis] * tiling->minor_items;
-    const int64_t row_bits = row * out->width;
-    const bool is_long =
-        row_bits >= SHORT_ROW_BITS && (row_bits % 8 == 0 || row > LONGEST_SHARED_ROW);
-    const bool has_whole_slots =
-        plan->extent[tiling->item_axis] % pvi_tiling_slot_extent(tiling, tiling->item_axis) == 0;
-    tiling->writes_dense =
-        !tiling->keeps_gaps && (line.axes == tiling->item_axis + 1 || has_whole_slots || is_long);
-    tiling->merges_rows = !tiling->writes_dense && out->width <= PVI_WIDEST_MERGE;
-    if (tiling->writes_dense && !has_whole_slots) {
-        out->line_axes = tiling->item_axis + 1;
+    const int64_t array_row = plan->extent[tiling->item_axis] * tiling->minor_items;
+    const int64_t array_row_bits = array_row * out->width;
+    const bool is_long = array_row_bits >= SHORT_ROW_BITS &&
+                         (array_row_bits % 8 == 0 || array_row > LONGEST_SHARED_ROW);
+    const bool has_whole_fragments =
+        plan->extent[tiling->item_axis] % pvi_tiling_fragment_extent(tiling, tiling->item_axis) ==
+        0;
+    tiling->writes_dense = !tiling->keeps_gaps &&
+                           (row.axes == tiling->item_axis + 1 || has_whole_fragments || is_long);
+    tiling->merges_packed = !tiling->writes_dense && out->width <= PVI_WIDEST_MERGE;
+    if (tiling->writes_dense && !has_whole_fragments) {
+        out->row_axes = tiling->item_axis + 1;
     }
 }
 
-/* Lines take in at most `line_axes` of the destination's. */
-static void shape_tile(pvi_tiling *tiling, int line_axes, int64_t budget_bytes) {
-    tiling->out.line_axes = line_axes;
+/* Lines take in at most `row_axes` of the destination's. */
+static void shape_tile(pvi_tiling *tiling, int row_axes, int64_t budget_bytes) {
+    tiling->out.row_axes = row_axes;
     tiling->writes_dense = false;
     tiling->keeps_gaps = false;
-    tiling->merges_rows = false;
+    tiling->merges_packed = false;
     choose_tile(tiling, budget_bytes);
     even_out(tiling);
     choose_writing(tiling);
@@ -257,14 +259,14 @@ static int weigh_output(const pvi_plan *plan) {
 
 static bool waits_on_ends(const pvi_tiling *tiling) {
     const pvi_conversion *conv = &tiling->plan->conv;
-    return conv->to.bits >= pvi_max(conv->from.bits, 8) && pvi_tiling_has_lone_ends(tiling) &&
+    return conv->to.bits >= pvi_max(conv->from.bits, 8) && pvi_tiling_has_partial_sectors(tiling) &&
            pvi_tiling_written_span(tiling) <= ENDS_BOUND_BITS;
 }
 
 bool pvi_choose_tiling(pvi_tiling *tiling, const pvi_plan *plan, bool in_f64,
                        int64_t budget_bytes) {
     tiling->plan = plan;
-    tiling->turn_axis = 0;
+    tiling->boundary_axis = 0;
     tiling->overlap = 0;
     tiling->entry_bytes = in_f64 ? sizeof(double) : sizeof(float);
     tiling->items = in_f64 ? PVI_F64_ITEMS : PVI_MAX_ITEMS;
@@ -272,33 +274,33 @@ bool pvi_choose_tiling(pvi_tiling *tiling, const pvi_plan *plan, bool in_f64,
     if (!pvi_tiling_set_sides(tiling)) {
         return false;
     }
-    const int line_axes = tiling->out.line_axes;
+    const int row_axes = tiling->out.row_axes;
     place_items(tiling);
 
-    const pvi_bundle single = {1, 0};
-    tiling->bundle =
-        in_f64 || tiling->item_axis != 0 ? single : pvi_choose_bundle(plan, tiling->is_batched);
-    shape_tile(tiling, line_axes, budget_bytes);
-    if (tiling->bundle.count > 1 && !tiling->writes_dense) {
-        tiling->bundle = single;
-        shape_tile(tiling, line_axes, budget_bytes);
+    const pvi_swar single = {1, 0};
+    tiling->swar =
+        in_f64 || tiling->item_axis != 0 ? single : pvi_choose_swar(plan, tiling->is_batched);
+    shape_tile(tiling, row_axes, budget_bytes);
+    if (tiling->swar.count > 1 && !tiling->writes_dense) {
+        tiling->swar = single;
+        shape_tile(tiling, row_axes, budget_bytes);
     }
     /* Fetched sectors must stay in the cache until they are written, so less should be in flight.
      */
     tiling->waits_on_ends = waits_on_ends(tiling);
-    if (tiling->waits_on_ends && tiling->bundle.count == 1) {
-        shape_tile(tiling, line_axes, budget_bytes * 7 / 10);
+    if (tiling->waits_on_ends && tiling->swar.count == 1) {
+        shape_tile(tiling, row_axes, budget_bytes * 7 / 10);
     }
-    if (pvi_tiling_line(tiling, &tiling->out).axes < line_axes || !tiling->keeps_gaps) {
+    if (pvi_tiling_row(tiling, &tiling->out).axes < row_axes || !tiling->keeps_gaps) {
         tiling->run_bits = 0; /* a line does not reach a second run */
     }
     const int64_t size = tile_size(tiling);
-    if (!pvi_tiling_set_seams(tiling)) {
+    if (!pvi_tiling_set_boundaries(tiling)) {
         return false;
     }
     /* A tile whose lines were cut, to take turns, has room for more of them. */
     if (tile_size(tiling) < size) {
-        grow_tile(tiling, budget_bytes, 1U << tiling->turn_axis);
+        grow_tile(tiling, budget_bytes, 1U << tiling->boundary_axis);
     }
     return true;
 }

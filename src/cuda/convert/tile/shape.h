@@ -15,15 +15,15 @@ typedef struct pvi_side {
     int order[PVI_KERNEL_AXES]; /* fastest first; axes on which it does not move come last */
     int moving_axes;
     int64_t widest_gap; /* a line runs on over gaps up to this, in bits */
-    int line_axes;      /* at most this many of `order` make up a line */
+    int row_axes;       /* at most this many of `order` make up a line */
     bool big_endian;
 } pvi_side;
 
 /* Narrow components that are neighbours in the source, and share an item. */
-typedef struct pvi_bundle {
+typedef struct pvi_swar {
     int count; /* 1 where each has an item of its own */
     int axis;
-} pvi_bundle;
+} pvi_swar;
 
 typedef struct pvi_tiling {
     const pvi_plan *plan;
@@ -36,34 +36,34 @@ typedef struct pvi_tiling {
     int entry_bytes; /* of a parameter's image */
 
     int64_t tile[PVI_KERNEL_AXES];
-    int64_t overlap; /* of neighbouring tiles on turn_axis, so that each writes whole sectors */
+    int64_t overlap; /* of neighbouring tiles on boundary_axis, so that each writes whole sectors */
     int items;
     int item_axis;
     int minor_items; /* above 1, the items cover all of axis 0 and then run along item_axis */
-    pvi_bundle bundle;
+    pvi_swar swar;
     bool writes_dense;  /* a slot's items are packed, and stored aligned */
-    bool merges_rows;   /* they are packed, and ORed in at any bit */
+    bool merges_packed; /* they are packed, and ORed in at any bit */
     int64_t run_bits;   /* above 0, its lines are runs of this length with whole bytes between */
     bool waits_on_ends; /* writing parts of sectors takes most of the time */
     bool keeps_gaps;    /* the destination's lines hold bits that are not its own */
 
-    /* Tiles that share bytes are launched in turns, by their number along turn_axis. */
-    int turn_axis;
-    int turns;
+    /* Tiles that share bytes are launched in turns, by their number along boundary_axis. */
+    int boundary_axis;
+    int passes;
 } pvi_tiling;
 
 /* One line of a whole tile. */
-typedef struct pvi_line_shape {
+typedef struct pvi_tile_row_shape {
     int axes; /* how many of the side's `order` it takes in */
     int64_t span;
     int64_t count;
     int open_axis; /* growing the tile along this would lengthen the line; -1 if none would */
-} pvi_line_shape;
+} pvi_tile_row_shape;
 
 /* Whether the kernel takes the plan's results from a lookup table. */
 static inline bool pvi_tile_uses_lookup(const pvi_plan *plan) {
     const pvi_conversion *conv = &plan->conv;
-    return pvi_plan_fits_lookup(plan) && conv->from.bits <= PVI_LOOKUP_BITS &&
+    return pvi_plan_fits_lookup(plan) && conv->from.bits <= PVI_TILE_LOOKUP_BITS &&
            conv->to.bits <= 32 && conv->action != PVI_KEEP_BITS && !pvi_plan_has(plan, PVI_LOW);
 }
 
@@ -78,19 +78,19 @@ static inline bool pvi_suits_items(int64_t extent, int64_t items) {
 }
 
 /* What a slot covers on an axis. A tile's extent is a multiple of it. */
-static inline int64_t pvi_tiling_slot_extent(const pvi_tiling *tiling, int axis) {
+static inline int64_t pvi_tiling_fragment_extent(const pvi_tiling *tiling, int axis) {
     const int64_t items = axis == tiling->item_axis ? tiling->items / tiling->minor_items : 1;
-    return items * (axis == tiling->bundle.axis ? tiling->bundle.count : 1);
+    return items * (axis == tiling->swar.axis ? tiling->swar.count : 1);
 }
 
 static inline void pvi_tiling_set_tile(pvi_tiling *tiling, int axis, int64_t extent) {
     tiling->tile[axis] = pvi_round_up(pvi_min(extent, tiling->plan->extent[axis]),
-                                      pvi_tiling_slot_extent(tiling, axis));
+                                      pvi_tiling_fragment_extent(tiling, axis));
 }
 
 /* From one tile to the next. */
 static inline int64_t pvi_tiling_advance(const pvi_tiling *tiling, int axis) {
-    return tiling->tile[axis] - (axis == tiling->turn_axis ? tiling->overlap : 0);
+    return tiling->tile[axis] - (axis == tiling->boundary_axis ? tiling->overlap : 0);
 }
 
 /* ---- sides.c ---- */
@@ -98,7 +98,7 @@ static inline int64_t pvi_tiling_advance(const pvi_tiling *tiling, int axis) {
 /* False for a destination in two pieces that do not make one side. */
 bool pvi_tiling_set_sides(pvi_tiling *tiling);
 
-pvi_line_shape pvi_tiling_line(const pvi_tiling *tiling, const pvi_side *side);
+pvi_tile_row_shape pvi_tiling_row(const pvi_tiling *tiling, const pvi_side *side);
 
 /* The largest power of two, up to a sector, that divides the position of every line's first bit,
  * and with `and_ends` of every line's end too. */
@@ -109,17 +109,17 @@ int64_t pvi_tiling_written_span(const pvi_tiling *tiling);
 
 /* Whether many of the destination's sectors hold the end of a line, and beside it padding or what
  * another tile writes. */
-bool pvi_tiling_has_lone_ends(const pvi_tiling *tiling);
+bool pvi_tiling_has_partial_sectors(const pvi_tiling *tiling);
 
 /* ---- bundles.c ---- */
 
 /* For items that are packed along axis 0. */
-pvi_bundle pvi_choose_bundle(const pvi_plan *plan, bool is_batched);
+pvi_swar pvi_choose_swar(const pvi_plan *plan, bool is_batched);
 
 /* ---- seams.c ---- */
 
 /* Sets the overlap and the turns, and may shorten the tile. False if no turns keep tiles apart. */
-bool pvi_tiling_set_seams(pvi_tiling *tiling);
+bool pvi_tiling_set_boundaries(pvi_tiling *tiling);
 
 /* ---- tiling.c ---- */
 
@@ -134,7 +134,7 @@ bool pvi_choose_tiling(pvi_tiling *tiling, const pvi_plan *plan, bool in_f64, in
 /* Shares out a box of `count` things on each axis. Threads stride along one from `first_axis` on,
  * which is returned; or 0 where those have one thing each. Starting a cursor costs as much as
  * `start_cost` things. */
-int pvi_make_walk(pvi_walk *walk, const int64_t count[1 + PVI_BOX_AXES], int first_axis,
-                  int start_cost);
+int pvi_make_thread_map(pvi_thread_map *map, const int64_t count[1 + PVI_TILE_AXES], int first_axis,
+                        int start_cost);
 
 #endif

@@ -18,7 +18,7 @@ static void describe_side(pvi_side *side, const pvi_plan *plan, int role, int64_
                        .start = operand->start + 8 * (int64_t)skew,
                        .width = operand->format.bits,
                        .widest_gap = widest_gap,
-                       .line_axes = plan->rank,
+                       .row_axes = plan->rank,
                        .big_endian = operand->format.big_endian};
     memcpy(side->step, operand->step, (size_t)plan->rank * sizeof side->step[0]);
 }
@@ -55,9 +55,9 @@ static bool join_pieces(pvi_tiling *tiling) {
     int64_t end[2] = {first[0] + high->format.bits, first[1] + low->format.bits};
     int64_t count = 1;
     for (int axis = 0; axis < axes; axis++) {
-        const int64_t reach = (plan->extent[axis] - 1) * low->step[axis];
+        const int64_t distance = (plan->extent[axis] - 1) * low->step[axis];
         end[0] += (plan->extent[axis] - 1) * high->step[axis];
-        *(reach < 0 ? &first[1] : &end[1]) += reach;
+        *(distance < 0 ? &first[1] : &end[1]) += distance;
         count *= plan->extent[axis];
         out->step[axis] = 0;
     }
@@ -75,37 +75,37 @@ static bool join_pieces(pvi_tiling *tiling) {
     return count <= LARGEST_GROUP && out->width == count * plan->conv.to.bits;
 }
 
-pvi_line_shape pvi_tiling_line(const pvi_tiling *tiling, const pvi_side *side) {
-    pvi_line_shape line = {.span = side->width, .count = 1, .open_axis = -1};
+pvi_tile_row_shape pvi_tiling_row(const pvi_tiling *tiling, const pvi_side *side) {
+    pvi_tile_row_shape row = {.span = side->width, .count = 1, .open_axis = -1};
     int64_t true_span = side->width;
     bool runs_on = true;
     for (int i = 0; i < side->moving_axes; i++) {
         const int axis = side->order[i];
         const int64_t step = pvi_abs(side->step[axis]);
-        runs_on = runs_on && i < side->line_axes && step - true_span <= side->widest_gap;
+        runs_on = runs_on && i < side->row_axes && step - true_span <= side->widest_gap;
         if (!runs_on) {
-            line.count *= tiling->tile[axis];
+            row.count *= tiling->tile[axis];
             continue;
         }
-        line.axes++;
-        line.span += (tiling->tile[axis] - 1) * step;
+        row.axes++;
+        row.span += (tiling->tile[axis] - 1) * step;
         true_span += (tiling->plan->extent[axis] - 1) * step;
         if (tiling->tile[axis] < tiling->plan->extent[axis]) {
-            line.open_axis = axis;
+            row.open_axis = axis;
             runs_on = false;
         }
     }
-    return line;
+    return row;
 }
 
 int64_t pvi_tiling_alignment(const pvi_tiling *tiling, const pvi_side *side, bool and_ends) {
-    const int line_axes = pvi_tiling_line(tiling, side).axes;
+    const int row_axes = pvi_tiling_row(tiling, side).axes;
     int64_t bits = side->start | PVI_SECTOR_BITS;
     int64_t run = side->width;
     for (int i = 0; i < side->moving_axes; i++) {
         const int axis = side->order[i];
         const int64_t step = side->step[axis];
-        if (i >= line_axes || step < 0) {
+        if (i >= row_axes || step < 0) {
             bits |= step;
             continue;
         }
@@ -122,7 +122,7 @@ int64_t pvi_tiling_alignment(const pvi_tiling *tiling, const pvi_side *side, boo
 int64_t pvi_tiling_written_span(const pvi_tiling *tiling) {
     const pvi_side *out = &tiling->out;
     int64_t span = out->width;
-    for (int i = pvi_tiling_line(tiling, out).axes - 1; i >= 0; i--) {
+    for (int i = pvi_tiling_row(tiling, out).axes - 1; i >= 0; i--) {
         const int axis = out->order[i];
         span += (pvi_min(tiling->tile[axis], tiling->plan->extent[axis]) - 1) * out->step[axis];
     }
@@ -138,19 +138,19 @@ static int64_t run_bits(const pvi_plan *plan, const pvi_side *side, int axes) {
     return run;
 }
 
-bool pvi_tiling_has_lone_ends(const pvi_tiling *tiling) {
+bool pvi_tiling_has_partial_sectors(const pvi_tiling *tiling) {
     const pvi_side *out = &tiling->out;
-    const pvi_line_shape line = pvi_tiling_line(tiling, out);
-    if (line.axes == out->moving_axes ||
+    const pvi_tile_row_shape row = pvi_tiling_row(tiling, out);
+    if (row.axes == out->moving_axes ||
         pvi_tiling_alignment(tiling, out, true) == PVI_SECTOR_BITS) {
         return false;
     }
-    const int next = out->order[line.axes];
+    const int next = out->order[row.axes];
     const int64_t span = pvi_tiling_written_span(tiling);
-    if (out->step[next] != run_bits(tiling->plan, out, line.axes)) {
+    if (out->step[next] != run_bits(tiling->plan, out, row.axes)) {
         return span < LONE_PADDED_BITS;
     }
-    return line.open_axis < 0 && tiling->tile[next] == 1 && span < LONE_DENSE_BITS;
+    return row.open_axis < 0 && tiling->tile[next] == 1 && span < LONE_DENSE_BITS;
 }
 
 /* Short runs that end inside bytes cost too much as lines of their own. Lets lines run on over the
@@ -168,7 +168,7 @@ static int64_t bridge_runs(pvi_side *out, const pvi_plan *plan) {
             return 0;
         }
         out->widest_gap = step - run;
-        out->line_axes = i + 1;
+        out->row_axes = i + 1;
         return run;
     }
     return 0;

@@ -30,8 +30,8 @@ static int fit_extent(int count, int64_t extent, int64_t units) {
     return count;
 }
 
-pvi_bundle pvi_choose_bundle(const pvi_plan *plan, bool is_batched) {
-    const pvi_bundle single = {1, 0};
+pvi_swar pvi_choose_swar(const pvi_plan *plan, bool is_batched) {
+    const pvi_swar single = {1, 0};
     const pvi_conversion *conv = &plan->conv;
     if (!(is_batched || pvi_plan_reaches(plan, LEAST_COMPONENTS)) || plan->clipped ||
         pvi_plan_has(plan, PVI_LOW) || plan->operand[PVI_DST].step[0] != conv->to.bits ||
@@ -41,8 +41,8 @@ pvi_bundle pvi_choose_bundle(const pvi_plan *plan, bool is_batched) {
     const pvi_operand *src = &plan->operand[PVI_SRC];
     if (!pvi_plan_has(plan, PVI_SRC) || src->step[0] == conv->from.bits) {
         /* A table of 16 entries has no bank conflicts. */
-        const int most = most_in_item(plan, conv->from.bits > 2 ? BYTE_BITS : PVI_LOOKUP_BITS);
-        return (pvi_bundle){fit_extent(most, plan->extent[0], PVI_MAX_ITEMS), 0};
+        const int most = most_in_item(plan, conv->from.bits > 2 ? BYTE_BITS : PVI_TILE_LOOKUP_BITS);
+        return (pvi_swar){fit_extent(most, plan->extent[0], PVI_MAX_ITEMS), 0};
     }
     /* Across the items, a bundle's results are bytes of different lines. */
     const int axis = pvi_plan_fastest_axis(plan, PVI_SRC, 0);
@@ -54,5 +54,5 @@ pvi_bundle pvi_choose_bundle(const pvi_plan *plan, bool is_batched) {
      */
     const bool would_spill =
         plan->extent[0] % PVI_MAX_ITEMS == 0 && plan->extent[axis] % count != 0;
-    return would_spill ? single : (pvi_bundle){count, axis};
+    return would_spill ? single : (pvi_swar){count, axis};
 }

@@ -2,52 +2,52 @@
 #include "cuda/convert/tile/shape.h"
 
 /* The indices on an axis that threads take side by side, beside `others` on the other axes. */
-static uint32_t abreast_on(uint32_t count, uint32_t others, bool is_fastest) {
-    uint32_t abreast = PVI_BLOCK_THREADS / others;
+static uint32_t threads_across(uint32_t count, uint32_t others, bool is_fastest) {
+    uint32_t across = PVI_BLOCK_THREADS / others;
     if (is_fastest) {
         /* Here neighbours are neighbours in memory, so at least half a warp stays together. */
-        abreast = abreast < PVI_WARP_THREADS ? PVI_WARP_THREADS / 2
-                                             : abreast / PVI_WARP_THREADS * PVI_WARP_THREADS;
+        across = across < PVI_WARP_THREADS ? PVI_WARP_THREADS / 2
+                                           : across / PVI_WARP_THREADS * PVI_WARP_THREADS;
     }
-    return (uint32_t)pvi_min(pvi_max(abreast, 1), count);
+    return (uint32_t)pvi_min(pvi_max(across, 1), count);
 }
 
-int pvi_make_walk(pvi_walk *walk, const int64_t count[1 + PVI_BOX_AXES], int first_axis,
-                  int start_cost) {
+int pvi_make_thread_map(pvi_thread_map *map, const int64_t count[1 + PVI_TILE_AXES], int first_axis,
+                        int start_cost) {
     uint32_t total = 1;
-    for (int axis = 0; axis <= PVI_BOX_AXES; axis++) {
+    for (int axis = 0; axis <= PVI_TILE_AXES; axis++) {
         total *= (uint32_t)count[axis];
     }
     int chosen = 0; /* with nothing to stride along, one stride covers axis 0 */
     int64_t least_cost = INT64_MAX;
-    walk->cursors = total;
-    walk->stride = (uint32_t)count[0];
-    for (int axis = first_axis; axis <= PVI_BOX_AXES; axis++) {
+    map->cursors = total;
+    map->stride = (uint32_t)count[0];
+    for (int axis = first_axis; axis <= PVI_TILE_AXES; axis++) {
         if (count[axis] == 1) {
             continue;
         }
         const uint32_t others = total / (uint32_t)count[axis];
         const bool is_fastest = least_cost == INT64_MAX && (first_axis == 0 || count[0] == 1);
-        const uint32_t abreast = abreast_on((uint32_t)count[axis], others, is_fastest);
-        const uint32_t cursors = others * abreast;
+        const uint32_t across = threads_across((uint32_t)count[axis], others, is_fastest);
+        const uint32_t cursors = others * across;
         /* Half for the warps that run, and half for the time that the slowest takes. */
         const int64_t warps = pvi_ceil_div(cursors, PVI_WARP_THREADS) +
                               pvi_round_up(cursors, PVI_BLOCK_THREADS) / PVI_WARP_THREADS;
-        const int64_t cost = warps * (start_cost + pvi_ceil_div(count[axis], abreast));
+        const int64_t cost = warps * (start_cost + pvi_ceil_div(count[axis], across));
         if (cost <= least_cost) {
             least_cost = cost;
             chosen = axis;
-            walk->cursors = cursors;
-            walk->stride = abreast;
+            map->cursors = cursors;
+            map->stride = across;
         }
     }
-    walk->axes = 0;
-    for (int axis = 0; axis <= PVI_BOX_AXES; axis++) {
-        walk->axes |= (uint32_t)(count[axis] > 1) << axis >> 1;
-        if (axis < PVI_BOX_AXES) {
-            walk->count[axis] = pvi_make_divisor(axis == chosen ? walk->stride : count[axis]);
+    map->axes = 0;
+    for (int axis = 0; axis <= PVI_TILE_AXES; axis++) {
+        map->axes |= (uint32_t)(count[axis] > 1) << axis >> 1;
+        if (axis < PVI_TILE_AXES) {
+            map->count[axis] = pvi_make_divisor(axis == chosen ? map->stride : count[axis]);
         }
-        walk->strides[axis] = axis == chosen ? UINT32_MAX : 0;
+        map->strides[axis] = axis == chosen ? UINT32_MAX : 0;
     }
     return chosen;
 }
