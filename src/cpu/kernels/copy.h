@@ -54,6 +54,14 @@ static void copy_rows(const pvi_rows *rows, int64_t row_bytes) {
     }
 }
 
+static void rows_unchanged(uint8_t *out, const uint8_t *in, const pvi_row_args *args) {
+    pvi_rows rows = {NULL, in, args->out_pitch, args->in_pitch, args->count};
+    rows.out = out;
+    if (out != in) {
+        copy_rows(&rows, args->length);
+    }
+}
+
 static void merge_words(uint8_t *restrict words, const uint8_t *restrict lanes, int64_t count,
                         int shift, uint16_t mask) {
     int64_t i = 0;

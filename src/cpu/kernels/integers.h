@@ -4,19 +4,11 @@
 
 #include "cpu/kernels/streaming.h"
 
-/* Repeats the low `lane_bits` bits of a value across a 64-bit word. */
-static inline uint64_t in_every_lane(uint64_t value, int lane_bits) {
-    for (value &= pvi_mask(lane_bits); lane_bits < 64; lane_bits *= 2) {
-        value |= value << lane_bits;
-    }
-    return value;
-}
-
 /* Returns a vector with pair[0] in the even lanes and pair[1] in the odd ones. */
 static inline vu64 alternating(const uint64_t *pair, int lane_bits) {
     if (lane_bits < 64) {
         const uint64_t both = (pair[0] & pvi_mask(lane_bits)) | pair[1] << lane_bits;
-        return (vu64){0} + in_every_lane(both, 2 * lane_bits);
+        return (vu64){0} + pvi_repeat_lane(both, 2 * lane_bits);
     }
     return (vu64)broadcast_segment((const uint8_t *)pair);
 }
@@ -41,7 +33,7 @@ static void shift_lanes(void *out, const void *in, int64_t count, const pvi_stag
     const pvi_shift_args shift = stage->shift;
     const int lane_bits = 8 << stage->lane_log2;
     const uint64_t kept =
-        in_every_lane(pvi_mask(lane_bits) << shift.left >> shift.right, lane_bits);
+        pvi_repeat_lane(pvi_mask(lane_bits) << shift.left >> shift.right, lane_bits);
     for (int64_t i = 0; i < count << stage->lane_log2; i += BYTES) {
         const vu64 words = (vu64)load((const uint8_t *)in + i);
         store((uint8_t *)out + i, (vu8)(words << shift.left >> shift.right & kept));

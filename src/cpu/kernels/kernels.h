@@ -42,6 +42,9 @@ typedef struct pvi_kernels {
     pvi_row_kernel *rows_to_f32[PVI_ROW_SOURCE_COUNT];
     int f32_lanes;
 
+    /* Copies rows whose length is given in bytes, unless they are in place. */
+    pvi_row_kernel *rows_unchanged;
+
     /* A table with shorter vectors that this processor can also run, or NULL. */
     const struct pvi_kernels *narrower;
 

@@ -22,6 +22,19 @@ static inline int pvi_lane_log2(int bits) {
     return 29 - __builtin_clz((unsigned)(bits - 1) | 7);
 }
 
+/* Repeats the low `lane_bits` bits of a value across a 64-bit word. */
+static inline uint64_t pvi_repeat_lane(uint64_t value, int lane_bits) {
+    for (value &= pvi_mask(lane_bits); lane_bits < 64; lane_bits *= 2) {
+        value |= value << lane_bits;
+    }
+    return value;
+}
+
+/* Whether the `unpack` kernel takes dense codes of a format. */
+static inline bool pvi_has_unpack_kernel(pvi_format format) {
+    return format.bits <= 4 && format.bits != 3;
+}
+
 /* Whether dense codes of a format lie in memory just as lanes do. */
 static inline bool pvi_is_lane_format(pvi_format format) {
     return format.bits == 8 ||

@@ -40,6 +40,7 @@ const pvi_kernels KERNEL_TABLE = {
             [PVI_ROW_BF16] = bf16_rows_to_f32,
         },
     .f32_lanes = LANES,
+    .rows_unchanged = rows_unchanged,
 #ifdef NARROWER_TABLE
     .narrower = &NARROWER_TABLE,
 #endif

@@ -47,13 +47,14 @@ static void run_whole_blocks(void *context, pvi_workspace *workspace, pvi_part_q
     const pvi_reducer reducer = bind_reducer(bound, workspace);
     pvi_scale_writer writer;
     pvi_scale_writer_bind(&writer, bound, workspace);
-    for (pvi_box part; pvi_take_part(queue, &part);) {
+    pvi_box room;
+    for (const pvi_box *part; (part = pvi_take_part(queue, &room));) {
         if (queue->parts) {
             pvi_box region;
-            pvi_region_of_blocks(&region, bound->pass->plan, &part);
+            pvi_region_of_blocks(&region, bound->pass->plan, part);
             pvi_pipeline_confine(reducer.pipeline, &region);
         }
-        run_block_tiles(&reducer, &writer, &part);
+        run_block_tiles(&reducer, &writer, part);
     }
     pvi_pipeline_finish(reducer.pipeline);
 }
@@ -61,10 +62,11 @@ static void run_whole_blocks(void *context, pvi_workspace *workspace, pvi_part_q
 static void run_reference(void *context, pvi_workspace *workspace, pvi_part_queue *queue) {
     (void)workspace;
     const pvi_bound_pass *bound = context;
-    for (pvi_box part; pvi_take_part(queue, &part);) {
+    pvi_box room;
+    for (const pvi_box *part; (part = pvi_take_part(queue, &room));) {
         pvi_box region;
         pvi_plan plan;
-        pvi_region_of_blocks(&region, bound->pass->plan, &part);
+        pvi_region_of_blocks(&region, bound->pass->plan, part);
         pvi_bound_plan_of(&plan, bound, &region);
         pvi_reference_scales(&plan, bound->pass->scales.config);
         if (pvi_plan_has(&plan, PVI_DST)) {
@@ -87,8 +89,9 @@ static void reduce_and_merge(void *context, pvi_workspace *workspace, pvi_part_q
     const pvi_reducer reducer = bind_reducer(job->bound, workspace);
     const pvi_scale_config *config = reducer.schedule->config;
     pvi_clear_ranges(reducer.ranges, config, job->block_count);
-    for (pvi_box part; pvi_take_part(queue, &part);) {
-        pvi_reduce_region(&reducer, job->blocks, &part, true);
+    pvi_box room;
+    for (const pvi_box *part; (part = pvi_take_part(queue, &room));) {
+        pvi_reduce_region(&reducer, job->blocks, part, true);
     }
 
     /* Both arrays hold no negative value, so each is merged as the amax of blocks of one. */

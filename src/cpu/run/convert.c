@@ -7,20 +7,22 @@ static void run_pipeline(void *context, pvi_workspace *workspace, pvi_part_queue
     const pvi_bound_pass *bound = context;
     pvi_pipeline *pipeline = &workspace->pipeline;
     pvi_pipeline_bind(pipeline, &bound->pass->pipeline, bound->pass->plan, bound->binding);
-    for (pvi_box part; pvi_take_part(queue, &part);) {
+    pvi_box room;
+    for (const pvi_box *part; (part = pvi_take_part(queue, &room));) {
         if (queue->parts) {
-            pvi_pipeline_confine(pipeline, &part);
+            pvi_pipeline_confine(pipeline, part);
         }
-        pvi_pipeline_run(pipeline, &part, 0);
+        pvi_pipeline_run(pipeline, part, 0);
     }
     pvi_pipeline_finish(pipeline);
 }
 
 static void run_reference(void *context, pvi_workspace *workspace, pvi_part_queue *queue) {
     (void)workspace;
-    for (pvi_box part; pvi_take_part(queue, &part);) {
+    pvi_box room;
+    for (const pvi_box *part; (part = pvi_take_part(queue, &room));) {
         pvi_plan plan;
-        pvi_bound_plan_of(&plan, context, &part);
+        pvi_bound_plan_of(&plan, context, part);
         pvi_reference_run(&plan);
     }
 }

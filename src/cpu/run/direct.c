@@ -38,13 +38,22 @@ static void convert_buffered(const pvi_direct_schedule *direct, uint8_t *out, co
 
 void pvi_run_direct_chain(const pvi_direct_schedule *direct, uint8_t *out, const uint8_t *in) {
     const pvi_chain *chain = &direct->chain;
-    int64_t done = direct->unbuffered_count;
-    if (done > 0) {
+    const int64_t length = direct->rows.length;
+    int64_t done = 0;
+    if (direct->is_unbuffered) {
+        done = length & -PVI_UNROLL;
         chain->stage->run(out, in, done, chain->stage);
+        if (done < length && out != in) {
+            /* The tail overlaps what is done. In place, that would convert components twice. */
+            const int64_t last = length - PVI_UNROLL;
+            chain->stage->run(out + (last << chain->lane_log2),
+                              in + (last << chain->first_lane_log2), PVI_UNROLL, chain->stage);
+            return;
+        }
     }
-    for (; done < direct->rows.length; done += PVI_TUNE_DIRECT_BUFFER_COUNT) {
+    for (; done < length; done += PVI_TUNE_DIRECT_BUFFER_COUNT) {
         convert_buffered(direct, out + (done << chain->lane_log2),
                          in + (done << chain->first_lane_log2),
-                         pvi_min(direct->rows.length - done, PVI_TUNE_DIRECT_BUFFER_COUNT));
+                         pvi_min(length - done, PVI_TUNE_DIRECT_BUFFER_COUNT));
     }
 }

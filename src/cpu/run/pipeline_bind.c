@@ -6,10 +6,16 @@
 static void bind_fill(pvi_pipeline *pipeline) {
     const pvi_conversion *conv = &pipeline->plan->conv;
     const int lane_log2 = pvi_lane_log2(conv->to.bits);
-    const int64_t count = pipeline->schedule->tiles.count;
+    const int64_t bytes = pipeline->schedule->tiles.count << lane_log2;
+    uint64_t words[2] = {conv->fill[0], conv->fill[1]};
+    if (lane_log2 < 3) {
+        const int lane_bits = 8 << lane_log2;
+        const uint64_t pair = (words[0] & pvi_mask(lane_bits)) | words[1] << lane_bits;
+        words[0] = words[1] = pvi_repeat_lane(pair, 2 * lane_bits);
+    }
     uint8_t *lanes = pipeline->buffers[2];
-    for (int64_t i = 0; i < count; i++) {
-        memcpy(lanes + (i << lane_log2), &conv->fill[i & 1], sizeof conv->fill[0]);
+    for (int64_t i = 0; i < bytes; i += sizeof words) {
+        memcpy(lanes + i, words, sizeof words);
     }
 }
 

@@ -5,23 +5,31 @@ static pvi_gatherer *gatherer_of(pvi_reader *reader) {
     return reader->schedule->pattern_depth > 0 ? &reader->gatherer : NULL;
 }
 
+/* If the kernel's padding would pass what may be read, the last codes go through a copy. */
+static void unpack_dense(const pvi_kernels *kernels, const pvi_source *source, uint8_t *out,
+                         int64_t bit, int64_t count) {
+    const int bits = source->format.bits;
+    const uint8_t *in = source->data + (bit >> 3);
+    const int64_t done =
+        pvi_source_allows_padding(source, bit, count) ? count : count & -PVI_UNROLL;
+    kernels->unpack(out, in, done, source->format);
+    if (done < count) {
+        uint8_t tail[PVI_UNROLL * 4 / 8] = {0};
+        memcpy(tail, in + done * bits / 8, (size_t)((count - done) * bits + 7) / 8);
+        kernels->unpack(out + done, tail, count - done, source->format);
+    }
+}
+
 /* Reads `count` codes that lie `step` bits apart. The gatherer, if there is one, has the pattern
  * for that step. */
 static void read_strided(const pvi_kernels *kernels, const pvi_source *source,
                          pvi_gatherer *gatherer, uint8_t *out, int64_t bit, int64_t step,
                          int64_t count) {
-    const int bits = source->format.bits;
-    if (step == bits && bits <= 4 && bits != 3 && bit % 8 == 0) {
-        const int64_t done =
-            pvi_source_allows_padding(source, bit, count) ? count : count & -PVI_UNROLL;
-        kernels->unpack(out, source->data + (bit >> 3), done, source->format);
-        out += done;
-        bit += done * bits;
-        count -= done;
-    }
-    if (count > 0 && gatherer) {
+    if (step == source->format.bits && pvi_has_unpack_kernel(source->format) && bit % 8 == 0) {
+        unpack_dense(kernels, source, out, bit, count);
+    } else if (gatherer) {
         pvi_gather(gatherer, source, out, bit, count);
-    } else if (count > 0) {
+    } else {
         pvi_source_read_each(source, out, bit, step, count);
     }
 }

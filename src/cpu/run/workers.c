@@ -3,21 +3,19 @@
 
 #include "cpu/threads.h"
 
-bool pvi_take_part(pvi_part_queue *queue, pvi_box *part) {
+const pvi_box *pvi_take_part(pvi_part_queue *queue, pvi_box *room) {
     if (!queue->parts) {
         const pvi_box *whole = queue->whole;
         queue->whole = NULL;
-        if (whole) {
-            *part = *whole;
-        }
-        return whole != NULL;
+        return whole;
     }
     const int64_t number =
         atomic_fetch_add_explicit(&queue->next, queue->stride, memory_order_relaxed);
-    if (number < queue->end) {
-        pvi_grid_box(queue->parts, number, part);
+    if (number >= queue->end) {
+        return NULL;
     }
-    return number < queue->end;
+    pvi_grid_box(queue->parts, number, room);
+    return room;
 }
 
 void pvi_bound_plan_of(pvi_plan *part, const pvi_bound_pass *bound, const pvi_box *region) {

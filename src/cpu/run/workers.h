@@ -22,8 +22,8 @@ typedef struct pvi_part_queue {
     int64_t end;
 } pvi_part_queue;
 
-/* Takes the next part, or returns false if none is left. */
-bool pvi_take_part(pvi_part_queue *queue, pvi_box *part);
+/* Takes the next part, which it may put in `room`. Returns NULL if none is left. */
+const pvi_box *pvi_take_part(pvi_part_queue *queue, pvi_box *room);
 
 typedef void pvi_worker(void *context, pvi_workspace *workspace, pvi_part_queue *queue);
 

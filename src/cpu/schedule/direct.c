@@ -61,6 +61,11 @@ static pvi_row_kernel *choose_row_kernel(pvi_row_args *rows, const pvi_kernels *
     return fits && set_arithmetic(rows, program, conv) ? kernels->rows_to_f32[source] : NULL;
 }
 
+static bool is_byte_copy(const pvi_plan *plan) {
+    return plan->conv.action == PVI_KEEP_BITS && pvi_plan_moves_bits(plan) &&
+           plan->extent[0] * plan->conv.to.bits % 8 == 0;
+}
+
 /* Whether codes are lanes as they lie in memory, or once their bytes are swapped. */
 static bool fills_lanes(pvi_format format) {
     return format.bits >= 8 && (format.bits & (format.bits - 1)) == 0;
@@ -71,7 +76,6 @@ static const char *schedule_chain(pvi_direct_schedule *direct, const pvi_kernels
     const pvi_row_args *rows = &direct->rows;
     direct->dst_format = plan->operand[PVI_DST].format;
     direct->src_format = plan->operand[PVI_SRC].format;
-    direct->unbuffered_count = 0;
     if (!fills_lanes(direct->dst_format) || !fills_lanes(direct->src_format)) {
         return "packed codes need the pipeline";
     }
@@ -81,12 +85,10 @@ static const char *schedule_chain(pvi_direct_schedule *direct, const pvi_kernels
     }
     pvi_chain_begin(&direct->chain, kernels, direct->src_format.bits);
     pvi_chain_conversion(&direct->chain, &direct->constants, plan, program, false);
-    if (fits_buffers) {
-        return NULL;
-    }
-    if (direct->chain.count == 1 && pvi_is_lane_format(direct->dst_format) &&
-        pvi_is_lane_format(direct->src_format)) {
-        direct->unbuffered_count = rows->length & -PVI_UNROLL;
+    direct->is_unbuffered = rows->count == 1 && rows->length >= PVI_UNROLL &&
+                            direct->chain.count == 1 && pvi_is_lane_format(direct->dst_format) &&
+                            pvi_is_lane_format(direct->src_format);
+    if (fits_buffers || direct->is_unbuffered) {
         return NULL;
     }
     return rows->length <= PVI_TUNE_DIRECT_BUFFERED_ROW_COUNT
@@ -121,6 +123,11 @@ const char *pvi_schedule_direct(pvi_direct_schedule *direct, const pvi_plan *pla
     direct->src_byte = src->start >> 3;
 
     const pvi_kernels *kernels = pvi_kernels_current();
+    if (is_byte_copy(plan)) {
+        rows->length = rows->length * src->format.bits >> 3;
+        direct->kernel = kernels->rows_unchanged;
+        return NULL;
+    }
     pvi_program program;
     pvi_program_of(&program, plan);
     direct->kernel = choose_row_kernel(rows, kernels, plan, &program);

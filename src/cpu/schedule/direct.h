@@ -12,9 +12,9 @@ typedef struct pvi_direct_schedule {
     int64_t src_byte;
     pvi_row_args rows;
 
-    /* The chain's one stage takes this many components of a lone row straight from src to dst. All
-     * others go through buffers. */
-    int64_t unbuffered_count;
+    /* The job is one row, which the chain's one stage takes straight from src to dst. Any other
+     * goes through buffers. */
+    bool is_unbuffered;
     pvi_format dst_format;
     pvi_format src_format;
     pvi_chain chain;

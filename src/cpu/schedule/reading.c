@@ -119,8 +119,20 @@ static bool has_short_gathers(const pvi_read_schedule *reading) {
     return count < PVI_TUNE_SHORT_GATHER_COUNT;
 }
 
+/* Whether every tile is long runs that the `unpack` kernel takes, so that it needs no pattern. */
+static bool unpacks_every_run(const pvi_layout *layout, const pvi_operand *operand,
+                              const pvi_grid *tiles) {
+    const pvi_dim *run = layout->dim;
+    return pvi_has_unpack_kernel(operand->format) && run->step == operand->format.bits &&
+           run->whole && run->size >= PVI_TUNE_SHORT_GATHER_COUNT && (tiles->whole & 1) &&
+           steps_are_bytes(layout, operand, tiles, run->size);
+}
+
 static void choose_method(pvi_read_schedule *reading, const pvi_operand *operand,
                           const pvi_grid *tiles) {
+    if (unpacks_every_run(&reading->layout, operand, tiles)) {
+        return;
+    }
     const bool transposes = choose_transpose(reading, operand, tiles);
     if (!transposes) {
         choose_pattern(reading, operand->start);
@@ -152,19 +164,20 @@ void pvi_schedule_reading(pvi_read_schedule *reading, const pvi_plan *plan, int 
                           const pvi_grid *tiles, bool prepare) {
     const pvi_operand *operand = &plan->operand[role];
     reading->format = operand->format;
-    reading->span = (pvi_bounds){INT64_MAX, INT64_MIN};
-    reading->gapless = false;
     pvi_layout_init(&reading->layout, operand, tiles);
     reading->is_lanes = reading->layout.rank == 1 && pvi_runs_are_lanes(reading) &&
                         reading->layout.dim[0].step == operand->format.bits;
     reading->may_point = true;
     reading->column_dim = 0;
     reading->pattern_depth = 0;
-    if (!prepare) {
+    if (!prepare && pvi_runs_are_lanes(reading)) {
+        /* Such codes are copied exactly, so a tiny job need not know what else may be read. */
+        reading->span = (pvi_bounds){INT64_MAX, INT64_MIN};
+        reading->gapless = false;
         return;
     }
     find_span(reading, plan, role);
-    if (!reading->is_lanes) {
+    if (prepare && !reading->is_lanes) {
         choose_method(reading, operand, tiles);
     }
     if (reading->pattern_depth > 0 && reading->column_dim == 0) {
