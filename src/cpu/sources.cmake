@@ -50,6 +50,12 @@ target_sources(pitchview_core PRIVATE ${cpu_sources} ${kernel_sources})
 set_source_files_properties(${kernel_sources} PROPERTIES
                             COMPILE_OPTIONS "$<$<NOT:$<CONFIG:Debug>>:-O3>;-fno-trapping-math")
 
+# A call must fit a small stack. Frames are larger without optimization, and under sanitizers.
+if(NOT PITCHVIEW_SANITIZE)
+  set_property(SOURCE ${cpu_sources} ${kernel_sources} APPEND PROPERTY COMPILE_OPTIONS
+               "$<$<NOT:$<CONFIG:Debug>>:-Wframe-larger-than=10240>")
+endif()
+
 # Only these files use more than the base instruction set, and isa.c guards them.
 include(CheckSymbolExists)
 check_symbol_exists(__x86_64__ "" PITCHVIEW_X86_64)

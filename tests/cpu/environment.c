@@ -1,19 +1,14 @@
-/* What a call takes from its caller: no floating-point settings, no heap, and little stack. */
+/* The caller's floating-point settings change no result, and are left as they were. */
 #include "base/large.h"
 #include "groups.h"
 #include "jobs.h"
 
 #include <fenv.h>
-#include <pthread.h>
-#include <stdatomic.h>
-#include <stdlib.h>
 #include <string.h>
 
 #ifdef __x86_64__
 #include <xmmintrin.h>
 #endif
-
-/* ---- Rounding mode and flush-to-zero ---- */
 
 #if defined(__x86_64__)
 
@@ -100,106 +95,9 @@ static void the_callers_settings_change_nothing(void **state) {
     }
 }
 
-/* ---- The heap and the stack ---- */
-
-static atomic_int allocations;
-
-/* The linker's --wrap sends the library's allocations here. */
-void *real_malloc(size_t size) __asm__("__real_malloc");
-void *real_calloc(size_t count, size_t size) __asm__("__real_calloc");
-void *real_realloc(void *old, size_t size) __asm__("__real_realloc");
-void *real_aligned_alloc(size_t alignment, size_t size) __asm__("__real_aligned_alloc");
-int real_posix_memalign(void **out, size_t alignment, size_t size) __asm__("__real_posix_memalign");
-void *wrap_malloc(size_t size) __asm__("__wrap_malloc");
-void *wrap_calloc(size_t count, size_t size) __asm__("__wrap_calloc");
-void *wrap_realloc(void *old, size_t size) __asm__("__wrap_realloc");
-void *wrap_aligned_alloc(size_t alignment, size_t size) __asm__("__wrap_aligned_alloc");
-int wrap_posix_memalign(void **out, size_t alignment, size_t size) __asm__("__wrap_posix_memalign");
-
-void *wrap_malloc(size_t size) {
-    allocations++;
-    return real_malloc(size);
-}
-
-void *wrap_calloc(size_t count, size_t size) {
-    allocations++;
-    return real_calloc(count, size);
-}
-
-void *wrap_realloc(void *old, size_t size) {
-    allocations++;
-    return real_realloc(old, size);
-}
-
-void *wrap_aligned_alloc(size_t alignment, size_t size) {
-    allocations++;
-    return real_aligned_alloc(alignment, size);
-}
-
-int wrap_posix_memalign(void **out, size_t alignment, size_t size) {
-    allocations++;
-    return real_posix_memalign(out, alignment, size);
-}
-
-/* The deepest path: it computes scales while it transposes a packed source. */
-static job deep_job(pv_view *scales) {
-    const int64_t extent[] = {1, 256, 256};
-    *scales = random_array((side){PV_F16, {0}, 0}, (const int64_t[]){1, 8, 8}).view;
-    return (job){.computes_scales = true,
-                 .src = random_array((side){PV_U12, {0, 12, 3072}, 0}, extent).view,
-                 .dst = random_array((side){PV_I4, {0}, 0}, extent).view,
-                 .opt = {.scale = PV_BLOCKS(scales, 1, 32, 32), .threads = 1}};
-}
-
-static void only_overlap_allocates(void **state) {
-    (void)state;
-    pv_view scales;
-    const job work = deep_job(&scales);
-    pv_view flipped;
-    assert_ok(pv_view_flip(&flipped, &work.dst, 2));
-    const int before = allocations;
-    assert_ok(run_job(&work));
-    assert_ok(pv_convert(&work.dst, &work.src, NULL, NULL));
-    assert_ok(pv_fill(&work.dst, 1, NULL));
-    assert_int_equal(allocations, before);
-    assert_ok(pv_copy(&flipped, &work.dst, NULL));
-    assert_int_equal(allocations, before + 1);
-}
-
-static void *run_on_thread(void *work) {
-    /* Sharing the work out adds frames. */
-    job shared = *(const job *)work;
-    shared.opt.threads = 2;
-    pvi_treat_as_large(true);
-    const pv_status status = run_job(&shared);
-    pvi_treat_as_large(false);
-    return status == PV_OK && run_job(work) == PV_OK ? work : NULL;
-}
-
-static void a_stack_of_160_kib_is_enough(void **state) {
-    (void)state;
-#if defined(PVT_SANITIZED) || !defined(__OPTIMIZE__)
-    skip(); /* frames are larger in these builds */
-#endif
-    pv_view scales;
-    job work = deep_job(&scales);
-    pthread_attr_t attributes;
-    pthread_t thread;
-    void *result = NULL;
-    assert_int_equal(pthread_attr_init(&attributes), 0);
-    assert_int_equal(pthread_attr_setstacksize(&attributes, (size_t)160 * 1024), 0);
-    assert_int_equal(pthread_attr_setguardsize(&attributes, (size_t)1024 * 1024), 0);
-    assert_int_equal(pthread_create(&thread, &attributes, run_on_thread, &work), 0);
-    assert_int_equal(pthread_join(thread, &result), 0);
-    assert_int_equal(pthread_attr_destroy(&attributes), 0);
-    assert_ptr_equal(result, &work);
-}
-
 int run_environment_tests(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_callers_settings_change_nothing),
-        cmocka_unit_test(only_overlap_allocates),
-        cmocka_unit_test(a_stack_of_160_kib_is_enough),
     };
     return pvt_run_group_on_backends("environment", tests, PVT_COUNT(tests));
 }

@@ -6,6 +6,9 @@ int run_level_tests(void); /* first, while the level is still the one that the p
 int run_thread_tests(void);
 int run_large_tests(void);
 int run_code_tests(void);
+int run_direct_tests(void);
+int run_schedule_tests(void);
 int run_environment_tests(void);
+int run_workspace_tests(void);
 
 #endif

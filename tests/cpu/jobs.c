@@ -21,9 +21,9 @@ array random_array(side layout, const int64_t *extent) {
     }
     int64_t end_bit = layout.start + pv_dtype_bits(layout.dtype);
     for (int axis = 0; axis < 3; axis++) {
-        const int64_t reach = layout.step[axis] * (extent[axis] - 1);
-        layout.start += reach < 0 ? -reach : 0;
-        end_bit += llabs(reach);
+        const int64_t last = layout.step[axis] * (extent[axis] - 1);
+        layout.start += last < 0 ? -last : 0;
+        end_bit += llabs(last);
     }
     pvt_rng rng = {++seed};
     pvt_buffer *buffer = pvt_buffer_new(PV_HOST, (end_bit + 7) / 8, PVT_GUARD_END);

@@ -1,4 +1,4 @@
-/* Jobs of many boxes, tiles, cells and parts, which the random tests are too small to reach. */
+/* Jobs of many tiles, block tiles and parts, which the random tests are too small to reach. */
 #include "base/large.h"
 #include "groups.h"
 #include "jobs.h"
@@ -51,12 +51,12 @@ static const layout_case layouts[] = {
     {"few complex columns", {5, 11, 733}, {PV_CI4, {96, -8, 504}, 0}, {PV_CF16, {0}, 0}},
     {"bits in groups", {1, 9, 8004}, {PV_I1, {0, 8011}, 3}, {PV_U2 | PV_BE, {0}, 0}},
     {"bit pairs in groups", {1, 9, 8002}, {PV_U2 | PV_BE, {0}, 0}, {PV_I1, {0, 8009}, 1}},
-    {"streamed by windows", {1, 13, 4004}, {PV_U8, {0, BYTES(4099)}, 0}, {PV_F32, {0, BYTES(16048)}, 0}},
+    {"streamed by 16 bytes", {1, 13, 4004}, {PV_U8, {0, BYTES(4099)}, 0}, {PV_F32, {0, BYTES(16048)}, 0}},
     {"reversed axes", {45, 61, 53}, {PV_I16, {16, 720, 43920}, 0}, {PV_I32, {0}, 0}},
 };
 /* clang-format on */
 
-static void layouts_of_many_boxes(void **state) {
+static void layouts_of_many_tiles(void **state) {
     (void)state;
     for (int i = 0; i < PVT_COUNT(layouts); i++) {
         const array dst = random_array(layouts[i].dst, layouts[i].extent);
@@ -84,7 +84,7 @@ static array param_array(pv_param *param, pv_dtype dtype, const int64_t *extent,
     return random_array((side){dtype, {0}, 0}, entries);
 }
 
-static void parameters_across_boxes(void **state) {
+static void parameters_across_tiles(void **state) {
     (void)state;
     const int64_t extent[] = {2, 9, 4500};
     for (int i = 0; i < 2 * PVT_COUNT(blocks); i++) {
@@ -105,7 +105,7 @@ static void parameters_across_boxes(void **state) {
     }
 }
 
-static void scales_across_cells(void **state) {
+static void scales_across_block_tiles(void **state) {
     (void)state;
     const int64_t extent[] = {2, 9, 4512};
     for (int i = 0; i < 2 * PVT_COUNT(blocks); i++) {
@@ -132,7 +132,7 @@ static void scales_across_cells(void **state) {
     }
 }
 
-static void counting_and_drawing_across_parts(void **state) {
+static void counts_and_random_numbers_across_parts(void **state) {
     (void)state;
     const int64_t extent[] = {1, 41, 3001};
     const array dst = random_array((side){PV_I4, {0}, 0}, extent);
@@ -195,10 +195,10 @@ static void pages_between_rows_are_not_read(void **state) {
 
 int run_large_tests(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(layouts_of_many_boxes),
-        cmocka_unit_test(parameters_across_boxes),
-        cmocka_unit_test(scales_across_cells),
-        cmocka_unit_test(counting_and_drawing_across_parts),
+        cmocka_unit_test(layouts_of_many_tiles),
+        cmocka_unit_test(parameters_across_tiles),
+        cmocka_unit_test(scales_across_block_tiles),
+        cmocka_unit_test(counts_and_random_numbers_across_parts),
         cmocka_unit_test(in_place_across_parts),
         cmocka_unit_test(pages_between_rows_are_not_read),
     };

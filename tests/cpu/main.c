@@ -7,6 +7,9 @@ int main(int argc, char **argv) {
     failures += run_thread_tests();
     failures += run_large_tests();
     failures += run_code_tests();
+    failures += run_direct_tests();
+    failures += run_schedule_tests();
     failures += run_environment_tests();
+    failures += run_workspace_tests();
     return failures != 0;
 }

@@ -132,6 +132,16 @@ SPECIALIZED void pack_across_bytes(uint8_t *out, const uint8_t *in, int64_t coun
     }
 }
 
+/* It is not inlined, so that the other widths do not pay for its large frame. */
+__attribute__((noinline)) static void pack_other_widths(uint8_t *out, const uint8_t *in,
+                                                        int64_t count, pvi_format format) {
+    if (format.big_endian) {
+        pack_across_bytes(out, in, count, format.bits, true);
+    } else {
+        pack_across_bytes(out, in, count, format.bits, false);
+    }
+}
+
 static void pack(uint8_t *out, const uint8_t *in, int64_t count, pvi_format format) {
     if (format.bits == 1) {
         pack_single_bits(out, in, count, format.big_endian);
@@ -141,10 +151,8 @@ static void pack(uint8_t *out, const uint8_t *in, int64_t count, pvi_format form
         pack_nibbles(out, in, count, format.big_endian);
     } else if (format.bits % 8 == 0) {
         pack_whole_bytes(out, in, count, format);
-    } else if (format.big_endian) {
-        pack_across_bytes(out, in, count, format.bits, true);
     } else {
-        pack_across_bytes(out, in, count, format.bits, false);
+        pack_other_widths(out, in, count, format);
     }
 }
 

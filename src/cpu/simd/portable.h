@@ -7,6 +7,10 @@
 
 #include "cpu/simd/one_segment.h"
 
+/* Marks an operation that builds its result lane by lane in memory. If it were inlined, each use
+ * would take stack space of its own, and a kernel some kilobytes. */
+#define OUT_OF_LINE __attribute__((noinline, const)) static
+
 /* ---- Loads that widen each lane. They read no more than they use. ---- */
 
 static inline vu16 load_u8_as_u16(const uint8_t *from) {
@@ -61,7 +65,7 @@ static inline vu8 load_eightfold(const uint8_t *from) {
 
 /* ---- Narrowing with signed saturation. Each segment holds a's lanes, and then b's. ---- */
 
-static inline vi16 pack_i32(vi32 a, vi32 b) {
+OUT_OF_LINE vi16 pack_i32(vi32 a, vi32 b) {
     vi16 narrow = {0};
     for (int i = 0; i < LANES; i++) {
         narrow[i] = (int16_t)pvi_max(pvi_min(a[i], INT16_MAX), INT16_MIN);
@@ -70,7 +74,7 @@ static inline vi16 pack_i32(vi32 a, vi32 b) {
     return narrow;
 }
 
-static inline vi8 pack_i16(vi16 a, vi16 b) {
+OUT_OF_LINE vi8 pack_i16(vi16 a, vi16 b) {
     vi8 narrow = {0};
     for (int i = 0; i < 2 * LANES; i++) {
         narrow[i] = (int8_t)pvi_max(pvi_min(a[i], INT8_MAX), INT8_MIN);
