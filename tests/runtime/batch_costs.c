@@ -1,5 +1,6 @@
 /* The launches and the memory of plans and batches, which only the emulator can count. The process
- * has the default staging, one slot of which holds any batch here. */
+ * has the default staging. With a pageable side the launches may grow with the bytes, so such a
+ * batch here holds less than a mebibyte. */
 #include "emulator/emulator.h"
 #include "runtime/batch.h"
 #include "runtime/groups.h"
@@ -49,11 +50,13 @@ static void launches_do_not_grow_with_a_batch(void **state) {
         const pvi_place src = places[i][1];
         batch *tests[] = {batch_new(BATCH), batch_new(BATCH)};
         for (int copy = 0; copy < 6; copy++) {
-            batch_add_recipes(tests[copy >= 4], IN_ONE_BUFFER, dst, src);
+            if (dst.space != PV_HOST && src.space != PV_HOST) {
+                batch_add_recipes(tests[copy >= 4], IN_ONE_BUFFER, dst, src);
+            }
             batch_add_varied(tests[copy >= 4], 0, 50, COMPUTES_SCALES, dst, src);
         }
         assert_no_more_launches(tests[0], tests[1]);
-        assert_no_more_launches(batch_of(PAIRS, "a sliding window", 60, dst, src),
+        assert_no_more_launches(batch_of(PAIRS, "a sliding window", 32, dst, src),
                                 batch_of(PAIRS, "a sliding window", 8, dst, src));
         assert_no_more_launches(batch_of(PAIRS, "transposed", 16, dst, src),
                                 batch_of(PAIRS, "transposed", 8, dst, src));

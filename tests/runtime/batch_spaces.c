@@ -130,6 +130,7 @@ static void assert_label_refused(const char *name, int part, pvi_place label, pv
     buffer->view.space = label.space;
     buffer->view.device = label.device;
     transfer_restore(&test->job[3]);
+    assert_refused(transfer_call(&test->job[3], NULL), PV_ERR_ARGUMENT, words);
     assert_refused(batch_prepare(test), PV_ERR_ARGUMENT, words);
     assert_null(test->plan[3]);
     batch_destroy_plans(test);
@@ -143,12 +144,16 @@ static void a_wrong_label_is_refused(void **state) {
     assert_label_refused("frames", SRC, managed, host, "src is labelled");
     assert_label_refused("frames", DST, host, device, "dst is labelled");
     assert_label_refused("stochastic", SCALE, device, host, "scale is labelled");
-    assert_label_refused("scales for small blocks", GLOBAL_SCALE, device, host,
-                         "global_scale is labelled");
     assert_label_refused("rows longer than a slot", CLIPPED, device, host, "clipped is labelled");
     if (pv_device_count() > 1) {
         assert_label_refused("frames", DST, device, second, "device memory of GPU 1");
     }
+}
+
+static void a_wrong_label_on_a_computed_global_scale_is_named(void **state) {
+    (void)state;
+    assert_label_refused("scales for small blocks", GLOBAL_SCALE, device, host,
+                         "global_scale is labelled");
 }
 
 static pv_explanation explain_prepared(batch *test) {
@@ -214,6 +219,7 @@ int test_batch_spaces(void) {
         cmocka_unit_test(batches_run_on_a_second_gpu_and_copy_between_two),
         cmocka_unit_test(the_jobs_of_a_batch_run_in_one_place),
         cmocka_unit_test(a_wrong_label_is_refused),
+        cmocka_unit_test(a_wrong_label_on_a_computed_global_scale_is_named),
         cmocka_unit_test(a_gpu_batch_is_explained),
         cmocka_unit_test(small_blocks_along_rows_take_the_fused_kernel),
     };

@@ -59,6 +59,8 @@ pv_bindings pvt_call_bindings(const pvt_call *call, unsigned roles) {
     for (int role = 0; role < PVT_ROLE_COUNT; role++) {
         data[role] = pvt_has(call, role) && (roles >> role & 1) ? call->view[role].data : NULL;
     }
+    /* pv_promote() ignores the counter, so its plan has none. */
+    data[PVT_CLIPPED] = call->op == PV_OP_PROMOTE ? NULL : data[PVT_CLIPPED];
     return (pv_bindings){.dst = data[PVT_DST],
                          .src = data[PVT_SRC],
                          .low_bits = data[PVT_LOW],
