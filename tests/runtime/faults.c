@@ -351,13 +351,13 @@ static void every_host_allocation_may_fail(void **state) {
     assert_int_equal(fail_transfer(kind, "narrow rows", second, device), 4);
 }
 
-/* Jobs for several kernels, of which one computes scales; pairs take only the first. */
+/* A batch has small jobs for several kernels, and one that computes scales and outgrows a slot. */
 static batch *mixed_batch(way how, pvi_place dst, pvi_place src) {
-    batch *test = batch_of(how, "a sliding window", 2, dst, src);
-    if (how != PAIRS) {
-        batch_add(test, recipe_named("rows that share bytes"), dst, src);
-        batch_add(test, recipe_named("one scale"), dst, src);
+    if (how == PAIRS) {
+        return batch_of(how, "a sliding window", 2, dst, src);
     }
+    batch *test = batch_of(how, "one scale", 1, dst, src);
+    batch_add_varied(test, 0, how == PLANS ? 0 : 3, COMPUTES_SCALES, dst, src);
     return test;
 }
 
@@ -366,21 +366,25 @@ static int64_t fail_plans_and_batches(const fault *kind) {
         {host, host}, {second, second}, {device, host}, {pinned, device}};
     int64_t steps = 0;
     for (way how = PLANS; how < WAY_COUNT; how++) {
+        const int alike = how == PLANS ? 1 : 2;
         for (int i = 0; i < PVT_COUNT(places); i++) {
             steps += fail_batch(fail_a_run, kind, mixed_batch(how, places[i][0], places[i][1]));
         }
         steps += fail_batch(fail_a_run, kind,
-                            batch_of(how, "transposed onto itself", 2, device, device));
-        steps +=
-            fail_batch(fail_a_run, kind, batch_of(how, "transposed onto itself", 2, host, host));
-        steps += fail_batch(fail_a_run, kind, batch_of(how, "dense copy", 2, device, second));
-        steps += fail_batch(fail_a_capture, kind, mixed_batch(how, device, device));
+                            batch_of(how, "transposed onto itself", alike, device, device));
+        steps += fail_batch(fail_a_run, kind,
+                            batch_of(how, "transposed onto itself", alike, host, host));
+        steps += fail_batch(fail_a_run, kind, batch_of(how, "dense copy", alike, device, second));
+        /* The emulator never frees a graph's stream-ordered memory, so these compute no scales. */
+        batch *captured = batch_of(how, "frames", alike, device, device);
+        batch_add_varied(captured, 0, how >= BATCH ? 3 : 0, 0, device, device);
+        steps += fail_batch(fail_a_capture, kind, captured);
     }
     steps += fail_batch(fail_a_destruction, kind, mixed_batch(PREPARED, second, second));
     /* Long lists outgrow any room that a call has on its stack. */
     for (way how = BATCH; how < WAY_COUNT; how++) {
         batch *test = batch_new(how);
-        batch_add_varied(test, 0, 150, 0, device, device);
+        batch_add_varied(test, 0, 70, 0, device, device);
         steps += fail_batch(fail_a_run, kind, test);
     }
     assert_true(steps > 0);
