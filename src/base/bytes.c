@@ -1,3 +1,4 @@
+/* Growing, appending to and freeing a pvi_bytes. */
 #include "base/bytes.h"
 
 #include "base/error.h"

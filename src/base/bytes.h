@@ -1,4 +1,4 @@
-/* A growing run of bytes on the heap. A zeroed one is empty. */
+/* A byte array on the heap that grows as it is appended to. A zeroed pvi_bytes is empty. */
 #ifndef PVI_BASE_BYTES_H
 #define PVI_BASE_BYTES_H
 
@@ -12,7 +12,7 @@ typedef struct pvi_bytes {
     size_t capacity;
 } pvi_bytes;
 
-/* Makes room for `more` bytes after the present ones. After a failure those are still there. */
+/* Makes room for `more` bytes after the present ones. A failure leaves the array as it was. */
 pv_status pvi_bytes_reserve(pvi_bytes *bytes, size_t more);
 
 /* Appends a copy of `size` bytes. */

@@ -1,3 +1,4 @@
+/* Each thread's last error message, and the public calls on statuses. */
 #include "base/error.h"
 
 #include <stdarg.h>

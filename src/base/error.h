@@ -1,4 +1,5 @@
-/* Recording the calling thread's last failure. */
+/* Reporting failures. A function returns a pv_status, and records a message for the calling thread,
+ * which pv_last_error() gives to the user. */
 #ifndef PVI_BASE_ERROR_H
 #define PVI_BASE_ERROR_H
 
@@ -22,8 +23,14 @@ extern "C"
         }                                                                                          \
     } while (0)
 
+/* Refuses a NULL argument. `name` is what the message calls it. */
 static inline pv_status pvi_require(const void *pointer, const char *name) {
     return pointer ? PV_OK : PVI_FAIL(PV_ERR_ARGUMENT, "%s is NULL", name);
+}
+
+/* Keeps the first failure on a clean-up path, which goes on after one. */
+static inline pv_status pvi_first_failure(pv_status first, pv_status second) {
+    return first != PV_OK ? first : second;
 }
 
 #endif

@@ -16,7 +16,7 @@ PVI_INLINE int64_t pvi_abs(int64_t a) {
     return a < 0 ? -a : a;
 }
 
-/* For a >= 0 and b > 0; it cannot overflow. */
+/* Divides and rounds up, for a >= 0 and b > 0. It cannot overflow. */
 PVI_INLINE int64_t pvi_ceil_div(int64_t a, int64_t b) {
     return a == 0 ? 0 : (a - 1) / b + 1;
 }
@@ -35,7 +35,7 @@ PVI_INLINE bool pvi_is_power_of_two(int64_t a) {
     return a > 0 && (a & (a - 1)) == 0;
 }
 
-/* The low `bits` bits set, for 0 to 64. */
+/* A mask of the low `bits` bits, where `bits` is 0 to 64. */
 PVI_INLINE uint64_t pvi_mask(int bits) {
     return bits >= 64 ? ~(uint64_t)0 : ((uint64_t)1 << bits) - 1;
 }

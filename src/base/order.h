@@ -1,4 +1,4 @@
-/* The order of axes in memory. */
+/* Sorting axes into the order in which they nest in memory. */
 #ifndef PVI_BASE_ORDER_H
 #define PVI_BASE_ORDER_H
 

@@ -1,4 +1,5 @@
-/* What lets one header serve the C compiler and the CUDA compiler. */
+/* The basics of code that is compiled both as C for the host and as CUDA for the GPU: the qualifier
+ * of its inline functions, and casts between floats and their bits. */
 #ifndef PVI_BASE_PORTABLE_H
 #define PVI_BASE_PORTABLE_H
 

@@ -1,3 +1,4 @@
+/* The public calls that give the version of the library that is linked. */
 #include <pitchview/version.h>
 
 #define TEXT(number) #number

@@ -1,19 +1,21 @@
-/* The scalar function: what one component becomes. This defines every result of the library, and
- * each fast path is tested against it. */
+/* The scalar reference: pvi_apply() converts one component, which is a real element or half of a
+ * complex one. It defines every result of the library, and each fast path is tested against it. */
 #ifndef PVI_CODEC_CONVERSION_H
 #define PVI_CODEC_CONVERSION_H
 
 #include "codec/integer_codes.h"
 #include "codec/levels.h"
 
+/* The kinds of conversion. */
 enum pvi_action {
-    PVI_KEEP_BITS, /* the code is unchanged: a copy, or a conversion that amounts to one */
-    PVI_FILL,      /* there is no source */
-    PVI_EXACT,     /* the exact value is rounded once */
-    PVI_PROMOTE,   /* these two have a parameter or levels; without any they are PVI_EXACT */
+    PVI_KEEP_BITS, /* The code is unchanged: a copy, or a conversion that amounts to one. */
+    PVI_FILL,      /* There is no source, and the result is a constant. */
+    PVI_EXACT,     /* The source's exact value is rounded once to the destination's type. */
+    PVI_PROMOTE,   /* As pv_promote() or pv_quantize(), with a parameter or levels. */
     PVI_QUANTIZE
 };
 
+/* The numeric parameters of promoting and quantizing, as pv_options names them. */
 enum pvi_param {
     PVI_SCALE,
     PVI_ZERO_POINT,
@@ -22,31 +24,35 @@ enum pvi_param {
     PVI_PARAM_COUNT
 };
 
-/* Options that the types have no use for are already cleared, so each member can be trusted. */
+/* What a call does to each component, wherever the arrays lie. Options that these types have no use
+ * for are already cleared, so a back end can act on each member without further checks. */
 typedef struct pvi_conversion {
-    pvi_format from; /* of whole codes, when one side is stored in two pieces */
+    /* For a side that is stored in two pieces, this is the joined code's format. */
+    pvi_format from;
     pvi_format to;
-    uint8_t action;
-    uint8_t rounding; /* a pv_rounding */
-    int8_t shift;     /* PV_ALIGN_MSB: the power of two to multiply by */
-    bool in_f64;      /* arithmetic is in f64 */
-    bool gain;
+    uint8_t action;   /* A pvi_action. */
+    uint8_t rounding; /* A pv_rounding. */
+    int8_t shift;     /* For PV_ALIGN_MSB: the power of two to multiply by. */
+    bool in_f64;      /* The arithmetic type is f64, and not f32. */
+    bool gain; /* PV_SCALE_IS_GAIN: promoting divides by the scale, and quantizing multiplies. */
     bool conjugate;
-    bool symmetric;
-    bool saturate;             /* a float's overflow gives its largest value */
-    bool has[PVI_PARAM_COUNT]; /* as a number or as a view */
-    int32_t level_count;
-    double number[PVI_PARAM_COUNT]; /* already rounded to the arithmetic type */
-    uint64_t key;                   /* for pvi_random() */
-    uint64_t first_index;
-    uint64_t fill[2]; /* PVI_FILL: the codes of even and of odd components */
+    bool symmetric; /* PV_SYMMETRIC: a signed result is never the most negative integer. */
+    bool saturate;  /* A float that overflows becomes its largest finite value. */
+    bool has[PVI_PARAM_COUNT];      /* Whether each parameter is given, as a number or as a view. */
+    int32_t level_count;            /* The entries in the codebook (see codec/levels.h), or 0. */
+    double number[PVI_PARAM_COUNT]; /* The parameters that are numbers, in the arithmetic type. */
+    uint64_t key;                   /* The mixed seed, for pvi_random(). */
+    uint64_t first_index;           /* Added to a component's ordinal to find its random bits. */
+    uint64_t fill[2];               /* For PVI_FILL: the codes for even and for odd ordinals. */
 } pvi_conversion;
 
-/* What the scalar function needs beside the rule and the code. */
+/* What pvi_apply() needs for one component, beside the conversion and the source's code. */
 typedef struct pvi_inputs {
-    double param[PVI_PARAM_COUNT]; /* rounded to the arithmetic type */
-    uint64_t index;                /* the component's, row-major: an odd one is imaginary */
-    const float *level_values;     /* the two arrays of a pvi_levels */
+    double param[PVI_PARAM_COUNT]; /* The parameters' values here, in the arithmetic type. */
+    /* The component's number in row-major order. In a complex array, an odd one is an imaginary
+     * part. */
+    uint64_t ordinal;
+    const float *level_values; /* The two arrays of a pvi_levels. */
     const uint8_t *level_codes;
 } pvi_inputs;
 
@@ -60,6 +66,7 @@ PVI_INLINE bool pvi_has_scale(const pvi_conversion *conv) {
     return conv->has[PVI_SCALE] || conv->has[PVI_GLOBAL_SCALE];
 }
 
+/* The product of the scale and the global scale, or whichever of the two is given. */
 PVI_INLINE double pvi_scale_in_effect(const pvi_conversion *conv, const double *param) {
     if (conv->has[PVI_SCALE] && conv->has[PVI_GLOBAL_SCALE]) {
         return pvi_round_step(conv, param[PVI_SCALE] * param[PVI_GLOBAL_SCALE]);
@@ -67,6 +74,7 @@ PVI_INLINE double pvi_scale_in_effect(const pvi_conversion *conv, const double *
     return conv->has[PVI_SCALE] ? param[PVI_SCALE] : param[PVI_GLOBAL_SCALE];
 }
 
+/* Whether values are divided by the scale, and not multiplied by it. */
 PVI_INLINE bool pvi_divides(const pvi_conversion *conv) {
     return (conv->action == PVI_QUANTIZE) != conv->gain;
 }
@@ -79,18 +87,18 @@ PVI_INLINE double pvi_apply_scale(const pvi_conversion *conv, const pvi_inputs *
     return pvi_round_step(conv, pvi_divides(conv) ? value / scale : value * scale);
 }
 
-PVI_INLINE pvi_rounder pvi_rounder_for(const pvi_conversion *conv, uint64_t index) {
+PVI_INLINE pvi_rounder pvi_rounder_for(const pvi_conversion *conv, uint64_t ordinal) {
     pvi_rounder rounder = {conv->rounding, 0};
     if (conv->rounding == PV_ROUND_STOCHASTIC) {
-        rounder.random = pvi_random(conv->key, conv->first_index + index);
+        rounder.random = pvi_random(conv->key, conv->first_index + ordinal);
     }
     return rounder;
 }
 
-/* Rounds a value once to the rule's destination format. */
-PVI_INLINE pvi_coded pvi_encode(const pvi_conversion *conv, double value, uint64_t index) {
+/* Rounds a value once to the destination's format. */
+PVI_INLINE pvi_coded pvi_encode(const pvi_conversion *conv, double value, uint64_t ordinal) {
     if (pvi_is_float(conv->to)) {
-        return pvi_float_encode(conv->to, value, pvi_rounder_for(conv, index), conv->saturate);
+        return pvi_float_encode(conv->to, value, pvi_rounder_for(conv, ordinal), conv->saturate);
     }
     if (conv->to.family == PVI_SIGN) {
         return pvi_make_coded(!(value < 0), isnan(value) != 0);
@@ -98,10 +106,11 @@ PVI_INLINE pvi_coded pvi_encode(const pvi_conversion *conv, double value, uint64
     if (isnan(value)) {
         return pvi_make_coded(0, true);
     }
-    return pvi_whole_encode(conv->to, pvi_round(value, pvi_rounder_for(conv, index)),
+    return pvi_whole_encode(conv->to, pvi_round(value, pvi_rounder_for(conv, ordinal)),
                             conv->symmetric);
 }
 
+/* Decodes a code, and computes (value - zero_point) * scale + offset. */
 PVI_INLINE double pvi_promote_value(const pvi_conversion *conv, const pvi_inputs *in,
                                     uint64_t code) {
     double value =
@@ -113,7 +122,8 @@ PVI_INLINE double pvi_promote_value(const pvi_conversion *conv, const pvi_inputs
     return conv->has[PVI_OFFSET] ? pvi_round_step(conv, value + in->param[PVI_OFFSET]) : value;
 }
 
-/* The value that quantizing goes on to encode. Sets `*was_nan` where a NaN counted as 0. */
+/* Computes (value - offset) / scale + zero_point, which quantizing then encodes. It sets `*was_nan`
+ * if it replaced a NaN with 0. */
 PVI_INLINE double pvi_quantize_value(const pvi_conversion *conv, const pvi_inputs *in, double value,
                                      bool *was_nan) {
     if (conv->has[PVI_OFFSET]) {
@@ -133,7 +143,7 @@ PVI_INLINE double pvi_quantize_value(const pvi_conversion *conv, const pvi_input
     }
     const double whole = floor(zero_point);
     value = pvi_round_step(conv, value + pvi_round_step(conv, zero_point - whole));
-    return pvi_round_step(conv, pvi_round(value, pvi_rounder_for(conv, in->index)) + whole);
+    return pvi_round_step(conv, pvi_round(value, pvi_rounder_for(conv, in->ordinal)) + whole);
 }
 
 PVI_INLINE pvi_coded pvi_encode_level(const pvi_conversion *conv, const pvi_inputs *in,
@@ -143,15 +153,16 @@ PVI_INLINE pvi_coded pvi_encode_level(const pvi_conversion *conv, const pvi_inpu
     return pvi_make_coded(in->level_codes[place], isnan(value) != 0);
 }
 
+/* Converts one component: from the source's code to the destination's. */
 PVI_INLINE pvi_coded pvi_apply(const pvi_conversion *conv, const pvi_inputs *in, uint64_t code) {
-    const bool negate = conv->conjugate && (in->index & 1);
+    const bool negate = conv->conjugate && (in->ordinal & 1);
     bool was_nan = false;
     double value;
     if (conv->action == PVI_KEEP_BITS) {
         return pvi_make_coded(code, false);
     }
     if (conv->action == PVI_FILL) {
-        return pvi_make_coded(in->index & 1 ? conv->fill[1] : conv->fill[0], false);
+        return pvi_make_coded(in->ordinal & 1 ? conv->fill[1] : conv->fill[0], false);
     }
     if (conv->action == PVI_PROMOTE) {
         value = pvi_promote_value(conv, in, code);
@@ -173,7 +184,7 @@ PVI_INLINE pvi_coded pvi_apply(const pvi_conversion *conv, const pvi_inputs *in,
     }
     const pvi_coded coded = conv->action == PVI_QUANTIZE && conv->level_count
                                 ? pvi_encode_level(conv, in, value)
-                                : pvi_encode(conv, value, in->index);
+                                : pvi_encode(conv, value, in->ordinal);
     return pvi_make_coded(coded.code, coded.clipped || was_nan);
 }
 

@@ -6,9 +6,9 @@
 
 typedef struct kind_row {
     const char *name;
-    const char *long_name; /* as NumPy or ml_dtypes spell it */
+    const char *long_name; /* As NumPy or ml_dtypes spell it. */
     uint8_t family;
-    uint8_t bits; /* 0 where the type gives the width */
+    uint8_t bits; /* 0 for the integers, whose width is part of the pv_dtype. */
     uint8_t mantissa_bits;
     int16_t bias;
 } kind_row;
@@ -79,7 +79,7 @@ const char *pv_dtype_name(pv_dtype dtype, char name[PV_DTYPE_NAME_SIZE]) {
     return name;
 }
 
-/* One or two digits with no leading zero, and nothing after them; otherwise 0. */
+/* Parses one or two digits with no leading zero and nothing after them. Other text gives 0. */
 static int parse_width(const char *text) {
     const size_t length = strspn(text, "0123456789");
     if (length < 1 || length > 2 || text[length] != '\0' || text[0] == '0') {

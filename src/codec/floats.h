@@ -1,11 +1,12 @@
-/* One codec for every float format, driven by its pvi_format. */
+/* Scalar decoding and encoding of floats. One codec serves every float type, from e2m1 to f64, by
+ * the fields of its pvi_format. */
 #ifndef PVI_CODEC_FLOATS_H
 #define PVI_CODEC_FLOATS_H
 
 #include "codec/format.h"
 #include "codec/rounding.h"
 
-/* A code, and whether its value was NaN or out of range. */
+/* The result of encoding: a code, and whether the value was NaN or out of range. */
 typedef struct pvi_coded {
     uint64_t code;
     bool clipped;
@@ -16,7 +17,7 @@ PVI_INLINE pvi_coded pvi_make_coded(uint64_t code, bool clipped) {
     return coded;
 }
 
-/* For -1022 to 1023. */
+/* 2^exponent, for an exponent of -1022 to 1023. */
 PVI_INLINE double pvi_power_of_two(int exponent) {
     return pvi_bits_f64((uint64_t)(exponent + 1023) << 52);
 }
@@ -26,6 +27,7 @@ PVI_INLINE int pvi_exponent_of(double value) {
     return (int)(pvi_f64_bits(value) >> 52 & 0x7ff) - 1023;
 }
 
+/* The code of the largest finite value. */
 PVI_INLINE uint64_t pvi_float_max_code(pvi_format format) {
     const uint64_t all_ones = pvi_mask(pvi_top_bit(format));
     switch (format.family) {
@@ -86,6 +88,7 @@ PVI_INLINE double pvi_float_max(pvi_format format) {
     return pvi_float_decode(format, pvi_float_max_code(format));
 }
 
+/* Encodes a value that is not NaN as e8m0, whose codes are all powers of two. */
 PVI_INLINE pvi_coded pvi_power_encode(pvi_format format, double value, pvi_rounder rounder,
                                       bool saturate) {
     const int exponent = pvi_exponent_of(value);
@@ -117,7 +120,8 @@ PVI_INLINE uint64_t pvi_float_round_magnitude(pvi_format format, double magnitud
            (uint32_t)pvi_round(units, rounder);
 }
 
-/* `rounder` is nearest-even or stochastic. Without `saturate`, overflow gives Inf, or else NaN. */
+/* Encodes a value as a float. `rounder` is nearest-even or stochastic. Without `saturate`, an
+ * overflow gives Inf, or NaN in a format that has no Inf. */
 PVI_INLINE pvi_coded pvi_float_encode(pvi_format format, double value, pvi_rounder rounder,
                                       bool saturate) {
     if (isnan(value)) {

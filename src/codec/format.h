@@ -1,4 +1,5 @@
-/* What the codecs need to know about one component of an element type. */
+/* A format describes the codes of an element type: their width, their bit order and how they stand
+ * for numbers. For a complex type it describes one component, the real or the imaginary part. */
 #ifndef PVI_CODEC_FORMAT_H
 #define PVI_CODEC_FORMAT_H
 
@@ -6,25 +7,25 @@
 
 #include <pitchview/dtype.h>
 
-/* The floats differ in which codes are not numbers. */
+/* How codes stand for numbers. The families of floats differ in which codes are Inf or NaN. */
 enum pvi_family {
     PVI_UNSIGNED,
     PVI_SIGNED,
-    PVI_SIGN,         /* i1 */
-    PVI_FLOAT_IEEE,   /* the top exponent is Inf and NaN */
-    PVI_FLOAT_FN,     /* no Inf; all ones is NaN */
-    PVI_FLOAT_FNUZ,   /* no Inf; the code of -0 is NaN */
-    PVI_FLOAT_FINITE, /* every code is a number */
-    PVI_FLOAT_POWER   /* e8m0: no sign, no mantissa, no zero; all ones is NaN */
+    PVI_SIGN,         /* i1: code 0 is -1, and code 1 is +1. */
+    PVI_FLOAT_IEEE,   /* The highest exponent holds Inf and NaN. */
+    PVI_FLOAT_FN,     /* There is no Inf, and all ones is NaN. */
+    PVI_FLOAT_FNUZ,   /* There is no Inf, and the code of -0 is NaN. */
+    PVI_FLOAT_FINITE, /* Every code is a finite number. */
+    PVI_FLOAT_POWER   /* e8m0 has no sign, mantissa or zero, and all ones is NaN. */
 };
 
 typedef struct pvi_format {
-    uint8_t family;
+    uint8_t family; /* A pvi_family. */
     uint8_t bits;
     uint8_t big_endian;
-    uint8_t mantissa_bits; /* floats only, as are the next two */
+    uint8_t mantissa_bits; /* This and the exponent's bias are for floats only. */
     int16_t bias;
-    uint16_t kind; /* the pv_kind */
+    uint16_t kind; /* A pv_kind. */
 } pvi_format;
 
 /* The format of a valid type's components. */
@@ -40,7 +41,7 @@ PVI_INLINE int pvi_top_bit(pvi_format format) {
     return (format.bits - 1) & 63;
 }
 
-/* Whether codes mean the same, in whichever bit order. */
+/* Whether two formats give each code the same value. Their bit orders may differ. */
 PVI_INLINE bool pvi_same_codes(pvi_format a, pvi_format b) {
     return a.kind == b.kind && a.bits == b.bits;
 }

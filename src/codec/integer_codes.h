@@ -1,10 +1,12 @@
-/* The codec of the integer formats. */
+/* Scalar decoding and encoding of integers of any width, and pvi_decode() for a code of any
+ * format. */
 #ifndef PVI_CODEC_INTEGER_CODES_H
 #define PVI_CODEC_INTEGER_CODES_H
 
 #include "codec/floats.h"
 
-/* Sign and magnitude hold every i64, every u64 and their negatives, and -0 after a conjugation. */
+/* An integer as a sign and a magnitude. This holds every i64 and u64, their negatives, and the -0
+ * that conjugating 0 gives. */
 typedef struct pvi_integer {
     uint64_t magnitude;
     bool negative;
@@ -22,6 +24,7 @@ PVI_INLINE pvi_integer pvi_integer_decode(pvi_format format, uint64_t code) {
     return value;
 }
 
+/* Encodes an integer, saturating it to the format's range. */
 PVI_INLINE pvi_coded pvi_integer_encode(pvi_format format, pvi_integer value, bool symmetric) {
     if (format.family == PVI_SIGN) {
         return pvi_make_coded(!value.negative || value.magnitude == 0, false);
@@ -52,17 +55,18 @@ PVI_INLINE pvi_integer pvi_integer_shift(pvi_integer value, int shift) {
     return value;
 }
 
-/* The nearest double if `last`. Otherwise a double that any narrower float rounds as it would round
- * the integer itself: the bits that do not fit are folded into the lowest that does. */
-PVI_INLINE double pvi_integer_to_double(pvi_integer value, bool last) {
+/* Converts an integer to a double. If that is the final type, the result is the nearest. Otherwise
+ * it is rounded to odd: the bits that do not fit are folded into the lowest that does, so that a
+ * narrower float rounds the double as it would round the integer itself. */
+PVI_INLINE double pvi_integer_to_double(pvi_integer value, bool is_final) {
     uint64_t magnitude = value.magnitude;
-    if (!last && magnitude >> 53 != 0 && (magnitude & 0x7ff) != 0) {
+    if (!is_final && magnitude >> 53 != 0 && (magnitude & 0x7ff) != 0) {
         magnitude = (magnitude & ~(uint64_t)0x7ff) | 0x800;
     }
     return value.negative ? -(double)magnitude : (double)magnitude;
 }
 
-/* The value of any code, rounded once to f64 if `wide` and otherwise to f32. */
+/* The value of any code, rounded once to f64 if `in_f64` and otherwise to f32. */
 PVI_INLINE double pvi_decode(pvi_format format, uint64_t code, bool in_f64) {
     const double value = pvi_is_float(format)
                              ? pvi_float_decode(format, code)

@@ -1,3 +1,4 @@
+/* Sorts a codebook, so that quantizing can search it. */
 #include "codec/levels.h"
 
 int pvi_levels_sort(pvi_levels *sorted, const float *levels, int count) {

@@ -1,4 +1,5 @@
-/* Codes that stand for the entries of a table. */
+/* Codebooks. With pv_options.levels, a code is an index into a table of values, as in NF4.
+ * Promoting looks the value up, and quantizing finds the nearest one. */
 #ifndef PVI_CODEC_LEVELS_H
 #define PVI_CODEC_LEVELS_H
 
@@ -8,18 +9,18 @@ enum {
     PVI_MAX_LEVELS = 256
 };
 
-/* For promoting, `value` is indexed by the code. For quantizing it rises strictly, and `code`
- * holds each value's code. */
+/* A codebook. For promoting, `value` is indexed by the code. For quantizing it is sorted and has no
+ * repeats, and `code` holds each value's code. */
 typedef struct pvi_levels {
     float value[PVI_MAX_LEVELS];
     uint8_t code[PVI_MAX_LEVELS];
 } pvi_levels;
 
-/* Sorts `count` levels for quantizing, and returns how many differ. */
+/* Sorts `count` levels for quantizing, and returns how many distinct values there are. */
 int pvi_levels_sort(pvi_levels *sorted, const float *levels, int count);
 
 /* Whether `value` is above the exact midpoint of two levels. Their sum can be inexact even in f64,
- * so its error is recovered (Knuth's two-sum) to settle an apparent tie. */
+ * so its error is recovered (Knuth's two-sum) to decide an apparent tie. */
 PVI_INLINE bool pvi_above_midpoint(double value, double low, double high) {
     const double sum = low + high;
     if (2 * value != sum) {
@@ -43,7 +44,8 @@ PVI_INLINE int pvi_nearest_level(const float *sorted, int count, double value) {
     return first;
 }
 
-/* The largest f32 that is not above the midpoint: an f32 is above one if it is above the other. */
+/* The largest f32 that is not above the midpoint of two levels. An f32 is above the midpoint
+ * exactly if it is above this threshold, so a kernel needs only one comparison. */
 PVI_INLINE float pvi_level_threshold(float low, float high) {
     const float nearest = (float)(((double)low + high) / 2);
     if (!pvi_above_midpoint(nearest, low, high)) {

@@ -1,4 +1,4 @@
-/* Rounding to a whole number, and the generator behind stochastic rounding. */
+/* Rounding to a whole number, and the counter-based random generator behind stochastic rounding. */
 #ifndef PVI_CODEC_ROUNDING_H
 #define PVI_CODEC_ROUNDING_H
 
@@ -12,9 +12,10 @@ enum {
     PVI_RANDOM_BITS = 24
 };
 
+/* How to round one value. */
 typedef struct pvi_rounder {
-    uint32_t mode;   /* a pv_rounding */
-    uint32_t random; /* PVI_RANDOM_BITS bits, for the stochastic mode */
+    uint32_t mode;   /* A pv_rounding. */
+    uint32_t random; /* PVI_RANDOM_BITS random bits, for the stochastic mode. */
 } pvi_rounder;
 
 /* SplitMix64's output function. */
@@ -24,14 +25,15 @@ PVI_INLINE uint64_t pvi_mix(uint64_t state) {
     return state ^ state >> 31;
 }
 
-/* The key whose draws are those of `key` from index `count` on. */
+/* Advances a key: the result gives at ordinal 0 the random bits that `key` gives at `count`. */
 PVI_INLINE uint64_t pvi_random_skip(uint64_t key, uint64_t count) {
     return key + count * 0x9e3779b97f4a7c15U;
 }
 
-/* The draw for one component; `key` is pvi_mix(seed). Users rely on these bits: never change it. */
-PVI_INLINE uint32_t pvi_random(uint64_t key, uint64_t index) {
-    return (uint32_t)(pvi_mix(pvi_random_skip(key, index + 1)) >> (64 - PVI_RANDOM_BITS));
+/* The random bits for one component; `key` is pvi_mix(seed). Users rely on these exact bits, so
+ * this function must never change. */
+PVI_INLINE uint32_t pvi_random(uint64_t key, uint64_t ordinal) {
+    return (uint32_t)(pvi_mix(pvi_random_skip(key, ordinal + 1)) >> (64 - PVI_RANDOM_BITS));
 }
 
 PVI_INLINE double pvi_round(double value, pvi_rounder rounder) {
@@ -47,7 +49,7 @@ PVI_INLINE double pvi_round(double value, pvi_rounder rounder) {
     default:
         break;
     }
-    /* On the magnitude, where taking off the whole part is exact. */
+    /* The other modes work on the magnitude, where taking off the whole part is exact. */
     const double whole = floor(fabs(value));
     const double fraction = fabs(value) - whole;
     const bool up = rounder.mode == PV_ROUND_AWAY

@@ -20,7 +20,7 @@ pv_status pvi_job_explain(pv_explanation *out, pvi_job *job, bool is_batched) {
     found.temporary = job->overlaps;
     found.row_length = plan->extent[0];
     if (job->overlaps) {
-        pvi_side_imagine_packed(plan, PVI_DST);
+        pvi_side_assume_packed(plan, PVI_DST);
         transfer = pvi_transfer_moved(&transfer, plan, PVI_DST, PV_DEVICE);
     }
     pvi_kernel_choice choice;

@@ -1,4 +1,4 @@
-/* The table of named camera packings. Each stores a group of pixels in a few bytes. */
+/* The named camera packings, such as MIPI's RAW10. Each stores a group of pixels in a few bytes. */
 #ifndef PVI_FORMATS_PACKINGS_H
 #define PVI_FORMATS_PACKINGS_H
 
@@ -8,7 +8,9 @@ enum {
     PVI_PACKING_HIGH_BITS = 8
 };
 
-/* A group holds a byte with the high bits of each pixel, and the low bits in what is left. */
+/* The layout of a group. Each pixel has a byte with its high bits, and its low bits are packed into
+ * the group's other bytes. Starts count from the group's first bit, and steps go from one pixel to
+ * the next. */
 typedef struct pvi_packing {
     const char *name;
     int group_pixels;
@@ -20,9 +22,9 @@ typedef struct pvi_packing {
 } pvi_packing;
 
 /* Finds a packing by its name, in any letter case. */
-pv_status pvi_find_packing(const pvi_packing **layout, const char *packing);
+pv_status pvi_find_packing(const pvi_packing **packing, const char *name);
 
 /* Gives the bytes of the whole groups that hold a row of `width` pixels. */
-pv_status pvi_packing_row_bytes(const pvi_packing *layout, int64_t width, int64_t *row_bytes);
+pv_status pvi_packing_row_bytes(const pvi_packing *packing, int64_t width, int64_t *row_bytes);
 
 #endif

@@ -1,11 +1,12 @@
+/* Repeats read() and write() through short counts, signals and non-blocking pipes. */
 #include "io/descriptor.h"
 
 #include <errno.h>
 #include <poll.h>
 #include <unistd.h>
 
-/* After a failed transfer, returns 0 if it is worth repeating. A pipe that we inherit may have been
- * made non-blocking by the program at its other end. */
+/* After a failed read or write, returns 0 if it is worth repeating. A pipe that we inherit may have
+ * been made non-blocking by the program at its other end. */
 static int prepare_to_retry(int fd, short event) {
     if (errno == EAGAIN && poll(&(struct pollfd){.fd = fd, .events = event}, 1, -1) >= 0) {
         return 0;

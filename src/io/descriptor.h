@@ -1,11 +1,11 @@
-/* Whole reads and writes on a file descriptor. It needs the C library alone, so the command
- * compiles it too. Each call returns 0 or an errno value. */
+/* Reads and writes on a file descriptor that go on until all the bytes have moved. This needs the C
+ * library alone, so the command compiles its own copy. Each call returns 0 or an errno value. */
 #ifndef PVI_IO_DESCRIPTOR_H
 #define PVI_IO_DESCRIPTOR_H
 
 #include <stdint.h>
 
-/* In place of an offset: at the descriptor's own position, as a pipe needs. */
+/* An offset that stands for the descriptor's own position, as a pipe needs. */
 #define PVI_IN_SEQUENCE ((int64_t)-1)
 
 /* `*got_bytes` is less than `size_bytes` only at the end of the file. */

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 
 typedef struct cursor {
-    const char *file; /* for positions in messages */
+    const char *file; /* The file's first byte, from which messages count positions. */
     const char *at;
     const char *end;
 } cursor;

@@ -10,7 +10,7 @@
 enum {
     TEXT_AT = PVI_NPY_LENGTH_AT + 2,
     ALIGN_BYTES = 64,
-    FIRST_EXTENT_DIGITS = 21 /* the room that NumPy leaves for an array to grow */
+    FIRST_EXTENT_DIGITS = 21 /* The room that NumPy leaves for an array to grow. */
 };
 
 /* Returns the length of the text, with the room for the first extent to grow. */

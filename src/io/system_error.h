@@ -1,4 +1,4 @@
-/* From an errno value to a status and a message. */
+/* Turns the errno value of a failed file operation into a status and a message. */
 #ifndef PVI_IO_SYSTEM_ERROR_H
 #define PVI_IO_SYSTEM_ERROR_H
 

@@ -1,3 +1,4 @@
+/* Replaces a file atomically, by writing a draft and renaming it. See whole_file.h. */
 #define _GNU_SOURCE /* NOLINT: the C library's switch for O_TMPFILE */
 #include "io/whole_file.h"
 
@@ -75,7 +76,8 @@ static int claim_name(int *fd, const char *name, mode_t mode) {
     return *fd >= 0 ? 0 : errno;
 }
 
-/* claim_name() for a hidden name beside `target`. It sets `claimed` only on success. */
+/* Calls claim_name() on hidden names beside `target` until one is free. It sets `claimed` only on
+ * success. */
 static int claim_hidden_name(char claimed[PATH_MAX], int *fd, const char target[PATH_MAX],
                              mode_t mode) {
     static atomic_uint serial;
@@ -116,8 +118,9 @@ static bool open_unnamed_draft(pvi_whole_file *file, mode_t mode) {
     return file->fd >= 0;
 }
 
-/* Some file systems have neither owners nor modes, and only root may give a file away, so a failure
- * here is no reason to stop. The draft was made with no more permissions than the old file. */
+/* Gives the draft the old file's owner and mode. Some file systems have neither, and only root may
+ * give a file away, so a failure here is no reason to stop. The draft was made with no more
+ * permissions than the old file. */
 static void inherit_access(int fd, const struct stat *old) {
     const bool same_group =
         fchown(fd, old->st_uid, old->st_gid) == 0 || fchown(fd, (uid_t)-1, old->st_gid) == 0;
@@ -210,7 +213,7 @@ int pvi_whole_file_take_back(pvi_whole_file *file) {
 }
 
 /* A new name is on the disk only once its folder is. Not every folder can be opened or synced, and
- * the file is there by now, so a failure is none of the call's. */
+ * the file is in place by now, so a failure is ignored. */
 static void sync_folder(const pvi_whole_file *file) {
     const int folder = open_folder(file, O_RDONLY | O_DIRECTORY, 0);
     if (folder >= 0) {

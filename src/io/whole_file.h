@@ -1,5 +1,5 @@
-/* An output file that appears whole or not at all. It needs the C library alone, so the command
- * compiles it too. Each call that can fail returns 0 or an errno value.
+/* An output file that appears whole or not at all. This needs the C library alone, so the
+ * command compiles its own copy. Each call that can fail returns 0 or an errno value.
  *
  * The bytes go to a draft in the same folder, which is renamed over the target. Where the file
  * system allows, the draft has no name until then, and not even SIGKILL leaves it behind. */
@@ -11,17 +11,19 @@
 
 typedef struct pvi_whole_file {
     int fd;
-    bool is_draft; /* readable and seekable; otherwise a pipe or device, written directly */
+    /* If false, `fd` is a pipe or device that is written directly, and cannot be read back or
+     * sought. */
+    bool is_draft;
     bool is_published;
-    char target[PATH_MAX]; /* with symbolic links followed */
-    char draft[PATH_MAX];  /* empty unless a draft has this name, for a signal handler to unlink */
-    char old[PATH_MAX];    /* empty unless the file that was the target has been moved here */
+    char target[PATH_MAX]; /* The file's path, with symbolic links followed. */
+    char draft[PATH_MAX];  /* The draft's name while it has one, for a signal handler to unlink. */
+    char old[PATH_MAX];    /* Where the previous target has been moved, or empty. */
 } pvi_whole_file;
 
-/* Whatever the result, the last call is pvi_whole_file_close(). */
+/* Opens a draft for `path`. Whatever the result, pvi_whole_file_close() must follow. */
 int pvi_whole_file_open(pvi_whole_file *file, const char *path);
 
-/* Puts the bytes on the disk, which is where a full one may first show. */
+/* Flushes the draft to the disk. A full disk may first show here. */
 int pvi_whole_file_sync(const pvi_whole_file *file);
 
 /* For one of several files that must appear together: moves the present target, if there is one, to
@@ -31,7 +33,8 @@ int pvi_whole_file_keep_old(pvi_whole_file *file);
 /* Makes the draft the target. */
 int pvi_whole_file_publish(pvi_whole_file *file);
 
-/* Undoes those two. If it fails, the old file stays under its hidden name. */
+/* Undoes pvi_whole_file_keep_old() and pvi_whole_file_publish(). If it fails, the old file stays
+ * under its hidden name. */
 int pvi_whole_file_take_back(pvi_whole_file *file);
 
 /* Drops a draft that was not published, or the old file of one that was. */

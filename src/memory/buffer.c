@@ -1,4 +1,4 @@
-/* Buffers: allocating, pinning and releasing memory in any space. */
+/* The public calls on buffers: allocating, pinning and releasing memory in any space. */
 #include "memory/device_guard.h"
 #include "memory/labels.h"
 #include "view/check.h"
@@ -10,9 +10,10 @@
 
 enum {
     MAX_ROW_ALIGN_BYTES = 4096,
-    HOST_ALIGN_BYTES = 64 /* a cache line */
+    HOST_ALIGN_BYTES = 64 /* A cache line. */
 };
 
+/* How a buffer got its memory, which decides how that is released. */
 enum origin {
     OWNS_NOTHING,
     ALLOCATED,
@@ -38,7 +39,8 @@ static record record_of(const pv_buffer *buffer) {
 
 /* ---- Layout ---- */
 
-/* Sets steps from the fastest axis on; false if the size overflows. */
+/* Sets row-major steps, with each row padded to `row_align` bytes. Returns false if the size
+ * overflows. */
 static bool pad_rows(pv_view *view, int64_t row_align, int64_t *size_bits) {
     int64_t step = pv_dtype_bits(view->dtype);
     for (int axis = view->rank - 1; axis >= 0; axis--) {
@@ -54,7 +56,8 @@ static bool pad_rows(pv_view *view, int64_t row_align, int64_t *size_bits) {
     return true;
 }
 
-/* Completes `view`, but for its data, from its type, space and device. */
+/* Gives `view` its extents and steps, and finds the size to allocate. Its type, space and device
+ * are already set. */
 static pv_status lay_out(pv_view *view, int32_t rank, const int64_t *extent, int64_t row_align,
                          int64_t *size_bytes) {
     PVI_TRY(pvi_check_rank(rank, "the buffer"));
@@ -248,7 +251,8 @@ pv_status pv_free_async(pv_buffer *buffer, pv_stream stream) {
         return pvi_device_guard_leave(&guard,
                                       disown(buffer, pvi_cuda_free_async(owned.base, stream)));
     }
-    /* No call leaves work on pageable memory behind, so that needs no CUDA in the default case. */
+    /* No call returns with work on pageable memory still queued, so with the default stream such a
+     * buffer is freed without CUDA. */
     if (owned.space != PV_HOST || stream) {
         PVI_TRY(pvi_wait_for_stream(stream));
     }

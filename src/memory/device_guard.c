@@ -1,10 +1,14 @@
+/* Switches the thread's current GPU, records which GPUs the library has used, and waits for
+ * them. */
 #include "memory/device_guard.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
 
+/* Sets of GPUs, with a bit for each: those that the library has made current, and for each GPU,
+ * the others that have read its memory. */
 static _Atomic uint64_t used_devices;
-static _Atomic uint64_t visitors[PVI_MAX_DEVICES];
+static _Atomic uint64_t peer_readers[PVI_MAX_DEVICES];
 static _Thread_local bool thread_uses_gpu;
 
 pv_status pvi_check_device(int32_t device) {
@@ -13,7 +17,7 @@ pv_status pvi_check_device(int32_t device) {
     }
     const int32_t count = pvi_cuda_device_count();
     if (count == 0) {
-        /* This call knows the reason. */
+        /* This call fails, and records a message that gives the reason. */
         int32_t current;
         (void)pvi_cuda_get_device(&current);
         return PV_ERR_NO_DEVICE;
@@ -64,8 +68,8 @@ bool pvi_thread_uses_gpu(void) {
     return thread_uses_gpu;
 }
 
-void pvi_note_visitor(int32_t device, int32_t visitor) {
-    (void)atomic_fetch_or(&visitors[device], (uint64_t)1 << visitor);
+void pvi_note_peer_reader(int32_t device, int32_t reader) {
+    (void)atomic_fetch_or(&peer_readers[device], (uint64_t)1 << reader);
 }
 
 static pv_status on_each_of(uint64_t devices, pv_status (*wait)(void)) {
@@ -85,7 +89,8 @@ static pv_status on_each_gpu(pv_status (*wait)(void)) {
     return on_each_of(atomic_load(&used_devices) & ~done, wait);
 }
 
-/* CUDA would refuse too, but it would also break the capture. */
+/* Waits for a stream, but refuses one that is capturing. CUDA would refuse it too, but would also
+ * invalidate the capture. */
 static pv_status wait_unless_capturing(pv_stream stream) {
     bool capturing;
     PVI_TRY(pvi_cuda_is_capturing(stream, &capturing));
@@ -110,5 +115,6 @@ pv_status pvi_wait_for_gpus(void) {
 }
 
 pv_status pvi_wait_for_users_of(int32_t device) {
-    return on_each_of((uint64_t)1 << device | atomic_load(&visitors[device]), pvi_cuda_device_sync);
+    return on_each_of((uint64_t)1 << device | atomic_load(&peer_readers[device]),
+                      pvi_cuda_device_sync);
 }

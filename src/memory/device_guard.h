@@ -1,4 +1,5 @@
-/* Making a GPU current for the length of a call, and remembering which ones have been. */
+/* A device guard makes a GPU current for the length of a call, and then restores the thread's own.
+ * The GPUs that have been used are remembered, so that freeing memory can wait for them. */
 #ifndef PVI_MEMORY_DEVICE_GUARD_H
 #define PVI_MEMORY_DEVICE_GUARD_H
 
@@ -10,21 +11,17 @@ typedef struct pvi_device_guard {
     int32_t previous;
 } pvi_device_guard;
 
-/* For a clean-up path, which runs every step: the first failure is the one to return. */
-static inline pv_status pvi_first_failure(pv_status first, pv_status second) {
-    return first != PV_OK ? first : second;
-}
-
-/* Refuses an ordinal that names no GPU. */
+/* Refuses a device number that names no GPU. */
 pv_status pvi_check_device(int32_t device);
 
-/* On success, pvi_device_guard_leave() must follow. */
+/* Makes `device` current. On success, pvi_device_guard_leave() must follow. */
 pv_status pvi_device_guard_enter(pvi_device_guard *guard, int32_t device);
 
-/* Restores the thread's device, and passes on the status of the work in between. */
+/* Restores the thread's device. `status` is that of the work in between, and the first failure is
+ * returned. */
 pv_status pvi_device_guard_leave(const pvi_device_guard *guard, pv_status status);
 
-/* Whether this thread has entered a GPU, so that a question to CUDA starts nothing. */
+/* Whether this thread has entered a guard before. If so, calling CUDA will not initialise it. */
 bool pvi_thread_uses_gpu(void);
 
 /* Waits for a stream. NULL stands for the default stream of the current GPU and of each one that
@@ -34,10 +31,10 @@ pv_status pvi_wait_for_stream(pv_stream stream);
 /* Waits for all the work of those same GPUs. */
 pv_status pvi_wait_for_gpus(void);
 
-/* Records that work in a stream of `visitor` reads the memory of `device`. */
-void pvi_note_visitor(int32_t device, int32_t visitor);
+/* Records that work in a stream of GPU `reader` reads the memory of `device`. */
+void pvi_note_peer_reader(int32_t device, int32_t reader);
 
-/* Waits for all the work of a GPU, and of each that has visited its memory. */
+/* Waits for all the work of a GPU, and of each other that has read its memory. */
 pv_status pvi_wait_for_users_of(int32_t device);
 
 #endif

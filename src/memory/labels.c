@@ -1,3 +1,4 @@
+/* Checks the memory space that a view claims against what CUDA knows of its pointer. */
 #include "memory/labels.h"
 
 #include "memory/device_guard.h"
@@ -30,7 +31,8 @@ pv_status pvi_refuse_label(const pv_view *view, const char *name, pvi_place foun
                     place_text(found, truth));
 }
 
-/* Managed memory serves as any other kind, and pinned memory as pageable. */
+/* Whether a label is safe for memory that is really in `found`. Managed memory may be labelled as
+ * any kind, and pinned memory as pageable. */
 static bool label_holds(const pv_view *view, pvi_place found) {
     if (found.space == PV_DEVICE) {
         return view->space == PV_DEVICE && view->device == found.device;

@@ -1,3 +1,4 @@
+/* Allocates scratch memory from the library's own stream-ordered pool on each GPU. */
 #include "memory/scratch.h"
 
 #include "memory/staging_limit.h"
@@ -21,7 +22,8 @@ static pv_status find_pool(pvi_cuda_pool *pool, int32_t device) {
     return status;
 }
 
-/* Freeing such memory waits for the stream, which would break a capture. */
+/* Allocates on a GPU that has no pools. Freeing such memory waits for the stream, which would break
+ * a capture, so a stream that is capturing is refused. */
 static pv_status alloc_without_pool(void **memory, int64_t bytes, int32_t device,
                                     pv_stream stream) {
     bool capturing;

@@ -1,14 +1,16 @@
-/* Device memory for the length of one call, in stream order. On a GPU that lacks such memory,
- * freeing it waits for the stream. */
+/* Scratch memory on a GPU for the length of one call, allocated and freed in stream order. On a GPU
+ * that has no stream-ordered allocator, freeing it waits for the stream. */
 #ifndef PVI_MEMORY_SCRATCH_H
 #define PVI_MEMORY_SCRATCH_H
 
 #include "memory/device_guard.h"
 
-/* On success, pvi_scratch_free() must follow. 0 bytes give NULL, and cost nothing. */
+/* Allocates scratch memory. On success, pvi_scratch_free() must follow. 0 bytes give NULL, and cost
+ * nothing. */
 pv_status pvi_scratch_alloc(uint8_t **scratch, int64_t bytes, int32_t device, pv_stream stream);
 
-/* Passes on the status of the work in between. */
+/* Frees it after the work now in `stream`. `status` is that of the work in between, and the first
+ * failure is returned. */
 pv_status pvi_scratch_free(uint8_t *scratch, int32_t device, pv_stream stream, pv_status status);
 
 #endif

@@ -1,3 +1,4 @@
+/* Reads PITCHVIEW_STAGING_BYTES, and divides that much memory into slots. */
 #include "memory/staging_limit.h"
 
 #include "base/error.h"
@@ -9,13 +10,14 @@
 
 enum {
     DEFAULT_BYTES = 256 << 20,
-    /* Long enough on the bus to hide a launch, and on the CPU to be worth threads. */
+    /* A slot of this size takes long enough over PCIe to hide a launch, and long enough on the CPU
+     * to be worth threads. */
     MAX_SLOT_BYTES = 8 << 20,
     MIN_SLOT_BYTES = 4096,
     MIN_SLOTS = 4
 };
 
-/* -1 if the text is not a size. */
+/* Parses a number of bytes, with an optional K, M or G. Other text gives -1. */
 static int64_t parse_size(const char *text) {
     static const char units[] = "KMG";
     char *end;
@@ -45,7 +47,8 @@ pv_status pvi_staging_limit_parse(pvi_staging_limit *limit, const char *text) {
 }
 
 pv_status pvi_staging_limit_get(pvi_staging_limit *limit) {
-    static _Atomic int64_t in_force; /* both numbers in one word, so that they change together */
+    /* Both numbers share one word, so that they are set together. */
+    static _Atomic int64_t in_force;
     int64_t word = atomic_load(&in_force);
     if (word == 0) {
         PVI_TRY(pvi_staging_limit_parse(limit, getenv("PITCHVIEW_STAGING_BYTES")));

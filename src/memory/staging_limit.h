@@ -1,4 +1,5 @@
-/* How much staging memory the library may keep for each GPU, and in what pieces. */
+/* How much pinned staging memory the library may keep for each GPU, and how that is divided into
+ * slots, which are buffers of equal size. */
 #ifndef PVI_MEMORY_STAGING_LIMIT_H
 #define PVI_MEMORY_STAGING_LIMIT_H
 
@@ -10,13 +11,13 @@ enum {
 
 typedef struct pvi_staging_limit {
     int64_t slot_bytes;
-    int32_t slot_count; /* 4 to PVI_MAX_SLOTS */
+    int32_t slot_count; /* From 4 to PVI_MAX_SLOTS. */
 } pvi_staging_limit;
 
 /* The limit that a value of PITCHVIEW_STAGING_BYTES sets; NULL or "" is the default. */
 pv_status pvi_staging_limit_parse(pvi_staging_limit *limit, const char *text);
 
-/* That of this process: the variable's first good value stays in force. */
+/* Gives this process's limit. The variable's first valid value stays in force. */
 pv_status pvi_staging_limit_get(pvi_staging_limit *limit);
 
 #endif

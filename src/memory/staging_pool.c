@@ -1,3 +1,4 @@
+/* Leases pinned slots to calls, and allocates and pins each slot when it is first needed. */
 #include "memory/staging_pool.h"
 
 #include "base/integers.h"
@@ -29,6 +30,7 @@ static pv_status notice_reset(pvi_slot *slot) {
     return PV_OK;
 }
 
+/* Brings a slot's `busy` up to date, without waiting. */
 static pv_status refresh(pvi_slot *slot) {
     PVI_TRY(notice_reset(slot));
     if (slot->busy) {
@@ -44,8 +46,8 @@ static void add(pvi_ring *ring, pvi_slot *slot) {
     ring->slot[ring->count++] = slot;
 }
 
-/* Low slots go first, so that the pool grows only when it must. A busy slot may be held up by
- * someone else's stream, so one is taken only if there is no other. */
+/* Leases up to `wanted` idle slots, lowest first, so that the pool grows only when it must. A busy
+ * slot may be held up by someone else's stream, so one is taken only if none is idle. */
 static pv_status pick(pvi_ring *ring, pvi_slot *pool, int32_t slot_count, int64_t wanted) {
     pvi_slot *oldest_busy = NULL;
     for (pvi_slot *slot = pool; slot < pool + slot_count && ring->count < wanted; slot++) {
@@ -91,7 +93,8 @@ static pv_status pin_pages(pvi_slot *slot, int64_t bytes) {
     return PV_OK;
 }
 
-/* A slot that this fails on keeps what it got, and the next lease goes on from there. */
+/* Gives a slot its pages, pinning and event if it lacks them, and waits until it is idle. After a
+ * failure the slot keeps what it got, and the next lease goes on from there. */
 static pv_status prepare(pvi_slot *slot, int64_t bytes) {
     if (!slot->host) {
         PVI_TRY(map_pages(slot, bytes));

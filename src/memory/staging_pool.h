@@ -1,22 +1,23 @@
-/* The pinned memory that pageable data passes through: a bounded pool of slots for each GPU, made
- * when first needed and kept for the life of the process. */
+/* The pinned memory that pageable data is staged through: a bounded pool of buffers, called slots,
+ * for each GPU. A slot is allocated when first needed, and kept for the life of the process. */
 #ifndef PVI_MEMORY_STAGING_POOL_H
 #define PVI_MEMORY_STAGING_POOL_H
 
 #include "memory/device_guard.h"
 
-/* Enough for the CPU, the bus and the GPU each to have one, and one to spare. */
+/* The most slots that one call leases: one each for the CPU, PCIe and the GPU to work on, and one
+ * to spare. */
 enum {
     PVI_RING_SLOTS = 4
 };
 
 typedef struct pvi_slot {
     uint8_t *host;
-    uint8_t *mapped; /* the same bytes, as kernels address them */
-    pv_event event;  /* recorded after the last work on a GPU that uses the slot */
-    bool busy;       /* that work may not be done */
-    bool leased;
-    uint64_t returned_at;
+    uint8_t *mapped;      /* The same bytes, as kernels address them. */
+    pv_event event;       /* Recorded after the last work on a GPU that uses the slot. */
+    bool busy;            /* That work may not be done yet. */
+    bool leased;          /* A call holds the slot in its ring. */
+    uint64_t returned_at; /* Orders the slots by when they were given back. */
 } pvi_slot;
 
 /* The slots that one call has to itself. Chunk k uses slot k % count. */
@@ -40,6 +41,7 @@ static inline pvi_slot *pvi_ring_slot(const pvi_ring *ring, int64_t chunk_number
 /* Makes a slot busy until the work now in `stream` is done. */
 pv_status pvi_slot_mark(pvi_slot *slot, pv_stream stream);
 
+/* Waits until a slot is no longer busy. */
 pv_status pvi_slot_wait(pvi_slot *slot);
 
 #endif

@@ -1,4 +1,6 @@
-/* From the arguments of a public call to a job, in three passes: the rule, the views, the job. */
+/* Turns the arguments of a public call into a job (see exec/job.h). A pvi_call holds the arguments
+ * while they go through the passes below, in this order: the options are checked, then the views,
+ * then the conversion is set, and then the job is made. */
 #ifndef PVI_OPS_CALL_H
 #define PVI_OPS_CALL_H
 
@@ -10,15 +12,15 @@
 #include <stddef.h>
 
 typedef struct pvi_call {
-    const char *name;
+    const char *name; /* The public function's, for messages. */
     pv_op op;
-    const pv_options *opt; /* never NULL */
-    const pv_view *dst;    /* NULL when only scales are computed */
-    const pv_view *src;    /* NULL in a fill */
-    pv_dtype target;       /* dst's type, or the one that scales are computed for */
-    uint32_t given;        /* bit p: parameter p is a number or a view */
-    uint32_t written;      /* bit p: parameter p is an output */
-    bool low_is_dst;
+    const pv_options *opt; /* Never NULL. */
+    const pv_view *dst;    /* NULL if only scales are computed. */
+    const pv_view *src;    /* NULL in a fill. */
+    pv_dtype target;       /* The type of dst, or the type that scales are computed for. */
+    uint32_t given;        /* Bit p is set if parameter p is given, as a number or a view. */
+    uint32_t written;      /* Bit p is set if parameter p is an output. */
+    bool low_is_dst;       /* opt->low_bits belongs to dst, and not to src. */
     pvi_measure measure[PVI_ROLE_COUNT];
 } pvi_call;
 
@@ -33,7 +35,8 @@ static inline const pv_param *pvi_call_param(const pvi_call *call, int param) {
 
 /* ---- options.c ---- */
 
-/* Checks what can be checked of options alone. NULL stands for the defaults. */
+/* Starts a call, and checks what can be checked of its options alone. NULL stands for the
+ * defaults. */
 pv_status pvi_call_begin(pvi_call *call, const char *name, pv_op op, const pv_options *opt);
 
 /* ---- operands.c ---- */
@@ -41,12 +44,12 @@ pv_status pvi_call_begin(pvi_call *call, const char *name, pv_op op, const pv_op
 /* Checks and measures dst and src, either of which may be absent by design. */
 pv_status pvi_call_check_arrays(pvi_call *call, bool has_dst, bool has_src);
 
-/* Checks the low piece, the parameter views and the counter against them. */
+/* Checks the low piece, the parameter views and the counter of clips against dst and src. */
 pv_status pvi_call_check_operands(pvi_call *call);
 
-/* ---- rule.c ---- */
+/* ---- conversion.c ---- */
 
-/* Checks the options against the types, and sets the plan's rule and levels. */
+/* Checks the options against the types, and sets the plan's conversion and levels. */
 pv_status pvi_call_make_conversion(const pvi_call *call, pvi_job *job);
 
 /* ---- job.c ---- */
@@ -55,8 +58,8 @@ static inline bool pvi_call_is_empty(const pvi_call *call) {
     return call->measure[call->dst ? PVI_DST : PVI_SRC].count == 0;
 }
 
-/* Finishes the job of a call that is not empty, whose rule is set: where it runs, what overlaps,
- * and the simplified plan. */
+/* Finishes the job of a call that is not empty, and whose conversion is set: where it runs, what
+ * overlaps, and the simplified plan. */
 pv_status pvi_call_make_job(const pvi_call *call, pvi_job *job);
 
 /* Sets only where the job runs. The call may be empty. */
@@ -68,13 +71,13 @@ pv_status pvi_call_lower(const pvi_call *call, pvi_job *job);
 
 /* ---- convert.c and scales.c: whole calls. The job is empty if there are no elements. ---- */
 
-/* For what pv_run() takes. */
+/* Checks the arguments of pv_run(), and makes their job. */
 pv_status pvi_make_conversion_job(pvi_job *job, pv_op op, const pv_view *dst, const pv_view *src,
                                   const pv_options *opt);
 
 pv_status pvi_make_fill_job(pvi_job *job, const pv_view *dst, double value);
 
-/* Makes one part of pv_quantize_auto(). */
+/* Checks a pv_quantize_auto() call, and makes one of its jobs (see pvi_job.parts). */
 pv_status pvi_make_quantize_auto_job(pvi_job *job, const pv_job *request, int part);
 
 #endif

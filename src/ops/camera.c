@@ -1,5 +1,6 @@
-/* Camera packings. A call is checked as a conversion shaped in pixels. Its plan's rows are then cut
- * into groups, so that parameters and the stochastic index go on counting pixels. */
+/* The public calls that pack and unpack camera frames. A call is checked as a conversion with the
+ * shape of the pixels. Its plan's rows are then split into the packing's groups, so that parameters
+ * and ordinals still count pixels. */
 #include "base/fpenv.h"
 #include "formats/packings.h"
 #include "ops/call.h"
@@ -10,30 +11,30 @@
 #include <inttypes.h>
 
 enum {
-    PIXEL_AXIS = 0, /* of the plan: the pixels of one group */
+    PIXEL_AXIS = 0, /* The plan's axis over the pixels of one group. */
     GROUP_AXIS = 1
 };
 
 typedef struct camera_call {
     bool packs;
     const pv_view *pixels;
-    const pvi_packing *layout;
+    const pvi_packing *packing;
     int64_t width;
-    pv_view rows; /* the caller's bytes, less those after the last group */
+    pv_view rows; /* The caller's bytes, without those after each row's last group. */
     pvi_call call;
 } camera_call;
 
 pv_status pv_camera_row_bytes(const char *packing, int64_t width, int64_t *row_bytes,
                               int32_t *pixel_bits) {
-    const pvi_packing *layout;
+    const pvi_packing *found;
     int64_t size_bytes;
-    PVI_TRY(pvi_find_packing(&layout, packing));
-    PVI_TRY(pvi_packing_row_bytes(layout, width, &size_bytes));
+    PVI_TRY(pvi_find_packing(&found, packing));
+    PVI_TRY(pvi_packing_row_bytes(found, width, &size_bytes));
     if (row_bytes) {
         *row_bytes = size_bytes;
     }
     if (pixel_bits) {
-        *pixel_bits = PVI_PACKING_HIGH_BITS + layout->low_bits;
+        *pixel_bits = PVI_PACKING_HIGH_BITS + found->low_bits;
     }
     return PV_OK;
 }
@@ -74,12 +75,12 @@ static pv_status find_rows(camera_call *camera, const pv_view *bytes) {
     const int last = bytes->rank - 1;
     camera->width = camera->pixels->extent[last];
     camera->rows = *bytes;
-    PVI_TRY(pvi_packing_row_bytes(camera->layout, camera->width, &camera->rows.extent[last]));
+    PVI_TRY(pvi_packing_row_bytes(camera->packing, camera->width, &camera->rows.extent[last]));
     if (bytes->extent[last] < camera->rows.extent[last]) {
         return PVI_FAIL(
             PV_ERR_SHAPE,
             "bytes has rows of %" PRId64 " bytes; %" PRId64 " pixels of %s need %" PRId64,
-            bytes->extent[last], camera->width, camera->layout->name, camera->rows.extent[last]);
+            bytes->extent[last], camera->width, camera->packing->name, camera->rows.extent[last]);
     }
     return PV_OK;
 }
@@ -89,14 +90,14 @@ static pv_op choose_op(const camera_call *camera, const pv_options *opt) {
         return camera->packs ? PV_OP_QUANTIZE : PV_OP_PROMOTE;
     }
     const int growth =
-        pv_dtype_bits(camera->pixels->dtype) - PVI_PACKING_HIGH_BITS - camera->layout->low_bits;
+        pv_dtype_bits(camera->pixels->dtype) - PVI_PACKING_HIGH_BITS - camera->packing->low_bits;
     return (camera->packs ? growth < 0 : growth >= 0) ? PV_OP_UNPACK : PV_OP_PACK;
 }
 
 static pv_status check_blocks(const camera_call *camera) {
     const pvi_call *call = &camera->call;
     const int last = camera->pixels->rank - 1;
-    const int group = camera->layout->group_pixels;
+    const int group = camera->packing->group_pixels;
     for (int which = 0; which < PVI_PARAM_COUNT; which++) {
         const pv_param *param = pvi_call_param(call, which);
         const int64_t block = pvi_max(param->block[last], 1);
@@ -105,13 +106,14 @@ static pv_status check_blocks(const camera_call *camera) {
             return PVI_FAIL(PV_ERR_SHAPE,
                             "%s has block size %" PRId64 " along the row; for %s it must divide "
                             "%d or be a multiple of it",
-                            pvi_param_names[which], block, camera->layout->name, group);
+                            pvi_param_names[which], block, camera->packing->name, group);
         }
     }
     return PV_OK;
 }
 
-/* Checks the options and sets the rule, as for an array of whole codes in the pixels' shape. */
+/* Checks the options and sets the conversion, as for an array of whole codes in the pixels'
+ * shape. */
 static pv_status make_conversion(camera_call *camera, const pv_options *opt, pvi_job *job) {
     pvi_call *call = &camera->call;
     PVI_TRY(pvi_call_begin(call, camera->packs ? "pv_camera_pack" : "pv_camera_unpack",
@@ -121,7 +123,7 @@ static pv_status make_conversion(camera_call *camera, const pv_options *opt, pvi
                         call->name);
     }
     pv_view codes = *camera->pixels;
-    codes.dtype = pv_uint(PVI_PACKING_HIGH_BITS + camera->layout->low_bits);
+    codes.dtype = pv_uint(PVI_PACKING_HIGH_BITS + camera->packing->low_bits);
     call->src = camera->packs ? camera->pixels : &codes;
     call->target = camera->packs ? codes.dtype : camera->pixels->dtype;
     pv_status status = pvi_call_check_operands(call);
@@ -140,7 +142,8 @@ static pv_status measure_arrays(camera_call *camera) {
     return pvi_view_measure(call->src, camera->packs ? "pixels" : "bytes", &call->measure[PVI_SRC]);
 }
 
-/* The last group is a job of its own, whose inputs the first job must not have changed. */
+/* Refuses any overlap. A row's partial last group is a second job, whose inputs the first must not
+ * have changed. */
 static pv_status check_apart(const pvi_call *call, const pvi_job *job) {
     if (job->overlaps || !pvi_views_disjoint(call->dst, &call->measure[PVI_DST], call->src,
                                              &call->measure[PVI_SRC])) {
@@ -168,7 +171,7 @@ static void split_operand(pvi_operand *operand, int rank, int group) {
     }
 }
 
-/* Turns the plan's row into groups of pixels, the last of which may reach past the width. */
+/* Turns the plan's row into groups of pixels, the last of which may extend past the width. */
 static void split_rows(pvi_plan *plan, int64_t width, int group) {
     for (int role = 0; role < PVI_ROLE_COUNT; role++) {
         if (pvi_plan_has(plan, role)) {
@@ -181,22 +184,22 @@ static void split_rows(pvi_plan *plan, int64_t width, int group) {
     plan->extent[GROUP_AXIS] = pvi_ceil_div(width, group);
 }
 
-/* Replaces the operand that walks the bytes with the two pieces of each pixel. */
+/* Replaces the operand that steps through the bytes with the two pieces of each pixel. */
 static void place_pieces(const camera_call *camera, pvi_job *job) {
-    const pvi_packing *layout = camera->layout;
+    const pvi_packing *packing = camera->packing;
     pvi_plan *plan = &job->plan;
     pvi_operand *high = &plan->operand[packed_role(camera)];
-    high->step[PIXEL_AXIS] = layout->high_step_bits;
-    high->step[GROUP_AXIS] = 8 * (int64_t)layout->group_bytes;
+    high->step[PIXEL_AXIS] = packing->high_step_bits;
+    high->step[GROUP_AXIS] = 8 * (int64_t)packing->group_bytes;
 
     pvi_operand *low = &plan->operand[PVI_LOW];
     *low = *high;
-    low->format = pvi_format_of(pv_uint(layout->low_bits));
-    low->start += layout->low_start_bits;
-    low->step[PIXEL_AXIS] = layout->low_step_bits;
+    low->format = pvi_format_of(pv_uint(packing->low_bits));
+    low->start += packing->low_start_bits;
+    low->step[PIXEL_AXIS] = packing->low_step_bits;
     plan->roles |= 1U << PVI_LOW;
     plan->low_is_dst = camera->packs;
-    plan->dst_shift = (uint8_t)(camera->packs ? layout->low_bits : 0);
+    plan->dst_shift = (uint8_t)(camera->packs ? packing->low_bits : 0);
     job->view[PVI_LOW] = &camera->rows;
 }
 
@@ -204,10 +207,10 @@ static pv_status make_job(const camera_call *camera, pvi_job *job) {
     pvi_plan *plan = &job->plan;
     PVI_TRY(pvi_call_lower(&camera->call, job));
     PVI_TRY(check_apart(&camera->call, job));
-    /* When packing, the plan began over the bytes, but the index counts pixels. */
+    /* When packing, the plan began over the bytes, but ordinals count pixels. */
     plan->extent[0] = camera->width;
     pvi_plan_add_ordinal(plan);
-    split_rows(plan, camera->width, camera->layout->group_pixels);
+    split_rows(plan, camera->width, camera->packing->group_pixels);
     place_pieces(camera, job);
     return PV_OK;
 }
@@ -229,7 +232,7 @@ __attribute__((noinline)) static pv_status run(camera_call *camera, const pv_vie
                                                const char *packing, const pv_options *opt,
                                                pv_stream stream) {
     pvi_job job;
-    PVI_TRY(pvi_find_packing(&camera->layout, packing));
+    PVI_TRY(pvi_find_packing(&camera->packing, packing));
     PVI_TRY(check_frame(camera->pixels, bytes));
     PVI_TRY(find_rows(camera, bytes));
     PVI_TRY(make_conversion(camera, opt, &job));
@@ -238,7 +241,7 @@ __attribute__((noinline)) static pv_status run(camera_call *camera, const pv_vie
         return PV_OK;
     }
     PVI_TRY(make_job(camera, &job));
-    const int pixels_each = camera->layout->group_pixels;
+    const int pixels_each = camera->packing->group_pixels;
     const int64_t full = camera->width / pixels_each;
     PVI_TRY(run_groups(&job, 0, full, pixels_each, stream));
     return run_groups(&job, full, 1, camera->width % pixels_each, stream);

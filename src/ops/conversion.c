@@ -1,7 +1,8 @@
-/* From the types and options of a call to the rule for one component. */
+/* Derives a call's pvi_conversion from its types and options, and refuses those that do not fit
+ * together. */
 #include "ops/call.h"
 
-/* The format of whole codes on one side. */
+/* The format of one side's codes, with the low piece joined to them if it belongs to that side. */
 static pvi_format side_format(const pvi_call *call, pv_dtype dtype, bool is_dst) {
     const pv_view *low = call->opt->low_bits;
     if (low && is_dst == call->low_is_dst) {
@@ -20,6 +21,7 @@ static pv_status refuse_types(const pvi_call *call, const char *need) {
                     call->opt->low_bits ? " with these low_bits" : "", need);
 }
 
+/* The width that PV_ALIGN_MSB aligns. The values of i1, -1 and +1, take two bits. */
 static int aligned_width(pvi_format format) {
     return format.family == PVI_SIGN ? 2 : format.bits;
 }
@@ -124,8 +126,8 @@ static pv_status set_arithmetic(const pvi_call *call, pvi_job *job) {
     return PV_OK;
 }
 
-/* Takes the options that shape the writing, where the destination has a use for them. */
-static void set_writing(const pv_options *opt, pvi_conversion *conv) {
+/* Takes the options on rounding and saturation, where the destination has a use for them. */
+static void set_encoding(const pv_options *opt, pvi_conversion *conv) {
     const bool to_whole = conv->to.family <= PVI_SIGNED && conv->level_count == 0;
     const bool has_fractions = conv->action != PVI_EXACT || pvi_is_float(conv->from);
     const bool to_short_float = pvi_is_float(conv->to) && conv->to.bits <= 16;
@@ -142,6 +144,7 @@ static void set_writing(const pv_options *opt, pvi_conversion *conv) {
     }
 }
 
+/* Whether the conversion gives back every code unchanged, so that it can run as a copy. */
 static bool changes_no_code(const pvi_call *call, const pvi_conversion *conv) {
     /* An Inf of e5m2 saturates, and a count needs each float looked at. */
     const bool looks_at_floats =
@@ -175,7 +178,7 @@ pv_status pvi_call_make_conversion(const pvi_call *call, pvi_job *job) {
         PVI_TRY(set_arithmetic(call, job));
     }
     if (call->op != PV_OP_PROMOTE) {
-        set_writing(opt, conv);
+        set_encoding(opt, conv);
     }
     if (changes_no_code(call, conv)) {
         conv->action = PVI_KEEP_BITS;

@@ -1,4 +1,5 @@
-/* The conversions, copy and fill: check, plan, run. */
+/* The public calls that convert, copy or fill one array, and pv_explain(). Each checks its
+ * arguments, makes a job and hands that to src/exec. */
 #include "base/fpenv.h"
 #include "ops/call.h"
 

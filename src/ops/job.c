@@ -1,9 +1,10 @@
-/* From a checked call to a job: where it runs, what overlaps, and its plan. */
+/* Makes the job of a checked call: chooses where it runs, finds what overlaps, and builds its
+ * plan. */
 #include "ops/call.h"
 #include "view/overlap.h"
 
 static const char *role_name(int role) {
-    static const char *const arrays[PVI_FIRST_PARAM] = {"dst", "src", "low_bits", "index"};
+    static const char *const arrays[PVI_FIRST_PARAM] = {"dst", "src", "low_bits", "ordinal"};
     return role < PVI_FIRST_PARAM ? arrays[role] : pvi_param_names[role - PVI_FIRST_PARAM];
 }
 
@@ -18,7 +19,7 @@ pv_status pvi_call_choose_device(const pvi_call *call, pvi_job *job) {
         job->device = PVI_ON_CPU;
         return PV_OK;
     }
-    /* Managed memory serves any GPU, so device memory has the say. */
+    /* Managed memory serves any GPU, so an operand in device memory decides. */
     const bool src_decides =
         !is_on_gpu(dst) || (dst->space == PV_MANAGED && src && src->space == PV_DEVICE);
     job->device = src_decides ? src->device : dst->device;
@@ -89,7 +90,8 @@ static pv_status refuse_overlap(const char *a, const char *b) {
                     a, b);
 }
 
-/* `first` is the lower role of the two. */
+/* Checks two operands for overlap; `first` is the lower role. An input that overlaps dst or its low
+ * piece only marks the job as needing a temporary. Any other overlap with an output is refused. */
 static inline pv_status check_pair(const pvi_call *call, pvi_job *job, int first, int second) {
     const pv_view *a = job->view[first];
     const pv_view *b = job->view[second];

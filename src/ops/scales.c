@@ -1,4 +1,5 @@
-/* Computing scales from the data, with or without quantizing. */
+/* The public calls that compute scales from the data: pv_compute_scales(), and pv_quantize_auto(),
+ * which also quantizes. */
 #include "base/fpenv.h"
 #include "ops/call.h"
 
@@ -34,7 +35,7 @@ static pv_status check_request(pvi_call *call, pv_method method) {
     return PV_OK;
 }
 
-/* The elements that share an entry on an axis, or 0 if they all do. */
+/* How many elements share an entry of a parameter on an axis, or 0 if they all do. */
 static int64_t block_on(const pv_param *param, int axis) {
     const bool varies = param->view->rank > 0 && param->view->extent[axis] != 1;
     return varies ? pvi_max(param->block[axis], 1) : 0;
@@ -140,7 +141,7 @@ static pvi_scale_config global_scale_config(pvi_scale_config scales, pv_dtype dt
 }
 
 /* Turns the job into one that writes the global scale as if it were the scale of a single block. */
-static void aim_at_global_scale(pvi_job *job, pvi_scale_config *scales) {
+static void make_global_scale_job(pvi_job *job, pvi_scale_config *scales) {
     enum {
         GLOBAL = PVI_FIRST_PARAM + PVI_GLOBAL_SCALE
     };
@@ -161,8 +162,8 @@ static void aim_at_global_scale(pvi_job *job, pvi_scale_config *scales) {
     *scales = global_scale_config(*scales, job->view[PVI_SCALE_ROLE]->dtype);
 }
 
-/* With no elements, an axis of one entry still gets the scale of an empty block. Each written view
- * is then filled by a part of its own. */
+/* Makes a job of a call with no elements. A written view can still have entries, which get the
+ * scale or zero point of an empty block. Each such view is filled by one part of the call. */
 static pv_status make_fill_of_empty(pvi_job *job, const pvi_call *call, int part) {
     uint32_t left = call->written;
     for (int skipped = 0; skipped < part; skipped++) {
@@ -177,13 +178,13 @@ static pv_status make_fill_of_empty(pvi_job *job, const pvi_call *call, int part
     PVI_TRY(pvi_call_choose_device(call, job));
     const int32_t device = job->device;
     PVI_TRY(pvi_make_fill_job(job, view, which == PVI_ZERO_POINT ? zero_point : config.smallest));
-    /* The fill runs where the call would, if that place can reach the view. */
+    /* The fill runs where the call would, if that processor can access the view. */
     job->device = view->space == PV_PINNED || view->space == PV_MANAGED ? device : job->device;
     job->parts = __builtin_popcount(call->written);
     return PV_OK;
 }
 
-/* Either public call. `dst` is NULL if only the scales are wanted. */
+/* The arguments of either public call. `dst` is NULL if only the scales are wanted. */
 typedef struct scales_request {
     const char *name;
     const pv_view *dst;
@@ -193,6 +194,8 @@ typedef struct scales_request {
     const pv_options *opt;
 } scales_request;
 
+/* Checks a request, and makes one of its jobs. If a global scale is computed, that is the first
+ * part, and the block scales are the second. */
 static pv_status make_part(pvi_job *job, const void *context, int64_t index, int part) {
     (void)index;
     const scales_request *request = context;
@@ -214,7 +217,7 @@ static pv_status make_part(pvi_job *job, const void *context, int64_t index, int
     job->scales = &job->scale_config;
     job->parts = 1 + (int)(call.written >> PVI_GLOBAL_SCALE & 1);
     if (part < job->parts - 1) {
-        aim_at_global_scale(job, &job->scale_config);
+        make_global_scale_job(job, &job->scale_config);
     }
     return PV_OK;
 }

@@ -1,4 +1,6 @@
-/* What may change from one run of a schedule to the next: addresses, and the random stream. */
+/* A binding is what may change from one run of a schedule to the next: the operands' addresses, and
+ * the seed and first ordinal of stochastic rounding. This file also has the other thing that both
+ * back ends exchange with their callers: the name of the kernel that they choose. */
 #ifndef PVI_PLAN_BINDING_H
 #define PVI_PLAN_BINDING_H
 

@@ -1,6 +1,8 @@
+/* Questions about a plan's layout: its fastest axes, its alignment, its span and its pv_path. */
 #include "plan/plan.h"
 
-/* A shared axis this short (a complex pair, a pixel) acts as one wide element. */
+/* If the fastest axis of both dst and src is this short, as a complex pair or a pixel is, it acts
+ * as one large element. */
 enum {
     SHORT_AXIS_BITS = 128
 };
@@ -53,7 +55,7 @@ void pvi_plan_span(const pvi_plan *plan, int role, int64_t *first_bit, int64_t *
     *first_bit = operand->start;
     *end_bit = operand->start + operand->format.bits;
     for (int axis = 0; axis < plan->rank; axis++) {
-        const int64_t reach = pvi_operand_offset(operand, axis, plan->extent[axis] - 1);
-        *(reach < 0 ? first_bit : end_bit) += reach;
+        const int64_t last_offset = pvi_operand_offset(operand, axis, plan->extent[axis] - 1);
+        *(last_offset < 0 ? first_bit : end_bit) += last_offset;
     }
 }

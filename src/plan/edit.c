@@ -1,3 +1,5 @@
+/* Edits that derive a plan for part of a job: cropping it, splitting an axis, taking one piece of a
+ * split code, or moving an operand into a temporary buffer. */
 #include "plan/plan.h"
 
 void pvi_plan_crop(pvi_plan *plan, int axis, int64_t first, int64_t count) {
@@ -11,6 +13,7 @@ void pvi_plan_crop(pvi_plan *plan, int axis, int64_t first, int64_t count) {
     plan->extent[axis] = count;
 }
 
+/* Replaces the first of `rank` values with two, and moves the others up. */
 static void open_first_axis(int64_t *values, int rank, int64_t inner, int64_t outer) {
     memmove(values + 1, values, (size_t)rank * sizeof *values);
     values[0] = inner;
@@ -54,17 +57,17 @@ bool pvi_plan_split_odd_blocks(pvi_plan *split, const pvi_plan *plan, int64_t mu
     return true;
 }
 
-void pvi_plan_regroup_copy(pvi_plan *wider, const pvi_plan *plan, int unit_bits) {
+void pvi_plan_regroup_copy(pvi_plan *regrouped, const pvi_plan *plan, int unit_bits) {
     pvi_format format = pvi_format_of(pv_uint(unit_bits));
     format.big_endian = plan->operand[PVI_DST].format.big_endian;
-    *wider = *plan;
-    wider->extent[0] = plan->extent[0] * plan->conv.to.bits / unit_bits;
-    wider->conv.from = wider->conv.to = format;
+    *regrouped = *plan;
+    regrouped->extent[0] = plan->extent[0] * plan->conv.to.bits / unit_bits;
+    regrouped->conv.from = regrouped->conv.to = format;
     for (int role = PVI_DST; role <= PVI_SRC; role++) {
-        wider->operand[role].format = format;
-        wider->operand[role].step[0] = unit_bits;
+        regrouped->operand[role].format = format;
+        regrouped->operand[role].step[0] = unit_bits;
     }
-    pvi_plan_simplify(wider);
+    pvi_plan_simplify(regrouped);
 }
 
 void pvi_plan_piece(pvi_plan *piece, const pvi_plan *plan, int role) {
@@ -83,7 +86,8 @@ int64_t pvi_plan_packed_bytes(const pvi_plan *plan, int role) {
     const pvi_operand *operand = &plan->operand[role];
     int64_t bits = operand->format.bits;
     for (int axis = 0; axis < plan->rank; axis++) {
-        /* A source that overlaps itself can outgrow its span; no allocation is this large. */
+        /* A source that overlaps itself can have more bits than its span, and even overflow. This
+         * size makes the allocation fail. */
         if (operand->step[axis] != 0 && !pvi_mul_fits(bits, plan->extent[axis], &bits)) {
             return INT64_MAX / 8;
         }
@@ -91,6 +95,7 @@ int64_t pvi_plan_packed_bytes(const pvi_plan *plan, int role) {
     return pvi_ceil_div(bits, 8);
 }
 
+/* Gives an operand dense steps, in the same axis order and directions as its old ones. */
 static void pack_operand(pvi_operand *packed, const pvi_operand *old, const pvi_plan *plan) {
     packed->start = 0;
     for (int axis = 0; axis < plan->rank; axis++) {

@@ -1,5 +1,6 @@
-/* One component of a plan, from memory to memory. The reference loop and the general kernel are
- * this function and an order of visiting. */
+/* Converts one component of a plan, from memory to memory: pvi_convert_at() loads its inputs, calls
+ * the scalar reference and stores the result. The CPU's reference loop and the GPU's general kernel
+ * do no more than call it for each index. */
 #ifndef PVI_PLAN_ELEMENT_H
 #define PVI_PLAN_ELEMENT_H
 
@@ -29,6 +30,7 @@ PVI_INLINE double pvi_param_at(const pvi_plan *plan, int param, const int64_t *i
                       plan->conv.in_f64);
 }
 
+/* A component's ordinal, or 0 if the conversion needs none. */
 PVI_INLINE uint64_t pvi_ordinal_at(const pvi_plan *plan, const int64_t *index) {
     return pvi_plan_has(plan, PVI_ORDINAL)
                ? (uint64_t)pvi_operand_bit(&plan->operand[PVI_ORDINAL], plan->rank, index)
@@ -44,15 +46,15 @@ PVI_INLINE uint64_t pvi_source_at(const pvi_plan *plan, const int64_t *index) {
     return code << plan->operand[PVI_LOW].format.bits | pvi_operand_load(plan, PVI_LOW, index);
 }
 
-/* Converts one component, and returns whether it was clipped. `levels` is the plan's table, at an
- * address that the caller can read: a GPU has its own copy. */
+/* Converts one component, and returns whether it was clipped. `levels` is the plan's codebook, at
+ * an address that the caller can read: a GPU has its own copy. */
 PVI_INLINE bool pvi_convert_at(const pvi_plan *plan, const pvi_levels *levels,
                                const int64_t *index) {
     pvi_inputs in;
     for (int param = 0; param < PVI_PARAM_COUNT; param++) {
         in.param[param] = pvi_param_at(plan, param, index);
     }
-    in.index = pvi_ordinal_at(plan, index);
+    in.ordinal = pvi_ordinal_at(plan, index);
     in.level_values = levels->value;
     in.level_codes = levels->code;
     const pvi_coded coded = pvi_apply(&plan->conv, &in, pvi_source_at(plan, index));

@@ -1,3 +1,4 @@
+/* Sizing, counting and finding the boxes of a grid. */
 #include "plan/grid.h"
 
 void pvi_grid_begin(pvi_grid *grid, int rank, const int64_t *extent) {

@@ -31,10 +31,10 @@ static inline void pvi_grid_set_size(pvi_grid *grid, int axis, int64_t size) {
     grid->whole |= (uint32_t)(size >= grid->extent[axis]) << axis;
 }
 
-/* Lengthens the boxes on such an axis by a factor of at most `room`, and returns the factor that is
- * left for further axes. If the whole axis does not fit, the size is a multiple of the largest
- * power of two, up to `round_to`, that costs no more than an eighth of it; that keeps boxes
- * aligned. */
+/* Lengthens the boxes on an axis where their size is still 1, by a factor of at most `room`, which
+ * must be 1 or more. It returns the factor that is left for further axes. If the whole axis does
+ * not fit, the size is rounded down to a multiple of a power of two, which keeps boxes aligned: the
+ * largest, up to `round_to`, that is at most an eighth of `room`. */
 int64_t pvi_grid_grow(pvi_grid *grid, int axis, int64_t room, int64_t round_to);
 
 int64_t pvi_grid_box_count(const pvi_grid *grid);
@@ -45,6 +45,7 @@ void pvi_grid_box(const pvi_grid *grid, int64_t number, pvi_box *box);
 /* Makes `part` the simplified plan of one box of `plan`. */
 void pvi_plan_of_box(pvi_plan *part, const pvi_plan *plan, const pvi_box *box);
 
+/* Sets a box that holds all of a plan. */
 static inline void pvi_box_of_plan(pvi_box *box, const pvi_plan *plan) {
     for (int axis = 0; axis < plan->rank; axis++) {
         box->first[axis] = 0;
@@ -52,6 +53,7 @@ static inline void pvi_box_of_plan(pvi_box *box, const pvi_plan *plan) {
     }
 }
 
+/* The number of components in a box. */
 static inline int64_t pvi_box_count(const pvi_box *box, int rank) {
     int64_t count = box->extent[0];
     for (int axis = 1; axis < rank; axis++) {
@@ -69,7 +71,8 @@ static inline int64_t pvi_box_bit(const pvi_box *box, int rank, const pvi_operan
     return bit;
 }
 
-/* Starts a visit of the boxes within a region, which must cover the grid's whole axes. */
+/* Finds the first box of a region, which must cover the grid's whole axes. The boxes are laid from
+ * the region's own first index, so they are those of pvi_grid_box() only if it starts on one. */
 static inline void pvi_grid_first(const pvi_grid *grid, const pvi_box *region, pvi_box *box) {
     for (int axis = 0; axis < grid->rank; axis++) {
         box->first[axis] = region->first[axis];

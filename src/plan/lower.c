@@ -1,3 +1,5 @@
+/* Builds a plan from the views of a call. A view's last axis becomes the plan's axis 0, or its axis
+ * 1 in a complex array, where axis 0 holds the real and the imaginary part. */
 #include "plan/plan.h"
 
 static void set_axis(pvi_operand *operand, int64_t axis, int64_t step, int64_t block) {
@@ -56,19 +58,19 @@ void pvi_plan_add_param(pvi_plan *plan, int param, const pv_param *given, const 
 
 void pvi_plan_add_ordinal(pvi_plan *plan) {
     const pvi_conversion *conv = &plan->conv;
-    const bool whole = conv->rounding == PV_ROUND_STOCHASTIC;
-    if (!whole && !conv->conjugate &&
+    const bool needs_all_bits = conv->rounding == PV_ROUND_STOCHASTIC;
+    if (!needs_all_bits && !conv->conjugate &&
         (conv->action != PVI_FILL || conv->fill[0] == conv->fill[1])) {
         return;
     }
-    pvi_operand *index = &plan->operand[PVI_ORDINAL];
+    pvi_operand *ordinal = &plan->operand[PVI_ORDINAL];
     plan->roles |= 1U << PVI_ORDINAL;
-    index->data = NULL;
-    index->start = 0;
-    index->format = (pvi_format){0};
+    ordinal->data = NULL;
+    ordinal->start = 0;
+    ordinal->format = (pvi_format){0};
     int64_t step = 1;
     for (int axis = 0; axis < plan->rank; axis++) {
-        set_axis(index, axis, whole ? step : step & 1, 1);
+        set_axis(ordinal, axis, needs_all_bits ? step : step & 1, 1);
         step *= plan->extent[axis];
     }
 }

@@ -1,24 +1,28 @@
-/* Two boxes share a byte only if two elements that follow each other in memory do. So each axis is
- * asked how far into a byte an element can start when the one before it is in another box, and
- * whether the gap between the two reaches back to the start of that byte. */
+/* Finds out whether different boxes, or different operands, have bits in the same byte.
+ *
+ * Two boxes share a byte only if two elements that follow each other in memory do. So for each
+ * axis, this finds how far into a byte an element can start when the one before it is in another
+ * box. If the gap between the two is shorter than that, the earlier element ends in the same
+ * byte. */
 #include "plan/ownership.h"
 
 #include "base/order.h"
 
-/* The greatest position within a byte of `start` plus any multiples of the bits in `steps`. */
-static int64_t latest_bit(int64_t start, int64_t steps) {
-    const int64_t grain = (steps | 8) & -(steps | 8);
-    return (start & (grain - 1)) + 8 - grain;
+/* The highest bit position, 0 to 7, that `start` can have in its byte after any multiples of some
+ * steps are added. `steps` is the bitwise OR of those. */
+static int64_t max_bit_in_byte(int64_t start, int64_t steps) {
+    const int64_t alignment = (steps | 8) & -(steps | 8);
+    return (start & (alignment - 1)) + 8 - alignment;
 }
 
 bool pvi_boxes_own_bytes(const pvi_grid *grid, pvi_strided_bits array) {
     int64_t lowest = array.start;
-    int64_t loose_bits = array.start | array.width;
+    int64_t sub_byte_bits = array.start | array.width;
     for (int axis = 0; axis < grid->rank; axis++) {
         lowest += pvi_min((grid->extent[axis] - 1) * array.step[axis], 0);
-        loose_bits |= array.step[axis];
+        sub_byte_bits |= array.step[axis];
     }
-    if (loose_bits % 8 == 0) {
+    if (sub_byte_bits % 8 == 0) {
         return true;
     }
     int order[PVI_MAX_AXES];
@@ -38,7 +42,7 @@ bool pvi_boxes_own_bytes(const pvi_grid *grid, pvi_strided_bits array) {
         }
         /* On a flipped axis, the boxes are counted from the highest address. */
         const int64_t start = lowest + (array.step[axis] < 0 ? grid->extent[axis] * step : 0);
-        if ((is_cut || inner_is_cut) && latest_bit(start, steps) > step - inner_span) {
+        if ((is_cut || inner_is_cut) && max_bit_in_byte(start, steps) > step - inner_span) {
             return false;
         }
         inner_is_cut |= is_cut;
@@ -49,11 +53,11 @@ bool pvi_boxes_own_bytes(const pvi_grid *grid, pvi_strided_bits array) {
 
 bool pvi_fills_whole_bytes(const pvi_plan *plan, int role) {
     const pvi_operand *operand = &plan->operand[role];
-    int64_t loose_bits = operand->start | operand->format.bits;
+    int64_t sub_byte_bits = operand->start | operand->format.bits;
     for (int axis = 0; axis < plan->rank; axis++) {
-        loose_bits |= operand->step[axis];
+        sub_byte_bits |= operand->step[axis];
     }
-    return loose_bits % 8 == 0;
+    return sub_byte_bits % 8 == 0;
 }
 
 bool pvi_operands_may_share_bytes(const pvi_plan *plan, uint32_t roles) {

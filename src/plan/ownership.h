@@ -5,7 +5,8 @@
 
 #include "plan/grid.h"
 
-/* An array that is written, so that its axes nest. All three members are in bits. */
+/* The layout of an array that is written, and so does not overlap itself. All members are in
+ * bits. */
 typedef struct pvi_strided_bits {
     int64_t start;
     int64_t width;       /* The width of an element. */
@@ -24,8 +25,9 @@ static inline bool pvi_grid_owns_bytes(const pvi_grid *grid, const pvi_operand *
 /* Whether each element of an operand starts and ends on a byte, so that it shares none. */
 bool pvi_fills_whole_bytes(const pvi_plan *plan, int role);
 
-/* Whether one byte may hold bits of two different operands among `roles`, a set of bits. If so,
- * threads must not write those operands in the same pass, whatever each owns of its own. */
+/* Whether one byte may hold bits of two different operands among `roles`, in which bit r stands for
+ * role r. If so, threads must not write those operands in the same pass, even if each thread owns
+ * whole bytes of each operand taken alone. */
 bool pvi_operands_may_share_bytes(const pvi_plan *plan, uint32_t roles);
 
 #endif

@@ -1,5 +1,8 @@
-/* The plan of a conversion: one index space, in components, and where each operand lies in it.
- * Both back ends run plans and know nothing of views. Everything here is pure. */
+/* The plan of a conversion: one index space, and where each operand lies in it. It counts
+ * components, of which a real element has one and a complex element two. Both back ends run plans
+ * and know nothing of views. Nothing declared here touches an operand's memory.
+ *
+ * This is not the public pv_plan, which holds schedules that are made from such plans. */
 #ifndef PVI_PLAN_PLAN_H
 #define PVI_PLAN_PLAN_H
 
@@ -7,23 +10,30 @@
 
 #include <pitchview/convert.h>
 
-/* A view's axes, and one for the components of a complex element. */
+/* A plan has a view's axes, and one more for the two components of a complex element. */
 enum {
     PVI_MAX_AXES = PV_MAX_RANK + 1
 };
 
+/* What an operand is to its plan. A set of roles is a mask, with bit r for role r.
+ *
+ * The codes of dst or of src can be stored in two pieces (see pv_options.low_bits). That operand
+ * then holds the high piece, and PVI_LOW the low one. */
 enum pvi_role {
-    PVI_DST,     /* absent while scales are computed */
-    PVI_SRC,     /* absent in a fill */
-    PVI_LOW,     /* the low piece of each code of one side */
-    PVI_ORDINAL, /* no memory: its position is pvi_inputs.index, or just its parity if that will do
-                  */
-    PVI_FIRST_PARAM, /* plus a pvi_param: present if that parameter is a view */
+    PVI_DST, /* Absent if the plan only computes scales. */
+    PVI_SRC, /* Absent in a fill. */
+    PVI_LOW, /* The low bits of each code of dst or of src. */
+    /* An operand with no memory, whose position is the component's ordinal: its number in row-major
+     * order. Unless rounding is stochastic, only the parity is kept. */
+    PVI_ORDINAL,
+    /* The role of parameter p is this plus p. It is present if the parameter is a view. */
+    PVI_FIRST_PARAM,
     PVI_ROLE_COUNT = PVI_FIRST_PARAM + PVI_PARAM_COUNT
 };
 
-/* Index i on an axis adds (phase + i) / block * step bits to `start`. Only parameters have a block
- * above 1, and then 0 <= phase < block. An axis with step 0 has block 1. */
+/* Where an operand lies. Index i on an axis adds (phase + i) / block * step bits to `start`, which
+ * counts from `data`. Only parameters have a block above 1, and then 0 <= phase < block. An axis
+ * with step 0 has block 1. */
 typedef struct pvi_operand {
     uint8_t *data;
     int64_t start;
@@ -33,23 +43,25 @@ typedef struct pvi_operand {
     int64_t phase[PVI_MAX_AXES];
 } pvi_operand;
 
-/* Axis 0 is the FASTEST. After pvi_plan_simplify() there is at least one axis, none but a lone one
- * has extent 1, and the steps of dst (of src, where there is no dst) are positive and rising.
+/* Axis 0 is the FASTEST, unlike a view's. After pvi_plan_simplify() there is at least one axis, no
+ * axis has extent 1 unless it is the only one, and the steps of dst (of src, where there is no dst)
+ * are positive and rising.
  *
- * Each input is either disjoint from the outputs or, for src alone, coincides with dst element for
- * element. A back end must allow for the second: it reads an element before it writes it, and never
+ * Each input is disjoint from the outputs, except that src may coincide with dst element for
+ * element. A back end must allow for that: it reads an element before it writes it, and never
  * converts one twice. */
 typedef struct pvi_plan {
     int32_t rank;
-    uint32_t roles;    /* bit r is set if operand r is present; the others hold garbage */
-    bool low_is_dst;   /* PVI_LOW is written, not read */
-    uint8_t dst_shift; /* low bits of each code that are dropped before the rest goes to dst */
-    int32_t threads;   /* as in pv_options */
-    uint64_t *clipped; /* NULL if nothing is counted */
+    uint32_t roles;    /* The set of operands that are present. The others hold garbage. */
+    bool low_is_dst;   /* PVI_LOW is a piece of dst, and so is written. */
+    uint8_t dst_shift; /* How many low bits of each result are dropped before it goes to dst. */
+    int32_t threads;   /* As in pv_options. */
+    uint64_t *clipped; /* The counter of clipped components, or NULL. */
     int64_t extent[PVI_MAX_AXES];
     pvi_conversion conv;
     pvi_operand operand[PVI_ROLE_COUNT];
-    const pvi_levels *levels; /* conv.level_count entries, which the job owns */
+    /* The codebook, which the job owns. It has conv.level_count entries. */
+    const pvi_levels *levels;
 } pvi_plan;
 
 PVI_INLINE bool pvi_plan_has(const pvi_plan *plan, int role) {
@@ -92,8 +104,8 @@ PVI_INLINE bool pvi_next_index(int64_t *index, const int64_t *extent, int first_
 
 /* ---- lower.c: from views to a plan ---- */
 
-/* Starts a plan over the extents of a valid view that is not empty. It sets all but the rule and
- * the levels. Operands are added next, and then the plan is simplified. */
+/* Starts a plan over the extents of a valid view that is not empty. It leaves `conv` and `levels`
+ * to the caller. Operands are added next, and then the plan is simplified. */
 void pvi_plan_begin(pvi_plan *plan, const pv_view *shape);
 
 /* Adds dst, src or the low piece. */
@@ -102,7 +114,8 @@ void pvi_plan_add_array(pvi_plan *plan, int role, const pv_view *view);
 /* Adds a checked parameter view; `shape` is the view that began the plan. */
 void pvi_plan_add_param(pvi_plan *plan, int param, const pv_param *given, const pv_view *shape);
 
-/* Adds the index if the rule needs one. */
+/* Adds PVI_ORDINAL if the conversion needs it: to round stochastically, or to tell real from
+ * imaginary parts. */
 void pvi_plan_add_ordinal(pvi_plan *plan);
 
 /* ---- simplify.c ---- */
@@ -115,7 +128,7 @@ void pvi_plan_simplify(pvi_plan *plan);
 /* The axis along which an operand moves least, from `first_axis` on; -1 if it moves on none. */
 int pvi_plan_fastest_axis(const pvi_plan *plan, int role, int first_axis);
 
-/* Whether the plan only moves codes from src to dst, which have one bit order. */
+/* Whether the plan only moves codes from src to dst, and the two have the same bit order. */
 bool pvi_plan_moves_bits(const pvi_plan *plan);
 
 /* The pv_path of a simplified plan. */
@@ -125,7 +138,8 @@ int pvi_plan_path(const pvi_plan *plan);
  * from `first_axis` on. */
 int64_t pvi_operand_alignment(const pvi_plan *plan, int role, int first_axis, int64_t most);
 
-/* The bits from an operand's lowest to just past its highest, counted from its `data`. */
+/* Finds an operand's span: from its lowest bit to just past its highest, counted from its
+ * `data`. */
 void pvi_plan_span(const pvi_plan *plan, int role, int64_t *first_bit, int64_t *end_bit);
 
 /* ---- edit.c: plans for parts of a job. None of these simplifies unless it says so. ---- */
@@ -133,8 +147,9 @@ void pvi_plan_span(const pvi_plan *plan, int role, int64_t *first_bit, int64_t *
 /* Keeps `count` indices from `first` on one axis. */
 void pvi_plan_crop(pvi_plan *plan, int axis, int64_t first, int64_t count);
 
-/* Splits axis 0 in two, of which the faster has `length` indices. That divides the extent, there is
- * room for another axis, and on axis 0 each block is 1 or `length`, with no phase. */
+/* Splits axis 0 in two, of which the faster has `length` indices. `length` must divide the extent,
+ * the plan must have room for another axis, and on axis 0 each operand's block must be 1 or
+ * `length`, with no phase. */
 void pvi_plan_split_first_axis(pvi_plan *plan, int64_t length);
 
 /* Simplifying merges dense rows even if each has its own scale, which makes each row a block. This
@@ -144,10 +159,10 @@ void pvi_plan_split_first_axis(pvi_plan *plan, int64_t length);
 bool pvi_plan_split_odd_blocks(pvi_plan *split, const pvi_plan *plan, int64_t multiple,
                                int max_rank);
 
-/* For a plan whose dst and src are dense along axis 0: makes `wider` a simplified plan that treats
- * each `unit_bits` of those rows as one unsigned code. The plan only moves bits, and the width
- * divides a row's bits. */
-void pvi_plan_regroup_copy(pvi_plan *wider, const pvi_plan *plan, int unit_bits);
+/* Makes `regrouped` a simplified plan that copies each `unit_bits` of a row as one unsigned code.
+ * `plan` must only move bits, its dst and src must be dense along axis 0, and `unit_bits` must
+ * divide the bits of a row. */
+void pvi_plan_regroup_copy(pvi_plan *regrouped, const pvi_plan *plan, int unit_bits);
 
 /* From a plan that writes two pieces, a simplified plan that writes the one with role `role`, as
  * its dst. Only the high piece's plan counts clipped components. */
@@ -156,9 +171,10 @@ void pvi_plan_piece(pvi_plan *piece, const pvi_plan *plan, int role);
 /* The bytes that dst, src or the low piece would take with no padding and no repeats. */
 int64_t pvi_plan_packed_bytes(const pvi_plan *plan, int role);
 
-/* Points that operand at `buffer`, packed, in its own axis order and directions. `*copy` becomes a
- * simplified plan that copies between the old place and the buffer: into the buffer for an operand
- * that is read, and out of it for one that is written. Simplify `plan` after the last such call. */
+/* Moves dst, src or the low piece into `buffer`, where it is packed but keeps its axis order and
+ * directions. `*copy` becomes a simplified plan that copies between the old place and the buffer:
+ * into the buffer for an operand that is read, and out of it for one that is written. Simplify
+ * `plan` after the last such call. */
 void pvi_plan_redirect(pvi_plan *plan, int role, void *buffer, pvi_plan *copy);
 
 #endif

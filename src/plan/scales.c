@@ -1,3 +1,4 @@
+/* Boxes and grids that count a plan's blocks, and the plan that only computes their scales. */
 #include "plan/scales.h"
 
 void pvi_all_blocks(pvi_box *blocks, const pvi_plan *plan) {

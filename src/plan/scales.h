@@ -1,6 +1,8 @@
-/* Plans for computing scales. Such a plan is that of the quantization, simplified, with or without
- * its dst. Its scale and, if present, zero point operands are written: they have the same blocks,
- * and one entry for each block. Its global scale is only read. */
+/* Plans that compute scales. A block is the components that share a scale.
+ *
+ * Such a plan is the simplified plan of the quantization, with or without its dst. Its scale
+ * operand, and its zero point operand if it has one, are written: they have the same blocks, and
+ * one entry for each block. Its global scale is only read. */
 #ifndef PVI_PLAN_SCALES_H
 #define PVI_PLAN_SCALES_H
 
@@ -40,13 +42,13 @@ PVI_INLINE int64_t pvi_block_start(const pvi_plan *plan, int axis, int64_t numbe
     return pvi_min(number * scale->block[axis] - scale->phase[axis], plan->extent[axis]);
 }
 
-/* The value that a component gives to its block's range. */
+/* The value of a source component, as it counts towards its block's minimum and maximum. */
 PVI_INLINE double pvi_range_value_at(const pvi_plan *plan, const int64_t *index) {
     const double value = pvi_decode(plan->conv.from, pvi_source_at(plan, index), plan->conv.in_f64);
     return plan->conv.conjugate && (pvi_ordinal_at(plan, index) & 1) ? -value : value;
 }
 
-/* The scale and zero point of the block that holds `index`. */
+/* Computes the scale and zero point of the block that holds `index`, from that block's range. */
 PVI_INLINE pvi_scale_codes pvi_scales_at(const pvi_plan *plan, const pvi_scale_config *config,
                                          const int64_t *index, pvi_range range) {
     const double global_scale =
@@ -54,6 +56,7 @@ PVI_INLINE pvi_scale_codes pvi_scales_at(const pvi_plan *plan, const pvi_scale_c
     return pvi_scale_for(config, range, global_scale);
 }
 
+/* Computes the same, and stores them in the plan's operands. */
 PVI_INLINE void pvi_store_scales_at(const pvi_plan *plan, const pvi_scale_config *config,
                                     const int64_t *index, pvi_range range) {
     const pvi_scale_codes codes = pvi_scales_at(plan, config, index, range);
@@ -63,7 +66,7 @@ PVI_INLINE void pvi_store_scales_at(const pvi_plan *plan, const pvi_scale_config
     }
 }
 
-/* Sets a box, counted in blocks, that holds them all. */
+/* Sets a box, counted in blocks, that holds all the blocks of the plan. */
 void pvi_all_blocks(pvi_box *blocks, const pvi_plan *plan);
 
 /* Starts a grid that counts blocks and not components, so that no box of it cuts a block. */

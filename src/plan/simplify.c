@@ -1,11 +1,12 @@
-/* The passes that bring a plan to its fewest axes. Each walks only the operands that are present,
- * because a small call spends much of its time here. */
+/* The passes that bring a plan to its fewest axes, as NumPy's iterator does: they drop axes of
+ * extent 1, flip and sort the rest, and merge those that continue each other. Each visits only the
+ * operands that are present, because a small call spends much of its time here. */
 #include "plan/plan.h"
 
 typedef struct operand_list {
     int count;
     pvi_operand *at[PVI_ROLE_COUNT];
-    const pvi_operand *parity; /* the index, if only its parity matters */
+    const pvi_operand *parity; /* The ordinal's operand, if only its parity matters. */
 } operand_list;
 
 static void list_operands(operand_list *list, pvi_plan *plan) {
@@ -22,7 +23,7 @@ static void swap(int64_t *values, int a, int b) {
     values[b] = held;
 }
 
-/* For passes that most plans skip, and whose set-up they would otherwise pay for. */
+/* Marks a pass that most plans skip. If it were inlined, they would pay for its set-up. */
 #define OUT_OF_LINE __attribute__((noinline))
 
 OUT_OF_LINE static void swap_axes(pvi_plan *plan, const operand_list *list, int a, int b) {
@@ -45,7 +46,7 @@ OUT_OF_LINE static void flip_axis(const pvi_plan *plan, const operand_list *list
     }
 }
 
-/* A parameter whose one block covers the axis does not move along it. */
+/* Gives step 0 to each parameter that has a single block along the axis. */
 OUT_OF_LINE static void drop_idle_blocks(const pvi_plan *plan, const operand_list *list, int axis) {
     for (int i = 0; i < list->count; i++) {
         pvi_operand *operand = list->at[i];
@@ -81,6 +82,7 @@ static void order_axes(pvi_plan *plan, const operand_list *list) {
     plan->rank = kept;
 }
 
+/* Whether, for every operand, axis `outer` continues where axis `inner` ends. */
 static bool can_merge(const pvi_plan *plan, const operand_list *list, int inner, int outer) {
     const int64_t extent = plan->extent[inner];
     for (int i = 0; i < list->count; i++) {
@@ -129,7 +131,7 @@ static void merge_axes(pvi_plan *plan, const operand_list *list) {
     plan->rank = last + 1;
 }
 
-/* A lone component is a dense row of one. */
+/* Makes a plan of one component into a dense row of length 1. */
 OUT_OF_LINE static void make_unit_row(pvi_plan *plan, const operand_list *list) {
     plan->rank = 1;
     plan->extent[0] = 1;
@@ -141,7 +143,7 @@ OUT_OF_LINE static void make_unit_row(pvi_plan *plan, const operand_list *list) 
     }
 }
 
-/* Most plans have just dst and src, on axes that are in order and longer than 1. */
+/* Whether a plan has just dst and src, on axes that are sorted and longer than 1. Most plans do. */
 static bool is_ordered_pair(const pvi_plan *plan) {
     const int64_t *step = plan->operand[PVI_DST].step;
     if (plan->roles != (1U << PVI_DST | 1U << PVI_SRC) || plan->rank == 0) {
@@ -156,7 +158,7 @@ static bool is_ordered_pair(const pvi_plan *plan) {
     return true;
 }
 
-/* merge_axes() for such a plan, which has no blocks. */
+/* A faster merge_axes() for such a plan, which has no blocks. */
 static void merge_pair(pvi_plan *plan) {
     int64_t *dst = plan->operand[PVI_DST].step;
     int64_t *src = plan->operand[PVI_SRC].step;

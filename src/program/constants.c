@@ -3,7 +3,7 @@
 
 #include <float.h>
 
-/* The largest float of `digits` digits that is not above a magnitude. */
+/* The largest float with `digits` binary digits that is not above a magnitude. */
 static double keep_digits(uint64_t magnitude, int digits) {
     const int length = 64 - __builtin_clzll(magnitude | 1);
     return (double)(magnitude & ~pvi_mask((int)pvi_max(length - digits, 0)));

@@ -1,3 +1,4 @@
+/* Fills a lookup table by running the scalar reference on every code of the source. */
 #include "program/lookup.h"
 
 void pvi_fill_lookup(uint64_t *entries, const pvi_plan *plan, pvi_lookup_layout layout) {
@@ -10,7 +11,7 @@ void pvi_fill_lookup(uint64_t *entries, const pvi_plan *plan, pvi_lookup_layout 
     entries[0] = 0;
     uint64_t results[2][PVI_MAX_LEVELS];
     for (int part = 0; part <= conv->conjugate; part++) {
-        in.index = (uint64_t)part;
+        in.ordinal = (uint64_t)part;
         for (uint64_t code = 0; code >> from == 0; code++) {
             results[part][code] = pvi_apply(conv, &in, code).code & pvi_mask(conv->to.bits);
         }

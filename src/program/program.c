@@ -1,4 +1,5 @@
-/* The order of the steps. It must agree with pvi_apply(), which the differential test checks. */
+/* Lists the steps of a conversion. Their order must agree with pvi_apply(), which the differential
+ * test checks. */
 #include "program/program.h"
 
 static void add_with(pvi_program *program, pvi_step_kind kind, int param) {

@@ -1,22 +1,28 @@
+/* Chooses the size of a transfer's chunks, and finds the plan of each. */
 #include "transfer/chunks.h"
 
 #include "base/order.h"
 #include "plan/scales.h"
 
 enum {
-    /* A job smaller than this many slots is still cut this often, so that its stages overlap. */
-    STAGES = 4,
+    /* Even a side that would fit fewer slots is cut into about this many chunks, so that copying
+     * one overlaps with converting another. A chunk is not cut below this fraction of a slot. */
+    MIN_CHUNKS = 4,
     /* A cut at a multiple of this many indices keeps the alignment of even 1-bit rows. */
     ROUND_INDICES = 1024,
+    /* What a chunk may need beyond its bits: padding before the low piece, and rounding each piece
+     * up to a byte. */
     SLACK_BYTES = PVI_PIECE_ALIGN_BYTES + 2
 };
 
+/* Whether a longer chunk on this axis needs more memory. It does not if the side is broadcast. */
 static bool takes_room(const pvi_plan *plan, int side, int axis) {
     return plan->operand[side].step[axis] != 0 ||
            (pvi_side_has_low(plan, side) && plan->operand[PVI_LOW].step[axis] != 0);
 }
 
-/* Starts from one index, or one block, on each axis, and grows the side's fastest axes first. */
+/* Sizes the chunks to a budget. It starts from one index, or one block, on each axis, and grows the
+ * side's fastest axes first. It returns false if not even that much fits. */
 static bool cut(pvi_chunks *chunks, int64_t budget_bytes) {
     const pvi_plan *plan = chunks->plan;
     const int side = chunks->side;
@@ -53,7 +59,8 @@ bool pvi_chunks_cut(pvi_chunks *chunks, const pvi_plan *plan, int side, bool who
                     int64_t slot_bytes) {
     *chunks = (pvi_chunks){.plan = plan, .side = side, .whole_blocks = whole_blocks};
     const int64_t most = slot_bytes - SLACK_BYTES;
-    const int64_t wanted = pvi_max(pvi_side_bytes(plan, side) / STAGES, slot_bytes / STAGES);
+    const int64_t wanted =
+        pvi_max(pvi_side_bytes(plan, side) / MIN_CHUNKS, slot_bytes / MIN_CHUNKS);
     return cut(chunks, pvi_min(wanted, most)) || cut(chunks, most);
 }
 

@@ -1,13 +1,16 @@
+/* Recognises the plans that are pitched copies, and weighs the copy engine against a kernel. */
 #include "transfer/copy_engine.h"
 
 #include "base/order.h"
 #include "transfer/side.h"
 
-/* The engine takes 2 to 5 ns for a row, however short; the bus carries about 40 bytes in each. */
+/* The shortest rows that are given to the copy engine. It takes 2 to 5 ns for a row however short
+ * that is, while PCIe carries about 40 bytes a nanosecond. */
 enum {
-    WIDE_ROW_BYTES = 512,
-    /* Padding in the host's rows makes the other way dearer: an upload would carry it along, and a
-     * kernel's writes to part of a cache line cost more than the engine's shortest rows. */
+    LONG_ROW_BYTES = 512,
+    /* If the host's rows are padded, the alternatives cost more, so shorter rows are worth it: an
+     * upload would carry the padding along, and a kernel's writes to part of a cache line cost more
+     * than the copy engine's shortest rows. */
     PADDED_UPLOAD_ROW_BYTES = 96,
     PADDED_DOWNLOAD_ROW_BYTES = 1,
     PAGE_BITS = 8 * 4096
@@ -23,9 +26,9 @@ static bool find_pitch(const pvi_operand *operand, int axis, int64_t row_bytes, 
     return operand->step[axis] % 8 == 0 && *pitch >= row_bytes && *pitch <= INT32_MAX;
 }
 
-static bool is_wide_enough(const pvi_pitched_copy *rows, int side) {
+static bool rows_are_long_enough(const pvi_pitched_copy *rows, int side) {
     if ((side == PVI_DST ? rows->dst_pitch : rows->src_pitch) == rows->row_bytes) {
-        return rows->row_bytes >= WIDE_ROW_BYTES;
+        return rows->row_bytes >= LONG_ROW_BYTES;
     }
     return rows->row_bytes >=
            (side == PVI_DST ? PADDED_DOWNLOAD_ROW_BYTES : PADDED_UPLOAD_ROW_BYTES);
@@ -49,7 +52,7 @@ bool pvi_plan_as_pitched_copy(const pvi_plan *plan, int side, pvi_pitched_copy *
     return rows->count == 1 ||
            (rows->count <= INT32_MAX && find_pitch(dst, outer, rows->row_bytes, &rows->dst_pitch) &&
             find_pitch(src, outer, rows->row_bytes, &rows->src_pitch) &&
-            is_wide_enough(rows, side));
+            rows_are_long_enough(rows, side));
 }
 
 bool pvi_packs_by_copy_engine(const pvi_plan *plan, int side, int role) {
@@ -67,7 +70,7 @@ static pvi_span span_of(const pvi_plan *plan, int role) {
                       ((end_bit + 7) >> 3) - (first_bit >> 3)};
 }
 
-/* From the start of one span to the start of another. */
+/* The distance from the start of one span to the start of another. */
 static int64_t distance_bytes(pvi_span from, pvi_span to) {
     return (int64_t)((uintptr_t)to.first - (uintptr_t)from.first);
 }
@@ -84,6 +87,7 @@ uint32_t pvi_interleaved_pieces(const pvi_plan *plan, int role) {
     return 1U << role;
 }
 
+/* Whether an operand has a gap of a page or more. Such a page need not be pinned or even mapped. */
 static bool skips_a_page(const pvi_plan *plan, int role) {
     const pvi_operand *operand = &plan->operand[role];
     int order[PVI_MAX_AXES];
@@ -115,7 +119,8 @@ bool pvi_uploads_as_span(const pvi_plan *plan, uint32_t pieces, pvi_span *span) 
         (is_pair && skips_a_page(plan, PVI_LOW))) {
         return false;
     }
-    /* One long row is faster than many, by more than a little padding costs. */
+    /* The copy engine is faster on one long row than on many, by more than a little padding
+     * costs. */
     return is_pair || span->bytes - packed_bytes <= packed_bytes / 16 ||
            !pvi_packs_by_copy_engine(plan, PVI_SRC, role);
 }

@@ -1,4 +1,5 @@
-/* Running a task on its operands where they lie: by a kernel, or by the copy engine. */
+/* Runs a transfer with no staging: a kernel, or the copy engine, accesses the operands where they
+ * lie. Every other path ends here. */
 #include "cuda/gpu.h"
 #include "memory/scratch.h"
 #include "transfer/copy_engine.h"

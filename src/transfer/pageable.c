@@ -1,11 +1,13 @@
-/* A side in pageable memory. It crosses in chunks, packed, through a ring of pinned slots: while
- * the CPU copies one chunk, the GPU converts another. */
+/* Transfers with a side in pageable memory, which a GPU cannot access. That side crosses PCIe in
+ * packed chunks, through a ring of pinned slots: while the CPU copies one chunk, the GPU converts
+ * another. */
 #include "memory/staging_limit.h"
 #include "memory/staging_pool.h"
 #include "transfer/chunks.h"
 #include "transfer/transfer.h"
 
-/* Chunk `number` with its host side in its slot, and the CPU's copies to or from there. */
+/* Makes the plan of chunk `number` with its host side moved into `slot`, and the plans of the CPU's
+ * copies to or from the slot. */
 static void stage(const pvi_chunks *chunks, int64_t number, const pvi_slot *slot, pvi_plan *chunk,
                   pvi_side_copies *copies) {
     pvi_chunk_at(chunks, number, chunk);
@@ -20,7 +22,8 @@ static pv_status launch(const pvi_transfer *transfer, int side, const pvi_plan *
     return pvi_slot_mark(slot, transfer->stream);
 }
 
-/* The last chunks are still in their slots on return, so the caller need not wait for them. */
+/* Stages a pageable source. The last chunks are still in their slots on return, so the caller need
+ * not wait for them. */
 static pv_status upload(const pvi_transfer *transfer, const pvi_chunks *chunks,
                         const pvi_ring *ring) {
     pvi_plan chunk;
@@ -35,7 +38,8 @@ static pv_status upload(const pvi_transfer *transfer, const pvi_chunks *chunks,
     return PV_OK;
 }
 
-/* The GPU runs one turn of the ring ahead of the CPU. */
+/* Stages a pageable destination. The GPU runs ahead of the CPU by as many chunks as the ring has
+ * slots. */
 static pv_status download(const pvi_transfer *transfer, const pvi_chunks *chunks,
                           const pvi_ring *ring) {
     pvi_plan chunk;

@@ -1,5 +1,6 @@
-/* Computed scales with a pageable side. Where a block is larger than a slot, no chunk can hold it,
- * so the scales are computed first, where the source is, and the quantizing is staged after. */
+/* Transfers that compute scales and have a pageable side. If a block is larger than a slot, no
+ * chunk can hold it. The scales are then computed first, by the processor that can access the
+ * source, and the quantizing is staged afterwards. */
 #include "cpu/cpu.h"
 #include "memory/staging_limit.h"
 #include "transfer/chunks.h"
@@ -63,7 +64,8 @@ static pv_status scale_block_on_cpu(const pvi_transfer *transfer, const pvi_box 
     return copy_entry(transfer, &block, PVI_SCALE_ROLE, local, PVI_SRC);
 }
 
-/* The CPU gives the same bits as the GPU, and the source then crosses the bus only once. */
+/* Computes the scales of a pageable source on the CPU. That gives the same bits as the GPU would,
+ * and the source then crosses PCIe only once. */
 static pv_status scale_on_cpu(const pvi_transfer *transfer) {
     const pvi_plan *plan = transfer->plan;
     entries local = {0};

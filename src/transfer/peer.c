@@ -1,5 +1,6 @@
-/* A copy from another GPU. A dense one goes from GPU to GPU. Any other is packed by the source's
- * GPU into pinned slots, which both can reach whether or not they are peers. */
+/* Copies whose source is on another GPU. A dense one goes straight from GPU to GPU. Any other is
+ * relayed: the source's GPU packs it into pinned slots, which both GPUs can access whether or not
+ * they are peers. */
 #include "memory/staging_limit.h"
 #include "memory/staging_pool.h"
 #include "transfer/chunks.h"
@@ -10,7 +11,7 @@ typedef struct relay {
     const pvi_transfer *transfer;
     pvi_chunks chunks;
     pvi_ring ring;
-    pv_stream packer; /* these two belong to the source's GPU */
+    pv_stream packer; /* This stream and the event belong to the source's GPU. */
     pv_event packed;
 } relay;
 
@@ -66,7 +67,7 @@ pv_status pvi_run_peer(const pvi_transfer *transfer) {
     if (pvi_copies_between_peers(transfer->plan, &rows)) {
         const int32_t source = transfer->place[PVI_SRC].device;
         PVI_TRY(pvi_check_device(source));
-        pvi_note_visitor(source, transfer->device);
+        pvi_note_peer_reader(source, transfer->device);
         return pvi_cuda_copy_peer(&rows, transfer->device, source, transfer->stream);
     }
     pvi_staging_limit limit;

@@ -1,7 +1,7 @@
-/* A side in pinned memory. A kernel can reach it where it lies, but all except small or scattered
- * ones go faster through slots of device memory, which the copy engine fills or empties. With more
- * than one chunk it has a stream of its own, and moves one while the task's stream converts
- * another. */
+/* Transfers with a side in pinned memory. A kernel can access that in place, over PCIe. Unless it
+ * is small or scattered, it is faster to stage it through slots of device memory, which the copy
+ * engine fills or empties. With more than one chunk the copies get a stream of their own, so that
+ * one chunk is copied while the caller's stream converts another. */
 #include "memory/scratch.h"
 #include "memory/staging_limit.h"
 #include "transfer/chunks.h"
@@ -10,10 +10,13 @@
 
 enum {
     DEVICE_SLOTS = 3,
-    /* Below this share of a slot, a second operation in the stream costs more than it saves. */
+    /* A side smaller than a slot divided by this is not staged: a second operation in the stream
+     * would cost more than it saves. */
     SMALL_SHARE = 32
 };
 
+/* The slots, stream and events of one staged transfer. An upload's copies fill the slots and its
+ * kernels drain them; in a download it is the other way round. */
 typedef struct pipeline {
     const pvi_transfer *transfer;
     int side;
@@ -21,8 +24,8 @@ typedef struct pipeline {
     int64_t slot_bytes;
     uint8_t *slots;
     pv_stream copier;
-    pv_event filled; /* NULL if the copier is the task's own stream */
-    pv_event drained[DEVICE_SLOTS];
+    pv_event filled; /* Recorded when a slot is full. NULL if `copier` is the caller's stream. */
+    pv_event drained[DEVICE_SLOTS]; /* Recorded when each slot may be filled again. */
 } pipeline;
 
 static uint32_t pieces_of(const pvi_plan *plan, int side) {
@@ -44,8 +47,8 @@ static bool suits_copy_engine(const pvi_plan *plan, int side) {
 
 /* ---- One chunk ---- */
 
-/* Has `stream` wait for the work now in `other`. */
-static pv_status follow(const pipeline *pipe, pv_stream stream, pv_stream other) {
+/* Makes `stream` wait for the work now in `other`. */
+static pv_status wait_for_stream(const pipeline *pipe, pv_stream stream, pv_stream other) {
     if (!pipe->filled) {
         return PV_OK;
     }
@@ -66,24 +69,26 @@ static pv_status move(const pipeline *pipe, const pvi_plan *copy) {
     return pvi_run_direct(&transfer);
 }
 
-/* The copy keeps the span's alignment, which the engine is sensitive to. */
+/* Uploads some pieces with their padding, and points the chunk at the copy. The copy keeps the
+ * span's alignment, which the copy engine is sensitive to. */
 static pv_status upload_span(const pipeline *pipe, pvi_plan *chunk, uint32_t pieces, pvi_span span,
-                             uint8_t **room) {
-    const int64_t skip = (int64_t)((uintptr_t)span.first % PVI_PIECE_ALIGN_BYTES);
-    const pvi_pitched_copy rows = {*room + skip, span.first, span.bytes, .count = 1};
+                             uint8_t **next_free) {
+    const int64_t misalignment = (int64_t)((uintptr_t)span.first % PVI_PIECE_ALIGN_BYTES);
+    const pvi_pitched_copy rows = {*next_free + misalignment, span.first, span.bytes, .count = 1};
     for (; pieces != 0; pieces &= pieces - 1) {
         pvi_operand *piece = &chunk->operand[__builtin_ctz(pieces)];
         piece->start += 8 * (piece->data - span.first);
         piece->data = rows.dst;
     }
-    *room += pvi_round_up(skip + span.bytes, PVI_PIECE_ALIGN_BYTES);
+    *next_free += pvi_round_up(misalignment + span.bytes, PVI_PIECE_ALIGN_BYTES);
     return pvi_cuda_copy(&rows, pipe->copier);
 }
 
-static pv_status upload_packed(const pipeline *pipe, pvi_plan *chunk, int role, uint8_t **room) {
+static pv_status upload_packed(const pipeline *pipe, pvi_plan *chunk, int role,
+                               uint8_t **next_free) {
     pvi_plan copy;
-    pvi_plan_redirect(chunk, role, *room, &copy);
-    *room += pvi_round_up(pvi_plan_packed_bytes(chunk, role), PVI_PIECE_ALIGN_BYTES);
+    pvi_plan_redirect(chunk, role, *next_free, &copy);
+    *next_free += pvi_round_up(pvi_plan_packed_bytes(chunk, role), PVI_PIECE_ALIGN_BYTES);
     return move(pipe, &copy);
 }
 
@@ -101,7 +106,7 @@ static pv_status upload(const pipeline *pipe, pvi_plan *chunk, uint8_t *slot) {
         }
     }
     pvi_plan_simplify(chunk);
-    PVI_TRY(follow(pipe, pipe->transfer->stream, pipe->copier));
+    PVI_TRY(wait_for_stream(pipe, pipe->transfer->stream, pipe->copier));
     return convert(pipe, chunk);
 }
 
@@ -109,7 +114,7 @@ static pv_status download(const pipeline *pipe, pvi_plan *chunk, uint8_t *slot) 
     pvi_side_copies copies;
     pvi_side_redirect(chunk, PVI_DST, slot, &copies);
     PVI_TRY(convert(pipe, chunk));
-    PVI_TRY(follow(pipe, pipe->copier, pipe->transfer->stream));
+    PVI_TRY(wait_for_stream(pipe, pipe->copier, pipe->transfer->stream));
     for (int piece = 0; piece < copies.count; piece++) {
         PVI_TRY(move(pipe, &copies.plan[piece]));
     }
@@ -120,7 +125,8 @@ static pv_status run_chunk(const pipeline *pipe, pvi_plan *chunk, uint8_t *slot)
     return pipe->side == PVI_SRC ? upload(pipe, chunk, slot) : download(pipe, chunk, slot);
 }
 
-/* Room for two spans, each twice its elements, and their alignment. */
+/* The size of a device slot. It holds a span for each of two pieces, each up to twice its packed
+ * size, and the padding that aligns them. */
 static int64_t slot_bytes_for(int64_t side_bytes) {
     return pvi_round_up(2 * side_bytes, PVI_PIECE_ALIGN_BYTES) + 4L * PVI_PIECE_ALIGN_BYTES;
 }
@@ -140,24 +146,25 @@ static pv_status run_as_one_chunk(const pvi_transfer *transfer, int side) {
 static pv_status run_chunks(const pipeline *pipe, const pvi_chunks *chunks) {
     pv_stream filler = pipe->side == PVI_SRC ? pipe->copier : pipe->transfer->stream;
     pv_stream drainer = pipe->side == PVI_SRC ? pipe->transfer->stream : pipe->copier;
-    PVI_TRY(follow(pipe, pipe->copier, pipe->transfer->stream));
+    PVI_TRY(wait_for_stream(pipe, pipe->copier, pipe->transfer->stream));
     for (int64_t number = 0; number < chunks->count; number++) {
-        const int64_t turn = number % pipe->slot_count;
+        const int64_t slot_index = number % pipe->slot_count;
         pvi_plan chunk;
         pvi_chunk_at(chunks, number, &chunk);
-        PVI_TRY(pvi_cuda_stream_wait(filler, pipe->drained[turn]));
-        PVI_TRY(run_chunk(pipe, &chunk, pipe->slots + turn * pipe->slot_bytes));
-        PVI_TRY(pvi_cuda_event_record(pipe->drained[turn], drainer));
+        PVI_TRY(pvi_cuda_stream_wait(filler, pipe->drained[slot_index]));
+        PVI_TRY(run_chunk(pipe, &chunk, pipe->slots + slot_index * pipe->slot_bytes));
+        PVI_TRY(pvi_cuda_event_record(pipe->drained[slot_index], drainer));
     }
-    return pipe->side == PVI_SRC ? PV_OK : follow(pipe, pipe->transfer->stream, pipe->copier);
+    return pipe->side == PVI_SRC ? PV_OK
+                                 : wait_for_stream(pipe, pipe->transfer->stream, pipe->copier);
 }
 
 /* The stream and events are the call's own, so that a stalled caller holds up no other. */
 static pv_status open_pipeline(pipeline *pipe) {
     PVI_TRY(pvi_cuda_stream_create(&pipe->copier));
     PVI_TRY(pvi_cuda_event_create(&pipe->filled, false));
-    for (int turn = 0; turn < pipe->slot_count; turn++) {
-        PVI_TRY(pvi_cuda_event_create(&pipe->drained[turn], false));
+    for (int slot_index = 0; slot_index < pipe->slot_count; slot_index++) {
+        PVI_TRY(pvi_cuda_event_create(&pipe->drained[slot_index], false));
     }
     return pvi_scratch_alloc(&pipe->slots, pipe->slot_count * pipe->slot_bytes,
                              pipe->transfer->device, pipe->transfer->stream);
@@ -172,8 +179,8 @@ static pv_status close_pipeline(const pipeline *pipe, pv_status status) {
         status =
             pvi_scratch_free(pipe->slots, pipe->transfer->device, pipe->transfer->stream, status);
     }
-    for (int turn = 0; turn < pipe->slot_count; turn++) {
-        status = pvi_first_failure(status, pv_event_destroy(pipe->drained[turn]));
+    for (int slot_index = 0; slot_index < pipe->slot_count; slot_index++) {
+        status = pvi_first_failure(status, pv_event_destroy(pipe->drained[slot_index]));
     }
     status = pvi_first_failure(status, pv_event_destroy(pipe->filled));
     return pvi_first_failure(status, pv_stream_destroy(pipe->copier));

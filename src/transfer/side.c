@@ -1,3 +1,4 @@
+/* Moves a side of a plan into a staging buffer, one piece after the other. */
 #include "transfer/side.h"
 
 #include "base/error.h"
@@ -23,7 +24,7 @@ void pvi_side_redirect(pvi_plan *plan, int side, uint8_t *buffer, pvi_side_copie
     pvi_plan_simplify(plan);
 }
 
-void pvi_side_imagine_packed(pvi_plan *plan, int side) {
+void pvi_side_assume_packed(pvi_plan *plan, int side) {
     static _Alignas(PVI_PIECE_ALIGN_BYTES) uint8_t nowhere[1];
     pvi_side_copies unused;
     pvi_side_redirect(plan, side, nowhere, &unused);

@@ -1,4 +1,5 @@
-/* A side of a plan: its dst or its src, with the low piece if that belongs to it. */
+/* A side of a plan is its dst or its src, together with the low piece if that belongs to it. A side
+ * lies in one memory space, and is staged as a whole. A `side` argument is PVI_DST or PVI_SRC. */
 #ifndef PVI_TRANSFER_SIDE_H
 #define PVI_TRANSFER_SIDE_H
 
@@ -22,14 +23,15 @@ static inline bool pvi_side_has_low(const pvi_plan *plan, int side) {
 /* The size of a buffer that holds the side packed. */
 int64_t pvi_side_bytes(const pvi_plan *plan, int side);
 
-/* pvi_plan_redirect() for each piece; it then simplifies the plan. */
+/* Moves a side into `buffer`, by pvi_plan_redirect() for each piece, and simplifies the plan. */
 void pvi_side_redirect(pvi_plan *plan, int side, uint8_t *buffer, pvi_side_copies *copies);
 
 /* Gives the side the layout and alignment that it would have in such a buffer, for a plan that is
  * only explained. The plan's addresses must not be used afterwards. */
-void pvi_side_imagine_packed(pvi_plan *plan, int side);
+void pvi_side_assume_packed(pvi_plan *plan, int side);
 
-/* Follows a redirected side's buffer to another address. */
+/* Points a redirected side at another address of the same buffer, such as the one that kernels
+ * use. */
 void pvi_side_rebase(pvi_plan *plan, int side, const uint8_t *old_buffer, uint8_t *new_buffer);
 
 /* Makes the copies on the CPU. */

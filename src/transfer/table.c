@@ -1,3 +1,4 @@
+/* Uploads the tables of batches, and frees each when its call, plan or graph is done with it. */
 #include "transfer/table.h"
 
 #include "memory/scratch.h"
@@ -6,8 +7,8 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-/* A graph lets go of its tables on a thread that may not call CUDA. They wait in this list until a
- * later call frees them. */
+/* The tables that are waiting to be freed, as a lock-free stack. A graph releases its tables on a
+ * thread that must not call CUDA, so they stay here until a later call frees them. */
 static _Atomic(pvi_kept_table *) retired;
 
 static void retire(void *object) {
@@ -17,7 +18,7 @@ static void retire(void *object) {
     }
 }
 
-/* A table that CUDA fails to free goes back into the list. */
+/* Frees the retired tables. One that CUDA fails to free goes back into the list. */
 static void free_retired(void) {
     pvi_kept_table *next = NULL;
     for (pvi_kept_table *table = atomic_exchange(&retired, NULL); table; table = next) {
@@ -31,7 +32,8 @@ static void free_retired(void) {
     }
 }
 
-/* `*memory` is the caller's to free whatever this returns, unless it is NULL. */
+/* Allocates a table and queues its copy. Even after a failure, the caller must free `*memory`
+ * unless it is NULL. */
 static pv_status upload(uint8_t **memory, const pvi_table_source *source, int32_t device,
                         pv_stream stream) {
     size_t total = 0;
@@ -48,7 +50,8 @@ static pv_status upload(uint8_t **memory, const pvi_table_source *source, int32_
     return PV_OK;
 }
 
-/* The copy has a stream of its own, so that it neither waits for the caller's nor is captured. */
+/* Uploads a table on a stream of its own, so that the copy neither waits for the caller's stream
+ * nor is captured with it. */
 static pv_status upload_and_wait(uint8_t **memory, const pvi_table_source *source, int32_t device) {
     pv_stream stream;
     PVI_TRY(pvi_cuda_stream_create(&stream));

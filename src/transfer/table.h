@@ -1,5 +1,6 @@
-/* Tables that a batch's kernels read: a few runs of host bytes, copied to the current GPU one after
- * the other. The host's bytes are done with when these calls return. */
+/* The tables that describe a batch's jobs to its kernels. A table is a few arrays of host bytes,
+ * copied end to end into the current GPU's memory. The caller may reuse the host's bytes as soon as
+ * these calls return. */
 #ifndef PVI_TRANSFER_TABLE_H
 #define PVI_TRANSFER_TABLE_H
 
@@ -23,11 +24,12 @@ typedef struct pvi_call_table {
     uint8_t *scratch; /* The same memory, or NULL if a graph owns it. */
 } pvi_call_table;
 
-/* On success, pvi_call_table_end() must follow. */
+/* Uploads a table in `stream`. On success, pvi_call_table_end() must follow. */
 pv_status pvi_call_table_begin(pvi_call_table *table, const pvi_table_source *source,
                                int32_t device, pv_stream stream);
 
-/* Passes on the status of the work in between. */
+/* Frees the table after the work now in `stream`. `status` is that of the work since
+ * pvi_call_table_begin(), and the first failure is returned. */
 pv_status pvi_call_table_end(const pvi_call_table *table, int32_t device, pv_stream stream,
                              pv_status status);
 
@@ -37,11 +39,11 @@ typedef struct pvi_kept_table {
     struct pvi_kept_table *next_retired;
 } pvi_kept_table;
 
-/* Waits for the copy, and for nothing else. */
+/* Uploads a table, and waits for that copy on a stream of its own. */
 pv_status pvi_kept_table_create(pvi_kept_table **table, const pvi_table_source *source,
                                 int32_t device);
 
-/* The work that reads the table must be done. NULL is allowed. */
+/* Frees a table, or does nothing for NULL. The work that reads it must be done. */
 void pvi_kept_table_release(pvi_kept_table *table);
 
 #endif

@@ -1,6 +1,7 @@
-/* A transfer is a plan on its way to a GPU, with the places of its two sides. The functions here
- * are layers: each moves one side to a place that is easier to reach, and hands the rest to those
- * below it. The transfer's GPU is current throughout. */
+/* A transfer is a plan that is to run on a GPU, with the memory spaces of its two sides (see
+ * side.h). The functions here are layers: each stages one side into memory that is closer to the
+ * GPU, and hands each chunk to a layer below. Pageable memory goes through pinned memory, and
+ * pinned memory through device memory. The transfer's GPU is current throughout. */
 #ifndef PVI_TRANSFER_TRANSFER_H
 #define PVI_TRANSFER_TRANSFER_H
 
@@ -46,11 +47,12 @@ static inline bool pvi_transfer_is_from_peer(const pvi_transfer *transfer) {
 /* Runs any transfer, by whichever of the functions below it needs. */
 pv_status pvi_run_transfer(const pvi_transfer *transfer);
 
-/* Names what would convert the data, once it has reached the GPU. It touches no GPU. */
+/* Names the kernel that would convert the data once it has been staged, or the copy engine. It
+ * touches no GPU. */
 pv_status pvi_explain_transfer(pvi_kernel_choice *choice, const pvi_transfer *transfer);
 
-/* Copies plain bytes between the current GPU and pageable memory, which is the side `host_side`,
- * and is done with on return. */
+/* Copies plain bytes between the current GPU and pageable memory. `host_side` says which of dst and
+ * src is pageable; this call has finished with that memory when it returns. */
 pv_status pvi_transfer_bytes(void *dst, const void *src, int64_t bytes, int host_side,
                              int32_t device, pv_stream stream);
 
@@ -65,16 +67,16 @@ bool pvi_copies_between_peers(const pvi_plan *plan, pvi_pitched_copy *copy);
 
 pv_status pvi_run_pageable_scales(const pvi_transfer *transfer, int side);
 
-/* ---- pageable.c: one side is pageable, and is done with on return ---- */
+/* ---- pageable.c: one side is pageable, and the call has finished with it on return ---- */
 
-/* If the transfer computes scales, each of its blocks fits a slot. */
+/* If the transfer computes scales, each of its blocks must fit a slot. */
 pv_status pvi_run_pageable(const pvi_transfer *transfer, int side);
 
 /* ---- pinned.c: one side is pinned ---- */
 
 pv_status pvi_run_pinned(const pvi_transfer *transfer, int side);
 
-/* Whether such a side is faster through device memory than where it lies. */
+/* Whether a pinned side is faster staged through device memory than accessed in place. */
 bool pvi_pinned_side_is_staged(const pvi_plan *plan, int side, int64_t slot_bytes);
 
 /* ---- direct.c: the operands are used where they lie ---- */

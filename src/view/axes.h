@@ -1,9 +1,11 @@
-/* Steps that the view operations share. Each edits a copy, and publishes it only on success. */
+/* Helpers for the operations that make one view from another. Each operation edits a copy, and
+ * stores it in the caller's `out` only on success. */
 #ifndef PVI_VIEW_AXES_H
 #define PVI_VIEW_AXES_H
 
 #include "view/check.h"
 
+/* Checks an operation's arguments, and makes the copy that it edits. */
 static inline pv_status pvi_edit_begin(pv_view *copy, const pv_view *out, const pv_view *view) {
     PVI_TRY(pvi_require(out, "out"));
     PVI_TRY(pvi_require(view, "view"));
@@ -12,6 +14,7 @@ static inline pv_status pvi_edit_begin(pv_view *copy, const pv_view *out, const 
     return PV_OK;
 }
 
+/* Clears the unused axes of the edited copy, checks it, and stores it in `out`. */
 static inline pv_status pvi_edit_end(pv_view *out, pv_view *copy) {
     for (int axis = PV_MAX_RANK - 1; axis >= 0 && axis >= copy->rank; axis--) {
         copy->extent[axis] = 0;

@@ -1,3 +1,4 @@
+/* The checks that every view passes before it is used, and their messages. */
 #include "view/check.h"
 
 #include <inttypes.h>
@@ -63,26 +64,27 @@ static pv_status check_axis(const pv_view *view, const char *name, int axis) {
     return PV_OK;
 }
 
-/* Returns false if an axis is wrong or empty, or if the size overflows. */
+/* Measures a view in one pass. It returns false, with no message, if an axis is invalid or empty,
+ * or if the size overflows. */
 static inline bool measure_fits(const pv_view *view, pvi_measure *measure) {
     int64_t count = 1;
     int64_t below = 0;
     int64_t span = pv_dtype_bits(view->dtype);
     for (int axis = 0; axis < view->rank; axis++) {
-        int64_t reach;
+        int64_t last_offset;
         if (view->extent[axis] <= 0 || view->pitch_bits[axis] > 7 ||
             !pitch_fits(view->pitch[axis]) || !pvi_mul_fits(count, view->extent[axis], &count) ||
-            !pvi_mul_fits(view->extent[axis] - 1, pv_view_step_bits(view, axis), &reach) ||
-            reach <= -PVI_MAX_SPAN_BITS || reach >= PVI_MAX_SPAN_BITS - span) {
+            !pvi_mul_fits(view->extent[axis] - 1, pv_view_step_bits(view, axis), &last_offset) ||
+            last_offset <= -PVI_MAX_SPAN_BITS || last_offset >= PVI_MAX_SPAN_BITS - span) {
             return false;
         }
-        below += pvi_min(reach, 0);
-        span += pvi_abs(reach);
+        below += pvi_min(last_offset, 0);
+        span += pvi_abs(last_offset);
     }
     measure->count = count;
     measure->first_bit = view->bit_offset + below;
     measure->end_bit = measure->first_bit + span;
-    /* Components are counted too. */
+    /* A plan counts components, and a complex element has two. */
     return span < PVI_MAX_SPAN_BITS &&
            (count <= INT64_MAX / 2 || !pv_dtype_is_complex(view->dtype));
 }
@@ -93,7 +95,8 @@ static bool wraps_address_space(const pv_view *view, const pvi_measure *measure)
            UINTPTR_MAX - address < (uint64_t)(measure->end_bit + 7) >> 3;
 }
 
-/* Finds out why a view is not the usual kind. Of those, only an empty one is valid. */
+/* The slow path, for a view that the one-pass check did not accept. An empty view is valid; for any
+ * other this finds the fault and records its message. */
 __attribute__((noinline)) static pv_status measure_unusual(const pv_view *view, const char *name,
                                                            pvi_measure *measure) {
     bool empty = false;
@@ -127,7 +130,8 @@ pv_status pvi_view_measure(const pv_view *view, const char *name, pvi_measure *m
                : measure_unusual(view, name, measure);
 }
 
-/* The usual case of the next test, which takes one pass. */
+/* Whether the steps are positive and nest in row-major order. Most views pass this, which spares
+ * them the quadratic check_self_overlap(). */
 static bool nests_in_order(const pv_view *view) {
     int64_t inside = pv_dtype_bits(view->dtype);
     for (int axis = view->rank - 1; axis >= 0; axis--) {
@@ -140,7 +144,7 @@ static bool nests_in_order(const pv_view *view) {
     return true;
 }
 
-/* Each step must cover the span of the axes with smaller steps. */
+/* Refuses a view unless each axis's step covers the span of the axes with smaller steps. */
 static pv_status check_self_overlap(const pv_view *view, const char *name) {
     for (int axis = 0; axis < view->rank; axis++) {
         if (view->extent[axis] == 1) {

@@ -1,4 +1,5 @@
-/* Validating a view, and measuring it on the way. */
+/* Validating a view. The same pass measures it: how many elements it has, and which bits they
+ * span. */
 #ifndef PVI_VIEW_CHECK_H
 #define PVI_VIEW_CHECK_H
 
@@ -7,7 +8,8 @@
 
 #include <pitchview/view.h>
 
-/* Bit positions count from the start of the view's `data`. With no elements, both are 0. */
+/* A view's number of elements, and its span: from its lowest bit to just past its highest, counted
+ * from the start of its `data`. With no elements, all three are 0. */
 typedef struct pvi_measure {
     int64_t count;
     int64_t first_bit;
@@ -18,10 +20,10 @@ typedef struct pvi_measure {
  */
 #define PVI_MAX_SPAN_BITS ((int64_t)1 << 60)
 
-/* `name` is how a message calls the view. */
+/* Checks and measures any view. `name` is what a message calls it. */
 pv_status pvi_view_measure(const pv_view *view, const char *name, pvi_measure *measure);
 
-/* What any view must pass, and also that it is writable and does not overlap itself. */
+/* The same for a view that is written, which must also be writable and not overlap itself. */
 pv_status pvi_view_measure_output(const pv_view *view, const char *name, pvi_measure *measure);
 
 pv_status pvi_check_rank(int32_t rank, const char *name);

@@ -1,4 +1,4 @@
-/* Views as text. */
+/* Views as text, for pv_view_describe() and for error messages. */
 #include "view/check.h"
 
 #include <inttypes.h>

@@ -1,4 +1,5 @@
-/* Questions about a view. */
+/* The public calls that inspect a view: its count, its span, whether it is dense, and the value of
+ * one element. */
 #include "base/fpenv.h"
 #include "codec/bits.h"
 #include "codec/integer_codes.h"

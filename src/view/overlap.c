@@ -1,13 +1,17 @@
+/* Proves that two views are disjoint. If their spans intersect they may still interleave, as two
+ * fields of an array of structs do. Their positions are then compared modulo a common pitch, or, if
+ * there are few elements, pair by pair. */
 #include "view/overlap.h"
 
 #include "base/order.h"
 
-/* Few enough pairs of elements to compare one by one. */
+/* Up to this many pairs of elements are compared one by one. */
 enum {
     MAX_PAIRS = 1024
 };
 
-/* The bits of a view: positive steps, largest first, from its lowest bit. */
+/* The set of bits that a view covers, in a normal form: it starts at its lowest bit, and its steps
+ * are positive, the largest first. */
 typedef struct footprint {
     int64_t first_bit;
     int64_t width_bits;
@@ -17,11 +21,11 @@ typedef struct footprint {
 } footprint;
 
 static bool is_whole_bytes(const pv_view *view) {
-    int loose_bits = view->bit_offset | pv_dtype_bits(view->dtype) % 8;
+    int sub_byte_bits = view->bit_offset | pv_dtype_bits(view->dtype) % 8;
     for (int axis = 0; axis < view->rank; axis++) {
-        loose_bits |= view->extent[axis] > 1 ? view->pitch_bits[axis] : 0;
+        sub_byte_bits |= view->extent[axis] > 1 ? view->pitch_bits[axis] : 0;
     }
-    return loose_bits == 0;
+    return sub_byte_bits == 0;
 }
 
 static footprint footprint_of(const pv_view *view, int64_t first_bit) {
@@ -39,7 +43,8 @@ static footprint footprint_of(const pv_view *view, int64_t first_bit) {
             print.extent[print.rank++] = view->extent[axis];
         }
     }
-    /* A run with no gaps counts as one wide element, whose bytes widen_to_bytes() finds exactly. */
+    /* A run with no gaps counts as one large element, whose bytes widen_to_bytes() finds exactly.
+     */
     while (print.rank > 0 && print.step[print.rank - 1] <= print.width_bits) {
         print.rank--;
         print.width_bits += (print.extent[print.rank] - 1) * print.step[print.rank];
@@ -110,7 +115,8 @@ static void drop_outermost(footprint *print) {
     memmove(print->extent, print->extent + 1, (size_t)print->rank * sizeof print->extent[0]);
 }
 
-/* Where both repeat at one pitch and a single period holds both, that period settles it. */
+/* If both footprints repeat at the same outermost pitch, and one period holds a repeat of each,
+ * then comparing that period is enough. This reduces them to it, or returns false. */
 static bool reduce_to_one_period(footprint *a, footprint *b) {
     if (a->rank == 0 || b->rank == 0 || a->step[0] != b->step[0]) {
         return false;
@@ -138,24 +144,24 @@ static bool footprints_disjoint(footprint a, footprint b) {
 
 /* Grows each element to every byte that it might touch. */
 static void widen_to_bytes(footprint *print) {
-    int64_t grain = 8;
+    int64_t alignment = 8;
     for (int axis = 0; axis < print->rank; axis++) {
-        while (print->step[axis] % grain != 0) {
-            grain /= 2;
+        while (print->step[axis] % alignment != 0) {
+            alignment /= 2;
         }
     }
-    const int64_t earliest = pvi_modulo(print->first_bit, grain);
-    const int64_t before = earliest + 8 - grain;
-    const int64_t after = 7 - pvi_modulo(earliest + print->width_bits - 1, grain);
+    const int64_t earliest = pvi_modulo(print->first_bit, alignment);
+    const int64_t before = earliest + 8 - alignment;
+    const int64_t after = 7 - pvi_modulo(earliest + print->width_bits - 1, alignment);
     print->first_bit -= before;
     print->width_bits += before + after;
 }
 
-/* Not inlined, since most small calls skip it. */
-__attribute__((noinline)) static bool interleave_apart(const pv_view *a,
-                                                       const pvi_measure *a_measure,
-                                                       const pv_view *b,
-                                                       const pvi_measure *b_measure) {
+/* Tests two views whose spans intersect. It is not inlined, since most small calls skip it. */
+__attribute__((noinline)) static bool disjoint_though_interleaved(const pv_view *a,
+                                                                  const pvi_measure *a_measure,
+                                                                  const pv_view *b,
+                                                                  const pvi_measure *b_measure) {
     const uintptr_t a_base = (uintptr_t)a->data;
     const uintptr_t b_base = (uintptr_t)b->data;
     footprint a_print = footprint_of(a, a_measure->first_bit);
@@ -178,7 +184,7 @@ bool pvi_views_disjoint(const pv_view *a, const pvi_measure *a_measure, const pv
             a_base + (uintptr_t)(a_measure->first_bit >> 3)) {
         return true;
     }
-    return interleave_apart(a, a_measure, b, b_measure);
+    return disjoint_though_interleaved(a, a_measure, b, b_measure);
 }
 
 bool pvi_views_coincide(const pv_view *a, const pv_view *b) {

@@ -4,12 +4,13 @@
 
 #include "view/check.h"
 
-/* True only when it is certain. Layouts that interleave in ways it cannot follow give false. */
+/* Whether two views are certain to share no bit. Layouts that interleave in a way that this cannot
+ * prove disjoint give false. */
 bool pvi_views_disjoint(const pv_view *a, const pvi_measure *a_measure, const pv_view *b,
                         const pvi_measure *b_measure);
 
-/* Whether two views of equal extents give each element the same bits, so that it can be converted
- * where it lies. */
+/* Whether two views of equal extents put each element on the same bits, so that one can be
+ * converted into the other in place. */
 bool pvi_views_coincide(const pv_view *a, const pv_view *b);
 
 #endif

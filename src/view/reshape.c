@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 /* Works out an extent of -1, and checks that the new shape holds `count` elements. */
-static pv_status settle_extents(pv_view *result, int64_t count) {
+static pv_status resolve_extents(pv_view *result, int64_t count) {
     int unknown = -1;
     int64_t known = 1;
     bool fits = true;
@@ -32,7 +32,7 @@ static pv_status settle_extents(pv_view *result, int64_t count) {
 /* From the fastest axis outward, cuts the new axes out of runs of evenly spaced elements. */
 static pv_status find_steps(pv_view *result, const pv_view *view) {
     int old = view->rank - 1;
-    int64_t run = 1; /* the positions left in the present run */
+    int64_t run = 1; /* The indices that are left in the present run. */
     int64_t step = pv_dtype_bits(view->dtype);
     for (int axis = result->rank - 1; axis >= 0; axis--) {
         for (; old >= 0 && run % result->extent[axis] != 0; old--) {
@@ -68,7 +68,7 @@ pv_status pv_view_reshape(pv_view *out, const pv_view *view, int32_t rank, const
     }
     result.rank = rank;
     const int64_t count = pv_view_count(view);
-    PVI_TRY(settle_extents(&result, count));
+    PVI_TRY(resolve_extents(&result, count));
     PVI_TRY(count == 0 ? pvi_view_set_dense_steps(&result) : find_steps(&result, view));
     return pvi_edit_end(out, &result);
 }

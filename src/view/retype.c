@@ -13,11 +13,11 @@ static bool last_axis_is_dense(const pv_view *view) {
 static bool covers_whole_bytes(const pv_view *view) {
     const int outer = last_axis_is_dense(view) ? view->rank - 1 : view->rank;
     const int64_t run = outer < view->rank ? view->extent[outer] : 1;
-    int64_t loose_bits = view->bit_offset | run % 8 * pv_dtype_bits(view->dtype) % 8;
+    int64_t sub_byte_bits = view->bit_offset | run % 8 * pv_dtype_bits(view->dtype) % 8;
     for (int axis = 0; axis < outer; axis++) {
-        loose_bits |= view->extent[axis] > 1 ? view->pitch_bits[axis] : 0;
+        sub_byte_bits |= view->extent[axis] > 1 ? view->pitch_bits[axis] : 0;
     }
-    return loose_bits == 0;
+    return sub_byte_bits == 0;
 }
 
 static pv_status change_width(pv_view *result, const pv_view *view) {

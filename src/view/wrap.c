@@ -1,4 +1,5 @@
-/* Views over the caller's memory. The parenthesised names keep the header's macros away. */
+/* The public calls that make a view of the caller's memory. The header defines macros with the same
+ * names as some of these functions; the parentheses around a name keep those from expanding. */
 #include "view/check.h"
 
 #include <pitchview/wrap.h>

@@ -1,4 +1,5 @@
-/* What every emulated call passes through, and the calls on errors and devices. */
+/* The entry and exit that every emulated CUDA call passes through, where the lock is taken and
+ * failures are injected; and the emulated calls on errors and devices. */
 #include "emulator/state.h"
 
 #include <nvtx3/nvToolsExt.h>
@@ -14,7 +15,7 @@ static bool started;
 static cudaError_t driver_error;
 static bool sticky;
 static int64_t calls_before_failure = -1;
-static cudaError_t entry_error; /* of the call that holds the lock */
+static cudaError_t entry_error; /* What pve_enter() found for the call that holds the lock. */
 
 static _Thread_local bool holds_lock;
 static _Thread_local cudaError_t last_error;

@@ -26,8 +26,10 @@ static cudaError_t queue_copy(const rows *copy, int dst_device, int src_device,
                              copy->dst_pitch > INT32_MAX || copy->src_pitch > INT32_MAX)) {
         return cudaErrorInvalidPitchValue;
     }
-    if (!pve_reaches(dst_device, copy->dst, (copy->height - 1) * copy->dst_pitch + copy->width) ||
-        !pve_reaches(src_device, copy->src, (copy->height - 1) * copy->src_pitch + copy->width)) {
+    if (!pve_can_access(dst_device, copy->dst,
+                        (copy->height - 1) * copy->dst_pitch + copy->width) ||
+        !pve_can_access(src_device, copy->src,
+                        (copy->height - 1) * copy->src_pitch + copy->width)) {
         return cudaErrorInvalidValue;
     }
     pve_counted.copied_bytes += (int64_t)(copy->width * copy->height);
@@ -47,7 +49,7 @@ cudaError_t cudaMemcpyAsync(void *dst, const void *src, size_t size, int kind,
     return cudaMemcpy2DAsync(dst, size, src, size, size, 1, kind, stream);
 }
 
-/* For the tests alone, so it takes any memory. */
+/* Only the tests call this, so it takes any memory. */
 cudaError_t cudaMemcpy(void *dst, const void *src, size_t size, int kind) {
     (void)kind;
     if (pve_enter(PVE_WAITS)) {

@@ -14,31 +14,31 @@ extern "C" {
 #endif
 
 /* The two extremes of how streams can interleave while one is waited for. */
-typedef enum pve_schedule {
-    PVE_OTHERS_LAST, /* the others run only as far as that one needs; the default */
-    PVE_OTHERS_FIRST /* the others run ahead until an event or a host function stops them */
-} pve_schedule;
-void pve_set_schedule(pve_schedule schedule);
+typedef enum pve_interleaving {
+    PVE_OTHERS_LAST, /* The others run only as far as that one needs. This is the default. */
+    PVE_OTHERS_FIRST /* The others run ahead until an event or a host function stops them. */
+} pve_interleaving;
+void pve_set_interleaving(pve_interleaving interleaving);
 
 /* Fails one call: the one after `calls` more have succeeded. -1 cancels that. */
 void pve_fail_after(int64_t calls);
 bool pve_failure_is_pending(void);
 
-/* While set, every call that reaches a GPU fails, as after a kernel's illegal access. */
+/* While set, every call that uses a GPU fails, as after a kernel's illegal access. */
 void pve_set_sticky_error(bool set);
 
 /* While set, the GPUs have no stream-ordered memory. */
 void pve_set_poolless(bool set);
 
 typedef struct pve_counts {
-    /* So far. */
+    /* Totals since the process started. */
     int64_t calls;
     int64_t allocations;
     int64_t waits;
     int64_t kernels;
-    int64_t bus_kernels; /* those with dst or src in pinned memory */
+    int64_t pcie_kernels; /* The runs of a plan with dst or src in pinned memory. */
     int64_t copied_bytes;
-    /* Now. */
+    /* What exists at present. */
     int64_t streams;
     int64_t events;
     int64_t allocated_bytes;

@@ -1,4 +1,4 @@
-/* The emulated calls on events. They cannot be captured. */
+/* The emulated calls on events. The emulator cannot capture them in a graph. */
 #include "emulator/state.h"
 
 #include <stdlib.h>
@@ -7,7 +7,7 @@ struct CUevent_st {
     cudaEvent_t next;
     int device;
     bool timed;
-    pve_mark *mark; /* of its last record, if it has had one */
+    pve_mark *mark; /* Where it was last recorded, or NULL. */
 };
 
 static cudaEvent_t events;

@@ -1,5 +1,5 @@
-/* The emulated kernel launch. A kernel runs on the host: block after block, and in each phase
- * thread after thread. */
+/* The emulated kernel launch. A kernel runs on the host, one thread block after another. Within a
+ * thread block, the code between two barriers runs for one thread after another. */
 #include "base/fpenv.h"
 #include "cuda/device/entry.h"
 #include "emulator/state.h"
@@ -32,7 +32,8 @@ static void *run_blocks(void *arguments) {
         abort();
     }
     const pvi_fpenv saved = pvi_fpenv_enter();
-    /* Last block first: no kernel may count on an order, and this is the less natural one. */
+    /* The last thread block goes first: no kernel may count on an order, and this is the less
+     * natural one. */
     for (uint32_t block = queued->blocks; block-- > 0;) {
         memset(shared, 0xA5, queued->shared_bytes);
         queued->kernel->run_block(queued->args, block, shared);

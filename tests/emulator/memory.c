@@ -25,7 +25,8 @@ typedef struct region {
     enum cudaMemoryType type;
     int device;
     origin origin;
-    bool in_graph; /* has no known place, and lasts for all replays */
+    /* A graph's allocation: no pointer query finds it, and it lasts for all replays. */
+    bool in_graph;
 } region;
 
 struct CUmemPoolHandle_st {
@@ -69,7 +70,7 @@ static void drop(region **link) {
     free(found);
 }
 
-bool pve_reaches(int device, const void *start, size_t size) {
+bool pve_can_access(int device, const void *start, size_t size) {
     const region *found = *find(start, 1);
     return found && (uintptr_t)start + size <= (uintptr_t)found->start + found->size &&
            (found->type != cudaMemoryTypeDevice || device < 0 || device == found->device);

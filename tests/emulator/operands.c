@@ -1,5 +1,6 @@
-/* An emulated kernel could read any memory, so each plan is first held to what a GPU can reach. The
- * linker's --wrap sends the library's calls of its GPU back end here. */
+/* An emulated kernel could access any memory of the process, so this file first checks that a real
+ * GPU could access each operand of a plan. The linker's --wrap sends the library's calls of
+ * pvi_gpu_run() here. */
 #include "cuda/gpu.h"
 #include "cuda/runtime/runtime.h"
 #include "emulator/state.h"
@@ -7,20 +8,22 @@
 __typeof__(pvi_gpu_run) real_gpu_run __asm__("__real_pvi_gpu_run");
 __typeof__(pvi_gpu_run) wrap_gpu_run __asm__("__wrap_pvi_gpu_run");
 
-static bool reaches_operand(const pvi_plan *plan, int role) {
+static bool can_access_operand(const pvi_plan *plan, int role) {
     int64_t first_bit, end_bit;
     pvi_plan_span(plan, role, &first_bit, &end_bit);
-    return pve_reaches(pve_device, plan->operand[role].data + (first_bit >> 3),
-                       (size_t)(((end_bit + 7) >> 3) - (first_bit >> 3)));
+    return pve_can_access(pve_device, plan->operand[role].data + (first_bit >> 3),
+                          (size_t)(((end_bit + 7) >> 3) - (first_bit >> 3)));
 }
 
 static cudaError_t check_operands(const pvi_plan *plan, bool over_pcie) {
-    bool reached = !plan->clipped || pve_reaches(pve_device, plan->clipped, sizeof *plan->clipped);
+    bool accessible =
+        !plan->clipped || pve_can_access(pve_device, plan->clipped, sizeof *plan->clipped);
     for (int role = 0; role < PVI_ROLE_COUNT; role++) {
-        reached &= role == PVI_ORDINAL || !pvi_plan_has(plan, role) || reaches_operand(plan, role);
+        accessible &=
+            role == PVI_ORDINAL || !pvi_plan_has(plan, role) || can_access_operand(plan, role);
     }
-    pve_counted.bus_kernels += over_pcie;
-    return reached ? cudaSuccess : cudaErrorIllegalAddress;
+    pve_counted.pcie_kernels += over_pcie;
+    return accessible ? cudaSuccess : cudaErrorIllegalAddress;
 }
 
 static pv_status check(const pvi_plan *plan, bool over_pcie) {

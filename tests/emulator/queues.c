@@ -11,10 +11,10 @@ static struct CUstream_st default_streams[PVE_DEVICE_COUNT] = {
     {.device = 1},
 };
 static cudaStream_t streams = default_streams;
-static _Atomic pve_schedule schedule_in_use;
+static _Atomic pve_interleaving interleaving_in_use;
 
-void pve_set_schedule(pve_schedule schedule) {
-    schedule_in_use = schedule;
+void pve_set_interleaving(pve_interleaving interleaving) {
+    interleaving_in_use = interleaving;
 }
 
 cudaStream_t pve_stream(cudaStream_t stream) {
@@ -113,9 +113,10 @@ static cudaStream_t another_that_can_run(cudaStream_t wanted) {
     return NULL;
 }
 
-/* Runs one piece of work on the way to finishing a stream that has some. */
+/* Runs the next work of some stream, on the way to finishing `wanted`, whose queue is not empty. */
 static void advance(cudaStream_t wanted) {
-    cudaStream_t next = schedule_in_use == PVE_OTHERS_FIRST ? another_that_can_run(wanted) : NULL;
+    cudaStream_t next =
+        interleaving_in_use == PVE_OTHERS_FIRST ? another_that_can_run(wanted) : NULL;
     next = next ? next : wanted;
     /* A wait follows its record in time, so this cannot go round in a circle. */
     while (is_held_up(next->queue.first)) {

@@ -17,10 +17,11 @@ extern _Thread_local int pve_device;
 
 /* The traits of a call, for pve_enter(). */
 enum {
-    PVE_QUERY = 1,     /* it fails only without a driver */
-    PVE_ALLOCATES = 2, /* this and the next are forbidden beside a capture, unless relaxed */
+    PVE_QUERY = 1, /* It fails only without a driver. */
+    /* This and the next are forbidden during a capture, unless in the relaxed mode. */
+    PVE_ALLOCATES = 2,
     PVE_WAITS = 4,
-    PVE_DESTROYS = 8 /* an injected failure is reported after the work, since nobody can retry */
+    PVE_DESTROYS = 8 /* An injected failure is reported after the work, since nobody can retry. */
 };
 
 /* Each CUDA function is `return pve_leave(pve_enter(traits) ? work() : cudaSuccess)`. The first
@@ -46,7 +47,7 @@ typedef struct pve_work {
     void (*run)(const void *arguments);
     pve_mark *waits_for;
     pve_mark *reaches;
-    bool may_block; /* a host function */
+    bool may_block; /* It is a host function, which may wait for something. */
     size_t size;
     max_align_t arguments[];
 } pve_work;
@@ -60,14 +61,16 @@ struct CUstream_st {
     cudaStream_t next;
     int device;
     bool destroyed;
-    bool blocking; /* matters only while it captures; its order with the default is not emulated */
+    /* This matters only during a capture. The stream's implicit order with the default stream is
+     * not emulated. */
+    bool blocking;
     pve_queue queue;
     cudaGraph_t capture;
 };
 
 struct CUgraph_st {
     pve_queue queue;
-    cudaUserObject_t objects; /* which go when the graph and its instances have */
+    cudaUserObject_t objects; /* Released when the graph and all its instances are gone. */
     bool invalidated;
     int references;
 };
@@ -99,8 +102,8 @@ void pve_destroy_events(int device);
 
 /* ---- memory.c ---- */
 
-/* Whether `size` bytes lie in one allocation that a GPU can reach; -1 stands for any GPU. */
-bool pve_reaches(int device, const void *start, size_t size);
+/* Whether `size` bytes lie in one allocation that a GPU can access; -1 stands for any GPU. */
+bool pve_can_access(int device, const void *start, size_t size);
 
 /* Releases what cudaDeviceReset() does. */
 void pve_release_memory(int device);

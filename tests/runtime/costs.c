@@ -18,7 +18,7 @@ static pve_counts cost_of(const char *name, pvi_place dst, pvi_place src) {
     cost.allocations -= before.allocations;
     cost.waits -= before.waits;
     cost.kernels -= before.kernels;
-    cost.bus_kernels -= before.bus_kernels;
+    cost.pcie_kernels -= before.pcie_kernels;
     cost.copied_bytes -= before.copied_bytes;
     cost.allocated_bytes -= before.allocated_bytes;
     transfer_end(&test);
@@ -99,12 +99,12 @@ static void host_data_crosses_once_as_it_is_stored(void **state) {
         const pve_counts cost =
             cost_of(rows[i].name, (pvi_place){rows[i].dst, 0}, (pvi_place){rows[i].src, 0});
         assert_in_range(cost.copied_bytes, rows[i].least_bytes, rows[i].most_bytes);
-        assert_int_equal(cost.bus_kernels, 0);
+        assert_int_equal(cost.pcie_kernels, 0);
     }
     /* Its span is nearly all padding, and has pages with no element. */
     const pve_counts cost = cost_of("a sparse column", device, pinned);
     assert_int_equal(cost.copied_bytes, 0);
-    assert_int_equal(cost.bus_kernels, 1);
+    assert_int_equal(cost.pcie_kernels, 1);
 }
 
 static void a_gpu_without_pools_serves_every_call(void **state) {

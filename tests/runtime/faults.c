@@ -123,7 +123,7 @@ static transfer successor;
 
 static void assert_slots_are_free(void) {
     pv_stream stream;
-    pve_set_schedule(PVE_OTHERS_FIRST);
+    pve_set_interleaving(PVE_OTHERS_FIRST);
     assert_ok(pv_stream_create(&stream, 0));
     assert_ok(transfer_call(&successor, stream));
     assert_ok(pv_stream_sync(stream));

@@ -40,7 +40,7 @@ static int test_batches_in_small_chunks(void) {
 
 #ifdef PVT_EMULATED
 static int test_other_schedule(void) {
-    pve_set_schedule(PVE_OTHERS_FIRST);
+    pve_set_interleaving(PVE_OTHERS_FIRST);
     int failures = test_spaces();
     failures += test_streams();
     failures += test_batch_spaces();

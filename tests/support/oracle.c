@@ -112,7 +112,7 @@ static uint64_t compute_codes(const pvt_call *call, uint64_t *codes) {
                 in.param[param] = pvt_param_value(call, PVT_SCALE + param, &at, conv.in_f64);
             }
         }
-        in.index = (uint64_t)at.number;
+        in.ordinal = (uint64_t)at.number;
         const pvi_coded coded = pvi_apply(&conv, &in, source_code(call, &at));
         codes[at.number] = coded.code;
         clipped += coded.clipped;
