@@ -1,4 +1,5 @@
-/* The kernel that is always right: the scalar function on each component. */
+/* The general kernel, which takes any plan: it calls the scalar reference on each component. It
+ * serves small jobs, and those that the faster kernels decline. */
 #include "cuda/convert/general.h"
 #include "cuda/device/entry.cuh"
 
@@ -8,6 +9,7 @@ struct GeneralKernel {
     using Args = pvi_general_args;
     static constexpr int resident_blocks = 4;
 
+    /* Converts one thread's components, and returns how many were clipped. */
     static PVI_DEVICE uint32_t convert_run(const Args &args, uint32_t run) {
         uint32_t number = run * args.run_length;
         uint32_t left = lesser(args.run_length, args.components - number);

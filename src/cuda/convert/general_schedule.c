@@ -1,10 +1,11 @@
-/* Arguments for the general kernel. */
+/* Schedules a plan on the general kernel, in one launch or in two colouring passes. */
 #include "base/error.h"
 #include "cuda/convert/convert.h"
 #include "cuda/convert/general.h"
 #include "plan/ownership.h"
 
-/* The fewest neighbouring components that share no byte of dst with others; 0 if none do. */
+/* The length of the shortest runs of components that share no byte of dst with each other; 0 if
+ * there are no such runs. */
 static uint32_t whole_byte_run(const pvi_plan *plan) {
     const pvi_operand *dst = &plan->operand[PVI_DST];
     const int length = 8 / (int)pvi_min(dst->format.bits & -dst->format.bits, 8);

@@ -1,4 +1,4 @@
-/* The arguments that several families of kernels share. */
+/* Describes parameter views in the form that the kernels' arguments hold them. */
 #include "cuda/device/args.h"
 
 pvi_param_source pvi_param_source_of(const pvi_plan *plan, int role) {

@@ -1,4 +1,5 @@
-/* What the launch code (C) hands to the kernels (CUDA C++): the parts that kernels share. */
+/* The parts of their arguments that several kernels share, and the hardware's sizes. The scheduling
+ * code (C) fills them in, and the kernels (CUDA C++) read them. */
 #ifndef PVI_CUDA_DEVICE_ARGS_H
 #define PVI_CUDA_DEVICE_ARGS_H
 
@@ -6,26 +7,29 @@
 
 enum {
     PVI_BLOCK_THREADS = 256,
-    PVI_WARP_THREADS = 32,              /* what a shuffle reaches */
-    PVI_PLAIN_SHARED_BYTES = 48 * 1024, /* what a block may have without asking */
-    PVI_CHUNK_BITS = 128,               /* the widest access of one thread */
-    PVI_SECTOR_BITS = 256,              /* memory moves in these */
-    PVI_ROW_AXES = 3,                   /* the most for the kernels that follow rows */
-    PVI_ROW_LEVELS = 16,                /* and the most levels for them */
-    PVI_KERNEL_AXES = 6                 /* a plan with more takes the general kernel */
+    PVI_WARP_THREADS = 32, /* The threads that a shuffle can exchange values among. */
+
+    /* The shared memory that a kernel may have without opting in. */
+    PVI_PLAIN_SHARED_BYTES = 48 * 1024,
+
+    PVI_CHUNK_BITS = 128,  /* A chunk is one thread's widest load or store. */
+    PVI_SECTOR_BITS = 256, /* Memory and the caches move whole sectors. */
+    PVI_ROW_AXES = 3,      /* The most axes that the row, fused and dense kernels take. */
+    PVI_ROW_LEVELS = 16,   /* The most levels that those kernels take. */
+    PVI_KERNEL_AXES = 6    /* A plan with more axes takes the general kernel. */
 };
 
 /* A launch covers fewer components than this, so that kernels index in 32 bits. */
 #define PVI_LAUNCH_COMPONENTS ((int64_t)1 << 31)
 
-/* Divides a number below 2^31 with one multiplication. */
+/* A divisor in the form that divides a number below 2^31 with one multiplication and a shift. */
 typedef struct pvi_divisor {
     uint32_t multiplier;
     uint32_t shift;
-    uint32_t minus_value; /* with this, a remainder takes one instruction */
+    uint32_t minus_value; /* The divisor negated, so that a remainder takes one instruction. */
 } pvi_divisor;
 
-/* For 1 to 2^31 - 1. */
+/* `value` is from 1 to 2^31 - 1. */
 static inline pvi_divisor pvi_make_divisor(int64_t value) {
     pvi_divisor divisor = {1U << 31, 0, 0 - (uint32_t)value};
     if (value > 1) {
@@ -40,10 +44,12 @@ typedef struct pvi_param_source {
     const uint8_t *data;
     int64_t start;
     pvi_format format;
-    uint32_t unit_bits; /* 8, 16 or 32 if entries are little-endian and naturally aligned, else 0 */
+
+    /* 8, 16 or 32 if entries are little-endian and naturally aligned; otherwise 0. */
+    uint32_t unit_bits;
 } pvi_param_source;
 
-/* A parameter view, as pvi_operand has it. */
+/* A parameter view on a kernel's axes. The members mean what those of pvi_operand do. */
 typedef struct pvi_kernel_param {
     pvi_param_source source;
     int64_t step[PVI_KERNEL_AXES];

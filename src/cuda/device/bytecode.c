@@ -169,7 +169,8 @@ static void compile_scaling(pvi_bytecode *bytecode, const pvi_plan *plan, bool d
 static void compile_rounding(pvi_bytecode *bytecode) {
     switch (bytecode->conv.rounding) {
     case PV_ROUND_AWAY:
-        /* Just under a half carries a tie, and nothing below one, past the next integer. */
+        /* Adding just under a half carries a tie past the next integer, but nothing smaller than a
+         * tie. */
         add_with_number(bytecode, PVI_TRUNCATE,
                         bytecode->in_f64 ? 0x1.fffffffffffffp-2 : 0x1.fffffep-2);
         break;
@@ -274,7 +275,7 @@ static void compile_level_search(pvi_bytecode *bytecode) {
     pvi_bytecode_add(bytecode, PVI_TO_LEVEL, searched / 2);
 }
 
-/* The fused instructions below hold a whole zero point exactly, beside a code, up to this size. */
+/* The largest whole zero point whose sum with a code the fused instructions below hold exactly. */
 #define LARGEST_FUSED_ZERO_POINT 0x1p22
 
 /* Tries to decode an unsigned code and take off a whole zero point in one instruction, which also

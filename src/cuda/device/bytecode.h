@@ -1,84 +1,89 @@
-/* A rule as a short list of steps on a vector of items.
+/* Bytecode: the GPU's form of a program (program/program.h), as a short list of instructions that
+ * each act on all the items of a thread's fragment. interpreter.cuh runs it.
  *
- * Testing every option for every vector would cost more than the arithmetic, and a kernel for every
- * combination would be too many. With a list, a vector pays one jump for each step that it needs.
- */
+ * Testing every option for every fragment would cost more than the arithmetic, and a kernel for
+ * every combination would be too many. With a list, a fragment pays one jump for each instruction
+ * that it needs. */
 #ifndef PVI_CUDA_DEVICE_BYTECODE_H
 #define PVI_CUDA_DEVICE_BYTECODE_H
 
 #include "cuda/device/args.h"
 
-/* An item holds a code, an integer, or the bits of a real: an f32, or an f64 in a wide program.
- * Codes come in with nothing above their width, and may go out with anything there. */
+/* An item holds a code, an integer, or the bits of a float: an f32, or an f64 if the bytecode is
+ * `in_f64`. Codes come in with zeros above their width, and may go out with anything there. */
 enum pvi_opcode {
-    /* On bits. */
+    /* Instructions on bits. */
     PVI_REVERSE_ITEMS,
-    PVI_SWAP_BYTES, /* of a code of `operand` bits */
+    PVI_SWAP_BYTES, /* The code has `operand` bits. */
     PVI_MASK,
     PVI_SHIFT_LEFT,
     PVI_SHIFT_RIGHT,
     PVI_APPEND_LOW_PIECE,
-    PVI_MARK_IMAGINARY, /* sets the bits of `operand` in imaginary items */
-    PVI_LOOK_UP,        /* in Tables::by_code */
+    PVI_MARK_IMAGINARY, /* Sets the bits of `operand` in imaginary items. */
+    PVI_LOOK_UP,        /* Replaces a code by its entry in Tables::by_code. */
     PVI_FILL_ITEMS,
     PVI_SCALAR_FUNCTION,
 
-    /* On integers. */
-    PVI_EXTEND_SIGN, /* `operand` is the spare bits above the code */
+    /* Instructions on integers. */
+    PVI_EXTEND_SIGN, /* `operand` is the number of spare bits above the code. */
     PVI_FROM_SIGN_BIT,
     PVI_NEGATE_INTEGERS,
     PVI_SHIFT_RIGHT_SIGNED,
     PVI_INTEGER_TO_SIGN_BIT,
-    PVI_COUNT_INTEGERS, /* `operand` is 1 if they are signed */
+    PVI_COUNT_INTEGERS, /* Counts those that will be clamped. `operand` is 1 if they are signed. */
     PVI_CLAMP_SIGNED,
     PVI_CLAMP_UNSIGNED,
-    PVI_FOLD_LOW_BITS, /* so that a narrower float can round the f32; `operand` is 1 if signed */
 
-    /* To reals. */
+    /* Keeps a sticky bit, so that rounding to f32 and then to bf16 rounds once. `operand` is 1 if
+     * they are signed. */
+    PVI_FOLD_LOW_BITS,
+
+    /* From codes and integers to floats. */
     PVI_FROM_UNSIGNED,
-    PVI_FROM_MASKED, /* the bits in `operand`, less masked_zero; exact, and with no conversion */
-    PVI_FROM_SIGNED, /* with PVI_EXTEND_SIGN */
+    PVI_FROM_MASKED, /* The bits under the mask `operand`, less a zero point: see masked_zero. */
+    PVI_FROM_SIGNED, /* Includes PVI_EXTEND_SIGN. */
     PVI_FROM_F16,
     PVI_FROM_BF16,
     PVI_F32_TO_F64,
 
-    /* On reals. A number is `operand` as an f32, or in a wide program f64_number[operand]. */
+    /* Instructions on floats. Their number is `operand` as an f32, or in f64
+     * f64_number[operand]. */
     PVI_NEGATE_FLOATS,
     PVI_ADD_NUMBER,
     PVI_MULTIPLY_NUMBER,
     PVI_DIVIDE_NUMBER,
     PVI_MULTIPLY_SCALE,
     PVI_DIVIDE_SCALE,
-    PVI_ADD_OFFSET,        /* times the number, which is 1 or -1 */
-    PVI_ADD_ZERO_POINT,    /* likewise */
-    PVI_ADD_ZERO_FRACTION, /* the zero point less its floor */
+    PVI_ADD_OFFSET,        /* Adds the offset times the number, which is 1 or -1. */
+    PVI_ADD_ZERO_POINT,    /* The same for the zero point. */
+    PVI_ADD_ZERO_FRACTION, /* Adds the zero point less its floor. */
     PVI_ADD_ZERO_FLOOR,
     PVI_ROUND_EVEN,
     PVI_ROUND_DOWN,
     PVI_ROUND_UP,
-    PVI_TRUNCATE, /* after adding the number to the magnitude */
+    PVI_TRUNCATE, /* Adds the number to the magnitude, and then truncates. */
     PVI_ROUND_AT_RANDOM,
     PVI_ROUND_FLOAT_AT_RANDOM,
     PVI_COUNT_NANS,
     PVI_COUNT_FLOATS,
     PVI_ZERO_NANS,
 
-    /* From reals. */
-    PVI_TO_SIGNED,                 /* with PVI_CLAMP_SIGNED */
-    PVI_TO_SIGNED_PLUS_NUMBER,     /* the same, with a whole zero point: `operand`, */
-    PVI_TO_SIGNED_PLUS_ZERO_POINT, /* or the parameter */
+    /* From floats to codes, and from f64 to f32. */
+    PVI_TO_SIGNED,                 /* Rounds to even, and includes PVI_CLAMP_SIGNED. */
+    PVI_TO_SIGNED_PLUS_NUMBER,     /* The same, adding the whole zero point `operand`. */
+    PVI_TO_SIGNED_PLUS_ZERO_POINT, /* The same, adding the zero point's view. */
     PVI_TO_U32,
     PVI_TO_SIGN_BIT,
-    PVI_TO_LEVEL, /* `operand` is half the levels to search among */
+    PVI_TO_LEVEL, /* A binary search. `operand` is its first stride. */
     PVI_F64_TO_F32,
     PVI_F64_TO_F32_ODD,
 
-    /* From f32. */
+    /* From f32 to the codes of narrower floats. */
     PVI_TO_F16,
     PVI_TO_BF16,
-    PVI_TO_E4M3FN, /* these two saturate */
+    PVI_TO_E4M3FN, /* This and the next saturate. */
     PVI_TO_E5M2,
-    PVI_TO_SMALL_FLOAT, /* `operand` is 1 if no item can be NaN */
+    PVI_TO_SMALL_FLOAT, /* `operand` is 1 if no item can be NaN. */
     PVI_TO_SMALL_FNUZ
 };
 
@@ -95,28 +100,31 @@ typedef struct pvi_instruction {
 
 typedef struct pvi_bytecode {
     uint32_t length;
-    uint32_t counts;       /* some step counts clipped items */
-    uint32_t needs_tables; /* a block must call fill_tables() first */
+    uint32_t counts;       /* Some instruction counts clipped items. */
+    uint32_t needs_tables; /* A thread block must call fill_tables() first. */
     uint32_t number_count;
     pvi_instruction instruction[PVI_MAX_INSTRUCTIONS];
     double f64_number[PVI_MAX_NUMBERS];
-    float masked_zero; /* 2^23 plus a whole zero point */
-    float reciprocal;  /* of PVI_DIVIDE_NUMBER's */
+    float masked_zero; /* 2^23 plus a whole zero point, for PVI_FROM_MASKED. */
+    float reciprocal;  /* Of the number in PVI_DIVIDE_NUMBER. */
 
     int32_t integer_low;
     uint32_t integer_high;
-    float clip_low; /* what lies outside these two counts as clipped */
+    float clip_low; /* A value outside these two counts as clipped. */
     float clip_high;
-    float cap;           /* small floats: a larger magnitude encodes as this one does */
-    float min_normal;    /* their smallest normal value */
+
+    /* This and the next five describe a destination that is a float of fewer than 32 bits. A larger
+     * magnitude than `cap` encodes as `cap` does. */
+    float cap;
+    float min_normal;    /* The smallest normal value. */
     float rounding_lift; /* 2^(23 - mantissa bits) */
     float exponent_drop; /* 2^(bias - 127) */
-    uint32_t to_top;     /* multiplies an f32's fields up to just below its sign */
+    uint32_t to_top;     /* A factor that moves the code's fields up to just below an f32's sign. */
     uint32_t nan_code;
 
     bool in_f64;
-    bool rows_can_run;   /* it has no step that only the tile kernel knows */
-    pvi_conversion conv; /* with its first_index folded into its key */
+    bool rows_can_run;   /* No instruction is one that only the tile kernel has. */
+    pvi_conversion conv; /* Its first_index is folded into its key. */
 } pvi_bytecode;
 
 /* Whether the plan's bytecode has items of 64 bits. */

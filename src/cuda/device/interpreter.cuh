@@ -1,4 +1,5 @@
-/* Runs a program on a vector of items in one thread's registers. */
+/* The interpreter, which runs bytecode (bytecode.h) on a fragment: the items that one thread holds
+ * in registers. */
 #ifndef PVI_CUDA_DEVICE_INTERPRETER_CUH
 #define PVI_CUDA_DEVICE_INTERPRETER_CUH
 
@@ -8,9 +9,9 @@
 
 namespace pvi {
 
-/* In shared memory. */
+/* The interpreter's tables, in shared memory. */
 struct alignas(16) Tables {
-    uint32_t by_code[PVI_MAX_LEVELS]; /* each source code's value as an f32, or its result */
+    uint32_t by_code[PVI_MAX_LEVELS]; /* Each source code's value as an f32, or its result. */
     float threshold[PVI_MAX_LEVELS];
     uint8_t level_code[PVI_MAX_LEVELS];
     uint32_t clipped;
@@ -19,6 +20,7 @@ struct alignas(16) Tables {
 static_assert(sizeof(Tables) == PVI_TABLES_BYTES);
 static_assert(int{PVI_MAX_LEVELS} == PVI_BLOCK_THREADS, "each thread fills one entry");
 
+/* Fills entry `thread` of each table that the conversion uses. */
 PVI_DEVICE void fill_tables(const pvi_conversion &conv, const float *levels,
                             const uint8_t *level_codes, Tables &tables, uint32_t thread) {
     const auto count = static_cast<uint32_t>(conv.level_count);
@@ -37,14 +39,14 @@ PVI_DEVICE void fill_tables(const pvi_conversion &conv, const float *levels,
     }
 }
 
-/* `From` and `To` are the widths where a kernel knows them, which removes the steps that cannot
- * arise; in the tile kernel they are 0.
+/* A thread's `N` items. `From` and `To` are the widths of the codes if the kernel is compiled for
+ * them, which removes the instructions that cannot arise; otherwise they are 0.
  *
- * `Source` supplies what differs between items:
- *   imaginary()             a bit for each item that is an imaginary part
- *   with_param<Which>(use)  calls `use` with a function from an item to its parameter
- *   divide(values)          by the scale
- * and in the tile kernel indices(), append_low_piece(items) and apply_scalar(items). */
+ * run() takes a `Context`, which supplies what differs between items:
+ * - imaginary() returns a bit for each item that is an imaginary part.
+ * - with_param<Which>(use) calls `use` with a function from an item to its parameter.
+ * - divide(values) divides by the scale.
+ * - Only in the tile kernel: ordinals(), append_low_piece(items) and apply_scalar(items). */
 template <int N, int From, int To, class Float> struct Fragment {
     static constexpr bool in_f64 = sizeof(Float) == 8;
     static constexpr bool any_width = From == 0;
@@ -83,7 +85,8 @@ template <int N, int From, int To, class Float> struct Fragment {
         }
     }
 
-    /* Replaces each item by 32 bits that `result` makes from its number, if the step can arise. */
+    /* Replaces each item k by the 32 bits `result(k)`. It compiles to nothing unless the
+     * instruction `Arises`. */
     template <bool Arises = true, class Result> PVI_DEVICE void set_words(Result result) {
         if constexpr (Arises) {
             each([&](int k) { item[k] = static_cast<uint32_t>(result(k)); });
@@ -122,7 +125,8 @@ template <int N, int From, int To, class Float> struct Fragment {
         return lesser(greater(value, bytecode.integer_low), high);
     }
 
-    /* Clamps before it adds, so that nothing overflows. */
+    /* Rounds an item and adds a whole zero point. It clamps before it adds, so that nothing
+     * overflows. */
     PVI_DEVICE int32_t to_signed_plus(const pvi_bytecode &bytecode, int k,
                                       int32_t zero_point) const {
         const int32_t high = static_cast<int32_t>(bytecode.integer_high) - zero_point;
@@ -130,7 +134,8 @@ template <int N, int From, int To, class Float> struct Fragment {
                zero_point;
     }
 
-    /* With plain moves, the compiler would make the copies ahead of the jump, for every step. */
+    /* Reverses the items by XOR, with a zero that the compiler cannot see. With plain moves, it
+     * would make the copies ahead of the jump, for every instruction. */
     PVI_DEVICE void reverse_items(uint32_t zero) {
         PVI_UNROLL
         for (int k = 0; k < N / 2; k++) {
@@ -175,7 +180,7 @@ template <int N, int From, int To, class Float> struct Fragment {
         return max_number(pvi_bits_f32(pvi_f32_bits(magnitude) & 0x7f800000), bytecode.min_normal);
     }
 
-    /* To a value of the destination's, which then encodes exactly. */
+    /* Rounds stochastically to a value of the destination's type, which then encodes exactly. */
     static PVI_DEVICE float round_float_at_random(const pvi_bytecode &bytecode, float value,
                                                   uint64_t ordinal) {
         const float power = binade(bytecode, value);
@@ -188,7 +193,7 @@ template <int N, int From, int To, class Float> struct Fragment {
     }
 
     PVI_DEVICE void to_level(const Tables &tables, uint32_t first_half) {
-        /* In two halves, for the sake of registers. */
+        /* The items are searched in two halves, to use fewer registers. */
         PVI_UNROLL
         for (int first = 0; first < N; first += N / 2) {
             uint32_t place[N / 2] = {};
@@ -206,8 +211,9 @@ template <int N, int From, int To, class Float> struct Fragment {
         }
     }
 
-    /* Adding a large power of two makes the f32 adder round at the small float's last place, and
-     * scaling the result down makes f32's own fields, subnormals included, those of the code. */
+    /* Encodes a float of at most 8 bits. Adding a large power of two makes the f32 adder round at
+     * the small float's last place, and scaling the result down makes f32's own fields, subnormals
+     * included, those of the code. */
     template <bool UnsignedZero>
     PVI_DEVICE void to_small_float(const pvi_bytecode &bytecode, bool has_no_nans) {
         const int spare = 32 - (any_width || To > 8 ? bytecode.conv.to.bits : To);
@@ -256,7 +262,8 @@ template <int N, int From, int To, class Float> struct Fragment {
         });
     }
 
-    /* Returns the items that were clipped. One flat switch, so that it becomes one jump. */
+    /* Runs the bytecode, and returns a bit for each item that was clipped. It is one flat switch,
+     * so that each instruction costs one jump. */
     template <class Context> // NOLINTNEXTLINE(readability-function-*): as above
     PVI_DEVICE uint32_t run(const pvi_bytecode &bytecode, const Tables &tables,
                             const Context &context, uint32_t first_instruction = 0) {

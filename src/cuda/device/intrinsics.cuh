@@ -1,5 +1,6 @@
-/* The few things that differ between a GPU and the host on which the tests run the same kernels:
- * how a block's threads take turns, and a handful of instructions. */
+/* What differs between nvcc and the host compiler with which the tests emulate the kernels:
+ * qualifiers, barriers, atomics, and single instructions. Each has a version for a GPU, and one in
+ * plain C++. */
 #ifndef PVI_CUDA_DEVICE_INTRINSICS_CUH
 #define PVI_CUDA_DEVICE_INTRINSICS_CUH
 
@@ -21,6 +22,7 @@
 
 namespace pvi {
 
+/* What one thread's widest load or store moves. */
 struct alignas(16) Chunk {
     uint32_t word[4];
 };
@@ -37,8 +39,9 @@ PVI_DEVICE uint32_t first_thread() {
     return threadIdx.x;
 }
 
-/* Hides where a value came from. A step of a program passes its inputs through this, or the
- * compiler would do the step's work ahead of the loop, for programs that never take it. */
+/* Hides from the compiler where a value came from. A bytecode instruction passes its inputs through
+ * this, or the compiler would hoist its work out of the interpreter's loop, even for bytecode that
+ * lacks it. */
 template <class T> PVI_DEVICE T opaque(T value) {
     if constexpr (std::is_same_v<T, float>) {
         asm volatile("" : "+f"(value));
@@ -50,7 +53,7 @@ template <class T> PVI_DEVICE T opaque(T value) {
     return value;
 }
 
-/* The like for an address in shared memory, so that many offsets from it take one addition each. */
+/* The same for an address in shared memory, so that many offsets from it take one addition each. */
 template <class Byte> PVI_DEVICE Byte *opaque_shared(Byte *address) {
     const auto offset = static_cast<uint32_t>(__cvta_generic_to_shared(address));
     return static_cast<Byte *>(__cvta_shared_to_generic(opaque(offset)));
@@ -71,7 +74,7 @@ PVI_DEVICE void barrier() {
     __syncthreads();
 }
 
-/* What a thread keeps from one phase to the next. */
+/* A variable that a thread keeps across barriers. The emulation has one for each thread. */
 template <class T> struct PerThread {
     T value;
     PVI_DEVICE T &operator[](uint32_t) {
@@ -105,7 +108,7 @@ PVI_DEVICE void finish_copies() {
 #endif
 }
 
-/* Brings the line that holds a byte into the second-level cache, without waiting for it. */
+/* Brings the cache line that holds a byte into L2, without waiting for it. */
 PVI_DEVICE void prefetch(const uint8_t *global) {
     asm volatile("prefetch.global.L2 [%0];" ::"l"(global));
 }
@@ -155,7 +158,7 @@ PVI_DEVICE uint32_t count_bits(uint32_t bits) {
     return __popc(bits);
 }
 
-/* These two pass over any NaN, even a signalling one, which the C library's do not. */
+/* These two ignore any NaN, even a signalling one, which the C library's do not. */
 PVI_DEVICE float min_number(float a, float b) {
     return fminf(a, b);
 }
@@ -164,7 +167,7 @@ PVI_DEVICE float max_number(float a, float b) {
     return fmaxf(a, b);
 }
 
-/* To nearest-even, saturating. The result for NaN is 0 from f32, and unspecified from f64. */
+/* These round to nearest-even, and saturate. NaN gives 0 from f32, and is unspecified from f64. */
 PVI_DEVICE int32_t to_i32(float value) {
     return __float2int_rn(value);
 }
@@ -338,7 +341,8 @@ inline uint32_t to_f16(float value) {
 #endif
 
 /* A kernel is a series of phases, each a loop over Threads(), with barriers between them. On a GPU
- * the loop is the calling thread alone, and on the host it is all of the block's in turn. */
+ * the loop is the calling thread alone. In the host emulation it is all the thread block's threads,
+ * one after another. */
 struct Threads {
     struct Iterator {
         uint32_t done;
@@ -371,7 +375,7 @@ PVI_DEVICE uint32_t to_bf16(float value) {
 #endif
 }
 
-/* Two codes of f16 or bf16, the first in the low half. */
+/* Encodes two values as f16 or bf16, the first in the low half. */
 template <int Kind> PVI_DEVICE uint32_t to_half_pair(float a, float b) {
 #if __CUDA_ARCH__ >= 800
     uint32_t pair;
@@ -386,7 +390,7 @@ template <int Kind> PVI_DEVICE uint32_t to_half_pair(float a, float b) {
 #endif
 }
 
-/* Encodes two values, saturating; only where has_fp8_instructions. */
+/* Encodes two values as fp8, saturating. It is defined only if has_fp8_instructions. */
 template <int Kind> PVI_DEVICE uint32_t to_fp8_pair(float a, float b);
 
 #if __CUDA_ARCH__ >= 890
@@ -409,7 +413,7 @@ constexpr bool has_fp8_instructions = false;
 
 #endif
 
-/* Turns Inf into NaN, which a minimum or maximum then passes over. */
+/* Turns Inf into NaN, which min_number() and max_number() then ignore. */
 PVI_DEVICE float finite_or_nan(float value) {
     return fmaf(value, 0, value);
 }
@@ -427,7 +431,8 @@ PVI_DEVICE uint32_t quotient(uint32_t number, const pvi_divisor &divisor) {
     return multiply_high(2 * number, divisor.multiplier) >> divisor.shift;
 }
 
-/* Leaves the quotient in `number` and returns the remainder. */
+/* Divides `number` in place, and returns the remainder. Repeated, it splits a number into
+ * indices. */
 PVI_DEVICE uint32_t take_digit(uint32_t &number, const pvi_divisor &divisor) {
     const uint32_t rest = quotient(number, divisor);
     const uint32_t digit = number + rest * divisor.minus_value;
@@ -443,7 +448,8 @@ template <class T> PVI_DEVICE T greater(T a, T b) {
     return a > b ? a : b;
 }
 
-/* Adds each thread's count to a counter in global memory, with one atomic for the block. */
+/* Adds each thread's count to a counter in global memory, with one global atomic for the thread
+ * block. */
 PVI_DEVICE void add_counts(uint64_t *counter, uint32_t *shared_total, PerThread<uint32_t> &counts) {
     for (const uint32_t thread : Threads()) {
         if (thread == 0) {

@@ -1,4 +1,5 @@
-/* Reading parameter views, and dividing by a scale. */
+/* Loads and decodes the entries of parameter views (scales, zero points and offsets) on a GPU, and
+ * divides by a scale with correct rounding. */
 #ifndef PVI_CUDA_DEVICE_PARAMS_CUH
 #define PVI_CUDA_DEVICE_PARAMS_CUH
 
@@ -52,7 +53,7 @@ PVI_DEVICE float from_e8m0(uint32_t code) {
     return pvi_bits_f32(code << 23 | (code == 0 || code == 255 ? 1U << 22 : 0));
 }
 
-/* Its fields, moved into an f16's, are worth 2^-8 of its value. */
+/* Decodes e4m3fn through f16: its fields, moved into an f16's, are worth 2^-8 of its value. */
 PVI_DEVICE float from_e4m3(uint32_t code) {
     return (code & 0x7f) == 0x7f ? NAN : 256 * from_f16((code & 0x80) << 8 | (code & 0x7f) << 7);
 }
@@ -116,11 +117,12 @@ template <int N> PVI_DEVICE void divide_by(float *values, float scale, float rec
     if (ordinary && scale_bits << 9 == 0) {
         PVI_UNROLL
         for (int k = 0; k < N; k++) {
-            values[k] *= reciprocal; /* a power of two */
+            values[k] *= reciprocal; /* The scale is a power of two. */
         }
         return;
     }
-    uint32_t least = UINT32_MAX; /* doubling drops the sign; subtracting 1 sends zero to the top */
+    /* Doubling a float's bits drops its sign, and subtracting 1 then sends zero to the top. */
+    uint32_t least = UINT32_MAX;
     float most = 0;
     PVI_UNROLL
     for (int k = 0; k < N; k++) {
@@ -148,7 +150,8 @@ template <int N> PVI_DEVICE void divide_by(double *values, double scale, double 
     }
 }
 
-/* The parameters of a vector made of `Count` groups of `Items`: one value for each group. */
+/* The interpreter's context for a fragment of `Count` groups of `Items`, where each group has one
+ * value of each parameter. */
 template <class Float, int Count, int Items> struct GroupParams {
     static constexpr bool is_in_tile = false;
 

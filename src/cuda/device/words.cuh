@@ -1,4 +1,5 @@
-/* Codes to and from the 32-bit words that hold them, all in registers. */
+/* Packs codes into 32-bit words, unpacks them, and changes their bit order, all in registers. It
+ * also loads and stores such words with the widest aligned accesses. */
 #ifndef PVI_CUDA_DEVICE_WORDS_CUH
 #define PVI_CUDA_DEVICE_WORDS_CUH
 
@@ -6,7 +7,7 @@
 
 namespace pvi {
 
-/* `Bits` bits of a little-endian stream. */
+/* Holds `Bits` bits of a little-endian bit stream. */
 template <int Bits> struct Words {
     static constexpr int count = (Bits + 31) / 32;
     uint32_t word[count];
@@ -41,7 +42,7 @@ template <int Bits> PVI_DEVICE Words<Bits> load_words(const uint8_t *address) {
     return words;
 }
 
-/* `address` is a multiple of access_bytes<Bits>. */
+/* `address` must be a multiple of access_bytes<Bits>. */
 template <int Bits> PVI_DEVICE void store_words(uint8_t *address, const Words<Bits> &words) {
     constexpr int size = access_bytes<Bits>;
     PVI_UNROLL
@@ -66,7 +67,8 @@ PVI_DEVICE uint32_t swap_fields(uint32_t word, uint32_t low, int width) {
     return (word << width & ~low) | (word >> width & low);
 }
 
-/* Between big-endian and little-endian streams of codes whose width is a power of two. */
+/* Converts between big-endian and little-endian bit streams, for a `Width` that is a power of
+ * two. */
 template <int Width, int Bits> PVI_DEVICE void swap_order(Words<Bits> &words) {
     PVI_UNROLL
     for (int i = 0; i < words.count; i++) {
@@ -106,7 +108,8 @@ template <class T, int N> PVI_DEVICE void reverse(T (&values)[N]) {
     }
 }
 
-/* The `Width` bits from `bit` on, which must be known at compile time once loops are unrolled. */
+/* Extracts `Width` bits from `bit` on. `bit` must be known at compile time once loops are
+ * unrolled. */
 template <int Width, int Bits> PVI_DEVICE auto field_at(const Words<Bits> &words, int bit) {
     const int first = bit / 32;
     const int shift = bit % 32;
@@ -122,7 +125,7 @@ template <int Width, int Bits> PVI_DEVICE auto field_at(const Words<Bits> &words
     }
 }
 
-/* Code `number` of a stream of codes of one width. */
+/* Extracts code `number` from a bit stream of codes of one width. */
 template <int Width, int Bits> PVI_DEVICE auto code_at(const Words<Bits> &words, int number) {
     return field_at<Width>(words, number * Width);
 }

@@ -1,15 +1,16 @@
-/* The operands of the kernels that compute scales from dense rows of floats. */
+/* Fills in the arguments that the fused and dense min/max kernels share: where the source's rows
+ * are, and how scales are computed and stored. */
 #include "cuda/reduce/reduce.h"
 
 enum {
     F32_MANTISSA_BITS = 23,
-    F16_WHOLE_BITS = 15 /* f16 does not overflow on an integer of so many bits */
+    F16_WHOLE_BITS = 15 /* f16 does not overflow on an integer of this many bits. */
 };
 
 bool pvi_make_pitched_array(pvi_pitched_array *array, const pvi_plan *plan, int role,
                             int64_t first_step_bits) {
     const pvi_operand *operand = &plan->operand[role];
-    /* A plan that only asks how much scratch memory it needs has none yet. */
+    /* A plan that only asks how much scratch memory it needs has no address for it yet. */
     array->data = operand->data ? operand->data + operand->start / 8 : NULL;
     for (int axis = 0; axis < PVI_ROW_AXES; axis++) {
         const int64_t step = axis == 0           ? first_step_bits
@@ -68,7 +69,8 @@ bool pvi_make_scale_store(pvi_scale_store *scale_store, const pvi_plan *plan) {
     if (plan->conv.in_f64 || !place_param(&scale_store->scale, plan, PVI_SCALE_ROLE)) {
         return false;
     }
-    /* A zero point is stored with no test of its range. */
+    /* The kernels store a zero point without testing its range, so its type must hold every
+     * code. */
     const pvi_stored_param *zero_point = &scale_store->zero_point;
     return !pvi_plan_has(plan, PVI_ZERO_POINT_ROLE) ||
            (place_param(&scale_store->zero_point, plan, PVI_ZERO_POINT_ROLE) &&

@@ -1,10 +1,13 @@
-/* The kernels that compute scales from dense, aligned rows of f16, bf16 or f32. */
+/* The arguments of the kernels that compute scales from dense, aligned rows of f16, bf16 or f32:
+ * the fused kernels (fused.cu) and the dense min/max kernel (minmax_dense.cu). A block here is the
+ * components that share a scale, and its range is their minimum and maximum. */
 #ifndef PVI_CUDA_REDUCE_ARGS_H
 #define PVI_CUDA_REDUCE_ARGS_H
 
 #include "cuda/device/bytecode.h"
 
-/* Things on three axes. Their pitches are in bytes, and short enough for one multiplication. */
+/* An array on three axes: along a row, across rows, and across planes. Its pitches are in bytes,
+ * and fit 32 bits, so that each takes one multiplication. */
 typedef struct pvi_pitched_array {
     uint8_t *data;
     int32_t pitch[PVI_ROW_AXES];
@@ -12,12 +15,12 @@ typedef struct pvi_pitched_array {
 
 typedef struct pvi_float_rows {
     pvi_pitched_array array;
-    uint32_t infinity; /* its code, at the top of a word */
+    uint32_t infinity; /* The code of Inf, at the top of a word. */
     uint32_t is_f16;
     uint32_t big_endian;
 } pvi_float_rows;
 
-/* How an f32 becomes a stored scale or zero point. */
+/* The type in which a scale or zero point is stored. */
 enum pvi_stored_as {
     PVI_STORED_NOWHERE,
     PVI_STORED_F32,
@@ -29,52 +32,58 @@ enum pvi_stored_as {
 };
 
 typedef struct pvi_stored_param {
-    pvi_pitched_array array; /* of blocks */
-    uint32_t as;             /* a pvi_stored_as */
+    pvi_pitched_array array; /* It has one entry for each block. */
+    uint32_t as;             /* A pvi_stored_as. */
     uint32_t bits;
 } pvi_stored_param;
 
-/* For pvi_launch.addresses: the fields of arguments that have a `writer` and a float `src`. */
+/* For pvi_launch.addresses: the fields of arguments that have a `scale_store` and a float `src`. */
 #define PVI_REDUCE_ADDRESSES(type)                                                                 \
     offsetof(type, src.array.data), offsetof(type, scale_store.scale.array.data),                  \
         offsetof(type, scale_store.zero_point.array.data),                                         \
         offsetof(type, scale_store.global_scale.data)
 
-/* A pvi_scale_config whose arithmetic is in f32, and where its results go. */
+/* How a block's range becomes its scale and zero point, and where those are stored. This is a
+ * pvi_scale_config whose arithmetic is in f32. */
 typedef struct pvi_scale_store {
     pvi_stored_param scale;
     pvi_stored_param zero_point;
     uint32_t method;
-    uint32_t divides; /* by the headroom, or by a global scale */
-    float
-        range_factor; /* divides a block's reach; for PV_METHOD_MX, a power of two multiplies it */
+    uint32_t divides; /* The scale is divided by a headroom or a global scale. */
+
+    /* A block's amax, or its max - min, is divided by this. For PV_METHOD_MX it is a power of
+     * two that multiplies instead. */
+    float range_factor;
+
     float qmin;
     float qmax;
     float headroom;
     float smallest;
     float largest;
-    float min_normal; /* these three are for PVI_STORED_FP8; see pvi_bytecode */
+    float min_normal; /* These three are for PVI_STORED_FP8; see pvi_bytecode. */
     float rounding_lift;
     float exponent_drop;
-    uint32_t spare_bits; /* of an f32's mantissa */
-    float global_number; /* where the global scale is not a view; 1 if there is none */
+    uint32_t spare_bits; /* The bits of an f32's mantissa that the fp8 lacks. */
+    float global_number; /* The global scale if it is not a view; 1 if there is none. */
     pvi_param_source global_scale;
 } pvi_scale_store;
 
-/* ---- Blocks that lie along rows: their scales are computed, and then used, in one kernel ---- */
+/* ---- The fused kernels, which compute the scales of blocks along rows and quantize by them
+ * ---- */
 
 enum {
-    PVI_FUSED_ITEMS = 32, /* a thread's piece of a row */
+    PVI_FUSED_ITEMS = 32, /* The components in a thread's fragment of a row. */
     PVI_HALF_ITEMS = PVI_FUSED_ITEMS / 2,
     PVI_MOST_BUCKETS = 64,
-    /* The sizes of what the kernels keep in shared memory. They assert these. */
+
+    /* The sizes of what the kernels keep in shared memory. The kernels assert these. */
     PVI_FUSED_TABLES_BYTES = PVI_TABLES_BYTES + 6 * PVI_MOST_BUCKETS,
     PVI_MINMAX_BYTES = 8,
     PVI_DIVIDER_BYTES = 16
 };
 
-/* A block's scale bounds its quotients. If it holds no NaN or Inf either, the usual options need
- * only a few instructions, and no program. */
+/* A scale that was computed from a block bounds that block's quotients. If the block holds no NaN
+ * or Inf either, the usual options take a fast path of a few instructions, and need no bytecode. */
 enum pvi_fast_path_kind {
     PVI_NO_FAST_PATH,
     PVI_FAST_PATH_INTEGERS,
@@ -84,34 +93,40 @@ enum pvi_fast_path_kind {
     PVI_FAST_PATH_E5M2
 };
 
-/* Equal stretches of the line, none of which holds two of the thresholds between levels. */
+/* Finds the nearest level without a search. The values are cut into equal buckets, none of which
+ * holds two of the thresholds between levels. */
 typedef struct pvi_buckets {
-    float threshold[PVI_MOST_BUCKETS];  /* Inf where there is none, and never -0 */
-    uint8_t code[2 * PVI_MOST_BUCKETS]; /* of each bucket: up to its threshold, and above it */
+    float threshold[PVI_MOST_BUCKETS]; /* Inf for a bucket that has none, and never -0. */
+
+    /* Each bucket's codes: up to its threshold, and above it. */
+    uint8_t code[2 * PVI_MOST_BUCKETS];
 } pvi_buckets;
 
 typedef struct pvi_fast_path {
-    uint32_t kind; /* a pvi_fast_path_kind */
+    uint32_t kind; /* A pvi_fast_path_kind. */
 
-    /* A block qualifies if its quotients, plus its computed zero point, lie between these. Where
-     * clipped components are counted, nothing there is clipped. With no shortcut they are NaN. */
+    /* A block takes the fast path if its quotients, plus its computed zero point, lie between
+     * these. If clipped components are counted, no value between them is clipped. With no fast path
+     * they are NaN. */
     float least;
     float most;
 
-    /* Integers are counted from the lowest, and a word of such counts is then made into codes. */
-    int32_t zero_count; /* the count of a quotient of 0, before a computed zero point is added */
+    /* An integer is first encoded as a count from the lowest one. Adding word_offset to a word of
+     * such counts, and flipping word_signs, makes them codes. */
+    int32_t zero_count; /* The count for a quotient of 0, before a computed zero point is added. */
     int32_t most_count;
     uint32_t word_offset;
     uint32_t word_signs;
 
-    float bucket_slope; /* these two take the thresholds to between 0 and 1 */
+    float bucket_slope; /* These two map the thresholds onto 0 to 1. */
     float bucket_intercept;
     uint32_t last_bucket;
     pvi_buckets buckets;
 } pvi_fast_path;
 
-/* It never falls as the value rises. The bits of a subnormal count its units, so a product with one
- * is rounded to an integer with no conversion. */
+/* Returns a value's bucket, which never falls as the value rises. The bits of a subnormal float
+ * count its units, so a product with one is rounded to an integer with no conversion
+ * instruction. */
 PVI_INLINE uint32_t pvi_bucket_of(const pvi_fast_path *fast_path, float value) {
     const float place = fmaf(value, fast_path->bucket_slope, fast_path->bucket_intercept);
 #ifdef __CUDA_ARCH__
@@ -122,26 +137,36 @@ PVI_INLINE uint32_t pvi_bucket_of(const pvi_fast_path *fast_path, float value) {
     return pvi_f32_bits(within * pvi_bits_f32(fast_path->last_bucket));
 }
 
-/* A row is cut into spans: a block, or a pair of blocks that meet in the middle of a piece. A span
- * has a slot for each of its pieces, and a few more to fill its last group. A block of threads
- * takes whole spans, in as many rounds as their slots need. The grids count spans along a row. */
+/* A row is cut into spans. A span is one block, or a pair of blocks that meet in the middle of a
+ * fragment. Each span has `span_fragments` fragments, of which the last few may be empty, to fill a
+ * group of threads. A thread block takes whole spans, in rounds of one fragment for each thread.
+ * Axis 0 of `src` and `dst` counts spans. */
 typedef struct pvi_fused_args {
     pvi_float_rows src;
-    pvi_pitched_array dst; /* `data` is NULL if only the scales are wanted */
+    pvi_pitched_array dst; /* `data` is NULL if only the scales are wanted. */
     uint32_t dst_big_endian;
-    uint32_t dst_alignment; /* of every piece, in bytes: 4, 8 or 16 */
+    uint32_t dst_alignment; /* Of every fragment, in bytes: 4, 8 or 16. */
 
     uint32_t row_length;
     uint32_t block_length;
     uint32_t span_length;
     uint32_t is_paired;
     uint32_t spans;
+
+    /* The spans that one thread block takes. */
     uint32_t spans_at_once;
-    uint32_t last_round_fragment; /* the first of that round */
-    uint32_t cached_fragments; /* those of the first rounds, whose pieces wait in shared memory */
-    uint32_t group_shift;      /* log2 of the threads that join their ranges into one entry */
-    uint32_t block_entries;    /* in a paired span, each half of a piece is an entry */
-    uint32_t entries;          /* of all rounds */
+    uint32_t last_round_fragment; /* The first fragment of the last round. */
+
+    /* How many of the first fragments are kept in shared memory until their scales are known. */
+    uint32_t cached_fragments;
+
+    /* log2 of the threads that reduce their ranges to one entry in shared memory. */
+    uint32_t group_shift;
+
+    /* The entries for one block. In a paired span, each half of a fragment has one. */
+    uint32_t block_entries;
+
+    uint32_t entries; /* The entries for all rounds. */
     pvi_divisor span_fragments;
     pvi_divisor row_spans;
     pvi_divisor plane_rows;
@@ -154,7 +179,7 @@ typedef struct pvi_fused_args {
     uint8_t level_codes[PVI_ROW_LEVELS];
 } pvi_fused_args;
 
-/* ---- Large blocks, and columns: the scales alone ---- */
+/* ---- The dense min/max kernel, which only finds ranges: of large blocks, or of columns ---- */
 
 enum {
     PVI_ROUND_CHUNKS = 8 * PVI_BLOCK_THREADS,
@@ -162,13 +187,14 @@ enum {
     PVI_MINMAX_DENSE_SHARED_BYTES = 32 * PVI_BLOCK_THREADS
 };
 
-/* The source is cut into boxes of chunks. A box is a block or, where each column has a scale of its
- * own, up to 1 << PVI_COLUMN_TILE_SHIFT chunks' worth of blocks. Its batches are dealt out to
- * `parts` blocks of threads. Axis 0 is counted in chunks. */
+/* The source is cut into tiles of 16-byte chunks, and axis 0 is counted in chunks. A tile is one
+ * block. If each column has a scale of its own, it is instead the blocks in up to 1 <<
+ * PVI_COLUMN_TILE_SHIFT chunks of a row. A tile is read in rounds of PVI_ROUND_CHUNKS, which are
+ * dealt out to `parts` thread blocks. */
 typedef struct pvi_minmax_dense_args {
     pvi_float_rows src;
     uint32_t extent[PVI_ROW_AXES];
-    uint32_t last_items; /* in a row's last chunk */
+    uint32_t last_items; /* The components in a row's last chunk. */
     uint32_t tile[PVI_ROW_AXES];
     pvi_divisor tile_width;
     pvi_divisor tile_height;
@@ -178,7 +204,11 @@ typedef struct pvi_minmax_dense_args {
     uint32_t parts;
     uint32_t by_column;
     uint32_t block_count[PVI_ROW_AXES];
-    pvi_range *partial; /* as in pvi_minmax_general_args; if NULL, the writer is used */
+
+    /* Receives each part's range, as in pvi_minmax_general_args. If NULL, the kernel stores the
+     * scales itself. */
+    pvi_range *partial;
+
     pvi_scale_store scale_store;
 } pvi_minmax_dense_args;
 

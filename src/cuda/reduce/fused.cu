@@ -1,15 +1,17 @@
-/* The kernels that compute the scales of blocks that lie along rows, and quantize by them. */
+/* The fused kernels, which compute the scales of blocks that lie along rows, and quantize by them,
+ * while reading the source once. pvi_fused_args explains spans and rounds. */
 #include "cuda/reduce/fused_fragment.cuh"
 
 namespace pvi {
 
-/* For spans of one piece: each thread settles the scales of its own blocks. */
+/* For spans of one fragment. Each thread computes the scales of its own blocks, so threads exchange
+ * nothing. */
 template <int From, int To> struct ShortSpansKernel {
     using Args = pvi_fused_args;
     using Fused = FusedFragment<From, To>;
     static constexpr int resident_blocks = From == 16 ? 4 : 3;
 
-    /* Returns how many components were clipped. */
+    /* Does all the work for one span. Returns how many components were clipped. */
     static PVI_DEVICE uint32_t convert(const Args &args, const FusedTables &tables, uint32_t span) {
         RowIndex at = find_span(args, span);
         const FragmentPlace place = Fused::place_of(args, at, 0, true);
@@ -49,9 +51,10 @@ template <int From, int To> struct ShortSpansKernel {
     }
 };
 
-/* Threads find the ends of their pieces; one thread for each block settles its scale; and they all
- * go on to quantize. The last round's pieces are still in registers by then, and the first
- * rounds' are in shared memory. Any between are read again, latest first, while they are cached. */
+/* For spans of several fragments. Each thread finds the min/max of its fragments; one thread for
+ * each block reduces those and computes the scale; and then all threads quantize. By then the last
+ * round's fragments are still in registers, and those of the first rounds are cached in shared
+ * memory. Any between are read again, latest first, while the GPU's caches still hold them. */
 template <int From, int To> struct LongSpansKernel {
     using Args = pvi_fused_args;
     using Fused = FusedFragment<From, To>;
@@ -59,7 +62,7 @@ template <int From, int To> struct LongSpansKernel {
 
     static constexpr int fragment_chunks = PVI_FUSED_ITEMS * From / PVI_CHUNK_BITS;
 
-    /* What a block of threads takes on, and its shared memory after the tables. */
+    /* The spans that a thread block takes, and its shared memory after the tables. */
     struct Workload {
         uint32_t first_span;
         uint32_t spans;
@@ -71,7 +74,7 @@ template <int From, int To> struct LongSpansKernel {
     struct HeldFragment {
         typename Fused::Source words[2];
         FragmentPlace place;
-        uint32_t block[2]; /* of each half, within the share */
+        uint32_t block[2]; /* The block of each half, counted within the workload. */
     };
 
     static_assert(sizeof(FusedTables) == PVI_FUSED_TABLES_BYTES &&
@@ -90,7 +93,8 @@ template <int From, int To> struct LongSpansKernel {
         }
     }
 
-    /* Calls `move` with each chunk of a piece's words and its place in the stash. */
+    /* Calls `move` with each chunk of a fragment's words, and that chunk's place in shared
+     * memory. */
     template <class Move>
     static PVI_DEVICE void with_cache(const Workload &work, uint32_t first_fragment,
                                       uint32_t thread, HeldFragment &held, Move move) {
@@ -138,7 +142,8 @@ template <int From, int To> struct LongSpansKernel {
         }
     }
 
-    /* Writes the entries of a round, and notes the threads that meet a NaN or an Inf. */
+    /* Writes a round's min/max entries to shared memory, and notes the threads that meet a NaN or
+     * an Inf. */
     static PVI_DEVICE void write_entries(const Args &args, const Workload &work,
                                          uint32_t first_fragment, PerThread<HeldFragment> &held,
                                          PerThread<bool> &all_finite) {
@@ -164,6 +169,7 @@ template <int From, int To> struct LongSpansKernel {
         }
     }
 
+    /* Reduces a block's entries, stores its scale, and leaves its Divider in shared memory. */
     static PVI_DEVICE void compute_scale(const Args &args, const Workload &work, uint32_t block) {
         const float global = read_global_scale(args.scale_store);
         const MinMax *own = work.entries + block * args.block_entries;

@@ -1,14 +1,16 @@
-/* Choosing how the fused kernel encodes ordinary blocks; see pvi_fast_path. */
+/* Chooses the fused kernels' fast path for a conversion, and sets its constants: see
+ * pvi_fast_path. */
 #include "cuda/reduce/reduce.h"
 
-/* The shortcut's quotients may be inexact below 2^-20, so no threshold may lie near there. Those of
- * f16 values are exact: none is small enough for its remainder to underflow. */
+/* The fast path's quotients may be inexact below 2^-20, so no threshold between levels may lie near
+ * there. Quotients of f16 values are exact: none is small enough for its remainder to underflow. */
 #define LEAST_THRESHOLD 0x1p-19F
 
 #define LARGEST_ZERO_POINT 0x1p10
 #define LARGEST_QUOTIENT 0x1p21F
 
-/* What rounds to no more than the largest code, with room for the error of the test itself. */
+/* How far beyond the largest code a quotient may lie and still round to it, with room for the error
+ * of the test itself. */
 #define INTEGER_MARGIN 0.49F
 #define FLOAT_MARGIN 0x1.08p0F
 
@@ -27,7 +29,7 @@ static bool set_integers(pvi_fast_path *fast_path, const pvi_conversion *conv) {
     return true;
 }
 
-/* False if two thresholds fall in one of `count` buckets. */
+/* Returns false if two thresholds fall in the same one of `count` buckets. */
 static bool fill_buckets(pvi_fast_path *fast_path, const pvi_plan *plan, const float *thresholds,
                          uint32_t count) {
     pvi_buckets *buckets = &fast_path->buckets;
@@ -57,7 +59,7 @@ static bool set_levels(pvi_fast_path *fast_path, const pvi_plan *plan) {
     }
     fast_path->bucket_slope = 1 / (thresholds[count - 1] - thresholds[0]);
     fast_path->bucket_intercept = -thresholds[0] * fast_path->bucket_slope;
-    /* As many buckets as shared memory has banks can be read with no conflicts. */
+    /* With as many buckets as shared memory has banks, reading them causes no conflicts. */
     return isfinite(fast_path->bucket_slope) && isfinite(fast_path->bucket_intercept) &&
            (fill_buckets(fast_path, plan, thresholds, PVI_WARP_THREADS) ||
             fill_buckets(fast_path, plan, thresholds, PVI_MOST_BUCKETS));

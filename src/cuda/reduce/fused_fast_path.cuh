@@ -1,4 +1,5 @@
-/* Quantizing finite values by a scale that was computed from them; see pvi_fast_path. */
+/* The fused kernels' fast path: quantizes finite values by a scale that was computed from them,
+ * without bytecode. See pvi_fast_path. */
 #ifndef PVI_CUDA_REDUCE_FUSED_FAST_PATH_CUH
 #define PVI_CUDA_REDUCE_FUSED_FAST_PATH_CUH
 
@@ -9,16 +10,18 @@ namespace pvi {
 /* Adding this to a magnitude below 2^22 leaves the nearest integer in the low bits. */
 constexpr float integer_lift = 0x1.8p23F;
 
-/* What the threads that quantize a block are told of it. */
+/* What a thread needs in order to quantize a block. */
 struct alignas(16) Divider {
     float scale;
-    float reciprocal; /* 0 if the block cannot take the shortcut */
+    float reciprocal; /* 0 if the block cannot take the fast path. */
     float zero_point;
-    int32_t count_offset; /* from the bits of a lifted quotient to its count */
+    /* Added to the bits of quotient + integer_lift, this gives the quotient's count. */
+    int32_t count_offset;
 };
 
 PVI_DEVICE Divider make_divider(const pvi_fast_path &fast_path, Range range, BlockParams params) {
-    /* Zeros get the smallest scale there is, but any positive one gives the same codes. */
+    /* A block of zeros gets the smallest scale there is, but any positive one gives the same
+     * codes. */
     const float scale =
         range.low == range.high && params.scale > 0 ? max_number(params.scale, 1) : params.scale;
     const bool is_ordinary = scale >= 0x1p-80F && scale <= 0x1p80F &&
@@ -34,8 +37,9 @@ template <int To> struct FastPath {
     static constexpr int word_items = 32 / To;
     using Codes = Words<items * To>;
 
-    /* As in divide_by(), but with no test of the values. A remainder can underflow only where the
-     * quotient is below 2^-20. It then keeps its sign, and no code here depends on more. */
+    /* Divides as divide_by() does, but with no test of the values. A remainder can underflow only
+     * where the quotient is below 2^-20. The quotient then keeps its sign, and no code here depends
+     * on more. */
     static PVI_DEVICE void divide(const Divider &by, float (&values)[items]) {
         if (pvi_f32_bits(by.scale) << 9 == 0) {
             PVI_UNROLL
@@ -84,7 +88,8 @@ template <int To> struct FastPath {
         return word;
     }
 
-    /* The code of a magnitude is the least of three straight lines and 7, each of them rounded. */
+    /* Encodes a word of e2m1. As a function of the magnitude, the code is the least of 7 and three
+     * linear functions, each rounded to an integer. */
     static PVI_DEVICE uint32_t to_e2m1(const float *values) {
         constexpr float lift = integer_lift;
         uint32_t word = 0;

@@ -1,4 +1,6 @@
-/* What a thread of the fused kernels does with its piece of a row. */
+/* What a thread of the fused kernels does with its fragment of 32 components: loads it, finds its
+ * min/max, quantizes it by the fast path or by bytecode, and stores it. Each half of a fragment may
+ * belong to a different block. */
 #ifndef PVI_CUDA_REDUCE_FUSED_FRAGMENT_CUH
 #define PVI_CUDA_REDUCE_FUSED_FRAGMENT_CUH
 
@@ -11,7 +13,7 @@ namespace pvi {
 struct FragmentPlace {
     int64_t src_byte;
     int64_t dst_byte;
-    int32_t count; /* its items that are within the span; 32 or more if they all are */
+    int32_t count; /* How many of its items are inside the span; 32 or more if all are. */
 };
 
 struct alignas(16) FusedTables {
@@ -26,7 +28,7 @@ PVI_DEVICE RowIndex find_span(const pvi_fused_args &args, uint32_t span) {
     return at;
 }
 
-/* One warp fills the program's tables, and the next ones the buckets. */
+/* One warp fills the interpreter's tables, and the next ones fill the buckets. */
 PVI_DEVICE void fill_fused_tables(const pvi_fused_args &args, FusedTables &tables,
                                   uint32_t thread) {
     if (thread < 2 * PVI_ROW_LEVELS) {
@@ -48,7 +50,7 @@ template <int From, int To> struct FusedFragment {
     using Source = Words<half * From>;
     using Codes = Words<half * To>;
 
-    /* Of the piece that begins `start` components into a span. */
+    /* Locates the fragment that begins `start` components into a span. */
     static PVI_DEVICE FragmentPlace place_of(const Args &args, RowIndex span, uint32_t start,
                                              bool exists) {
         const uint32_t length =
@@ -58,7 +60,7 @@ template <int From, int To> struct FusedFragment {
                 exists ? static_cast<int32_t>(length - start) : 0};
     }
 
-    /* Items from `count` on are not read, and become zeros. */
+    /* Loads a fragment, or half of one. Items from `count` on are not read, and become zeros. */
     template <int Halves>
     static PVI_DEVICE void read(const Args &args, int64_t byte, int32_t count,
                                 Source (&words)[Halves]) {
@@ -82,7 +84,7 @@ template <int From, int To> struct FusedFragment {
         swap_orders<From>(args.src.big_endian, words);
     }
 
-    /* Stores the first `bits` of a word, however many or few that is. */
+    /* Stores the first `bits` of a word. `bits` may be negative, or more than 32. */
     static PVI_DEVICE void store_bits(const Args &args, uint8_t *address, uint32_t word,
                                       int32_t bits) {
         if (bits >= 32) {
@@ -132,7 +134,7 @@ template <int From, int To> struct FusedFragment {
         return fold<From>(minmax);
     }
 
-    /* Returns whether every value is finite. */
+    /* Finds the min/max of each half's finite values. Returns whether every value is finite. */
     static PVI_DEVICE bool find_minmax(const Args &args, const Source (&words)[2],
                                        MinMax (&minmax)[2]) {
         const auto as_it_is = [](uint32_t word) { return word; };
@@ -171,8 +173,9 @@ template <int From, int To> struct FusedFragment {
         return FastPath<To>::quantize(args.fast_path, buckets, by, values);
     }
 
-    /* Takes one half at a time, and reads it afresh, or the program would need more registers than
-     * the shortcut has. Returns how many components were clipped. */
+    /* Quantizes by the interpreter. It takes one half at a time, and loads it again, because
+     * otherwise it would need more registers than the fast path does. Returns how many components
+     * were clipped. */
     static PVI_DEVICE uint32_t run_bytecode(const Args &args, const Tables &tables,
                                             FragmentPlace place, const Divider &first,
                                             const Divider &second, Codes (&codes)[2]) {
@@ -193,7 +196,8 @@ template <int From, int To> struct FusedFragment {
         return count_bits(clipped << (items - lesser(place.count, +items)));
     }
 
-    /* For a piece that has some items. Returns how many components were clipped. */
+    /* Quantizes and stores a fragment that is not empty. Returns how many components were
+     * clipped. */
     static PVI_DEVICE uint32_t quantize(const Args &args, const FusedTables &tables,
                                         FragmentPlace place, const Source (&words)[2],
                                         bool is_finite, const Divider &first,

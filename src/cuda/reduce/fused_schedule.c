@@ -1,4 +1,5 @@
-/* Arguments for the fused kernel. */
+/* Schedules a plan on the fused kernels: tests whether it suits them, cuts its rows into spans, and
+ * shares those among thread blocks. */
 #include "cuda/reduce/reduce.h"
 
 enum {
@@ -12,18 +13,20 @@ enum {
     BUSY_COMPONENTS = 1 << 24 /* enough to fill any GPU */
 };
 
-/* Never so many that there are more blocks than threads to settle their scales. */
+/* Chooses how many rounds a thread block takes. It never has more blocks than threads, since one
+ * thread computes each block's scale. */
 static int64_t choose_rounds(const pvi_fused_args *args, const pvi_plan *plan,
                              int64_t span_fragments) {
     int64_t best = pvi_ceil_div(span_fragments, PVI_BLOCK_THREADS);
     if (span_fragments == 1 || args->is_paired || !pvi_plan_reaches(plan, BUSY_COMPONENTS)) {
         return best;
     }
-    /* The narrowest pair is short of instructions, and gains from sharing the set-up. */
+    /* From 16 bits to 4 the kernel is bound by instructions, so it gains from sharing its set-up
+     * between two rounds. */
     if (plan->conv.from.bits == 16 && plan->conv.to.bits == 4) {
         best = pvi_max(best, 2);
     }
-    /* Another round must keep a quarter more of the threads busy. */
+    /* A further round is taken only if it keeps a quarter more of the threads busy. */
     for (int64_t rounds = best + 1; rounds <= MOST_PACKING_ROUNDS; rounds++) {
         const int64_t taken = rounds * PVI_BLOCK_THREADS / span_fragments;
         const int64_t best_taken = best * PVI_BLOCK_THREADS / span_fragments;
@@ -77,7 +80,7 @@ static bool set_spans(pvi_fused_args *args, const pvi_plan *plan) {
     return true;
 }
 
-/* The components from one span of a row to the next; 0 if it has only one. */
+/* The components from one span of a row to the next; 0 if a row has only one. */
 static int64_t span_step(const pvi_fused_args *args) {
     return args->span_length < args->row_length ? args->span_length : 0;
 }
@@ -109,7 +112,8 @@ static bool set_reading(pvi_fused_args *args, const pvi_plan *plan) {
            pvi_make_scale_store(&args->scale_store, plan);
 }
 
-/* The kernel for long spans keeps pieces, the ranges of its threads, and each block's divider. */
+/* The kernel for long spans keeps in shared memory its cached fragments, its min/max entries, and a
+ * Divider for each block. */
 static uint32_t long_spans_shared_bytes(const pvi_fused_args *args, int from_bits) {
     return args->cached_fragments * (uint32_t)(PVI_FUSED_ITEMS / 8 * from_bits) +
            args->entries * PVI_MINMAX_BYTES +

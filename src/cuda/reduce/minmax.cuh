@@ -1,4 +1,6 @@
-/* The range of some f16, bf16 or f32 values, found from their codes without decoding them. */
+/* Finds the minimum and maximum of f16, bf16 or f32 values by comparing their codes as integers,
+ * without decoding them. It also has the loads and indexing that the fused and dense kernels
+ * share. */
 #ifndef PVI_CUDA_REDUCE_MINMAX_CUH
 #define PVI_CUDA_REDUCE_MINMAX_CUH
 
@@ -7,9 +9,10 @@
 
 namespace pvi {
 
-/* The greatest code as a signed integer is the highest value. The greatest as an unsigned one is
- * the lowest value, if any is negative. Both start from 0. For codes of 16 bits, each half of a
- * word keeps count of its own until fold() leaves the answer at the top. */
+/* A running minimum and maximum, both of which start from 0. The code that is greatest as a signed
+ * integer is the maximum. The greatest as an unsigned one is the minimum, if any value is negative.
+ * For 16-bit codes, each half of a word runs on its own until fold() leaves the result in the top
+ * half. */
 struct alignas(8) MinMax {
     uint32_t max_signed;
     uint32_t max_unsigned;
@@ -34,7 +37,8 @@ PVI_DEVICE MinMax join_halves(MinMax a, MinMax b) {
     return {__vmaxs2(a.max_signed, b.max_signed), __vmaxu2(a.max_unsigned, b.max_unsigned)};
 }
 
-/* Leaves each thread the ends of its group of `1 << shift` neighbours, which is at most a warp. */
+/* Reduces across each group of `1 << shift` neighbouring threads, at most a warp, and gives every
+ * thread its group's result. */
 PVI_DEVICE void join_groups(PerThread<MinMax> &minmax, uint32_t shift) {
     PVI_NO_UNROLL
     for (uint32_t apart = 1U << shift >> 1; apart != 0; apart /= 2) {
@@ -74,7 +78,7 @@ template <int Width> PVI_DEVICE MinMax fold(MinMax minmax) {
                        : minmax;
 }
 
-/* Of folded ends. */
+/* Whether a folded min/max met no NaN or Inf. */
 PVI_DEVICE bool is_finite(const pvi_float_rows &src, MinMax minmax) {
     return minmax.max_signed < src.infinity && minmax.max_unsigned < (src.infinity | sign_of_word);
 }
@@ -89,7 +93,7 @@ template <int Width> PVI_DEVICE uint32_t finite_codes(const pvi_float_rows &src,
     return word & ~(carries - (carries >> 15));
 }
 
-/* Of folded, finite ends. */
+/* Decodes a folded, finite min/max. */
 template <int Width> PVI_DEVICE Range range_of(const pvi_float_rows &src, MinMax minmax) {
     const uint32_t lowest = minmax.max_unsigned >= sign_of_word ? minmax.max_unsigned : 0;
     if (Width == 16 && src.is_f16) {
@@ -99,7 +103,7 @@ template <int Width> PVI_DEVICE Range range_of(const pvi_float_rows &src, MinMax
     return {pvi_bits_f32(lowest & code_bits), pvi_bits_f32(minmax.max_signed & code_bits)};
 }
 
-/* Reads the first `count` codes of a chunk, which are fewer than all; the rest are zeros. */
+/* Loads the first `count` codes of a chunk, which must be fewer than all. The rest become zeros. */
 template <int Width> PVI_DEVICE Chunk load_some_items(const uint8_t *address, int32_t count) {
     using Code = std::conditional_t<Width == 16, uint16_t, uint32_t>;
     Chunk chunk = {};
@@ -111,7 +115,7 @@ template <int Width> PVI_DEVICE Chunk load_some_items(const uint8_t *address, in
     return chunk;
 }
 
-/* Likewise, for any count. */
+/* The same for any count, however large or small. */
 template <int Width> PVI_DEVICE Chunk load_items(const uint8_t *address, int32_t count) {
     if (count >= PVI_CHUNK_BITS / Width) {
         return load<Chunk>(address);
@@ -119,6 +123,7 @@ template <int Width> PVI_DEVICE Chunk load_items(const uint8_t *address, int32_t
     return count > 0 ? load_some_items<Width>(address, count) : Chunk{};
 }
 
+/* An index into a pvi_pitched_array. */
 struct RowIndex {
     uint32_t along;
     uint32_t row;

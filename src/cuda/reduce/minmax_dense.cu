@@ -1,4 +1,6 @@
-/* The kernel that finds the ranges of large blocks, or of columns, a chunk at a time. */
+/* The dense min/max kernel. It finds the ranges of large blocks, or of columns, with 16-byte loads,
+ * and stores either the scales or partial ranges. pvi_minmax_dense_args explains tiles and
+ * rounds. */
 #include "cuda/device/entry.cuh"
 #include "cuda/reduce/store_scales.cuh"
 
@@ -11,14 +13,14 @@ template <int From> struct MinMaxDenseKernel {
     static constexpr int in_flight = PVI_ROUND_CHUNKS / PVI_BLOCK_THREADS;
     static constexpr uint32_t group_shift = 5;
 
-    /* Each word of a chunk has ends of its own. */
+    /* Each thread has a min/max for each of the four words of a chunk. */
     using Shared = MinMax[4][PVI_BLOCK_THREADS];
     static_assert(sizeof(Shared) == PVI_MINMAX_DENSE_SHARED_BYTES);
 
     struct DenseTile {
         const uint8_t *first;
         RowIndex extent;
-        uint32_t whole_chunks; /* of each row: all, or all but the last */
+        uint32_t whole_chunks; /* The chunks of each row that are full: all, or all but the last. */
     };
 
     static PVI_DEVICE DenseTile find_tile(const Args &args, RowIndex number) {
@@ -31,7 +33,7 @@ template <int From> struct MinMaxDenseKernel {
                 lesser(args.tile[0], to_end - (args.last_items < items ? 1 : 0))};
     }
 
-    /* Zeros, where it lies outside the box. */
+    /* Loads a tile's chunk by its number. One that lies outside the array reads as zeros. */
     static PVI_DEVICE Chunk read_chunk(const Args &args, const DenseTile &tile, uint32_t number) {
         RowIndex at = {0, 0, number};
         at.along = take_digit(at.plane, args.tile_width);
@@ -47,6 +49,8 @@ template <int From> struct MinMaxDenseKernel {
         return chunk;
     }
 
+    /* Takes a thread's chunks of one round into its min/max. NaN and Inf are filtered out only if a
+     * first try meets one. */
     static PVI_DEVICE void add_round(const Args &args, const DenseTile &tile, uint32_t first_chunk,
                                      MinMax (&minmax)[4]) {
         Chunk chunks[in_flight];
@@ -91,8 +95,8 @@ template <int From> struct MinMaxDenseKernel {
         args.partial[row * count[0] + block.along] = {range.low, range.high};
     }
 
-    /* A box's width divides the block of threads, so each of them has kept to one chunk's columns.
-     */
+    /* Reduces one column. A tile's width divides the number of threads, so each thread has only
+     * seen the columns of one chunk. */
     static PVI_DEVICE MinMax column_minmax(const Args &args, const Shared &shared,
                                            uint32_t column) {
         const uint32_t bit = column % items * From;
@@ -124,7 +128,8 @@ template <int From> struct MinMaxDenseKernel {
         PerThread<MinMax> all;
         for (const uint32_t thread : Threads()) {
             MinMax minmax[4] = {};
-            /* Backwards, so that a pass that follows finds the start of the array in the cache. */
+            /* The rounds go backwards, so that the next kernel finds the start of the array in the
+             * cache. */
             PVI_NO_UNROLL
             for (uint32_t done = part; done < args.tile_rounds; done += args.parts) {
                 add_round(args, tile, (args.tile_rounds - 1 - done) * PVI_ROUND_CHUNKS + thread,

@@ -1,4 +1,5 @@
-/* Arguments for the kernel that finds the ranges of large blocks, or of columns. */
+/* Schedules a plan on the dense min/max kernel: cuts the source into tiles, and each tile into
+ * enough parts to fill the GPU. */
 #include "cuda/reduce/reduce.h"
 
 enum {
@@ -10,7 +11,7 @@ enum {
 /* Chunks are numbered in 31 bits, with room for the idle threads of a batch. */
 #define MOST_CHUNKS ((int64_t)1 << 30)
 
-/* In chunks; 0 if blocks do not start where chunks do. */
+/* A tile's width in chunks; 0 if blocks do not start where chunks do. */
 static int64_t tile_width(const pvi_plan *plan, int64_t items) {
     const int64_t length = pvi_block_extent(plan, 0);
     if (length != 1) {
@@ -58,7 +59,7 @@ bool pvi_make_minmax_dense_args(pvi_minmax_dense_args *args, const pvi_plan *pla
         return false;
     }
     const int64_t blocks = pvi_max(pvi_total_blocks(plan), 1);
-    /* In a large job, each part takes several batches. */
+    /* The tests' switch makes each part take several rounds, as it would in a large job. */
     const int64_t most_parts = pvi_ceil_div(args->tile_rounds, pvi_is_always_large() ? 2 : 1);
     const int64_t wanted = pvi_min(BUSY_BLOCKS / args->tiles, most_parts);
     args->parts = (uint32_t)pvi_max(pvi_min(wanted, MOST_PARTIAL_RANGES / blocks), 1);

@@ -1,4 +1,6 @@
-/* The kernel that computes scales for blocks of any shape. */
+/* The general min/max kernel, which computes scales for blocks of any shape and type by the scalar
+ * reference. It also joins the partial ranges that it, or the dense kernel, has left in scratch
+ * memory. */
 #include "cuda/device/entry.cuh"
 #include "cuda/reduce/minmax_general.h"
 
@@ -32,7 +34,8 @@ struct MinMaxGeneralKernel {
         }
     }
 
-    /* Keeps several loads in flight. Those past the end repeat the last, which changes no range. */
+    /* Finds the range of a strip of aligned floats, with several loads in flight. Loads past the
+     * strip's end repeat its last value, which changes no range. */
     template <class Code, class Decode>
     static PVI_DEVICE pvi_range plain_strip(const uint8_t *address, int64_t pitch, int length,
                                             Decode decode) {

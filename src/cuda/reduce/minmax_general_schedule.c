@@ -1,4 +1,5 @@
-/* Arguments for the kernel that computes scales for blocks of any shape. */
+/* Schedules a plan on the general min/max kernel: sizes its teams of threads, cuts blocks into
+ * parts, and uses colouring passes for scales that share bytes. */
 #include "base/error.h"
 #include "base/order.h"
 #include "cuda/reduce/minmax_general.h"
@@ -53,7 +54,7 @@ static sharing share_out(const pvi_plan *plan) {
     return shares;
 }
 
-/* Numbers the blocks as an operand lies in memory, from its lowest address up. */
+/* Numbers the blocks in the order of an operand's memory, from its lowest address up. */
 static void order_axes_by(pvi_minmax_general_args *args, int role) {
     const int64_t *step = args->plan.operand[role].step;
     int order[PVI_MAX_AXES];
@@ -88,7 +89,7 @@ static pv_status join_parts(pvi_minmax_general_args *args, pvi_scheduler *schedu
     return emit(args, scheduler);
 }
 
-/* Takes every `stride`-th block in each of `stride` rounds. */
+/* Emits `stride` passes, each of which takes every `stride`-th block. */
 static pv_status schedule_colouring_passes(pvi_minmax_general_args *args, const sharing *shares,
                                            int64_t stride, pvi_scheduler *scheduler) {
     args->block_stride = stride;
@@ -130,8 +131,8 @@ pv_status pvi_schedule_minmax_general(const pvi_plan *plan, const pvi_scale_conf
         order_axes_by(&args, PVI_SRC);
         PVI_TRY(schedule_colouring_passes(&args, &shares, 1, scheduler));
     }
-    /* Entries that can share a byte are numbered in memory order, and written in rounds in which
-     * they are more than a byte apart. */
+    /* Entries that can share a byte are numbered in memory order, and written in colouring passes
+     * within which they are more than a byte apart. */
     for (int which = PVI_SCALE; which <= PVI_ZERO_POINT; which++) {
         const int role = PVI_FIRST_PARAM + which;
         if (pvi_shares_bytes(plan, role)) {

@@ -1,4 +1,6 @@
-/* Computing scales on the GPU: choosing among the kernels, and sharing out the scratch memory. */
+/* Schedules a plan that computes scales. It tries the fused kernels, then the dense min/max kernel,
+ * then the general one; after the last two, an ordinary conversion quantizes. It also lays out the
+ * scratch memory. */
 #include "cuda/reduce/reduce.h"
 #include "base/error.h"
 #include "base/order.h"
@@ -14,7 +16,7 @@ static bool make_dense_args(pvi_minmax_dense_args *args, const pvi_plan *plan, i
            pvi_make_minmax_dense_args(args, plan, partials);
 }
 
-/* The plan has no dst. */
+/* Emits the launches that store the scales of a plan that has no dst. */
 static pv_status write_scales(const pvi_plan *plan, const pvi_scale_config *config, void *scratch,
                               pvi_scheduler *scheduler) {
     bool taken = false;
@@ -66,8 +68,8 @@ static pv_status schedule_passes(const pvi_plan *plan, const pvi_scale_config *c
     return pvi_plan_has(plan, PVI_DST) ? pvi_schedule_conversion(plan, scheduler) : PV_OK;
 }
 
-/* Zero points that share bytes are first written one to a byte, at the start of the scratch memory.
- * Returns the room that they take there, or 0 for a plan that does not need this. */
+/* Zero points that share bytes are first written unpacked, one to a byte, at the start of the
+ * scratch memory. Returns the bytes that they take there, or 0 for a plan that does not do this. */
 static int64_t unpacked_bytes(const pvi_plan *plan) {
     const pvi_format *format = &plan->operand[PVI_ZERO_POINT_ROLE].format;
     if (!pvi_shares_bytes(plan, PVI_ZERO_POINT_ROLE) || pvi_is_float(*format) || format->bits > 8) {
@@ -79,6 +81,7 @@ static int64_t unpacked_bytes(const pvi_plan *plan) {
                : 0;
 }
 
+/* Makes a copy of the plan whose zero points are bytes in the scratch memory. */
 static void redirect_zero_points(pvi_plan *unpacked, const pvi_plan *plan, void *scratch) {
     *unpacked = *plan;
     pvi_operand *bytes = &unpacked->operand[PVI_ZERO_POINT_ROLE];
@@ -95,6 +98,7 @@ static void redirect_zero_points(pvi_plan *unpacked, const pvi_plan *plan, void 
     }
 }
 
+/* Emits the conversion that packs those bytes into the caller's zero points. */
 static pv_status pack_zero_points(const pvi_plan *plan, const pvi_plan *unpacked,
                                   pvi_scheduler *scheduler) {
     pvi_plan packing = {

@@ -1,4 +1,5 @@
-/* pvi_scale_for() in f32. Each step of that function is rounded to f32, or is exact, so the two
+/* Computes a block's scale and zero point from its range, and stores them. This is the reference,
+ * pvi_scale_for(), in f32. Each step of the reference is rounded to f32 or is exact, so the two
  * agree; the comments here say where a power of two outside f32's range needs care. */
 #ifndef PVI_CUDA_REDUCE_STORE_SCALES_CUH
 #define PVI_CUDA_REDUCE_STORE_SCALES_CUH
@@ -8,7 +9,7 @@
 
 namespace pvi {
 
-/* As they will be read back; the scale includes the global one. */
+/* A block's parameters as they will be read back. The scale includes the global scale. */
 struct BlockParams {
     float scale;
     float zero_point;
@@ -19,6 +20,7 @@ PVI_DEVICE float read_global_scale(const pvi_scale_store &scale_store) {
     return view.data ? param_value<float>(view, view.start) : scale_store.global_number;
 }
 
+/* The largest power of two that is at most `value`, which may be subnormal. */
 PVI_DEVICE float floor_power(float value) {
     constexpr uint32_t exponent = 0x7f800000;
     const uint32_t field = pvi_f32_bits(value) & exponent;
@@ -30,6 +32,7 @@ PVI_DEVICE_CALL float divide_product(float a, float b, float divisor) {
     return static_cast<float>(double{a} * b / divisor);
 }
 
+/* A block's scale, before it is clamped and rounded to its type. */
 PVI_DEVICE float unlimited_scale(const pvi_scale_store &scale_store, Range range, float global) {
     const float amax = max_number(-range.low, range.high);
     const float divisor = scale_store.headroom * global;
@@ -51,7 +54,7 @@ PVI_DEVICE float unlimited_scale(const pvi_scale_store &scale_store, Range range
     return scale_store.divides ? divide_product(power, factor, divisor) : power * factor;
 }
 
-/* Stores a value that is within its format's range, and returns what it became. */
+/* Stores an f32, f16 or bf16 that is within its type's range, and returns the value as rounded. */
 PVI_DEVICE float store_float(uint32_t as, uint8_t *address, float value) {
     if (as == PVI_STORED_F32) {
         store(address, value);

@@ -1,6 +1,7 @@
-/* While any thread captures a graph in the default mode, CUDA fails the allocations and waits of
- * every other thread, and the capture with them. Ours never concern the stream being captured, so
- * they are made in the relaxed mode. */
+/* Keeps the library's CUDA calls from breaking another thread's graph capture. While any thread
+ * captures in the default mode, CUDA fails the allocations and waits of every other thread, and the
+ * capture with them. The library's never concern the stream being captured, so it makes them in the
+ * relaxed mode. */
 #ifndef PVI_CUDA_RUNTIME_CAPTURE_MODE_H
 #define PVI_CUDA_RUNTIME_CAPTURE_MODE_H
 
@@ -8,7 +9,8 @@
 
 typedef enum cudaStreamCaptureMode pvi_capture_mode;
 
-/* If this fails, so does the call after it, which reports why. */
+/* Switches the thread to the relaxed mode, and returns its old mode. If this fails, so does the
+ * call after it, which reports why. */
 static inline pvi_capture_mode pvi_relax(void) {
     pvi_capture_mode mode = cudaStreamCaptureModeRelaxed;
     (void)cudaThreadExchangeStreamCaptureMode(&mode);

@@ -1,4 +1,4 @@
-/* CUDA's errors, its devices, and ranges for its profilers. */
+/* Wraps the CUDA runtime's errors and devices, and NVTX's ranges for profilers. See runtime.h. */
 #include "base/error.h"
 #include "cuda/runtime/runtime.h"
 

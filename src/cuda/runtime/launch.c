@@ -1,4 +1,4 @@
-/* CUDA's kernel launches. */
+/* Wraps the CUDA runtime's kernel launches and their limits on shared memory. See runtime.h. */
 #include "base/error.h"
 #include "cuda/runtime/runtime.h"
 

@@ -1,4 +1,4 @@
-/* CUDA's allocators, its knowledge of pointers, and its copy engine. */
+/* Wraps the CUDA runtime's allocators, pinning, pointer queries and copies. See runtime.h. */
 #include "base/error.h"
 #include "cuda/runtime/capture_mode.h"
 #include "cuda/runtime/runtime.h"

@@ -14,17 +14,17 @@
 extern "C" {
 #endif
 
-/* Larger ordinals are refused, so that a set of GPUs fits one word. */
+/* Larger device numbers are refused, so that a set of GPUs fits one word. */
 enum {
     PVI_MAX_DEVICES = 64
 };
 
 /* ---- device.c ---- */
 
-/* The status for a cudaError_t. A failure's message is `what` and CUDA's own words. */
+/* Turns a cudaError_t into a status. A failure's message is `what` and CUDA's own words. */
 pv_status pvi_cuda_check(int cuda_error, const char *what);
 
-/* 0 if CUDA cannot start, for whatever reason. It records no error. */
+/* Returns 0 if CUDA cannot start, for whatever reason. It records no error. */
 int32_t pvi_cuda_device_count(void);
 
 /* Whether the process is exiting and CUDA has already released everything. */
@@ -35,7 +35,7 @@ pv_status pvi_cuda_set_device(int32_t device);
 pv_status pvi_cuda_describe(pv_device_info *info, int32_t device);
 pv_status pvi_cuda_device_sync(void);
 
-/* A named range for profilers. These two do not start CUDA. */
+/* These open and close a named range for profilers. They do not start CUDA. */
 void pvi_trace_begin(const char *name);
 void pvi_trace_end(void);
 
@@ -46,8 +46,8 @@ pv_status pvi_cuda_stream_destroy(pv_stream stream);
 pv_status pvi_cuda_stream_sync(pv_stream stream);
 pv_status pvi_cuda_stream_wait(pv_stream stream, pv_event event);
 
-/* It refuses the default stream while a blocking stream is capturing: any other use of the default
- * stream would then break that capture. */
+/* Asks whether a stream is capturing a graph. It refuses the default stream while a blocking stream
+ * is capturing: any other use of the default stream would then break that capture. */
 pv_status pvi_cuda_is_capturing(pv_stream stream, bool *capturing);
 
 pv_status pvi_cuda_event_create(pv_event *event, bool timed);
@@ -66,7 +66,7 @@ pv_status pvi_cuda_graph_keeps(pv_stream stream, void *object, void (*release)(v
 
 pv_status pvi_cuda_multiprocessor_shared_bytes(int32_t *bytes);
 
-/* Lets a kernel have more shared memory than any may have without asking. */
+/* Raises a kernel's limit on dynamic shared memory above the default. */
 pv_status pvi_cuda_allow_shared_bytes(const void *function, int32_t bytes);
 
 /* Queues a kernel whose one parameter is a copy of what `args` points to. */
@@ -80,7 +80,7 @@ enum {
     PVI_CUDA_ALIGN_BYTES = 256
 };
 
-/* For any space but PV_HOST. Pinned memory serves every GPU. */
+/* Allocates in any space but PV_HOST. Pinned memory serves every GPU. */
 pv_status pvi_cuda_alloc(void **memory, pv_space space, int64_t bytes);
 pv_status pvi_cuda_free(void *memory, pv_space space);
 
@@ -94,7 +94,8 @@ pv_status pvi_cuda_pool_create(pvi_cuda_pool *pool, int32_t device, int64_t kept
 /* The pool that the program has chosen for a GPU, or its default one. */
 pv_status pvi_cuda_current_pool(pvi_cuda_pool *pool, int32_t device);
 
-/* In stream order. The memory is on the pool's GPU, whichever the stream belongs to. */
+/* Allocates in stream order. The memory is on the pool's GPU, whichever GPU the stream belongs
+ * to. */
 pv_status pvi_cuda_alloc_async(void **memory, int64_t bytes, pvi_cuda_pool pool, pv_stream stream);
 pv_status pvi_cuda_free_async(void *memory, pv_stream stream);
 

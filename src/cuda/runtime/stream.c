@@ -1,4 +1,4 @@
-/* CUDA's streams and events. */
+/* Wraps the CUDA runtime's streams, events and graph capture. See runtime.h. */
 #include "base/error.h"
 #include "cuda/runtime/capture_mode.h"
 #include "cuda/runtime/runtime.h"

@@ -1,4 +1,4 @@
-/* The instances of the aligned row kernel for wide sources. */
+/* The instances of the aligned row kernel for sources of 32 and 64 bits. */
 #include "cuda/convert/rows/kernel.cuh"
 
 pvi_entry pvi_rows_from_32_or_64_entry(pvi_kernel kernel) {

@@ -1,4 +1,5 @@
-/* The row kernel that does arithmetic. */
+/* The aligned row kernel that runs bytecode. A thread loads one vector from each section, converts
+ * them in registers, and stores them. It is compiled for each pair of widths: see args.h. */
 #ifndef PVI_CUDA_CONVERT_ROWS_KERNEL_CUH
 #define PVI_CUDA_CONVERT_ROWS_KERNEL_CUH
 
@@ -14,12 +15,14 @@ template <int From, int To> struct RowsKernel {
     using Float = std::conditional_t<From == 64 || To == 64, double, float>;
     static constexpr int items = PVI_VECTOR_ITEMS(From, To);
     static constexpr int sections = PVI_SECTIONS(From, To);
-    /* Sections that are transformed as one vector, of at most 32 items. */
+    /* How many of a thread's vectors are converted together, as one fragment of at most 32
+     * items. */
     static constexpr int fragment_vectors = sections * items > 32 ? 32 / items : sections;
     /* Encoding 32 items into small codes takes more than 64 registers. */
     static constexpr int resident_blocks = fragment_vectors * items == 32 && To <= 8 ? 3 : 4;
     using Rows = RowVectors<From, To, items, sections>;
 
+    /* What a thread keeps in registers between loading and converting. */
     struct Held {
         VectorPlace at;
         Words<Rows::src_bits> words[sections];
@@ -36,7 +39,8 @@ template <int From, int To> struct RowsKernel {
                         {held.at.vector * items, held.at.row, held.at.plane}, count, held.param);
     }
 
-    /* Returns how many components were clipped. */
+    /* Converts and stores the sections from `First` on. Returns how many components were
+     * clipped. */
     template <int First>
     static PVI_DEVICE uint32_t convert(const Args &args, const Tables &tables, const Held &held) {
         Fragment<fragment_vectors * items, From, To, Float> fragment;

@@ -1,4 +1,5 @@
-/* The row kernel that looks its results up. */
+/* The aligned row kernel for sources of at most 8 bits. It looks the results up in a table in
+ * shared memory, often for several codes at a time. See args.h. */
 #include "cuda/convert/rows/vectors.cuh"
 #include "cuda/device/entry.cuh"
 

@@ -1,10 +1,11 @@
-/* Arguments for the row kernels. */
+/* Schedules a plan on the aligned row kernels: tests whether its rows suit them, chooses between
+ * lookup and bytecode, and fills in the arguments. */
 #include "cuda/convert/convert.h"
 #include "cuda/convert/rows/args.h"
 #include "cuda/tuning.h"
 #include "program/lookup.h"
 
-/* So many vectors always make whole bytes. */
+/* This many vectors always make whole bytes. */
 enum {
     WHOLE_BYTE_VECTORS = 4
 };
@@ -77,8 +78,8 @@ static pvi_launch launch_of(pvi_kernel_family family, const pvi_plan *plan,
                         .blocks = (uint32_t)pvi_ceil_div(layout->threads, PVI_BLOCK_THREADS)};
 }
 
-/* Writes a table whose entries hold the results of `codes` neighbouring codes as memory does, and
- * returns its size in bytes. */
+/* Fills a table whose entries hold the results of `codes` neighbouring codes as they will lie in
+ * memory. Returns its size in bytes. */
 static uint32_t fill_table(uint8_t *table, const pvi_plan *plan, int codes, bool starts_imaginary) {
     const pvi_lookup_layout layout = {codes, plan->operand[PVI_SRC].format.big_endian,
                                       plan->operand[PVI_DST].format.big_endian, starts_imaginary};
@@ -117,7 +118,7 @@ static pv_status schedule_lookup(const pvi_plan *plan, pvi_scheduler *scheduler)
     return scheduler->emit(scheduler, &launch);
 }
 
-/* False if the arithmetic kernels cannot take the plan. */
+/* Returns false if the bytecode kernel cannot take the plan. */
 static bool make_rows_args(pvi_rows_args *args, const pvi_plan *plan) {
     const pvi_conversion *conv = &plan->conv;
     pvi_bytecode_begin(&args->bytecode, plan);

@@ -1,4 +1,4 @@
-/* Where the pieces of the row kernels lie, and how they are read and written. */
+/* Finds, loads and stores a thread's vectors in the aligned row kernels. */
 #ifndef PVI_CUDA_CONVERT_ROWS_VECTORS_CUH
 #define PVI_CUDA_CONVERT_ROWS_VECTORS_CUH
 
@@ -7,12 +7,12 @@
 
 namespace pvi {
 
-/* A thread's piece of the first section. */
+/* Where a thread's vector of the first section lies. */
 struct VectorPlace {
-    uint32_t vector; /* within its row */
+    uint32_t vector; /* Its number within its row. */
     uint32_t row;
     uint32_t plane;
-    uint32_t room; /* the indices from there to the end of the axis that has sections */
+    uint32_t room; /* The indices from there to the end of the axis that has sections. */
 
     PVI_DEVICE bool has_section(const pvi_row_layout &layout, int section) const {
         return section * layout.section_extent < room;

@@ -1,4 +1,5 @@
-/* Which tiles each launch takes, and in what order. */
+/* Numbers the tiles of a launch, and deals them out to thread blocks, so that tiles which are near
+ * in memory run at about the same time. */
 #include "cuda/convert/tile/builder.h"
 
 enum {
@@ -14,7 +15,7 @@ static int64_t tiles_on(const pvi_tiling *tiling, int axis) {
                             pvi_tiling_advance(tiling, axis));
 }
 
-/* The axis along which tiles are a side's nearest neighbours; axis 0 if it has only one tile. */
+/* The fastest of a side's axes that has several tiles; axis 0 if none has. */
 static int first_cut_axis(const pvi_tiling *tiling, const pvi_side *side) {
     for (int i = 0; i < side->moving_axes; i++) {
         if (tiles_on(tiling, side->order[i]) > 1) {
@@ -24,9 +25,10 @@ static int first_cut_axis(const pvi_tiling *tiling, const pvi_side *side) {
     return 0;
 }
 
-/* Neighbours on either side share sectors and pages, so both should be near in number. The
- * destination's come first unless they would keep the source's far apart, and the rest follow in
- * the destination's order. */
+/* Orders the axes by which tiles are numbered. Tiles that are neighbours in the source, or in the
+ * destination, share sectors and pages, so both kinds should be near in number. The destination's
+ * axis comes first, unless that would keep the source's neighbours far apart. The other axes follow
+ * in the destination's order. */
 static void order_tiles(const pvi_tiling *tiling, int order[PVI_KERNEL_AXES]) {
     const int out = first_cut_axis(tiling, &tiling->out);
     const int in = tiling->inputs > 0 ? first_cut_axis(tiling, &tiling->in[0]) : out;
@@ -44,7 +46,8 @@ static void order_tiles(const pvi_tiling *tiling, int order[PVI_KERNEL_AXES]) {
     }
 }
 
-/* Sets the kernel's axis `i`, with `inside` tiles between neighbours, and returns its tiles. */
+/* Sets the kernel's axis `i`, on which neighbouring tiles differ in number by `inside`. Returns how
+ * many tiles the pass has on it. */
 static int64_t set_axis(const pvi_tile_builder *b, int i, int pass, int64_t inside) {
     const pvi_tiling *tiling = b->tiling;
     const int axis = b->axes[i];
@@ -53,8 +56,8 @@ static int64_t set_axis(const pvi_tile_builder *b, int i, int pass, int64_t insi
     int64_t first = 0;
     int64_t stride = 1;
     if (tiling->passes > 1 && axis == tiling->boundary_axis) {
-        /* The even tiles and then the odd ones, or where they overlap all of them. Either way, the
-         * last can have a turn alone. */
+        /* One pass takes the even tiles and the next the odd ones; if tiles overlap, one pass takes
+         * them all. Either way, the last tile may have a further pass to itself. */
         stride = tiling->overlap != 0 ? 1 : 2;
         first = pass == stride ? tiles - 1 : pass;
         tiles = pass == stride ? 1 : pvi_ceil_div(tiles - (tiling->passes > stride) - pass, stride);
@@ -68,7 +71,7 @@ static int64_t set_axis(const pvi_tile_builder *b, int i, int pass, int64_t insi
     return tiles;
 }
 
-/* Whether memory alone limits the job. */
+/* Whether the job is bound by memory, and not by instructions. */
 static bool waits_on_memory(const pvi_tile_builder *b) {
     const pvi_tile_args *args = b->args;
     const pvi_conversion *conv = &b->plan->conv;
@@ -78,8 +81,9 @@ static bool waits_on_memory(const pvi_tile_builder *b) {
     return b->tiling->waits_on_ends || (is_plain && conv->from.bits + conv->to.bits >= LIGHT_BITS);
 }
 
-/* A block with several tiles hides the time that it takes to start, but memory is fastest when
- * tiles go strictly in order. Tiles that are `period` apart have the same parameters. */
+/* Decides how many tiles each thread block takes. Taking several hides the time that a thread block
+ * needs to start, but memory is fastest when tiles go strictly in order. Tiles whose numbers differ
+ * by `period` have the same parameters, which a thread block then decodes only once. */
 static void set_blocks(const pvi_tile_builder *b, int64_t tiles, int64_t period) {
     pvi_tile_args *args = b->args;
     const int64_t near = pvi_is_always_large() ? 2 : NEAR_TILES;
@@ -111,7 +115,7 @@ void pvi_tile_set_pass(const pvi_tile_builder *b, int pass) {
         }
     }
     for (int i = b->plan->rank; i < PVI_KERNEL_AXES; i++) {
-        b->args->axis[i] = (pvi_tile_axis){.extent = 1, .tile = 1}; /* its origin has no step */
+        b->args->axis[i] = (pvi_tile_axis){.extent = 1, .tile = 1}; /* An unused axis. */
     }
     set_blocks(b, tiles, period);
 }

@@ -1,4 +1,5 @@
-/* Where tiles meet in the destination: they overlap to write whole sectors, or take turns. */
+/* Handles the boundaries between tiles in the destination. Tiles overlap so that each writes whole
+ * sectors, and tiles that would share a byte go in separate colouring passes. */
 #include "cuda/convert/tile/shape.h"
 #include "plan/ownership.h"
 
@@ -6,7 +7,7 @@ enum {
     LEAST_OVERLAPPED_BITS = 512 /* a shorter line is written in units */
 };
 
-/* Whether no byte holds the ends of two runs; a run is a line taken to the array's full extent. */
+/* Whether no byte holds bits of two runs. A run is a row taken to the array's full extent. */
 static bool runs_are_apart(const pvi_tiling *tiling, int row_axes, bool *start_on_bytes) {
     const pvi_side *out = &tiling->out;
     bool same_phase = true;
@@ -27,8 +28,9 @@ static bool is_in_place(const pvi_tiling *tiling) {
                                      tiling->out.data + (tiling->out.start >> 3);
 }
 
-/* Where a tile would end inside a sector, it converts a little of the next, and writes to the
- * sector's end. Those components are converted twice, which counting and work in place forbid. */
+/* Makes a tile that would end inside a sector convert a little of the next tile, and write up to
+ * the sector's end. Those components are converted twice, so this is not done in place, or when
+ * clipped components are counted. */
 static void overlap_tiles(pvi_tiling *tiling) {
     const pvi_tile_row_shape row = pvi_tiling_row(tiling, &tiling->out);
     const int axis = row.open_axis;
@@ -45,8 +47,9 @@ static void overlap_tiles(pvi_tiling *tiling) {
     }
 }
 
-/* Two threads must not write one byte. Where lines end inside bytes, their axis is cut into
- * stretches of a byte or more, and neighbouring stretches take turns. */
+/* Keeps two thread blocks from writing one byte at the same time. Where rows end inside bytes,
+ * their outermost axis is cut into tiles of a byte or more, and neighbouring tiles go in different
+ * passes. Returns false if the axis is too short for that. */
 static bool choose_passes(pvi_tiling *tiling) {
     pvi_side *out = &tiling->out;
     const int row_axes = pvi_tiling_row(tiling, out).axes;
@@ -71,7 +74,8 @@ static bool choose_passes(pvi_tiling *tiling) {
     if (*tile >= extent) {
         pvi_tiling_set_tile(tiling, axis, pvi_ceil_div(extent, 2));
     }
-    /* A step holds at most 7 bits that are not dst's, so 15 bits of steps hold a byte that is. */
+    /* A gap within a row has at most 7 bits, so 15 bits of a row include a byte's worth of the
+     * destination's own. */
     enum {
         LEAST_BITS = 15
     };
@@ -81,7 +85,8 @@ static bool choose_passes(pvi_tiling *tiling) {
     if (*tile * step < LEAST_BITS || *tile >= extent) {
         return false;
     }
-    /* The last stretch of a run neighbours the first of the next. */
+    /* The last tile of a run may share a byte with the first of the next run. With an odd number of
+     * tiles those two have one colour, so the last needs a third pass. */
     tiling->passes = apart || pvi_ceil_div(extent, *tile) % 2 == 0 ? 2 : 3;
     return true;
 }

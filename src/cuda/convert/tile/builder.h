@@ -1,4 +1,5 @@
-/* What the files that fill in the tile kernel's arguments share. */
+/* The second half of scheduling the tile kernel: turning a pvi_tiling into the kernel's arguments.
+ * schedule.c calls the functions here in order. */
 #ifndef PVI_CUDA_CONVERT_TILE_BUILDER_H
 #define PVI_CUDA_CONVERT_TILE_BUILDER_H
 
@@ -9,19 +10,20 @@ typedef struct pvi_tile_builder {
     pvi_tile_args *args;
     const pvi_plan *plan;
     const pvi_tiling *tiling;
-    int axes[PVI_KERNEL_AXES]; /* the plan's axis for each of the kernel's, or -1 */
-    int stride_axis;           /* of the slots' walk */
-    int item_spacing;          /* between the items, along their axis */
+    int axes[PVI_KERNEL_AXES]; /* The plan's axis for each of the kernel's, or -1. */
+    int stride_axis;           /* The strided axis of the fragment map. */
+    int item_spacing;          /* The indices between a fragment's items, along their axis. */
     int64_t used_bytes;
     uint32_t shared_limit;
     bool over_pcie;
 } pvi_tile_builder;
 
+/* The tile's extent on the kernel's axis i. */
 static inline int64_t pvi_tile_on(const pvi_tile_builder *b, int i) {
     return b->axes[i] < 0 ? 1 : b->tiling->tile[b->axes[i]];
 }
 
-/* Returns the first byte, which starts a cache line. */
+/* Allocates shared memory, and returns its first byte, which starts a cache line. */
 static inline int64_t pvi_tile_reserve(pvi_tile_builder *b, int64_t bytes) {
     const int64_t first = pvi_round_up(b->used_bytes, PVI_CACHE_LINE_BITS / 8);
     b->used_bytes = first + pvi_round_up(bytes, PVI_CHUNK_BITS / 8) + PVI_TILE_MARGIN_BYTES;
@@ -35,36 +37,41 @@ static inline bool pvi_tile_writes_units(const pvi_tile_builder *b) {
            !b->plan->low_is_dst && pvi_side_has_units(&tiling->out);
 }
 
-/* An item's distance from its slot's first, given steps on the plan's axes. */
+/* An item's distance from the first of its fragment, given steps on the plan's axes. */
 static inline int64_t pvi_tile_item_offset(const pvi_tile_builder *b, const int64_t *step,
                                            int item) {
     return (item & (b->tiling->minor_items - 1)) * step[0] +
            (int64_t)(item >> b->args->minor_shift) * b->item_spacing * step[b->tiling->item_axis];
 }
 
-/* ---- tile_lines.c ---- */
+/* ---- shared_layout.c ---- */
 
-/* Lays out a side's image, and gives its steps on the plan's axes. */
+/* Lays out a side's shared tile, and returns its steps on the plan's axes in `shared_step`. A
+ * `congruent` tile is aligned as global memory is, so that chunks can be copied into it. */
 void pvi_tile_set_rows(pvi_tile_builder *b, pvi_tile_rows *rows, const pvi_side *side,
                        bool congruent, int64_t shared_step[PVI_KERNEL_AXES]);
 
-/* ---- tile_access.c: these add steps to the program, so the rule's go between the two ---- */
+/* ---- fragment_access.c ----
+ *
+ * These choose how fragments are read and written. Both may add bytecode, so
+ * pvi_tile_set_conversion() is called between them. */
 
 void pvi_tile_set_inputs(pvi_tile_builder *b);
 void pvi_tile_set_output(pvi_tile_builder *b);
 
-/* ---- tile_rule.c ---- */
+/* ---- conversion.c ---- */
 
 void pvi_tile_set_conversion(pvi_tile_builder *b);
 
-/* ---- tile_order.c ---- */
+/* ---- block_order.c ---- */
 
-/* Says which tiles a launch takes, and which of them each block. */
+/* Sets which tiles a colouring pass takes, and which of them go to each thread block. */
 void pvi_tile_set_pass(const pvi_tile_builder *b, int pass);
 
-/* ---- tile_params.c ---- */
+/* ---- shared_params.c ---- */
 
-/* False for blocks too long for the kernel to index. */
+/* Lays out the parameters in shared memory. Returns false for blocks too long for the kernel to
+ * index. */
 bool pvi_tile_set_params(pvi_tile_builder *b);
 
 #endif

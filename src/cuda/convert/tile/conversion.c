@@ -1,7 +1,8 @@
-/* What the tile kernel does to an item: the rule's steps, or a lookup in a table of its results. */
+/* Sets what the tile kernel does to each item: run the program's bytecode, or look the result up in
+ * a table. */
 #include "cuda/convert/tile/builder.h"
 
-/* Where a bundle's component `number`, counted up memory, lies in its item. */
+/* The bit at which a SWAR item holds its component `number`, counted from the lowest address. */
 static int place_in_item(const pvi_tile_builder *b, int role, int number) {
     const pvi_format format = b->plan->operand[role].format;
     return (format.big_endian ? b->tiling->swar.count - 1 - number : number) * format.bits;
@@ -13,7 +14,8 @@ static void fill_lookup(const pvi_tile_builder *b) {
     pvi_lookup_layout layout = {b->tiling->swar.count, plan->operand[PVI_SRC].format.big_endian,
                                 plan->operand[PVI_DST].format.big_endian, false};
     const int count = 1 << layout.codes * plan->conv.from.bits;
-    /* Imaginary parts, which are never packed together, have a second table after the first. */
+    /* Imaginary parts that are conjugated have a second table after the first. Such items always
+     * hold one component. */
     for (int part = 0; part <= plan->conv.conjugate; part++) {
         uint64_t entries[PVI_MAX_LEVELS];
         layout.starts_imaginary = part;
@@ -25,7 +27,8 @@ static void fill_lookup(const pvi_tile_builder *b) {
     }
 }
 
-/* An item's two fills are for a bundle that starts with a real part, and with an imaginary one. */
+/* Repeats a fill's value across a SWAR item. fill[0] is for an item that starts with a real part,
+ * and fill[1] for one that starts with an imaginary part. */
 static void pack_fill(const pvi_tile_builder *b) {
     const pvi_plan *plan = b->plan;
     const int alternates =

@@ -1,4 +1,5 @@
-/* Reading and writing codes at any bit of an image in shared memory. */
+/* Moves a fragment between a thread's registers and a shared tile, for codes of any width that
+ * start at any bit. fragment_access.c chooses among the ways. */
 #ifndef PVI_CUDA_CONVERT_TILE_FRAGMENT_CUH
 #define PVI_CUDA_CONVERT_TILE_FRAGMENT_CUH
 
@@ -7,8 +8,8 @@
 
 namespace pvi {
 
-/* `Count` words from `bit` on, and one more, each aligned to a word. Whole chunks are read where
- * threads are chunks apart, because single words would all fall in a few banks. */
+/* Loads the aligned word that holds `bit`, and the `Count` words after it. Where threads are whole
+ * chunks apart it reads chunks, because single words would all fall in a few banks. */
 template <int Count>
 PVI_DEVICE void load_around(const uint8_t *shared, uint32_t bit, uint32_t (&words)[Count + 1]) {
     if constexpr (Count % 4 == 0) {
@@ -29,14 +30,16 @@ PVI_DEVICE void load_around(const uint8_t *shared, uint32_t bit, uint32_t (&word
     }
 }
 
-/* The word that starts at `bit` (modulo 32) of two that are neighbours in memory. */
+/* Returns the 32 bits that start at `bit` (modulo 32) of two words that are neighbours in
+ * memory. */
 template <bool BigEndian>
 PVI_DEVICE uint32_t word_from(uint32_t first, uint32_t second, uint32_t bit) {
     return BigEndian ? swap_bytes(funnel_left(swap_bytes(second), swap_bytes(first), bit))
                      : funnel_right(first, second, bit);
 }
 
-/* The bytes that memory would hold if the stream were moved so that `bit` began a byte. */
+/* Loads `Bits` bits that start at any bit, as the bytes that memory would hold if they started a
+ * byte. */
 template <int Bits>
 PVI_DEVICE Words<Bits> load_stream(const uint8_t *shared, uint32_t bit, bool big_endian) {
     constexpr int count = Words<Bits>::count;
@@ -57,8 +60,8 @@ PVI_DEVICE Words<Bits> load_stream(const uint8_t *shared, uint32_t bit, bool big
     return words;
 }
 
-/* As load_stream(), for a `bit` that is a multiple of `UnitBits`. Halves of chunks take fewer
- * instructions to put in order than whole ones. */
+/* As load_stream(), for one chunk at a `bit` that is a multiple of `UnitBits`. It reads half
+ * chunks, which take fewer instructions to put in order than whole ones. */
 template <int UnitBits, bool BigEndian>
 PVI_DEVICE Words<PVI_CHUNK_BITS> load_chunk(const uint8_t *shared, uint32_t bit) {
     uint32_t all[6];
@@ -78,7 +81,8 @@ PVI_DEVICE Words<PVI_CHUNK_BITS> load_chunk(const uint8_t *shared, uint32_t bit)
     return words;
 }
 
-/* A big-endian stream read backwards is a little-endian one with its codes in reverse order. */
+/* Reverses the bytes of a bit stream. That turns a big-endian stream into a little-endian one with
+ * its codes in reverse order. */
 template <int Bits> PVI_DEVICE Words<Bits> reverse_bytes(const Words<Bits> &words) {
     Words<Bits> reversed;
     PVI_UNROLL
@@ -90,7 +94,7 @@ template <int Bits> PVI_DEVICE Words<Bits> reverse_bytes(const Words<Bits> &word
     return reversed;
 }
 
-/* The bits that a field puts in the word where it starts, and in the next. */
+/* Splits a field that starts at `bit` into its part of the first word, and its part of the next. */
 PVI_DEVICE HalfChunk split_field(uint32_t field, uint32_t bit, uint32_t bits, bool big_endian) {
     if (big_endian) {
         const uint32_t top = field << (32 - bits);
@@ -100,13 +104,14 @@ PVI_DEVICE HalfChunk split_field(uint32_t field, uint32_t bit, uint32_t bits, bo
     return {{funnel_left(0, field, bit), funnel_left(field, 0, bit)}};
 }
 
-/* The mask of a word's bits from `from` to before `to`, as a stream counts them. */
+/* The mask of a word's bits from `from` to before `to`, counted in the bit stream's order. */
 PVI_DEVICE uint32_t range_mask(uint32_t from, uint32_t to, bool big_endian) {
     const uint32_t ones = UINT32_MAX >> (32 - (to - from));
     return big_endian ? swap_bytes(ones << (32 - to)) : ones << from;
 }
 
-/* Other threads write the rest of the first and last words. */
+/* Zeroes `bits` bits, with atomics, since other threads write the rest of the first and last
+ * words. */
 PVI_DEVICE void clear_range(uint8_t *shared, uint32_t bit, uint32_t bits, bool big_endian) {
     PVI_NO_UNROLL
     for (const uint32_t end = bit + bits; bit < end; bit = (bit | 31) + 1) {
@@ -115,7 +120,8 @@ PVI_DEVICE void clear_range(uint8_t *shared, uint32_t bit, uint32_t bits, bool b
     }
 }
 
-/* ORs a stream in at any bit; other threads write the rest of its first and last words. */
+/* ORs a bit stream in at any bit, with atomics, since other threads write the rest of its first and
+ * last words. */
 template <bool BigEndian, int Bits>
 PVI_DEVICE void merge_stream(uint8_t *shared, uint32_t bit, const Words<Bits> &words) {
     uint8_t *first = shared + bit / 32 * 4;
@@ -138,7 +144,8 @@ PVI_DEVICE void merge_stream(uint8_t *shared, uint32_t bit, const Words<Bits> &w
     X(18) X(19) X(20) X(21) X(22) X(23) X(24) X(25) X(26) X(27) X(28) X(29) X(30) X(31) X(32) X(33)
 /* clang-format on */
 
-/* The items of one slot. Each way in and out is a case of a flat switch, which is one jump. */
+/* Reads and writes a fragment of `N` items. Each pvi_access_mode is a case of a flat switch, which
+ * compiles to one jump. */
 template <int N, class Code> struct FragmentIo {
     static constexpr bool in_f64 = sizeof(Code) == 8;
 
@@ -168,7 +175,7 @@ template <int N, class Code> struct FragmentIo {
         each([&](int k) { codes[k] = code_at<Width>(words, BigEndian ? N - 1 - k : k); });
     }
 
-    /* Each unit holds `Count` items. */
+    /* Reads aligned units that hold `Count` items each. */
     template <class Unit, int Count>
     static PVI_DEVICE void read_units(const pvi_access &access, const uint8_t *shared, uint32_t bit,
                                       Code (&codes)[N]) {
@@ -228,7 +235,8 @@ template <int N, class Code> struct FragmentIo {
         });
     }
 
-    /* For a low piece, which the program cannot tidy up afterwards. */
+    /* Reads items with nothing above their bits. A low piece needs that, because no bytecode masks
+     * it afterwards. */
     static PVI_DEVICE void read_exactly(const pvi_access &access, const uint8_t *shared,
                                         uint32_t bit, Code (&codes)[N]) {
         if (access.mode == PVI_ACCESS_IN_BYTE) {
@@ -301,6 +309,7 @@ template <int N, class Code> struct FragmentIo {
         store_words(first, words);
     }
 
+    /* Transposes the bytes of SWAR items: byte i of every item goes to row i. */
     template <int Planes>
     static PVI_DEVICE void write_planes(const pvi_access &access, uint8_t *first,
                                         const Code (&codes)[N]) {
@@ -334,7 +343,8 @@ template <int N, class Code> struct FragmentIo {
         });
     }
 
-    /* Other threads write the rest of these words. The field's bits are zero unless it `Clears`. */
+    /* Writes one field with atomics, since other threads write the rest of its words. Unless it
+     * `Clears` them, the field's bits must be zero already. */
     template <bool Clears>
     static PVI_DEVICE void merge_field(uint8_t *shared, uint32_t bit, uint32_t bits,
                                        bool big_endian, uint32_t field) {
@@ -370,6 +380,7 @@ template <int N, class Code> struct FragmentIo {
         }
     }
 
+    /* Joins each `Count` adjacent items into one field, which takes fewer atomics. */
     template <int Count>
     static PVI_DEVICE void merge_joined(const pvi_access &access, uint8_t *shared, uint32_t bit,
                                         uint32_t valid, const Code (&codes)[N]) {
@@ -405,8 +416,9 @@ template <int N, class Code> struct FragmentIo {
         }
     }
 
-    /* For every mode but PVI_ACCESS_ANY. Only the items in `valid` may change what is copied out;
-     * where a stream is merged, the caller has zeroed the others. */
+    /* Writes a fragment in any mode but PVI_ACCESS_ANY. Only the items whose bits are set in
+     * `valid` may change what is later stored. If a bit stream is ORed in, the caller has zeroed
+     * the other items. */
     static PVI_DEVICE void write(const pvi_access &access, uint8_t *shared, uint32_t bit,
                                  uint32_t valid, Code (&codes)[N]) {
         switch (access.mode) {

@@ -1,4 +1,5 @@
-/* How a slot's items are read from the source's image and written to the destination's. */
+/* Chooses how a fragment's items are read from the source's shared tile, and written to the
+ * destination's. fragment.cuh has the code for each pvi_access_mode. */
 #include "cuda/convert/tile/builder.h"
 
 static void set_access(const pvi_tile_builder *b, pvi_access *access, int role,
@@ -16,6 +17,7 @@ static void set_access(const pvi_tile_builder *b, pvi_access *access, int role,
     }
 }
 
+/* Sets a mode whose item offsets are in bytes. */
 static void use_bytes(pvi_access *access, uint32_t mode) {
     access->mode = mode;
     for (int item = 0; item < PVI_MAX_ITEMS; item++) {
@@ -23,7 +25,7 @@ static void use_bytes(pvi_access *access, uint32_t mode) {
     }
 }
 
-/* 0 to 3 for 8 to 64 bits. */
+/* Maps units of 8, 16, 32 and 64 bits to 0, 1, 2 and 3. */
 static uint32_t unit_number(uint32_t bits) {
     return (uint32_t)__builtin_ctz(bits) - 3;
 }
@@ -33,8 +35,8 @@ static uint32_t stream_mode(const pvi_access *access, uint32_t spacing) {
            (spacing == 64 ? 33 : spacing);
 }
 
-/* Reads items that are evenly spaced as a stream, and lets the program cut off what lies between.
- */
+/* Tries to read evenly spaced items as a bit stream. It adds bytecode that reverses them, or drops
+ * the bits between them, where that is needed. */
 static bool read_as_stream(const pvi_tile_builder *b, pvi_access *access) {
     const int32_t step = access->item[1];
     const uint32_t spacing = (uint32_t)pvi_abs(step);
@@ -72,7 +74,7 @@ static bool is_aligned(const pvi_tile_builder *b, int role, int first_axis, int6
            pvi_operand_alignment(b->plan, role, first_axis, bits) == bits;
 }
 
-/* Whether each item's bits start at a multiple of their number. */
+/* Whether an item's width is a power of two, and every item starts at a multiple of it. */
 static bool has_aligned_items(const pvi_tile_builder *b, const pvi_access *access) {
     const pvi_swar swar = b->tiling->swar;
     const pvi_side *side = &b->tiling->in[0];
@@ -128,6 +130,7 @@ void pvi_tile_set_inputs(pvi_tile_builder *b) {
     }
 }
 
+/* Sets up a transpose of SWAR items: each of an item's bytes goes to a different row. */
 static void write_planes(const pvi_tile_builder *b, pvi_access *access,
                          const int64_t *shared_step) {
     const pvi_swar swar = b->tiling->swar;

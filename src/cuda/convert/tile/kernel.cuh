@@ -1,4 +1,5 @@
-/* The tile kernel; tiles.h describes it. */
+/* The tile kernel: its loop over a thread block's tiles, the decoding of their parameters, and the
+ * conversion of their fragments. args.h describes the three phases. */
 #ifndef PVI_CUDA_CONVERT_TILE_KERNEL_CUH
 #define PVI_CUDA_CONVERT_TILE_KERNEL_CUH
 
@@ -9,6 +10,7 @@
 
 namespace pvi {
 
+/* The start of the thread block's shared memory. The shared tiles and parameters follow it. */
 struct TileHeader {
     Tables tables;
     Tile tiles[PVI_MAX_BLOCK_TILES];
@@ -16,7 +18,7 @@ struct TileHeader {
 
 static_assert(sizeof(TileHeader) == PVI_TILE_HEADER_BYTES);
 
-/* The scale here is already the one in effect, so the global scale is 1. */
+/* Converts one code by the scalar reference. `scale` already includes the global scale. */
 PVI_DEVICE_CALL pvi_coded scalar_function(const pvi_tile_args &args, double scale,
                                           double zero_point, double offset, uint64_t ordinal,
                                           uint64_t code) {
@@ -25,7 +27,8 @@ PVI_DEVICE_CALL pvi_coded scalar_function(const pvi_tile_args &args, double scal
     return pvi_apply(&args.bytecode.conv, &in, code);
 }
 
-/* What a program needs to know of a slot; see Vector. */
+/* What the interpreter asks about a fragment of a tile: its parameters, ordinals and low pieces.
+ * See Fragment in cuda/device/interpreter.cuh. */
 template <int N, class Float> struct FragmentContext {
     using Code = typename Fragment<N, 0, 0, Float>::Code;
 
@@ -34,8 +37,8 @@ template <int N, class Float> struct FragmentContext {
     const pvi_tile_args &args;
     const Tile &tile;
     const uint8_t *shared;
-    uint32_t index[PVI_TILE_AXES]; /* of its first item, in the tile */
-    uint32_t item_room;            /* the indices from there to the array's edge, along the items */
+    uint32_t index[PVI_TILE_AXES]; /* Where its first item is in the tile. */
+    uint32_t item_room; /* The indices from there to the array's edge, along the items' axis. */
 
     PVI_DEVICE uint32_t at(int axis) const {
         return opaque(index[axis]);
@@ -107,7 +110,7 @@ template <int N, class Float> struct FragmentContext {
         FragmentIo<N, Code>::each([&](int k) { codes[k] = codes[k] << access.bits | low[k]; });
     }
 
-    /* Returns the items that were clipped. */
+    /* Converts each item by the scalar reference. Returns a bit for each item that was clipped. */
     PVI_DEVICE uint32_t apply_scalar(Code (&codes)[N]) const {
         const auto ordinal_of = ordinals();
         uint32_t clipped = 0;
@@ -125,7 +128,7 @@ template <int N, class Float> struct FragmentContext {
         return clipped;
     }
 
-    /* The items that are inside the array. */
+    /* Returns a bit for each item that is inside the array. */
     PVI_DEVICE uint32_t valid_items() const {
         const uint32_t along = quotient(item_room - 1, args.item_spacing) + 1;
         return (1U << lesser<uint32_t>(along << args.minor_shift, N)) - 1;
@@ -138,13 +141,15 @@ template <int N, class Float> struct TileKernel {
     using Io = FragmentIo<N, typename Values::Code>;
     static constexpr int resident_blocks = sizeof(Float) == 8 ? 3 : 4;
 
-    /* The scalar function's values are doubles, whatever the arithmetic type. */
+    /* Reads a parameter's entry in the conversion's own precision. That may be f32 even in the f64
+     * kernel, which also serves the scalar reference. */
     static PVI_DEVICE Float view_value(const Args &args, const pvi_param_source &param,
                                        int64_t bit) {
         return sizeof(Float) == 8 && args.bytecode.conv.in_f64 ? param_value<Float>(param, bit)
                                                                : param_value<float>(param, bit);
     }
 
+    /* Decodes entry `number` of a tile's parameter. A scale is multiplied by the global scale. */
     static PVI_DEVICE Float param_entry(const Args &args, const Tile &tile, int which,
                                         uint32_t number) {
         const pvi_kernel_param &param = args.param[which];
@@ -175,7 +180,8 @@ template <int N, class Float> struct TileKernel {
         return value;
     }
 
-    /* Blocks along one axis have many entries for a tile, and so are worth a loop of their own. */
+    /* Fills a parameter whose entries lie along one axis. A tile often has many of those, so they
+     * are worth a loop of their own. */
     static PVI_DEVICE void fill_param_along_axis(const Args &args, const Tile &tile, int which,
                                                  uint8_t *entries, uint32_t thread) {
         const pvi_kernel_param &param = args.param[which];
@@ -225,6 +231,8 @@ template <int N, class Float> struct TileKernel {
         }
     }
 
+    /* Loads the destination's old bits if its rows have gaps, or zeroes its shared tile if items
+     * are ORed in. */
     static PVI_DEVICE void prepare_output(const Args &args, const Tile &tile, uint8_t *shared,
                                           uint32_t thread) {
         if (args.out.congruence) {
@@ -236,7 +244,7 @@ template <int N, class Float> struct TileKernel {
         }
     }
 
-    /* Returns how many components were clipped. */
+    /* Reads, converts and writes one fragment. Returns how many components were clipped. */
     static PVI_DEVICE uint32_t convert_fragment(const Args &args,
                                                 const FragmentContext<N, Float> &context,
                                                 uint8_t *shared, uint32_t from_bit,
@@ -305,7 +313,7 @@ template <int N, class Float> struct TileKernel {
         return clipped;
     }
 
-    /* Places the block's `count` tiles, and fills the tables. */
+    /* Finds where the thread block's `count` tiles lie, and fills the interpreter's tables. */
     static PVI_DEVICE void prepare(const Args &args, TileHeader &header, uint32_t block,
                                    uint32_t count, uint32_t thread) {
         const uint32_t which = thread % PVI_WARP_THREADS;
@@ -317,7 +325,8 @@ template <int N, class Float> struct TileKernel {
                 block + earlier * (args.block_tiles - 1U) - which * args.apart.minus_value;
             header.tiles[which].set_part(args, number, thread / PVI_WARP_THREADS);
         }
-        /* Those threads are busy, so the tables start from the other end. */
+        /* The first threads are busy with that, so the tables are filled from the last thread
+         * down. */
         const uint32_t entry = PVI_BLOCK_THREADS - 1 - thread;
         if (entry < args.lookup_entries) {
             header.tables.by_code[entry] = args.extra.lookup[entry];
@@ -328,12 +337,14 @@ template <int N, class Float> struct TileKernel {
         }
     }
 
-    /* What tile `i` needs besides its source, once the tile before it is on its way out. */
+    /* Prepares what tile `i` needs besides its source. The stores of the tile before it have
+     * started. */
     static PVI_DEVICE void prepare_tile(const Args &args, const TileHeader &header, uint32_t i,
                                         uint8_t *shared) {
         const Tile &tile = header.tiles[i];
         for (const uint32_t thread : Threads()) {
-            /* Any sooner, and these sectors could leave the cache before they are written. */
+            /* Prefetched any sooner, these sectors could leave the cache before they are
+             * written. */
             if (args.ends.prefetch_spacing != 0) {
                 prefetch_ends(args.out, args.ends, tile, thread);
             }
@@ -358,7 +369,8 @@ template <int N, class Float> struct TileKernel {
             clipped[thread] = 0;
             prepare(args, header, block, count, thread);
         }
-        /* Round i fetches tile i, writes out tile i - 1 while that arrives, and converts tile i. */
+        /* Round i starts to load tile i, stores tile i - 1 while that arrives, and converts tile
+         * i. */
         PVI_NO_UNROLL
         for (uint32_t i = 0;; i++) {
             barrier();

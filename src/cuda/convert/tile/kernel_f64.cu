@@ -1,4 +1,5 @@
-/* The tile kernel with arithmetic in f64, or by the scalar function. */
+/* The tile kernel with 64-bit items: for arithmetic in f64, and for the rare conversions that call
+ * the scalar reference. */
 #include "cuda/convert/tile/kernel.cuh"
 
 pvi_entry pvi_tile_f64_entry(void) {

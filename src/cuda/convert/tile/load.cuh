@@ -1,4 +1,5 @@
-/* The tile kernel's first phase: lines from global memory to an image. */
+/* The tile kernel's first phase: copies rows from global memory into a shared tile, in aligned
+ * chunks. The copies are asynchronous where the GPU has cp.async. */
 #ifndef PVI_CUDA_CONVERT_TILE_LOAD_CUH
 #define PVI_CUDA_CONVERT_TILE_LOAD_CUH
 
@@ -6,6 +7,7 @@
 
 namespace pvi {
 
+/* Copies the part of a chunk that lies inside the view's span. */
 PVI_DEVICE_CALL void copy_in_near_edge(const pvi_tile_rows &rows, uint8_t *to,
                                        const uint8_t *chunk) {
     const int64_t byte = chunk - rows.data;
@@ -24,7 +26,7 @@ PVI_DEVICE void copy_in(const pvi_tile_rows &rows, const Tile &tile, int which, 
     const auto copy_with = [&](auto copy) {
         each_cursor(rows, map, tile, which, thread, chunks_touched(rows, tile, which),
                     [&](TileRow row, Cursor cursor) {
-                        /* A line lies a whole number of chunks from its image, so one offset serves
+                        /* A row lies a whole number of chunks from its copy, so one offset serves
                          * both. */
                         const uint8_t *global = rows.data + ((row.global - row.shared) >> 3);
                         const int64_t drift = (map.global_stride - map.shared_stride) >> 3;

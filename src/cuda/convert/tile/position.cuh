@@ -1,4 +1,5 @@
-/* Where a tile lies, and how its threads walk over it. */
+/* Finds where a tile lies, in the index space and in memory, and steps a thread through it by a
+ * pvi_thread_map. */
 #ifndef PVI_CUDA_CONVERT_TILE_POSITION_CUH
 #define PVI_CUDA_CONVERT_TILE_POSITION_CUH
 
@@ -7,7 +8,7 @@
 
 namespace pvi {
 
-/* The lowest bit of a line. */
+/* A row's lowest bit in global and in shared memory, and its length in bits. */
 struct alignas(16) TileRow {
     int64_t global;
     uint32_t shared;
@@ -17,17 +18,22 @@ struct alignas(16) TileRow {
 /* Where a tile lies in the index space. */
 struct TileBounds {
     uint32_t origin[PVI_KERNEL_AXES];
-    uint32_t extent[PVI_TILE_AXES]; /* less than a whole tile's at the array's far edges */
-    uint32_t item_extent;           /* that of the items' axis */
-    int32_t later_item_indices; /* indices on the slots' strided axis that only later items reach */
-    uint32_t param_key;         /* equal for tiles that have the same parameters */
-    uint16_t has_heads;         /* the ends of lines that no other tile writes */
+    uint32_t extent[PVI_TILE_AXES]; /* Less than a whole tile's at the array's far edges. */
+    uint32_t item_extent;           /* The extent on the items' axis. */
+    /* The indices on the fragment map's strided axis at which no fragment starts, because they
+     * belong to the later items of striped fragments. */
+    int32_t later_item_indices;
+    uint32_t param_key; /* Equal for tiles that have the same parameters. */
+    /* These two say whether the tile writes its rows' heads and tails. It does not where another
+     * tile overlaps it. */
+    uint16_t has_heads;
     uint16_t has_tails;
 
     PVI_DEVICE TileBounds(const pvi_tile_args &args, uint32_t number)
         : item_extent(0), param_key(0) {
         uint32_t strided = 0;
-        uint32_t before = 0; /* indices on either side, on the axis where tiles overlap */
+        /* The indices before and after the tile, on the axis where tiles overlap. */
+        uint32_t before = 0;
         uint32_t after = 0;
         PVI_UNROLL
         for (int a = 0; a < PVI_KERNEL_AXES; a++) {
@@ -62,7 +68,7 @@ struct TileBounds {
     }
 };
 
-/* What a tile's threads all need. It is worked out once, and lives in shared memory. */
+/* What all threads need to know of a tile. It is worked out once, and kept in shared memory. */
 struct Tile {
     enum Part {
         in,
@@ -73,11 +79,14 @@ struct Tile {
     };
 
     TileRow first_row[params];
-    uint32_t shared_origin[params];     /* where each array's first element is */
-    uint8_t near_span_edge[part_count]; /* whether its chunks may reach outside its view's span */
+    /* The bit of shared memory that holds each array's first element. */
+    uint32_t shared_origin[params];
+    /* Whether an array's chunks may extend outside its view's span. */
+    uint8_t near_span_edge[part_count];
     TileBounds bounds;
     int64_t ordinal;
-    int64_t param_bit[PVI_GLOBAL_SCALE]; /* but for the axes on which their images have entries */
+    /* Where each parameter's entries start, leaving out the axes on which the tile has several. */
+    int64_t param_bit[PVI_GLOBAL_SCALE];
 
     PVI_DEVICE void place(Part which, const pvi_tile_rows &rows, const TileBounds &at) {
         const int64_t first = at.position(rows.start, rows.step);
@@ -119,7 +128,8 @@ struct Tile {
         }
     }
 
-    /* The whole block waits for this, so each part is the job of another warp. */
+    /* Fills in one Part of tile `number`. The whole thread block waits for this, so each part is
+     * done by a different warp. */
     PVI_DEVICE void set_part(const pvi_tile_args &args, uint32_t number, uint32_t part) {
         const TileBounds at(args, number);
         if (part == in) {
@@ -139,10 +149,10 @@ struct Tile {
     }
 };
 
-/* Splits the number of a cursor of a walk, and calls `on_axis(axis, index)` for each of the box's
- * axes that it walks. `left` is the units from the cursor to its line's end; `order` and `spacing`
- * may be null. Returns the indices left on the axis strided along, or 0 for a cursor beyond the
- * edge. */
+/* Splits a cursor's number into indices, and calls `on_axis(axis, index)` for each of the tile's
+ * axes that the map covers. `left` is the units from the cursor to its row's end; `order` and
+ * `spacing` may be null. Returns the indices left on the strided axis, or 0 for a cursor beyond the
+ * array's edge. */
 template <class OnAxis>
 PVI_DEVICE int32_t split_cursor(const pvi_thread_map &map, const Tile &tile, uint32_t number,
                                 int32_t left, const uint8_t *order, const uint32_t *spacing,
@@ -165,13 +175,13 @@ PVI_DEVICE int32_t split_cursor(const pvi_thread_map &map, const Tile &tile, uin
     return least > 0 ? static_cast<int32_t>(room) : 0;
 }
 
-/* A thread's first unit in a walk over lines. */
+/* Where a thread starts in a map over rows. */
 struct Cursor {
-    uint32_t unit; /* its number in the line */
-    int32_t room;  /* the indices left on the axis strided along */
+    uint32_t unit; /* The unit's number in its row. */
+    int32_t room;  /* The indices left on the strided axis. */
 };
 
-/* Calls `action(line, cursor)` for each of a thread's cursors, where a line has `count` units. */
+/* Calls `action(row, cursor)` for each of a thread's cursors, where a row has `count` units. */
 template <class Action>
 PVI_DEVICE void each_cursor(const pvi_tile_rows &rows, const pvi_thread_map &map, const Tile &tile,
                             int which, uint32_t thread, uint32_t count, const uint32_t *spacing,
@@ -209,7 +219,7 @@ PVI_DEVICE void each_stride(const pvi_thread_map &map, Cursor cursor, Step step)
     } while (cursor.room > 0);
 }
 
-/* The most chunks that a line of this tile touches. */
+/* The most chunks that a row of this tile touches. */
 PVI_DEVICE uint32_t chunks_touched(const pvi_tile_rows &rows, const Tile &tile, int which) {
     return lesser(rows.most_chunks,
                   (tile.first_row[which].length + 2 * PVI_CHUNK_BITS - 2) / PVI_CHUNK_BITS);

@@ -1,11 +1,12 @@
-/* Running a plan with the tile kernel: its axes, its slots, and its launches. */
+/* Schedules a plan on the tile kernel: chooses a tiling (shape.h), builds the arguments
+ * (builder.h), and emits one launch for each colouring pass. */
 #include "base/error.h"
 #include "cuda/convert/tile/builder.h"
 
 #include <stddef.h>
 
-/* The box's axes come first, in the source's order, so that neighbouring threads read neighbouring
- * words of its image. */
+/* Chooses the kernel's order of axes. Those on which a tile is longer than 1 come first, in the
+ * source's order, so that neighbouring threads read neighbouring words of shared memory. */
 static void order_axes(pvi_tile_builder *b) {
     const pvi_tiling *tiling = b->tiling;
     const int *order = tiling->inputs > 0 ? tiling->in[0].order : tiling->out.order;
@@ -22,9 +23,9 @@ static void order_axes(pvi_tile_builder *b) {
     }
 }
 
-/* Items that are written one by one are spread over the tile, so that at each write it is
- * neighbouring threads that have neighbouring components. Fields need that only where neighbouring
- * slots would start in a few banks. */
+/* Whether a fragment's items are striped across the tile, and not adjacent. Items that are written
+ * one by one are striped, so that at each write neighbouring threads have neighbouring components.
+ * Bit fields need that only where adjacent fragments would cause bank conflicts. */
 static bool stripes_items(const pvi_tile_builder *b) {
     const pvi_tiling *tiling = b->tiling;
     const int64_t fragment_bits =
@@ -33,6 +34,7 @@ static bool stripes_items(const pvi_tile_builder *b) {
            (!tiling->writes_dense && !tiling->merges_packed && fragment_bits % PVI_CHUNK_BITS == 0);
 }
 
+/* Sets where fragments start in a tile, and the thread map over them. */
 static void set_fragments(pvi_tile_builder *b) {
     const pvi_tiling *tiling = b->tiling;
     pvi_tile_args *args = b->args;
@@ -59,6 +61,7 @@ static void set_fragments(pvi_tile_builder *b) {
         (uint32_t)(count[1 + b->stride_axis] * args->fragment_spacing[b->stride_axis]);
 }
 
+/* Sets how an item's ordinal is found, which stochastic rounding and complex types need. */
 static void set_ordinals(const pvi_tile_builder *b) {
     const pvi_operand *ordinal = &b->plan->operand[PVI_ORDINAL];
     pvi_tile_args *args = b->args;
@@ -73,7 +76,8 @@ static void set_ordinals(const pvi_tile_builder *b) {
     }
 }
 
-/* Fills in all but which tiles a launch takes. False if that is too much for the kernel. */
+/* Fills in all the arguments but those of one pass. Returns false if they need too much shared
+ * memory, or a block is too long to index. */
 static bool lay_out(pvi_tile_builder *b) {
     pvi_tile_args *args = b->args;
     memset(args, 0, offsetof(pvi_tile_args, bytecode));
@@ -87,7 +91,8 @@ static bool lay_out(pvi_tile_builder *b) {
     if (b->tiling->inputs > 0) {
         pvi_tile_set_inputs(b);
     } else {
-        args->read.mode = PVI_ACCESS_STREAM + 1; /* the cheapest read; a fill drops its result */
+        /* A fill has no source, so it does the cheapest read and drops the result. */
+        args->read.mode = PVI_ACCESS_STREAM + 1;
     }
     pvi_tile_set_conversion(b);
     pvi_tile_set_output(b);
@@ -100,7 +105,7 @@ static bool lay_out(pvi_tile_builder *b) {
 }
 
 static pv_status emit(const pvi_tile_args *args, bool in_f64, pvi_scheduler *scheduler) {
-    /* The last of these lies in a union, and is an address only where a low piece is read. */
+    /* The last of these lies in a union, and is an address only if a low piece is read. */
     static const uint16_t addresses[] = {
         offsetof(pvi_tile_args, in.data),   offsetof(pvi_tile_args, out.data),
         offsetof(pvi_tile_args, clipped),   offsetof(pvi_tile_args, bytecode.conv.key),
@@ -137,7 +142,8 @@ pv_status pvi_schedule_tiles(const pvi_plan *plan, pvi_scheduler *scheduler, boo
     b.shared_limit = scheduler->target.shared_bytes;
     tiling.is_batched = scheduler->target.is_batched;
     const int64_t first_budget = b.shared_limit - PVI_TILE_HEADER_BYTES - 768;
-    /* The budget is spent on an estimate, so the true layout may call for a smaller one. */
+    /* The tiling only estimates its shared memory, so the budget shrinks until the true layout
+     * fits. */
     for (int64_t budget = first_budget; !*taken && budget > 1024; budget = budget * 7 / 8) {
         if (!pvi_choose_tiling(&tiling, plan, in_f64, budget)) {
             return PV_OK;

@@ -1,4 +1,6 @@
-/* The shape of a tile, and where its items lie. */
+/* Chooses the shape of a tile, and the axis that a fragment's items run along. A tile starts as one
+ * fragment and doubles along the axis that lengthens its shorter rows, until it fills its shared
+ * memory. */
 #include "cuda/convert/tile/shape.h"
 
 #include "cuda/convert/convert.h"
@@ -19,8 +21,9 @@ int pvi_tiling_param_shift(const pvi_tiling *tiling, int role, int axis) {
                                       (is_whole ? 0 : pvi_tiling_advance(tiling, axis))));
 }
 
-/* Fields that are not units cost so much to write one by one that most of a slot may be idle,
- * unless it must also clear its place between gaps. */
+/* Whether items should run along axis 0 even if that leaves most of a fragment idle. Bit fields
+ * cost that much more to write one by one than packed, unless a packed fragment would also have to
+ * clear its place between gaps. */
 static bool is_worth_packing(const pvi_tiling *tiling) {
     const pvi_side *out = &tiling->out;
     const int64_t array_row = tiling->plan->extent[0];
@@ -29,7 +32,8 @@ static bool is_worth_packing(const pvi_tiling *tiling) {
            (gap == 0 || gap > out->widest_gap) && 3 * array_row > tiling->items;
 }
 
-/* Items along the destination's fastest axis are best, since they can be packed together. */
+/* Chooses the axis that items run along. The destination's fastest axis is best, since the items
+ * can then be packed into words. */
 static void place_items(pvi_tiling *tiling) {
     const pvi_plan *plan = tiling->plan;
     const int64_t inner = plan->extent[0];
@@ -54,6 +58,7 @@ static void place_items(pvi_tiling *tiling) {
     }
 }
 
+/* Estimates the shared memory that the tile and its parameters take. */
 static int64_t shared_bytes(const pvi_tiling *tiling) {
     const pvi_plan *plan = tiling->plan;
     int64_t bits = 0;
@@ -75,6 +80,7 @@ static int64_t shared_bytes(const pvi_tiling *tiling) {
     return bits / 8;
 }
 
+/* Whether some parameter may change more often than every 8 indices along an axis. */
 static bool param_varies_finely(const pvi_plan *plan, int axis) {
     for (int role = PVI_FIRST_PARAM; plan->roles >> role != 0; role++) {
         const pvi_operand *param = &plan->operand[role];
@@ -86,8 +92,8 @@ static bool param_varies_finely(const pvi_plan *plan, int axis) {
     return false;
 }
 
-/* The axis that lengthens the shorter line; once both are long, one that needs no more parameters.
- */
+/* Returns the axis that lengthens the shorter of the source's and the destination's rows. Once both
+ * are long, it prefers an axis that needs no more parameters. Returns -1 if no axis can grow. */
 static int axis_to_grow(const pvi_tiling *tiling, unsigned closed) {
     const pvi_plan *plan = tiling->plan;
     int chosen = -1;
@@ -134,6 +140,7 @@ static int64_t tile_size(const pvi_tiling *tiling) {
     return size;
 }
 
+/* The components beyond which a tile should not grow, so that a small job still fills the GPU. */
 static int64_t enough_size(const pvi_tiling *tiling) {
     return pvi_max((int64_t)PVI_BLOCK_THREADS * tiling->items * tiling->swar.count,
                    pvi_plan_count(tiling->plan) / (tiling->is_batched      ? 1
@@ -141,7 +148,8 @@ static int64_t enough_size(const pvi_tiling *tiling) {
                                                                            : BUSY_TILES));
 }
 
-/* Leaves alone the axes whose bits are set in `closed`. */
+/* Grows the tile until it is large enough, or fills the budget. The axes whose bits are set in
+ * `closed` keep their extents. */
 static void grow_tile(pvi_tiling *tiling, int64_t budget_bytes, unsigned closed) {
     const int64_t enough = enough_size(tiling);
     for (int axis; tile_size(tiling) < enough && (axis = axis_to_grow(tiling, closed)) >= 0;) {
@@ -157,7 +165,8 @@ static void grow_tile(pvi_tiling *tiling, int64_t budget_bytes, unsigned closed)
     }
 }
 
-/* A long row can leave much of the budget unused, where two rows do not fit; three halves may. */
+/* One very long row can leave much of the budget unused, if two do not fit. Three rows of half the
+ * length may fit, so this tries a tile of half rows. */
 static void try_half_rows(pvi_tiling *tiling, int64_t budget_bytes) {
     const pvi_tile_row_shape row = pvi_tiling_row(tiling, &tiling->out);
     const int axis = tiling->item_axis;
@@ -182,8 +191,7 @@ static void choose_tile(pvi_tiling *tiling, int64_t budget_bytes) {
     try_half_rows(tiling, budget_bytes);
 }
 
-/* Where an axis holds only a few tiles, they are made equal, so that the last is not nearly empty.
- */
+/* Where an axis holds only a few tiles, makes them equal, so that the last is not nearly empty. */
 static void even_out(pvi_tiling *tiling) {
     for (int axis = 0; axis < tiling->plan->rank; axis++) {
         const int64_t tile = tiling->tile[axis];
@@ -202,6 +210,7 @@ static void even_out(pvi_tiling *tiling) {
     }
 }
 
+/* Decides whether fragments are packed before they are written to the shared tile. */
 static void choose_writing(pvi_tiling *tiling) {
     const pvi_plan *plan = tiling->plan;
     pvi_side *out = &tiling->out;
@@ -219,7 +228,8 @@ static void choose_writing(pvi_tiling *tiling) {
     if (!is_one_piece || !has_dense_items || !items_lead || row.axes <= tiling->item_axis) {
         return;
     }
-    /* Packed items need each row to hold whole slots, or else to be a line of its own. */
+    /* An aligned store of packed items needs each row of the array to hold whole fragments, or else
+     * to be a row of the tile on its own. */
     const int64_t array_row = plan->extent[tiling->item_axis] * tiling->minor_items;
     const int64_t array_row_bits = array_row * out->width;
     const bool is_long = array_row_bits >= SHORT_ROW_BITS &&
@@ -235,7 +245,7 @@ static void choose_writing(pvi_tiling *tiling) {
     }
 }
 
-/* Lines take in at most `row_axes` of the destination's. */
+/* Chooses a tile whose rows span at most `row_axes` of the destination's axes. */
 static void shape_tile(pvi_tiling *tiling, int row_axes, int64_t budget_bytes) {
     tiling->out.row_axes = row_axes;
     tiling->writes_dense = false;
@@ -246,8 +256,8 @@ static void shape_tile(pvi_tiling *tiling, int row_axes, int64_t budget_bytes) {
     choose_writing(tiling);
 }
 
-/* Most of the traffic deserves the longer lines, and a line that ends inside a sector costs much
- * more to write than to read. */
+/* Returns pvi_tiling.out_weight. The side with most of the traffic deserves the longer rows, and a
+ * row that ends inside a sector costs much more to write than to read. */
 static int weigh_output(const pvi_plan *plan) {
     const int growth = plan->conv.to.bits / plan->conv.from.bits;
     const int first_axis = plan->extent[0] > 2 ? 1 : 2;
@@ -285,20 +295,20 @@ bool pvi_choose_tiling(pvi_tiling *tiling, const pvi_plan *plan, bool in_f64,
         tiling->swar = single;
         shape_tile(tiling, row_axes, budget_bytes);
     }
-    /* Fetched sectors must stay in the cache until they are written, so less should be in flight.
-     */
+    /* Prefetched sectors must stay in the cache until they are written, so a job that waits on them
+     * takes smaller tiles, and has less in flight. */
     tiling->waits_on_ends = waits_on_ends(tiling);
     if (tiling->waits_on_ends && tiling->swar.count == 1) {
         shape_tile(tiling, row_axes, budget_bytes * 7 / 10);
     }
     if (pvi_tiling_row(tiling, &tiling->out).axes < row_axes || !tiling->keeps_gaps) {
-        tiling->run_bits = 0; /* a line does not reach a second run */
+        tiling->run_bits = 0; /* No row holds a second run. */
     }
     const int64_t size = tile_size(tiling);
     if (!pvi_tiling_set_boundaries(tiling)) {
         return false;
     }
-    /* A tile whose lines were cut, to take turns, has room for more of them. */
+    /* A tile whose rows were shortened for the colouring passes has room for more rows. */
     if (tile_size(tiling) < size) {
         grow_tile(tiling, budget_bytes, 1U << tiling->boundary_axis);
     }

@@ -1,14 +1,14 @@
-/* Where a side's lines lie in shared memory, and how threads move them. */
+/* Lays out each side's rows in shared memory, and makes the thread maps by which they are loaded
+ * and stored, with their heads and tails. */
 #include "cuda/convert/tile/builder.h"
 
-/* Up to the sum of these, a line costs less as units than as a middle and two ends. */
 enum {
     SHORT_LINE_BITS = 3 * PVI_CHUNK_BITS,
     SHORT_LINE_UNITS = 16
 };
 
-/* The pitch of lines in an image that only shared memory's banks constrain: an odd number of the
- * units that items are written in. */
+/* The pitch of rows in a shared tile that need not be aligned as global memory is. To avoid bank
+ * conflicts, it is an odd number of the units that items are written in. */
 static int64_t free_pitch(const pvi_tile_builder *b, int64_t span) {
     const int64_t unit = span >= PVI_CHUNK_BITS || b->tiling->writes_dense ? PVI_CHUNK_BITS
                          : b->tiling->out.width == 64                      ? 64
@@ -17,8 +17,9 @@ static int64_t free_pitch(const pvi_tile_builder *b, int64_t span) {
     return unit * (units > 2 ? units | 1 : units);
 }
 
-/* `count` holds the lines on each of the side's axes, after a first entry that is set here. With a
- * `first_axis` of 1, a thread keeps to one unit of each line. */
+/* Makes a thread map over rows of `units` units. count[1] onward hold the rows on each of the
+ * side's axes, and count[0] is set here. With a `first_axis` of 1, a thread keeps to the same unit
+ * of each row. */
 static void map_rows(pvi_thread_map *map, const pvi_tile_rows *rows, int64_t *count, uint32_t units,
                      int first_axis) {
     count[0] = units;
@@ -28,8 +29,8 @@ static void map_rows(pvi_thread_map *map, const pvi_tile_rows *rows, int64_t *co
     map->shared_stride = strided < 0 ? 0 : (int32_t)map->stride * rows->shared_step[axis];
 }
 
-/* Whether ends are worth fetching. Parts of a sector that are written at about the same time are
- * put together in the cache without that. */
+/* Whether the sectors at the ends of rows are worth prefetching. They are not if all of a sector is
+ * written at about the same time, because the cache then puts the parts together. */
 static bool should_prefetch(const pvi_tile_builder *b) {
     const pvi_tiling *tiling = b->tiling;
     return !b->over_pcie && !tiling->keeps_gaps &&
@@ -39,7 +40,7 @@ static bool should_prefetch(const pvi_tile_builder *b) {
 static void set_prefetching(const pvi_tile_builder *b, const int64_t *count) {
     pvi_tile_row_ends *ends = &b->args->ends;
     const pvi_tile_rows *rows = &b->args->out;
-    /* A fetch brings at least two sectors, which may serve several lines. */
+    /* A prefetch brings at least two sectors, which may serve several rows. */
     const int64_t spacing =
         count[1] > 1 ? pvi_max(2L * PVI_SECTOR_BITS / rows->step[rows->order[0]], 1) : 1;
     int64_t prefetched[1 + PVI_TILE_AXES];
@@ -76,6 +77,7 @@ static void set_overlap(const pvi_tile_builder *b) {
     }
 }
 
+/* Chooses how the heads and tails of the destination's rows are written. */
 static void set_ends(const pvi_tile_builder *b, int64_t *count) {
     const pvi_tiling *tiling = b->tiling;
     pvi_tile_row_ends *ends = &b->args->ends;
@@ -104,8 +106,8 @@ static void set_ends(const pvi_tile_builder *b, int64_t *count) {
     }
 }
 
-/* Numbers the lines in the side's own order, so that neighbouring threads are near in memory.
- * `crossed` holds the lines on each of the box's axes. */
+/* Numbers the rows in the side's own order of axes, so that neighbouring threads are near in
+ * memory. `crossed` holds the rows on each of the tile's axes. */
 static void order_rows(const pvi_tile_builder *b, pvi_tile_rows *rows, const pvi_side *side,
                        const int64_t *crossed, int64_t *count) {
     int place = 0;
@@ -119,7 +121,8 @@ static void order_rows(const pvi_tile_builder *b, pvi_tile_rows *rows, const pvi
     }
 }
 
-/* What a line's image equals its address modulo. Copies are faster the more the two agree. */
+/* The bits modulo which a row's place in shared memory equals its global address. The larger this
+ * is, the faster the copies, and the more padding a row needs. */
 static int64_t congruence_of(int64_t span) {
     return span >= 2L * PVI_CACHE_LINE_BITS ? PVI_CACHE_LINE_BITS
            : span >= 2L * PVI_SECTOR_BITS   ? PVI_SECTOR_BITS
@@ -129,7 +132,7 @@ static int64_t congruence_of(int64_t span) {
 void pvi_tile_set_rows(pvi_tile_builder *b, pvi_tile_rows *rows, const pvi_side *side,
                        bool congruent, int64_t shared_step[PVI_KERNEL_AXES]) {
     const pvi_tile_row_shape row = pvi_tiling_row(b->tiling, side);
-    /* The most bits that can lie before a line in its first chunk. */
+    /* The most bits that can lie before a row in its first chunk. */
     const int64_t slack = pvi_max(PVI_CHUNK_BITS - pvi_tiling_alignment(b->tiling, side, false), 0);
     const int64_t modulus = congruent ? congruence_of(row.span) : 1;
     bool within[PVI_KERNEL_AXES] = {false};
@@ -151,7 +154,7 @@ void pvi_tile_set_rows(pvi_tile_builder *b, pvi_tile_rows *rows, const pvi_side 
         }
         const bool crosses = !within[axis] && side->step[axis] != 0 && pvi_tile_on(b, i) > 1;
         if (crosses) {
-            const int64_t least = span + slack; /* so that no two lines share a chunk */
+            const int64_t least = span + slack; /* No two rows may share a chunk. */
             shared_step[axis] = congruent ? least + pvi_modulo(side->step[axis] - least, modulus)
                                           : free_pitch(b, span);
             span += (pvi_tile_on(b, i) - 1) * shared_step[axis];

@@ -1,4 +1,4 @@
-/* The images of a tile's parameters. */
+/* Lays out a tile's scales, zero points and offsets in shared memory: see pvi_shared_param. */
 #include "cuda/convert/tile/builder.h"
 
 static void set_shared_param(pvi_tile_builder *b, int which) {
@@ -8,7 +8,8 @@ static void set_shared_param(pvi_tile_builder *b, int which) {
     int64_t step[PVI_KERNEL_AXES] = {0};
     int shift[PVI_KERNEL_AXES] = {0};
     int64_t bytes = tiling->entry_bytes;
-    int64_t fragment_entries = 1; /* along the items' axis, where those are kept apart */
+    /* The groups: how many entries one fragment has along the items' axis. */
+    int64_t fragment_entries = 1;
     for (int i = 0; i < PVI_TILE_AXES; i++) {
         const int axis = b->axes[i];
         int64_t entries = 1;

@@ -1,4 +1,5 @@
-/* The arrays of a plan as the tile kernel sees them, and their lines in a tile. */
+/* Describes a plan's operands as the tile kernel's sides, and measures the rows that a tile has in
+ * each: their length, number and alignment. */
 #include "base/order.h"
 #include "cuda/convert/convert.h"
 #include "cuda/convert/tile/shape.h"
@@ -36,7 +37,8 @@ static void order_side(pvi_side *side, int rank) {
     }
 }
 
-/* Makes one side of two pieces that fill a group of bits between them, as camera packings do. */
+/* Makes one side of a destination's two pieces, if together they fill a group of bits, as in camera
+ * packings. Returns false if they do not. */
 static bool join_pieces(pvi_tiling *tiling) {
     const pvi_plan *plan = tiling->plan;
     const pvi_operand *high = &plan->operand[PVI_DST];
@@ -64,7 +66,7 @@ static bool join_pieces(pvi_tiling *tiling) {
     tiling->group_axes = axes;
     out->start = pvi_min(first[0], first[1]);
     out->width = pvi_max(end[0], end[1]) - out->start;
-    /* Groups must nest as a single view's elements do, for lines to be apart. */
+    /* Groups must nest as the elements of a single view do, or rows could overlap. */
     int64_t span = out->width;
     for (int axis = axes; axis < plan->rank; axis++) {
         if (out->step[axis] < span) {
@@ -153,8 +155,9 @@ bool pvi_tiling_has_partial_sectors(const pvi_tiling *tiling) {
     return row.open_axis < 0 && tiling->tile[next] == 1 && span < LONE_DENSE_BITS;
 }
 
-/* Short runs that end inside bytes cost too much as lines of their own. Lets lines run on over the
- * first gap that holds whole bytes, and returns the bits before it; or else 0. */
+/* Short runs that end inside bytes cost too much as rows of their own. For those, this lets a row
+ * continue across the first gap that holds whole bytes, and returns the bits in a run. Otherwise it
+ * returns 0. */
 static int64_t bridge_runs(pvi_side *out, const pvi_plan *plan) {
     for (int i = 0; i < out->moving_axes; i++) {
         const int64_t run = run_bits(plan, out, i);
@@ -180,12 +183,12 @@ bool pvi_tiling_set_sides(pvi_tiling *tiling) {
     tiling->group_axes = 0;
     for (int role = PVI_SRC; role <= (plan->low_is_dst ? PVI_SRC : PVI_LOW); role++) {
         if (pvi_plan_has(plan, role)) {
-            /* A gap of up to a sector is read anyway. */
+            /* A gap of up to a sector would be read anyway. */
             describe_side(&tiling->in[tiling->inputs], plan, role, PVI_SECTOR_BITS);
             order_side(&tiling->in[tiling->inputs++], plan->rank);
         }
     }
-    /* A gap of less than a byte holds no byte that is wholly another's. */
+    /* A gap of less than a byte holds no whole byte that belongs to another array. */
     describe_side(&tiling->out, plan, PVI_DST, 7);
     if (plan->low_is_dst && !join_pieces(tiling)) {
         return false;

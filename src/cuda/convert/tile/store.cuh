@@ -1,4 +1,6 @@
-/* The tile kernel's last phase: lines from an image to global memory. */
+/* The tile kernel's last phase: copies rows from the destination's shared tile to global memory.
+ * The middle of a row goes in aligned chunks, and its head and tail in smaller units, so that no
+ * byte outside the destination is written. copy_out() chooses among the cases. */
 #ifndef PVI_CUDA_CONVERT_TILE_STORE_CUH
 #define PVI_CUDA_CONVERT_TILE_STORE_CUH
 
@@ -7,7 +9,7 @@
 
 namespace pvi {
 
-/* Starts fetching the sectors that lines hold only a part of. */
+/* Prefetches the sectors that rows cover only in part. */
 PVI_DEVICE void prefetch_ends(const pvi_tile_rows &rows, const pvi_tile_row_ends &ends,
                               const Tile &tile, uint32_t thread) {
     if (!tile.bounds.has_heads && !tile.bounds.has_tails) {
@@ -30,7 +32,7 @@ PVI_DEVICE void prefetch_ends(const pvi_tile_rows &rows, const pvi_tile_row_ends
     });
 }
 
-/* For lines that are whole units. */
+/* Stores rows that consist of whole, aligned units. */
 template <int UnitBits>
 PVI_DEVICE void copy_out_units(const pvi_tile_rows &rows, const pvi_thread_map &map,
                                const Tile &tile, const uint8_t *shared, uint32_t thread) {
@@ -50,8 +52,8 @@ PVI_DEVICE void copy_out_units(const pvi_tile_rows &rows, const pvi_thread_map &
     });
 }
 
-/* The chunks that lie wholly in lines whose ends are multiples of `UnitBits`. Where tiles overlap,
- * they part at a sector. */
+/* Stores the chunks that lie wholly inside rows, whose ends are multiples of `UnitBits`. Two tiles
+ * that overlap divide the row at a sector boundary. */
 template <int UnitBits, bool BigEndian>
 PVI_DEVICE void copy_out_middles(const pvi_tile_rows &rows, const Tile &tile, const uint8_t *shared,
                                  uint32_t thread) {
@@ -61,7 +63,7 @@ PVI_DEVICE void copy_out_middles(const pvi_tile_rows &rows, const Tile &tile, co
     const uint32_t to_second = tile.bounds.has_tails ? 0 : PVI_CHUNK_BITS;
     each_cursor(rows, map, tile, Tile::out, thread, chunks_touched(rows, tile, Tile::out),
                 [&](TileRow row, Cursor cursor) {
-                    /* Positions are in bits from a sector, which moves by whole ones with each
+                    /* Positions are in bits from `sector`, which moves by whole sectors with each
                      * stride. */
                     const uint32_t along = map.stride * PVI_CHUNK_BITS & map.strides[0];
                     const int64_t pitch = map.global_stride + along;
@@ -86,7 +88,8 @@ PVI_DEVICE void copy_out_middles(const pvi_tile_rows &rows, const Tile &tile, co
                 });
 }
 
-/* The units before a line's first whole chunk, and those after its last, counted from the end. */
+/* Stores heads and tails: the units before a row's first whole chunk, and those after its last.
+ * Each is numbered from its own end of the row. */
 template <int UnitBits>
 PVI_DEVICE void copy_out_ends(const pvi_tile_rows &rows, const pvi_tile_row_ends &ends,
                               const Tile &tile, const uint8_t *shared, uint32_t thread) {
@@ -101,7 +104,8 @@ PVI_DEVICE void copy_out_ends(const pvi_tile_rows &rows, const pvi_tile_row_ends
         const uint32_t at = is_tail ? row.length - depth : depth - UnitBits;
         const auto start = static_cast<uint32_t>(row.global);
         const auto pitch = static_cast<uint32_t>(map.global_stride);
-        uint32_t to_chunk = is_tail ? start + row.length : 0 - start; /* modulo a chunk */
+        /* Only its value modulo a chunk matters. */
+        uint32_t to_chunk = is_tail ? start + row.length : 0 - start;
         uint8_t *global = rows.data + ((row.global + at) >> 3);
         const uint8_t *from = shared + (row.shared + at) / 8;
         each_stride(map, cursor, [&] {
@@ -115,7 +119,8 @@ PVI_DEVICE void copy_out_ends(const pvi_tile_rows &rows, const pvi_tile_row_ends
     });
 }
 
-/* Writes bits `from` to before `to` of an aligned word, and no byte that has none of them. */
+/* Writes bits `from` to before `to` of an aligned word. It touches no byte that has none of
+ * them. */
 template <bool BigEndian>
 PVI_DEVICE void merge_word(uint8_t *word, uint32_t from, uint32_t to, uint32_t bits) {
     if (to - from == 32) {
@@ -133,8 +138,8 @@ PVI_DEVICE void merge_word(uint8_t *word, uint32_t from, uint32_t to, uint32_t b
     }
 }
 
-/* For lines that end inside bytes: the words of the chunks that hold their ends, or all the words
- * of short ones. A chunk that holds both ends is the head's. */
+/* Stores the heads and tails of rows that end inside bytes, or the whole of such rows if they are
+ * short, a word at a time. A chunk that holds both ends of a row counts as its head. */
 template <bool BigEndian>
 PVI_DEVICE void merge_ends(const pvi_tile_rows &rows, const pvi_tile_row_ends &ends,
                            const Tile &tile, const uint8_t *shared, uint32_t thread) {
@@ -168,8 +173,9 @@ PVI_DEVICE void merge_ends(const pvi_tile_rows &rows, const pvi_tile_row_ends &e
     });
 }
 
-/* For lines with holes, whose image holds their old bits too: each byte that has a bit of a run. A
- * warp writes 32 neighbouring bytes at a time, so that a sector takes one or two writes. */
+/* Stores rows that hold several runs: every byte that has a bit of a run. The shared tile was
+ * loaded with the old bits between them. A warp writes 32 neighbouring bytes at a time, so that a
+ * sector takes one or two writes. */
 PVI_DEVICE void copy_out_runs(const pvi_tile_rows &rows, const pvi_tile_row_ends &ends,
                               const Tile &tile, const uint8_t *shared, uint32_t thread) {
     const pvi_thread_map &map = ends.unit_map;

@@ -1,6 +1,7 @@
-/* When several narrow components share an item of the tile kernel. An item costs the same whatever
- * it holds, so this divides the instructions for each byte. The result must follow from a bundle's
- * bits alone: it is those bits, a constant, or an entry of a table. */
+/* Decides when several narrow components share one item of the tile kernel (SIMD within a
+ * register). An item costs the same whatever it holds, so this divides the instructions for each
+ * byte. The result must follow from the item's bits alone: it is those bits, a constant, or an
+ * entry of a table. */
 #include "cuda/convert/convert.h"
 #include "cuda/convert/tile/shape.h"
 
@@ -22,7 +23,7 @@ static int most_in_item(const pvi_plan *plan, int index_bits) {
     return 1 << (31 - __builtin_clz((unsigned)most));
 }
 
-/* Halves `count` until `units` bundles suit the extent. */
+/* Halves `count`, the components in an item, until groups of `units` items suit the extent. */
 static int fit_extent(int count, int64_t extent, int64_t units) {
     while (count > 1 && !pvi_suits_items(extent, count * units)) {
         count /= 2;
@@ -44,14 +45,15 @@ pvi_swar pvi_choose_swar(const pvi_plan *plan, bool is_batched) {
         const int most = most_in_item(plan, conv->from.bits > 2 ? BYTE_BITS : PVI_TILE_LOOKUP_BITS);
         return (pvi_swar){fit_extent(most, plan->extent[0], PVI_MAX_ITEMS), 0};
     }
-    /* Across the items, a bundle's results are bytes of different lines. */
+    /* In a transpose, an item's components lie along the source's fastest axis, and its results are
+     * bytes of different rows of the destination. */
     const int axis = pvi_plan_fastest_axis(plan, PVI_SRC, 0);
     if (axis <= 0 || pvi_abs(src->step[axis]) != conv->from.bits || conv->to.bits != BYTE_BITS) {
         return single;
     }
     const int count = fit_extent(most_in_item(plan, BYTE_BITS), plan->extent[axis], 1);
-    /* Rows of whole slots may run on into one line, which has no room for a bundle's spare bytes.
-     */
+    /* If the array's rows hold whole fragments, several may join into one row of the tile, which
+     * has no room for the spare bytes of a partial item. */
     const bool would_spill =
         plan->extent[0] % PVI_MAX_ITEMS == 0 && plan->extent[axis] % count != 0;
     return would_spill ? single : (pvi_swar){count, axis};

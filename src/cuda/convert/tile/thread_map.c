@@ -1,11 +1,14 @@
-/* Sharing a box out among a block's threads. */
+/* Makes thread maps, which share a tile's units or fragments among a thread block's threads: see
+ * pvi_thread_map. Each axis is tried as the strided one, and the cheapest is kept. */
 #include "cuda/convert/tile/shape.h"
 
-/* The indices on an axis that threads take side by side, beside `others` on the other axes. */
+/* How many of an axis's `count` indices the threads take side by side, when the other axes have
+ * `others` indices in all. */
 static uint32_t threads_across(uint32_t count, uint32_t others, bool is_fastest) {
     uint32_t across = PVI_BLOCK_THREADS / others;
     if (is_fastest) {
-        /* Here neighbours are neighbours in memory, so at least half a warp stays together. */
+        /* Neighbours on this axis are neighbours in memory, so at least half a warp stays
+         * together. */
         across = across < PVI_WARP_THREADS ? PVI_WARP_THREADS / 2
                                            : across / PVI_WARP_THREADS * PVI_WARP_THREADS;
     }
@@ -18,7 +21,7 @@ int pvi_make_thread_map(pvi_thread_map *map, const int64_t count[1 + PVI_TILE_AX
     for (int axis = 0; axis <= PVI_TILE_AXES; axis++) {
         total *= (uint32_t)count[axis];
     }
-    int chosen = 0; /* with nothing to stride along, one stride covers axis 0 */
+    int chosen = 0; /* If no axis can be strided, one stride covers axis 0. */
     int64_t least_cost = INT64_MAX;
     map->cursors = total;
     map->stride = (uint32_t)count[0];
@@ -30,7 +33,7 @@ int pvi_make_thread_map(pvi_thread_map *map, const int64_t count[1 + PVI_TILE_AX
         const bool is_fastest = least_cost == INT64_MAX && (first_axis == 0 || count[0] == 1);
         const uint32_t across = threads_across((uint32_t)count[axis], others, is_fastest);
         const uint32_t cursors = others * across;
-        /* Half for the warps that run, and half for the time that the slowest takes. */
+        /* The cost weighs equally the warps that run, and the time that the slowest takes. */
         const int64_t warps = pvi_ceil_div(cursors, PVI_WARP_THREADS) +
                               pvi_round_up(cursors, PVI_BLOCK_THREADS) / PVI_WARP_THREADS;
         const int64_t cost = warps * (start_cost + pvi_ceil_div(count[axis], across));
