@@ -64,6 +64,158 @@ enum {
 
 /* ---- The tile kernel ---- */
 
+/* The shape of a tile. A row here is a row of a tile: see convert/tile/args.h. */
+enum {
+    /* A tile's rows are lengthened first, up to this many bits. A longer row gains little. */
+    PVI_TILE_LONG_ROW_BITS = 4096,
+
+    /* This length will do where a longer row would need more parameters in shared memory. */
+    PVI_TILE_FAIR_ROW_BITS = 1024,
+
+    /* A small job is still cut into this many tiles, as long as each thread has a fragment. */
+    PVI_TILE_BUSY_TILES = 512,
+
+    /* How many times longer the destination's rows should be than the source's. Aligned rows get
+     * the most if elements widen by that factor, and otherwise 1. Misaligned rows get the most if
+     * elements widen by PVI_TILE_MISALIGNED_GROWTH, and the least if they narrow. */
+    PVI_TILE_MOST_OUT_WEIGHT = 8,
+    PVI_TILE_MISALIGNED_GROWTH = 4,
+    PVI_TILE_MISALIGNED_OUT_WEIGHT = 4,
+    PVI_TILE_NARROWING_OUT_WEIGHT = 2,
+
+    /* Half rows are tried for a tile whose rows have this many bits, and this extent on the
+     * items' axis. */
+    PVI_TILE_HALVED_ROW_BITS = 8 * PVI_TILE_LONG_ROW_BITS,
+    PVI_TILE_HALVED_EXTENT = 1024,
+
+    /* An axis of fewer than this many tiles gets equal ones, if they have at least this extent. */
+    PVI_TILE_EVEN_TILES = 16,
+    PVI_TILE_EVEN_LEAST_EXTENT = 16,
+
+    /* Adjusted extents are rounded up to this grain, which keeps rows aligned. Equal tiles shorter
+     * than PVI_TILE_EVEN_COARSE_EXTENT take the fine one. */
+    PVI_TILE_EXTENT_GRAIN = 32,
+    PVI_TILE_FINE_EXTENT_GRAIN = 8,
+    PVI_TILE_EVEN_COARSE_EXTENT = 256,
+
+    /* The first budget of shared memory leaves this much for margins and padding. If the true
+     * layout does not fit, the budget shrinks to so many eighths, while it is above the least. */
+    PVI_TILE_SPARE_BYTES = 768,
+    PVI_TILE_RETRY_EIGHTHS = 7,
+    PVI_TILE_LEAST_BUDGET_BYTES = 1024,
+
+    /* Below this many components, filling a table for SWAR items costs more than they gain. */
+    PVI_TILE_SWAR_COMPONENTS = 1 << 20
+};
+
+/* The ends of the destination's rows. */
+enum {
+    /* The rows of a dense array are joined into one row of the tile if they have fewer than this
+     * many bits, or if they share bytes and have at most this many components. */
+    PVI_TILE_JOINED_ROW_BITS = 1024,
+    PVI_TILE_JOINED_ROW_COMPONENTS = 1024,
+
+    /* Runs that end inside bytes are joined into one row if their pitch and their length are at
+     * most these. */
+    PVI_TILE_RUN_PITCH_BITS = 256,
+    PVI_TILE_RUN_ELEMENTS = 64,
+
+    /* A row of up to this many bits, plus this many units, costs less to store as units than as a
+     * head, a middle and a tail. */
+    PVI_TILE_SHORT_ROW_BITS = 384,
+    PVI_TILE_SHORT_ROW_UNITS = 16,
+
+    /* From these lengths, a row's partial sectors are too small a part of it to be worth
+     * prefetching: if padding follows the row, and if another tile's row does. */
+    PVI_TILE_PARTIAL_PADDED_BITS = 16384,
+    PVI_TILE_PARTIAL_DENSE_BITS = 2048,
+
+    /* A row of up to this many bits takes longer for its partial sectors than for all else. Its
+     * tiles get so many tenths of the budget, so that prefetched sectors stay in the cache. */
+    PVI_TILE_ENDS_BOUND_ROW_BITS = 3072,
+    PVI_TILE_ENDS_BOUND_TENTHS = 7,
+
+    /* Tiles overlap only if their rows are longer than this many bits, and the overlap is at most
+     * one part in so many of the tile. */
+    PVI_TILE_OVERLAP_ROW_BITS = 512,
+    PVI_TILE_OVERLAP_RATIO = 3,
+
+    /* From this extent, a tile's overlap is rounded up to PVI_TILE_EXTENT_GRAIN. */
+    PVI_TILE_ROUND_OVERLAP_EXTENT = 512
+};
+
+/* How tiles are shared among thread blocks and threads. */
+enum {
+    /* Tiles whose numbers are this close run at about the same time. */
+    PVI_TILE_NEAR_TILES = 128,
+
+    /* A thread block that takes several tiles takes one for each PVI_TILE_TILES_PER_STEP in the
+     * launch, but at least this many. */
+    PVI_TILE_LEAST_BLOCK_TILES = 4,
+    PVI_TILE_TILES_PER_STEP = 2048,
+
+    /* The last tiles of a launch have a thread block each, so that it ends evenly. They number this
+     * many times the tiles that an earlier thread block takes. */
+    PVI_TILE_TAIL_TILES = 128,
+
+    /* A plain conversion whose two widths add up to this many bits is bound by memory, so its
+     * thread blocks take one tile each. */
+    PVI_TILE_MEMORY_BOUND_BITS = 24,
+
+    /* What starting a cursor costs, in strides, in a thread map over rows and over fragments. */
+    PVI_TILE_ROW_CURSOR_COST = 3,
+    PVI_TILE_FRAGMENT_CURSOR_COST = 1
+};
+
 /* ---- Computed scales ---- */
+
+/* The fused kernels. */
+enum {
+    /* Blocks that end in the middle of a fragment are paired up to this length. In a longer one,
+     * half a fragment left idle hardly matters. */
+    PVI_FUSED_LONGEST_PAIRED_BLOCK = 256,
+
+    /* A group of threads widens only while a block keeps this many min/max entries. One thread
+     * reduces so few about as fast as a group would. */
+    PVI_FUSED_LEAST_ENTRIES = 8,
+
+    /* The shared memory that caches fragments, which must be whole rounds. More would leave too
+     * little L1 cache for the loads. */
+    PVI_FUSED_CACHE_BYTES = 32 * 1024,
+
+    /* A job of this many components fills any GPU. Its thread blocks may then take up to so many
+     * rounds to leave fewer threads idle, and at least so many from 16 bits to 4. */
+    PVI_FUSED_BUSY_COMPONENTS = 1 << 24,
+    PVI_FUSED_MOST_ROUNDS = 3,
+    PVI_FUSED_16_TO_4_ROUNDS = 2
+};
+
+/* The min/max kernels. */
+enum {
+    /* Blocks are cut into parts until the dense kernel has this many thread blocks, or the general
+     * one this many threads. Either fills any GPU. */
+    PVI_MINMAX_BUSY_THREAD_BLOCKS = 1024,
+    PVI_MINMAX_BUSY_THREADS = 1 << 18,
+
+    /* The dense kernel leaves at most this many partial ranges in scratch memory. */
+    PVI_MINMAX_MOST_PARTIALS = 1 << 18,
+
+    /* It leaves a plan whose tiles would have fewer chunks than this to the general kernel. */
+    PVI_MINMAX_LEAST_TILE_CHUNKS = 256,
+
+    /* A team of the general kernel grows only while each thread has this many components to read,
+     * or half a strip in a block of PVI_MINMAX_LONG_BLOCK, or this many parts to join. */
+    PVI_MINMAX_LEAST_STRIP = 8,
+    PVI_MINMAX_LONG_BLOCK = 1024,
+    PVI_MINMAX_LEAST_PARTS = 4,
+
+    /* Neighbouring threads read one block if it is this long on the source's fastest axis.
+     * Otherwise each has a block of its own, if there are at least this many. */
+    PVI_MINMAX_COALESCED = 32,
+
+    /* Zero points that share bytes are written unpacked first only if there are this many
+     * components for each, which bounds their scratch memory. */
+    PVI_UNPACKED_ZERO_POINT_COMPONENTS = 8
+};
 
 #endif

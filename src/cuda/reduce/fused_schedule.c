@@ -1,16 +1,12 @@
 /* Schedules a plan on the fused kernels: tests whether it suits them, cuts its rows into spans, and
  * shares those among thread blocks. */
 #include "cuda/reduce/reduce.h"
+#include "cuda/tuning.h"
 
 enum {
-    SHORTEST_BLOCK = 8,
+    SHORTEST_BLOCK = 8, /* These two bound the blocks that the kernels take. */
     LONGEST_BLOCK = 1 << 16,
-    LONGEST_PAIRED_BLOCK = 256, /* beyond this, half a piece left idle hardly matters */
-    WIDEST_GROUP_SHIFT = 5,     /* a warp */
-    FEW_ENTRIES = 8,            /* what one thread joins about as soon as a group would */
-    STASH_BYTES = 32 * 1024,    /* whole rounds; more would leave too little cache for the loads */
-    MOST_PACKING_ROUNDS = 3,
-    BUSY_COMPONENTS = 1 << 24 /* enough to fill any GPU */
+    WIDEST_GROUP_SHIFT = 5 /* A group reduces by shuffles, so it is at most a warp. */
 };
 
 /* Chooses how many rounds a thread block takes. It never has more blocks than threads, since one
@@ -18,16 +14,17 @@ enum {
 static int64_t choose_rounds(const pvi_fused_args *args, const pvi_plan *plan,
                              int64_t span_fragments) {
     int64_t best = pvi_ceil_div(span_fragments, PVI_BLOCK_THREADS);
-    if (span_fragments == 1 || args->is_paired || !pvi_plan_reaches(plan, BUSY_COMPONENTS)) {
+    if (span_fragments == 1 || args->is_paired ||
+        !pvi_plan_reaches(plan, PVI_FUSED_BUSY_COMPONENTS)) {
         return best;
     }
     /* From 16 bits to 4 the kernel is bound by instructions, so it gains from sharing its set-up
      * between two rounds. */
     if (plan->conv.from.bits == 16 && plan->conv.to.bits == 4) {
-        best = pvi_max(best, 2);
+        best = pvi_max(best, PVI_FUSED_16_TO_4_ROUNDS);
     }
     /* A further round is taken only if it keeps a quarter more of the threads busy. */
-    for (int64_t rounds = best + 1; rounds <= MOST_PACKING_ROUNDS; rounds++) {
+    for (int64_t rounds = best + 1; rounds <= PVI_FUSED_MOST_ROUNDS; rounds++) {
         const int64_t taken = rounds * PVI_BLOCK_THREADS / span_fragments;
         const int64_t best_taken = best * PVI_BLOCK_THREADS / span_fragments;
         best = 4 * taken * best > 5 * best_taken * rounds ? rounds : best;
@@ -37,7 +34,7 @@ static int64_t choose_rounds(const pvi_fused_args *args, const pvi_plan *plan,
 
 static uint32_t choose_group_shift(int64_t filled) {
     uint32_t shift = 0;
-    while (shift < WIDEST_GROUP_SHIFT && filled >> (shift + 1) >= FEW_ENTRIES) {
+    while (shift < WIDEST_GROUP_SHIFT && filled >> (shift + 1) >= PVI_FUSED_LEAST_ENTRIES) {
         shift++;
     }
     return shift;
@@ -55,7 +52,7 @@ static void share_out(pvi_fused_args *args, const pvi_plan *plan) {
     if (pvi_plan_has(plan, PVI_DST)) {
         const int fragment_bytes = PVI_FUSED_ITEMS / 8 * plan->conv.from.bits;
         args->cached_fragments =
-            (uint32_t)pvi_min(args->last_round_fragment, STASH_BYTES / fragment_bytes);
+            (uint32_t)pvi_min(args->last_round_fragment, PVI_FUSED_CACHE_BYTES / fragment_bytes);
     }
     args->group_shift = shift;
     args->block_entries = (uint32_t)(fragments >> shift);
@@ -75,7 +72,7 @@ static bool set_spans(pvi_fused_args *args, const pvi_plan *plan) {
     args->row_length = (uint32_t)plan->extent[0];
     args->block_length = (uint32_t)length;
     args->is_paired = length % PVI_FUSED_ITEMS == PVI_HALF_ITEMS && length < plan->extent[0] &&
-                      length <= LONGEST_PAIRED_BLOCK;
+                      length <= PVI_FUSED_LONGEST_PAIRED_BLOCK;
     args->span_length = args->block_length << args->is_paired;
     return true;
 }

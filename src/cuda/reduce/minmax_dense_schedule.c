@@ -1,14 +1,9 @@
 /* Schedules a plan on the dense min/max kernel: cuts the source into tiles, and each tile into
  * enough parts to fill the GPU. */
 #include "cuda/reduce/reduce.h"
+#include "cuda/tuning.h"
 
-enum {
-    BUSY_BLOCKS = 1024, /* of threads: enough to fill any GPU */
-    MOST_PARTIAL_RANGES = 1 << 18,
-    LEAST_BOX_CHUNKS = 256
-};
-
-/* Chunks are numbered in 31 bits, with room for the idle threads of a batch. */
+/* Chunks are numbered in 31 bits, with room for the idle threads of a round. */
 #define MOST_CHUNKS ((int64_t)1 << 30)
 
 /* A tile's width in chunks; 0 if blocks do not start where chunks do. */
@@ -31,7 +26,7 @@ static bool set_tiles(pvi_minmax_dense_args *args, const pvi_plan *plan, int64_t
                             pvi_block_extent(plan, 2)};
     const int64_t tile_chunks = tile[0] * tile[1] * tile[2];
     args->by_column = pvi_block_extent(plan, 0) == 1;
-    if (tile_chunks < (pvi_is_always_large() ? 1 : LEAST_BOX_CHUNKS) ||
+    if (tile_chunks < (pvi_is_always_large() ? 1 : PVI_MINMAX_LEAST_TILE_CHUNKS) ||
         pvi_max(row_chunks, tile[0]) * extent[1] * extent[2] > MOST_CHUNKS ||
         (args->by_column && plan->extent[0] >= PVI_LAUNCH_COMPONENTS)) {
         return false;
@@ -61,11 +56,11 @@ bool pvi_make_minmax_dense_args(pvi_minmax_dense_args *args, const pvi_plan *pla
     const int64_t blocks = pvi_max(pvi_total_blocks(plan), 1);
     /* The tests' switch makes each part take several rounds, as it would in a large job. */
     const int64_t most_parts = pvi_ceil_div(args->tile_rounds, pvi_is_always_large() ? 2 : 1);
-    const int64_t wanted = pvi_min(BUSY_BLOCKS / args->tiles, most_parts);
-    args->parts = (uint32_t)pvi_max(pvi_min(wanted, MOST_PARTIAL_RANGES / blocks), 1);
+    const int64_t wanted = pvi_min(PVI_MINMAX_BUSY_THREAD_BLOCKS / args->tiles, most_parts);
+    args->parts = (uint32_t)pvi_max(pvi_min(wanted, PVI_MINMAX_MOST_PARTIALS / blocks), 1);
     const bool writes = args->parts == 1 && pvi_make_scale_store(&args->scale_store, plan);
     *partials = writes ? 0 : blocks * args->parts;
-    return *partials <= MOST_PARTIAL_RANGES;
+    return *partials <= PVI_MINMAX_MOST_PARTIALS;
 }
 
 pv_status pvi_emit_minmax_dense(const pvi_minmax_dense_args *args, const pvi_plan *plan,

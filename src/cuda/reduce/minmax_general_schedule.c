@@ -4,12 +4,10 @@
 #include "base/order.h"
 #include "cuda/reduce/minmax_general.h"
 #include "cuda/reduce/reduce.h"
+#include "cuda/tuning.h"
 
 enum {
-    BUSY_THREADS = 1 << 18, /* enough to fill any GPU */
-    LEAST_STRIP = 8,        /* a team grows only while each thread has this much to do */
-    LEAST_PARTS = 4,        /* likewise, for a team that joins parts */
-    WIDEST_TEAM_SHIFT = 8
+    WIDEST_TEAM_SHIFT = 8 /* A team is at most a thread block. */
 };
 
 /* How the work of finding ranges is shared out. */
@@ -38,19 +36,20 @@ static sharing share_out(const pvi_plan *plan) {
     /* Neighbouring threads should read neighbouring components: of one block where blocks are long
      * in memory's direction, and otherwise of neighbouring blocks. */
     const int fastest = pvi_plan_fastest_axis(plan, PVI_SRC, 0);
-    if (fastest >= 0 && pvi_block_extent(plan, fastest) >= 4L * LEAST_STRIP) {
+    if (fastest >= 0 && pvi_block_extent(plan, fastest) >= PVI_MINMAX_COALESCED) {
         shares.strip_axis = fastest;
     }
     const int64_t along = pvi_block_extent(plan, shares.strip_axis);
-    if (shares.strip_axis == fastest || shares.blocks < 4L * LEAST_STRIP) {
-        shares.team_shift =
-            team_shift_for(along, along < 1024 ? LEAST_STRIP : PVI_STRIP_LENGTH / 2);
+    if (shares.strip_axis == fastest || shares.blocks < PVI_MINMAX_COALESCED) {
+        shares.team_shift = team_shift_for(
+            along, along < PVI_MINMAX_LONG_BLOCK ? PVI_MINMAX_LEAST_STRIP : PVI_STRIP_LENGTH / 2);
     }
     int64_t strips = pvi_ceil_div(along, (int64_t)PVI_STRIP_LENGTH << shares.team_shift);
     for (int axis = 0; axis < plan->rank; axis++) {
         strips *= axis == shares.strip_axis ? 1 : pvi_block_extent(plan, axis);
     }
-    shares.parts = pvi_max(pvi_min((BUSY_THREADS >> shares.team_shift) / shares.blocks, strips), 1);
+    shares.parts =
+        pvi_max(pvi_min((PVI_MINMAX_BUSY_THREADS >> shares.team_shift) / shares.blocks, strips), 1);
     return shares;
 }
 
@@ -85,7 +84,7 @@ static pv_status emit(const pvi_minmax_general_args *args, pvi_scheduler *schedu
 
 static pv_status join_parts(pvi_minmax_general_args *args, pvi_scheduler *scheduler) {
     args->joins_parts = true;
-    args->team_shift = (uint8_t)team_shift_for(args->parts, LEAST_PARTS);
+    args->team_shift = (uint8_t)team_shift_for(args->parts, PVI_MINMAX_LEAST_PARTS);
     return emit(args, scheduler);
 }
 

@@ -4,9 +4,9 @@
 #include "cuda/reduce/reduce.h"
 #include "base/error.h"
 #include "base/order.h"
+#include "cuda/tuning.h"
 
 enum {
-    LEAST_STAGED_BLOCK = 8, /* components for each staged zero point, which bounds their memory */
     SCRATCH_ALIGNMENT_BYTES = 16
 };
 
@@ -76,7 +76,7 @@ static int64_t unpacked_bytes(const pvi_plan *plan) {
         return 0;
     }
     const int64_t blocks = pvi_total_blocks(plan);
-    return blocks <= pvi_plan_count(plan) / LEAST_STAGED_BLOCK
+    return blocks <= pvi_plan_count(plan) / PVI_UNPACKED_ZERO_POINT_COMPONENTS
                ? pvi_round_up(blocks, SCRATCH_ALIGNMENT_BYTES)
                : 0;
 }

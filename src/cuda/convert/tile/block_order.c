@@ -1,14 +1,7 @@
 /* Numbers the tiles of a launch, and deals them out to thread blocks, so that tiles which are near
  * in memory run at about the same time. */
 #include "cuda/convert/tile/builder.h"
-
-enum {
-    NEAR_TILES = 128,      /* tiles whose numbers are this close run at about the same time */
-    LAST_TILES = 128,      /* times a long block's tiles, these have a block each */
-    TILES_PER_STEP = 2048, /* a long block takes another tile for each so many in the launch */
-    LEAST_BLOCK_TILES = 4,
-    LIGHT_BITS = 24 /* components that move this much leave instructions to spare */
-};
+#include "cuda/tuning.h"
 
 static int64_t tiles_on(const pvi_tiling *tiling, int axis) {
     return 1 + pvi_ceil_div(pvi_max(tiling->plan->extent[axis] - tiling->tile[axis], 0),
@@ -33,7 +26,7 @@ static void order_tiles(const pvi_tiling *tiling, int order[PVI_KERNEL_AXES]) {
     const int out = first_cut_axis(tiling, &tiling->out);
     const int in = tiling->inputs > 0 ? first_cut_axis(tiling, &tiling->in[0]) : out;
     const bool in_leads =
-        tiles_on(tiling, in) < tiles_on(tiling, out) && tiles_on(tiling, out) > NEAR_TILES;
+        tiles_on(tiling, in) < tiles_on(tiling, out) && tiles_on(tiling, out) > PVI_TILE_NEAR_TILES;
     int count = 0;
     order[count++] = in_leads ? in : out;
     if (in != out) {
@@ -78,7 +71,8 @@ static bool waits_on_memory(const pvi_tile_builder *b) {
     const bool is_plain = args->ends.unit_bits == 0 && !args->has_shared_params &&
                           !args->needs_valid && !args->reads_low && !args->bytecode.in_f64 &&
                           conv->rounding != PV_ROUND_STOCHASTIC;
-    return b->tiling->waits_on_ends || (is_plain && conv->from.bits + conv->to.bits >= LIGHT_BITS);
+    return b->tiling->waits_on_ends ||
+           (is_plain && conv->from.bits + conv->to.bits >= PVI_TILE_MEMORY_BOUND_BITS);
 }
 
 /* Decides how many tiles each thread block takes. Taking several hides the time that a thread block
@@ -86,11 +80,11 @@ static bool waits_on_memory(const pvi_tile_builder *b) {
  * by `period` have the same parameters, which a thread block then decodes only once. */
 static void set_blocks(const pvi_tile_builder *b, int64_t tiles, int64_t period) {
     pvi_tile_args *args = b->args;
-    const int64_t near = pvi_is_always_large() ? 2 : NEAR_TILES;
+    const int64_t near = pvi_is_always_large() ? 2 : PVI_TILE_NEAR_TILES;
     const int64_t apart = period <= 2 * near ? pvi_round_up(near, period) : near;
-    const int64_t each =
-        pvi_min(pvi_max(tiles / TILES_PER_STEP, LEAST_BLOCK_TILES), PVI_MAX_BLOCK_TILES);
-    const int64_t last = pvi_is_always_large() ? 0 : each * LAST_TILES;
+    const int64_t each = pvi_min(
+        pvi_max(tiles / PVI_TILE_TILES_PER_STEP, PVI_TILE_LEAST_BLOCK_TILES), PVI_MAX_BLOCK_TILES);
+    const int64_t last = pvi_is_always_large() ? 0 : each * PVI_TILE_TAIL_TILES;
     const int64_t shared = waits_on_memory(b) ? 0 : pvi_max(tiles - last, 0);
     args->apart = pvi_make_divisor(apart);
     args->block_tiles = (uint16_t)each;
@@ -110,7 +104,7 @@ void pvi_tile_set_pass(const pvi_tile_builder *b, int pass) {
         }
         const int64_t count = set_axis(b, i, pass, tiles);
         tiles *= count;
-        if (count > 1 && (b->args->param_axes >> i & 1) && tiles <= 2L * NEAR_TILES) {
+        if (count > 1 && (b->args->param_axes >> i & 1) && tiles <= 2L * PVI_TILE_NEAR_TILES) {
             period = tiles;
         }
     }

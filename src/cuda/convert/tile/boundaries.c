@@ -1,11 +1,8 @@
 /* Handles the boundaries between tiles in the destination. Tiles overlap so that each writes whole
  * sectors, and tiles that would share a byte go in separate colouring passes. */
 #include "cuda/convert/tile/shape.h"
+#include "cuda/tuning.h"
 #include "plan/ownership.h"
-
-enum {
-    LEAST_OVERLAPPED_BITS = 512 /* a shorter line is written in units */
-};
 
 /* Whether no byte holds bits of two runs. A run is a row taken to the array's full extent. */
 static bool runs_are_apart(const pvi_tiling *tiling, int row_axes, bool *start_on_bytes) {
@@ -40,8 +37,9 @@ static void overlap_tiles(pvi_tiling *tiling) {
     }
     const int64_t tile = tiling->tile[axis];
     const int64_t overlap =
-        pvi_round_up(pvi_ceil_div(PVI_SECTOR_BITS, tiling->out.step[axis]), tile >= 512 ? 32 : 1);
-    if (3 * overlap <= tile && row.span > LEAST_OVERLAPPED_BITS) {
+        pvi_round_up(pvi_ceil_div(PVI_SECTOR_BITS, tiling->out.step[axis]),
+                     tile >= PVI_TILE_ROUND_OVERLAP_EXTENT ? PVI_TILE_EXTENT_GRAIN : 1);
+    if (PVI_TILE_OVERLAP_RATIO * overlap <= tile && row.span > PVI_TILE_OVERLAP_ROW_BITS) {
         tiling->boundary_axis = axis;
         tiling->overlap = overlap;
     }

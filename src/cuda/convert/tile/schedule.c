@@ -2,6 +2,7 @@
  * (builder.h), and emits one launch for each colouring pass. */
 #include "base/error.h"
 #include "cuda/convert/tile/builder.h"
+#include "cuda/tuning.h"
 
 #include <stddef.h>
 
@@ -53,7 +54,8 @@ static void set_fragments(pvi_tile_builder *b) {
         args->fragment_spacing[i] = striped ? 1 : (uint32_t)covered;
         args->off_item_axis[i] = has_items ? 0 : UINT32_MAX;
     }
-    b->stride_axis = (int)pvi_max(pvi_make_thread_map(&args->fragment_map, count, 1, 1) - 1, 0);
+    b->stride_axis = (int)pvi_max(
+        pvi_make_thread_map(&args->fragment_map, count, 1, PVI_TILE_FRAGMENT_CURSOR_COST) - 1, 0);
     args->fragment_map.stride *= args->fragment_spacing[b->stride_axis];
     args->fragment_advance[b->stride_axis] = args->fragment_map.stride;
     args->item_advance = args->fragment_map.stride & ~args->off_item_axis[b->stride_axis];
@@ -141,10 +143,11 @@ pv_status pvi_schedule_tiles(const pvi_plan *plan, pvi_scheduler *scheduler, boo
     const bool in_f64 = pvi_plan_needs_f64_items(plan);
     b.shared_limit = scheduler->target.shared_bytes;
     tiling.is_batched = scheduler->target.is_batched;
-    const int64_t first_budget = b.shared_limit - PVI_TILE_HEADER_BYTES - 768;
+    const int64_t first_budget = b.shared_limit - PVI_TILE_HEADER_BYTES - PVI_TILE_SPARE_BYTES;
     /* The tiling only estimates its shared memory, so the budget shrinks until the true layout
      * fits. */
-    for (int64_t budget = first_budget; !*taken && budget > 1024; budget = budget * 7 / 8) {
+    for (int64_t budget = first_budget; !*taken && budget > PVI_TILE_LEAST_BUDGET_BYTES;
+         budget = budget * PVI_TILE_RETRY_EIGHTHS / 8) {
         if (!pvi_choose_tiling(&tiling, plan, in_f64, budget)) {
             return PV_OK;
         }

@@ -4,15 +4,7 @@
 #include "cuda/convert/tile/shape.h"
 
 #include "cuda/convert/convert.h"
-
-enum {
-    LONG_LINE_BITS = 4096,     /* a longer line gains little */
-    FAIR_LINE_BITS = 1024,     /* and this will do where a longer one needs more parameters */
-    SHORT_ROW_BITS = 1024,     /* shorter rows of a dense destination are written as one line */
-    LONGEST_SHARED_ROW = 1024, /* and so are rows of up to this many that share bytes */
-    ENDS_BOUND_BITS = 3072,    /* a shorter line takes longer for its lone ends than for all else */
-    BUSY_TILES = 512 /* a small job is still cut into this many, if threads have a slot each */
-};
+#include "cuda/tuning.h"
 
 int pvi_tiling_param_shift(const pvi_tiling *tiling, int role, int axis) {
     const pvi_operand *param = &tiling->plan->operand[role];
@@ -97,7 +89,7 @@ static bool param_varies_finely(const pvi_plan *plan, int axis) {
 static int axis_to_grow(const pvi_tiling *tiling, unsigned closed) {
     const pvi_plan *plan = tiling->plan;
     int chosen = -1;
-    int64_t shortest = LONG_LINE_BITS;
+    int64_t shortest = PVI_TILE_LONG_ROW_BITS;
     bool awaits_room = false;
     for (int i = 0; i <= pvi_min(tiling->inputs, 1); i++) {
         const pvi_tile_row_shape row =
@@ -105,7 +97,7 @@ static int axis_to_grow(const pvi_tiling *tiling, unsigned closed) {
         const int64_t weighed = i == 0 ? row.span / tiling->out_weight : row.span;
         const bool is_short =
             row.open_axis >= 0 && weighed < shortest &&
-            (row.span < FAIR_LINE_BITS || !param_varies_finely(plan, row.open_axis));
+            (row.span < PVI_TILE_FAIR_ROW_BITS || !param_varies_finely(plan, row.open_axis));
         if (is_short && !(closed >> row.open_axis & 1)) {
             chosen = row.open_axis;
             shortest = weighed;
@@ -145,7 +137,7 @@ static int64_t enough_size(const pvi_tiling *tiling) {
     return pvi_max((int64_t)PVI_BLOCK_THREADS * tiling->items * tiling->swar.count,
                    pvi_plan_count(tiling->plan) / (tiling->is_batched      ? 1
                                                    : pvi_is_always_large() ? 4
-                                                                           : BUSY_TILES));
+                                                                           : PVI_TILE_BUSY_TILES));
 }
 
 /* Grows the tile until it is large enough, or fills the budget. The axes whose bits are set in
@@ -171,11 +163,11 @@ static void try_half_rows(pvi_tiling *tiling, int64_t budget_bytes) {
     const pvi_tile_row_shape row = pvi_tiling_row(tiling, &tiling->out);
     const int axis = tiling->item_axis;
     if (tile_size(tiling) >= enough_size(tiling) || 3 * shared_bytes(tiling) > 2 * budget_bytes ||
-        row.span < 8 * (int64_t)LONG_LINE_BITS || tiling->tile[axis] < 1024) {
+        row.span < PVI_TILE_HALVED_ROW_BITS || tiling->tile[axis] < PVI_TILE_HALVED_EXTENT) {
         return;
     }
     pvi_tiling halved = *tiling;
-    pvi_tiling_set_tile(&halved, axis, pvi_round_up(tiling->tile[axis] / 2, 32));
+    pvi_tiling_set_tile(&halved, axis, pvi_round_up(tiling->tile[axis] / 2, PVI_TILE_EXTENT_GRAIN));
     grow_tile(&halved, budget_bytes, 1U << axis);
     if (tile_size(&halved) > tile_size(tiling) + tile_size(tiling) / 4) {
         *tiling = halved;
@@ -196,16 +188,20 @@ static void even_out(pvi_tiling *tiling) {
     for (int axis = 0; axis < tiling->plan->rank; axis++) {
         const int64_t tile = tiling->tile[axis];
         const int64_t extent = tiling->plan->extent[axis];
-        if (tile >= 16 && tile < extent && extent < 16 * tile) {
+        if (tile >= PVI_TILE_EVEN_LEAST_EXTENT && tile < extent &&
+            extent < PVI_TILE_EVEN_TILES * tile) {
             const bool may_overlap =
                 tiling->out_weight > 1 && axis == pvi_tiling_row(tiling, &tiling->out).open_axis;
             const int64_t sector =
                 may_overlap ? pvi_ceil_div(PVI_SECTOR_BITS, tiling->out.step[axis]) : 0;
-            const int64_t spare = 3 * sector <= tile ? sector : 0;
+            const int64_t spare = PVI_TILE_OVERLAP_RATIO * sector <= tile ? sector : 0;
             const int64_t even =
                 spare + pvi_ceil_div(extent - spare, pvi_ceil_div(extent - spare, tile - spare));
             pvi_tiling_set_tile(tiling, axis,
-                                pvi_min(pvi_round_up(even, tile >= 256 ? 32 : 8), tile));
+                                pvi_min(pvi_round_up(even, tile >= PVI_TILE_EVEN_COARSE_EXTENT
+                                                               ? PVI_TILE_EXTENT_GRAIN
+                                                               : PVI_TILE_FINE_EXTENT_GRAIN),
+                                        tile));
         }
     }
 }
@@ -232,8 +228,8 @@ static void choose_writing(pvi_tiling *tiling) {
      * to be a row of the tile on its own. */
     const int64_t array_row = plan->extent[tiling->item_axis] * tiling->minor_items;
     const int64_t array_row_bits = array_row * out->width;
-    const bool is_long = array_row_bits >= SHORT_ROW_BITS &&
-                         (array_row_bits % 8 == 0 || array_row > LONGEST_SHARED_ROW);
+    const bool is_long = array_row_bits >= PVI_TILE_JOINED_ROW_BITS &&
+                         (array_row_bits % 8 == 0 || array_row > PVI_TILE_JOINED_ROW_COMPONENTS);
     const bool has_whole_fragments =
         plan->extent[tiling->item_axis] % pvi_tiling_fragment_extent(tiling, tiling->item_axis) ==
         0;
@@ -262,15 +258,17 @@ static int weigh_output(const pvi_plan *plan) {
     const int growth = plan->conv.to.bits / plan->conv.from.bits;
     const int first_axis = plan->extent[0] > 2 ? 1 : 2;
     if (pvi_operand_alignment(plan, PVI_DST, first_axis, PVI_CHUNK_BITS) == PVI_CHUNK_BITS) {
-        return growth >= 8 ? 8 : 1;
+        return growth >= PVI_TILE_MOST_OUT_WEIGHT ? PVI_TILE_MOST_OUT_WEIGHT : 1;
     }
-    return growth >= 4 ? 8 : growth >= 1 ? 4 : 2;
+    return growth >= PVI_TILE_MISALIGNED_GROWTH ? PVI_TILE_MOST_OUT_WEIGHT
+           : growth >= 1                        ? PVI_TILE_MISALIGNED_OUT_WEIGHT
+                                                : PVI_TILE_NARROWING_OUT_WEIGHT;
 }
 
 static bool waits_on_ends(const pvi_tiling *tiling) {
     const pvi_conversion *conv = &tiling->plan->conv;
     return conv->to.bits >= pvi_max(conv->from.bits, 8) && pvi_tiling_has_partial_sectors(tiling) &&
-           pvi_tiling_written_span(tiling) <= ENDS_BOUND_BITS;
+           pvi_tiling_written_span(tiling) <= PVI_TILE_ENDS_BOUND_ROW_BITS;
 }
 
 bool pvi_choose_tiling(pvi_tiling *tiling, const pvi_plan *plan, bool in_f64,
@@ -299,7 +297,7 @@ bool pvi_choose_tiling(pvi_tiling *tiling, const pvi_plan *plan, bool in_f64,
      * takes smaller tiles, and has less in flight. */
     tiling->waits_on_ends = waits_on_ends(tiling);
     if (tiling->waits_on_ends && tiling->swar.count == 1) {
-        shape_tile(tiling, row_axes, budget_bytes * 7 / 10);
+        shape_tile(tiling, row_axes, budget_bytes * PVI_TILE_ENDS_BOUND_TENTHS / 10);
     }
     if (pvi_tiling_row(tiling, &tiling->out).axes < row_axes || !tiling->keeps_gaps) {
         tiling->run_bits = 0; /* No row holds a second run. */

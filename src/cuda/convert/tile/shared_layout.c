@@ -1,11 +1,7 @@
 /* Lays out each side's rows in shared memory, and makes the thread maps by which they are loaded
  * and stored, with their heads and tails. */
 #include "cuda/convert/tile/builder.h"
-
-enum {
-    SHORT_LINE_BITS = 3 * PVI_CHUNK_BITS,
-    SHORT_LINE_UNITS = 16
-};
+#include "cuda/tuning.h"
 
 /* The pitch of rows in a shared tile that need not be aligned as global memory is. To avoid bank
  * conflicts, it is an odd number of the units that items are written in. */
@@ -23,7 +19,7 @@ static int64_t free_pitch(const pvi_tile_builder *b, int64_t span) {
 static void map_rows(pvi_thread_map *map, const pvi_tile_rows *rows, int64_t *count, uint32_t units,
                      int first_axis) {
     count[0] = units;
-    const int strided = pvi_make_thread_map(map, count, first_axis, 3) - 1;
+    const int strided = pvi_make_thread_map(map, count, first_axis, PVI_TILE_ROW_CURSOR_COST) - 1;
     const int axis = strided < 0 ? 0 : rows->order[strided];
     map->global_stride = strided < 0 ? 0 : map->stride * rows->step[axis];
     map->shared_stride = strided < 0 ? 0 : (int32_t)map->stride * rows->shared_step[axis];
@@ -98,7 +94,8 @@ static void set_ends(const pvi_tile_builder *b, int64_t *count) {
     const int64_t short_span = span + (in_bits ? unit - alignment : 0);
     ends->unit_bits = in_bits ? 1 : (uint8_t)unit;
     ends->is_short =
-        tiling->overlap == 0 && span <= SHORT_LINE_BITS + (in_bits ? 0 : SHORT_LINE_UNITS * unit);
+        tiling->overlap == 0 &&
+        span <= PVI_TILE_SHORT_ROW_BITS + (in_bits ? 0 : PVI_TILE_SHORT_ROW_UNITS * unit);
     ends->units = (uint16_t)pvi_ceil_div(ends->is_short ? short_span : 2L * PVI_CHUNK_BITS, unit);
     map_rows(&ends->unit_map, &b->args->out, count, ends->units, 1);
     if (tiling->overlap != 0) {

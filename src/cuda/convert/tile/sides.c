@@ -3,13 +3,10 @@
 #include "base/order.h"
 #include "cuda/convert/convert.h"
 #include "cuda/convert/tile/shape.h"
+#include "cuda/tuning.h"
 
 enum {
-    LONE_PADDED_BITS = 16384, /* a longer line's ends are too small a part of it to matter */
-    LONE_DENSE_BITS = 2048,
-    WIDEST_RUN_PITCH = 256,
-    MOST_RUN_ELEMENTS = 64,
-    LARGEST_GROUP = 64
+    LARGEST_GROUP = 64 /* The most codes whose two pieces may interleave. */
 };
 
 static void describe_side(pvi_side *side, const pvi_plan *plan, int role, int64_t widest_gap) {
@@ -150,9 +147,9 @@ bool pvi_tiling_has_partial_sectors(const pvi_tiling *tiling) {
     const int next = out->order[row.axes];
     const int64_t span = pvi_tiling_written_span(tiling);
     if (out->step[next] != run_bits(tiling->plan, out, row.axes)) {
-        return span < LONE_PADDED_BITS;
+        return span < PVI_TILE_PARTIAL_PADDED_BITS;
     }
-    return row.open_axis < 0 && tiling->tile[next] == 1 && span < LONE_DENSE_BITS;
+    return row.open_axis < 0 && tiling->tile[next] == 1 && span < PVI_TILE_PARTIAL_DENSE_BITS;
 }
 
 /* Short runs that end inside bytes cost too much as rows of their own. For those, this lets a row
@@ -165,7 +162,7 @@ static int64_t bridge_runs(pvi_side *out, const pvi_plan *plan) {
         if (step - run <= out->widest_gap) {
             continue;
         }
-        if (step > WIDEST_RUN_PITCH || run > MOST_RUN_ELEMENTS * out->width ||
+        if (step > PVI_TILE_RUN_PITCH_BITS || run > PVI_TILE_RUN_ELEMENTS * out->width ||
             (out->start | run | step) % 8 == 0 ||
             step * plan->extent[out->order[i]] < PVI_CACHE_LINE_BITS) {
             return 0;

@@ -4,11 +4,11 @@
  * entry of a table. */
 #include "cuda/convert/convert.h"
 #include "cuda/convert/tile/shape.h"
+#include "cuda/tuning.h"
 
 enum {
     ITEM_BITS = 32,
-    BYTE_BITS = 8,
-    LEAST_COMPONENTS = 1 << 20 /* below this, filling the table costs more than it gains */
+    BYTE_BITS = 8
 };
 
 /* The most components whose codes and results both fit an item. */
@@ -34,7 +34,7 @@ static int fit_extent(int count, int64_t extent, int64_t units) {
 pvi_swar pvi_choose_swar(const pvi_plan *plan, bool is_batched) {
     const pvi_swar single = {1, 0};
     const pvi_conversion *conv = &plan->conv;
-    if (!(is_batched || pvi_plan_reaches(plan, LEAST_COMPONENTS)) || plan->clipped ||
+    if (!(is_batched || pvi_plan_reaches(plan, PVI_TILE_SWAR_COMPONENTS)) || plan->clipped ||
         pvi_plan_has(plan, PVI_LOW) || plan->operand[PVI_DST].step[0] != conv->to.bits ||
         plan->operand[PVI_DST].format.bits != conv->to.bits) {
         return single;
