@@ -6,9 +6,10 @@
 #ifndef PVI_CUDA_DEVICE_ENTRY_CUH
 #define PVI_CUDA_DEVICE_ENTRY_CUH
 
+#include "cuda/device/arithmetic.cuh"
 #include "cuda/device/batch_table.h"
 #include "cuda/device/entry.h"
-#include "cuda/device/intrinsics.cuh"
+#include "cuda/device/thread_block.cuh"
 
 namespace pvi {
 

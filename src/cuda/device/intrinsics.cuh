@@ -340,30 +340,6 @@ inline uint32_t to_f16(float value) {
 
 #endif
 
-/* A kernel is a series of phases, each a loop over Threads(), with barriers between them. On a GPU
- * the loop is the calling thread alone. In the host emulation it is all the thread block's threads,
- * one after another. */
-struct Threads {
-    struct Iterator {
-        uint32_t done;
-        PVI_DEVICE uint32_t operator*() const {
-            return first_thread() + done;
-        }
-        PVI_DEVICE void operator++() {
-            done++;
-        }
-        PVI_DEVICE bool operator!=(Iterator other) const {
-            return done != other.done;
-        }
-    };
-    static PVI_DEVICE Iterator begin() {
-        return {0};
-    }
-    static PVI_DEVICE Iterator end() {
-        return {threads_at_a_time};
-    }
-};
-
 PVI_DEVICE uint32_t to_bf16(float value) {
 #if __CUDA_ARCH__ >= 800
     uint16_t code;
@@ -412,63 +388,6 @@ template <int Kind> PVI_DEVICE uint32_t to_fp8_pair(float a, float b) {
 constexpr bool has_fp8_instructions = false;
 
 #endif
-
-/* Turns Inf into NaN, which min_number() and max_number() then ignore. */
-PVI_DEVICE float finite_or_nan(float value) {
-    return fmaf(value, 0, value);
-}
-
-/* The low bits of an address, which give its alignment. */
-PVI_DEVICE uint32_t low_address(const uint8_t *address) {
-    return static_cast<uint32_t>(reinterpret_cast<uintptr_t>(address));
-}
-
-PVI_DEVICE uint32_t swap_bytes(uint32_t word) {
-    return permute_bytes(word, 0, 0x0123);
-}
-
-PVI_DEVICE uint32_t quotient(uint32_t number, const pvi_divisor &divisor) {
-    return multiply_high(2 * number, divisor.multiplier) >> divisor.shift;
-}
-
-/* Divides `number` in place, and returns the remainder. Repeated, it splits a number into
- * indices. */
-PVI_DEVICE uint32_t take_digit(uint32_t &number, const pvi_divisor &divisor) {
-    const uint32_t rest = quotient(number, divisor);
-    const uint32_t digit = number + rest * divisor.minus_value;
-    number = rest;
-    return digit;
-}
-
-template <class T> PVI_DEVICE T lesser(T a, T b) {
-    return a < b ? a : b;
-}
-
-template <class T> PVI_DEVICE T greater(T a, T b) {
-    return a > b ? a : b;
-}
-
-/* Adds each thread's count to a counter in global memory, with one global atomic for the thread
- * block. */
-PVI_DEVICE void add_counts(uint64_t *counter, uint32_t *shared_total, PerThread<uint32_t> &counts) {
-    for (const uint32_t thread : Threads()) {
-        if (thread == 0) {
-            *shared_total = 0;
-        }
-    }
-    barrier();
-    for (const uint32_t thread : Threads()) {
-        if (counts[thread] != 0) {
-            shared_add(shared_total, counts[thread]);
-        }
-    }
-    barrier();
-    for (const uint32_t thread : Threads()) {
-        if (thread == 0 && *shared_total != 0) {
-            global_add(counter, *shared_total);
-        }
-    }
-}
 
 } // namespace pvi
 

@@ -3,7 +3,7 @@
 #ifndef PVI_CUDA_DEVICE_PARAMS_CUH
 #define PVI_CUDA_DEVICE_PARAMS_CUH
 
-#include "cuda/device/intrinsics.cuh"
+#include "cuda/device/arithmetic.cuh"
 
 namespace pvi {
 

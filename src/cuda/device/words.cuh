@@ -3,7 +3,7 @@
 #ifndef PVI_CUDA_DEVICE_WORDS_CUH
 #define PVI_CUDA_DEVICE_WORDS_CUH
 
-#include "cuda/device/intrinsics.cuh"
+#include "cuda/device/arithmetic.cuh"
 
 namespace pvi {
 

@@ -4,6 +4,7 @@
 #ifndef PVI_CUDA_REDUCE_MINMAX_CUH
 #define PVI_CUDA_REDUCE_MINMAX_CUH
 
+#include "cuda/device/thread_block.cuh"
 #include "cuda/device/words.cuh"
 #include "cuda/reduce/args.h"
 

@@ -118,7 +118,7 @@ typedef struct pvi_tile_row_ends {
     uint16_t run_bits;
 
     uint16_t units;      /* The units in the two end chunks, in a short row, or in a row of runs. */
-    uint32_t cut_length; /* The bits of a row that the next tile overlaps. */
+    uint32_t cut_length; /* The bits left in a row that the next tile overlaps. */
     pvi_divisor run_pitch;
     pvi_thread_map unit_map;
     pvi_thread_map end_map; /* Shares each row's two ends among the threads that prefetch. */
