@@ -21,18 +21,27 @@ SPECIALIZED void copy_short_rows(pvi_rows rows, int64_t row_bytes, size_t size) 
     }
 }
 
+SPECIALIZED void copy_lines(uint8_t *out, const uint8_t *in, int64_t count) {
+    for (int64_t i = 0; i < count * PVI_LINE_BYTES; i += BYTES) {
+        store(out + i, load(in + i));
+    }
+}
+
+/* Copies rows of at least a cache line's length. The last line's worth overlaps the one before. */
 static void copy_long_rows(pvi_rows rows, int64_t row_bytes) {
+    const int64_t last = row_bytes - PVI_LINE_BYTES;
+    const int64_t pair_bytes = 2 * (int64_t)PVI_LINE_BYTES;
+    const int64_t paired = (row_bytes - 1) & -pair_bytes;
     for (int64_t row = 0; row < rows.count; row++) {
         uint8_t *out = rows.out + row * rows.out_pitch;
         const uint8_t *in = rows.in + row * rows.in_pitch;
-        for (int64_t i = 0; i < row_bytes - PVI_LINE_BYTES; i += PVI_LINE_BYTES) {
-            for (int64_t j = 0; j < PVI_LINE_BYTES; j += BYTES) {
-                store(out + i + j, load(in + i + j));
-            }
+        for (int64_t i = 0; i < paired; i += pair_bytes) {
+            copy_lines(out + i, in + i, 2);
         }
-        for (int64_t j = row_bytes - PVI_LINE_BYTES; j < row_bytes; j += BYTES) {
-            store(out + j, load(in + j));
+        if (paired < last) {
+            copy_lines(out + paired, in + paired, 1);
         }
+        copy_lines(out + last, in + last, 1);
     }
 }
 

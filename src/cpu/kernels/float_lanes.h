@@ -176,8 +176,10 @@ static void NAME(repeat)(void *out, const void *entries, int64_t first_run, int6
     for (int64_t start = 0, length = first_run; start < count; start += length, length = run) {
         const vu8 value = (vu8)NAME(splat)(*entry++);
         length = pvi_min(length, count - start);
-        for (int64_t i = 0; i < length; i += STEP) {
+        store((FLOAT *)out + start, value);
+        for (int64_t i = STEP; i < length; i += 2 * STEP) {
             store((FLOAT *)out + start + i, value);
+            store((FLOAT *)out + start + i + STEP, value);
         }
     }
 }

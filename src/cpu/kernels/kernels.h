@@ -25,7 +25,8 @@ typedef struct pvi_float_kernels {
     /* Rounds stochastically to the values of a float format. */
     pvi_stage_kernel *round_to_format;
 
-    /* Writes each entry `run` times, the first only `first_run` times, up to `count` in all. */
+    /* Writes each entry `run` times, the first only `first_run` times, up to `count` in all.
+     * It may write two vectors beyond that. */
     void (*repeat)(void *out, const void *entries, int64_t first_run, int64_t run, int64_t count);
 
     /* Updates the ranges of blocks with exactly `count` values. The first block has `first_run` of

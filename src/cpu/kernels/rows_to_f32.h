@@ -74,13 +74,10 @@ SPECIALIZED vu8 convert_row_vector(const uint8_t *in, int64_t i, int source,
                                   : (value - how->subtract) * how->scale + how->add);
 }
 
-/* One vector at each end of the row overlaps those between, whose stores are aligned. Both ends are
- * loaded first and stored last, so that in place no component is converted twice. */
-SPECIALIZED void convert_row(uint8_t *out, const uint8_t *in, int64_t length, int source,
-                             const row_arithmetic *how) {
-    const int64_t last = length - LANES;
-    const vu8 head = convert_row_vector(in, 0, source, how);
-    const vu8 tail = convert_row_vector(in, last, source, how);
+/* Converts all of a row but its ends, with aligned stores. `last` is where the last vector starts.
+ */
+SPECIALIZED void convert_row_body(uint8_t *out, const uint8_t *in, int64_t last, int source,
+                                  const row_arithmetic *how) {
     int64_t i = LANES - (int64_t)((uintptr_t)out / 4 % LANES);
     if (source <= PVI_ROW_I4BE) {
         i &= -2; /* A load of nibbles starts on a byte. */
@@ -93,16 +90,23 @@ SPECIALIZED void convert_row(uint8_t *out, const uint8_t *in, int64_t length, in
     for (; i < last; i += LANES) {
         store(out + 4 * i, convert_row_vector(in, i, source, how));
     }
-    store(out, head);
-    store(out + 4 * last, tail);
 }
 
+/* One vector at each end of a row overlaps its body. Both are loaded first and stored last, so that
+ * in place no component is converted twice. */
 SPECIALIZED void convert_rows(uint8_t *out, const uint8_t *in, const pvi_row_args *args, int source,
                               bool only_scales) {
     const row_arithmetic how = {splat_f32(args->subtract), splat_f32(args->scale),
                                 splat_f32(args->add), only_scales};
+    const int64_t last = args->length - LANES;
     for (int64_t left = args->count;; out += args->out_pitch, in += args->in_pitch) {
-        convert_row(out, in, args->length, source, &how);
+        const vu8 head = convert_row_vector(in, 0, source, &how);
+        const vu8 tail = convert_row_vector(in, last, source, &how);
+        if (last > LANES) {
+            convert_row_body(out, in, last, source, &how);
+        }
+        store(out, head);
+        store(out + 4 * last, tail);
         if (--left == 0) {
             return;
         }
