@@ -12,6 +12,19 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
+# The checks of .clang-tidy that the kernels are spared. They are listed here because a .clang-tidy
+# in src/cuda would also spare the host's C files, which lie beside the kernels.
+NOT_FOR_KERNELS = [
+    # Offsets within a thread block's work are 32-bit on purpose: 64-bit multiplication takes a GPU
+    # several instructions.
+    "bugprone-implicit-widening-of-multiplication-result",
+    # Each of these two judges a template by one of its instances.
+    "bugprone-branch-clone",
+    "readability-non-const-parameter",
+    # It cannot know that a launch has no extent or block of 0.
+    "clang-analyzer-core.DivideZero",
+]
+
 
 def first_commands(build: Path) -> list[dict[str, str]]:
     """Give one entry a file, since clang-tidy would check it again for each target that has it."""
@@ -26,6 +39,8 @@ def is_clean(database: str, file: str) -> bool:
     command = ["clang-tidy-14", "--quiet", "-p", database, file]
     # The builds use GCC, which has warnings that Clang does not know.
     command.append("--extra-arg=-Wno-unknown-warning-option")
+    if file.endswith(".cu"):
+        command.append("--checks=" + ",".join(f"-{check}" for check in NOT_FOR_KERNELS))
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     if result.returncode != 0:
         print(result.stdout or result.stderr, end="", flush=True)
