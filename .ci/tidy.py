@@ -39,6 +39,9 @@ def is_clean(database: str, file: str) -> bool:
     command = ["clang-tidy-14", "--quiet", "-p", database, file]
     # The builds use GCC, which has warnings that Clang does not know.
     command.append("--extra-arg=-Wno-unknown-warning-option")
+    if not file.endswith(".c"):
+        # CMake passes no flag for C++17, since it is GCC's default. Clang 14's is C++14.
+        command.append("--extra-arg-before=-std=gnu++17")
     if file.endswith(".cu"):
         command.append("--checks=" + ",".join(f"-{check}" for check in NOT_FOR_KERNELS))
     result = subprocess.run(command, capture_output=True, text=True, check=False)
