@@ -8,7 +8,8 @@ static inline void prefetch_bytes(uintptr_t first, uintptr_t last) {
     }
 }
 
-/* The bits that the near levels of a box span. `*bit` moves to the lowest of them. */
+/* Returns the bits that the `near` dimensions of a tile span, and moves `*bit` to the lowest of
+ * them. */
 static inline int64_t near_span(const pvi_prefetch_schedule *prefetching, int64_t *bit,
                                 const int64_t *extent) {
     int64_t span_bits = prefetching->bits;
@@ -30,7 +31,8 @@ pvi_prefetch_cursor pvi_prefetch_later(const pvi_prefetch_schedule *prefetching,
     const int64_t bytes = (near_span(prefetching, &bit, extent) + 7) / 8;
     const int64_t step = pvi_min(pvi_quotient(bytes + count - 1, count), PVI_LINE_BYTES);
     const uintptr_t first = data + (uintptr_t)(bit >> 3);
-    /* What the steps do not reach is asked for now, and comes first. */
+    /* If the stage makes too few prefetches for the whole range, the start of it is prefetched
+     * now. */
     const uintptr_t later = first + (uintptr_t)pvi_max(bytes - count * step, 0);
     if (later != first) {
         prefetch_bytes(first, later);
