@@ -8,6 +8,8 @@
 #include <pitchview/npy.h>
 #include <pitchview/wrap.h>
 
+#include <stdlib.h>
+
 enum {
     CHUNK_BYTES = 8 << 20
 };
@@ -74,8 +76,14 @@ static pv_status save(pvi_whole_file *file, const char *path, const pv_view *vie
 pv_status pv_npy_save(const char *path, const pv_view *view, pv_stream stream) {
     PVI_TRY(pvi_require(path, "path"));
     PVI_TRY(pv_view_check(view));
-    pvi_whole_file file = {.fd = -1};
-    const pv_status status = save(&file, path, view, stream);
-    pvi_whole_file_close(&file);
+    /* Its paths would take a fifth of a small stack. */
+    pvi_whole_file *file = calloc(1, sizeof *file);
+    if (!file) {
+        return pvi_blame_file(PVI_FAIL(PV_ERR_MEMORY, "out of host memory"), path);
+    }
+    file->fd = -1;
+    const pv_status status = save(file, path, view, stream);
+    pvi_whole_file_close(file);
+    free(file);
     return pvi_blame_file(status, path);
 }

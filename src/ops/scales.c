@@ -147,10 +147,10 @@ static void make_global_scale_job(pvi_job *job, pvi_scale_config *scales) {
     };
     pvi_plan *plan = &job->plan;
     plan->operand[PVI_SCALE_ROLE] = plan->operand[GLOBAL];
-    job->view[PVI_SCALE_ROLE] = job->view[GLOBAL];
     plan->roles &= 1U << PVI_SRC | 1U << PVI_ORDINAL | 1U << PVI_SCALE_ROLE;
+    /* The view keeps its own role, since a refusal names it by that. */
     for (int role = 0; role < PVI_ROLE_COUNT; role++) {
-        job->view[role] = pvi_plan_has(plan, role) ? job->view[role] : NULL;
+        job->view[role] = role == PVI_SRC || role == GLOBAL ? job->view[role] : NULL;
     }
     plan->conv.has[PVI_GLOBAL_SCALE] = false;
     plan->low_is_dst = false;
@@ -159,7 +159,7 @@ static void make_global_scale_job(pvi_job *job, pvi_scale_config *scales) {
     job->overlaps = false;
     pvi_plan_simplify(plan);
 
-    *scales = global_scale_config(*scales, job->view[PVI_SCALE_ROLE]->dtype);
+    *scales = global_scale_config(*scales, job->view[GLOBAL]->dtype);
 }
 
 /* Makes a job of a call with no elements. A written view can still have entries, which get the

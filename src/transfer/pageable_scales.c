@@ -25,8 +25,9 @@ static pvi_operand local_entry(entries *local, const pvi_plan *plan, int role) {
 }
 
 /* Copies a parameter's first entry to or from `local`, which is the side `local_side`. */
-static pv_status copy_entry(const pvi_transfer *transfer, const pvi_plan *plan, int role,
-                            entries *local, int local_side) {
+__attribute__((noinline)) static pv_status copy_entry(const pvi_transfer *transfer,
+                                                      const pvi_plan *plan, int role,
+                                                      entries *local, int local_side) {
     const pvi_format format = plan->operand[role].format;
     pvi_plan copy = {
         .roles = 1U << PVI_DST | 1U << PVI_SRC,
@@ -43,6 +44,18 @@ static pv_status copy_entry(const pvi_transfer *transfer, const pvi_plan *plan, 
     return pvi_run_pageable(&moving, local_side);
 }
 
+__attribute__((noinline)) static pv_status
+scale_into_entries(const pvi_plan *block, const pvi_scale_config *config, entries *local) {
+    pvi_plan on_cpu = *block;
+    for (int role = PVI_FIRST_PARAM; role < PVI_ROLE_COUNT; role++) {
+        if (pvi_plan_has(block, role)) {
+            on_cpu.operand[role] = local_entry(local, block, role);
+        }
+    }
+    pvi_plan_simplify(&on_cpu);
+    return pvi_cpu_run(&on_cpu, config);
+}
+
 static pv_status scale_block_on_cpu(const pvi_transfer *transfer, const pvi_box *one,
                                     entries *local) {
     const pvi_plan *plan = transfer->plan;
@@ -50,14 +63,7 @@ static pv_status scale_block_on_cpu(const pvi_transfer *transfer, const pvi_box 
     pvi_plan block;
     pvi_region_of_blocks(&region, plan, one);
     pvi_plan_of_box(&block, plan, &region);
-    pvi_plan on_cpu = block;
-    for (int role = PVI_FIRST_PARAM; role < PVI_ROLE_COUNT; role++) {
-        if (pvi_plan_has(plan, role)) {
-            on_cpu.operand[role] = local_entry(local, plan, role);
-        }
-    }
-    pvi_plan_simplify(&on_cpu);
-    PVI_TRY(pvi_cpu_run(&on_cpu, transfer->scales));
+    PVI_TRY(scale_into_entries(&block, transfer->scales, local));
     if (pvi_plan_has(plan, PVI_ZERO_POINT_ROLE)) {
         PVI_TRY(copy_entry(transfer, &block, PVI_ZERO_POINT_ROLE, local, PVI_SRC));
     }
@@ -66,7 +72,7 @@ static pv_status scale_block_on_cpu(const pvi_transfer *transfer, const pvi_box 
 
 /* Computes the scales of a pageable source on the CPU. That gives the same bits as the GPU would,
  * and the source then crosses PCIe only once. */
-static pv_status scale_on_cpu(const pvi_transfer *transfer) {
+__attribute__((noinline)) static pv_status scale_on_cpu(const pvi_transfer *transfer) {
     const pvi_plan *plan = transfer->plan;
     entries local = {0};
     if (pvi_plan_has(plan, GLOBAL_SCALE_ROLE)) {
@@ -82,7 +88,7 @@ static pv_status scale_on_cpu(const pvi_transfer *transfer) {
     return PV_OK;
 }
 
-static pv_status write_scales(const pvi_transfer *transfer) {
+__attribute__((noinline)) static pv_status write_scales(const pvi_transfer *transfer) {
     pvi_plan plan;
     pvi_plan_without_dst(&plan, transfer->plan);
     const pvi_transfer scaling = pvi_transfer_moved(transfer, &plan, PVI_DST, PV_DEVICE);

@@ -24,10 +24,10 @@ void pvi_side_redirect(pvi_plan *plan, int side, uint8_t *buffer, pvi_side_copie
     pvi_plan_simplify(plan);
 }
 
-void pvi_side_assume_packed(pvi_plan *plan, int side) {
+void pvi_side_assume_packed(pvi_plan *plan, int side, pvi_side_copies *copies) {
     static _Alignas(PVI_PIECE_ALIGN_BYTES) uint8_t nowhere[1];
     pvi_side_copies unused;
-    pvi_side_redirect(plan, side, nowhere, &unused);
+    pvi_side_redirect(plan, side, nowhere, copies ? copies : &unused);
 }
 
 void pvi_side_rebase(pvi_plan *plan, int side, const uint8_t *old_buffer, uint8_t *new_buffer) {

@@ -27,8 +27,8 @@ int64_t pvi_side_bytes(const pvi_plan *plan, int side);
 void pvi_side_redirect(pvi_plan *plan, int side, uint8_t *buffer, pvi_side_copies *copies);
 
 /* Gives the side the layout and alignment that it would have in such a buffer, for a plan that is
- * only explained. The plan's addresses must not be used afterwards. */
-void pvi_side_assume_packed(pvi_plan *plan, int side);
+ * only explained. The plan's addresses must not be used afterwards. `copies` may be NULL. */
+void pvi_side_assume_packed(pvi_plan *plan, int side, pvi_side_copies *copies);
 
 /* Points a redirected side at another address of the same buffer, such as the one that kernels
  * use. */

@@ -36,7 +36,7 @@ pv_status pvi_explain_transfer(pvi_kernel_choice *choice, const pvi_transfer *tr
         return PV_OK;
     }
     if (packed >= 0) {
-        pvi_side_assume_packed(&plan, side);
+        pvi_side_assume_packed(&plan, side, NULL);
     }
     if (!transfer->scales && pvi_plan_as_pitched_copy(&plan, side, &copy)) {
         *choice = copy_engine;
@@ -48,7 +48,7 @@ pv_status pvi_explain_transfer(pvi_kernel_choice *choice, const pvi_transfer *tr
     const bool is_staged = !from_peer && pvi_pinned_side_is_staged(&plan, side, limit.slot_bytes);
     if (is_staged && !(side == PVI_SRC &&
                        pvi_uploads_as_span(&plan, pvi_interleaved_pieces(&plan, side), &span))) {
-        pvi_side_assume_packed(&plan, side);
+        pvi_side_assume_packed(&plan, side, NULL);
     }
     *choice = pvi_gpu_explain(&plan, transfer->scales, !is_staged, false);
     return PV_OK;
