@@ -106,6 +106,10 @@ pv_status pvi_cuda_pool_create(pvi_cuda_pool *pool, int32_t device, int64_t kept
     return absent();
 }
 
+pv_status pvi_cuda_pool_bytes(int64_t *bytes, pvi_cuda_pool pool) {
+    return absent();
+}
+
 pv_status pvi_cuda_current_pool(pvi_cuda_pool *pool, int32_t device) {
     return absent();
 }
@@ -138,6 +142,10 @@ bool pvi_cuda_is_device_memory(const void *pointer, int32_t *device) {
     return false;
 }
 
+bool pvi_cuda_find_allocation(const void *pointer, pvi_allocation *found) {
+    return false;
+}
+
 pv_status pvi_cuda_copy(const pvi_pitched_copy *rows, pv_stream stream) {
     return absent();
 }
@@ -160,8 +168,7 @@ pv_status pvi_cuda_allow_shared_bytes(const void *function, int32_t bytes) {
     return absent();
 }
 
-pv_status pvi_cuda_launch(const void *function, uint32_t blocks, uint32_t threads,
-                          uint32_t shared_bytes, void *args, pv_stream stream) {
+pv_status pvi_cuda_launch(const pvi_kernel_call *call, uint32_t threads, pv_stream stream) {
     return absent();
 }
 

@@ -1,12 +1,13 @@
 #include "cuda/batch.h"
 
 #include "base/error.h"
-#include "cuda/convert/rows/any_args.h"
 #include "cuda/device/entry.h"
 #include "cuda/gpu.h"
 #include "cuda/scheduling.h"
 #include "cuda/shape_key.h"
 #include "cuda/tuning.h"
+
+#include <stdlib.h>
 
 /* In `shapes`, a shape is followed by its key, and then by its launches. */
 typedef struct shape {
@@ -27,9 +28,8 @@ typedef struct group {
     uint32_t shared_bytes;
     uint32_t address_count;
     const uint16_t *addresses;
-    int64_t blocks;      /* The thread blocks that its members would have alone. */
-    int64_t blocks_left; /* Those that have no entry yet. */
-    uint32_t entries;    /* Where its entries are in the table. */
+    int64_t blocks;   /* The thread blocks that its members would have alone. */
+    uint32_t entries; /* Where its entries are in the table. */
     uint32_t entry_count;
 } group;
 
@@ -38,7 +38,17 @@ typedef struct member {
     pvi_batch_entry entry;
     uint32_t blocks;
     uint32_t group;
+    uint32_t variant; /* See variant_of(). */
+    uint32_t next;    /* 1 more than the next member of the same variant, or 0. */
 } member;
+
+enum {
+    VARIANT_BITS = 8,
+    VARIANTS = 1 << VARIANT_BITS,
+    /* What a simple job adds to the table, and to the list of shapes. */
+    USUAL_TABLE_BYTES = 1024,
+    USUAL_SHAPE_BYTES = 384
+};
 
 static group *groups_of(const pvi_gpu_batch *batch) {
     return (void *)batch->groups.data;
@@ -116,7 +126,6 @@ static pv_status find_group(pvi_gpu_batch *batch, pvi_kernel kernel, int32_t pha
             return PV_OK;
         }
     }
-    batch->phases = (int32_t)pvi_max(batch->phases, phase + 1);
     return pvi_bytes_append(&batch->groups, &(group){.kernel = kernel, .phase = phase},
                             sizeof(group));
 }
@@ -127,10 +136,20 @@ typedef struct job_bases {
     uint8_t origin[PVI_BASE_COUNT];
 } job_bases;
 
-static pv_status add_member(pvi_gpu_batch *batch, const shape_launch *kept,
-                            const job_bases *bases) {
+/* Jobs with the same two types run much the same instructions of a kernel. A multiprocessor's
+ * instruction cache holds those of only a few such variants, so each variant's jobs run together.
+ */
+static uint32_t variant_of(const pvi_conversion *conv) {
+    const uint32_t types = (uint32_t)conv->from.kind << 24 | (uint32_t)conv->from.bits << 16 |
+                           (uint32_t)conv->to.kind << 8 | conv->to.bits;
+    return types * 0x9e3779b1U >> (32 - VARIANT_BITS);
+}
+
+static pv_status add_member(pvi_gpu_batch *batch, const shape_launch *kept, const job_bases *bases,
+                            uint32_t variant) {
     const pvi_launch *launch = &kept->launch;
-    member added = {.entry.args = (uint32_t)kept->args, .blocks = launch->blocks};
+    member added = {
+        .entry.args = (uint32_t)kept->args, .blocks = launch->blocks, .variant = variant};
     added.entry.args_units = (uint16_t)((launch->args_bytes - 1) / PVI_TABLE_UNIT_BYTES + 1);
     PVI_TRY(find_group(batch, launch->kernel, batch->next_phase++, &added.group));
     PVI_TRY(take_units(batch, sizeof(pvi_batch_binding), &added.entry.binding));
@@ -168,7 +187,7 @@ static pv_status add_job(pvi_gpu_batch *batch, const pvi_plan *plan, const pvi_s
     const shape_launch *launches = (const void *)(key_of(found) + found->key_words);
     batch->scratch_bytes += found->scratch_bytes;
     for (size_t i = 0; i < found->launch_count; i++) {
-        PVI_TRY(add_member(batch, &launches[i], &bases));
+        PVI_TRY(add_member(batch, &launches[i], &bases, variant_of(&plan->conv)));
     }
     return PV_OK;
 }
@@ -183,6 +202,13 @@ pv_status pvi_gpu_batch_begin(pvi_gpu_batch *batch) {
     return PV_OK;
 }
 
+pv_status pvi_gpu_batch_expect(pvi_gpu_batch *batch, int64_t jobs) {
+    const size_t count = (size_t)pvi_min(jobs, PVI_BATCH_EXPECTED_JOBS);
+    PVI_TRY(pvi_bytes_reserve(&batch->table, count * USUAL_TABLE_BYTES));
+    PVI_TRY(pvi_bytes_reserve(&batch->shapes, count * USUAL_SHAPE_BYTES + PVI_MAX_KEY_BYTES));
+    return pvi_bytes_reserve(&batch->members, count * sizeof(member));
+}
+
 pv_status pvi_gpu_batch_add(pvi_gpu_batch *batch, const pvi_plan *plan,
                             const pvi_scale_config *config, bool over_pcie, bool follows) {
     batch->scheduler.target.over_pcie = over_pcie;
@@ -192,45 +218,67 @@ pv_status pvi_gpu_batch_add(pvi_gpu_batch *batch, const pvi_plan *plan,
 
 /* ---- The entries ---- */
 
-/* Deals a member's thread blocks out to entries, which it writes unless `entries` is NULL. */
-static void deal_blocks(group *joined, const member *dealt, pvi_batch_entry *entries) {
-    const uint32_t most =
-        (uint32_t)pvi_min(1 + joined->blocks / PVI_BATCH_BLOCKS_PER_STEP, PVI_BATCH_MOST_BLOCKS);
-    for (uint32_t first = 0; first < dealt->blocks;) {
-        const uint32_t count = joined->blocks_left <= PVI_BATCH_TAIL_BLOCKS
-                                   ? 1
-                                   : (uint32_t)pvi_min(most, dealt->blocks - first);
-        if (entries) {
-            entries[joined->entry_count] = dealt->entry;
-            entries[joined->entry_count].first_block = first;
-            entries[joined->entry_count].block_count = (uint16_t)count;
-        }
-        joined->entry_count++;
-        joined->blocks_left -= count;
-        first += count;
+/* Writes a member's entries, and returns their end. `*left` counts the thread blocks of the launch
+ * that have no entry yet. Entries shrink with it, so that the launch ends evenly. */
+static pvi_batch_entry *deal_blocks(pvi_batch_entry *end, const member *dealt, int64_t *left) {
+    pvi_batch_entry entry = dealt->entry;
+    const uint32_t blocks = dealt->blocks;
+    for (uint32_t first = 0; first < blocks; first += entry.block_count) {
+        const int64_t most = pvi_min(1 + *left / PVI_BATCH_BLOCKS_PER_STEP, PVI_BATCH_MOST_BLOCKS);
+        entry.first_block = first;
+        entry.block_count = (uint16_t)pvi_min(most, blocks - first);
+        *left -= entry.block_count;
+        *end++ = entry;
     }
+    return end;
 }
 
-static void deal_all_blocks(const pvi_gpu_batch *batch, bool writes) {
-    group *groups = groups_of(batch);
+/* Appends one group's entries to the table. `heads` starts each variant's list of members. */
+static pv_status add_entries(pvi_gpu_batch *batch, uint32_t number, const uint32_t *heads) {
+    group *joined = &groups_of(batch)[number];
     const member *members = (const void *)batch->members.data;
-    for (int64_t i = 0; i < pvi_gpu_batch_launches(batch); i++) {
-        groups[i].blocks_left = groups[i].blocks;
-        groups[i].entry_count = 0;
+    const int64_t shrinking = (int64_t)PVI_BATCH_BLOCKS_PER_STEP * PVI_BATCH_MOST_BLOCKS;
+    const size_t room =
+        (size_t)(pvi_min(joined->blocks, shrinking) + joined->blocks / PVI_BATCH_MOST_BLOCKS) +
+        batch->members.size / sizeof *members;
+    PVI_TRY(take_units(batch, room * sizeof(pvi_batch_entry), &joined->entries));
+    pvi_batch_entry *first = in_table(batch, joined->entries);
+    pvi_batch_entry *end = first;
+    int64_t left = joined->blocks;
+    for (int variant = 0; left > 0; variant++) {
+        for (uint32_t next = heads[variant]; next != 0; next = members[next - 1].next) {
+            const member *dealt = &members[next - 1];
+            end = dealt->group == number ? deal_blocks(end, dealt, &left) : end;
+        }
     }
-    for (size_t i = 0; i < batch->members.size / sizeof *members; i++) {
-        group *joined = &groups[members[i].group];
-        deal_blocks(joined, &members[i], writes ? in_table(batch, joined->entries) : NULL);
-    }
+    joined->entry_count = (uint32_t)(end - first);
+    batch->table.size = (size_t)((uint8_t *)end - batch->table.data);
+    return PV_OK;
+}
+
+/* The launches of a phase overlap. One that is too small to fill the GPU goes first, so that the
+ * larger ones run beside it. */
+static int compare_groups(const void *left, const void *right) {
+    const group *a = left;
+    const group *b = right;
+    const int64_t difference = a->phase != b->phase ? a->phase - b->phase : a->blocks - b->blocks;
+    return (difference > 0) - (difference < 0);
 }
 
 pv_status pvi_gpu_batch_finish(pvi_gpu_batch *batch) {
-    deal_all_blocks(batch, false);
-    for (int64_t i = 0; i < pvi_gpu_batch_launches(batch); i++) {
-        group *joined = &groups_of(batch)[i];
-        PVI_TRY(take_units(batch, joined->entry_count * sizeof(pvi_batch_entry), &joined->entries));
+    member *members = (void *)batch->members.data;
+    uint32_t heads[VARIANTS] = {0};
+    for (size_t count = batch->members.size / sizeof *members; count > 0; count--) {
+        members[count - 1].next = heads[members[count - 1].variant];
+        heads[members[count - 1].variant] = (uint32_t)count;
     }
-    deal_all_blocks(batch, true);
+    for (uint32_t number = 0; number < pvi_gpu_batch_launches(batch); number++) {
+        PVI_TRY(add_entries(batch, number, heads));
+    }
+    if (batch->groups.size > 0) {
+        qsort(batch->groups.data, batch->groups.size / sizeof(group), sizeof(group),
+              compare_groups);
+    }
     pvi_bytes_free(&batch->members);
     pvi_bytes_free(&batch->shapes);
     return PV_OK;
@@ -239,32 +287,29 @@ pv_status pvi_gpu_batch_finish(pvi_gpu_batch *batch) {
 void pvi_gpu_batch_free(pvi_gpu_batch *batch) {
     pvi_bytes_free(&batch->table);
     pvi_bytes_free(&batch->groups);
-    pvi_bytes_free(&batch->row_args);
     pvi_bytes_free(&batch->members);
     pvi_bytes_free(&batch->shapes);
 }
 
 /* ---- Running ---- */
 
-/* `args` holds all that does not depend on the group. The launch is repeated `count` times. */
-static pv_status launch_group(const group *joined, pvi_batch_args args, int64_t count,
-                              pv_stream stream) {
-    const pvi_entry entry = pvi_entry_of(joined->kernel);
-    args.entries = joined->entries;
-    args.entry_count = pvi_make_divisor(joined->entry_count);
-    memcpy(args.addresses, joined->addresses, joined->address_count * sizeof args.addresses[0]);
-    return pvi_launch_function(entry.batched, (uint32_t)(joined->entry_count * count),
-                               PVI_BATCH_SHARED_BYTES(entry.args_bytes) + joined->shared_bytes,
-                               &args, stream);
-}
-
+/* `args` holds all that does not depend on the group. Each launch is repeated `count` times. */
 static pv_status launch_groups(const pvi_gpu_batch *batch, pvi_batch_args args, int64_t count,
                                pv_stream stream) {
-    for (int32_t phase = 0; phase < batch->phases; phase++) {
-        for (int64_t i = 0; i < pvi_gpu_batch_launches(batch); i++) {
-            const group *joined = &groups_of(batch)[i];
-            PVI_TRY(joined->phase == phase ? launch_group(joined, args, count, stream) : PV_OK);
-        }
+    for (int64_t i = 0; i < pvi_gpu_batch_launches(batch); i++) {
+        const group *joined = &groups_of(batch)[i];
+        const pvi_entry entry = pvi_entry_of(joined->kernel);
+        args.entries = joined->entries;
+        args.entry_count = pvi_make_divisor(joined->entry_count);
+        memcpy(args.addresses, joined->addresses, joined->address_count * sizeof args.addresses[0]);
+        const pvi_kernel_call call = {
+            .function = entry.batched,
+            .blocks = (uint32_t)(joined->entry_count * count),
+            .shared_bytes = PVI_BATCH_SHARED_BYTES(entry.args_bytes) + joined->shared_bytes,
+            .args = &args,
+            .may_overlap = i > 0 && joined[-1].phase == joined->phase,
+        };
+        PVI_TRY(pvi_launch_function(&call, stream));
     }
     return PV_OK;
 }
@@ -276,64 +321,19 @@ pv_status pvi_gpu_batch_run(const pvi_gpu_batch *batch, const uint8_t *table, ui
 
 /* ---- Pairs ---- */
 
-/* The kernel for any rows finds its own way to each pair, so that one thread block can take several
- * small ones. It needs no table, and no more alignment than it was scheduled for. */
-static bool is_one_row_launch(const pvi_gpu_batch *batch) {
-    return pvi_gpu_batch_launches(batch) == 1 &&
-           groups_of(batch)->kernel.family == PVI_KERNEL_ANY_ROWS;
+pv_status pvi_gpu_batch_add_pair(pvi_gpu_batch *batch, const pvi_plan *plan) {
+    return add_job(batch, plan, NULL, true);
 }
 
-/* Moves that launch's arguments out of the table, bound but for the pairs. */
-static pv_status take_row_args(pvi_gpu_batch *batch) {
-    const group *joined = groups_of(batch);
-    const member *only = (const void *)batch->members.data;
-    const pvi_batch_binding *binding = in_table(batch, only->entry.binding);
-    uint8_t *args = in_table(batch, only->entry.args);
-    for (uint32_t i = 0; i < joined->address_count; i++) {
-        memcpy(args + joined->addresses[i], &binding->value[i], sizeof binding->value[i]);
+int64_t pvi_gpu_batch_most_blocks(const pvi_gpu_batch *batch) {
+    int64_t most = 1;
+    for (int64_t i = 0; i < pvi_gpu_batch_launches(batch); i++) {
+        most = pvi_max(most, groups_of(batch)[i].blocks);
     }
-    const size_t size = (size_t)only->entry.args_units * PVI_TABLE_UNIT_BYTES;
-    batch->table.size = 0;
-    return pvi_bytes_append(&batch->row_args, args,
-                            (size_t)pvi_min((int64_t)size, sizeof(pvi_any_rows_args)));
-}
-
-pv_status pvi_gpu_batch_for_pairs(pvi_gpu_batch *batch, const pvi_plan *plan, bool over_pcie,
-                                  uint64_t period, bool *fits) {
-    batch->scheduler.target.over_pcie = over_pcie;
-    batch->scheduler.target.address_period =
-        (uint32_t)(period < PVI_SYMBOL_PERIOD ? period : PVI_SYMBOL_PERIOD);
-    PVI_TRY(add_job(batch, plan, NULL, true));
-    *fits = is_one_row_launch(batch) || period >= PVI_CHUNK_BITS / 8;
-    return is_one_row_launch(batch) ? take_row_args(batch) : pvi_gpu_batch_finish(batch);
-}
-
-static pv_status launch_rows_on_pairs(const pvi_gpu_batch *batch, pvi_pair_arrays pairs,
-                                      int64_t count, pv_stream stream) {
-    const group *joined = groups_of(batch);
-    pvi_any_rows_args args;
-    memcpy(&args, batch->row_args.data, batch->row_args.size);
-    const uint32_t blocks = pvi_any_rows_repeat(&args, pairs, count);
-    return pvi_launch_function(pvi_entry_of(joined->kernel).direct, blocks, joined->shared_bytes,
-                               &args, stream);
+    return most;
 }
 
 pv_status pvi_gpu_batch_run_pairs(const pvi_gpu_batch *batch, const uint8_t *table,
                                   pvi_pair_arrays pairs, int64_t count, pv_stream stream) {
-    /* A launch numbers its threads in 31 bits. */
-    int64_t most = count;
-    for (int64_t i = 0; i < pvi_gpu_batch_launches(batch); i++) {
-        most = pvi_min(most, (PVI_LAUNCH_COMPONENTS - 1) / PVI_BLOCK_THREADS /
-                                 groups_of(batch)[i].blocks);
-    }
-    most = pvi_max(most, 1);
-    for (int64_t first = 0; first < count; first += most) {
-        const pvi_pair_arrays some = {pairs.dst + first, pairs.src + first};
-        const int64_t taken = pvi_min(most, count - first);
-        PVI_TRY(is_one_row_launch(batch)
-                    ? launch_rows_on_pairs(batch, some, taken, stream)
-                    : launch_groups(batch, (pvi_batch_args){.table = table, .pairs = some}, taken,
-                                    stream));
-    }
-    return PV_OK;
+    return launch_groups(batch, (pvi_batch_args){.table = table, .pairs = pairs}, count, stream);
 }

@@ -12,16 +12,15 @@
 #include "cuda/device/batch_table.h"
 
 enum {
-    PVI_BATCH_CACHE_SIZE = 256
+    PVI_BATCH_CACHE_SIZE = 256,
+    PVI_BATCH_EXPECTED_JOBS = 4096 /* The most for which room is made in advance. */
 };
 
 typedef struct pvi_gpu_batch {
     pvi_scheduler scheduler;
     pvi_bytes table;       /* What the kernels read, complete once the batch is finished. */
     int64_t scratch_bytes; /* The device memory that a run needs beside it. */
-    pvi_bytes groups;      /* The launches that a run makes. */
-    int32_t phases;
-    pvi_bytes row_args; /* In place of a table, where pairs take the kernel for any rows. */
+    pvi_bytes groups;      /* The launches that a run makes, in order. */
 
     /* The rest is used while jobs are added. */
     pvi_bytes members;                  /* Each launch of each job. */
@@ -33,6 +32,9 @@ typedef struct pvi_gpu_batch {
 /* Starts an empty batch for the current GPU. Whatever this returns, pvi_gpu_batch_free() follows.
  */
 pv_status pvi_gpu_batch_begin(pvi_gpu_batch *batch);
+
+/* Makes room for about so many jobs at once, which saves copying as the batch grows. */
+pv_status pvi_gpu_batch_expect(pvi_gpu_batch *batch, int64_t jobs);
 
 /* Adds a job, as gpu.h describes one. With `follows`, it runs after the job that was added last. */
 pv_status pvi_gpu_batch_add(pvi_gpu_batch *batch, const pvi_plan *plan,
@@ -49,16 +51,15 @@ pv_status pvi_gpu_batch_run(const pvi_gpu_batch *batch, const uint8_t *table, ui
 
 void pvi_gpu_batch_free(pvi_gpu_batch *batch);
 
-/* ---- One plan on many pairs of addresses ---- */
+/* ---- For pairs.h ---- */
 
-/* Makes a batch that has just begun into a finished one of a single job, whose dst and src are
- * apart and will come from arrays. Those addresses equal the plan's own modulo `period` bytes, a
- * power of two. Sets `*fits` to false if that is too little for the kernels that the job needs. The
- * table may be empty. */
-pv_status pvi_gpu_batch_for_pairs(pvi_gpu_batch *batch, const pvi_plan *plan, bool over_pcie,
-                                  uint64_t period, bool *fits);
+/* Adds a job whose dst and src will come from arrays. */
+pv_status pvi_gpu_batch_add_pair(pvi_gpu_batch *batch, const pvi_plan *plan);
 
-/* Queues such a batch for each of `count` pairs. */
+/* The thread blocks' worth of work in the largest launch. */
+int64_t pvi_gpu_batch_most_blocks(const pvi_gpu_batch *batch);
+
+/* Queues a batch of such a job for each of `count` pairs. */
 pv_status pvi_gpu_batch_run_pairs(const pvi_gpu_batch *batch, const uint8_t *table,
                                   pvi_pair_arrays pairs, int64_t count, pv_stream stream);
 

@@ -24,27 +24,53 @@ static pv_status find_target(pvi_gpu_target *target, const pvi_plan *plan, bool 
     return wants_large_tiles(plan) ? pvi_shared_bytes_limit(&target->shared_bytes) : PV_OK;
 }
 
+/* In a list of launches, each pvi_launch is followed by its arguments. */
+static size_t kept_size(const pvi_launch *launch) {
+    return sizeof *launch + (size_t)pvi_round_up(launch->args_bytes, sizeof(uint64_t));
+}
+
 /* ---- Running at once ---- */
 
+/* The launches wait here until scheduling has returned. The schedulers and CUDA's driver each take
+ * tens of KiB of stack, and so never need it at the same time. */
 typedef struct launcher {
     pvi_scheduler scheduler;
     pvi_bases bases;
-    pv_stream stream;
+    pvi_bytes launches; /* Their arguments are bound. */
 } launcher;
 
-static pv_status launch_now(pvi_scheduler *scheduler, const pvi_launch *launch) {
-    const launcher *self = (const launcher *)scheduler;
-    return pvi_bind_and_launch(launch, &self->bases, self->stream);
+static pv_status bind_launch(pvi_scheduler *scheduler, const pvi_launch *launch) {
+    launcher *self = (launcher *)scheduler;
+    /* CUDA copies all of a kernel's arguments, even those that this launch does not use. */
+    PVI_TRY(pvi_bytes_reserve(&self->launches, sizeof *launch + PVI_MAX_ARGS_BYTES));
+    pvi_launch *kept = (void *)(self->launches.data + self->launches.size);
+    *kept = *launch;
+    pvi_bind_args(kept + 1, launch, &self->bases);
+    self->launches.size += kept_size(launch);
+    return PV_OK;
+}
+
+__attribute__((noinline)) static pv_status schedule_and_bind(launcher *self, const pvi_plan *plan,
+                                                             const pvi_scale_config *config,
+                                                             void *scratch) {
+    pvi_plan symbolic;
+    pvi_detach_plan(&symbolic, &self->bases, plan);
+    self->bases.addend[PVI_SCRATCH_BASE] += (uintptr_t)scratch;
+    return pvi_schedule_plan(&symbolic, config, &self->scheduler);
 }
 
 pv_status pvi_gpu_run(const pvi_plan *plan, const pvi_scale_config *config, void *scratch,
                       bool over_pcie, pv_stream stream) {
-    launcher self = {.scheduler.emit = launch_now, .stream = stream};
-    pvi_plan symbolic;
+    launcher self = {.scheduler.emit = bind_launch};
     PVI_TRY(find_target(&self.scheduler.target, plan, over_pcie));
-    pvi_detach_plan(&symbolic, &self.bases, plan);
-    self.bases.addend[PVI_SCRATCH_BASE] += (uintptr_t)scratch;
-    return pvi_schedule_plan(&symbolic, config, &self.scheduler);
+    pv_status status = schedule_and_bind(&self, plan, config, scratch);
+    for (size_t at = 0; status == PV_OK && at < self.launches.size;) {
+        pvi_launch *kept = (void *)(self.launches.data + at);
+        status = pvi_launch_bound(kept, kept + 1, stream);
+        at += kept_size(kept);
+    }
+    pvi_bytes_free(&self.launches);
+    return status;
 }
 
 /* ---- Explaining ---- */
@@ -82,7 +108,7 @@ pvi_kernel_choice pvi_gpu_explain(const pvi_plan *plan, const pvi_scale_config *
 
 struct pvi_gpu_schedule {
     pvi_scheduler scheduler;
-    pvi_bytes launches; /* Each is a pvi_launch, followed by its arguments. */
+    pvi_bytes launches; /* Their arguments hold symbolic addresses. */
 
     /* A binding fits if it equals these symbols modulo `period` bytes. Absent operands have 0. */
     uint64_t symbol[PVI_ROLE_COUNT];
@@ -90,10 +116,6 @@ struct pvi_gpu_schedule {
     uint64_t key_symbol;
     uint64_t period;
 };
-
-static size_t kept_size(const pvi_launch *launch) {
-    return sizeof *launch + (size_t)pvi_round_up(launch->args_bytes, sizeof(uint64_t));
-}
 
 /* The alignment that a kernel's arguments depend on: a chunk, a sector, or for tiles a cache line.
  */

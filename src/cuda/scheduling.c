@@ -4,7 +4,6 @@
 #include "cuda/convert/convert.h"
 #include "cuda/device/entry.h"
 #include "cuda/reduce/reduce.h"
-#include "cuda/runtime/runtime.h"
 #include "cuda/tuning.h"
 
 enum {
@@ -41,18 +40,24 @@ const char *pvi_kernel_name(pvi_kernel_family family) {
     return names[family];
 }
 
-pv_status pvi_launch_function(const void *function, uint32_t blocks, uint32_t shared_bytes,
-                              void *args, pv_stream stream) {
-    if (shared_bytes > PVI_PLAIN_SHARED_BYTES) {
+pv_status pvi_launch_function(const pvi_kernel_call *call, pv_stream stream) {
+    if (call->shared_bytes > PVI_PLAIN_SHARED_BYTES) {
         /* Always the same amount, since other threads may be launching this kernel too. */
-        PVI_TRY(pvi_cuda_allow_shared_bytes(function, PVI_MOST_SHARED_BYTES));
+        PVI_TRY(pvi_cuda_allow_shared_bytes(call->function, PVI_MOST_SHARED_BYTES));
     }
-    return pvi_cuda_launch(function, blocks, PVI_BLOCK_THREADS, shared_bytes, args, stream);
+    return pvi_cuda_launch(call, PVI_BLOCK_THREADS, stream);
+}
+
+pv_status pvi_launch_bound(const pvi_launch *launch, void *args, pv_stream stream) {
+    const pvi_kernel_call call = {.function = pvi_entry_of(launch->kernel).direct,
+                                  .blocks = launch->blocks,
+                                  .shared_bytes = launch->shared_bytes,
+                                  .args = args};
+    return pvi_launch_function(&call, stream);
 }
 
 pv_status pvi_bind_and_launch(const pvi_launch *launch, const pvi_bases *bases, pv_stream stream) {
     _Alignas(16) uint8_t args[PVI_MAX_ARGS_BYTES];
     pvi_bind_args(args, launch, bases);
-    return pvi_launch_function(pvi_entry_of(launch->kernel).direct, launch->blocks,
-                               launch->shared_bytes, args, stream);
+    return pvi_launch_bound(launch, args, stream);
 }

@@ -3,6 +3,7 @@
 #define PVI_CUDA_SCHEDULING_H
 
 #include "cuda/addresses.h"
+#include "cuda/runtime/runtime.h"
 #include "plan/scales.h"
 
 /* Hands a plan's launches to the scheduler. The plan holds symbolic addresses. */
@@ -16,8 +17,10 @@ pv_status pvi_shared_bytes_limit(uint32_t *bytes);
 const char *pvi_kernel_name(pvi_kernel_family family);
 
 /* Queues a kernel, by one of the functions of its pvi_entry. */
-pv_status pvi_launch_function(const void *function, uint32_t blocks, uint32_t shared_bytes,
-                              void *args, pv_stream stream);
+pv_status pvi_launch_function(const pvi_kernel_call *call, pv_stream stream);
+
+/* Queues a launch whose arguments are bound, and lie in `args`. */
+pv_status pvi_launch_bound(const pvi_launch *launch, void *args, pv_stream stream);
 
 /* Binds a launch's arguments and queues it. */
 pv_status pvi_bind_and_launch(const pvi_launch *launch, const pvi_bases *bases, pv_stream stream);

@@ -6,6 +6,7 @@ target_sources(pitchview_core PRIVATE
   cuda/addresses.c
   cuda/batch.c
   cuda/gpu.c
+  cuda/pairs.c
   cuda/scheduling.c
   cuda/shape_key.c
 )

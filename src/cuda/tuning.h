@@ -54,12 +54,14 @@ enum {
 
 enum {
     /* A thread block of a batch does the work of up to this many, to share the reading of its
-     * arguments. It takes one more for each PVI_BATCH_BLOCKS_PER_STEP in the launch. */
-    PVI_BATCH_MOST_BLOCKS = 16,
-    PVI_BATCH_BLOCKS_PER_STEP = 4096,
+     * arguments. With more, a multiprocessor would hold more kinds of job at once than its
+     * instruction cache does. It takes one more for each PVI_BATCH_BLOCKS_PER_STEP that follow. */
+    PVI_BATCH_MOST_BLOCKS = 5,
+    PVI_BATCH_BLOCKS_PER_STEP = 1024,
 
-    /* The last so many thread blocks of a launch take one each, so that it ends evenly. */
-    PVI_BATCH_TAIL_BLOCKS = 1024
+    /* With pairs, a thread prefetches for the one that is about this far after it: half of those
+     * that the GPU holds at once. */
+    PVI_PAIRS_AHEAD_THREADS = 1 << 16
 };
 
 /* ---- The tile kernel ---- */

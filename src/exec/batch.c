@@ -33,6 +33,7 @@ struct pvi_batch {
     pvi_bytes cpu_calls; /* A cpu_call for each call, if the batch is prepared. */
 
     /* On a GPU. */
+    pvi_met_allocations allocations;
     pvi_gpu_batch kernels;
     pvi_kept_table *table; /* Their table, if the batch is prepared. */
     pvi_bytes others;      /* A job_number for each job that is not among them. */
@@ -81,7 +82,7 @@ static pv_status add_cpu_job(pvi_batch *batch, const pvi_job *job, job_number nu
 /* The others run after the kernels, so a part joins the kernels only if the one before it has. */
 static pv_status add_gpu_job(pvi_batch *batch, const pvi_job *job, job_number number,
                              pv_stream stream) {
-    PVI_TRY(pvi_check_labels_on_gpu(job, stream));
+    PVI_TRY(pvi_check_labels_on_gpu(job, &batch->allocations, stream));
     const char *obstacle = pvi_capture_obstacle(job);
     const job_number *others = (const void *)batch->others.data;
     const size_t other_count = batch->others.size / sizeof *others;
@@ -145,6 +146,7 @@ static pv_status build_on_cpu(pvi_batch *batch) {
 
 static pv_status build_on_current_gpu(pvi_batch *batch, pv_stream stream) {
     PVI_TRY(pvi_gpu_batch_begin(&batch->kernels));
+    PVI_TRY(pvi_gpu_batch_expect(&batch->kernels, batch->calls.count));
     PVI_TRY(add_calls(batch, stream));
     PVI_TRY(pvi_gpu_batch_finish(&batch->kernels));
     if (!batch->is_prepared) {

@@ -4,6 +4,21 @@
 #include "exec/job.h"
 #include "transfer/side.h"
 
+/* Points the job's dst at an imagined temporary, and counts the launches that copy it back. */
+__attribute__((noinline)) static pv_status assume_temporary(pvi_job *job, int64_t *launches) {
+    const pvi_transfer transfer = pvi_job_transfer(job, NULL);
+    pvi_side_copies copies;
+    pvi_side_assume_packed(&job->plan, PVI_DST, &copies);
+    for (int piece = 0; job->device != PVI_ON_CPU && piece < copies.count; piece++) {
+        pvi_transfer back = pvi_transfer_moved(&transfer, &copies.plan[piece], PVI_SRC, PV_DEVICE);
+        pvi_kernel_choice choice;
+        back.scales = NULL;
+        PVI_TRY(pvi_explain_transfer(&choice, &back));
+        *launches += choice.launches;
+    }
+    return PV_OK;
+}
+
 pv_status pvi_job_explain(pv_explanation *out, pvi_job *job, bool is_batched) {
     pv_explanation found = {
         .path = PV_PATH_EMPTY, .device = PVI_ON_CPU, .kernel = "", .reason = ""};
@@ -20,7 +35,7 @@ pv_status pvi_job_explain(pv_explanation *out, pvi_job *job, bool is_batched) {
     found.temporary = job->overlaps;
     found.row_length = plan->extent[0];
     if (job->overlaps) {
-        pvi_side_assume_packed(plan, PVI_DST);
+        PVI_TRY(assume_temporary(job, &found.launches));
         transfer = pvi_transfer_moved(&transfer, plan, PVI_DST, PV_DEVICE);
     }
     pvi_kernel_choice choice;
@@ -34,7 +49,7 @@ pv_status pvi_job_explain(pv_explanation *out, pvi_job *job, bool is_batched) {
     }
     found.kernel = choice.kernel;
     found.reason = choice.reason;
-    found.launches = choice.launches;
+    found.launches += choice.launches;
     *out = found;
     return PV_OK;
 }

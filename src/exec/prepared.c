@@ -1,6 +1,6 @@
 #include "exec/prepared.h"
 
-#include "cuda/batch.h"
+#include "cuda/pairs.h"
 #include "exec/cpu_loop.h"
 #include "exec/validate.h"
 #include "memory/scratch.h"
@@ -13,7 +13,7 @@ static bool is_pinned(const pvi_job *job) {
 
 static pv_status prepare_on_current_gpu(pvi_prepared *prepared) {
     const pvi_job *job = &prepared->job;
-    PVI_TRY(pvi_check_labels_on_gpu(job, NULL));
+    PVI_TRY(pvi_check_labels_on_gpu(job, NULL, NULL));
     if (pvi_capture_obstacle(job) || is_pinned(job)) {
         return PV_OK;
     }
@@ -107,37 +107,36 @@ static pv_status run_pairs_on_cpu(const pair_run *run, pv_stream stream) {
 }
 
 /* Copies the kernels' table and the two arrays of addresses to the GPU, and queues the kernels. */
-static pv_status launch_pairs(const pvi_gpu_batch *kernels, const pvi_pairs *pairs, int32_t device,
+static pv_status launch_pairs(const pvi_gpu_pairs *kernels, const pvi_pairs *pairs, int32_t device,
                               pv_stream stream) {
     const size_t array_size = (size_t)pairs->count * sizeof pairs->dst[0];
-    const pvi_table_source source = {{kernels->table.data, pairs->dst, pairs->src},
-                                     {kernels->table.size, array_size, array_size}};
+    const pvi_table_source source = {{kernels->batch.table.data, pairs->dst, pairs->src},
+                                     {kernels->batch.table.size, array_size, array_size}};
     pvi_call_table table;
     PVI_TRY(pvi_call_table_begin(&table, &source, device, stream));
-    uint8_t *const *arrays = (void *)(table.memory + kernels->table.size);
+    uint8_t *const *arrays = (void *)(table.memory + kernels->batch.table.size);
     const pvi_pair_arrays on_gpu = {arrays, arrays + pairs->count};
     return pvi_call_table_end(
         &table, device, stream,
-        pvi_gpu_batch_run_pairs(kernels, table.memory, on_gpu, pairs->count, stream));
+        pvi_gpu_pairs_run(kernels, table.memory, on_gpu, pairs->count, stream));
 }
 
-__attribute__((noinline)) static pv_status schedule_pairs(pvi_gpu_batch *kernels,
+__attribute__((noinline)) static pv_status schedule_pairs(pvi_gpu_pairs *kernels,
                                                           const pair_run *run, bool *fits) {
     const pvi_job *job = &run->prepared->job;
     const pvi_binding first = binding_of_pair(run, 0);
     pvi_plan plan = job->plan;
     pvi_plan_bind(&plan, &first);
-    PVI_TRY(pvi_gpu_batch_begin(kernels));
-    return pvi_gpu_batch_for_pairs(kernels, &plan, is_pinned(job), run->pairs->period, fits);
+    return pvi_gpu_pairs_schedule(kernels, &plan, is_pinned(job), run->pairs->period, fits);
 }
 
 static pv_status run_pairs_on_current_gpu(const pair_run *run, pv_stream stream, bool *taken) {
-    pvi_gpu_batch kernels;
+    pvi_gpu_pairs kernels;
     pv_status status = schedule_pairs(&kernels, run, taken);
     if (status == PV_OK && *taken) {
         status = launch_pairs(&kernels, run->pairs, run->prepared->job.device, stream);
     }
-    pvi_gpu_batch_free(&kernels);
+    pvi_gpu_pairs_free(&kernels);
     return status;
 }
 

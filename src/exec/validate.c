@@ -1,7 +1,6 @@
 #include "exec/validate.h"
 
 #include "memory/device_guard.h"
-#include "memory/labels.h"
 
 /* A job's views are numbered by role, and the counter comes last. */
 enum {
@@ -75,10 +74,12 @@ pv_status pvi_wait_before_cpu_work(const char *name, pv_stream stream) {
 
 /* ---- On a GPU ---- */
 
-pv_status pvi_check_labels_on_gpu(const pvi_job *job, pv_stream stream) {
+pv_status pvi_check_labels_on_gpu(const pvi_job *job, pvi_met_allocations *met, pv_stream stream) {
     for (int number = 0; number <= COUNTER && !job->trusts_labels; number++) {
         const pv_view *view = view_at(job, number);
-        PVI_TRY(view ? pvi_check_label(view, names[number], stream) : PV_OK);
+        if (view && !(met && pvi_is_labelled_device_memory(view, met))) {
+            PVI_TRY(pvi_check_label(view, names[number], stream));
+        }
     }
     return PV_OK;
 }
@@ -95,6 +96,6 @@ const char *pvi_capture_obstacle(const pvi_job *job) {
 }
 
 pv_status pvi_validate_on_gpu(const pvi_job *job, pv_stream stream) {
-    PVI_TRY(pvi_check_labels_on_gpu(job, stream));
+    PVI_TRY(pvi_check_labels_on_gpu(job, NULL, stream));
     return pvi_refuse_capture(job->name, pvi_capture_obstacle(job), stream);
 }

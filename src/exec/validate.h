@@ -4,6 +4,7 @@
 #define PVI_EXEC_VALIDATE_H
 
 #include "exec/job.h"
+#include "memory/labels.h"
 
 /* Checks the labels of a job that runs on the CPU, if this thread has used a GPU; so it starts no
  * CUDA. Sets `*shares_memory` if an operand is pinned or managed, so that a GPU may be using it. */
@@ -15,8 +16,8 @@ pv_status pvi_refuse_capture_of_cpu_work(const char *name, pv_stream stream);
 /* Does that, and then waits for the stream. */
 pv_status pvi_wait_before_cpu_work(const char *name, pv_stream stream);
 
-/* Checks the labels of a job whose GPU is current. */
-pv_status pvi_check_labels_on_gpu(const pvi_job *job, pv_stream stream);
+/* Checks the labels of a job whose GPU is current. `met` is NULL outside a batch. */
+pv_status pvi_check_labels_on_gpu(const pvi_job *job, pvi_met_allocations *met, pv_stream stream);
 
 /* Why no graph can hold a job on a GPU, or NULL if one can. */
 const char *pvi_capture_obstacle(const pvi_job *job);

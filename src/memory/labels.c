@@ -86,3 +86,21 @@ pv_status pvi_check_label(const pv_view *view, const char *name, pv_stream strea
     }
     return pvi_refuse_label(view, name, found);
 }
+
+bool pvi_is_labelled_device_memory(const pv_view *view, pvi_met_allocations *met) {
+    const unsigned count = sizeof met->last / sizeof met->last[0];
+    if (view->space != PV_DEVICE) {
+        return false;
+    }
+    for (unsigned i = 0; i < count; i++) {
+        if ((uintptr_t)view->data - met->last[i].first < met->last[i].size) {
+            return view->device == met->last[i].device;
+        }
+    }
+    pvi_allocation found = {0};
+    if (!pvi_cuda_find_allocation(view->data, &found)) {
+        return false;
+    }
+    met->last[met->next++ % count] = found;
+    return view->device == found.device;
+}

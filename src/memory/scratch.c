@@ -68,3 +68,16 @@ pv_status pvi_scratch_free(uint8_t *scratch, int32_t device, pv_stream stream, p
     status = pvi_first_failure(status, pvi_cuda_stream_sync(stream));
     return pvi_first_failure(status, pvi_cuda_free(scratch, PV_DEVICE));
 }
+
+pv_status pvi_scratch_is_below(bool *is_below, int64_t bytes, int32_t device) {
+    *is_below = false;
+    if (!pvi_cuda_has_pools(device)) {
+        return PV_OK;
+    }
+    pvi_cuda_pool pool;
+    int64_t taken;
+    PVI_TRY(find_pool(&pool, device));
+    PVI_TRY(pvi_cuda_pool_bytes(&taken, pool));
+    *is_below = taken < bytes;
+    return PV_OK;
+}

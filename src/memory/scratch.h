@@ -13,4 +13,7 @@ pv_status pvi_scratch_alloc(uint8_t **scratch, int64_t bytes, int32_t device, pv
  * failure is returned. */
 pv_status pvi_scratch_free(uint8_t *scratch, int32_t device, pv_stream stream, pv_status status);
 
+/* Whether the GPU has stream-ordered memory, and the library has taken less than `bytes` of it. */
+pv_status pvi_scratch_is_below(bool *is_below, int64_t bytes, int32_t device);
+
 #endif

@@ -1,6 +1,7 @@
 /* The emulated calls that allocate, pin and find memory. None of them waits for a stream. */
 #include "emulator/state.h"
 
+#include <cuda.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -172,6 +173,20 @@ cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, int attribute, void *val
     return pve_leave(valid ? cudaSuccess : cudaErrorInvalidValue);
 }
 
+/* An emulated pool keeps nothing, so it has what is allocated in stream order on its GPU. */
+cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t pool, int attribute, void *value) {
+    const bool valid = pool && value && attribute == cudaMemPoolAttrReservedMemCurrent;
+    if (pve_enter(0) && valid) {
+        uint64_t bytes = 0;
+        for (const region *each = regions; each; each = each->next) {
+            bytes +=
+                each->origin == STREAM_ORDERED && each->device == pool->device ? each->size : 0;
+        }
+        memcpy(value, &bytes, sizeof bytes);
+    }
+    return pve_leave(valid ? cudaSuccess : cudaErrorInvalidValue);
+}
+
 cudaError_t cudaMemPoolDestroy(cudaMemPool_t pool) {
     if (pve_enter(PVE_DESTROYS)) {
         free(pool);
@@ -242,6 +257,48 @@ cudaError_t cudaHostGetDevicePointer(void **mapped, void *memory, unsigned flags
     const region *found = pve_enter(0) ? *find(memory, 1) : NULL;
     *mapped = found && found->type == cudaMemoryTypeHost ? memory : NULL;
     return pve_leave(*mapped ? cudaSuccess : cudaErrorInvalidValue);
+}
+
+static void answer(const region *holder, CUpointer_attribute attribute, void *value) {
+    switch (attribute) {
+    case CU_POINTER_ATTRIBUTE_MEMORY_TYPE:
+        *(unsigned *)value =
+            holder->type == cudaMemoryTypeHost ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE;
+        break;
+    case CU_POINTER_ATTRIBUTE_IS_MANAGED:
+        *(unsigned *)value = holder->type == cudaMemoryTypeManaged;
+        break;
+    case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL:
+        *(int *)value = holder->device;
+        break;
+    case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR:
+        *(uint64_t *)value = (uintptr_t)holder->start;
+        break;
+    case CU_POINTER_ATTRIBUTE_RANGE_SIZE:
+        *(size_t *)value = holder->size;
+    }
+}
+
+CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *attributes, void **answers,
+                                unsigned long long pointer) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the driver's addresses are integers
+    const region *holder = pve_enter(PVE_QUERY) ? *find((void *)(uintptr_t)pointer, 1) : NULL;
+    for (unsigned i = 0; holder && !holder->in_graph && i < count; i++) {
+        answer(holder, attributes[i], answers[i]);
+    }
+    return (CUresult)pve_leave(cudaSuccess);
+}
+
+cudaError_t cudaGetDriverEntryPoint(const char *name, void **function, unsigned long long flags,
+                                    void *result) {
+    (void)flags;
+    (void)result;
+    __typeof__(cuPointerGetAttributes) *only = cuPointerGetAttributes;
+    *function = NULL;
+    if (pve_enter(PVE_QUERY) && strcmp(name, "cuPointerGetAttributes") == 0) {
+        memcpy((void *)function, (const void *)&only, sizeof only);
+    }
+    return pve_leave(cudaSuccess);
 }
 
 cudaError_t cudaPointerGetAttributes(struct cudaPointerAttributes *found, const void *pointer) {

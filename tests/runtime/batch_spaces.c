@@ -150,6 +150,33 @@ static void a_wrong_label_is_refused(void **state) {
     }
 }
 
+/* A batch asks CUDA about each allocation only once, and must know where that ends. */
+static void a_pointer_behind_a_known_allocation_is_refused(void **state) {
+    (void)state;
+    const int64_t piece = 256;
+    const int64_t length = 5 * piece;
+    pv_buffer buffer;
+    pv_view view[6];
+    pv_job jobs[3];
+    assert_ok(pv_alloc(&buffer, PV_U8, PV_DEVICE, 0, 1, &length, 0));
+    for (int i = 0; i < PVT_COUNT(view); i++) {
+        assert_ok(pv_view_dense(&view[i], (uint8_t *)buffer.view.data + i * piece, PV_U8, PV_DEVICE,
+                                1, &piece));
+        jobs[i / 2] = (pv_job){.op = PV_OP_COPY, .dst = &view[i / 2 * 2], .src = &view[i]};
+    }
+    pv_view behind = view[5];
+    const bool is_taken = pv_view_locate(&behind) == PV_OK && behind.space == PV_DEVICE;
+    assert_ok(pv_run_many(jobs, 2, NULL));
+    if (!is_taken) {
+        assert_refused(pv_run_many(jobs, 3, NULL), PV_ERR_ARGUMENT, "job 2: src is labelled");
+    }
+    assert_ok(pv_stream_sync(NULL));
+    assert_ok(pv_free(&buffer));
+    if (is_taken) {
+        skip(); /* Another allocation follows. */
+    }
+}
+
 static void a_wrong_label_on_a_computed_global_scale_is_named(void **state) {
     (void)state;
     assert_label_refused("scales for small blocks", GLOBAL_SCALE, device, host,
@@ -219,6 +246,7 @@ int test_batch_spaces(void) {
         cmocka_unit_test(batches_run_on_a_second_gpu_and_copy_between_two),
         cmocka_unit_test(the_jobs_of_a_batch_run_in_one_place),
         cmocka_unit_test(a_wrong_label_is_refused),
+        cmocka_unit_test(a_pointer_behind_a_known_allocation_is_refused),
         cmocka_unit_test(a_wrong_label_on_a_computed_global_scale_is_named),
         cmocka_unit_test(a_gpu_batch_is_explained),
         cmocka_unit_test(small_blocks_along_rows_take_the_fused_kernel),

@@ -45,7 +45,8 @@ __attribute__((noinline)) static pv_status schedule_pieces(const pvi_plan *plan,
     return schedule_tiles_or_general(&piece, scheduler);
 }
 
-static pv_status schedule_without_rows(const pvi_plan *plan, pvi_scheduler *scheduler) {
+__attribute__((noinline)) static pv_status schedule_without_rows(const pvi_plan *plan,
+                                                                 pvi_scheduler *scheduler) {
     const pvi_gpu_target *target = &scheduler->target;
     if (!target->over_pcie && !target->is_batched && !pvi_plan_reaches(plan, PVI_TILE_COMPONENTS) &&
         pvi_general_is_one_launch(plan)) {
@@ -103,7 +104,7 @@ static pv_status schedule_part(const pvi_plan *plan, pvi_scheduler *scheduler) {
     pvi_plan wider;
     const pvi_plan *rows = copy_in_words(&wider, plan, true, known_bits) ? &wider : plan;
     PVI_TRY(schedule_aligned_rows(rows, scheduler, &taken));
-    if (!taken && (target->is_batched || !target->over_pcie)) {
+    if (!taken && target->is_batched) {
         PVI_TRY(pvi_schedule_any_rows(rows, scheduler, &taken));
     }
     if (taken) {
@@ -116,8 +117,8 @@ static pv_status schedule_part(const pvi_plan *plan, pvi_scheduler *scheduler) {
 
 /* A launch takes fewer components than this. A copy may become one of bytes, and so count more. */
 static int64_t most_components(const pvi_plan *plan) {
-    return PVI_LAUNCH_COMPONENTS /
-           (pvi_plan_moves_bits(plan) ? pvi_ceil_div(plan->conv.to.bits, 8) : 1);
+    const int64_t bytes = pvi_plan_moves_bits(plan) ? pvi_ceil_div(plan->conv.to.bits, 8) : 1;
+    return bytes > 1 ? PVI_LAUNCH_COMPONENTS / bytes : PVI_LAUNCH_COMPONENTS;
 }
 
 /* Cuts a plan that is too large for 32-bit indices into boxes that are not. */
@@ -142,4 +143,20 @@ __attribute__((noinline)) static pv_status schedule_in_parts(const pvi_plan *pla
 pv_status pvi_schedule_conversion(const pvi_plan *plan, pvi_scheduler *scheduler) {
     return pvi_plan_count(plan) < most_components(plan) ? schedule_part(plan, scheduler)
                                                         : schedule_in_parts(plan, scheduler);
+}
+
+pv_status pvi_schedule_rows_of_pairs(const pvi_plan *plan, pvi_scheduler *scheduler, bool *taken) {
+    const pvi_gpu_target *target = &scheduler->target;
+    const int64_t known_bits = 8 * (int64_t)target->address_period;
+    *taken = false;
+    if (pvi_plan_count(plan) >= most_components(plan)) {
+        return PV_OK;
+    }
+    pvi_plan wider;
+    const pvi_plan *rows = copy_in_words(&wider, plan, true, known_bits) ? &wider : plan;
+    /* In the aligned kernels, the pairs take the place of the planes. */
+    if (!target->over_pcie && known_bits >= PVI_CHUNK_BITS && rows->rank <= 2) {
+        PVI_TRY(pvi_schedule_rows(rows, scheduler, taken));
+    }
+    return *taken ? PV_OK : pvi_schedule_any_rows(rows, scheduler, taken);
 }

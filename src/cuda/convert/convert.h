@@ -14,6 +14,9 @@ static inline bool pvi_plan_reaches(const pvi_plan *plan, int64_t components) {
 /* Emits the launches for any plan that has a dst. */
 pv_status pvi_schedule_conversion(const pvi_plan *plan, pvi_scheduler *scheduler);
 
+/* Emits one launch of a row kernel that can be repeated for pairs (see cuda/pairs.h), or none. */
+pv_status pvi_schedule_rows_of_pairs(const pvi_plan *plan, pvi_scheduler *scheduler, bool *taken);
+
 /* Each family of kernels has one of the functions below, for a plan of fewer than
  * PVI_LAUNCH_COMPONENTS. A family with a `taken` may decline the plan, and then emits nothing. */
 

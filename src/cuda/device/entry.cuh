@@ -1,8 +1,8 @@
 /* The entry points of a kernel: one that takes its arguments from the launch, and one that takes
  * them from a batch's table. A kernel is a type with
- *   Args             its arguments,
- *   resident_blocks  how many thread blocks should fit a multiprocessor, which limits its
- * registers, run(args, block, shared), which does the work of one thread block. */
+ * - Args, its arguments;
+ * - resident_blocks, the thread blocks that should fit a multiprocessor, which limits registers;
+ * - run(args, block, shared), which does the work of one thread block. */
 #ifndef PVI_CUDA_DEVICE_ENTRY_CUH
 #define PVI_CUDA_DEVICE_ENTRY_CUH
 
@@ -44,6 +44,7 @@ template <class Kernel> struct Batched {
     }
 
     static PVI_DEVICE void run(const Args &args, uint32_t block, uint8_t *shared) {
+        allow_next_launch();
         uint32_t pair = block;
         const uint32_t number = take_digit(pair, args.entry_count);
         const Chunk words = load<Chunk>(in_table(args, args.entries + number));
@@ -73,6 +74,9 @@ template <class Kernel> struct Batched {
         static_assert(sizeof(JobArgs) <= PVI_BLOCK_THREADS * sizeof(Chunk));
         run_blocks<Kernel>(*reinterpret_cast<const JobArgs *>(shared), entry.first_block,
                            entry.block_count, shared + PVI_BATCH_SHARED_BYTES(sizeof(JobArgs)));
+        if (block == 0) {
+            await_previous_launch();
+        }
     }
 };
 
@@ -114,12 +118,18 @@ template <class Kernel> const void *function_of() {
 /* For a kernel that batches do not use. */
 template <class Kernel> pvi_entry direct_entry() {
     static_assert(sizeof(typename Kernel::Args) <= PVI_MAX_ARGS_BYTES);
-    return {function_of<Kernel>(), nullptr, sizeof(typename Kernel::Args)};
+    return {function_of<Kernel>(), nullptr, nullptr, sizeof(typename Kernel::Args)};
 }
 
 template <class Kernel> pvi_entry both_entries() {
     pvi_entry found = direct_entry<Kernel>();
     found.batched = function_of<Batched<Kernel>>();
+    return found;
+}
+
+template <class Kernel, class ForPairs> pvi_entry paired_entries() {
+    pvi_entry found = direct_entry<Kernel>();
+    found.paired = function_of<ForPairs>();
     return found;
 }
 

@@ -12,6 +12,8 @@ extern "C" {
 typedef struct pvi_entry {
     const void *direct;
     const void *batched; /* NULL if batches do not use this kernel. */
+    const void
+        *paired; /* It is like `direct`, on pairs (see cuda/pairs.h). Only row kernels have it. */
     uint32_t args_bytes;
 } pvi_entry;
 

@@ -74,6 +74,21 @@ PVI_DEVICE void barrier() {
     __syncthreads();
 }
 
+/* Once every thread block has called this, a next launch that may overlap this one starts. */
+PVI_DEVICE void allow_next_launch() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+/* Waits for a launch that this one overlaps, if there is one. Some thread must, because the work
+ * that follows in the stream waits for the later launch alone. */
+PVI_DEVICE void await_previous_launch() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
 /* A variable that a thread keeps across barriers. The emulation has one for each thread. */
 template <class T> struct PerThread {
     T value;
@@ -221,6 +236,12 @@ template <class Byte> Byte *in_global(Byte *address) {
 }
 
 inline void keep_branch() {
+}
+
+inline void allow_next_launch() {
+}
+
+inline void await_previous_launch() {
 }
 
 inline void barrier() {

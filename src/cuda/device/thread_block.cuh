@@ -31,6 +31,16 @@ struct Threads {
     }
 };
 
+/* Waits for all threads to add to a total in shared memory, and adds that to a global counter. */
+PVI_DEVICE void flush_count(uint64_t *counter, const uint32_t *shared_total) {
+    barrier();
+    for (const uint32_t thread : Threads()) {
+        if (thread == 0 && *shared_total != 0) {
+            global_add(counter, *shared_total);
+        }
+    }
+}
+
 /* Adds each thread's count to a counter in global memory, with one global atomic for the thread
  * block. */
 PVI_DEVICE void add_counts(uint64_t *counter, uint32_t *shared_total, PerThread<uint32_t> &counts) {
@@ -45,12 +55,7 @@ PVI_DEVICE void add_counts(uint64_t *counter, uint32_t *shared_total, PerThread<
             shared_add(shared_total, counts[thread]);
         }
     }
-    barrier();
-    for (const uint32_t thread : Threads()) {
-        if (thread == 0 && *shared_total != 0) {
-            global_add(counter, *shared_total);
-        }
-    }
+    flush_count(counter, shared_total);
 }
 
 } // namespace pvi

@@ -18,10 +18,41 @@ pv_status pvi_cuda_allow_shared_bytes(const void *function, int32_t bytes) {
         "raising a kernel's shared memory");
 }
 
-pv_status pvi_cuda_launch(const void *function, uint32_t blocks, uint32_t threads,
-                          uint32_t shared_bytes, void *args, pv_stream stream) {
-    void *parameters[] = {args};
-    return pvi_cuda_check(cudaLaunchKernel(function, (dim3){blocks, 1, 1}, (dim3){threads, 1, 1},
-                                           parameters, shared_bytes, stream),
+/* Programmatic dependent launch needs Hopper, and CUDA 12.3 to be captured in a graph. */
+#if CUDART_VERSION >= 12030
+
+static pv_status launch_overlapping(const pvi_kernel_call *call, uint32_t threads,
+                                    pv_stream stream) {
+    int32_t device = 0;
+    int major = 0;
+    PVI_TRY(pvi_cuda_get_device(&device));
+    PVI_TRY(
+        pvi_cuda_check(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, device),
+                       "reading the GPU's compute capability"));
+    cudaLaunchAttribute overlap = {.id = cudaLaunchAttributeProgrammaticStreamSerialization,
+                                   .val.programmaticStreamSerializationAllowed = 1};
+    const cudaLaunchConfig_t config = {.gridDim = {call->blocks, 1, 1},
+                                       .blockDim = {threads, 1, 1},
+                                       .dynamicSmemBytes = call->shared_bytes,
+                                       .stream = stream,
+                                       .attrs = &overlap,
+                                       .numAttrs = major >= 9};
+    void *parameters[] = {call->args};
+    return pvi_cuda_check(cudaLaunchKernelExC(&config, call->function, parameters),
+                          "launching a kernel");
+}
+
+#endif
+
+pv_status pvi_cuda_launch(const pvi_kernel_call *call, uint32_t threads, pv_stream stream) {
+#if CUDART_VERSION >= 12030
+    if (call->may_overlap) {
+        return launch_overlapping(call, threads, stream);
+    }
+#endif
+    void *parameters[] = {call->args};
+    return pvi_cuda_check(cudaLaunchKernel(call->function, (dim3){call->blocks, 1, 1},
+                                           (dim3){threads, 1, 1}, parameters, call->shared_bytes,
+                                           stream),
                           "launching a kernel");
 }

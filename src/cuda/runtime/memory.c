@@ -70,6 +70,13 @@ pv_status pvi_cuda_pool_create(pvi_cuda_pool *pool, int32_t device, int64_t kept
                           "cudaMemPoolCreate");
 }
 
+pv_status pvi_cuda_pool_bytes(int64_t *bytes, pvi_cuda_pool pool) {
+    const pvi_capture_mode mode = pvi_relax();
+    const cudaError_t error =
+        cudaMemPoolGetAttribute(pool, cudaMemPoolAttrReservedMemCurrent, bytes);
+    return pvi_cuda_check(pvi_unrelax(mode, error), "cudaMemPoolGetAttribute");
+}
+
 pv_status pvi_cuda_current_pool(pvi_cuda_pool *pool, int32_t device) {
     const pvi_capture_mode mode = pvi_relax();
     return pvi_cuda_check(pvi_unrelax(mode, cudaDeviceGetMemPool(pool, device)),

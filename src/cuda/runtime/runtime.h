@@ -62,6 +62,18 @@ pv_status pvi_cuda_event_elapsed(double *seconds, pv_event start, pv_event stop)
  * fails. */
 pv_status pvi_cuda_graph_keeps(pv_stream stream, void *object, void (*release)(void *object));
 
+/* ---- driver.c ---- */
+
+typedef struct pvi_allocation {
+    uint64_t first; /* Its address. */
+    size_t size;
+    int32_t device;
+} pvi_allocation;
+
+/* Finds the allocation of device memory that holds a pointer, if there is one. It records no error.
+ */
+bool pvi_cuda_find_allocation(const void *pointer, pvi_allocation *found);
+
 /* ---- launch.c ---- */
 
 pv_status pvi_cuda_multiprocessor_shared_bytes(int32_t *bytes);
@@ -69,9 +81,19 @@ pv_status pvi_cuda_multiprocessor_shared_bytes(int32_t *bytes);
 /* Raises a kernel's limit on dynamic shared memory above the default. */
 pv_status pvi_cuda_allow_shared_bytes(const void *function, int32_t bytes);
 
-/* Queues a kernel whose one parameter is a copy of what `args` points to. */
-pv_status pvi_cuda_launch(const void *function, uint32_t blocks, uint32_t threads,
-                          uint32_t shared_bytes, void *args, pv_stream stream);
+typedef struct pvi_kernel_call {
+    const void *function;
+    uint32_t blocks;
+    uint32_t shared_bytes;
+    void *args; /* The kernel's one parameter is a copy of these. */
+
+    /* It is independent of the kernel before it, and may start while that one still runs. Both must
+     * be written for this: see allow_next_launch() in device/intrinsics.cuh. */
+    bool may_overlap;
+} pvi_kernel_call;
+
+/* Queues a kernel, with `threads` in each thread block. */
+pv_status pvi_cuda_launch(const pvi_kernel_call *call, uint32_t threads, pv_stream stream);
 
 /* ---- memory.c ---- */
 
@@ -90,6 +112,9 @@ bool pvi_cuda_has_pools(int32_t device);
 /* A pool of device memory that keeps up to `kept_bytes` for reuse. It is never destroyed. */
 typedef struct CUmemPoolHandle_st *pvi_cuda_pool;
 pv_status pvi_cuda_pool_create(pvi_cuda_pool *pool, int32_t device, int64_t kept_bytes);
+
+/* The device memory that a pool has taken, whether in use or kept. */
+pv_status pvi_cuda_pool_bytes(int64_t *bytes, pvi_cuda_pool pool);
 
 /* The pool that the program has chosen for a GPU, or its default one. */
 pv_status pvi_cuda_current_pool(pvi_cuda_pool *pool, int32_t device);

@@ -62,12 +62,14 @@ enum {
 /* Arguments of which the library uses one value. */
 enum {
     cudaMemcpyDefault,
+    cudaEnableDefault,
     cudaDevAttrMemoryPoolsSupported,
     cudaDevAttrMaxSharedMemoryPerMultiprocessor,
     cudaFuncAttributeMaxDynamicSharedMemorySize,
     cudaMemAllocationTypePinned,
     cudaMemLocationTypeDevice,
-    cudaMemPoolAttrReleaseThreshold
+    cudaMemPoolAttrReleaseThreshold,
+    cudaMemPoolAttrReservedMemCurrent
 };
 
 enum cudaStreamCaptureMode {
@@ -126,6 +128,8 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream);
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags);
 cudaError_t cudaLaunchHostFunc(cudaStream_t stream, void (*function)(void *), void *data);
 
+cudaError_t cudaGetDriverEntryPoint(const char *name, void **function, unsigned long long flags,
+                                    void *result);
 cudaError_t cudaFuncSetAttribute(const void *function, int attribute, int value);
 cudaError_t cudaLaunchKernel(const void *function, dim3 grid, dim3 block, void **args,
                              size_t shared_bytes, cudaStream_t stream);
@@ -167,6 +171,7 @@ cudaError_t cudaMemGetInfo(size_t *free_bytes, size_t *total_bytes);
 
 cudaError_t cudaMemPoolCreate(cudaMemPool_t *pool, const struct cudaMemPoolProps *properties);
 cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, int attribute, void *value);
+cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t pool, int attribute, void *value);
 cudaError_t cudaMemPoolDestroy(cudaMemPool_t pool);
 cudaError_t cudaDeviceGetMemPool(cudaMemPool_t *pool, int device);
 cudaError_t cudaMallocFromPoolAsync(void **memory, size_t size, cudaMemPool_t pool,

@@ -16,6 +16,10 @@
 
 enum {
     PVI_ANY_SECTIONS = 4,
+    PVI_ANY_FRAGMENT_ITEMS = 16, /* Four vectors of 4 items, or two of 8. */
+    /* The shared memory of any job, and what parameter views add to it. */
+    PVI_ANY_SHARED_BYTES = PVI_TABLES_BYTES + 16,
+    PVI_ANY_PARAM_BYTES = PVI_GLOBAL_SCALE * PVI_BLOCK_THREADS * PVI_ANY_SECTIONS * 4,
     PVI_ANY_PAGE_BYTES = 4096 /* A load must not reach a page that holds none of its row. */
 };
 
@@ -43,7 +47,7 @@ typedef struct pvi_any_rows_args {
      * several components. */
     uint32_t vector_items;
     uint32_t vector_length; /* In components. */
-    uint32_t src_item_bits;
+    uint32_t src_vector_bits;
     uint32_t dst_item_bits;
 
     uint32_t row_length;
@@ -66,6 +70,19 @@ typedef struct pvi_any_rows_args {
     pvi_any_rows_side dst;
     int64_t first_byte; /* Nothing outside these bytes from src.data may be read. */
     int64_t end_byte;
+
+    /* A thread whose first vector starts in this range may load whole words for all of them. */
+    int64_t safe_first_byte;
+    int64_t safe_end_byte;
+
+    /* A thread prefetches the source of the one that is `ahead_threads` after it. That lies so many
+     * bytes or pairs further on. It does so only if its own vector starts before the last figure.
+     */
+    uint32_t ahead_threads;
+    uint32_t ahead_pairs;
+    int64_t ahead_bytes;
+    int64_t ahead_end_byte;
+
     pvi_pair_arrays pairs; /* If there are pairs, each side's `data` is an offset from theirs. */
     uint64_t *clipped;
     uint32_t lookup_entries;
@@ -80,8 +97,8 @@ typedef struct pvi_any_rows_args {
     };
 } pvi_any_rows_args;
 
-/* Makes bound arguments, whose addresses are offsets, run on `count` pairs. The threads of all
- * pairs must number fewer than PVI_LAUNCH_COMPONENTS. Returns the thread blocks to launch. */
+/* Makes bound arguments, whose addresses are offsets, run on `count` pairs. Returns the threads of
+ * them all, which must be fewer than PVI_LAUNCH_COMPONENTS. */
 uint32_t pvi_any_rows_repeat(pvi_any_rows_args *args, pvi_pair_arrays pairs, int64_t count);
 
 #endif

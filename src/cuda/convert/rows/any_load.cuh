@@ -6,170 +6,189 @@
 
 namespace pvi {
 
-/* The aligned words that hold one vector: one more than it fills, since it may start inside one. */
-using VectorWords = Words<PVI_CHUNK_BITS + 32>;
+/* Each of a thread's vectors as one little-endian number, at the start of its words. A big-endian
+ * one is at the end of the words that it needs, with its last item lowest. */
+struct AnyVectors {
+    Words<PVI_CHUNK_BITS> section[PVI_ANY_SECTIONS];
+};
 
-/* Reads only the bytes from `first` up to `end` of the words at `address`; the rest are zeros. */
-PVI_DEVICE_CALL VectorWords load_some_bytes(const uint8_t *address, int32_t first, int32_t end) {
-    VectorWords words = {};
+/* The aligned words that a thread loads. */
+struct AnyWords {
+    const uint8_t *address; /* Of the first section's. */
+    uint32_t shift;         /* The bits of a first word that lie before the vector. */
+    uint32_t count;         /* The words that a vector would need if it started on one. */
+    bool spills;            /* It reaches into one more. */
+};
+
+/* Makes a vector of `Count` words from the one more that hold it. */
+template <int Count>
+PVI_DEVICE void align_vector(const uint32_t *word, uint32_t shift, bool big_endian,
+                             Words<PVI_CHUNK_BITS> &vector) {
     PVI_UNROLL
-    for (int byte = 0; byte < 4 * VectorWords::count; byte++) {
-        if (byte >= first && byte < end) {
-            words.word[byte / 4] |= uint32_t{load<uint8_t>(address + byte)} << byte % 4 * 8;
-        }
+    for (int i = 0; i < Count; i++) {
+        vector.word[i] = big_endian ? funnel_left(swap_bytes(word[Count - i]),
+                                                  swap_bytes(word[Count - 1 - i]), shift)
+                                    : funnel_right(word[i], word[i + 1], shift);
     }
-    return words;
 }
 
-/* Loads vectors of `N` items that fill at most `Count` words. */
-template <int N, int Count> struct AnyLoader {
-    using Args = pvi_any_rows_args;
-    static constexpr int sections = PVI_ANY_SECTIONS;
-    static constexpr int widest_item = 32 * Count / N;
-
-    Words<32 * (Count + 1)> words[sections];
-
-    /* The sections whose words reach outside the source's span, or onto another page. */
-    static PVI_DEVICE uint32_t find_unsafe(const Args &args, const AnyPlace &at, int64_t byte,
-                                           uint32_t size) {
-        uint32_t unsafe = 0;
+template <int Count>
+PVI_DEVICE void read_whole_words(const pvi_any_rows_args &args, const AnyPlace &at,
+                                 const AnyWords &wanted, AnyVectors &vectors) {
+    uint32_t words[PVI_ANY_SECTIONS][Count + 1] = {};
+    const auto each = [&](auto load_section) {
+        const uint8_t *address = wanted.address;
         PVI_UNROLL
-        for (int k = 0; k < sections; k++, byte += args.src.section_pitch) {
-            const uint32_t in_page =
-                (low_address(at.src_data) + static_cast<uint32_t>(byte)) % PVI_ANY_PAGE_BYTES;
-            const bool crosses_page = (at.partial >> k & 1) && in_page + size > PVI_ANY_PAGE_BYTES;
-            unsafe |=
-                crosses_page || byte < args.first_byte || byte + size > args.end_byte ? 1U << k : 0;
-        }
-        return unsafe & at.exists;
-    }
-
-    PVI_DEVICE void load_safe(const Args &args, const uint8_t *address, uint32_t wanted,
-                              bool spills) {
-        constexpr bool fills_an_access = Count == 2 || Count == 4;
-        if (fills_an_access && args.loads_vectors) {
-            PVI_UNROLL
-            for (int k = 0; k < sections; k++, address += args.src.section_pitch) {
-                if (wanted >> k & 1) {
-                    const auto whole =
-                        load_words < fills_an_access ? 32 * Count : 32 > (in_global(address));
-                    PVI_UNROLL
-                    for (int i = 0; i < whole.count; i++) {
-                        words[k].word[i] = whole.word[i];
-                    }
-                }
+        for (int k = 0; k < PVI_ANY_SECTIONS; k++, address += args.src.section_pitch) {
+            if (at.exists >> k & 1) {
+                load_section(words[k], in_global(address));
             }
-            return;
         }
-        PVI_UNROLL
-        for (int k = 0; k < sections; k++, address += args.src.section_pitch) {
+    };
+    constexpr bool fills_an_access = Count == 2 || Count == 4;
+    if (fills_an_access && args.loads_vectors) {
+        each([](uint32_t *word, const uint8_t *address) {
+            const auto whole = load_words<(fills_an_access ? 32 * Count : 32)>(address);
+            PVI_UNROLL
+            for (int i = 0; i < whole.count; i++) {
+                word[i] = whole.word[i];
+            }
+        });
+    } else {
+        each([&](uint32_t *word, const uint8_t *address) {
             PVI_UNROLL
             for (int i = 0; i <= Count; i++) {
-                if ((wanted >> k & 1) && (i < Count || spills)) {
-                    words[k].word[i] = load<uint32_t>(in_global(address) + 4 * i);
+                if (i < Count || wanted.spills) {
+                    word[i] = load<uint32_t>(address + 4 * i);
                 }
             }
-        }
+        });
     }
-
-    PVI_DEVICE void load_unsafe(const Args &args, const AnyPlace &at, const uint8_t *address,
-                                uint32_t wanted, int32_t shift) {
-        const auto width = static_cast<int32_t>(args.src.element_bits);
+    const auto align_all = [&](bool big_endian) {
         PVI_UNROLL
-        for (int k = 0; k < sections; k++, address += args.src.section_pitch) {
-            if (wanted >> k & 1) {
-                const VectorPart inside = at.part(args, k);
-                const VectorWords some =
-                    load_some_bytes(address, (shift + inside.first * width) >> 3,
-                                    (shift + inside.end * width + 7) >> 3);
-                PVI_UNROLL
-                for (int i = 0; i <= Count; i++) {
-                    words[k].word[i] = some.word[i];
-                }
+        for (int k = 0; k < PVI_ANY_SECTIONS; k++) {
+            align_vector<Count>(words[k], wanted.shift, big_endian, vectors.section[k]);
+        }
+    };
+    args.src.big_endian ? align_all(true) : align_all(false);
+}
+
+/* Whether some of the words, which start at `byte`, lie outside the source's span or on a page that
+ * their row may not reach. */
+PVI_DEVICE bool words_stray(const pvi_any_rows_args &args, const AnyPlace &at,
+                            const AnyWords &wanted, int64_t byte) {
+    const uint32_t size = 4 * (wanted.count + (wanted.spills ? 1 : 0));
+    bool strays = false;
+    PVI_NO_UNROLL
+    for (int k = 0; k < PVI_ANY_SECTIONS; k++, byte += args.src.section_pitch) {
+        const uint32_t in_page =
+            (low_address(at.src_data) + static_cast<uint32_t>(byte)) % PVI_ANY_PAGE_BYTES;
+        const bool crosses_page = (at.partial >> k & 1) && in_page + size > PVI_ANY_PAGE_BYTES;
+        strays |= (at.exists >> k & 1) &&
+                  (crosses_page || byte < args.first_byte || byte + size > args.end_byte);
+    }
+    return strays;
+}
+
+/* The slow way for such words, which loads only the bytes that hold components. */
+PVI_DEVICE void read_own_bytes(const pvi_any_rows_args &args, const AnyPlace &at,
+                               const AnyWords &wanted, AnyVectors &vectors) {
+    constexpr int most = PVI_CHUNK_BITS / 32;
+    const auto width = static_cast<int32_t>(args.src.element_bits);
+    const auto shift = static_cast<int32_t>(wanted.shift);
+    /* A big-endian vector is aligned from its last word. */
+    const int32_t first_word = args.src.big_endian ? most - static_cast<int32_t>(wanted.count) : 0;
+    PVI_NO_UNROLL
+    for (int k = 0; k < PVI_ANY_SECTIONS; k++) {
+        const uint8_t *address = in_global(wanted.address + k * args.src.section_pitch);
+        const VectorPart inside = at.part(args, k);
+        const int32_t first = (shift + inside.first * width) >> 3;
+        const int32_t end = at.exists >> k & 1 ? (shift + inside.end * width + 7) >> 3 : 0;
+        uint32_t words[most + 1] = {};
+        PVI_NO_UNROLL
+        for (int32_t byte = first; byte < end; byte++) {
+            const uint32_t bits = uint32_t{load<uint8_t>(address + byte)} << (byte & 3) * 8;
+            PVI_UNROLL
+            for (int i = 0; i <= most; i++) {
+                words[i] |= first_word + (byte >> 2) == i ? bits : 0;
             }
+        }
+        vectors = {{vectors.section[1], vectors.section[2], vectors.section[3]}};
+        align_vector<most>(words, wanted.shift, args.src.big_endian, vectors.section[3]);
+    }
+}
+
+/* Sections that the thread does not have read as zeros. */
+PVI_DEVICE AnyVectors read_any_vectors(const pvi_any_rows_args &args, const AnyPlace &at) {
+    const uint32_t shift = (8 * low_address(at.src_data) + static_cast<uint32_t>(at.src_bit)) % 32;
+    const int64_t byte = (at.src_bit - shift) >> 3;
+    const uint32_t count = (args.src_vector_bits + 31) / 32;
+    const AnyWords wanted = {at.src_data + byte, shift, count,
+                             shift + args.src_vector_bits > 32 * count};
+    if (at.ahead != 0 && byte >= args.first_byte && byte < args.ahead_end_byte) {
+        PVI_UNROLL
+        for (int k = 0; k < PVI_ANY_SECTIONS; k++) {
+            prefetch(wanted.address + at.ahead + k * args.src.section_pitch);
         }
     }
-
-    /* Leaves each vector as one little-endian number at the start of its words. A big-endian one is
-     * at their end, with its last item lowest. */
-    PVI_DEVICE void align(const Args &args, uint32_t shift) {
-        if (args.src.big_endian) {
-            PVI_UNROLL
-            for (int k = 0; k < sections; k++) {
-                uint32_t swapped[Count + 1];
-                PVI_UNROLL
-                for (int i = 0; i <= Count; i++) {
-                    swapped[i] = swap_bytes(words[k].word[i]);
-                }
-                PVI_UNROLL
-                for (int i = 0; i < Count; i++) {
-                    words[k].word[Count - 1 - i] = funnel_left(swapped[i + 1], swapped[i], shift);
-                }
-            }
-        } else if (!args.loads_vectors) {
-            PVI_UNROLL
-            for (int k = 0; k < sections; k++) {
-                PVI_UNROLL
-                for (int i = 0; i < Count; i++) {
-                    words[k].word[i] = funnel_right(words[k].word[i], words[k].word[i + 1], shift);
-                }
-            }
-        }
+    AnyVectors vectors = {};
+    if (at.is_near_edge && (byte < args.safe_first_byte || byte >= args.safe_end_byte) &&
+        words_stray(args, at, wanted, byte)) {
+        read_own_bytes(args, at, wanted, vectors);
+    } else if (count == 4) {
+        read_whole_words<4>(args, at, wanted, vectors);
+    } else if (count == 2) {
+        read_whole_words<2>(args, at, wanted, vectors);
+    } else if (count == 1) {
+        read_whole_words<1>(args, at, wanted, vectors);
+    } else {
+        read_whole_words<3>(args, at, wanted, vectors);
     }
+    return vectors;
+}
 
-    template <int Width> PVI_DEVICE void extract(const Args &args, uint32_t *items) const {
-        if constexpr (Width > widest_item - 32 / N + 1) {
-            if (args.src_item_bits < Width) {
-                return extract<Width - 1>(args, items);
-            }
-        }
+/* Takes a fragment from the first vectors, each of `N` items. */
+template <int N> struct AnyExtractor {
+    const pvi_any_rows_args &args;
+    const AnyVectors &vectors;
+    uint32_t *items;
+
+    template <int Width> PVI_DEVICE void extract() const {
         const auto each = [&](auto first_bit) {
             PVI_UNROLL
-            for (int i = 0; i < sections * N; i++) {
-                items[i] = field_at<Width>(words[i / N], first_bit(i % N));
+            for (int i = 0; i < PVI_ANY_FRAGMENT_ITEMS; i++) {
+                items[i] = field_at<Width>(vectors.section[i / N], first_bit(i % N));
             }
         };
         if (args.src.big_endian) {
-            each([](int item) { return 32 * Count - (item + 1) * Width; });
+            each([](int item) { return (N * Width + 31) / 32 * 32 - (item + 1) * Width; });
         } else {
             each([](int item) { return item * Width; });
         }
     }
 
-    static PVI_DEVICE void read(const Args &args, const AnyPlace &at, uint32_t *items) {
-        const uint32_t shift =
-            (8 * low_address(at.src_data) + static_cast<uint32_t>(at.src_bit)) % 32;
-        const int64_t byte = (at.src_bit - shift) >> 3;
-        const bool spills = shift + N * args.src_item_bits > 32 * Count;
-        uint32_t unsafe = 0;
-        if (at.is_near_edge) {
-            unsafe = find_unsafe(args, at, byte, 4 * (Count + (spills ? 1 : 0)));
+    /* A binary search among the widths from `Least` to `Most` that are not powers of two. */
+    template <int Least, int Most> PVI_DEVICE void search() const {
+        constexpr int middle = (Least + Most) / 2;
+        if constexpr (Least < Most) {
+            args.src_vector_bits > N *middle ? search<middle + 1, Most>() : search<Least, middle>();
+        } else if constexpr ((Most & (Most - 1)) != 0) {
+            extract<Most>();
+        } else {
+            __builtin_unreachable();
         }
-        AnyLoader loader = {};
-        loader.load_safe(args, at.src_data + byte, at.exists & ~unsafe, spills);
-        if (unsafe != 0) {
-            loader.load_unsafe(args, at, at.src_data + byte, unsafe, static_cast<int32_t>(shift));
+    }
+
+    /* The powers of two come first, since each jump of the search may miss the instruction cache.
+     */
+    template <int Width = PVI_CHUNK_BITS / N> PVI_DEVICE void run() const {
+        if constexpr (Width == 0) {
+            search<3, PVI_CHUNK_BITS / N - 1>();
+        } else {
+            args.src_vector_bits == N *Width ? extract<Width>() : run<Width / 2>();
         }
-        loader.align(args, shift);
-        loader.template extract<widest_item>(args, items);
     }
 };
-
-/* Reads `N` items for each section. Sections that the thread does not have read as zeros. */
-template <int N>
-PVI_DEVICE void read_any_vectors(const pvi_any_rows_args &args, const AnyPlace &at,
-                                 uint32_t *items) {
-    const uint32_t bits = N * args.src_item_bits;
-    if (bits <= 32) {
-        AnyLoader<N, 1>::read(args, at, items);
-    } else if (bits <= 64) {
-        AnyLoader<N, 2>::read(args, at, items);
-    } else if (bits <= 96) {
-        AnyLoader<N, 3>::read(args, at, items);
-    } else {
-        AnyLoader<N, 4>::read(args, at, items);
-    }
-}
 
 } // namespace pvi
 

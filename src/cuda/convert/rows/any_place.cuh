@@ -20,6 +20,7 @@ struct AnyPlace {
     int32_t column; /* The index of its first component in the row, which may be negative. */
     const uint8_t *src_data;
     int64_t src_bit; /* From src_data. */
+    int64_t ahead;   /* The bytes from there to a vector that is to be prefetched, or 0. */
     uint8_t *dst;
     uint32_t exists;   /* Bit k is set if the vector of section k has any component. */
     uint32_t partial;  /* Likewise, if it has some but not all. */
@@ -58,8 +59,28 @@ struct AnyPlace {
         partial &= exists;
     }
 
-    PVI_DEVICE AnyPlace(const pvi_any_rows_args &args, uint32_t number)
+    /* Moves on by `count` sections, as far as storing is concerned. */
+    PVI_DEVICE void skip_sections(const pvi_any_rows_args &args, int count) {
+        column += count * static_cast<int32_t>(args.section_length);
+        dst += count * args.dst.section_pitch;
+        exists >>= count;
+        partial >>= count;
+    }
+
+    PVI_DEVICE void find_pair(const pvi_any_rows_args &args, uint32_t pair, bool looks_ahead) {
+        const uint8_t *const *sources = in_global(args.pairs.src);
+        const uint8_t *source = sources[pair];
+        ahead = reinterpret_cast<intptr_t>(sources[looks_ahead ? pair + args.ahead_pairs : pair]) -
+                reinterpret_cast<intptr_t>(source);
+        src_data = source + reinterpret_cast<intptr_t>(src_data);
+        dst = in_global(args.pairs.dst)[pair] + reinterpret_cast<intptr_t>(dst);
+    }
+
+    /* Threads from `end` on are not worth a prefetch. */
+    PVI_DEVICE AnyPlace(const pvi_any_rows_args &args, uint32_t number, uint32_t end)
         : row(0), plane(0), src_data(args.src.data), src_bit(args.src.start), dst(args.dst.data) {
+        const bool looks_ahead = number + args.ahead_threads < end;
+        ahead = looks_ahead ? args.ahead_bytes : 0;
         uint32_t vector = number;
         int64_t dst_bit = args.dst.start;
         if (args.has_rows) {
@@ -73,9 +94,7 @@ struct AnyPlace {
                 src_bit += args.src.plane_step * plane;
                 dst_bit += args.dst.plane_step * plane;
                 if (args.pairs.dst) {
-                    src_data =
-                        in_global(args.pairs.src)[number] + reinterpret_cast<intptr_t>(src_data);
-                    dst = in_global(args.pairs.dst)[number] + reinterpret_cast<intptr_t>(dst);
+                    find_pair(args, number, looks_ahead);
                 }
             }
             src_bit += args.src.row_step * row;

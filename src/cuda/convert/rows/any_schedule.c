@@ -170,6 +170,55 @@ static bool ends_inside_sectors(const pvi_plan *plan, const vector_shape *shape)
            (shape->dst_alignment | row_bits) % PVI_SECTOR_BITS != 0;
 }
 
+/* Whether every page within the source's span holds some of its elements. */
+static bool fills_its_pages(const pvi_plan *plan) {
+    const int64_t *step = plan->operand[PVI_SRC].step;
+    int64_t covered = plan->extent[0] * step[0];
+    for (int axis = 1; axis < plan->rank; axis++) {
+        if (pvi_abs(step[axis]) - covered >= 8 * (PVI_ANY_PAGE_BYTES - 1)) {
+            return false;
+        }
+        covered += (plan->extent[axis] - 1) * pvi_abs(step[axis]);
+    }
+    return true;
+}
+
+static void set_source_span(pvi_any_rows_args *args, const pvi_plan *plan) {
+    const int64_t reach = (PVI_ANY_SECTIONS - 1) * args->src.section_pitch;
+    int64_t first_bit, end_bit;
+    pvi_plan_span(plan, PVI_SRC, &first_bit, &end_bit);
+    args->first_byte = first_bit >> 3;
+    args->end_byte = (end_bit + 7) >> 3;
+    args->safe_first_byte = args->first_byte - pvi_min(reach, 0);
+    args->safe_end_byte = fills_its_pages(plan) ? args->end_byte - pvi_max(reach, 0) -
+                                                      (PVI_CHUNK_BITS + WORD_BITS) / 8
+                                                : args->safe_first_byte;
+}
+
+/* A thread of a batch prefetches for its next turn: along a long row, or else whole rows or planes
+ * ahead, so that it finds no padding there. */
+static void set_prefetching(pvi_any_rows_args *args, int64_t row_vectors, int64_t plane_rows,
+                            bool over_pcie) {
+    const pvi_any_rows_side *src = &args->src;
+    const int64_t distance = PVI_BLOCK_THREADS;
+    int64_t threads = 1;
+    int64_t step = args->src_vector_bits;
+    if (args->has_rows && row_vectors <= 2 * distance) {
+        const bool by_planes = args->has_planes && row_vectors * plane_rows <= 2 * distance;
+        threads = by_planes ? row_vectors * plane_rows : row_vectors;
+        step = by_planes ? src->plane_step : src->row_step;
+    }
+    const uint32_t steps = (uint32_t)(distance + threads - 1) / (uint32_t)threads;
+    const bool goes_forward = step >= 0 && src->section_pitch >= 0;
+    args->ahead_threads = steps * (uint32_t)threads;
+    args->ahead_pairs = 0;
+    args->ahead_bytes = steps * step / 8;
+    args->ahead_end_byte =
+        goes_forward && !over_pcie
+            ? args->end_byte - args->ahead_bytes - (PVI_ANY_SECTIONS - 1) * src->section_pitch
+            : args->first_byte;
+}
+
 /* Fills in how the threads share the rows, and where those lie. */
 static pvi_sections set_layout(pvi_any_rows_args *args, const pvi_plan *plan,
                                const vector_shape *shape, const pvi_gpu_target *target) {
@@ -177,7 +226,7 @@ static pvi_sections set_layout(pvi_any_rows_args *args, const pvi_plan *plan,
     const int64_t length = vector_length(shape);
     args->vector_items = (uint32_t)shape->items;
     args->vector_length = (uint32_t)length;
-    args->src_item_bits = (uint32_t)(shape->item_length * from);
+    args->src_vector_bits = (uint32_t)(length * from);
     args->dst_item_bits = (uint32_t)(shape->item_length * plan->conv.to.bits);
     args->row_length = (uint32_t)plan->extent[0];
     args->edge_length = (uint32_t)((WORD_BITS + from - 1) / from);
@@ -205,11 +254,9 @@ static pvi_sections set_layout(pvi_any_rows_args *args, const pvi_plan *plan,
 
     args->src = side_of(plan, PVI_SRC, sections);
     args->dst = side_of(plan, PVI_DST, sections);
-    int64_t first_bit, end_bit;
-    pvi_plan_span(plan, PVI_SRC, &first_bit, &end_bit);
-    args->first_byte = first_bit >> 3;
-    args->end_byte = (end_bit + 7) >> 3;
+    set_source_span(args, plan);
     args->pairs = (pvi_pair_arrays){NULL, NULL};
+    set_prefetching(args, vectors, extent[1], target->over_pcie);
     return sections;
 }
 
@@ -227,7 +274,7 @@ static size_t set_conversion(pvi_any_rows_args *args, const pvi_plan *plan,
         pvi_fill_lookup(entries, plan,
                         (pvi_lookup_layout){shape->item_length, args->src.big_endian,
                                             args->dst.big_endian, false});
-        args->lookup_entries = 1U << args->src_item_bits;
+        args->lookup_entries = 1U << shape->item_length * plan->conv.from.bits;
         for (uint32_t index = 0; index < args->lookup_entries; index++) {
             args->lookup[index] = (uint32_t)entries[index];
         }
@@ -280,7 +327,7 @@ pv_status pvi_schedule_any_rows(const pvi_plan *plan, pvi_scheduler *scheduler, 
     const pvi_launch launch = {
         .kernel = {PVI_KERNEL_ANY_ROWS, 0, 0},
         .blocks = (args.threads + PVI_BLOCK_THREADS - 1) / PVI_BLOCK_THREADS,
-        .shared_bytes = PVI_TABLES_BYTES,
+        .shared_bytes = PVI_ANY_SHARED_BYTES + (args.views != 0 ? PVI_ANY_PARAM_BYTES : 0),
         .args = &args,
         .args_bytes = (uint32_t)used_bytes,
         .address_count = PVI_COUNT_OF(addresses) - (args.views != 0 ? 0 : PVI_PARAM_COUNT),
@@ -292,6 +339,8 @@ pv_status pvi_schedule_any_rows(const pvi_plan *plan, pvi_scheduler *scheduler, 
 uint32_t pvi_any_rows_repeat(pvi_any_rows_args *args, pvi_pair_arrays pairs, int64_t count) {
     args->pairs = pairs;
     args->has_rows = args->has_planes = true;
-    args->threads *= (uint32_t)count;
-    return (args->threads + PVI_BLOCK_THREADS - 1) / PVI_BLOCK_THREADS;
+    args->ahead_pairs = PVI_PAIRS_AHEAD_THREADS / args->threads;
+    args->ahead_threads = args->ahead_pairs * args->threads;
+    args->ahead_end_byte += args->ahead_end_byte == args->first_byte ? 0 : args->ahead_bytes;
+    return args->threads *= (uint32_t)count;
 }

@@ -47,9 +47,10 @@ PVI_DEVICE_CALL void store_bits(uint8_t *address, Chunk vector, int32_t first, i
     }
 }
 
+/* Stores a fragment as the first vectors of a place, each of `N` items. */
 template <int N> struct AnyStorer {
     using Args = pvi_any_rows_args;
-    static constexpr int sections = PVI_ANY_SECTIONS;
+    static constexpr int sections = PVI_ANY_FRAGMENT_ITEMS / N;
 
     Chunk vectors[sections];
 
@@ -141,7 +142,7 @@ template <int N> struct AnyStorer {
         } else {
             storer.template store_codes<1>(args, at, items);
         }
-        if (at.partial != 0) {
+        if (at.partial % (1U << sections) != 0) {
             storer.store_partial(args, at);
         }
     }

@@ -6,6 +6,7 @@
 #define PVI_CUDA_CONVERT_ROWS_ARGS_H
 
 #include "cuda/convert/rows/sections.h"
+#include "cuda/device/batch_table.h"
 
 enum {
     PVI_LOOKUP_TABLE_BYTES = 512
@@ -46,7 +47,13 @@ typedef struct pvi_row_layout {
     /* These two are the extents of that axis and of one section, in vectors on axis 0. */
     uint32_t cut_extent;
     uint32_t section_extent;
+
+    pvi_pair_arrays pairs; /* If there are pairs, each side's `data` is an offset from theirs. */
 } pvi_row_layout;
+
+/* Makes a bound layout of one plane, whose addresses are offsets, run on `count` pairs. Returns the
+ * threads of them all, which must be fewer than PVI_LAUNCH_COMPONENTS. */
+uint32_t pvi_rows_repeat(pvi_row_layout *layout, pvi_pair_arrays pairs, int64_t count);
 
 /* For the kernel that runs bytecode. No parameter view changes within a vector. */
 typedef struct pvi_rows_args {
@@ -71,5 +78,8 @@ typedef struct pvi_lookup_args {
  * the lookup kernel, and other kernels take what is left. */
 #define PVI_ROWS_BUILT(from, to)                                                                   \
     ((from) >= 16 || ((from) == 8 && (to) >= 4) || ((from) == 4 && (to) >= 16 && (to) <= 32))
+
+/* Those that it is also compiled for as a kernel for pairs, as the lookup kernel always is. */
+#define PVI_ROWS_PAIRED(from, to) ((from) >= 8 && (from) <= 32 && (to) >= 8 && (to) <= 32)
 
 #endif

@@ -10,7 +10,7 @@
 
 namespace pvi {
 
-template <int From, int To> struct RowsKernel {
+template <int From, int To, bool ForPairs = false> struct RowsKernel {
     using Args = pvi_rows_args;
     using Float = std::conditional_t<From == 64 || To == 64, double, float>;
     static constexpr int items = PVI_VECTOR_ITEMS(From, To);
@@ -81,7 +81,7 @@ template <int From, int To> struct RowsKernel {
         Tables &tables = *reinterpret_cast<Tables *>(shared);
         PerThread<Held> held;
         for (const uint32_t thread : Threads()) {
-            held[thread] = {find_place(args.layout, block, thread), {}, {}};
+            held[thread] = {find_place<ForPairs>(args.layout, block, thread), {}, {}};
             Rows::read(args.layout, held[thread].at, held[thread].words);
             if (args.views != 0) {
                 read_params(args, held[thread]);
@@ -109,7 +109,9 @@ template <int... Sources> pvi_entry rows_entry(pvi_kernel kernel) {
         return with_width<1, 2, 4, 8, 16, 32, 64>(kernel.to_bits, [&](auto to) -> pvi_entry {
             constexpr int From = decltype(from)::value;
             constexpr int To = decltype(to)::value;
-            if constexpr (PVI_ROWS_BUILT(From, To)) {
+            if constexpr (PVI_ROWS_PAIRED(From, To)) {
+                return paired_entries<RowsKernel<From, To>, RowsKernel<From, To, true>>();
+            } else if constexpr (PVI_ROWS_BUILT(From, To)) {
                 return direct_entry<RowsKernel<From, To>>();
             } else {
                 return {};

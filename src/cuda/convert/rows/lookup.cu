@@ -5,7 +5,7 @@
 
 namespace pvi {
 
-template <int From, int To> struct LookupKernel {
+template <int From, int To, bool ForPairs = false> struct LookupKernel {
     using Args = pvi_lookup_args;
     static constexpr int resident_blocks = 6;
     static constexpr int count = PVI_SECTIONS(From, To);
@@ -49,7 +49,7 @@ template <int From, int To> struct LookupKernel {
         static_assert(4 * table_words <= PVI_LOOKUP_TABLE_BYTES);
         PerThread<Held> held;
         for (const uint32_t thread : Threads()) {
-            held[thread].at = find_place(args.layout, block, thread);
+            held[thread].at = find_place<ForPairs>(args.layout, block, thread);
             Rows::read(args.layout, held[thread].at, held[thread].words);
             if (thread < table_words) {
                 store(table + 4 * thread, args.table[thread]);
@@ -74,7 +74,7 @@ pvi_entry pvi_lookup_entry(pvi_kernel kernel) {
             constexpr int From = decltype(from)::value;
             constexpr int To = decltype(to)::value;
             if constexpr (From < 8 || To <= 8) {
-                return direct_entry<LookupKernel<From, To>>();
+                return paired_entries<LookupKernel<From, To>, LookupKernel<From, To, true>>();
             } else {
                 return {};
             }

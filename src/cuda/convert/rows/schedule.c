@@ -149,8 +149,12 @@ pv_status pvi_schedule_rows(const pvi_plan *plan, pvi_scheduler *scheduler, bool
     if (*taken && prefers_lookup(plan)) {
         return schedule_lookup(plan, scheduler);
     }
+    /* The only batches that come here are those of pairs. */
     pvi_rows_args args;
-    *taken = *taken && make_rows_args(&args, plan);
+    *taken = *taken &&
+             (!scheduler->target.is_batched ||
+              PVI_ROWS_PAIRED(plan->conv.from.bits, plan->conv.to.bits)) &&
+             make_rows_args(&args, plan);
     if (!*taken) {
         return PV_OK;
     }
@@ -164,4 +168,9 @@ pv_status pvi_schedule_rows(const pvi_plan *plan, pvi_scheduler *scheduler, bool
     launch.address_count = PVI_COUNT_OF(addresses);
     launch.addresses = addresses;
     return scheduler->emit(scheduler, &launch);
+}
+
+uint32_t pvi_rows_repeat(pvi_row_layout *layout, pvi_pair_arrays pairs, int64_t count) {
+    layout->pairs = pairs;
+    return layout->threads *= (uint32_t)count;
 }

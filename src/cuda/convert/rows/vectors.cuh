@@ -13,20 +13,30 @@ struct VectorPlace {
     uint32_t row;
     uint32_t plane;
     uint32_t room; /* The indices from there to the end of the axis that has sections. */
+    uint8_t *src;  /* What its offsets count from. */
+    uint8_t *dst;
 
     PVI_DEVICE bool has_section(const pvi_row_layout &layout, int section) const {
         return section * layout.section_extent < room;
     }
 };
 
+/* In a kernel that is compiled `ForPairs`, each plane is one pair. */
+template <bool ForPairs>
 PVI_DEVICE VectorPlace find_place(const pvi_row_layout &layout, uint32_t block, uint32_t thread) {
-    VectorPlace at = {0, 0, block * PVI_BLOCK_THREADS + thread, 0};
+    VectorPlace at = {
+        0, 0, block * PVI_BLOCK_THREADS + thread, 0, layout.src.data, layout.dst.data};
     const bool is_idle = at.plane >= layout.threads;
     at.vector = take_digit(at.plane, layout.row_vectors);
     at.row = take_digit(at.plane, layout.plane_rows);
     const uint32_t index =
         at.vector * layout.is_cut[0] + at.row * layout.is_cut[1] + at.plane * layout.is_cut[2];
     at.room = is_idle ? 0 : layout.cut_extent - index;
+    if constexpr (ForPairs) {
+        const uint32_t pair = is_idle ? 0 : at.plane;
+        at.src = in_global(in_global(layout.pairs.src)[pair] + reinterpret_cast<intptr_t>(at.src));
+        at.dst = in_global(in_global(layout.pairs.dst)[pair] + reinterpret_cast<intptr_t>(at.dst));
+    }
     return at;
 }
 
@@ -48,7 +58,7 @@ template <int From, int To, int Items, int Sections> struct RowVectors {
         for (int section = 0; section < Sections; section++, byte += layout.src.section_pitch) {
             words[section] = {};
             if (at.has_section(layout, section)) {
-                words[section] = load_words<src_bits>(layout.src.data + byte);
+                words[section] = load_words<src_bits>(at.src + byte);
             }
         }
     }
@@ -61,7 +71,7 @@ template <int From, int To, int Items, int Sections> struct RowVectors {
         for (int section = First; section < End; section++, byte += layout.dst.section_pitch) {
             const Words<dst_bits> words = result(section);
             if (at.has_section(layout, section)) {
-                store_words(layout.dst.data + byte, words);
+                store_words(at.dst + byte, words);
             }
         }
     }
