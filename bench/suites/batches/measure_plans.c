@@ -13,8 +13,16 @@ enum {
     PASSES_PER_SAMPLE = 2000
 };
 
+/* A plan explains one run. On a GPU many pairs may take another kernel, so the row names none. */
+static void forget_single_kernel(result *out, const settings *options) {
+    if (options->on_gpu) {
+        out->explained = (pv_explanation){0};
+    }
+}
+
 bool measure_packets(result *out, packets *list, const settings *options) {
     task ours = {packets_run_many, list, 0};
+    forget_single_kernel(out, options);
     if (!time_against_copy(out, ours, options) || !packets_check(list)) {
         return false;
     }
@@ -40,6 +48,7 @@ static bool call_upload(void *context) {
 }
 
 bool measure_uploads(result *out, packets *list, const settings *options) {
+    forget_single_kernel(out, options);
     upload dense = {.from = &list->first.src.memory};
     task both[] = {{call_upload, &dense, 0}, {packets_run_many, list, 0}};
     out->bytes = spec_array_bytes(&out->spec, &out->spec.src);

@@ -57,9 +57,11 @@ static const list_row list_rows[] = {
     {"cub_large", draw_large_copy, measure_against_cub, 0, ON_GPU},
     {"cub_large_odd", draw_large_odd_copy, measure_against_cub, 0, ON_GPU},
 
-    {"host_mixed", draw_mixed, measure_host_time, 1, ON_GPU, ALLOCATION_PER_ARRAY},
-    {"host_copies", draw_small_copy, measure_host_time, 1, ON_GPU, ALLOCATION_PER_ARRAY},
-    {"host_transposed", draw_mixed_transposed, measure_host_time, 1, ON_GPU, ALLOCATION_PER_ARRAY},
+    {"host_mixed", draw_mixed, measure_host_time, 1, ON_GPU},
+    {"host_copies", draw_small_copy, measure_host_time, 1, ON_GPU},
+    {"host_transposed", draw_mixed_transposed, measure_host_time, 1, ON_GPU},
+    {"host_mixed_apart", draw_mixed, measure_host_time, 1, ON_GPU, ALLOCATION_PER_ARRAY},
+    {"host_copies_apart", draw_small_copy, measure_host_time, 1, ON_GPU, ALLOCATION_PER_ARRAY},
 };
 
 static const packet_row packet_rows[] = {
