@@ -1,10 +1,11 @@
 /* Symbolic addresses, which keep real ones out of schedules.
  *
- * Before a plan is scheduled, each of its pointers is replaced by a symbol: the number of a base in
- * the high bits, and the pointer's position within a cache line in the low ones. The scheduling
- * code treats symbols as the pointers that they stand for: it tests their alignment, adds offsets
- * to them, and copies them into a kernel's arguments. Binding turns each back, by adding a number
- * that depends only on its base. The key of stochastic rounding travels in the same way.
+ * Before a plan is scheduled to be kept, each of its pointers is replaced by a symbol: the number
+ * of a base in the high bits, and the pointer's position within a cache line in the low ones. The
+ * scheduling code treats symbols as the pointers that they stand for: it tests their alignment,
+ * adds offsets to them, and copies them into a kernel's arguments. Binding turns each back, by
+ * adding a number that depends only on its base. The key of stochastic rounding travels in the same
+ * way.
  *
  * Two operands whose distance matters to a kernel share one base. Those are a source that is
  * converted in place, and a destination's two pieces when they interleave. */

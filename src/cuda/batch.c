@@ -108,7 +108,7 @@ static pv_status find_shape(pvi_gpu_batch *batch, const pvi_plan *plan,
         return PV_OK;
     }
     const size_t launches = batch->shapes.size += sizeof(shape) + words * sizeof *key;
-    PVI_TRY(pvi_schedule_plan(plan, config, &batch->scheduler));
+    PVI_TRY(pvi_schedule_plan(plan, config, pvi_scratch_symbol(), &batch->scheduler));
     *shape_at(batch, *offset) =
         (shape){words, (batch->shapes.size - launches) / sizeof(shape_launch),
                 pvi_round_up(pvi_gpu_scratch_bytes(plan, config), PVI_SYMBOL_PERIOD)};

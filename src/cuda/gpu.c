@@ -29,47 +29,50 @@ static size_t kept_size(const pvi_launch *launch) {
     return sizeof *launch + (size_t)pvi_round_up(launch->args_bytes, sizeof(uint64_t));
 }
 
-/* ---- Running at once ---- */
-
-/* The launches wait here until scheduling has returned. The schedulers and CUDA's driver each take
- * tens of KiB of stack, and so never need it at the same time. */
-typedef struct launcher {
-    pvi_scheduler scheduler;
-    pvi_bases bases;
-    pvi_bytes launches; /* Their arguments are bound. */
-} launcher;
-
-static pv_status bind_launch(pvi_scheduler *scheduler, const pvi_launch *launch) {
-    launcher *self = (launcher *)scheduler;
+static pv_status append_launch(pvi_bytes *launches, const pvi_launch *launch) {
     /* CUDA copies all of a kernel's arguments, even those that this launch does not use. */
-    PVI_TRY(pvi_bytes_reserve(&self->launches, sizeof *launch + PVI_MAX_ARGS_BYTES));
-    pvi_launch *kept = (void *)(self->launches.data + self->launches.size);
+    PVI_TRY(pvi_bytes_reserve(launches, sizeof *launch + PVI_MAX_ARGS_BYTES));
+    pvi_launch *kept = (void *)(launches->data + launches->size);
     *kept = *launch;
-    pvi_bind_args(kept + 1, launch, &self->bases);
-    self->launches.size += kept_size(launch);
+    kept->args = NULL;
+    memcpy(kept + 1, launch->args, launch->args_bytes);
+    launches->size += kept_size(launch);
     return PV_OK;
 }
 
-__attribute__((noinline)) static pv_status schedule_and_bind(launcher *self, const pvi_plan *plan,
-                                                             const pvi_scale_config *config,
-                                                             void *scratch) {
-    pvi_plan symbolic;
-    pvi_detach_plan(&symbolic, &self->bases, plan);
-    self->bases.addend[PVI_SCRATCH_BASE] += (uintptr_t)scratch;
-    return pvi_schedule_plan(&symbolic, config, &self->scheduler);
+/* ---- Running at once ---- */
+
+/* Nothing outlives the call, so the plan keeps its real addresses and needs no binding. */
+typedef struct launcher {
+    pvi_scheduler scheduler;
+    pv_stream stream;
+    pvi_bytes waiting; /* The launches that run once scheduling has returned. */
+} launcher;
+
+/* CUDA's driver takes tens of KiB of stack, and so does scheduling a tile or a reduction. The two
+ * must not need it at the same time. */
+static bool is_scheduled_in_little_stack(pvi_kernel_family family) {
+    return family == PVI_KERNEL_ROWS || family == PVI_KERNEL_LOOKUP || family == PVI_KERNEL_GENERAL;
+}
+
+static pv_status launch_or_wait(pvi_scheduler *scheduler, const pvi_launch *launch) {
+    launcher *self = (launcher *)scheduler;
+    return self->waiting.size == 0 && is_scheduled_in_little_stack(launch->kernel.family)
+               ? pvi_launch_bound(launch, launch->args, self->stream)
+               : append_launch(&self->waiting, launch);
 }
 
 pv_status pvi_gpu_run(const pvi_plan *plan, const pvi_scale_config *config, void *scratch,
                       bool over_pcie, pv_stream stream) {
-    launcher self = {.scheduler.emit = bind_launch};
+    launcher self = {.scheduler.emit = launch_or_wait, .stream = stream};
     PVI_TRY(find_target(&self.scheduler.target, plan, over_pcie));
-    pv_status status = schedule_and_bind(&self, plan, config, scratch);
-    for (size_t at = 0; status == PV_OK && at < self.launches.size;) {
-        pvi_launch *kept = (void *)(self.launches.data + at);
+    pv_status status = pvi_schedule_plan(plan, config, scratch, &self.scheduler);
+    for (size_t at = 0; status == PV_OK && at < self.waiting.size;) {
+        const pvi_launch *kept = (const void *)(self.waiting.data + at);
         status = pvi_launch_bound(kept, kept + 1, stream);
         at += kept_size(kept);
     }
-    pvi_bytes_free(&self.launches);
+    pvi_bytes_free(&self.waiting);
     return status;
 }
 
@@ -97,10 +100,7 @@ pvi_kernel_choice pvi_gpu_explain(const pvi_plan *plan, const pvi_scale_config *
     explainer self = {
         .scheduler = {.target = {shared_bytes, PVI_SYMBOL_PERIOD, over_pcie, is_batched},
                       .emit = count_launch}};
-    pvi_plan symbolic;
-    pvi_bases bases;
-    pvi_detach_plan(&symbolic, &bases, plan);
-    (void)pvi_schedule_plan(&symbolic, config, &self.scheduler);
+    (void)pvi_schedule_plan(plan, config, pvi_scratch_symbol(), &self.scheduler);
     return self.choice;
 }
 
@@ -128,12 +128,7 @@ static uint64_t period_of(pvi_kernel_family family) {
 
 static pv_status keep_launch(pvi_scheduler *scheduler, const pvi_launch *launch) {
     pvi_gpu_schedule *self = (pvi_gpu_schedule *)scheduler;
-    PVI_TRY(pvi_bytes_reserve(&self->launches, kept_size(launch)));
-    pvi_launch *kept = (void *)(self->launches.data + self->launches.size);
-    *kept = *launch;
-    kept->args = NULL;
-    memcpy(kept + 1, launch->args, launch->args_bytes);
-    self->launches.size += kept_size(launch);
+    PVI_TRY(append_launch(&self->launches, launch));
     self->period =
         (uint64_t)pvi_max((int64_t)self->period, (int64_t)period_of(launch->kernel.family));
     return PV_OK;
@@ -150,7 +145,7 @@ static pv_status fill_schedule(pvi_gpu_schedule *self, const pvi_plan *plan,
     self->clipped_symbol = (uintptr_t)symbolic.clipped;
     self->key_symbol = symbolic.conv.key;
     PVI_TRY(find_target(&self->scheduler.target, plan, false));
-    return pvi_schedule_plan(&symbolic, config, &self->scheduler);
+    return pvi_schedule_plan(&symbolic, config, pvi_scratch_symbol(), &self->scheduler);
 }
 
 pv_status pvi_gpu_schedule_create(pvi_gpu_schedule **schedule, const pvi_plan *plan,

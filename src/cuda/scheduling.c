@@ -10,9 +10,9 @@ enum {
     DRIVER_SHARED_BYTES = 1024 /* What the driver keeps of shared memory for each thread block. */
 };
 
-pv_status pvi_schedule_plan(const pvi_plan *plan, const pvi_scale_config *config,
+pv_status pvi_schedule_plan(const pvi_plan *plan, const pvi_scale_config *config, void *scratch,
                             pvi_scheduler *scheduler) {
-    return config ? pvi_schedule_reduction(plan, config, pvi_scratch_symbol(), scheduler)
+    return config ? pvi_schedule_reduction(plan, config, scratch, scheduler)
                   : pvi_schedule_conversion(plan, scheduler);
 }
 
@@ -48,7 +48,7 @@ pv_status pvi_launch_function(const pvi_kernel_call *call, pv_stream stream) {
     return pvi_cuda_launch(call, PVI_BLOCK_THREADS, stream);
 }
 
-pv_status pvi_launch_bound(const pvi_launch *launch, void *args, pv_stream stream) {
+pv_status pvi_launch_bound(const pvi_launch *launch, const void *args, pv_stream stream) {
     const pvi_kernel_call call = {.function = pvi_entry_of(launch->kernel).direct,
                                   .blocks = launch->blocks,
                                   .shared_bytes = launch->shared_bytes,

@@ -1,4 +1,4 @@
-/* What single jobs and batches share: scheduling a symbolic plan, and launching a kernel. */
+/* What single jobs and batches share: scheduling a plan, and launching a kernel. */
 #ifndef PVI_CUDA_SCHEDULING_H
 #define PVI_CUDA_SCHEDULING_H
 
@@ -6,8 +6,9 @@
 #include "cuda/runtime/runtime.h"
 #include "plan/scales.h"
 
-/* Hands a plan's launches to the scheduler. The plan holds symbolic addresses. */
-pv_status pvi_schedule_plan(const pvi_plan *plan, const pvi_scale_config *config,
+/* Hands a plan's launches to the scheduler. If they are to be bound later, its addresses and
+ * `scratch` are symbolic. */
+pv_status pvi_schedule_plan(const pvi_plan *plan, const pvi_scale_config *config, void *scratch,
                             pvi_scheduler *scheduler);
 
 /* The shared memory that a thread block may take on the current GPU, if four are to fit. */
@@ -20,7 +21,7 @@ const char *pvi_kernel_name(pvi_kernel_family family);
 pv_status pvi_launch_function(const pvi_kernel_call *call, pv_stream stream);
 
 /* Queues a launch whose arguments are bound, and lie in `args`. */
-pv_status pvi_launch_bound(const pvi_launch *launch, void *args, pv_stream stream);
+pv_status pvi_launch_bound(const pvi_launch *launch, const void *args, pv_stream stream);
 
 /* Binds a launch's arguments and queues it. */
 pv_status pvi_bind_and_launch(const pvi_launch *launch, const pvi_bases *bases, pv_stream stream);

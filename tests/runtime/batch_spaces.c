@@ -162,7 +162,7 @@ static void a_pointer_behind_a_known_allocation_is_refused(void **state) {
     for (int i = 0; i < PVT_COUNT(view); i++) {
         assert_ok(pv_view_dense(&view[i], (uint8_t *)buffer.view.data + i * piece, PV_U8, PV_DEVICE,
                                 1, &piece));
-        jobs[i / 2] = (pv_job){.op = PV_OP_COPY, .dst = &view[i / 2 * 2], .src = &view[i]};
+        jobs[i / 2] = (pv_job){.op = PV_OP_COPY, .dst = &view[i - i % 2], .src = &view[i]};
     }
     pv_view behind = view[5];
     const bool is_taken = pv_view_locate(&behind) == PV_OK && behind.space == PV_DEVICE;

@@ -347,9 +347,9 @@ static void every_host_allocation_may_fail(void **state) {
     /* A buffer; a header, a chunk to load and one to save; two files; a slot of staging. */
     assert_int_equal(fail_in_turn(fail_a_run, NULL, kind), 7);
     assert_int_equal(fail_transfer(kind, "transposed onto itself", host, host), 1);
-    /* Four slots of staging, and a list of launches for each chunk that takes a kernel. */
-    assert_in_range(fail_transfer(kind, "frames", device, host), 5, 64);
-    assert_in_range(fail_transfer(kind, "narrow rows", second, device), 5, 64);
+    /* Four slots of staging, and a list of launches for each chunk that takes tiles. */
+    assert_in_range(fail_transfer(kind, "frames", device, host), 4, 64);
+    assert_in_range(fail_transfer(kind, "narrow rows", second, device), 4, 64);
 }
 
 /* A batch has small jobs for several kernels, and one that computes scales and outgrows a slot. */

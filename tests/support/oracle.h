@@ -21,7 +21,7 @@ pvi_conversion pvt_rule_of(const pvt_call *call);
 pvt_cursor pvt_entry_for(const pvt_call *call, int role, const pvt_cursor *at);
 
 /* A parameter's value for a component, in the arithmetic type; 0 if it is absent. */
-double pvt_param_value(const pvt_call *call, int role, const pvt_cursor *at, bool wide);
+double pvt_param_value(const pvt_call *call, int role, const pvt_cursor *at, bool in_f64);
 
 bool pvt_is_wide(const pvt_call *call);
 

@@ -2,9 +2,9 @@
  * by handing launches to a scheduler, and never calls CUDA. The scheduler decides what becomes of
  * them: they may run at once, be kept in a prepared plan, join a batch, or only be named.
  *
- * The plans that this code sees hold symbolic addresses (see cuda/addresses.h). Those have the true
- * alignment, but must never be read, and each copy of one in the arguments must be listed in the
- * launch, so that binding can replace it. */
+ * The plans that this code sees may hold symbolic addresses (see cuda/addresses.h). Those have the
+ * true alignment, but must never be read, and each copy of one in the arguments must be listed in
+ * the launch, so that binding can replace it. */
 #ifndef PVI_CUDA_DEVICE_LAUNCH_H
 #define PVI_CUDA_DEVICE_LAUNCH_H
 

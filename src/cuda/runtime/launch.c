@@ -37,7 +37,7 @@ static pv_status launch_overlapping(const pvi_kernel_call *call, uint32_t thread
                                        .stream = stream,
                                        .attrs = &overlap,
                                        .numAttrs = major >= 9};
-    void *parameters[] = {call->args};
+    void *parameters[] = {(void *)call->args};
     return pvi_cuda_check(cudaLaunchKernelExC(&config, call->function, parameters),
                           "launching a kernel");
 }
@@ -50,7 +50,7 @@ pv_status pvi_cuda_launch(const pvi_kernel_call *call, uint32_t threads, pv_stre
         return launch_overlapping(call, threads, stream);
     }
 #endif
-    void *parameters[] = {call->args};
+    void *parameters[] = {(void *)call->args};
     return pvi_cuda_check(cudaLaunchKernel(call->function, (dim3){call->blocks, 1, 1},
                                            (dim3){threads, 1, 1}, parameters, call->shared_bytes,
                                            stream),

@@ -85,7 +85,7 @@ typedef struct pvi_kernel_call {
     const void *function;
     uint32_t blocks;
     uint32_t shared_bytes;
-    void *args; /* The kernel's one parameter is a copy of these. */
+    const void *args; /* The kernel's one parameter is a copy of these. */
 
     /* It is independent of the kernel before it, and may start while that one still runs. Both must
      * be written for this: see allow_next_launch() in device/intrinsics.cuh. */

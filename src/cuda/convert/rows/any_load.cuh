@@ -33,6 +33,16 @@ PVI_DEVICE void align_vector(const uint32_t *word, uint32_t shift, bool big_endi
 }
 
 template <int Count>
+PVI_DEVICE void load_each_word(uint32_t *word, const uint8_t *address, bool spills) {
+    PVI_UNROLL
+    for (int i = 0; i <= Count; i++) {
+        if (i < Count || spills) {
+            word[i] = load<uint32_t>(address + 4 * i);
+        }
+    }
+}
+
+template <int Count>
 PVI_DEVICE void read_whole_words(const pvi_any_rows_args &args, const AnyPlace &at,
                                  const AnyWords &wanted, AnyVectors &vectors) {
     uint32_t words[PVI_ANY_SECTIONS][Count + 1] = {};
@@ -56,12 +66,7 @@ PVI_DEVICE void read_whole_words(const pvi_any_rows_args &args, const AnyPlace &
         });
     } else {
         each([&](uint32_t *word, const uint8_t *address) {
-            PVI_UNROLL
-            for (int i = 0; i <= Count; i++) {
-                if (i < Count || wanted.spills) {
-                    word[i] = load<uint32_t>(address + 4 * i);
-                }
-            }
+            load_each_word<Count>(word, address, wanted.spills);
         });
     }
     const auto align_all = [&](bool big_endian) {

@@ -175,7 +175,7 @@ static bool fills_its_pages(const pvi_plan *plan) {
     const int64_t *step = plan->operand[PVI_SRC].step;
     int64_t covered = plan->extent[0] * step[0];
     for (int axis = 1; axis < plan->rank; axis++) {
-        if (pvi_abs(step[axis]) - covered >= 8 * (PVI_ANY_PAGE_BYTES - 1)) {
+        if (pvi_abs(step[axis]) - covered >= 8 * (int64_t)(PVI_ANY_PAGE_BYTES - 1)) {
             return false;
         }
         covered += (plan->extent[axis] - 1) * pvi_abs(step[axis]);
