@@ -59,7 +59,8 @@ template <class Byte> PVI_DEVICE Byte *opaque_shared(Byte *address) {
     return static_cast<Byte *>(__cvta_shared_to_generic(opaque(offset)));
 }
 
-/* Tells the compiler that an address which it cannot trace is in global memory. */
+/* Tells the compiler that an address which it cannot trace is in global memory. Give it the address
+ * of the access itself: with an offset added afterwards, a wide store may be split into words. */
 template <class Byte> PVI_DEVICE Byte *in_global(Byte *address) {
     __builtin_assume(__isGlobal(address));
     return address;

@@ -34,8 +34,8 @@ PVI_DEVICE VectorPlace find_place(const pvi_row_layout &layout, uint32_t block, 
     at.room = is_idle ? 0 : layout.cut_extent - index;
     if constexpr (ForPairs) {
         const uint32_t pair = is_idle ? 0 : at.plane;
-        at.src = in_global(in_global(layout.pairs.src)[pair] + reinterpret_cast<intptr_t>(at.src));
-        at.dst = in_global(in_global(layout.pairs.dst)[pair] + reinterpret_cast<intptr_t>(at.dst));
+        at.src = in_global(layout.pairs.src)[pair] + reinterpret_cast<intptr_t>(at.src);
+        at.dst = in_global(layout.pairs.dst)[pair] + reinterpret_cast<intptr_t>(at.dst);
     }
     return at;
 }
@@ -58,7 +58,7 @@ template <int From, int To, int Items, int Sections> struct RowVectors {
         for (int section = 0; section < Sections; section++, byte += layout.src.section_pitch) {
             words[section] = {};
             if (at.has_section(layout, section)) {
-                words[section] = load_words<src_bits>(at.src + byte);
+                words[section] = load_words<src_bits>(in_global(at.src + byte));
             }
         }
     }
@@ -71,7 +71,7 @@ template <int From, int To, int Items, int Sections> struct RowVectors {
         for (int section = First; section < End; section++, byte += layout.dst.section_pitch) {
             const Words<dst_bits> words = result(section);
             if (at.has_section(layout, section)) {
-                store_words(at.dst + byte, words);
+                store_words(in_global(at.dst + byte), words);
             }
         }
     }
