@@ -59,6 +59,8 @@ add_compile_options("$<${device}:--fmad=false;-Xcompiler=-fno-exceptions>"
 if(CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 12.4)
   add_compile_options("$<${device}:--jump-table-density=50>")
 endif()
+# This makes the library far smaller. The driver unpacks the kernels as it loads them.
+add_compile_options("$<${device}:-Xfatbin=-compress-all>")
 if(PITCHVIEW_WERROR)
   add_compile_options("$<${device}:--Werror=all-warnings>")
 endif()

@@ -61,7 +61,7 @@ enum pv_op_code {
     PV_OP_PACK = 2,     /**< pv_pack() */
     PV_OP_PROMOTE = 3,  /**< pv_promote() */
     PV_OP_QUANTIZE = 4, /**< pv_quantize() */
-    PV_OP_COPY = 5,     /**< pv_copy(); of the options, only `threads` may be set. */
+    PV_OP_COPY = 5,     /**< pv_copy(); its only options are `threads` and #PV_SPECIALIZE. */
     /** pv_quantize_auto(). It needs a method, so only a #pv_job takes it. */
     PV_OP_QUANTIZE_AUTO = 6
 };
@@ -80,12 +80,15 @@ enum pv_path {
 
 /** How a call would run. */
 typedef struct pv_explanation {
-    int32_t path;              /**< One of #pv_path. */
-    int32_t device;            /**< The GPU that would run it, or -1 for the CPU. */
-    int32_t rank;              /**< The axes left after merging. */
-    uint8_t staged;            /**< 1 if pageable memory would cross the bus through staging. */
-    uint8_t temporary;         /**< 1 if overlap would take a full-size temporary. */
-    uint8_t reserved_bytes[2]; /**< Zero. */
+    int32_t path;      /**< One of #pv_path. */
+    int32_t device;    /**< The GPU that would run it, or -1 for the CPU. */
+    int32_t rank;      /**< The axes left after merging. */
+    uint8_t staged;    /**< 1 if pageable memory would cross the bus through staging. */
+    uint8_t temporary; /**< 1 if overlap would take a full-size temporary. */
+    /** 1 if the kernel is compiled for the job. Where that failed for a plan, `reason` says why.
+     * pv_explain() assumes that it would succeed. */
+    uint8_t compiled;
+    uint8_t reserved_bytes[1]; /**< Zero. */
     int64_t row_length;        /**< Components along the innermost merged axis. */
     /** The name of the kernel that does most of the work, such as "gpu.rows" or "cpu.pipeline"; ""
      * if there are no elements. This text and the next are static, and may change in any version.

@@ -33,6 +33,11 @@ PV_API int32_t pv_device_count(void);
 /** Describes the GPU with that CUDA ordinal. */
 PV_API pv_status pv_device_describe(pv_device_info *info, int32_t device);
 
+/** Opens NVRTC, which compiles kernels for plans and for #PV_SPECIALIZE, and gives its version.
+ * #PV_ERR_UNSUPPORTED means that the built-in kernels run instead, and the message says why. With a
+ * `device` of -1 it does not ask whether NVRTC knows a GPU, and needs none. */
+PV_API pv_status pv_nvrtc_version(int32_t *major, int32_t *minor, int32_t device);
+
 /** Makes a stream that does not synchronize with the default one. The caller owns it. */
 PV_API pv_status pv_stream_create(pv_stream *stream, int32_t device);
 

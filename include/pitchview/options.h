@@ -66,7 +66,10 @@ enum pv_option_flag {
     /** An 8-bit float overflows to Inf where it has one, and otherwise to NaN. */
     PV_NO_SATURATE = 16,
     /** Arithmetic is in `f64`, whatever the types. */
-    PV_MATH_F64 = 32
+    PV_MATH_F64 = 32,
+    /** A call on a GPU compiles a kernel for the job's shape when it first meets that shape, as a
+     * plan always does. The bits are the same. Every op takes it; the CPU and batches ignore it. */
+    PV_SPECIALIZE = 64
 };
 
 /** Options; a zeroed struct, or NULL, means the defaults.

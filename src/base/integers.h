@@ -40,6 +40,8 @@ PVI_INLINE uint64_t pvi_mask(int bits) {
     return bits >= 64 ? ~(uint64_t)0 : ((uint64_t)1 << bits) - 1;
 }
 
+#ifndef __CUDACC_RTC__
+
 /* These two return false on overflow. */
 static inline bool pvi_add_fits(int64_t a, int64_t b, int64_t *sum) {
     return !__builtin_add_overflow(a, b, sum);
@@ -48,5 +50,7 @@ static inline bool pvi_add_fits(int64_t a, int64_t b, int64_t *sum) {
 static inline bool pvi_mul_fits(int64_t a, int64_t b, int64_t *product) {
     return !__builtin_mul_overflow(a, b, product);
 }
+
+#endif
 
 #endif

@@ -13,6 +13,13 @@
 #define PVI_INLINE static inline
 #endif
 
+/* For a function that kernels call at compile time. */
+#ifdef __cplusplus
+#define PVI_CONSTEXPR constexpr PVI_INLINE
+#else
+#define PVI_CONSTEXPR PVI_INLINE
+#endif
+
 #if defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
 #error "pitchview needs a little-endian processor"
 #endif

@@ -81,9 +81,10 @@ pvi_kernel_choice pvi_cpu_explain(const pvi_plan *plan, const pvi_scale_config *
         return pvi_explain_passes(plan, config, obstacle);
     }
     return direct.kernel
-               ? (pvi_kernel_choice){"cpu.direct", "", 0}
+               ? (pvi_kernel_choice){"cpu.direct", "", 0, false}
                : (pvi_kernel_choice){"cpu.direct_chain",
-                                     "no single kernel converts these types and row lengths", 0};
+                                     "no single kernel converts these types and row lengths", 0,
+                                     false};
 }
 
 /* ---- Kept schedules ---- */

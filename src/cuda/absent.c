@@ -1,6 +1,7 @@
 /* Answers for the CUDA runtime and the compiled kernels in a build without CUDA. */
 #include "base/error.h"
 #include "cuda/device/entry.h"
+#include "cuda/jit/jit.h"
 #include "cuda/runtime/runtime.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
@@ -170,6 +171,22 @@ pv_status pvi_cuda_allow_shared_bytes(const void *function, int32_t bytes) {
 
 pv_status pvi_cuda_launch(const pvi_kernel_call *call, uint32_t threads, pv_stream stream) {
     return absent();
+}
+
+pv_status pvi_cuda_architecture(int32_t *architecture) {
+    return absent();
+}
+
+const char *pvi_jit_obstacle(int32_t architecture, int32_t *version) {
+    return "this pitchview was built without CUDA";
+}
+
+const void *pvi_jit_function(const pvi_launch *launch, int32_t architecture, bool is_held,
+                             const char **obstacle) {
+    return NULL;
+}
+
+void pvi_jit_release(const void *function) {
 }
 
 pvi_entry pvi_entry_of(pvi_kernel kernel) {

@@ -1,7 +1,7 @@
 /* The GPU back end, for one job; batch.h has the calls for many. Plans are simplified, and `config`
  * is NULL unless a plan computes scales (see plan/scales.h). `over_pcie` says that src or dst is
  * pinned host memory. Running queues kernels on the current GPU, which can address every operand,
- * and neither allocates nor waits. */
+ * and takes no device memory and waits for no stream. */
 #ifndef PVI_CUDA_GPU_H
 #define PVI_CUDA_GPU_H
 
@@ -20,11 +20,14 @@ pv_status pvi_gpu_run(const pvi_plan *plan, const pvi_scale_config *config, void
 pvi_kernel_choice pvi_gpu_explain(const pvi_plan *plan, const pvi_scale_config *config,
                                   bool over_pcie, bool is_batched);
 
-/* The launches of a plan in the current GPU's own memory, kept for many runs. */
+/* The launches of a plan in the current GPU's own memory, kept for many runs. Their kernels are
+ * compiled for it where that is possible. */
 typedef struct pvi_gpu_schedule pvi_gpu_schedule;
 
 pv_status pvi_gpu_schedule_create(pvi_gpu_schedule **schedule, const pvi_plan *plan,
                                   const pvi_scale_config *config);
+
+pvi_kernel_choice pvi_gpu_schedule_explain(const pvi_gpu_schedule *schedule);
 
 /* Whether a binding has the alignments, and the shared bases, that the schedule counts on. */
 bool pvi_gpu_schedule_fits(const pvi_gpu_schedule *schedule, const pvi_binding *binding);

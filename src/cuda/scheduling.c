@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "cuda/convert/convert.h"
 #include "cuda/device/entry.h"
+#include "cuda/jit/jit.h"
 #include "cuda/reduce/reduce.h"
 #include "cuda/tuning.h"
 
@@ -24,11 +25,23 @@ pv_status pvi_shared_bytes_limit(uint32_t *bytes) {
     return PV_OK;
 }
 
+bool pvi_wants_large_tiles(const pvi_plan *plan) {
+    return pvi_plan_reaches(plan, PVI_LARGE_SHARED_COMPONENTS);
+}
+
+pv_status pvi_find_target(pvi_gpu_target *target, const pvi_plan *plan, bool over_pcie) {
+    *target = (pvi_gpu_target){.shared_bytes = PVI_LEAST_SHARED_BYTES,
+                               .address_period = PVI_SYMBOL_PERIOD,
+                               .over_pcie = over_pcie};
+    return pvi_wants_large_tiles(plan) ? pvi_shared_bytes_limit(&target->shared_bytes) : PV_OK;
+}
+
 const char *pvi_kernel_name(pvi_kernel_family family) {
     static const char *const names[PVI_KERNEL_FAMILIES] = {
         [PVI_KERNEL_ROWS] = "gpu.rows",
         [PVI_KERNEL_LOOKUP] = "gpu.lookup",
         [PVI_KERNEL_ANY_ROWS] = "gpu.any_rows",
+        [PVI_KERNEL_PERMUTE] = "gpu.permute",
         [PVI_KERNEL_TILE_F32] = "gpu.tile",
         [PVI_KERNEL_TILE_F64] = "gpu.tile",
         [PVI_KERNEL_GENERAL] = "gpu.general",
@@ -40,6 +53,16 @@ const char *pvi_kernel_name(pvi_kernel_family family) {
     return names[family];
 }
 
+void pvi_add_to_choice(pvi_kernel_choice *choice, const pvi_scheduler *scheduler,
+                       const pvi_launch *launch) {
+    if (choice->launches++ == 0) {
+        choice->kernel = pvi_kernel_name(launch->kernel.family);
+        choice->reason = scheduler->reason ? scheduler->reason : "";
+        choice->is_compiled =
+            scheduler->target.is_compiled && pvi_jit_takes(launch->kernel, launch->args);
+    }
+}
+
 pv_status pvi_launch_function(const pvi_kernel_call *call, pv_stream stream) {
     if (call->shared_bytes > PVI_PLAIN_SHARED_BYTES) {
         /* Always the same amount, since other threads may be launching this kernel too. */
@@ -49,10 +72,11 @@ pv_status pvi_launch_function(const pvi_kernel_call *call, pv_stream stream) {
 }
 
 pv_status pvi_launch_bound(const pvi_launch *launch, const void *args, pv_stream stream) {
-    const pvi_kernel_call call = {.function = pvi_entry_of(launch->kernel).direct,
-                                  .blocks = launch->blocks,
-                                  .shared_bytes = launch->shared_bytes,
-                                  .args = args};
+    const pvi_kernel_call call = {
+        .function = launch->compiled ? launch->compiled : pvi_entry_of(launch->kernel).direct,
+        .blocks = launch->blocks,
+        .shared_bytes = launch->shared_bytes,
+        .args = args};
     return pvi_launch_function(&call, stream);
 }
 

@@ -14,8 +14,18 @@ pv_status pvi_schedule_plan(const pvi_plan *plan, const pvi_scale_config *config
 /* The shared memory that a thread block may take on the current GPU, if four are to fit. */
 pv_status pvi_shared_bytes_limit(uint32_t *bytes);
 
+/* Whether a plan is large enough for tiles that take all of that. */
+bool pvi_wants_large_tiles(const pvi_plan *plan);
+
+/* Describes the current GPU as the target of a single job, with the built-in kernels. */
+pv_status pvi_find_target(pvi_gpu_target *target, const pvi_plan *plan, bool over_pcie);
+
 /* The name that pv_explain() gives a family. */
 const char *pvi_kernel_name(pvi_kernel_family family);
+
+/* Counts a launch in an explanation. The first gives it its kernel. */
+void pvi_add_to_choice(pvi_kernel_choice *choice, const pvi_scheduler *scheduler,
+                       const pvi_launch *launch);
 
 /* Queues a kernel, by one of the functions of its pvi_entry. */
 pv_status pvi_launch_function(const pvi_kernel_call *call, pv_stream stream);

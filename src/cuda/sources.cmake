@@ -6,7 +6,12 @@ target_sources(pitchview_core PRIVATE
   cuda/addresses.c
   cuda/batch.c
   cuda/gpu.c
+  cuda/gpu_schedule.c
+  cuda/jit/source.c
+  cuda/kept_job.c
+  cuda/launch_list.c
   cuda/pairs.c
+  cuda/recent_calls.c
   cuda/scheduling.c
   cuda/shape_key.c
 )

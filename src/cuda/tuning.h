@@ -50,6 +50,96 @@ enum {
     PVI_ANY_ROWS_LEAST_VECTORS = 4
 };
 
+/* ---- The permute kernel ---- */
+
+/* The words are those of convert/permute/args.h. These were measured on an H200 alone. */
+
+/* The pieces, and how threads share them. */
+enum {
+    /* The most components and bits in a piece. It may have more bits if it is a single load. */
+    PVI_PERMUTE_PIECE_ITEMS = 16,
+    PVI_PERMUTE_PIECE_BITS = 64,
+    PVI_PERMUTE_ALIGNED_PIECE_BITS = 128,
+
+    /* The bytes of shared memory that a piece fills, where it lies along a row. */
+    PVI_PERMUTE_ALONG_BYTES = 8,
+
+    /* A thread loads at most this much before it writes any of it to shared memory. */
+    PVI_PERMUTE_THREAD_WORDS = 16,
+    PVI_PERMUTE_THREAD_ITEMS = 32,
+
+    /* Neighbouring threads should read at least this many bits in one stretch. */
+    PVI_PERMUTE_TOGETHER_BITS = 1024,
+
+    /* In instructions: placing a cursor, a round of its loop, and a wait for memory. */
+    PVI_PERMUTE_CURSOR_COST = 30,
+    PVI_PERMUTE_ROUND_COST = 12,
+    PVI_PERMUTE_WAIT_COST = 300
+};
+
+/* The vectors of a row. */
+enum {
+    /* The most components in a vector. */
+    PVI_PERMUTE_VECTOR_ITEMS = 32,
+
+    /* A row of fewer aligned parts than this is stored part by part. In a longer one, the second
+     * number weighs the parts at its ends against the vectors between them. */
+    PVI_PERMUTE_SHORT_ROW_PARTS = 40,
+    PVI_PERMUTE_END_WEIGHT = 8,
+
+    /* A row has at least so many granules: if tiles cut its run, and if they do not. In a cut one
+     * a granule grows only up to the third number of components, since tiles overlap by it. */
+    PVI_PERMUTE_ROW_GRANULES = 4,
+    PVI_PERMUTE_UNCUT_GRANULES = 2,
+    PVI_PERMUTE_GRANULE_ITEMS = 32,
+
+    /* Shorter runs with padding between them are left to the tile kernel. */
+    PVI_PERMUTE_LEAST_PADDED_BITS = 4096,
+
+    /* Runs shorter than this have their partial sectors prefetched: with padding, and without. */
+    PVI_PERMUTE_PARTIAL_PADDED_BITS = 16384,
+    PVI_PERMUTE_PARTIAL_DENSE_BITS = 2048
+};
+
+/* The tile. */
+enum {
+    /* The most that it takes of shared memory, and that it moves. So many fit a multiprocessor. */
+    PVI_PERMUTE_SHARED_BYTES = 24576,
+    PVI_PERMUTE_TILE_BYTES = 40960,
+    PVI_PERMUTE_RESIDENT_BLOCKS = 6,
+
+    /* A small job's tiles shrink to no fewer components than this. */
+    PVI_PERMUTE_LEAST_TILE = 2048,
+
+    /* An axis with at most this many tiles has them evened out. */
+    PVI_PERMUTE_EVEN_TILES = 32,
+
+    /* Tiles whose numbers are this near still find each other's sectors in the cache. */
+    PVI_PERMUTE_NEAR_TILES = 128,
+
+    /* A gap of up to this many bits does not end a stretch of memory. */
+    PVI_PERMUTE_GAP_BITS = 2048,
+
+    /* In bytes that memory could have moved: a stretch of each array, a run's ragged ends, and a
+     * tile. A component that is loaded again costs this share of its first load. */
+    PVI_PERMUTE_SRC_ROW_COST = 32,
+    PVI_PERMUTE_DST_ROW_COST = 48,
+    PVI_PERMUTE_END_COST = 192,
+    PVI_PERMUTE_TILE_COST = 1024,
+    PVI_PERMUTE_REPEAT_PERCENT = 50
+};
+
+/* ---- Compiled kernels ---- */
+
+enum {
+    /* The most that are kept. Each takes some tens of KiB on the host and on a GPU. */
+    PVI_CACHED_KERNELS = 1024,
+
+    /* The launches of so many calls with PV_SPECIALIZE are kept, in about 6 KiB each. */
+    PVI_RECENT_CALL_SETS = 128,
+    PVI_RECENT_CALL_WAYS = 4
+};
+
 /* ---- Batches ---- */
 
 enum {

@@ -47,7 +47,9 @@ pv_status pvi_blame_call(const pvi_call_list *calls, int64_t index, pv_status st
 }
 
 static pv_status make_job(pvi_job *job, const pvi_batch *batch, int64_t index, int64_t part) {
-    return batch->calls.make(job, batch->calls.context, index, (int)part);
+    PVI_TRY(batch->calls.make(job, batch->calls.context, index, (int)part));
+    job->plan.specializes = false;
+    return PV_OK;
 }
 
 /* ---- Checking and sorting ---- */

@@ -49,6 +49,7 @@ pv_status pvi_job_explain(pv_explanation *out, pvi_job *job, bool is_batched) {
     }
     found.kernel = choice.kernel;
     found.reason = choice.reason;
+    found.compiled = choice.is_compiled;
     found.launches += choice.launches;
     *out = found;
     return PV_OK;

@@ -1,4 +1,5 @@
 /* The public calls on GPUs, streams and events. */
+#include "cuda/jit/jit.h"
 #include "memory/device_guard.h"
 
 int32_t pv_device_count(void) {
@@ -9,6 +10,21 @@ pv_status pv_device_describe(pv_device_info *info, int32_t device) {
     PVI_TRY(pvi_require(info, "info"));
     PVI_TRY(pvi_check_device(device));
     return pvi_cuda_describe(info, device);
+}
+
+pv_status pv_nvrtc_version(int32_t *major, int32_t *minor, int32_t device) {
+    PVI_TRY(pvi_require(major, "major"));
+    PVI_TRY(pvi_require(minor, "minor"));
+    pv_device_info info = {0};
+    PVI_TRY(device == -1 ? PV_OK : pv_device_describe(&info, device));
+    int32_t version = 0;
+    const char *obstacle = pvi_jit_obstacle(10 * info.compute_major + info.compute_minor, &version);
+    if (obstacle) {
+        return PVI_FAIL(PV_ERR_UNSUPPORTED, "%s", obstacle);
+    }
+    *major = version / 1000;
+    *minor = version % 1000 / 10;
+    return PV_OK;
 }
 
 pv_status pv_stream_create(pv_stream *stream, int32_t device) {

@@ -153,6 +153,7 @@ pv_status pvi_call_lower(const pvi_call *call, pvi_job *job) {
         PVI_TRY(add_counter(call, job));
     }
     job->plan.threads = call->opt->threads;
+    job->plan.specializes = (call->opt->flags & PV_SPECIALIZE) != 0;
     return PV_OK;
 }
 

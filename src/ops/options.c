@@ -7,8 +7,8 @@ const char *const pvi_param_names[PVI_PARAM_COUNT] = {"scale", "zero_point", "of
                                                       "global_scale"};
 
 enum {
-    KNOWN_FLAGS =
-        PV_CONJUGATE | PV_ALIGN_MSB | PV_SYMMETRIC | PV_SCALE_IS_GAIN | PV_NO_SATURATE | PV_MATH_F64
+    KNOWN_FLAGS = PV_CONJUGATE | PV_ALIGN_MSB | PV_SYMMETRIC | PV_SCALE_IS_GAIN | PV_NO_SATURATE |
+                  PV_MATH_F64 | PV_SPECIALIZE
 };
 
 static bool is_zeroed(const pv_param *param) {
@@ -92,8 +92,10 @@ static pv_status check_suits_op(const pvi_call *call) {
         return PVI_FAIL(PV_ERR_ARGUMENT, "PV_ALIGN_MSB is for pv_unpack and pv_pack, not for %s",
                         call->name);
     }
-    if (call->op == PV_OP_COPY && (opt->flags || opt->rounding || opt->low_bits || opt->clipped)) {
-        return PVI_FAIL(PV_ERR_ARGUMENT, "a copy takes no option but threads; use pv_convert");
+    if (call->op == PV_OP_COPY && ((opt->flags & ~(uint32_t)PV_SPECIALIZE) || opt->rounding ||
+                                   opt->low_bits || opt->clipped)) {
+        return PVI_FAIL(PV_ERR_ARGUMENT,
+                        "a copy takes no option but threads and PV_SPECIALIZE; use pv_convert");
     }
     return PV_OK;
 }

@@ -176,6 +176,13 @@ __attribute__((noinline)) static pv_status explain_one_job(pv_explanation *out,
             job.plan.roles = 0;
         }
         PVI_TRY(pvi_job_explain(&found, &job, false));
+        if (plan->part_count != 0 && plan->parts[part].gpu && !found.temporary) {
+            const pvi_kernel_choice held = pvi_gpu_schedule_explain(plan->parts[part].gpu);
+            found.kernel = held.kernel;
+            found.reason = held.reason;
+            found.launches = held.launches;
+            found.compiled = held.is_compiled;
+        }
         launches += found.launches;
     }
     *out = found;

@@ -83,6 +83,7 @@ void pvi_request_copy(pv_job *copy, void *storage, const pv_job *request) {
     if (request->opt) {
         pv_options *opt = store(&next, request->opt, sizeof *opt);
         opt->levels = opt->levels ? store(&next, opt->levels, levels_size(request)) : NULL;
+        opt->flags &= ~(uint32_t)PV_SPECIALIZE; /* No run of a plan compiles anything. */
         copy->opt = opt;
     }
     for (int number = 0; number < PVI_VIEW_COUNT; number++) {

@@ -38,6 +38,7 @@ typedef struct pvi_kernel_choice {
     const char *kernel;
     const char *reason; /* Why no faster kernel takes the plan, or "". */
     int64_t launches;   /* On a GPU. */
+    bool is_compiled;
 } pvi_kernel_choice;
 
 #endif

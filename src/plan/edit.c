@@ -121,6 +121,7 @@ void pvi_plan_redirect(pvi_plan *plan, int role, void *buffer, pvi_plan *copy) {
     *copy = (pvi_plan){
         .rank = plan->rank,
         .roles = 1U << PVI_DST | 1U << PVI_SRC,
+        .specializes = plan->specializes,
         .threads = plan->threads,
         .levels = plan->levels,
         .conv = {.from = old.format, .to = old.format, .action = PVI_KEEP_BITS},

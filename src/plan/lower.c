@@ -22,6 +22,7 @@ void pvi_plan_begin(pvi_plan *plan, const pv_view *shape) {
     plan->roles = 0;
     plan->low_is_dst = false;
     plan->dst_shift = 0;
+    plan->specializes = false;
     plan->threads = 0;
     plan->clipped = NULL;
     if (pv_dtype_is_complex(shape->dtype)) {

@@ -55,6 +55,7 @@ typedef struct pvi_plan {
     uint32_t roles;    /* The set of operands that are present. The others hold garbage. */
     bool low_is_dst;   /* PVI_LOW is a piece of dst, and so is written. */
     uint8_t dst_shift; /* How many low bits of each result are dropped before it goes to dst. */
+    bool specializes;  /* As PV_SPECIALIZE. */
     int32_t threads;   /* As in pv_options. */
     uint64_t *clipped; /* The counter of clipped components, or NULL. */
     int64_t extent[PVI_MAX_AXES];

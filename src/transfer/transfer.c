@@ -21,7 +21,7 @@ pv_status pvi_run_transfer(const pvi_transfer *transfer) {
 }
 
 pv_status pvi_explain_transfer(pvi_kernel_choice *choice, const pvi_transfer *transfer) {
-    static const pvi_kernel_choice copy_engine = {"gpu.copy_engine", "", 0};
+    static const pvi_kernel_choice copy_engine = {"gpu.copy_engine", "", 0, false};
     const bool from_peer = pvi_transfer_is_from_peer(transfer);
     const int packed = from_peer ? PVI_SRC : pvi_transfer_side_in(transfer, PV_HOST);
     const int side = packed >= 0 ? packed : pvi_transfer_side_in(transfer, PV_PINNED);

@@ -161,6 +161,8 @@ class Calls(CommandCase):
         info = self.ok("info", env={**os.environ, "PITCHVIEW_ISA": "scalar"}).decode()
         self.assertTrue(info.startswith(version + "instruction set: scalar\n"), info)
         self.assertIn("GPU", info)
+        info = self.ok("info", env={**os.environ, "PITCHVIEW_NVRTC": "none"}).decode()
+        self.assertRegex(info, r"compiled kernels.*: no \(.*(PITCHVIEW_NVRTC is none|CUDA)")
 
     def test_every_option_is_documented(self):
         table = (ROOT / "src/cli/args/options.c").read_text()

@@ -38,6 +38,8 @@ class Values(CommandCase):
             ("convert --type f32 --to e5m2", floats(1, 1e9), "3c 7b"),
             ("convert --type f32 --to e5m2 --no-saturate", floats(1, 1e9), "3c 7c"),
             ("promote --type u8 --zero-point 1 --scale -2 --offset .5", "00 03", floats(2.5, -3.5)),
+            ("promote --type u8 --scale 4 --specialize", "02", floats(8)),
+            ("unpack --type raw10 --shape 1,2 --specialize", "01 02 03 00 39", "05 00 0a 00"),
             ("promote --type u8 --scale 4 --gain", "02", floats(0.5)),
             ("promote --type u8 --scale 4 --global-scale 3", "02", floats(24)),
             ("promote --type u2 --levels -3,-1,1,3", "1b", floats(3, 1, -1, -3)),

@@ -5,6 +5,7 @@
  *   PV_FIRST_CASE    the number to start from, to split a run between processes
  *   PV_CASE          runs that case alone, or the batch that holds it
  *   PV_WAY           plain, plan, pairs, batch or prepared: runs every case that way (see ways.h)
+ *   PV_COMPILE       if 1, plans and plain calls on a GPU must run kernels compiled for the job
  *   PV_SECONDS       ends each test early, and says how far it got
  *   PV_MAX_FAILURES  how many failing cases are printed before a test gives up (default 8) */
 #include "differential/ways.h"
@@ -34,6 +35,7 @@ static const int usual_ways[PVT_WAY_COUNT] = {
     [PVT_PLAIN] = 70, [PVT_PLAN] = 22, [PVT_PAIRS] = 4, [PVT_BATCH] = 3, [PVT_PREPARED] = 1};
 static const int batched_ways[PVT_WAY_COUNT] = {
     [PVT_PLAIN] = 10, [PVT_PLAN] = 10, [PVT_PAIRS] = 66, [PVT_BATCH] = 9, [PVT_PREPARED] = 5};
+static const int single_ways[PVT_WAY_COUNT] = {[PVT_PLAIN] = 80, [PVT_PLAN] = 20};
 static const int plain_way[PVT_WAY_COUNT] = {[PVT_PLAIN] = 100};
 
 /* The cases from `first` up to `end` run together, in one way. */
@@ -146,6 +148,11 @@ static void make_dense_rows(pvt_trial *trial, pvt_rng *rng, int64_t number) {
     pvt_draw_dense_rows_trial(trial, rng);
 }
 
+static void make_permuted(pvt_trial *trial, pvt_rng *rng, int64_t number) {
+    (void)number;
+    pvt_draw_permuted_trial(trial, rng);
+}
+
 static void run_random_cases(const kind *cases, int64_t share) {
     const int64_t first = pvt_env_number("PV_FIRST_CASE", 0);
     run_cases(cases, first, first + (pvt_env_number("PV_CASES", 4800) + share - 1) / share);
@@ -176,6 +183,11 @@ static void dense_rows(void **state) {
     run_random_cases(&(kind){"dense_rows", make_dense_rows, batched_ways}, 6);
 }
 
+static void permuted_axes(void **state) {
+    (void)state;
+    run_random_cases(&(kind){"permuted_axes", make_permuted, single_ways}, 20);
+}
+
 static void type_pairs(void **state) {
     (void)state;
     run_cases(&(kind){"type_pairs", make_pair, usual_ways}, 0, pvt_sweep_count());
@@ -197,7 +209,12 @@ int main(int argc, char **argv) {
         cmocka_unit_test_teardown(computed_scales, report_crash),
         cmocka_unit_test_teardown(narrow_codes, report_crash),
         cmocka_unit_test_teardown(dense_rows, report_crash),
+        cmocka_unit_test_teardown(permuted_axes, report_crash),
     };
+    /* Compiling for thousands of plans would take most of an hour. */
+    if (!pvt_compiles()) {
+        (void)setenv("PITCHVIEW_NVRTC", "none", 1);
+    }
     if (set_death_callback) {
         set_death_callback(pvt_report_crash);
     }

@@ -52,11 +52,16 @@ static void overwrite_given(int count) {
     memset((void *)given.src, 0xFF, sizeof given.src);
 }
 
+bool pvt_compiles(void) {
+    return pvt_env_number("PV_COMPILE", 0) != 0;
+}
+
 /* ---- Drawing the instances ---- */
 
 static pvt_instance *set_instance(int index, const pvt_trial *trial) {
     pvt_instance *instance = &current.instance[index];
     *instance = (pvt_instance){.trial = *trial};
+    instance->trial.call.opt.flags |= pvt_compiles() ? PV_SPECIALIZE : 0;
     return instance;
 }
 
@@ -270,6 +275,26 @@ static bool run_and_check(pv_plan *const plans[2]) {
     return ran && wrong == 0;
 }
 
+/* A failure to compile changes no result, so a plan of the first call is asked about it. */
+static bool compiling_works(void) {
+    const pvt_call call = real_call(0);
+    if (!pvt_compiles() || current.way >= PVT_BATCH || !pvt_is_job(&call)) {
+        return true;
+    }
+    pv_options opt;
+    const pv_job job = pvt_call_job(&call, &opt);
+    pv_plan *plan = NULL;
+    pv_explanation found;
+    bool works =
+        succeeded(pv_plan_create_many(&plan, &job, 1)) && succeeded(pv_plan_explain(&found, plan));
+    if (works && (strstr(found.reason, "NVRTC") || strstr(found.reason, "compiled kernel"))) {
+        report_all(found.reason);
+        works = false;
+    }
+    pv_plan_destroy(plan);
+    return works;
+}
+
 static bool run_on_backends(void) {
     pvt_backend backends[PVT_MAX_BACKENDS];
     const int count = pvt_list_backends(backends);
@@ -285,7 +310,7 @@ static bool run_on_backends(void) {
         }
         pv_plan *plans[2] = {NULL, NULL};
         passed &= succeeded(create_plans(plans)) && run_and_check(plans) &&
-                  (current.way != PVT_PREPARED || run_and_check(plans));
+                  (current.way != PVT_PREPARED || run_and_check(plans)) && compiling_works();
         pv_plan_destroy(plans[0]);
         pv_plan_destroy(plans[1]);
     }

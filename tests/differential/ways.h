@@ -24,6 +24,9 @@ extern const char *const pvt_way_names[PVT_WAY_COUNT];
  * a fill, runs as a plain call in every way. */
 bool pvt_run_trials(const pvt_trial *trials, int count, pvt_way way, pvt_rng *rng);
 
+/* Whether PV_COMPILE is set. */
+bool pvt_compiles(void);
+
 /* Prints the trials that were running, if any were: for after a crash. */
 void pvt_report_crash(void);
 

@@ -2,7 +2,7 @@
 # wrappers are compiled against the stand-in headers in include/.
 
 add_library(pitchview_emulated STATIC $<TARGET_OBJECTS:pitchview_core>
-  calls.c copies.c events.c kernels.c memory.c operands.c queues.c streams.c
+  calls.c copies.c events.c kernels.c memory.c modules.c operands.c queues.c streams.c
 )
 target_include_directories(pitchview_emulated PUBLIC ${PROJECT_SOURCE_DIR}/include
                            ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests)
@@ -13,7 +13,7 @@ list(FILTER libraries EXCLUDE REGEX "cudart")
 if(libraries MATCHES "OpenMP::")
   find_package(OpenMP QUIET COMPONENTS C)
 endif()
-target_link_libraries(pitchview_emulated PRIVATE ${libraries})
+target_link_libraries(pitchview_emulated PRIVATE ${libraries} ${CMAKE_DL_LIBS})
 # See operands.c.
 target_link_options(pitchview_emulated INTERFACE LINKER:--wrap=pvi_gpu_run)
 
@@ -24,3 +24,13 @@ set_source_files_properties(${PITCHVIEW_KERNEL_FILES} PROPERTIES LANGUAGE CXX)
 set_source_files_properties(${PITCHVIEW_KERNEL_FILES} PROPERTIES
                             COMPILE_OPTIONS "-O1;-g1;-fno-exceptions;-fno-strict-aliasing")
 target_sources(pitchview_emulated PRIVATE ${PITCHVIEW_KERNEL_FILES} ${PITCHVIEW_RUNTIME_FILES})
+
+# The stand-in for NVRTC. Its host mode compiles as this build does, sanitizers included.
+add_library(nvrtc_stand_in MODULE nvrtc.c)
+target_include_directories(nvrtc_stand_in PRIVATE ${PROJECT_SOURCE_DIR}/include
+                           ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(nvrtc_stand_in PRIVATE ${CMAKE_DL_LIBS})
+string(JOIN " " host_compiler "'${CMAKE_CXX_COMPILER}'" ${CMAKE_CXX_FLAGS} -std=c++17 -shared -fPIC
+       -ffp-contract=off -fno-exceptions -fno-strict-aliasing -Wl,-Bsymbolic
+       "'-I${PROJECT_SOURCE_DIR}/include'" "'-I${PROJECT_SOURCE_DIR}/src'")
+target_compile_definitions(nvrtc_stand_in PRIVATE PVE_HOST_COMPILER="${host_compiler}")

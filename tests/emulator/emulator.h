@@ -36,11 +36,13 @@ typedef struct pve_counts {
     int64_t allocations;
     int64_t waits;
     int64_t kernels;
-    int64_t pcie_kernels; /* The runs of a plan with dst or src in pinned memory. */
+    int64_t compiled_kernels; /* Those of them that were compiled for their job. */
+    int64_t pcie_kernels;     /* The runs of a plan with dst or src in pinned memory. */
     int64_t copied_bytes;
     /* What exists at present. */
     int64_t streams;
     int64_t events;
+    int64_t modules;
     int64_t allocated_bytes;
     int64_t registered_bytes;
 } pve_counts;

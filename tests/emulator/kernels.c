@@ -26,6 +26,7 @@ static _Thread_local size_t raised_bytes;
 
 static void *run_blocks(void *arguments) {
     const queued_kernel *queued = arguments;
+    const pvi_host_kernel *kernel = queued->kernel;
     /* Of the exact size, so that AddressSanitizer sees an access past it. */
     void *shared = NULL;
     if (posix_memalign(&shared, SHARED_ALIGN_BYTES, queued->shared_bytes) != 0) {
@@ -36,7 +37,8 @@ static void *run_blocks(void *arguments) {
      * natural one. */
     for (uint32_t block = queued->blocks; block-- > 0;) {
         memset(shared, 0xA5, queued->shared_bytes);
-        queued->kernel->run_block(queued->args, block, shared);
+        kernel->run_block(kernel->constants ? kernel->constants : queued->args, queued->args, block,
+                          shared);
     }
     pvi_fpenv_leave(saved);
     free(shared);
@@ -78,6 +80,7 @@ static cudaError_t queue_kernel(const queued_kernel *head, const void *args, cud
     memcpy(queued, head, sizeof *head);
     memcpy(queued->args, args, head->kernel->args_bytes);
     pve_counted.kernels++;
+    pve_counted.compiled_kernels += head->kernel->constants != NULL;
     (void)pve_enqueue(stream, run_kernel, queued, size);
     free(queued);
     return cudaSuccess;
@@ -88,4 +91,11 @@ cudaError_t cudaLaunchKernel(const void *function, dim3 grid, dim3 block, void *
     (void)block;
     const queued_kernel head = {function, grid.x, (uint32_t)shared_bytes};
     return pve_leave(pve_enter(0) ? queue_kernel(&head, args[0], pve_stream(stream)) : cudaSuccess);
+}
+
+/* Launches that may overlap run one after the other here. */
+cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *config, const void *function,
+                                void **args) {
+    return cudaLaunchKernel(function, config->gridDim, config->blockDim, args,
+                            config->dynamicSmemBytes, config->stream);
 }

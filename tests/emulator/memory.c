@@ -149,13 +149,25 @@ void pve_set_poolless(bool set) {
     poolless = set;
 }
 
+/* The GPUs are H100s, but PVE_ARCHITECTURE may give them another's number, to compile for. */
+static int attribute_value(int attribute) {
+    const char *chosen = getenv("PVE_ARCHITECTURE");
+    const int architecture = chosen ? (int)strtol(chosen, NULL, 10) : 90;
+    switch (attribute) {
+    case cudaDevAttrComputeCapabilityMajor:
+        return architecture / 10;
+    case cudaDevAttrComputeCapabilityMinor:
+        return architecture % 10;
+    case cudaDevAttrMemoryPoolsSupported:
+        return !poolless;
+    default:
+        return 228 * 1024;
+    }
+}
+
 cudaError_t cudaDeviceGetAttribute(int *value, int attribute, int device) {
     (void)device;
-    *value = 0;
-    if (pve_enter(PVE_QUERY)) {
-        /* The shared memory is an H100's. */
-        *value = attribute == cudaDevAttrMemoryPoolsSupported ? !poolless : 228 * 1024;
-    }
+    *value = pve_enter(PVE_QUERY) ? attribute_value(attribute) : 0;
     return pve_leave(cudaSuccess);
 }
 
@@ -289,8 +301,9 @@ CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *attributes,
     return (CUresult)pve_leave(cudaSuccess);
 }
 
-cudaError_t cudaGetDriverEntryPoint(const char *name, void **function, unsigned long long flags,
-                                    void *result) {
+cudaError_t cudaGetDriverEntryPointByVersion(const char *name, void **function, unsigned version,
+                                             unsigned long long flags, void *result) {
+    (void)version;
     (void)flags;
     (void)result;
     __typeof__(cuPointerGetAttributes) *only = cuPointerGetAttributes;

@@ -1,7 +1,7 @@
 # These tests call CUDA themselves, so they are compiled once for each runtime.
 
-set(sources aids.c batch.c batch_graphs.c batch_order.c batch_spaces.c buffers.c graphs.c lifetime.c
-            main.c recipes.c spaces.c streams.c threads.c transfer.c)
+set(sources aids.c batch.c batch_graphs.c batch_order.c batch_spaces.c buffers.c compiled.c graphs.c
+            lifetime.c main.c ramp.c recipes.c spaces.c streams.c threads.c transfer.c)
 
 if(PITCHVIEW_HAVE_CUDA)
   find_package(CUDAToolkit REQUIRED)
@@ -13,9 +13,11 @@ else()
 endif()
 
 pitchview_test_program(test_runtime_emulated pitchview_emulated ${sources}
-                       batch_costs.c costs.c failing_host.c faults.c)
+                       batch_costs.c compiled_cache.c costs.c failing_host.c faults.c)
 target_compile_definitions(test_runtime_emulated PRIVATE
-                           PVT_EMULATED PVT_RUNTIME_NAME="emulated gpu")
+                           PVT_EMULATED PVT_RUNTIME_NAME="emulated gpu"
+                           PVT_NVRTC_STAND_IN="$<TARGET_FILE:nvrtc_stand_in>")
+add_dependencies(test_runtime_emulated nvrtc_stand_in)
 target_include_directories(test_runtime_emulated PRIVATE ../emulator/include)
 target_link_options(test_runtime_emulated PRIVATE ${PITCHVIEW_FAILING_HOST})
 pitchview_test_entry(runtime.emulated emulated test_runtime_emulated --gpu)

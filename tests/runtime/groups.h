@@ -14,6 +14,7 @@ int test_large(void);
 int test_reset(void);
 
 /* Each of these must start its process. */
+int test_compiled(void);
 int test_first_captured_plan(void);
 int test_first_captured_pairs(void);
 int test_first_captured_batch(void);
@@ -27,5 +28,14 @@ int test_exit(void);
 int test_costs(void);
 int test_batch_costs(void);
 int test_faults(void);
+
+/* These need the emulator too, and use_nvrtc_stand_in() at the start of a process of their own. */
+void use_nvrtc_stand_in(void);
+int test_compiled_cache(void);
+int test_full_cache(void);
+int test_missing_nvrtc(void);
+int test_wrong_nvrtc(void);
+int test_old_nvrtc(void);
+int test_failing_nvrtc(void);
 
 #endif

@@ -61,7 +61,15 @@ static const process processes[] = {
     {"faults", "16K", NULL, test_faults},
     {"costs", "16K", NULL, test_costs},
     {"costs of batches", "", NULL, test_batch_costs},
+    {"compiled kernels", "16K", use_nvrtc_stand_in, test_compiled},
+    {"the cache of kernels", "", use_nvrtc_stand_in, test_compiled_cache},
+    {"a full cache", "", use_nvrtc_stand_in, test_full_cache},
+    {"a missing NVRTC", "", use_nvrtc_stand_in, test_missing_nvrtc},
+    {"another library", "", use_nvrtc_stand_in, test_wrong_nvrtc},
+    {"an old NVRTC", "", use_nvrtc_stand_in, test_old_nvrtc},
+    {"a failing NVRTC", "", use_nvrtc_stand_in, test_failing_nvrtc},
 #else
+    {"compiled kernels", "16K", NULL, test_compiled},
     {"large arrays", "", NULL, test_large},
 #endif
 };

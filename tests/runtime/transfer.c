@@ -54,7 +54,8 @@ static pv_job job_on(const recipe *how, const pv_buffer *parts, job_structs *int
         .global_scale = blocks_of(how, &parts[GLOBAL_SCALE]),
         .clipped = parts[CLIPPED].memory ? &parts[CLIPPED].view : NULL,
         .rounding = how->traits & STOCHASTIC ? PV_ROUND_STOCHASTIC : PV_ROUND_EVEN,
-        .flags = how->traits & CONJUGATES ? PV_CONJUGATE : 0,
+        .flags = (how->traits & CONJUGATES ? PV_CONJUGATE : 0) |
+                 (how->traits & SPECIALIZES ? PV_SPECIALIZE : 0),
     };
     if (how->low.dtype) {
         into->low = view_in(low_is_dst(how) ? &parts[DST] : source, how, &how->low);

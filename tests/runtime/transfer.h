@@ -23,7 +23,8 @@ enum transfer_trait {
     COMPUTES_SCALES = 8,  /* by pv_quantize_auto() */
     WITH_ZERO_POINT = 16, /* computed too */
     WITH_GLOBAL_SCALE = 32,
-    IN_ONE_BUFFER = 64 /* src lies in dst's memory */
+    IN_ONE_BUFFER = 64, /* src lies in dst's memory */
+    SPECIALIZES = 128
 };
 
 typedef struct recipe {

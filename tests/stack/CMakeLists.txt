@@ -6,3 +6,8 @@ pitchview_add_test(stack GPU EMULATED
 if(PITCHVIEW_SANITIZE)
   target_compile_definitions(test_stack_objects PRIVATE PVT_SANITIZED)
 endif()
+if(TARGET test_stack_emulated)
+  pitchview_test_entry(stack.compiled emulated test_stack_emulated --gpu "random_calls*")
+  set_tests_properties(stack.compiled PROPERTIES
+                       ENVIRONMENT "PITCHVIEW_NVRTC=$<TARGET_FILE:nvrtc_stand_in>")
+endif()

@@ -16,7 +16,8 @@
 #include <unistd.h>
 
 enum {
-    RANDOM_CALLS = 300
+    RANDOM_CALLS = 300,
+    CALLS_PER_COMPILATION = 11
 };
 
 static const pvi_place host = {PV_HOST, 0};
@@ -141,6 +142,7 @@ static void random_calls_fit_the_stack(void **state) {
         const pvt_style style = (pvt_style)(number % (PVT_BOX + 1));
         pvt_draw_call(&instance.trial, &rng, style);
         pvt_draw_layout(&instance.trial, &rng, style);
+        instance.trial.call.opt.flags |= number % CALLS_PER_COMPILATION == 0 ? PV_SPECIALIZE : 0;
         (void)snprintf(instance.trial.label, sizeof instance.trial.label, "random call %d", number);
         (void)snprintf(running, sizeof running, "%s, on %s", instance.trial.label,
                        pvt_current_backend()->name);

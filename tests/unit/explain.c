@@ -33,7 +33,7 @@ static pv_view transposed_cube(int slot, pv_dtype dtype, pv_space space) {
 static void assert_is_filled_in(const pv_explanation *out) {
     assert_non_null(out->kernel);
     assert_non_null(out->reason);
-    assert_int_equal(out->reserved_bytes[0] | out->reserved_bytes[1] | out->reserved[0], 0);
+    assert_int_equal(out->reserved_bytes[0] | out->compiled | out->reserved[0], 0);
 }
 
 static pv_explanation explain(const pv_view *dst, const pv_view *src) {

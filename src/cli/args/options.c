@@ -49,6 +49,7 @@ static const option options[] = {
     {"--no-saturate", CONVERSIONS, SET_FLAG, PV_NO_SATURATE},
     {"--f64", CONVERSIONS, SET_FLAG, PV_MATH_F64},
     {"--device", CONVERSIONS, SET_DEVICE, 0},
+    {"--specialize", CONVERSIONS, SET_FLAG, PV_SPECIALIZE},
     {"--threads", READERS, SET_THREADS, 0},
     {"--memory", READERS, SET_MEMORY, 0},
     {"--slice", SHOW, SET_SLICE, 0},

@@ -64,6 +64,7 @@ static const char *const sections[] = {
 
     "Running:\n"
     "  --device D           cpu (the default), cuda or cuda:N\n"
+    "  --specialize         on a GPU, compile a kernel for the job first\n"
     "  --threads N          CPU threads; 0, the default, picks by size\n"
     "  --memory SIZE        the most to use; the default is 256M\n",
 

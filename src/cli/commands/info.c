@@ -3,6 +3,17 @@
 
 #include <stdio.h>
 
+static void print_compiler(int32_t device) {
+    int32_t major = 0;
+    int32_t minor = 0;
+    printf(device < 0 ? "compiled kernels: " : "compiled kernels on cuda:%d: ", device);
+    if (pv_nvrtc_version(&major, &minor, device) == PV_OK) {
+        printf("yes, by NVRTC %d.%d\n", major, minor);
+    } else {
+        printf("no (%s)\n", pv_last_error());
+    }
+}
+
 void print_info(void) {
     printf("pitchview %s\ninstruction set: %s\n", pv_version(), pv_isa());
 #ifdef PITCHVIEW_HAS_PNG
@@ -20,5 +31,8 @@ void print_info(void) {
             printf("GPU cuda:%d: %s, %.1f GiB, compute capability %d.%d\n", device, gpu.name,
                    (double)gpu.memory_bytes / (1 << 30), gpu.compute_major, gpu.compute_minor);
         }
+    }
+    for (int32_t device = count == 0 ? -1 : 0; device < count; device++) {
+        print_compiler(device);
     }
 }

@@ -137,16 +137,16 @@ pvi_kernel_choice pvi_explain_passes(const pvi_plan *plan, const pvi_scale_confi
                                      const char *direct_obstacle) {
     const char *obstacle = pvi_chain_obstacle(plan);
     if (obstacle) {
-        return (pvi_kernel_choice){"cpu.reference", obstacle, 0};
+        return (pvi_kernel_choice){"cpu.reference", obstacle, 0, false};
     }
     if (!config) {
-        return (pvi_kernel_choice){"cpu.pipeline", direct_obstacle, 0};
+        return (pvi_kernel_choice){"cpu.pipeline", direct_obstacle, 0, false};
     }
     if (!pvi_plan_has(plan, PVI_DST)) {
-        return (pvi_kernel_choice){"cpu.scales", "", 0};
+        return (pvi_kernel_choice){"cpu.scales", "", 0, false};
     }
     pvi_work work;
     obstacle = try_one_pass(&work, plan, false);
-    return obstacle ? (pvi_kernel_choice){"cpu.scales_two_passes", obstacle, 0}
-                    : (pvi_kernel_choice){"cpu.scales_one_pass", "", 0};
+    return obstacle ? (pvi_kernel_choice){"cpu.scales_two_passes", obstacle, 0, false}
+                    : (pvi_kernel_choice){"cpu.scales_one_pass", "", 0, false};
 }

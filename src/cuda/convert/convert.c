@@ -53,7 +53,10 @@ __attribute__((noinline)) static pv_status schedule_without_rows(const pvi_plan 
         return pvi_schedule_general(plan, scheduler);
     }
     bool taken = false;
-    PVI_TRY(pvi_schedule_tiles(plan, scheduler, &taken));
+    if (target->is_compiled && !target->over_pcie) {
+        PVI_TRY(pvi_schedule_permute(plan, scheduler, &taken));
+    }
+    PVI_TRY(taken ? PV_OK : pvi_schedule_tiles(plan, scheduler, &taken));
     if (taken) {
         return PV_OK;
     }

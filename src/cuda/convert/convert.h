@@ -22,6 +22,7 @@ pv_status pvi_schedule_rows_of_pairs(const pvi_plan *plan, pvi_scheduler *schedu
 
 pv_status pvi_schedule_rows(const pvi_plan *plan, pvi_scheduler *scheduler, bool *taken);
 pv_status pvi_schedule_any_rows(const pvi_plan *plan, pvi_scheduler *scheduler, bool *taken);
+pv_status pvi_schedule_permute(const pvi_plan *plan, pvi_scheduler *scheduler, bool *taken);
 pv_status pvi_schedule_tiles(const pvi_plan *plan, pvi_scheduler *scheduler, bool *taken);
 pv_status pvi_schedule_general(const pvi_plan *plan, pvi_scheduler *scheduler);
 

@@ -7,11 +7,11 @@ pvi_param_source pvi_param_source_of(const pvi_plan *plan, int role) {
     }
     const pvi_operand *operand = &plan->operand[role];
     const int bits = operand->format.bits;
-    const bool is_unit =
-        (bits == 8 || ((bits == 16 || bits == 32) && !operand->format.big_endian)) &&
-        pvi_operand_alignment(plan, role, 0, bits) == bits;
+    const bool is_unit = ((bits <= 8 && pvi_is_power_of_two(bits)) ||
+                          ((bits == 16 || bits == 32) && !operand->format.big_endian)) &&
+                         pvi_operand_alignment(plan, role, 0, bits) == bits;
     return (pvi_param_source){operand->data, operand->start, operand->format,
-                              is_unit ? (uint32_t)bits : 0};
+                              is_unit ? (uint32_t)bits : 0, 0};
 }
 
 static bool set_param_axes(pvi_kernel_param *param, const pvi_plan *plan, int role,

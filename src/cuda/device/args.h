@@ -29,6 +29,8 @@ typedef struct pvi_divisor {
     uint32_t minus_value; /* The divisor negated, so that a remainder takes one instruction. */
 } pvi_divisor;
 
+#ifndef __CUDACC_RTC__
+
 /* `value` is from 1 to 2^31 - 1. */
 static inline pvi_divisor pvi_make_divisor(int64_t value) {
     pvi_divisor divisor = {1U << 31, 0, 0 - (uint32_t)value};
@@ -39,14 +41,18 @@ static inline pvi_divisor pvi_make_divisor(int64_t value) {
     return divisor;
 }
 
+#endif
+
 /* Where a parameter view's entries are. `data` is NULL for a number or an absent parameter. */
 typedef struct pvi_param_source {
     const uint8_t *data;
     int64_t start;
     pvi_format format;
 
-    /* 8, 16 or 32 if entries are little-endian and naturally aligned; otherwise 0. */
+    /* The width if it is a power of two up to 32, and entries are naturally aligned, with their
+     * bytes in little-endian order; otherwise 0. */
     uint32_t unit_bits;
+    uint32_t unused; /* Padding would be part of a compiled kernel's key. */
 } pvi_param_source;
 
 /* A parameter view on a kernel's axes. The members mean what those of pvi_operand do. */

@@ -3,7 +3,7 @@
 #ifndef PVI_CUDA_DEVICE_ARITHMETIC_CUH
 #define PVI_CUDA_DEVICE_ARITHMETIC_CUH
 
-#include "cuda/device/intrinsics.cuh"
+#include "cuda/device/constants.cuh"
 
 namespace pvi {
 
@@ -22,6 +22,10 @@ PVI_DEVICE uint32_t swap_bytes(uint32_t word) {
 }
 
 PVI_DEVICE uint32_t quotient(uint32_t number, const pvi_divisor &divisor) {
+    if constexpr (is_compiled) {
+        /* The compiler reduces this form, if the divisor is a constant power of two. */
+        return static_cast<uint32_t>(uint64_t{number} * divisor.multiplier >> 31 >> divisor.shift);
+    }
     return multiply_high(2 * number, divisor.multiplier) >> divisor.shift;
 }
 

@@ -70,8 +70,10 @@ static void set_float_constants(pvi_bytecode *bytecode) {
         const double largest = pvi_float_max(to);
         const double unit = pvi_power_of_two(pvi_exponent_of(largest) - to.mantissa_bits);
         bytecode->cap = (float)(bytecode->conv.saturate ? largest : largest + unit);
-        bytecode->exponent_drop = (float)pvi_power_of_two(to.bias - 127);
-        bytecode->to_top = 1U << (32 - to.bits - (23 - to.mantissa_bits));
+        const uint32_t least_exponent = (uint32_t)(128 - to.bias);
+        const uint32_t places = (0 - (least_exponent << to.mantissa_bits)) & 0xff;
+        bytecode->code_lift = pvi_bits_f32(pvi_f32_bits(bytecode->rounding_lift) + places);
+        bytecode->dropped_bits = 23U - to.mantissa_bits;
         bytecode->nan_code = (uint32_t)pvi_float_nan_code(to);
     }
 }

@@ -84,7 +84,9 @@ enum pvi_opcode {
     PVI_TO_E4M3FN, /* This and the next saturate. */
     PVI_TO_E5M2,
     PVI_TO_SMALL_FLOAT, /* `operand` is 1 if no item can be NaN. */
-    PVI_TO_SMALL_FNUZ
+    PVI_TO_SMALL_FNUZ,
+
+    PVI_OPCODE_COUNT
 };
 
 enum {
@@ -118,8 +120,10 @@ typedef struct pvi_bytecode {
     float cap;
     float min_normal;    /* The smallest normal value. */
     float rounding_lift; /* 2^(23 - mantissa bits) */
-    float exponent_drop; /* 2^(bias - 127) */
-    uint32_t to_top;     /* A factor that moves the code's fields up to just below an f32's sign. */
+    /* rounding_lift, raised by the even number of last places that cancels, in the code's low bits,
+     * the difference between the two types' exponent biases. */
+    float code_lift;
+    uint32_t dropped_bits; /* 23 - mantissa bits */
     uint32_t nan_code;
 
     bool in_f64;

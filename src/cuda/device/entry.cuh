@@ -90,9 +90,11 @@ constexpr int most_resident_blocks = 1536 / PVI_BLOCK_THREADS;
 #endif
 
 template <class Kernel>
-__global__ void __launch_bounds__(PVI_BLOCK_THREADS, Kernel::resident_blocks < most_resident_blocks
-                                                         ? Kernel::resident_blocks
-                                                         : most_resident_blocks)
+constexpr int resident_blocks_of =
+    Kernel::resident_blocks < most_resident_blocks ? Kernel::resident_blocks : most_resident_blocks;
+
+template <class Kernel>
+__global__ void __launch_bounds__(PVI_BLOCK_THREADS, resident_blocks_of<Kernel>)
     entry(const __grid_constant__ typename Kernel::Args args) {
     extern __shared__ __align__(128) Chunk shared_chunks[];
     Kernel::run(args, blockIdx.x, reinterpret_cast<uint8_t *>(shared_chunks));
@@ -104,12 +106,15 @@ template <class Kernel> const void *function_of() {
 
 #else
 
+template <class Kernel>
+void run_on_host(const void *constants, const void *args, uint32_t block, uint8_t *shared) {
+    launch_distance = reinterpret_cast<uintptr_t>(args) - reinterpret_cast<uintptr_t>(constants);
+    Kernel::run(*static_cast<const typename Kernel::Args *>(constants), block, shared);
+}
+
 template <class Kernel> const void *function_of() {
-    static constexpr pvi_host_kernel kernel = {
-        [](const void *args, uint32_t block, uint8_t *shared) {
-            Kernel::run(*static_cast<const typename Kernel::Args *>(args), block, shared);
-        },
-        sizeof(typename Kernel::Args)};
+    static constexpr pvi_host_kernel kernel = {run_on_host<Kernel>, sizeof(typename Kernel::Args),
+                                               nullptr};
     return &kernel;
 }
 

@@ -12,15 +12,15 @@ extern "C" {
 typedef struct pvi_entry {
     const void *direct;
     const void *batched; /* NULL if batches do not use this kernel. */
-    const void
-        *paired; /* It is like `direct`, on pairs (see cuda/pairs.h). Only row kernels have it. */
+    const void *paired;  /* Like `direct`, on pairs (see cuda/pairs.h); only for row kernels. */
     uint32_t args_bytes;
 } pvi_entry;
 
 /* What those pointers point to where the kernels are compiled for the host, as the tests do. */
 typedef struct pvi_host_kernel {
-    void (*run_block)(const void *args, uint32_t block, uint8_t *shared);
+    void (*run_block)(const void *constants, const void *args, uint32_t block, uint8_t *shared);
     size_t args_bytes;
+    const void *constants; /* Arguments with marks (see live.h), or NULL for the launch's own. */
 } pvi_host_kernel;
 
 pvi_entry pvi_rows_from_16_or_fewer_entry(pvi_kernel kernel);

@@ -30,12 +30,14 @@ PVI_DEVICE void fill_tables(const pvi_conversion &conv, const float *levels,
         tables.by_code[thread] = pvi_f32_bits(value[0]);
     }
     if (conv.action == PVI_PROMOTE && thread < count) {
-        tables.by_code[thread] = pvi_f32_bits(levels[thread]);
+        tables.by_code[thread] = pvi_f32_bits(from_launch(levels[thread]));
     }
     if (conv.action == PVI_QUANTIZE && thread < 2 * count) {
         tables.threshold[thread] =
-            thread + 1 < count ? pvi_level_threshold(levels[thread], levels[thread + 1]) : INFINITY;
-        tables.level_code[thread] = thread < count ? level_codes[thread] : 0;
+            thread + 1 < count
+                ? pvi_level_threshold(from_launch(levels[thread]), from_launch(levels[thread + 1]))
+                : INFINITY;
+        tables.level_code[thread] = thread < count ? from_launch(level_codes[thread]) : 0;
     }
 }
 
@@ -57,6 +59,7 @@ template <int N, int From, int To, class Float> struct Fragment {
     /* Whether a side whose width is `Known` can be between `Least` and `Most` bits wide. */
     template <int Known, int Least, int Most>
     static constexpr bool may_be = any_width || (Least <= Known && Known <= Most);
+    static constexpr bool on_integers = !in_f64 && may_be<From, 1, 32>;
 
     template <class Step> static PVI_DEVICE void each(Step step) {
         PVI_UNROLL
@@ -105,14 +108,6 @@ template <int N, int From, int To, class Float> struct Fragment {
         uint32_t found = 0;
         each([&](int k) { found |= test(k) ? 1U << k : 0; });
         return found;
-    }
-
-    static PVI_DEVICE Float number(const pvi_bytecode &bytecode, uint32_t operand) {
-        if constexpr (in_f64) {
-            return bytecode.f64_number[operand];
-        } else {
-            return pvi_bits_f32(operand);
-        }
     }
 
     PVI_DEVICE int32_t extend_sign(int k, uint32_t operand) const {
@@ -170,7 +165,7 @@ template <int N, int From, int To, class Float> struct Fragment {
     static PVI_DEVICE float round_at_random(const pvi_conversion &conv, float value,
                                             uint64_t ordinal) {
         const float whole = floorf(fabsf(value));
-        const auto random_bits = static_cast<float>(pvi_random(conv.key, ordinal));
+        const auto random_bits = static_cast<float>(pvi_random(live(conv.key), ordinal));
         const bool up = (fabsf(value) - whole) * (1 << PVI_RANDOM_BITS) > random_bits;
         return copysignf(up ? whole + 1 : whole, value);
     }
@@ -212,19 +207,21 @@ template <int N, int From, int To, class Float> struct Fragment {
     }
 
     /* Encodes a float of at most 8 bits. Adding a large power of two makes the f32 adder round at
-     * the small float's last place, and scaling the result down makes f32's own fields, subnormals
-     * included, those of the code. */
+     * the small float's last place, and leaves the count of such places in the sum's low bits. The
+     * code is that count plus the exponent's share: see code_lift. */
     template <bool UnsignedZero>
     PVI_DEVICE void to_small_float(const pvi_bytecode &bytecode, bool has_no_nans) {
-        const int spare = 32 - (any_width || To > 8 ? bytecode.conv.to.bits : To);
+        const int bits = any_width || To > 8 ? bytecode.conv.to.bits : To;
+        const uint32_t field_mask = (1U << (bits - 1)) - 1;
+        /* Where zero has no sign, an overflow reaches the sign's bit, and makes NaN. */
+        const uint32_t kept = UnsignedZero ? 0xff : field_mask;
         const auto encode = [&](int k) {
             const float magnitude = min_number(fabsf(f32(k)), bytecode.cap);
             const float power = binade(bytecode, magnitude);
-            const float rounded = fmaf(power, -bytecode.rounding_lift,
-                                       fmaf(power, bytecode.rounding_lift, magnitude));
-            const uint32_t fields =
-                pvi_f32_bits(rounded * bytecode.exponent_drop) * bytecode.to_top;
-            return UnsignedZero && fields == 0 ? 0 : (fields | (word(k) & 0x80000000)) >> spare;
+            const uint32_t fields = pvi_f32_bits(fmaf(power, bytecode.code_lift, magnitude)) +
+                                    (pvi_f32_bits(power) >> bytecode.dropped_bits);
+            const uint32_t code = (fields & kept) | (word(k) >> (32 - bits) & ~field_mask);
+            return UnsignedZero && (fields & kept) == 0 ? 0 : code;
         };
         float sum = 0;
         if (!has_no_nans) {
@@ -250,6 +247,21 @@ template <int N, int From, int To, class Float> struct Fragment {
         }
     }
 
+    /* The compiler sees that packing a pair again does nothing, if it knows the next step. */
+    template <int Kind> PVI_DEVICE void to_half() {
+        if constexpr (is_compiled) {
+            PVI_UNROLL
+            for (int k = 0; k < N; k += 2) {
+                const uint32_t pair = to_half_pair<Kind>(f32(k), f32(k + 1));
+                item[k] = pair & 0xffff;
+                item[k + 1] = pair >> 16;
+            }
+        } else {
+            set_words(
+                [&](int k) { return Kind == PV_KIND_F16 ? to_f16(f32(k)) : to_bf16(f32(k)); });
+        }
+    }
+
     PVI_DEVICE uint32_t to_f32_odd(int k) const {
         const float cut = f32_toward_zero(as_float(k));
         return pvi_f32_bits(cut) | (cut != as_float(k) ? 1 : 0);
@@ -262,266 +274,252 @@ template <int N, int From, int To, class Float> struct Fragment {
         });
     }
 
-    /* Runs the bytecode, and returns a bit for each item that was clipped. It is one flat switch,
-     * so that each instruction costs one jump. */
-    template <class Context> // NOLINTNEXTLINE(readability-function-*): as above
-    PVI_DEVICE uint32_t run(const pvi_bytecode &bytecode, const Tables &tables,
-                            const Context &context, uint32_t first_instruction = 0) {
-        constexpr bool in_tiles = Context::is_in_tile;
-        constexpr bool on_integers = !in_f64 && may_be<From, 1, 32>;
+    /* An instruction, and what it runs with. */
+    template <class Context> struct Step {
+        const pvi_bytecode &bytecode;
+        const Tables &tables;
+        const Context &context;
+        uint32_t operand;
+        uint32_t &clipped;
 
-        uint32_t clipped = 0;
-        PVI_NO_UNROLL
-        for (uint32_t at = first_instruction; at < bytecode.length; at++) {
-            const uint32_t operand = bytecode.instruction[at].operand;
-            const auto given = [&] { return number(bytecode, operand); };
-            switch (bytecode.instruction[at].opcode) {
-            case PVI_REVERSE_ITEMS:
-                if constexpr (in_tiles) {
-                    reverse_items(operand);
-                }
-                break;
-            case PVI_SWAP_BYTES:
-                if constexpr (in_tiles) {
-                    swap_item_bytes(operand);
-                }
-                break;
-            case PVI_MASK:
-                set_words<in_tiles>([&](int k) { return word(k) & operand; });
-                break;
-            case PVI_SHIFT_LEFT:
-                set_words<on_integers>([&](int k) { return word(k) << operand; });
-                break;
-            case PVI_SHIFT_RIGHT:
-                set_words<on_integers || in_tiles>([&](int k) { return word(k) >> operand; });
-                break;
-            case PVI_APPEND_LOW_PIECE:
-                if constexpr (in_tiles) {
-                    context.append_low_piece(item);
-                }
-                break;
-            case PVI_MARK_IMAGINARY: {
-                const uint32_t imaginary = context.imaginary();
-                set_words<in_tiles>(
-                    [&](int k) { return word(k) | (imaginary >> k & 1 ? operand : 0); });
-                break;
-            }
-            case PVI_LOOK_UP:
-                set_words<may_be<From, 1, 8>>([&](int k) { return tables.by_code[word(k)]; });
-                break;
-            case PVI_FILL_ITEMS:
-                if constexpr (in_tiles) {
-                    const uint32_t imaginary = context.imaginary();
-                    const uint64_t *fill = bytecode.conv.fill;
-                    each([&](int k) {
-                        item[k] = static_cast<Code>(imaginary >> k & 1 ? fill[1] : fill[0]);
-                    });
-                }
-                break;
-            case PVI_SCALAR_FUNCTION:
-                if constexpr (in_tiles && in_f64) {
-                    clipped = context.apply_scalar(item);
-                }
-                break;
-            case PVI_EXTEND_SIGN:
-                set_words<on_integers>([&](int k) { return extend_sign(k, operand); });
-                break;
-            case PVI_FROM_SIGN_BIT:
-                set_words<may_be<From, 1, 1>>([&](int k) { return 2 * word(k) - 1; });
-                break;
-            case PVI_NEGATE_INTEGERS: {
-                const uint32_t imaginary = context.imaginary();
-                set_words<on_integers>(
-                    [&](int k) { return imaginary >> k & 1 ? 0 - word(k) : word(k); });
-                break;
-            }
-            case PVI_SHIFT_RIGHT_SIGNED:
-                set_words<on_integers>([&](int k) { return integer(k) >> operand; });
-                break;
-            case PVI_INTEGER_TO_SIGN_BIT:
-                set_words<on_integers && may_be<To, 1, 1>>([&](int k) { return ~word(k) >> 31; });
-                break;
-            case PVI_COUNT_INTEGERS:
-                if constexpr (on_integers) {
-                    clipped = items_where([&](int k) {
-                        return operand ? clamp(bytecode, integer(k)) != integer(k)
-                                       : word(k) > bytecode.integer_high;
-                    });
-                }
-                break;
-            case PVI_CLAMP_SIGNED:
-                set_words<on_integers>([&](int k) { return clamp(bytecode, integer(k)); });
-                break;
-            case PVI_CLAMP_UNSIGNED:
-                set_words<on_integers>(
-                    [&](int k) { return lesser(word(k), bytecode.integer_high); });
-                break;
-            case PVI_FOLD_LOW_BITS:
-                set_words<may_be<From, 25, 32> && may_be<To, 16, 16>>(
-                    [&](int k) { return fold_low_bits(k, operand); });
-                break;
-            case PVI_FROM_UNSIGNED:
-                set_floats<may_be<From, 1, 32>>([&](int k) { return word(k); });
-                break;
-            case PVI_FROM_MASKED:
-                set_floats<!in_f64 && may_be<From, 1, 16>>([&](int k) {
-                    return pvi_bits_f32((word(k) & operand) | 0x4b000000) - bytecode.masked_zero;
-                });
-                break;
-            case PVI_FROM_SIGNED:
-                set_floats<may_be<From, 1, 32>>([&](int k) { return extend_sign(k, operand); });
-                break;
-            case PVI_FROM_F16:
-                set_floats<may_be<From, 16, 16>>([&](int k) { return from_f16(word(k)); });
-                break;
-            case PVI_FROM_BF16:
-                set_floats<may_be<From, 16, 16>>(
-                    [&](int k) { return pvi_bits_f32(word(k) << 16); });
-                break;
-            case PVI_F32_TO_F64:
-                set_floats<in_f64>([&](int k) { return f32(k); });
-                break;
-            case PVI_NEGATE_FLOATS: {
-                const uint32_t imaginary = context.imaginary();
-                each([&](int k) { item[k] ^= Code{imaginary >> k & 1} << (8 * sizeof(Code) - 1); });
-                break;
-            }
-            case PVI_ADD_NUMBER:
-                set_floats([&](int k) { return as_float(k) + given(); });
-                break;
-            case PVI_MULTIPLY_NUMBER:
-                set_floats([&](int k) { return as_float(k) * given(); });
-                break;
-            case PVI_DIVIDE_NUMBER:
-                divide([&](Float *values) { divide_by<N>(values, given(), bytecode.reciprocal); });
-                break;
-            case PVI_MULTIPLY_SCALE:
-                with_param<PVI_SCALE>(context, [](Float x, Float scale) { return x * scale; });
-                break;
-            case PVI_DIVIDE_SCALE:
-                divide([&](Float *values) { context.divide(values); });
-                break;
-            case PVI_ADD_OFFSET:
-                with_param<PVI_OFFSET>(context,
-                                       [&](Float x, Float by) { return fma(by, given(), x); });
-                break;
-            case PVI_ADD_ZERO_POINT:
-                with_param<PVI_ZERO_POINT>(context,
-                                           [&](Float x, Float by) { return fma(by, given(), x); });
-                break;
-            case PVI_ADD_ZERO_FRACTION:
-                with_param<PVI_ZERO_POINT>(context,
-                                           [](Float x, Float z) { return x + (z - floor(z)); });
-                break;
-            case PVI_ADD_ZERO_FLOOR:
-                with_param<PVI_ZERO_POINT>(context, [](Float x, Float z) { return x + floor(z); });
-                break;
-            case PVI_ROUND_EVEN:
-                set_floats<may_be<To, 1, 32>>([&](int k) { return rint(as_float(k)); });
-                break;
-            case PVI_ROUND_DOWN:
-                set_floats<may_be<To, 1, 32>>([&](int k) { return floor(as_float(k)); });
-                break;
-            case PVI_ROUND_UP:
-                set_floats<may_be<To, 1, 32>>([&](int k) { return ceil(as_float(k)); });
-                break;
-            case PVI_TRUNCATE:
-                set_floats<may_be<To, 1, 32>>(
-                    [&](int k) { return trunc(as_float(k) + copysign(given(), as_float(k))); });
-                break;
-            case PVI_ROUND_AT_RANDOM:
-                if constexpr (in_tiles && !in_f64) {
-                    const auto ordinal = context.ordinals();
-                    set_floats(
-                        [&](int k) { return round_at_random(bytecode.conv, f32(k), ordinal(k)); });
-                }
-                break;
-            case PVI_ROUND_FLOAT_AT_RANDOM:
-                if constexpr (in_tiles && !in_f64) {
-                    const auto ordinal = context.ordinals();
-                    set_floats(
-                        [&](int k) { return round_float_at_random(bytecode, f32(k), ordinal(k)); });
-                }
-                break;
-            case PVI_COUNT_NANS:
-                clipped |= in_f64 ? 0 : items_where([&](int k) { return isnan(f32(k)); });
-                break;
-            case PVI_COUNT_FLOATS:
-                clipped |= in_f64 ? 0 : ~items_where([&](int k) {
-                    return f32(k) >= bytecode.clip_low && f32(k) <= bytecode.clip_high;
-                });
-                break;
-            case PVI_ZERO_NANS:
-                set_floats([&](int k) { return isnan(as_float(k)) ? 0 : as_float(k); });
-                break;
-            case PVI_TO_SIGNED:
-                set_words<may_be<To, 1, 32>>(
-                    [&](int k) { return clamp(bytecode, to_i32(as_float(k))); });
-                break;
-            case PVI_TO_SIGNED_PLUS_NUMBER:
-                set_words<!in_f64 && may_be<To, 1, 16>>([&](int k) {
-                    return to_signed_plus(bytecode, k, static_cast<int32_t>(operand));
-                });
-                break;
-            case PVI_TO_SIGNED_PLUS_ZERO_POINT:
-                if constexpr (!in_f64 && may_be<To, 1, 16>) {
-                    context.template with_param<PVI_ZERO_POINT>([&](auto zero_point) {
-                        set_words([&](int k) {
-                            return to_signed_plus(bytecode, k, to_i32(zero_point(k)));
-                        });
-                    });
-                }
-                break;
-            case PVI_TO_U32:
-                set_words<may_be<To, 32, 32>>([&](int k) { return to_u32(as_float(k)); });
-                break;
-            case PVI_TO_SIGN_BIT:
-                set_words<may_be<To, 1, 1>>(
-                    [&](int k) { return as_float(k) < 0 ? 0 : UINT32_MAX; });
-                break;
-            case PVI_TO_LEVEL:
-                if constexpr (!in_f64 && may_be<To, 1, 8>) {
-                    to_level(tables, operand);
-                }
-                break;
-            case PVI_F64_TO_F32:
-                set_words<in_f64>(
-                    [&](int k) { return pvi_f32_bits(static_cast<float>(as_float(k))); });
-                break;
-            case PVI_F64_TO_F32_ODD:
-                set_words<in_f64>([&](int k) { return to_f32_odd(k); });
-                break;
-            case PVI_TO_F16:
-                set_words<may_be<To, 16, 16>>([&](int k) { return to_f16(f32(k)); });
-                break;
-            case PVI_TO_BF16:
-                set_words<may_be<To, 16, 16>>([&](int k) { return to_bf16(f32(k)); });
-                break;
-            case PVI_TO_E4M3FN:
-                if constexpr (may_be<To, 8, 8>) {
-                    to_fp8<PV_KIND_E4M3FN>(bytecode);
-                }
-                break;
-            case PVI_TO_E5M2:
-                if constexpr (may_be<To, 8, 8>) {
-                    to_fp8<PV_KIND_E5M2>(bytecode);
-                }
-                break;
-            case PVI_TO_SMALL_FLOAT:
-                if constexpr (may_be<To, 4, 8>) {
-                    to_small_float<false>(bytecode, operand != 0);
-                }
-                break;
-            case PVI_TO_SMALL_FNUZ:
-                if constexpr (may_be<To, 8, 8>) {
-                    to_small_float<true>(bytecode, operand != 0);
-                }
-                break;
-            default:
-                __builtin_unreachable();
+        PVI_DEVICE Float number() const {
+            if constexpr (in_f64) {
+                return live(bytecode.f64_number[operand]);
+            } else {
+                return pvi_bits_f32(operand);
             }
         }
+    };
+
+    /* The next functions each have a group of the instructions, in the order of pvi_opcode. */
+
+    template <int Opcode, class Context> PVI_DEVICE void run_on_bits(const Step<Context> &step) {
+        if constexpr (Opcode == PVI_REVERSE_ITEMS && Context::is_in_tile) {
+            reverse_items(step.operand);
+        } else if constexpr (Opcode == PVI_SWAP_BYTES && Context::is_in_tile) {
+            swap_item_bytes(step.operand);
+        } else if constexpr (Opcode == PVI_MASK) {
+            set_words<Context::is_in_tile>([&](int k) { return word(k) & step.operand; });
+        } else if constexpr (Opcode == PVI_SHIFT_LEFT) {
+            set_words<on_integers>([&](int k) { return word(k) << step.operand; });
+        } else if constexpr (Opcode == PVI_SHIFT_RIGHT) {
+            set_words<on_integers || Context::is_in_tile>(
+                [&](int k) { return word(k) >> step.operand; });
+        } else if constexpr (Opcode == PVI_APPEND_LOW_PIECE && Context::is_in_tile) {
+            step.context.append_low_piece(item);
+        } else if constexpr (Opcode == PVI_MARK_IMAGINARY) {
+            const uint32_t imaginary = step.context.imaginary();
+            set_words<Context::is_in_tile>(
+                [&](int k) { return word(k) | (imaginary >> k & 1 ? step.operand : 0); });
+        } else if constexpr (Opcode == PVI_LOOK_UP) {
+            set_words<may_be<From, 1, 8>>([&](int k) { return step.tables.by_code[word(k)]; });
+        } else if constexpr (Opcode == PVI_FILL_ITEMS && Context::is_in_tile) {
+            const uint32_t imaginary = step.context.imaginary();
+            const uint64_t *fill = step.bytecode.conv.fill;
+            each([&](int k) {
+                item[k] = static_cast<Code>(imaginary >> k & 1 ? fill[1] : fill[0]);
+            });
+        } else if constexpr (Opcode == PVI_SCALAR_FUNCTION && !is_compiled && Context::is_in_tile &&
+                             in_f64) {
+            step.clipped = step.context.apply_scalar(item);
+        }
+    }
+
+    template <int Opcode, class Context>
+    PVI_DEVICE void run_on_integers(const Step<Context> &step) {
+        if constexpr (Opcode == PVI_EXTEND_SIGN) {
+            set_words<on_integers>([&](int k) { return extend_sign(k, step.operand); });
+        } else if constexpr (Opcode == PVI_FROM_SIGN_BIT) {
+            set_words<may_be<From, 1, 1>>([&](int k) { return 2 * word(k) - 1; });
+        } else if constexpr (Opcode == PVI_NEGATE_INTEGERS) {
+            const uint32_t imaginary = step.context.imaginary();
+            set_words<on_integers>(
+                [&](int k) { return imaginary >> k & 1 ? 0 - word(k) : word(k); });
+        } else if constexpr (Opcode == PVI_SHIFT_RIGHT_SIGNED) {
+            set_words<on_integers>([&](int k) { return integer(k) >> step.operand; });
+        } else if constexpr (Opcode == PVI_INTEGER_TO_SIGN_BIT) {
+            set_words<on_integers && may_be<To, 1, 1>>([&](int k) { return ~word(k) >> 31; });
+        } else if constexpr (Opcode == PVI_COUNT_INTEGERS && on_integers) {
+            step.clipped = items_where([&](int k) {
+                return step.operand ? clamp(step.bytecode, integer(k)) != integer(k)
+                                    : word(k) > step.bytecode.integer_high;
+            });
+        } else if constexpr (Opcode == PVI_CLAMP_SIGNED) {
+            set_words<on_integers>([&](int k) { return clamp(step.bytecode, integer(k)); });
+        } else if constexpr (Opcode == PVI_CLAMP_UNSIGNED) {
+            set_words<on_integers>(
+                [&](int k) { return lesser(word(k), step.bytecode.integer_high); });
+        } else if constexpr (Opcode == PVI_FOLD_LOW_BITS) {
+            set_words<may_be<From, 25, 32> && may_be<To, 16, 16>>(
+                [&](int k) { return fold_low_bits(k, step.operand); });
+        } else if constexpr (Opcode == PVI_FROM_UNSIGNED) {
+            set_floats<may_be<From, 1, 32>>([&](int k) { return word(k); });
+        } else if constexpr (Opcode == PVI_FROM_MASKED) {
+            set_floats<!in_f64 && may_be<From, 1, 16>>([&](int k) {
+                return pvi_bits_f32((word(k) & step.operand) | 0x4b000000) -
+                       live(step.bytecode.masked_zero);
+            });
+        } else if constexpr (Opcode == PVI_FROM_SIGNED) {
+            set_floats<may_be<From, 1, 32>>([&](int k) { return extend_sign(k, step.operand); });
+        } else if constexpr (Opcode == PVI_FROM_F16) {
+            set_floats<may_be<From, 16, 16>>([&](int k) { return from_f16(word(k)); });
+        } else if constexpr (Opcode == PVI_FROM_BF16) {
+            set_floats<may_be<From, 16, 16>>([&](int k) { return pvi_bits_f32(word(k) << 16); });
+        } else if constexpr (Opcode == PVI_F32_TO_F64) {
+            set_floats<in_f64>([&](int k) { return f32(k); });
+        }
+    }
+
+    template <int Opcode, class Context> PVI_DEVICE void run_on_floats(const Step<Context> &step) {
+        if constexpr (Opcode == PVI_NEGATE_FLOATS) {
+            const uint32_t imaginary = step.context.imaginary();
+            each([&](int k) { item[k] ^= Code{imaginary >> k & 1} << (8 * sizeof(Code) - 1); });
+        } else if constexpr (Opcode == PVI_ADD_NUMBER) {
+            set_floats([&](int k) { return as_float(k) + step.number(); });
+        } else if constexpr (Opcode == PVI_MULTIPLY_NUMBER) {
+            set_floats([&](int k) { return as_float(k) * step.number(); });
+        } else if constexpr (Opcode == PVI_DIVIDE_NUMBER) {
+            divide([&](Float *values) {
+                divide_by<N>(values, step.number(), live(step.bytecode.reciprocal));
+            });
+        } else if constexpr (Opcode == PVI_MULTIPLY_SCALE) {
+            with_param<PVI_SCALE>(step.context, [](Float x, Float scale) { return x * scale; });
+        } else if constexpr (Opcode == PVI_DIVIDE_SCALE) {
+            divide([&](Float *values) { step.context.divide(values); });
+        } else if constexpr (Opcode == PVI_ADD_OFFSET) {
+            with_param<PVI_OFFSET>(step.context,
+                                   [&](Float x, Float by) { return fma(by, step.number(), x); });
+        } else if constexpr (Opcode == PVI_ADD_ZERO_POINT) {
+            with_param<PVI_ZERO_POINT>(
+                step.context, [&](Float x, Float by) { return fma(by, step.number(), x); });
+        } else if constexpr (Opcode == PVI_ADD_ZERO_FRACTION) {
+            with_param<PVI_ZERO_POINT>(step.context,
+                                       [](Float x, Float z) { return x + (z - floor(z)); });
+        } else if constexpr (Opcode == PVI_ADD_ZERO_FLOOR) {
+            with_param<PVI_ZERO_POINT>(step.context, [](Float x, Float z) { return x + floor(z); });
+        }
+    }
+
+    template <int Opcode, class Context> PVI_DEVICE void run_rounding(const Step<Context> &step) {
+        if constexpr (Opcode == PVI_ROUND_EVEN) {
+            set_floats<may_be<To, 1, 32>>([&](int k) { return rint(as_float(k)); });
+        } else if constexpr (Opcode == PVI_ROUND_DOWN) {
+            set_floats<may_be<To, 1, 32>>([&](int k) { return floor(as_float(k)); });
+        } else if constexpr (Opcode == PVI_ROUND_UP) {
+            set_floats<may_be<To, 1, 32>>([&](int k) { return ceil(as_float(k)); });
+        } else if constexpr (Opcode == PVI_TRUNCATE) {
+            set_floats<may_be<To, 1, 32>>(
+                [&](int k) { return trunc(as_float(k) + copysign(step.number(), as_float(k))); });
+        } else if constexpr (Opcode == PVI_ROUND_AT_RANDOM && Context::is_in_tile && !in_f64) {
+            const auto ordinal = step.context.ordinals();
+            set_floats(
+                [&](int k) { return round_at_random(step.bytecode.conv, f32(k), ordinal(k)); });
+        } else if constexpr (Opcode == PVI_ROUND_FLOAT_AT_RANDOM && Context::is_in_tile &&
+                             !in_f64) {
+            const auto ordinal = step.context.ordinals();
+            set_floats(
+                [&](int k) { return round_float_at_random(step.bytecode, f32(k), ordinal(k)); });
+        } else if constexpr (Opcode == PVI_COUNT_NANS) {
+            step.clipped |= in_f64 ? 0 : items_where([&](int k) { return isnan(f32(k)); });
+        } else if constexpr (Opcode == PVI_COUNT_FLOATS) {
+            step.clipped |= in_f64 ? 0 : ~items_where([&](int k) {
+                return f32(k) >= step.bytecode.clip_low && f32(k) <= step.bytecode.clip_high;
+            });
+        } else if constexpr (Opcode == PVI_ZERO_NANS) {
+            set_floats([&](int k) { return isnan(as_float(k)) ? 0 : as_float(k); });
+        }
+    }
+
+    template <int Opcode, class Context> PVI_DEVICE void run_encoding(const Step<Context> &step) {
+        if constexpr (Opcode == PVI_TO_SIGNED) {
+            set_words<may_be<To, 1, 32>>(
+                [&](int k) { return clamp(step.bytecode, to_i32(as_float(k))); });
+        } else if constexpr (Opcode == PVI_TO_SIGNED_PLUS_NUMBER) {
+            set_words<!in_f64 && may_be<To, 1, 16>>([&](int k) {
+                return to_signed_plus(step.bytecode, k, static_cast<int32_t>(step.operand));
+            });
+        } else if constexpr (Opcode == PVI_TO_SIGNED_PLUS_ZERO_POINT && !in_f64 &&
+                             may_be<To, 1, 16>) {
+            step.context.template with_param<PVI_ZERO_POINT>([&](auto zero_point) {
+                set_words(
+                    [&](int k) { return to_signed_plus(step.bytecode, k, to_i32(zero_point(k))); });
+            });
+        } else if constexpr (Opcode == PVI_TO_U32) {
+            set_words<may_be<To, 32, 32>>([&](int k) { return to_u32(as_float(k)); });
+        } else if constexpr (Opcode == PVI_TO_SIGN_BIT) {
+            set_words<may_be<To, 1, 1>>([&](int k) { return as_float(k) < 0 ? 0 : UINT32_MAX; });
+        } else if constexpr (Opcode == PVI_TO_LEVEL && !in_f64 && may_be<To, 1, 8>) {
+            to_level(step.tables, step.operand);
+        } else {
+            run_float_encoding<Opcode>(step);
+        }
+    }
+
+    template <int Opcode, class Context>
+    PVI_DEVICE void run_float_encoding(const Step<Context> &step) {
+        if constexpr (Opcode == PVI_F64_TO_F32) {
+            set_words<in_f64>([&](int k) { return pvi_f32_bits(static_cast<float>(as_float(k))); });
+        } else if constexpr (Opcode == PVI_F64_TO_F32_ODD) {
+            set_words<in_f64>([&](int k) { return to_f32_odd(k); });
+        } else if constexpr (Opcode == PVI_TO_F16 && may_be<To, 16, 16>) {
+            to_half<PV_KIND_F16>();
+        } else if constexpr (Opcode == PVI_TO_BF16 && may_be<To, 16, 16>) {
+            to_half<PV_KIND_BF16>();
+        } else if constexpr (Opcode == PVI_TO_E4M3FN && may_be<To, 8, 8>) {
+            to_fp8<PV_KIND_E4M3FN>(step.bytecode);
+        } else if constexpr (Opcode == PVI_TO_E5M2 && may_be<To, 8, 8>) {
+            to_fp8<PV_KIND_E5M2>(step.bytecode);
+        } else if constexpr (Opcode == PVI_TO_SMALL_FLOAT && may_be<To, 4, 8>) {
+            to_small_float<false>(step.bytecode, step.operand != 0);
+        } else if constexpr (Opcode == PVI_TO_SMALL_FNUZ && may_be<To, 8, 8>) {
+            to_small_float<true>(step.bytecode, step.operand != 0);
+        }
+    }
+
+    template <int Known, class Context>
+    PVI_DEVICE void run_instruction(const pvi_bytecode &bytecode, const Tables &tables,
+                                    const Context &context, uint32_t at, uint32_t &clipped) {
+        const pvi_instruction &instruction = bytecode.instruction[at];
+        const Step<Context> step = {bytecode, tables, context, live(instruction.operand), clipped};
+        jump_to<PVI_OPCODE_COUNT, Known>(instruction.opcode, [&](auto known) {
+            constexpr int opcode = decltype(known)::value;
+            if constexpr (opcode < PVI_EXTEND_SIGN) {
+                run_on_bits<opcode>(step);
+            } else if constexpr (opcode < PVI_NEGATE_FLOATS) {
+                run_on_integers<opcode>(step);
+            } else if constexpr (opcode < PVI_ROUND_EVEN) {
+                run_on_floats<opcode>(step);
+            } else if constexpr (opcode < PVI_TO_SIGNED) {
+                run_rounding<opcode>(step);
+            } else {
+                run_encoding<opcode>(step);
+            }
+        });
+    }
+
+    template <int... Opcodes, class Context>
+    PVI_DEVICE uint32_t run_known(const pvi_bytecode &bytecode, const Tables &tables,
+                                  const Context &context) {
+        uint32_t clipped = 0;
+        [[maybe_unused]] uint32_t at = 0;
+        (run_instruction<Opcodes>(bytecode, tables, context, at++, clipped), ...);
         return clipped;
+    }
+
+    /* Runs the bytecode, and returns a bit for each item that was clipped. */
+    template <class Context>
+    PVI_DEVICE uint32_t run(const pvi_bytecode &bytecode, const Tables &tables,
+                            const Context &context) {
+#ifdef PVI_JOB_OPCODES
+        return run_known<PVI_JOB_OPCODES>(bytecode, tables, context);
+#else
+        uint32_t clipped = 0;
+        PVI_NO_UNROLL
+        for (uint32_t at = 0; at < bytecode.length; at++) {
+            run_instruction<unknown>(bytecode, tables, context, at, clipped);
+        }
+        return clipped;
+#endif
     }
 };
 

@@ -5,22 +5,32 @@
 #define PVI_CUDA_DEVICE_INTRINSICS_CUH
 
 #include "cuda/device/args.h"
+#include "cuda/device/launch.h"
 
 #include <type_traits>
 
 #ifdef __CUDACC__
 #define PVI_DEVICE __device__ __forceinline__
 #define PVI_DEVICE_CALL static __device__ __noinline__
+#define PVI_DEVICE_DATA __device__ const
 #define PVI_UNROLL _Pragma("unroll")
 #define PVI_NO_UNROLL _Pragma("unroll 1")
 #else
 #define PVI_DEVICE inline
 #define PVI_DEVICE_CALL static inline
+#define PVI_DEVICE_DATA const
 #define PVI_UNROLL
 #define PVI_NO_UNROLL
 #endif
 
 namespace pvi {
+
+/* Whether this is a kernel that is compiled for one job: see constants.cuh. */
+#ifdef PVI_JOB_WORDS
+constexpr bool is_compiled = true;
+#else
+constexpr bool is_compiled = false;
+#endif
 
 /* What one thread's widest load or store moves. */
 struct alignas(16) Chunk {
@@ -36,14 +46,20 @@ struct alignas(8) HalfChunk {
 constexpr uint32_t threads_at_a_time = 1;
 
 PVI_DEVICE uint32_t first_thread() {
-    return threadIdx.x;
+    const uint32_t thread = threadIdx.x;
+    if constexpr (is_compiled) {
+        __builtin_assume(thread < PVI_BLOCK_THREADS);
+    }
+    return thread;
 }
 
 /* Hides from the compiler where a value came from. A bytecode instruction passes its inputs through
  * this, or the compiler would hoist its work out of the interpreter's loop, even for bytecode that
  * lacks it. */
 template <class T> PVI_DEVICE T opaque(T value) {
-    if constexpr (std::is_same_v<T, float>) {
+    if constexpr (is_compiled) {
+        /* There is no such loop. */
+    } else if constexpr (std::is_same_v<T, float>) {
         asm volatile("" : "+f"(value));
     } else if constexpr (std::is_same_v<T, double>) {
         asm volatile("" : "+d"(value));
@@ -59,16 +75,22 @@ template <class Byte> PVI_DEVICE Byte *opaque_shared(Byte *address) {
     return static_cast<Byte *>(__cvta_shared_to_generic(opaque(offset)));
 }
 
-/* Tells the compiler that an address which it cannot trace is in global memory. Give it the address
- * of the access itself: with an offset added afterwards, a wide store may be split into words. */
+/* Tells the compiler that an address which it cannot trace is in global memory. */
 template <class Byte> PVI_DEVICE Byte *in_global(Byte *address) {
     __builtin_assume(__isGlobal(address));
     return address;
 }
 
+/* The byte of global memory that has a number as its address. */
+PVI_DEVICE uint8_t *global_at(uint64_t address) {
+    return static_cast<uint8_t *>(__cvta_global_to_generic(address));
+}
+
 /* Marks a branch that is often skipped, so that the compiler does not compute it regardless. */
 PVI_DEVICE void keep_branch() {
-    asm volatile("");
+    if constexpr (!is_compiled) {
+        asm volatile("");
+    }
 }
 
 PVI_DEVICE void barrier() {
@@ -104,6 +126,20 @@ template <class T> PVI_DEVICE T load(const uint8_t *address) {
 
 template <class T> PVI_DEVICE void store(uint8_t *address, T value) {
     *reinterpret_cast<T *>(address) = value;
+}
+
+/* Stores to global memory in one instruction. Left to itself, the compiler often splits a wide
+ * store to an address that it cannot trace into words, which memory takes far more slowly. */
+PVI_DEVICE void store_global(uint8_t *address, Chunk chunk) {
+    asm volatile("st.global.v4.u32 [%0], {%1, %2, %3, %4};" ::"l"(address), "r"(chunk.word[0]),
+                 "r"(chunk.word[1]), "r"(chunk.word[2]), "r"(chunk.word[3])
+                 : "memory");
+}
+
+PVI_DEVICE void store_global(uint8_t *address, HalfChunk half) {
+    asm volatile("st.global.v2.u32 [%0], {%1, %2};" ::"l"(address), "r"(half.word[0]),
+                 "r"(half.word[1])
+                 : "memory");
 }
 
 /* Starts a copy from global to shared memory; finish_copies() and a barrier complete it. */
@@ -145,6 +181,12 @@ PVI_DEVICE void global_add(uint64_t *counter, uint64_t amount) {
     atomicAdd(reinterpret_cast<unsigned long long *>(counter), amount);
 }
 
+/* Replaces some bits of a word whose other bits other thread blocks write. */
+PVI_DEVICE void global_merge(uint8_t *word, uint32_t mask, uint32_t bits) {
+    atomicAnd(reinterpret_cast<uint32_t *>(word), ~mask);
+    atomicOr(reinterpret_cast<uint32_t *>(word), bits);
+}
+
 PVI_DEVICE uint32_t multiply_high(uint32_t a, uint32_t b) {
     return __umulhi(a, b);
 }
@@ -152,6 +194,9 @@ PVI_DEVICE uint32_t multiply_high(uint32_t a, uint32_t b) {
 /* sum + pitch * index, for an index below 2^31. Written in C, the compiler would widen the factors
  * first, and then take four instructions. */
 PVI_DEVICE int64_t add_product(int64_t sum, int32_t pitch, uint32_t index) {
+    if constexpr (is_compiled) {
+        return sum + int64_t{pitch} * static_cast<int32_t>(index);
+    }
     asm("mad.wide.s32 %0, %1, %2, %0;" : "+l"(sum) : "r"(pitch), "r"(index));
     return sum;
 }
@@ -236,6 +281,10 @@ template <class Byte> Byte *in_global(Byte *address) {
     return address;
 }
 
+inline uint8_t *global_at(uint64_t address) {
+    return reinterpret_cast<uint8_t *>(address); // NOLINT(performance-no-int-to-ptr)
+}
+
 inline void keep_branch() {
 }
 
@@ -272,6 +321,10 @@ template <class T> void store(uint8_t *address, T value) {
     memcpy(address, &value, sizeof value);
 }
 
+template <class T> void store_global(uint8_t *address, T value) {
+    store(address, value);
+}
+
 inline void start_chunk_copy(uint8_t *shared, const uint8_t *global) {
     store(shared, load<Chunk>(global));
 }
@@ -298,6 +351,10 @@ inline void shared_add(uint32_t *counter, uint32_t amount) {
 
 inline void global_add(uint64_t *counter, uint64_t amount) { // NOLINT(*-non-const-parameter)
     __atomic_fetch_add(counter, amount, __ATOMIC_RELAXED);
+}
+
+inline void global_merge(uint8_t *word, uint32_t mask, uint32_t bits) {
+    store(word, (load<uint32_t>(word) & ~mask) | bits);
 }
 
 inline uint32_t multiply_high(uint32_t a, uint32_t b) {

@@ -21,6 +21,7 @@ typedef enum pvi_kernel_family {
     PVI_KERNEL_ROWS,
     PVI_KERNEL_LOOKUP,
     PVI_KERNEL_ANY_ROWS,
+    PVI_KERNEL_PERMUTE, /* It has no built-in instance. */
     PVI_KERNEL_TILE_F32,
     PVI_KERNEL_TILE_F64,
     PVI_KERNEL_GENERAL,
@@ -49,6 +50,9 @@ typedef struct pvi_launch {
      * key, or 0. The list is static, and all launches of a family use a prefix of the same one. */
     uint32_t address_count;
     const uint16_t *addresses;
+
+    /* A scheduler may set this in its own copy: a function to run in place of the built-in one. */
+    const void *compiled;
 } pvi_launch;
 
 #define PVI_COUNT_OF(array) ((uint32_t)(sizeof(array) / sizeof((array)[0])))
@@ -60,6 +64,7 @@ typedef struct pvi_gpu_target {
                                 many bytes. */
     bool over_pcie;          /* dst or src is pinned host memory, so accesses should be wide. */
     bool is_batched;         /* Other jobs share the launch, so this one need not fill the GPU. */
+    bool is_compiled;        /* The kernels will be compiled for the job: see cuda/jit/. */
 } pvi_gpu_target;
 
 typedef struct pvi_scheduler {
@@ -69,6 +74,14 @@ typedef struct pvi_scheduler {
     /* Takes the next launch, which runs after those before it. It copies what it keeps. */
     pv_status (*emit)(struct pvi_scheduler *scheduler, const pvi_launch *launch);
 } pvi_scheduler;
+
+/* Starts a kernel's arguments. Those of a compiled kernel are its key, so even the bytes that it
+ * does not use must be the same each time. */
+static inline void pvi_begin_args(const pvi_scheduler *scheduler, void *args, size_t size) {
+    if (scheduler->target.is_compiled) {
+        memset(args, 0, size);
+    }
+}
 
 /* Records a sentence for pv_explain(), unless a faster kernel has already given its own. */
 static inline void pvi_note_reason(pvi_scheduler *scheduler, const char *reason) {

@@ -19,6 +19,16 @@ PVI_DEVICE_CALL double decode_any_code(pvi_format format, uint64_t code, bool in
     return pvi_decode(format, code, in_f64);
 }
 
+/* For an entry that is no aligned unit of 8, 16 or 32 bits. A compiled kernel loads one inline if
+ * it lies inside a byte. */
+PVI_DEVICE uint64_t load_odd_code(const pvi_param_source &param, int64_t bit) {
+    if (!is_compiled || param.unit_bits == 0) {
+        return load_any_code(live(param.data), bit, param.format);
+    }
+    const uint32_t shift = (bit & 7) ^ (param.format.big_endian ? 8 - param.unit_bits : 0);
+    return load<uint8_t>(live(param.data) + (bit >> 3)) >> shift & ((1U << param.unit_bits) - 1);
+}
+
 /* Loads the entries at `bit`, `bit + step`, ...; those from `count` on are not read. They get a
  * code that is near 1 in every format, since a scale of 0 would take the slow way of dividing. */
 template <int N, class Code>
@@ -28,7 +38,7 @@ PVI_DEVICE void load_params(const pvi_param_source &param, int64_t bit, int64_t 
         constexpr uint32_t filler = sizeof unit == 4   ? 0x3f800000
                                     : sizeof unit == 2 ? 0x3f80
                                                        : 0x78;
-        const uint8_t *first = param.data + (bit >> 3);
+        const uint8_t *first = live(param.data) + (bit >> 3);
         PVI_UNROLL
         for (int k = 0; k < N; k++) {
             codes[k] = k == 0 || k < count ? load<decltype(unit)>(first + k * (step >> 3)) : filler;
@@ -43,8 +53,7 @@ PVI_DEVICE void load_params(const pvi_param_source &param, int64_t bit, int64_t 
     } else {
         PVI_UNROLL
         for (int k = 0; k < N; k++) {
-            codes[k] = static_cast<Code>(
-                load_any_code(param.data, k < count ? bit + k * step : bit, param.format));
+            codes[k] = static_cast<Code>(load_odd_code(param, k < count ? bit + k * step : bit));
         }
     }
 }
@@ -79,6 +88,9 @@ PVI_DEVICE void decode_params(pvi_format format, const Code (&codes)[N], Float (
         each([](Code code) { return from_e4m3(static_cast<uint32_t>(code)); });
     } else if (format.kind == PV_KIND_UINT && format.bits <= 32) {
         each([](Code code) { return static_cast<uint32_t>(code); });
+    } else if (is_compiled && format.family == PVI_SIGNED && format.bits <= 32) {
+        const int spare = 32 - format.bits;
+        each([&](Code code) { return static_cast<int32_t>(code << spare) >> spare; });
     } else {
         each([&](Code code) { return decode_any_code(format, code, sizeof(Float) == 8); });
     }
@@ -95,8 +107,8 @@ template <class Float> PVI_DEVICE Float param_value(const pvi_param_source &para
 /* The global scale, from its view or its number. */
 template <class Float>
 PVI_DEVICE Float global_scale(const pvi_conversion &conv, const pvi_param_source &param) {
-    return param.data ? param_value<Float>(param, param.start)
-                      : static_cast<Float>(conv.number[PVI_GLOBAL_SCALE]);
+    return is_given(param.data) ? param_value<Float>(param, param.start)
+                                : static_cast<Float>(live(conv.number[PVI_GLOBAL_SCALE]));
 }
 
 template <class Float> PVI_DEVICE_CALL Float divide_one(Float value, Float scale) {

@@ -62,6 +62,24 @@ template <int Bits> PVI_DEVICE void store_words(uint8_t *address, const Words<Bi
     }
 }
 
+/* The same for global memory. */
+template <int Bits> PVI_DEVICE void store_global_words(uint8_t *address, const Words<Bits> &words) {
+    constexpr int size = access_bytes<Bits>;
+    if constexpr (size < 8) {
+        store_words(in_global(address), words);
+    } else {
+        PVI_UNROLL
+        for (int byte = 0; byte < Bits / 8; byte += size) {
+            const uint32_t *word = &words.word[byte / 4];
+            if constexpr (size == 16) {
+                store_global(address + byte, Chunk{{word[0], word[1], word[2], word[3]}});
+            } else {
+                store_global(address + byte, HalfChunk{{word[0], word[1]}});
+            }
+        }
+    }
+}
+
 /* Exchanges each pair of neighbouring fields; `low` masks the lower of each pair. */
 PVI_DEVICE uint32_t swap_fields(uint32_t word, uint32_t low, int width) {
     return (word << width & ~low) | (word >> width & low);
@@ -115,7 +133,8 @@ template <int Width, int Bits> PVI_DEVICE auto field_at(const Words<Bits> &words
     const int shift = bit % 32;
     if constexpr (Width == 64) {
         return uint64_t{words.word[first + 1]} << 32 | words.word[first];
-    } else if constexpr (Width == 8) {
+    } else if constexpr (Width == 8 && !is_compiled) {
+        /* A compiled kernel does better with the plain form, which merges into the next step. */
         return permute_bytes(words.word[first], 0, 0x4440 + shift / 8);
     } else {
         const uint32_t bits = shift + Width <= 32
@@ -144,7 +163,8 @@ PVI_DEVICE Words<Width * Count> pack(const Code *codes) {
     } else if constexpr (Width == 16) {
         PVI_UNROLL
         for (int k = 0; k < Count; k += 2) {
-            words.word[k / 2] = permute_bytes(low(k), low(k + 1), 0x5410);
+            words.word[k / 2] = is_compiled ? (low(k) & 0xffff) | low(k + 1) << 16
+                                            : permute_bytes(low(k), low(k + 1), 0x5410);
         }
     } else if constexpr (Width == 8 && Count % 4 == 0) {
         PVI_UNROLL
@@ -171,6 +191,12 @@ PVI_DEVICE Words<Width * Count> pack(const Code *codes) {
         }
     }
     return words;
+}
+
+/* The mask of a word's bits from `from` to before `to`, counted in the bit stream's order. */
+PVI_DEVICE uint32_t range_mask(uint32_t from, uint32_t to, bool big_endian) {
+    const uint32_t ones = UINT32_MAX >> (32 - (to - from));
+    return big_endian ? swap_bytes(ones << (32 - to)) : ones << from;
 }
 
 } // namespace pvi

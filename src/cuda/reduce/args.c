@@ -60,7 +60,8 @@ static uint32_t stored_as(pvi_format format) {
 static bool place_param(pvi_stored_param *param, const pvi_plan *plan, int role) {
     const pvi_operand *operand = &plan->operand[role];
     param->as = stored_as(operand->format);
-    param->bits = pvi_param_source_of(plan, role).unit_bits;
+    const uint32_t unit_bits = pvi_param_source_of(plan, role).unit_bits;
+    param->bits = unit_bits >= 8 ? unit_bits : 0;
     return param->bits != 0 && pvi_make_pitched_array(&param->array, plan, role, operand->step[0]);
 }
 

@@ -23,8 +23,8 @@ struct alignas(16) FusedTables {
 
 PVI_DEVICE RowIndex find_span(const pvi_fused_args &args, uint32_t span) {
     RowIndex at = {0, 0, span};
-    at.along = take_digit(at.plane, args.row_spans);
-    at.row = take_digit(at.plane, args.plane_rows);
+    at.along = take_digit(at.plane, live(args.row_spans));
+    at.row = take_digit(at.plane, live(args.plane_rows));
     return at;
 }
 
@@ -54,7 +54,7 @@ template <int From, int To> struct FusedFragment {
     static PVI_DEVICE FragmentPlace place_of(const Args &args, RowIndex span, uint32_t start,
                                              bool exists) {
         const uint32_t length =
-            lesser(args.span_length, args.row_length - span.along * args.span_length);
+            lesser(args.span_length, live(args.row_length) - span.along * args.span_length);
         return {offset_in(args.src.array, span, start / 8 * From),
                 offset_in(args.dst, span, start / 8 * To),
                 exists ? static_cast<int32_t>(length - start) : 0};
@@ -64,7 +64,7 @@ template <int From, int To> struct FusedFragment {
     template <int Halves>
     static PVI_DEVICE void read(const Args &args, int64_t byte, int32_t count,
                                 Source (&words)[Halves]) {
-        const uint8_t *address = args.src.array.data + byte;
+        const uint8_t *address = live(args.src.array.data) + byte;
         if (count >= Halves * half) {
             PVI_UNROLL
             for (int i = 0; i < Halves; i++) {
@@ -103,18 +103,18 @@ template <int From, int To> struct FusedFragment {
 
     static PVI_DEVICE void write(const Args &args, FragmentPlace place, Codes (&codes)[2]) {
         swap_orders<To>(args.dst_big_endian, codes);
-        uint8_t *address = args.dst.data + place.dst_byte;
+        uint8_t *address = live(args.dst.data) + place.dst_byte;
         Words<items * To> all;
         PVI_UNROLL
         for (int i = 0; i < all.count; i++) {
             all.word[i] = codes[i / Codes::count].word[i % Codes::count];
         }
         if (place.count >= items && args.dst_alignment == 16) {
-            store_words(address, all);
+            store_global_words(address, all);
         } else if (place.count >= items && args.dst_alignment == 8) {
             PVI_UNROLL
             for (int i = 0; i < all.count; i += 2) {
-                store(address + 4 * i, HalfChunk{{all.word[i], all.word[i + 1]}});
+                store_global(address + 4 * i, HalfChunk{{all.word[i], all.word[i + 1]}});
             }
         } else {
             const int32_t bits = lesser(place.count, +items) * To;

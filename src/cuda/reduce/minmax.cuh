@@ -138,7 +138,7 @@ PVI_DEVICE int64_t offset_in(const pvi_pitched_array &array, RowIndex at, int64_
 }
 
 PVI_DEVICE uint8_t *address_in(const pvi_pitched_array &array, RowIndex at) {
-    return array.data + offset_in(array, at);
+    return live(array.data) + offset_in(array, at);
 }
 
 } // namespace pvi

@@ -17,7 +17,8 @@ struct BlockParams {
 
 PVI_DEVICE float read_global_scale(const pvi_scale_store &scale_store) {
     const pvi_param_source &view = scale_store.global_scale;
-    return view.data ? param_value<float>(view, view.start) : scale_store.global_number;
+    return is_given(view.data) ? param_value<float>(view, view.start)
+                               : live(scale_store.global_number);
 }
 
 /* The largest power of two that is at most `value`, which may be subnormal. */

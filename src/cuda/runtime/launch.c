@@ -4,6 +4,19 @@
 
 #include <cuda_runtime_api.h>
 
+pv_status pvi_cuda_architecture(int32_t *architecture) {
+    int32_t device = 0;
+    int major = 0;
+    int minor = 0;
+    PVI_TRY(pvi_cuda_get_device(&device));
+    cudaError_t error = cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, device);
+    if (error == cudaSuccess) {
+        error = cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, device);
+    }
+    *architecture = 10 * major + minor;
+    return pvi_cuda_check(error, "reading the GPU's compute capability");
+}
+
 pv_status pvi_cuda_multiprocessor_shared_bytes(int32_t *bytes) {
     int32_t device = 0;
     PVI_TRY(pvi_cuda_get_device(&device));
@@ -23,12 +36,8 @@ pv_status pvi_cuda_allow_shared_bytes(const void *function, int32_t bytes) {
 
 static pv_status launch_overlapping(const pvi_kernel_call *call, uint32_t threads,
                                     pv_stream stream) {
-    int32_t device = 0;
-    int major = 0;
-    PVI_TRY(pvi_cuda_get_device(&device));
-    PVI_TRY(
-        pvi_cuda_check(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, device),
-                       "reading the GPU's compute capability"));
+    int32_t architecture = 0;
+    PVI_TRY(pvi_cuda_architecture(&architecture));
     cudaLaunchAttribute overlap = {.id = cudaLaunchAttributeProgrammaticStreamSerialization,
                                    .val.programmaticStreamSerializationAllowed = 1};
     const cudaLaunchConfig_t config = {.gridDim = {call->blocks, 1, 1},
@@ -36,7 +45,7 @@ static pv_status launch_overlapping(const pvi_kernel_call *call, uint32_t thread
                                        .dynamicSmemBytes = call->shared_bytes,
                                        .stream = stream,
                                        .attrs = &overlap,
-                                       .numAttrs = major >= 9};
+                                       .numAttrs = architecture >= 90};
     void *parameters[] = {(void *)call->args};
     return pvi_cuda_check(cudaLaunchKernelExC(&config, call->function, parameters),
                           "launching a kernel");

@@ -76,6 +76,9 @@ bool pvi_cuda_find_allocation(const void *pointer, pvi_allocation *found);
 
 /* ---- launch.c ---- */
 
+/* The compute capability as one number, such as 90. */
+pv_status pvi_cuda_architecture(int32_t *architecture);
+
 pv_status pvi_cuda_multiprocessor_shared_bytes(int32_t *bytes);
 
 /* Raises a kernel's limit on dynamic shared memory above the default. */
@@ -94,6 +97,22 @@ typedef struct pvi_kernel_call {
 
 /* Queues a kernel, with `threads` in each thread block. */
 pv_status pvi_cuda_launch(const pvi_kernel_call *call, uint32_t threads, pv_stream stream);
+
+/* ---- module.c ---- */
+
+/* The major version of the compilers whose code the runtime loads, or 0 if it can load none. */
+int32_t pvi_cuda_module_major(void);
+
+/* A kernel that was loaded at run time. Its function is launched like any other. */
+typedef struct pvi_module {
+    void *library;
+    const void *function;
+} pvi_module;
+
+/* These two record no error. A module is zeroed before the first, after it fails, and after the
+ * second, which also takes a zeroed one. */
+bool pvi_cuda_load_module(pvi_module *module, const void *cubin, const char *name);
+void pvi_cuda_unload_module(pvi_module *module);
 
 /* ---- memory.c ---- */
 

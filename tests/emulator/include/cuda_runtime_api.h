@@ -36,12 +36,14 @@ typedef struct CUmemPoolHandle_st *cudaMemPool_t;
 typedef struct CUgraph_st *cudaGraph_t;
 typedef struct CUgraph_st *cudaGraphExec_t;
 typedef struct CUuserObject_st *cudaUserObject_t;
+typedef struct CUlib_st *cudaLibrary_t;
+typedef struct CUkern_st *cudaKernel_t;
 
 typedef struct dim3 {
     unsigned x, y, z;
 } dim3;
 
-#define CUDART_VERSION 12000
+#define CUDART_VERSION 12080
 
 /* Flags. */
 enum {
@@ -63,9 +65,12 @@ enum {
 enum {
     cudaMemcpyDefault,
     cudaEnableDefault,
+    cudaDevAttrComputeCapabilityMajor,
+    cudaDevAttrComputeCapabilityMinor,
     cudaDevAttrMemoryPoolsSupported,
     cudaDevAttrMaxSharedMemoryPerMultiprocessor,
     cudaFuncAttributeMaxDynamicSharedMemorySize,
+    cudaLaunchAttributeProgrammaticStreamSerialization,
     cudaMemAllocationTypePinned,
     cudaMemLocationTypeDevice,
     cudaMemPoolAttrReleaseThreshold,
@@ -102,6 +107,26 @@ struct cudaDeviceProp {
     int minor;
 };
 
+struct cudaFuncAttributes {
+    int numRegs;
+};
+
+typedef struct cudaLaunchAttribute {
+    int id;
+    struct {
+        int programmaticStreamSerializationAllowed;
+    } val;
+} cudaLaunchAttribute;
+
+typedef struct cudaLaunchConfig_t {
+    dim3 gridDim;
+    dim3 blockDim;
+    size_t dynamicSmemBytes;
+    cudaStream_t stream;
+    cudaLaunchAttribute *attrs;
+    unsigned numAttrs;
+} cudaLaunchConfig_t;
+
 struct cudaMemPoolProps {
     int allocType;
     struct {
@@ -128,11 +153,20 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream);
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags);
 cudaError_t cudaLaunchHostFunc(cudaStream_t stream, void (*function)(void *), void *data);
 
-cudaError_t cudaGetDriverEntryPoint(const char *name, void **function, unsigned long long flags,
-                                    void *result);
+cudaError_t cudaGetDriverEntryPointByVersion(const char *name, void **function, unsigned version,
+                                             unsigned long long flags, void *result);
 cudaError_t cudaFuncSetAttribute(const void *function, int attribute, int value);
 cudaError_t cudaLaunchKernel(const void *function, dim3 grid, dim3 block, void **args,
                              size_t shared_bytes, cudaStream_t stream);
+cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *config, const void *function,
+                                void **args);
+
+cudaError_t cudaLibraryLoadData(cudaLibrary_t *library, const void *code, void *jit_options,
+                                void *jit_values, unsigned jit_count, void *options, void *values,
+                                unsigned count);
+cudaError_t cudaLibraryGetKernel(cudaKernel_t *kernel, cudaLibrary_t library, const char *name);
+cudaError_t cudaLibraryUnload(cudaLibrary_t library);
+cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *attributes, const void *function);
 
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags);
 cudaError_t cudaEventDestroy(cudaEvent_t event);

@@ -69,7 +69,7 @@ template <int N> struct AnyStorer {
             PVI_UNROLL
             for (int k = 0; k < sections; k++, address += args.dst.section_pitch) {
                 if (whole >> k & 1) {
-                    store_words(in_global(address), words[k]);
+                    store_global_words(address, words[k]);
                 }
                 PVI_UNROLL
                 for (int i = 0; i < words[k].count; i++) {

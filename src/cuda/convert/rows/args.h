@@ -33,6 +33,7 @@ typedef struct pvi_row_array {
     int64_t plane_pitch;
     int64_t section_pitch;
     uint32_t big_endian;
+    uint32_t unused; /* Padding would be part of a compiled kernel's key. */
 } pvi_row_array;
 
 /* Which vector each thread takes. The divisors and `threads` count the vectors of one section. */

@@ -83,11 +83,11 @@ template <int From, int To, bool ForPairs = false> struct RowsKernel {
         for (const uint32_t thread : Threads()) {
             held[thread] = {find_place<ForPairs>(args.layout, block, thread), {}, {}};
             Rows::read(args.layout, held[thread].at, held[thread].words);
-            if (args.views != 0) {
+            if (PVI_FIXED(args, views) != 0) {
                 read_params(args, held[thread]);
             }
         }
-        if ((From <= 8 || To <= 8) && args.bytecode.needs_tables) {
+        if ((From <= 8 || To <= 8) && PVI_FIXED(args, bytecode.needs_tables)) {
             for (const uint32_t thread : Threads()) {
                 fill_tables(args.bytecode.conv, args.levels, args.level_codes, tables, thread);
             }
@@ -98,8 +98,8 @@ template <int From, int To, bool ForPairs = false> struct RowsKernel {
             swap_orders<From>(args.layout.src.big_endian, held[thread].words);
             clipped[thread] = convert<0>(args, tables, held[thread]);
         }
-        if (args.bytecode.counts) {
-            add_counts(args.clipped, &tables.clipped, clipped);
+        if (PVI_FIXED(args, bytecode.counts)) {
+            add_counts(live(args.clipped), &tables.clipped, clipped);
         }
     }
 };

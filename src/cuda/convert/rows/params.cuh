@@ -17,11 +17,11 @@ PVI_DEVICE void read_row_params(const pvi_row_params &params, const pvi_conversi
     for (int which = 0; which < PVI_GLOBAL_SCALE; which++) {
         if (views >> which & 1) {
             const pvi_kernel_param &param = params.param[which];
-            const int64_t bit = param.source.start + param_offset(param, 0, index[0]) +
+            const int64_t bit = live(param.source.start) + param_offset(param, 0, index[0]) +
                                 param_offset(param, 1, index[1]) + param_offset(param, 2, index[2]);
             uint32_t codes[Sections];
-            load_params(param.source, count > 0 ? bit : param.source.start,
-                        params.section_step[which], count, codes);
+            load_params(param.source, count > 0 ? bit : live(param.source.start),
+                        live(params.section_step[which]), count, codes);
             decode_params(param.source.format, codes, values[which]);
         }
     }

@@ -151,6 +151,7 @@ pv_status pvi_schedule_rows(const pvi_plan *plan, pvi_scheduler *scheduler, bool
     }
     /* The only batches that come here are those of pairs. */
     pvi_rows_args args;
+    pvi_begin_args(scheduler, &args, sizeof args);
     *taken = *taken &&
              (!scheduler->target.is_batched ||
               PVI_ROWS_PAIRED(plan->conv.from.bits, plan->conv.to.bits)) &&

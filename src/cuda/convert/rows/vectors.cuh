@@ -17,7 +17,7 @@ struct VectorPlace {
     uint8_t *dst;
 
     PVI_DEVICE bool has_section(const pvi_row_layout &layout, int section) const {
-        return section * layout.section_extent < room;
+        return section * live(layout.section_extent) < room;
     }
 };
 
@@ -25,13 +25,13 @@ struct VectorPlace {
 template <bool ForPairs>
 PVI_DEVICE VectorPlace find_place(const pvi_row_layout &layout, uint32_t block, uint32_t thread) {
     VectorPlace at = {
-        0, 0, block * PVI_BLOCK_THREADS + thread, 0, layout.src.data, layout.dst.data};
-    const bool is_idle = at.plane >= layout.threads;
-    at.vector = take_digit(at.plane, layout.row_vectors);
-    at.row = take_digit(at.plane, layout.plane_rows);
+        0, 0, block * PVI_BLOCK_THREADS + thread, 0, live(layout.src.data), live(layout.dst.data)};
+    const bool is_idle = at.plane >= live(layout.threads);
+    at.vector = take_digit(at.plane, live(layout.row_vectors));
+    at.row = take_digit(at.plane, live(layout.plane_rows));
     const uint32_t index =
         at.vector * layout.is_cut[0] + at.row * layout.is_cut[1] + at.plane * layout.is_cut[2];
-    at.room = is_idle ? 0 : layout.cut_extent - index;
+    at.room = is_idle ? 0 : live(layout.cut_extent) - index;
     if constexpr (ForPairs) {
         const uint32_t pair = is_idle ? 0 : at.plane;
         at.src = in_global(layout.pairs.src)[pair] + reinterpret_cast<intptr_t>(at.src);
@@ -55,7 +55,8 @@ template <int From, int To, int Items, int Sections> struct RowVectors {
                                 Words<src_bits> (&words)[Sections]) {
         int64_t byte = offset<src_bits>(layout.src, at);
         PVI_UNROLL
-        for (int section = 0; section < Sections; section++, byte += layout.src.section_pitch) {
+        for (int section = 0; section < Sections;
+             section++, byte += live(layout.src.section_pitch)) {
             words[section] = {};
             if (at.has_section(layout, section)) {
                 words[section] = load_words<src_bits>(in_global(at.src + byte));
@@ -66,12 +67,13 @@ template <int From, int To, int Items, int Sections> struct RowVectors {
     /* Writes `result(section)` to those of the sections from `First` to before `End` that exist. */
     template <int First = 0, int End = Sections, class Result>
     static PVI_DEVICE void write(const pvi_row_layout &layout, VectorPlace at, Result result) {
-        int64_t byte = offset<dst_bits>(layout.dst, at) + First * layout.dst.section_pitch;
+        int64_t byte = offset<dst_bits>(layout.dst, at) + First * live(layout.dst.section_pitch);
         PVI_UNROLL
-        for (int section = First; section < End; section++, byte += layout.dst.section_pitch) {
+        for (int section = First; section < End;
+             section++, byte += live(layout.dst.section_pitch)) {
             const Words<dst_bits> words = result(section);
             if (at.has_section(layout, section)) {
-                store_words(in_global(at.dst + byte), words);
+                store_global_words(at.dst + byte, words);
             }
         }
     }

@@ -148,7 +148,9 @@ enum pvi_access_mode {
     PVI_ACCESS_ENCODE_F16 = PVI_ACCESS_BIG_STREAM + 34,
     PVI_ACCESS_ENCODE_BF16,
     PVI_ACCESS_2_PLANES, /* Byte i of each item goes to a bit stream of its own, at item[i]. */
-    PVI_ACCESS_4_PLANES
+    PVI_ACCESS_4_PLANES,
+
+    PVI_ACCESS_MODES
 };
 
 /* Where a fragment's items are in a shared tile, in bits from the tile's first element. */
@@ -198,11 +200,9 @@ typedef struct pvi_tile_args {
     /* The first `long_blocks` thread blocks take `block_tiles` tiles each, whose numbers differ by
      * `apart`. Tiles that share sectors are then in neighbouring thread blocks, and meet in the
      * cache. The other thread blocks take one tile each, so that the launch ends evenly. */
-    uint32_t blocks;
     uint32_t long_blocks;
     pvi_divisor apart;
-    uint16_t block_tiles;
-    uint16_t shared_bytes;
+    uint32_t block_tiles;
     pvi_tile_axis axis[PVI_KERNEL_AXES];
 
     pvi_thread_map fragment_map;

@@ -77,8 +77,9 @@ static bool waits_on_memory(const pvi_tile_builder *b) {
 
 /* Decides how many tiles each thread block takes. Taking several hides the time that a thread block
  * needs to start, but memory is fastest when tiles go strictly in order. Tiles whose numbers differ
- * by `period` have the same parameters, which a thread block then decodes only once. */
-static void set_blocks(const pvi_tile_builder *b, int64_t tiles, int64_t period) {
+ * by `period` have the same parameters, which a thread block then decodes only once. Returns the
+ * thread blocks. */
+static uint32_t set_blocks(const pvi_tile_builder *b, int64_t tiles, int64_t period) {
     pvi_tile_args *args = b->args;
     const int64_t near = pvi_is_always_large() ? 2 : PVI_TILE_NEAR_TILES;
     const int64_t apart = period <= 2 * near ? pvi_round_up(near, period) : near;
@@ -87,12 +88,12 @@ static void set_blocks(const pvi_tile_builder *b, int64_t tiles, int64_t period)
     const int64_t last = pvi_is_always_large() ? 0 : each * PVI_TILE_TAIL_TILES;
     const int64_t shared = waits_on_memory(b) ? 0 : pvi_max(tiles - last, 0);
     args->apart = pvi_make_divisor(apart);
-    args->block_tiles = (uint16_t)each;
+    args->block_tiles = (uint32_t)each;
     args->long_blocks = (uint32_t)(shared / (each * apart) * apart);
-    args->blocks = (uint32_t)(tiles - args->long_blocks * (each - 1));
+    return (uint32_t)(tiles - args->long_blocks * (each - 1));
 }
 
-void pvi_tile_set_pass(const pvi_tile_builder *b, int pass) {
+uint32_t pvi_tile_set_pass(const pvi_tile_builder *b, int pass) {
     int order[PVI_KERNEL_AXES] = {0};
     order_tiles(b->tiling, order);
     int64_t tiles = 1;
@@ -111,5 +112,5 @@ void pvi_tile_set_pass(const pvi_tile_builder *b, int pass) {
     for (int i = b->plan->rank; i < PVI_KERNEL_AXES; i++) {
         b->args->axis[i] = (pvi_tile_axis){.extent = 1, .tile = 1}; /* An unused axis. */
     }
-    set_blocks(b, tiles, period);
+    return set_blocks(b, tiles, period);
 }

@@ -65,8 +65,9 @@ void pvi_tile_set_conversion(pvi_tile_builder *b);
 
 /* ---- block_order.c ---- */
 
-/* Sets which tiles a colouring pass takes, and which of them go to each thread block. */
-void pvi_tile_set_pass(const pvi_tile_builder *b, int pass);
+/* Sets which tiles a colouring pass takes, and which of them go to each thread block. Returns the
+ * thread blocks. */
+uint32_t pvi_tile_set_pass(const pvi_tile_builder *b, int pass);
 
 /* ---- shared_params.c ---- */
 

@@ -104,12 +104,6 @@ PVI_DEVICE HalfChunk split_field(uint32_t field, uint32_t bit, uint32_t bits, bo
     return {{funnel_left(0, field, bit), funnel_left(field, 0, bit)}};
 }
 
-/* The mask of a word's bits from `from` to before `to`, counted in the bit stream's order. */
-PVI_DEVICE uint32_t range_mask(uint32_t from, uint32_t to, bool big_endian) {
-    const uint32_t ones = UINT32_MAX >> (32 - (to - from));
-    return big_endian ? swap_bytes(ones << (32 - to)) : ones << from;
-}
-
 /* Zeroes `bits` bits, with atomics, since other threads write the rest of the first and last
  * words. */
 PVI_DEVICE void clear_range(uint8_t *shared, uint32_t bit, uint32_t bits, bool big_endian) {
@@ -138,18 +132,19 @@ PVI_DEVICE void merge_stream(uint8_t *shared, uint32_t bit, const Words<Bits> &w
     }
 }
 
-/* clang-format off */
-#define PVI_EACH_WIDTH(X)                                                                          \
-    X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13) X(14) X(15) X(16) X(17)   \
-    X(18) X(19) X(20) X(21) X(22) X(23) X(24) X(25) X(26) X(27) X(28) X(29) X(30) X(31) X(32) X(33)
-/* clang-format on */
-
-/* Reads and writes a fragment of `N` items. Each pvi_access_mode is a case of a flat switch, which
- * compiles to one jump. */
+/* Reads and writes a fragment of `N` items, in any pvi_access_mode. */
 template <int N, class Code> struct FragmentIo {
     static constexpr bool in_f64 = sizeof(Code) == 8;
 
-    template <int Mode> static constexpr int width_of = Mode < 33 ? Mode : in_f64 ? 64 : 1;
+    /* These three describe a mode that moves a bit stream. */
+    template <int Mode>
+    static constexpr bool is_stream = Mode > PVI_ACCESS_STREAM &&Mode < PVI_ACCESS_ENCODE_F16;
+    template <int Mode> static constexpr bool is_big = Mode > PVI_ACCESS_BIG_STREAM;
+    template <int Mode,
+              int Number = Mode - (is_big<Mode> ? PVI_ACCESS_BIG_STREAM : PVI_ACCESS_STREAM)>
+    static constexpr int width_of = Number < 33 ? Number
+                                    : in_f64    ? 64
+                                                : 1;
 
     template <class Step> static PVI_DEVICE void each(Step step) {
         PVI_UNROLL
@@ -246,38 +241,35 @@ template <int N, class Code> struct FragmentIo {
         }
     }
 
+    template <int Known>
     static PVI_DEVICE void read(const pvi_access &access, const uint8_t *shared, uint32_t bit,
                                 Code (&codes)[N]) {
-        switch (access.mode) {
-        case PVI_ACCESS_U8:
-            return read_units<uint8_t, 1>(access, shared, bit, codes);
-        case PVI_ACCESS_U16:
-            return read_units<uint16_t, 1>(access, shared, bit, codes);
-        case PVI_ACCESS_U32:
-            return read_units<uint32_t, 1>(access, shared, bit, codes);
-        case PVI_ACCESS_U64:
-            return read_units<Code, 1>(access, shared, bit, codes);
-        case PVI_ACCESS_ANY:
-            return read_any(access, shared, bit, codes);
-        case PVI_ACCESS_PAIRS_U8:
-            return read_units<uint8_t, 2>(access, shared, bit, codes);
-        case PVI_ACCESS_PAIRS_U16:
-            return read_units<uint16_t, 2>(access, shared, bit, codes);
-        case PVI_ACCESS_PAIRS_U32:
-            return read_units<uint32_t, 2>(access, shared, bit, codes);
-        case PVI_ACCESS_SAME_PHASE:
-            return read_in_bytes<true>(access, shared, bit, codes);
-        case PVI_ACCESS_IN_BYTE:
-            return read_in_bytes<false>(access, shared, bit, codes);
-#define PVI_READ_CASES(width)                                                                      \
-    case PVI_ACCESS_STREAM + (width):                                                              \
-        return read_stream<width_of<width>, false>(access, shared, bit, codes);                    \
-    case PVI_ACCESS_BIG_STREAM + (width):                                                          \
-        return read_stream<width_of<width>, true>(access, shared, bit, codes);
-            PVI_EACH_WIDTH(PVI_READ_CASES)
-        default:
-            __builtin_unreachable();
-        }
+        jump_to<PVI_ACCESS_ENCODE_F16, Known>(access.mode, [&](auto known) {
+            constexpr int mode = decltype(known)::value;
+            if constexpr (mode == PVI_ACCESS_U8) {
+                read_units<uint8_t, 1>(access, shared, bit, codes);
+            } else if constexpr (mode == PVI_ACCESS_U16) {
+                read_units<uint16_t, 1>(access, shared, bit, codes);
+            } else if constexpr (mode == PVI_ACCESS_U32) {
+                read_units<uint32_t, 1>(access, shared, bit, codes);
+            } else if constexpr (mode == PVI_ACCESS_U64) {
+                read_units<Code, 1>(access, shared, bit, codes);
+            } else if constexpr (mode == PVI_ACCESS_ANY) {
+                read_any(access, shared, bit, codes);
+            } else if constexpr (mode == PVI_ACCESS_PAIRS_U8) {
+                read_units<uint8_t, 2>(access, shared, bit, codes);
+            } else if constexpr (mode == PVI_ACCESS_PAIRS_U16) {
+                read_units<uint16_t, 2>(access, shared, bit, codes);
+            } else if constexpr (mode == PVI_ACCESS_PAIRS_U32) {
+                read_units<uint32_t, 2>(access, shared, bit, codes);
+            } else if constexpr (mode == PVI_ACCESS_SAME_PHASE) {
+                read_in_bytes<true>(access, shared, bit, codes);
+            } else if constexpr (mode == PVI_ACCESS_IN_BYTE) {
+                read_in_bytes<false>(access, shared, bit, codes);
+            } else if constexpr (is_stream<mode>) {
+                read_stream<width_of<mode>, is_big<mode>>(access, shared, bit, codes);
+            }
+        });
     }
 
     template <int Width, bool BigEndian>
@@ -419,34 +411,33 @@ template <int N, class Code> struct FragmentIo {
     /* Writes a fragment in any mode but PVI_ACCESS_ANY. Only the items whose bits are set in
      * `valid` may change what is later stored. If a bit stream is ORed in, the caller has zeroed
      * the other items. */
+    template <int Known>
     static PVI_DEVICE void write(const pvi_access &access, uint8_t *shared, uint32_t bit,
                                  uint32_t valid, Code (&codes)[N]) {
-        switch (access.mode) {
-        case PVI_ACCESS_U8:
-            return write_units<uint8_t>(access, shared, bit, valid, codes);
-        case PVI_ACCESS_U16:
-            return write_units<uint16_t>(access, shared, bit, valid, codes);
-        case PVI_ACCESS_U32:
-            return write_units<uint32_t>(access, shared, bit, valid, codes);
-        case PVI_ACCESS_U64:
-            return write_units<Code>(access, shared, bit, valid, codes);
-        case PVI_ACCESS_ENCODE_F16:
-            return encode_halves<PV_KIND_F16>(shared + bit / 8, codes);
-        case PVI_ACCESS_ENCODE_BF16:
-            return encode_halves<PV_KIND_BF16>(shared + bit / 8, codes);
-        case PVI_ACCESS_2_PLANES:
-            return write_planes<2>(access, shared + bit / 8, codes);
-        case PVI_ACCESS_4_PLANES:
-            return write_planes<4>(access, shared + bit / 8, codes);
-#define PVI_WRITE_CASES(width)                                                                     \
-    case PVI_ACCESS_STREAM + (width):                                                              \
-        return write_stream<width_of<width>, false>(access, shared, bit, codes);                   \
-    case PVI_ACCESS_BIG_STREAM + (width):                                                          \
-        return write_stream<width_of<width>, true>(access, shared, bit, codes);
-            PVI_EACH_WIDTH(PVI_WRITE_CASES)
-        default:
-            __builtin_unreachable();
-        }
+        jump_to<PVI_ACCESS_MODES, Known>(access.mode, [&](auto known) {
+            constexpr int mode = decltype(known)::value;
+            if constexpr (mode == PVI_ACCESS_U8) {
+                write_units<uint8_t>(access, shared, bit, valid, codes);
+            } else if constexpr (mode == PVI_ACCESS_U16) {
+                write_units<uint16_t>(access, shared, bit, valid, codes);
+            } else if constexpr (mode == PVI_ACCESS_U32) {
+                write_units<uint32_t>(access, shared, bit, valid, codes);
+            } else if constexpr (mode == PVI_ACCESS_U64) {
+                write_units<Code>(access, shared, bit, valid, codes);
+            } else if constexpr (mode == PVI_ACCESS_ENCODE_F16) {
+                encode_halves<PV_KIND_F16>(shared + bit / 8, codes);
+            } else if constexpr (mode == PVI_ACCESS_ENCODE_BF16) {
+                encode_halves<PV_KIND_BF16>(shared + bit / 8, codes);
+            } else if constexpr (mode == PVI_ACCESS_2_PLANES) {
+                write_planes<2>(access, shared + bit / 8, codes);
+            } else if constexpr (mode == PVI_ACCESS_4_PLANES) {
+                write_planes<4>(access, shared + bit / 8, codes);
+            } else if constexpr (is_stream<mode>) {
+                write_stream<width_of<mode>, is_big<mode>>(access, shared, bit, codes);
+            } else {
+                __builtin_unreachable();
+            }
+        });
     }
 };
 

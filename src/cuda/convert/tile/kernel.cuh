@@ -135,7 +135,8 @@ template <int N, class Float> struct FragmentContext {
     }
 };
 
-template <int N, class Float> struct TileKernel {
+/* `Read` and `Write` are the access modes, if they are known. */
+template <int N, class Float, int Read, int Write> struct TileKernel {
     using Args = pvi_tile_args;
     using Values = Fragment<N, 0, 0, Float>;
     using Io = FragmentIo<N, typename Values::Code>;
@@ -155,11 +156,11 @@ template <int N, class Float> struct TileKernel {
         const pvi_kernel_param &param = args.param[which];
         const pvi_shared_param &layout = args.shared_param[which];
         const pvi_conversion &conv = args.bytecode.conv;
-        auto value = static_cast<Float>(conv.number[which]);
-        if (param.source.data) {
+        auto value = static_cast<Float>(live(conv.number[which]));
+        if (is_given(param.source.data)) {
             const uint32_t group = quotient(number, layout.group_entries);
             int64_t bit = tile.param_bit[which];
-            PVI_NO_UNROLL
+            PVI_UNROLL_IF_COMPILED
             for (uint32_t a = layout.first_axis; layout.axes >> a != 0; a++) {
                 const uint32_t within = (take_digit(number, layout.entries[a]) << layout.shift[a]) +
                                         (group << layout.item_shift & ~args.off_item_axis[a]);
@@ -171,10 +172,11 @@ template <int N, class Float> struct TileKernel {
             }
             value = view_value(args, param.source, bit);
         }
-        if (which == PVI_SCALE && conv.has[PVI_GLOBAL_SCALE]) {
+        if (PVI_FIXED(args, bytecode.conv.has[PVI_GLOBAL_SCALE]) && which == PVI_SCALE) {
             const pvi_param_source &global = args.global_scale;
-            value *= global.data ? view_value(args, global, global.start)
-                                 : static_cast<Float>(conv.number[PVI_GLOBAL_SCALE]);
+            value *= is_given(global.data)
+                         ? view_value(args, global, global.start)
+                         : static_cast<Float>(live(conv.number[PVI_GLOBAL_SCALE]));
             value = sizeof(Float) == 8 ? static_cast<Float>(pvi_round_step(&conv, value)) : value;
         }
         return value;
@@ -207,18 +209,16 @@ template <int N, class Float> struct TileKernel {
         }
     }
 
-    static PVI_DEVICE void fill_shared_params(const Args &args, const Tile &tile, uint8_t *shared,
-                                              uint32_t thread) {
-        PVI_UNROLL
-        for (int which = 0; which < PVI_GLOBAL_SCALE; which++) {
-            uint8_t *entries = shared + args.shared_param[which].start_byte;
-            if (args.shared_param[which].is_simple) {
-                fill_param_along_axis(args, tile, which, entries, thread);
-                continue;
-            }
+    template <int Which>
+    static PVI_DEVICE void fill_shared_param(const Args &args, const Tile &tile, uint8_t *shared,
+                                             uint32_t thread) {
+        uint8_t *entries = shared + args.shared_param[Which].start_byte;
+        if (PVI_FIXED(args, shared_param[Which].is_simple)) {
+            fill_param_along_axis(args, tile, Which, entries, thread);
+        } else if (!is_compiled || PVI_FIXED(args, shared_param[Which].count) != 0) {
             PVI_NO_UNROLL
-            for (uint32_t i = thread; i < args.shared_param[which].count; i += PVI_BLOCK_THREADS) {
-                store(entries + i * sizeof(Float), param_entry(args, tile, which, i));
+            for (uint32_t i = thread; i < args.shared_param[Which].count; i += PVI_BLOCK_THREADS) {
+                store(entries + i * sizeof(Float), param_entry(args, tile, Which, i));
             }
         }
     }
@@ -226,7 +226,7 @@ template <int N, class Float> struct TileKernel {
     static PVI_DEVICE void start_loading(const Args &args, const Tile &tile, uint8_t *shared,
                                          uint32_t thread) {
         copy_in(args.in, tile, Tile::in, shared, thread);
-        if (args.reads_low) {
+        if (PVI_FIXED(args, reads_low)) {
             copy_in(args.extra.low.in, tile, Tile::low, shared, thread);
         }
     }
@@ -235,12 +235,29 @@ template <int N, class Float> struct TileKernel {
      * are ORed in. */
     static PVI_DEVICE void prepare_output(const Args &args, const Tile &tile, uint8_t *shared,
                                           uint32_t thread) {
-        if (args.out.congruence) {
+        if (PVI_FIXED(args, out.congruence)) {
             copy_in(args.out, tile, Tile::out, shared, thread);
         }
         PVI_NO_UNROLL
-        for (uint32_t chunk = thread; chunk < args.clear_chunks; chunk += PVI_BLOCK_THREADS) {
+        for (uint32_t chunk = thread; chunk < PVI_FIXED(args, clear_chunks);
+             chunk += PVI_BLOCK_THREADS) {
             store(shared + args.clear_first_byte + chunk * sizeof(Chunk), Chunk{});
+        }
+    }
+
+    /* Writes a fragment in the mode PVI_ACCESS_ANY, in which it may have two pieces. */
+    static PVI_DEVICE void write_pieces(const Args &args, const FragmentContext<N, Float> &context,
+                                        uint8_t *shared, uint32_t valid,
+                                        const typename Values::Code (&codes)[N]) {
+        if constexpr (Write == unknown || Write == PVI_ACCESS_ANY) {
+            PVI_UNROLL_IF_COMPILED
+            for (uint32_t piece = 0; piece <= args.writes_low; piece++) {
+                const pvi_access &access = piece == 0 ? args.write : args.extra.low.access;
+                Io::write_any(access, shared,
+                              context.tile.shared_origin[Tile::out] + access.start +
+                                  context.offset(access.step),
+                              valid, codes);
+            }
         }
     }
 
@@ -250,33 +267,26 @@ template <int N, class Float> struct TileKernel {
                                                 uint8_t *shared, uint32_t from_bit,
                                                 uint32_t to_bit) {
         Values values;
-        Io::read(args.read, shared, from_bit, values.item);
+        Io::template read<Read>(args.read, shared, from_bit, values.item);
         uint32_t clipped =
             values.run(args.bytecode, *reinterpret_cast<const Tables *>(shared), context);
         uint32_t valid = 0;
-        if (args.needs_valid) {
+        if (PVI_FIXED(args, needs_valid)) {
             valid = context.valid_items();
             clipped = count_bits(clipped & valid);
-            if (args.write.mode == PVI_ACCESS_ANY) {
-                PVI_NO_UNROLL
-                for (uint32_t piece = 0; piece <= args.writes_low; piece++) {
-                    const pvi_access &access = piece == 0 ? args.write : args.extra.low.access;
-                    Io::write_any(access, shared,
-                                  context.tile.shared_origin[Tile::out] + access.start +
-                                      context.offset(access.step),
-                                  valid, values.item);
-                }
+            if (PVI_FIXED(args, write.mode) == PVI_ACCESS_ANY) {
+                write_pieces(args, context, shared, valid, values.item);
                 return clipped;
             }
-            if (args.write.clears) {
+            if (PVI_FIXED(args, write.clears)) {
                 clear_range(shared, to_bit, count_bits(valid) * args.write.bits,
                             args.write.big_endian);
             }
-            if (args.write.merges && valid >> (N - 1) == 0) {
+            if (PVI_FIXED(args, write.merges) && valid >> (N - 1) == 0) {
                 Io::each([&](int k) { values.item[k] = valid >> k & 1 ? values.item[k] : 0; });
             }
         }
-        Io::write(args.write, shared, to_bit, valid, values.item);
+        Io::template write<Write>(args.write, shared, to_bit, valid, values.item);
         return clipped;
     }
 
@@ -318,20 +328,21 @@ template <int N, class Float> struct TileKernel {
                                    uint32_t count, uint32_t thread) {
         const uint32_t which = thread % PVI_WARP_THREADS;
         if (which < count && thread / PVI_WARP_THREADS < Tile::part_count) {
-            uint32_t group = lesser(block, args.long_blocks);
-            const uint32_t earlier =
-                lesser(block, args.long_blocks) - take_digit(group, args.apart);
+            const pvi_divisor apart = live(args.apart);
+            const uint32_t long_before = lesser(block, live(args.long_blocks));
+            uint32_t group = long_before;
+            const uint32_t earlier = long_before - take_digit(group, apart);
             const uint32_t number =
-                block + earlier * (args.block_tiles - 1U) - which * args.apart.minus_value;
+                block + earlier * (live(args.block_tiles) - 1) - which * apart.minus_value;
             header.tiles[which].set_part(args, number, thread / PVI_WARP_THREADS);
         }
         /* The first threads are busy with that, so the tables are filled from the last thread
          * down. */
         const uint32_t entry = PVI_BLOCK_THREADS - 1 - thread;
-        if (entry < args.lookup_entries) {
-            header.tables.by_code[entry] = args.extra.lookup[entry];
+        if (entry < PVI_FIXED(args, lookup_entries)) {
+            header.tables.by_code[entry] = from_launch(args.extra.lookup[entry]);
         }
-        if (args.bytecode.needs_tables) {
+        if (PVI_FIXED(args, bytecode.needs_tables)) {
             fill_tables(args.bytecode.conv, args.extra.levels.value, args.extra.levels.code,
                         header.tables, entry);
         }
@@ -345,15 +356,17 @@ template <int N, class Float> struct TileKernel {
         for (const uint32_t thread : Threads()) {
             /* Prefetched any sooner, these sectors could leave the cache before they are
              * written. */
-            if (args.ends.prefetch_spacing != 0) {
+            if (PVI_FIXED(args, ends.prefetch_spacing) != 0) {
                 prefetch_ends(args.out, args.ends, tile, thread);
             }
-            if (args.has_shared_params &&
+            if (PVI_FIXED(args, has_shared_params) &&
                 (i == 0 || tile.bounds.param_key != header.tiles[i - 1].bounds.param_key)) {
-                fill_shared_params(args, tile, shared, thread);
+                fill_shared_param<PVI_SCALE>(args, tile, shared, thread);
+                fill_shared_param<PVI_ZERO_POINT>(args, tile, shared, thread);
+                fill_shared_param<PVI_OFFSET>(args, tile, shared, thread);
             }
         }
-        if (args.out.congruence | args.clear_chunks) {
+        if (PVI_FIXED(args, out.congruence) | PVI_FIXED(args, clear_chunks)) {
             barrier();
             for (const uint32_t thread : Threads()) {
                 prepare_output(args, tile, shared, thread);
@@ -363,7 +376,7 @@ template <int N, class Float> struct TileKernel {
 
     static PVI_DEVICE void run(const Args &args, uint32_t block, uint8_t *shared) {
         TileHeader &header = *reinterpret_cast<TileHeader *>(shared);
-        const uint32_t count = block < args.long_blocks ? args.block_tiles : 1;
+        const uint32_t count = block < live(args.long_blocks) ? live(args.block_tiles) : 1;
         PerThread<uint32_t> clipped;
         for (const uint32_t thread : Threads()) {
             clipped[thread] = 0;
@@ -379,7 +392,7 @@ template <int N, class Float> struct TileKernel {
                     start_loading(args, header.tiles[i], shared, thread);
                 }
                 if (i > 0) {
-                    copy_out(args.out, args.ends, header.tiles[i - 1], shared, thread);
+                    copy_out(args, header.tiles[i - 1], shared, thread);
                 }
             }
             if (i == count) {
@@ -392,11 +405,17 @@ template <int N, class Float> struct TileKernel {
                 clipped[thread] += convert_fragments(args, header.tiles[i], shared, thread);
             }
         }
-        if (args.bytecode.counts) {
-            add_counts(args.clipped, &header.tables.clipped, clipped);
+        if (PVI_FIXED(args, bytecode.counts)) {
+            add_counts(live(args.clipped), &header.tables.clipped, clipped);
         }
     }
 };
+
+template <int Read = unknown, int Write = unknown>
+using TileKernelF32 = TileKernel<PVI_MAX_ITEMS, float, Read, Write>;
+
+template <int Read = unknown, int Write = unknown>
+using TileKernelF64 = TileKernel<PVI_F64_ITEMS, double, Read, Write>;
 
 } // namespace pvi
 

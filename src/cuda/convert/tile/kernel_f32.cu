@@ -3,5 +3,5 @@
 #include "cuda/convert/tile/kernel.cuh"
 
 pvi_entry pvi_tile_f32_entry(void) {
-    return pvi::both_entries<pvi::TileKernel<PVI_MAX_ITEMS, float>>();
+    return pvi::both_entries<pvi::TileKernelF32<>>();
 }

@@ -3,5 +3,5 @@
 #include "cuda/convert/tile/kernel.cuh"
 
 pvi_entry pvi_tile_f64_entry(void) {
-    return pvi::both_entries<pvi::TileKernel<PVI_F64_ITEMS, double>>();
+    return pvi::both_entries<pvi::TileKernelF64<>>();
 }

@@ -8,27 +8,27 @@
 namespace pvi {
 
 /* Copies the part of a chunk that lies inside the view's span. */
-PVI_DEVICE_CALL void copy_in_near_edge(const pvi_tile_rows &rows, uint8_t *to,
-                                       const uint8_t *chunk) {
-    const int64_t byte = chunk - rows.data;
-    if (byte >= rows.first_byte && byte + 16 <= rows.end_byte) {
+PVI_DEVICE_CALL void copy_in_near_edge(uint8_t *to, const uint8_t *chunk, const uint8_t *first,
+                                       const uint8_t *end) {
+    if (chunk >= first && chunk + 16 <= end) {
         return start_chunk_copy(to, chunk);
     }
-    for (int64_t at = pvi_max(byte, rows.first_byte); at < pvi_min(byte + 16, rows.end_byte);
-         at++) {
-        to[at - byte] = rows.data[at];
+    PVI_NO_UNROLL
+    for (const uint8_t *at = greater(chunk, first); at < lesser(chunk + 16, end); at++) {
+        to[at - chunk] = *at;
     }
 }
 
 PVI_DEVICE void copy_in(const pvi_tile_rows &rows, const Tile &tile, int which, uint8_t *shared,
                         uint32_t thread) {
     const pvi_thread_map &map = rows.map;
+    const uint8_t *data = live(rows.data);
     const auto copy_with = [&](auto copy) {
         each_cursor(rows, map, tile, which, thread, chunks_touched(rows, tile, which),
                     [&](TileRow row, Cursor cursor) {
                         /* A row lies a whole number of chunks from its copy, so one offset serves
                          * both. */
-                        const uint8_t *global = rows.data + ((row.global - row.shared) >> 3);
+                        const uint8_t *global = data + ((row.global - row.shared) >> 3);
                         const int64_t drift = (map.global_stride - map.shared_stride) >> 3;
                         const auto pitch = static_cast<uint32_t>(map.shared_stride);
                         const uint32_t advance =
@@ -47,7 +47,9 @@ PVI_DEVICE void copy_in(const pvi_tile_rows &rows, const Tile &tile, int which, 
                     });
     };
     if (tile.near_span_edge[which]) {
-        copy_with([&](uint8_t *to, const uint8_t *chunk) { copy_in_near_edge(rows, to, chunk); });
+        copy_with([&](uint8_t *to, const uint8_t *chunk) {
+            copy_in_near_edge(to, chunk, data + live(rows.first_byte), data + live(rows.end_byte));
+        });
     } else {
         copy_with([](uint8_t *to, const uint8_t *chunk) { start_chunk_copy(to, chunk); });
     }

@@ -15,6 +15,31 @@ struct alignas(16) TileRow {
     uint32_t length;
 };
 
+#ifdef PVI_JOB_WORDS
+
+/* The extent that every tile has on an axis, or 0. */
+PVI_DEVICE uint32_t known_extent(int axis) {
+    const pvi_tile_axis &grid = job_args<pvi_tile_args>().axis[axis];
+    return grid.extent <= grid.tile ? grid.extent : grid.tile == 1 ? 1 : 0;
+}
+
+PVI_DEVICE bool tiles_may_overlap() {
+    const uint8_t *overlaps = job_args<pvi_tile_args>().ends.overlaps;
+    return (overlaps[0] | overlaps[1] | overlaps[2] | overlaps[3]) != 0;
+}
+
+#else
+
+PVI_DEVICE uint32_t known_extent(int /*axis*/) {
+    return 0;
+}
+
+PVI_DEVICE bool tiles_may_overlap() {
+    return true;
+}
+
+#endif
+
 /* Where a tile lies in the index space. */
 struct TileBounds {
     uint32_t origin[PVI_KERNEL_AXES];
@@ -38,16 +63,18 @@ struct TileBounds {
         PVI_UNROLL
         for (int a = 0; a < PVI_KERNEL_AXES; a++) {
             const pvi_tile_axis &axis = args.axis[a];
-            uint32_t rest = quotient(number, axis.tiles_inside);
-            const uint32_t digit = take_digit(rest, axis.tiles);
-            origin[a] = axis.first_origin + digit * axis.origin_step;
-            param_key -= args.param_axes >> a & 1 ? digit * axis.tiles_inside.minus_value : 0;
+            const pvi_divisor inside = live(axis.tiles_inside);
+            uint32_t rest = quotient(number, inside);
+            const uint32_t digit = take_digit(rest, live(axis.tiles));
+            origin[a] = live(axis.first_origin) + digit * live(axis.origin_step);
+            param_key -= args.param_axes >> a & 1 ? digit * inside.minus_value : 0;
             if (a < PVI_TILE_AXES) {
-                extent[a] = lesser(axis.tile, axis.extent - origin[a]);
+                const uint32_t to_edge = live(axis.extent) - origin[a];
+                extent[a] = lesser(axis.tile, to_edge);
                 item_extent |= extent[a] & ~args.off_item_axis[a];
                 strided |= extent[a] & args.fragment_map.strides[1 + a];
                 before += origin[a] * args.ends.overlaps[a];
-                after += (axis.extent - origin[a] - extent[a]) * args.ends.overlaps[a];
+                after += (to_edge - extent[a]) * args.ends.overlaps[a];
             }
         }
         later_item_indices = greater(static_cast<int32_t>(strided - args.fragment_limit), 0);
@@ -55,8 +82,15 @@ struct TileBounds {
         has_tails = after == 0;
     }
 
+    /* The next two read nothing from shared memory if a compiled kernel knows the answer. */
+
     PVI_DEVICE bool has_end(bool is_tail) const {
-        return is_tail ? has_tails : has_heads;
+        return tiles_may_overlap() ? (is_tail ? has_tails : has_heads) != 0 : true;
+    }
+
+    PVI_DEVICE uint32_t extent_on(int axis) const {
+        const uint32_t known = known_extent(axis);
+        return known != 0 ? known : extent[axis];
     }
 
     PVI_DEVICE int64_t position(int64_t start, const int64_t *step) const {
@@ -89,7 +123,7 @@ struct Tile {
     int64_t param_bit[PVI_GLOBAL_SCALE];
 
     PVI_DEVICE void place(Part which, const pvi_tile_rows &rows, const TileBounds &at) {
-        const int64_t first = at.position(rows.start, rows.step);
+        const int64_t first = at.position(live(rows.start), rows.step);
         const uint32_t shared = static_cast<uint32_t>(rows.shared_start) +
                                 (static_cast<uint32_t>(first) & rows.congruence);
         int64_t lowest = first;
@@ -98,7 +132,7 @@ struct Tile {
         uint32_t length = rows.width;
         PVI_UNROLL
         for (int a = 0; a < PVI_TILE_AXES; a++) {
-            const int64_t distance = rows.step[a] * (at.extent[a] - 1);
+            const int64_t distance = rows.step[a] * (at.extent_on(a) - 1);
             lowest += pvi_min(distance, 0);
             highest += pvi_max(distance, 0);
             const int32_t within = rows.within[a] ? static_cast<int32_t>(distance) : 0;
@@ -107,16 +141,16 @@ struct Tile {
         }
         shared_origin[which] = shared;
         first_row[which] = {first + below, shared + below, length};
-        near_span_edge[which] =
-            (lowest >> 7) * 16 < rows.first_byte || ((highest + 127) >> 7) * 16 > rows.end_byte;
+        near_span_edge[which] = (lowest >> 7) * 16 < live(rows.first_byte) ||
+                                ((highest + 127) >> 7) * 16 > live(rows.end_byte);
     }
 
     PVI_DEVICE void place_params(const pvi_tile_args &args, const TileBounds &at) {
         PVI_UNROLL
         for (int which = 0; which < PVI_GLOBAL_SCALE; which++) {
             const pvi_kernel_param &param = args.param[which];
-            if (param.source.data) {
-                int64_t bit = param.source.start;
+            if (is_given(param.source.data)) {
+                int64_t bit = live(param.source.start);
                 PVI_UNROLL
                 for (int a = 0; a < PVI_KERNEL_AXES; a++) {
                     bit += args.shared_param[which].axes >> a & 1
@@ -141,9 +175,11 @@ struct Tile {
             }
         } else if (part == params) {
             bounds = at;
-            ordinal = at.position(args.ordinal_start, args.ordinal_step);
-            place_params(args, at);
-        } else if (args.reads_low) {
+            ordinal = at.position(live(args.ordinal_start), args.ordinal_step);
+            if (!is_compiled || PVI_FIXED(args, has_shared_params)) {
+                place_params(args, at);
+            }
+        } else if (PVI_FIXED(args, reads_low)) {
             place(low, args.extra.low.in, at);
         }
     }
@@ -166,7 +202,7 @@ PVI_DEVICE int32_t split_cursor(const pvi_thread_map &map, const Tile &tile, uin
             const int axis = order ? order[i] : i;
             uint32_t index = i + 1 < PVI_TILE_AXES ? take_digit(number, map.count[1 + i]) : number;
             index *= spacing ? spacing[i] : 1;
-            const uint32_t to_edge = tile.bounds.extent[axis] - index;
+            const uint32_t to_edge = tile.bounds.extent_on(axis) - index;
             least = lesser(least, static_cast<int32_t>(to_edge));
             room |= to_edge & map.strides[1 + i];
             on_axis(axis, index);

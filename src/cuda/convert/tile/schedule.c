@@ -101,23 +101,23 @@ static bool lay_out(pvi_tile_builder *b) {
     if (pvi_plan_has(b->plan, PVI_ORDINAL)) {
         set_ordinals(b);
     }
-    const bool fits = pvi_tile_set_params(b) && b->used_bytes <= b->shared_limit;
-    args->shared_bytes = (uint16_t)b->used_bytes;
-    return fits;
+    return pvi_tile_set_params(b) && b->used_bytes <= b->shared_limit;
 }
 
-static pv_status emit(const pvi_tile_args *args, bool in_f64, pvi_scheduler *scheduler) {
+static pv_status emit(const pvi_tile_builder *b, int pass, bool in_f64, pvi_scheduler *scheduler) {
     /* The last of these lies in a union, and is an address only if a low piece is read. */
     static const uint16_t addresses[] = {
         offsetof(pvi_tile_args, in.data),   offsetof(pvi_tile_args, out.data),
         offsetof(pvi_tile_args, clipped),   offsetof(pvi_tile_args, bytecode.conv.key),
         PVI_PARAM_ADDRESSES(pvi_tile_args), offsetof(pvi_tile_args, extra.low.in.data)};
+    const uint32_t blocks = pvi_tile_set_pass(b, pass);
+    const pvi_tile_args *args = b->args;
     const bool has_extra = args->reads_low || args->writes_low || args->lookup_entries != 0 ||
                            args->bytecode.conv.level_count != 0;
     const pvi_launch launch = {
         .kernel = {in_f64 ? PVI_KERNEL_TILE_F64 : PVI_KERNEL_TILE_F32, 0, 0},
-        .blocks = args->blocks,
-        .shared_bytes = args->shared_bytes,
+        .blocks = blocks,
+        .shared_bytes = (uint32_t)b->used_bytes,
         .args = args,
         .args_bytes = has_extra ? sizeof *args : offsetof(pvi_tile_args, extra),
         .address_count = PVI_COUNT_OF(addresses) - !args->reads_low,
@@ -137,6 +137,7 @@ pv_status pvi_schedule_tiles(const pvi_plan *plan, pvi_scheduler *scheduler, boo
         plan = &split;
     }
     pvi_tile_args args;
+    pvi_begin_args(scheduler, &args, sizeof args);
     pvi_tiling tiling;
     pvi_tile_builder b = {
         .args = &args, .plan = plan, .tiling = &tiling, .over_pcie = scheduler->target.over_pcie};
@@ -154,8 +155,7 @@ pv_status pvi_schedule_tiles(const pvi_plan *plan, pvi_scheduler *scheduler, boo
         *taken = lay_out(&b);
     }
     for (int pass = 0; *taken && pass < tiling.passes; pass++) {
-        pvi_tile_set_pass(&b, pass);
-        PVI_TRY(emit(&args, in_f64, scheduler));
+        PVI_TRY(emit(&b, pass, in_f64, scheduler));
     }
     return PV_OK;
 }

@@ -12,7 +12,7 @@ namespace pvi {
 /* Prefetches the sectors that rows cover only in part. */
 PVI_DEVICE void prefetch_ends(const pvi_tile_rows &rows, const pvi_tile_row_ends &ends,
                               const Tile &tile, uint32_t thread) {
-    if (!tile.bounds.has_heads && !tile.bounds.has_tails) {
+    if (!tile.bounds.has_end(false) && !tile.bounds.has_end(true)) {
         return;
     }
     const pvi_thread_map &map = ends.end_map;
@@ -25,7 +25,7 @@ PVI_DEVICE void prefetch_ends(const pvi_tile_rows &rows, const pvi_tile_row_ends
         int64_t bit = row.global + is_tail * row.length;
         each_stride(map, cursor, [&] {
             if (static_cast<uint32_t>(bit) % PVI_SECTOR_BITS != 0 || ends.prefetch_spacing > 1) {
-                prefetch(rows.data + ((bit - is_tail) >> 3));
+                prefetch(live(rows.data) + ((bit - is_tail) >> 3));
             }
             bit += map.global_stride;
         });
@@ -42,10 +42,10 @@ PVI_DEVICE void copy_out_units(const pvi_tile_rows &rows, const pvi_thread_map &
         const uint32_t along = map.stride * bytes & map.strides[0];
         const int64_t global_pitch = (map.global_stride >> 3) + along;
         const uint32_t shared_pitch = static_cast<uint32_t>(map.shared_stride) / 8 + along;
-        uint8_t *global = rows.data + (row.global >> 3) + cursor.unit * bytes;
+        uint8_t *global = live(rows.data) + (row.global >> 3) + cursor.unit * bytes;
         const uint8_t *from = shared + row.shared / 8 + cursor.unit * bytes;
         each_stride(map, cursor, [&] {
-            store_words(global, load_words<UnitBits>(from));
+            store_global_words(global, load_words<UnitBits>(from));
             global += global_pitch;
             from += shared_pitch;
         });
@@ -59,8 +59,8 @@ PVI_DEVICE void copy_out_middles(const pvi_tile_rows &rows, const Tile &tile, co
                                  uint32_t thread) {
     constexpr uint32_t in_sector = PVI_SECTOR_BITS - 1;
     const pvi_thread_map &map = rows.map;
-    const uint32_t in_first = tile.bounds.has_heads ? PVI_CHUNK_BITS - 1 : in_sector;
-    const uint32_t to_second = tile.bounds.has_tails ? 0 : PVI_CHUNK_BITS;
+    const uint32_t in_first = tile.bounds.has_end(false) ? PVI_CHUNK_BITS - 1 : in_sector;
+    const uint32_t to_second = tile.bounds.has_end(true) ? 0 : PVI_CHUNK_BITS;
     each_cursor(rows, map, tile, Tile::out, thread, chunks_touched(rows, tile, Tile::out),
                 [&](TileRow row, Cursor cursor) {
                     /* Positions are in bits from `sector`, which moves by whole sectors with each
@@ -68,7 +68,7 @@ PVI_DEVICE void copy_out_middles(const pvi_tile_rows &rows, const Tile &tile, co
                     const uint32_t along = map.stride * PVI_CHUNK_BITS & map.strides[0];
                     const int64_t pitch = map.global_stride + along;
                     const uint32_t drift = static_cast<uint32_t>(pitch) & in_sector;
-                    uint8_t *sector = rows.data + (row.global >> 8) * 32;
+                    uint8_t *sector = live(rows.data) + (row.global >> 8) * 32;
                     const uint32_t start = static_cast<uint32_t>(row.global) & in_sector;
                     const uint32_t done = cursor.unit * PVI_CHUNK_BITS;
                     uint32_t rounded_up = start + in_first + (done & ~in_first);
@@ -77,8 +77,8 @@ PVI_DEVICE void copy_out_middles(const pvi_tile_rows &rows, const Tile &tile, co
                     each_stride(map, cursor, [&] {
                         const uint32_t at = (rounded_up & ~in_first) | (done & in_first);
                         if (static_cast<int32_t>(at | to_second) <= last) {
-                            store_words(sector + at / 8,
-                                        load_chunk<UnitBits, BigEndian>(shared, from + at));
+                            store_global_words(sector + at / 8,
+                                               load_chunk<UnitBits, BigEndian>(shared, from + at));
                         }
                         sector += (pitch >> 8) * 32;
                         rounded_up += drift;
@@ -106,11 +106,11 @@ PVI_DEVICE void copy_out_ends(const pvi_tile_rows &rows, const pvi_tile_row_ends
         const auto pitch = static_cast<uint32_t>(map.global_stride);
         /* Only its value modulo a chunk matters. */
         uint32_t to_chunk = is_tail ? start + row.length : 0 - start;
-        uint8_t *global = rows.data + ((row.global + at) >> 3);
+        uint8_t *global = live(rows.data) + ((row.global + at) >> 3);
         const uint8_t *from = shared + (row.shared + at) / 8;
         each_stride(map, cursor, [&] {
             if (to_chunk % PVI_CHUNK_BITS >= depth) {
-                store_words(global, load_words<UnitBits>(from));
+                store_global_words(global, load_words<UnitBits>(from));
             }
             to_chunk += is_tail ? pitch : 0 - pitch;
             global += map.global_stride >> 3;
@@ -164,7 +164,7 @@ PVI_DEVICE void merge_ends(const pvi_tile_rows &rows, const pvi_tile_row_ends &e
             if (from < to && back >= least_back && back <= most_back) {
                 uint32_t around[2];
                 load_around<1>(shared, row.shared + at, around);
-                merge_word<BigEndian>(rows.data + (((bit - back) >> 3) + done / 8), from, to,
+                merge_word<BigEndian>(live(rows.data) + (((bit - back) >> 3) + done / 8), from, to,
                                       word_from<BigEndian>(around[0], around[1], row.shared + at));
             }
             bit += map.global_stride;
@@ -184,7 +184,7 @@ PVI_DEVICE void copy_out_runs(const pvi_tile_rows &rows, const pvi_tile_row_ends
         each_stride(map, cursor, [&] {
             const uint32_t first =
                 unit + unit / PVI_WARP_THREADS * PVI_WARP_THREADS * (PVI_RUN_BYTES - 1);
-            uint8_t *global = rows.data + ((row.global >> 3) + first);
+            uint8_t *global = live(rows.data) + ((row.global >> 3) + first);
             const uint8_t *from = shared + (row.shared / 8 + first);
             const uint32_t last_bit = 8 * first + 7 - row.shared % 8;
             PVI_UNROLL
@@ -203,46 +203,53 @@ PVI_DEVICE void copy_out_runs(const pvi_tile_rows &rows, const pvi_tile_row_ends
 }
 
 template <int UnitBits>
-PVI_DEVICE void copy_out_in_units(const pvi_tile_rows &rows, const pvi_tile_row_ends &ends,
-                                  const Tile &tile, const uint8_t *shared, uint32_t thread) {
-    if (ends.is_short) {
-        copy_out_units<UnitBits>(rows, ends.unit_map, tile, shared, thread);
+PVI_DEVICE void copy_out_in_units(const pvi_tile_args &args, const Tile &tile,
+                                  const uint8_t *shared, uint32_t thread) {
+    if (PVI_FIXED(args, ends.is_short)) {
+        copy_out_units<UnitBits>(args.out, args.ends.unit_map, tile, shared, thread);
     } else {
-        copy_out_ends<UnitBits>(rows, ends, tile, shared, thread);
+        copy_out_ends<UnitBits>(args.out, args.ends, tile, shared, thread);
     }
 }
 
-PVI_DEVICE void copy_out(const pvi_tile_rows &rows, const pvi_tile_row_ends &ends, const Tile &tile,
-                         const uint8_t *shared, uint32_t thread) {
-    if (ends.run_bits != 0) {
-        return copy_out_runs(rows, ends, tile, shared, thread);
-    }
-    if (ends.unit_bits == 0) {
-        return copy_out_units<PVI_CHUNK_BITS>(rows, rows.map, tile, shared, thread);
-    }
-    const bool shifts_big_endian = ends.unit_bits == 1 && rows.big_endian;
-    if (!ends.is_short) {
-        if (ends.unit_bits == 32) {
-            copy_out_middles<32, false>(rows, tile, shared, thread);
+/* Stores rows whose ends are not on chunks. */
+PVI_DEVICE void copy_out_unaligned(const pvi_tile_args &args, const Tile &tile,
+                                   const uint8_t *shared, uint32_t thread) {
+    const uint32_t unit_bits = PVI_FIXED(args, ends.unit_bits);
+    const bool shifts_big_endian = unit_bits == 1 && PVI_FIXED(args, out.big_endian);
+    if (!PVI_FIXED(args, ends.is_short)) {
+        if (unit_bits == 32) {
+            copy_out_middles<32, false>(args.out, tile, shared, thread);
         } else if (shifts_big_endian) {
-            copy_out_middles<1, true>(rows, tile, shared, thread);
+            copy_out_middles<1, true>(args.out, tile, shared, thread);
         } else {
-            copy_out_middles<1, false>(rows, tile, shared, thread);
+            copy_out_middles<1, false>(args.out, tile, shared, thread);
         }
     }
-    if (!tile.bounds.has_heads && !tile.bounds.has_tails) {
+    if (!tile.bounds.has_end(false) && !tile.bounds.has_end(true)) {
         return;
     }
-    if (ends.unit_bits == 32) {
-        copy_out_in_units<32>(rows, ends, tile, shared, thread);
-    } else if (ends.unit_bits == 16) {
-        copy_out_in_units<16>(rows, ends, tile, shared, thread);
-    } else if (ends.unit_bits == 8) {
-        copy_out_in_units<8>(rows, ends, tile, shared, thread);
+    if (unit_bits == 32) {
+        copy_out_in_units<32>(args, tile, shared, thread);
+    } else if (unit_bits == 16) {
+        copy_out_in_units<16>(args, tile, shared, thread);
+    } else if (unit_bits == 8) {
+        copy_out_in_units<8>(args, tile, shared, thread);
     } else if (shifts_big_endian) {
-        merge_ends<true>(rows, ends, tile, shared, thread);
+        merge_ends<true>(args.out, args.ends, tile, shared, thread);
     } else {
-        merge_ends<false>(rows, ends, tile, shared, thread);
+        merge_ends<false>(args.out, args.ends, tile, shared, thread);
+    }
+}
+
+PVI_DEVICE void copy_out(const pvi_tile_args &args, const Tile &tile, const uint8_t *shared,
+                         uint32_t thread) {
+    if (PVI_FIXED(args, ends.run_bits) != 0) {
+        copy_out_runs(args.out, args.ends, tile, shared, thread);
+    } else if (PVI_FIXED(args, ends.unit_bits) == 0) {
+        copy_out_units<PVI_CHUNK_BITS>(args.out, args.out.map, tile, shared, thread);
+    } else {
+        copy_out_unaligned(args, tile, shared, thread);
     }
 }
 
