@@ -42,6 +42,13 @@ else()
   target_sources(pitchview-bench PRIVATE baseline/gpu_portable.c)
 endif()
 
+# cuBLAS is large, so only this program loads it.
+if(TARGET CUDA::cublas AND PITCHVIEW_HAVE_CUDA)
+  add_executable(pitchview-bench-nvidia nvidia.c baseline/gpu_cuda.cu baseline/nvidia.cu)
+  target_link_libraries(pitchview-bench-nvidia PRIVATE bench_harness pitchview::pitchview
+                        CUDA::cublas CUDA::cudart_static)
+endif()
+
 if(NOT CMAKE_CROSSCOMPILING)
   find_package(Volk CONFIG QUIET)
 endif()
@@ -60,6 +67,11 @@ if(PITCHVIEW_TESTS)
   pitchview_test_entry(bench_smoke cpu pitchview-bench ${smoke})
   pitchview_test_entry(bench_smoke.gpu gpu pitchview-bench ${smoke} --device cuda)
   set_tests_properties(bench_smoke.gpu PROPERTIES SKIP_REGULAR_EXPRESSION "error: PV_ERR_NO_DEVICE")
+  if(TARGET pitchview-bench-nvidia)
+    pitchview_test_entry(bench_smoke.nvidia gpu pitchview-bench-nvidia ${smoke} --device cuda)
+    set_tests_properties(bench_smoke.nvidia PROPERTIES
+                         SKIP_REGULAR_EXPRESSION "error: PV_ERR_NO_DEVICE")
+  endif()
   if(TARGET pitchview-bench-volk)
     pitchview_test_entry(bench_smoke.volk cpu pitchview-bench-volk ${smoke})
   endif()

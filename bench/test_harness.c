@@ -113,10 +113,10 @@ static void full_batches_are_drawn_as_described(void **state) {
     assert_in_range(transposed, 170, 230);
 }
 
-static int64_t count_sectors_one_by_one(const job_spec *spec, const array_spec *array) {
-    static bool touched[1 << 16];
-    assert_true(spec_buffer_bytes(spec, array) / SECTOR_BYTES < COUNT_OF(touched));
-    memset(touched, 0, sizeof touched);
+static sector_count count_sectors_one_by_one(const job_spec *spec, const array_spec *array) {
+    static int covered[1 << 16];
+    assert_true(spec_buffer_bytes(spec, array) / SECTOR_BYTES < COUNT_OF(covered));
+    memset(covered, 0, sizeof covered);
     int64_t step_bits[MAX_AXES] = {0};
     spec_steps(spec, array, step_bits);
     for (int64_t element = 0; element < spec_count(spec); element++) {
@@ -126,12 +126,14 @@ static int64_t count_sectors_one_by_one(const job_spec *spec, const array_spec *
             bit += rest % spec->extent[axis] * step_bits[axis];
             rest /= spec->extent[axis];
         }
-        touched[bit / BYTES(SECTOR_BYTES)] = true;
-        touched[(bit + pv_dtype_bits(array->dtype) - 1) / BYTES(SECTOR_BYTES)] = true;
+        for (int i = 0; i < pv_dtype_bits(array->dtype); i++) {
+            covered[(bit + i) / BYTES(SECTOR_BYTES)]++;
+        }
     }
-    int64_t count = 0;
-    for (int sector = 0; sector < COUNT_OF(touched); sector++) {
-        count += touched[sector];
+    sector_count count = {0};
+    for (int sector = 0; sector < COUNT_OF(covered); sector++) {
+        count.touched += covered[sector] != 0;
+        count.filled += covered[sector] == BYTES(SECTOR_BYTES);
     }
     return count;
 }
@@ -140,9 +142,11 @@ static void sectors_are_counted_exactly(void **state) {
     (void)state;
     for (int item = 0; item < layouts_suite.count; item++) {
         const job_spec spec = layouts_suite.make(item, &tiny);
-        assert_int_equal(spec_moved_bytes(&spec),
-                         SECTOR_BYTES * (count_sectors_one_by_one(&spec, &spec.src) +
-                                         count_sectors_one_by_one(&spec, &spec.dst)));
+        const sector_count src = count_sectors_one_by_one(&spec, &spec.src);
+        const sector_count dst = count_sectors_one_by_one(&spec, &spec.dst);
+        assert_int_equal(spec_moved_bytes(&spec), SECTOR_BYTES * (src.touched + dst.touched));
+        assert_int_equal(spec_partial_sector_bytes(&spec),
+                         SECTOR_BYTES * (dst.touched - dst.filled));
     }
 }
 

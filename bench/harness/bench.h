@@ -13,6 +13,7 @@ enum {
 
 typedef struct settings {
     bool on_gpu;
+    bool compiled; /* calls set PV_SPECIALIZE */
     bool once;     /* one call for each item, in this process: for a profiler or a debugger */
     bool verbose;  /* a row for each item of a sweep too */
     bool describe; /* print the jobs as JSON and run nothing */

@@ -28,6 +28,7 @@ static void print_help(const command *call, const char *program) {
     }
     printf(" all\n\n"
            "  --device cpu|cuda  where to run (cpu)\n"
+           "  --compiled         on a GPU, with kernels compiled for each job\n"
            "  --threads N        CPU threads, for the baseline too (1)\n"
            "  --filter A,B*      only the items with these names or shell patterns\n"
            "  --size F           multiply the bytes that each item moves (1)\n"
@@ -79,6 +80,7 @@ static bool apply_option(command *call, int letter, const char *text) {
     case '?':
         return failure("--help lists the options");
     default:
+        options->compiled |= letter == 'p';
         options->once |= letter == 'o';
         options->verbose |= letter == 'v';
         options->describe |= letter == 'j';
@@ -109,13 +111,19 @@ static bool choose_suites(command *call, const char *name) {
 }
 
 static bool parse(command *call, int argc, char **argv) {
-    static const struct option known[] = {
-        {"device", required_argument, NULL, 'd'},  {"threads", required_argument, NULL, 't'},
-        {"repeats", required_argument, NULL, 'r'}, {"seed", required_argument, NULL, 'e'},
-        {"size", required_argument, NULL, 's'},    {"filter", required_argument, NULL, 'f'},
-        {"csv", required_argument, NULL, 'c'},     {"once", no_argument, NULL, 'o'},
-        {"verbose", no_argument, NULL, 'v'},       {"describe", no_argument, NULL, 'j'},
-        {"help", no_argument, NULL, 'h'},          {NULL, 0, NULL, 0}};
+    static const struct option known[] = {{"device", required_argument, NULL, 'd'},
+                                          {"threads", required_argument, NULL, 't'},
+                                          {"repeats", required_argument, NULL, 'r'},
+                                          {"seed", required_argument, NULL, 'e'},
+                                          {"size", required_argument, NULL, 's'},
+                                          {"filter", required_argument, NULL, 'f'},
+                                          {"csv", required_argument, NULL, 'c'},
+                                          {"once", no_argument, NULL, 'o'},
+                                          {"verbose", no_argument, NULL, 'v'},
+                                          {"describe", no_argument, NULL, 'j'},
+                                          {"help", no_argument, NULL, 'h'},
+                                          {"compiled", no_argument, NULL, 'p'},
+                                          {NULL, 0, NULL, 0}};
     bool ok = true;
     for (int letter; ok && (letter = getopt_long(argc, argv, "h", known, NULL)) != -1;) {
         ok = apply_option(call, letter, optarg);
@@ -137,6 +145,9 @@ int bench_main(int argc, char **argv, const suite *const *suites, int count) {
         status = EXIT_USAGE;
     } else if (call.wants_help) {
         print_help(&call, argv[0]);
+    } else if (!call.options.compiled && setenv("PITCHVIEW_NVRTC", "none", 1) != 0) {
+        status = EXIT_FAILURE; /* Plans would otherwise compile. */
+        failure("cannot set PITCHVIEW_NVRTC");
     } else if (!run_suites(call.chosen, call.chosen_count, &call.options)) {
         status = EXIT_FAILURE;
     }

@@ -87,9 +87,24 @@ bool time_against_copy(result *out, task ours, const settings *options) {
     return true;
 }
 
+static int64_t forced_bytes(const result *item) {
+    const job_spec *spec = &item->spec;
+    const char *kernel = item->explained.kernel ? item->explained.kernel : "";
+    const bool reads_twice =
+        spec->dst.dtype && (strstr(kernel, "gpu.minmax") || strstr(kernel, "two_passes"));
+    return spec_partial_sector_bytes(spec) + (reads_twice ? spec_array_bytes(spec, &spec->src) : 0);
+}
+
 bool measure_against_copy(result *out, const settings *options) {
     job work;
     out->bytes = spec_moved_bytes(&out->spec);
-    return job_prepare(&work, &out->spec, options) && job_explain(&work, &out->explained) &&
-           time_against_copy(out, (task){job_call, &work, 0}, options) && check_job(&work);
+    if (!job_prepare(&work, &out->spec, options) || !machine_sync()) {
+        return false;
+    }
+    const double start = wall_seconds();
+    const bool explained = job_explain(&work, &out->explained);
+    out->plan_seconds = wall_seconds() - start;
+    out->forced_bytes = forced_bytes(out);
+    return explained && time_against_copy(out, (task){job_call, &work, 0}, options) &&
+           check_job(&work);
 }

@@ -117,7 +117,7 @@ bool job_prepare_in(job *work, pool *memory, const job_spec *spec, const setting
     *work = (job){.spec = spec, .stream = machine_stream(), .pool = memory};
     pv_options *opt = &work->options;
     opt->rounding = spec->rounding;
-    opt->flags = spec->flags;
+    opt->flags = spec->flags | (options->compiled ? PV_SPECIALIZE : 0);
     opt->threads = options->on_gpu ? 0 : options->threads;
     opt->low_bits = spec->low.dtype ? &work->low.view : NULL;
     if (spec->levels) {

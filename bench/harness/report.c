@@ -37,7 +37,7 @@ static const char *path_name(const result *item) {
 static void print_kernel(const result *item) {
     const pv_explanation *explained = &item->explained;
     if (explained->kernel) {
-        printf("  %s", explained->kernel);
+        printf("  %s%s", explained->kernel, explained->compiled ? ", compiled" : "");
     }
     if (explained->launches) {
         printf(", %" PRId64 " launch%s", explained->launches, explained->launches > 1 ? "es" : "");
@@ -62,6 +62,9 @@ void print_result(const result *item) {
         print_target(result_ratio(item), item->spec.target);
     }
     print_kernel(item);
+    if (item->forced_bytes > item->bytes / 1000) {
+        printf("    %.3f, counting all the bytes that must move\n", result_forced_ratio(item));
+    }
     if (item->note[0]) {
         printf("    %s\n", item->note);
     }
@@ -81,6 +84,22 @@ void print_losses(const result *results, int count) {
     if (failed || not_run) {
         printf("%d FAILED and %d were not run; the summary leaves them out\n", failed, not_run);
     }
+}
+
+void print_compile_times(const result *results, int count) {
+    double *seconds = malloc((size_t)count * sizeof *seconds);
+    int compiled = 0;
+    for (int i = 0; seconds && i < count; i++) {
+        if (results[i].explained.compiled && results[i].plan_seconds > 0) {
+            seconds[compiled++] = results[i].plan_seconds;
+        }
+    }
+    if (compiled) {
+        const double median = median_of(seconds, compiled);
+        printf("%d were compiled, in a median of %.0f ms and at most %.0f ms\n", compiled,
+               1e3 * median, 1e3 * seconds[compiled - 1]);
+    }
+    free(seconds);
 }
 
 static double mean_baseline_gbps(const result *results, int count) {
@@ -106,12 +125,13 @@ void print_geometric_mean(const result *results, int count, double target) {
     }
 }
 
-void print_spread(const result *results, int count, double median_target, double worst_target) {
+void print_spread(const result *results, int count, result_measure *ratio, double median_target,
+                  double worst_target) {
     double *ratios = malloc((size_t)count * sizeof *ratios);
     int passed = 0;
     for (int i = 0; ratios && i < count; i++) {
         if (results[i].state == PASSED) {
-            ratios[passed++] = result_ratio(&results[i]);
+            ratios[passed++] = ratio(&results[i]);
         }
     }
     if (passed) {
@@ -153,7 +173,7 @@ void print_worst(const result *results, int count, int shown, bool with_layout) 
 
 void write_csv_heading(FILE *file) {
     fputs("suite,name,check,bytes,seconds,gbps,baseline_gbps,ratio,target,path,kernel,launches,"
-          "layout\n",
+          "compiled,plan_seconds,forced_ratio,layout\n",
           file);
 }
 
@@ -162,9 +182,11 @@ void write_csv_row(FILE *file, const suite *group, const result *item) {
         [SKIPPED] = "skipped", [FAILED] = "failed", [PASSED] = "passed"};
     char layout[MESSAGE_SIZE];
     spec_describe(&item->spec, layout, sizeof layout);
-    fprintf(file, "%s,%s,%s,%" PRId64 ",%.6g,%.2f,%.2f,%.4f,%g,%s,%s,%" PRId64 ",\"%s\"\n",
+    fprintf(file,
+            "%s,%s,%s,%" PRId64 ",%.6g,%.2f,%.2f,%.4f,%g,%s,%s,%" PRId64 ",%d,%.4f,%.4f,\"%s\"\n",
             group->name, item->spec.name, checks[item->state], item->bytes, item->seconds,
             rate_gbps(item->bytes, item->seconds), rate_gbps(item->bytes, item->baseline_seconds),
             result_ratio(item), item->spec.target, path_name(item),
-            item->explained.kernel ? item->explained.kernel : "", item->explained.launches, layout);
+            item->explained.kernel ? item->explained.kernel : "", item->explained.launches,
+            item->explained.compiled, item->plan_seconds, result_forced_ratio(item), layout);
 }

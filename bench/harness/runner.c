@@ -137,6 +137,7 @@ static bool run_suite(const runner *run, const suite *group) {
     if (group->summarize) {
         group->summarize(now->results, group->count, run->options);
     }
+    print_compile_times(now->results, group->count);
     printf("(%.1f s)\n", wall_seconds() - now->suite_start_seconds);
     fflush(NULL);
     now->suite_begun = false;

@@ -11,9 +11,14 @@ enum {
 /* Orders the axes by the size of their steps, smallest first. */
 void sort_axes_by_step(int rank, const int64_t *step_bits, int *axes);
 
-/* Counts exactly the sectors that hold a bit of an element. The buffer starts a sector, and each
- * axis steps over all those with smaller steps. */
-int64_t count_sectors(int rank, const int64_t *extent, const int64_t *step_bits, int64_t start_bits,
-                      int element_bits);
+typedef struct sector_count {
+    int64_t touched; /* They hold a bit of an element. */
+    int64_t filled;  /* They hold nothing else. */
+} sector_count;
+
+/* Counts exactly. The buffer starts a sector, and each axis steps over all those with smaller
+ * steps. */
+sector_count count_sectors(int rank, const int64_t *extent, const int64_t *step_bits,
+                           int64_t start_bits, int element_bits);
 
 #endif

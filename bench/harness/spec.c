@@ -60,14 +60,24 @@ int64_t spec_array_bytes(const job_spec *spec, const array_spec *array) {
     return divide_up(spec_count(spec) * pv_dtype_bits(array->dtype), 8);
 }
 
-static int64_t credited_bytes(const job_spec *spec, const array_spec *array) {
-    if (!spec->counts_sectors || !array->dtype) {
-        return spec_array_bytes(spec, array);
-    }
+static sector_count sectors_of(const job_spec *spec, const array_spec *array) {
     int64_t step_bits[MAX_AXES] = {0};
     spec_steps(spec, array, step_bits);
-    return SECTOR_BYTES * count_sectors(spec_rank(spec), spec->extent, step_bits, array->start_bits,
-                                        pv_dtype_bits(array->dtype));
+    return count_sectors(spec_rank(spec), spec->extent, step_bits, array->start_bits,
+                         pv_dtype_bits(array->dtype));
+}
+
+static int64_t credited_bytes(const job_spec *spec, const array_spec *array) {
+    return spec->counts_sectors && array->dtype ? SECTOR_BYTES * sectors_of(spec, array).touched
+                                                : spec_array_bytes(spec, array);
+}
+
+int64_t spec_partial_sector_bytes(const job_spec *spec) {
+    if (!spec->counts_sectors || !spec->dst.dtype) {
+        return 0;
+    }
+    const sector_count sectors = sectors_of(spec, &spec->dst);
+    return SECTOR_BYTES * (sectors.touched - sectors.filled);
 }
 
 int64_t spec_moved_bytes(const job_spec *spec) {

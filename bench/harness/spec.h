@@ -90,6 +90,10 @@ int64_t spec_array_bytes(const job_spec *spec, const array_spec *array);
 /* The bytes that the job is credited with: those read plus those written. */
 int64_t spec_moved_bytes(const job_spec *spec);
 
+/* The sectors of the destination that also hold padding, if the job counts sectors. Memory must
+ * read each of them before it can write it. */
+int64_t spec_partial_sector_bytes(const job_spec *spec);
+
 /* Changes the first extent until about `bytes` move. A tiny size cuts the second one too. */
 void spec_resize(job_spec *spec, double bytes);
 

@@ -17,11 +17,13 @@ typedef struct result {
     int number; /* of the item in its suite */
     outcome state;
     int64_t bytes;
+    int64_t forced_bytes; /* not credited, but they must move: partial sectors, a second pass */
     double seconds;
     double baseline_seconds; /* for the same bytes; 0 if there is no baseline */
     /* Zero if the library was not asked. Its texts are static, so they have the same addresses in
      * every worker process. */
     pv_explanation explained;
+    double plan_seconds;     /* what creating a plan took, which includes any compiling */
     char note[MESSAGE_SIZE]; /* more figures to print, or why the item was skipped */
     char failure[MESSAGE_SIZE];
 } result;
@@ -43,6 +45,13 @@ typedef struct suite {
 /* Speed as a multiple of the baseline's. */
 static inline double result_ratio(const result *item) {
     return item->state == PASSED && item->seconds > 0 ? item->baseline_seconds / item->seconds : 0;
+}
+
+/* The same, with credit for all the bytes that must move. */
+static inline double result_forced_ratio(const result *item) {
+    return item->bytes > 0 ? result_ratio(item) * (double)(item->bytes + item->forced_bytes) /
+                                 (double)item->bytes
+                           : 0;
 }
 
 /* The whole program, given its suites. Returns the exit status. */

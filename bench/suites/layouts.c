@@ -87,7 +87,11 @@ static job_spec make(int item, const settings *options) {
 static void summarize(const result *results, int count, const settings *options) {
     printf("the worst, as [extents] type (steps in bits)@first bit:\n");
     print_worst(results, count, 10, true);
-    print_spread(results, count, options->on_gpu ? 0.75 : 0, options->on_gpu ? 0.3 : 0);
+    print_spread(results, count, result_ratio, 0, 0);
+    if (options->on_gpu) {
+        printf("counting the partial sectors that must also be read:\n");
+        print_spread(results, count, result_forced_ratio, 0.85, options->compiled ? 0.5 : 0.4);
+    }
 }
 
 const suite layouts_suite = {.name = "layouts",

@@ -202,7 +202,7 @@ static job_spec make(int item, const settings *options) {
 
 static void summarize(const result *results, int count, const settings *options) {
     (void)options;
-    print_spread(results, count, 0, 0);
+    print_spread(results, count, result_ratio, 0, 0);
 }
 
 const suite neighbours_suite = {.name = "neighbours",

@@ -63,7 +63,10 @@ static void summarize(const result *results, int count, const settings *options)
         print_matrix(results + REAL_PAIRS, complex_types, COUNT_OF(complex_types));
         print_worst(results, count, 10, false);
     }
-    print_spread(results, count, options->on_gpu ? 0.85 : 0.7, options->on_gpu ? 0.5 : 0.2);
+    print_spread(results, count, result_ratio, options->on_gpu ? 0.85 : 0.7,
+                 !options->on_gpu    ? 0.2
+                 : options->compiled ? 0.65
+                                     : 0.5);
 }
 
 const suite pairs_suite = {.name = "pairs",

@@ -64,6 +64,8 @@ static job_spec make(int item, const settings *options) {
     if (!options->on_gpu) {
         const bool harder = spec.dst.order[0] || spec.op == PV_OP_QUANTIZE_AUTO;
         spec.target = options->threads > 1 ? 0 : harder ? 0.5 : 0.7;
+    } else if (options->compiled) {
+        spec.target = 0.85;
     }
     return spec;
 }
@@ -78,7 +80,11 @@ job_spec workload_named(const char *name, const settings *options) {
 }
 
 static void summarize(const result *results, int count, const settings *options) {
-    print_geometric_mean(results, count, options->on_gpu ? 0.92 : options->threads > 1 ? 0.8 : 0.9);
+    const double on_gpu = options->compiled ? 0.93 : 0.92;
+    print_geometric_mean(results, count,
+                         options->on_gpu        ? on_gpu
+                         : options->threads > 1 ? 0.8
+                                                : 0.9);
 }
 
 const suite workloads_suite = {.name = "workloads",
