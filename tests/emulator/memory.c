@@ -149,15 +149,13 @@ void pve_set_poolless(bool set) {
     poolless = set;
 }
 
-/* The GPUs are H100s, but PVE_ARCHITECTURE may give them another's number, to compile for. */
+/* The GPUs are H100s. */
 static int attribute_value(int attribute) {
-    const char *chosen = getenv("PVE_ARCHITECTURE");
-    const int architecture = chosen ? (int)strtol(chosen, NULL, 10) : 90;
     switch (attribute) {
     case cudaDevAttrComputeCapabilityMajor:
-        return architecture / 10;
+        return 9;
     case cudaDevAttrComputeCapabilityMinor:
-        return architecture % 10;
+        return 0;
     case cudaDevAttrMemoryPoolsSupported:
         return !poolless;
     default:
