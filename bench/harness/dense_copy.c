@@ -90,8 +90,9 @@ bool time_against_copy(result *out, task ours, const settings *options) {
 static int64_t forced_bytes(const result *item) {
     const job_spec *spec = &item->spec;
     const char *kernel = item->explained.kernel ? item->explained.kernel : "";
-    const bool reads_twice =
-        spec->dst.dtype && (strstr(kernel, "gpu.minmax") || strstr(kernel, "two_passes"));
+    const bool computes_global = spec->op == PV_OP_QUANTIZE_AUTO && spec->param[GLOBAL_SCALE].dtype;
+    const bool reads_twice = spec->dst.dtype && (computes_global || strstr(kernel, "gpu.minmax") ||
+                                                 strstr(kernel, "two_passes"));
     return spec_partial_sector_bytes(spec) + (reads_twice ? spec_array_bytes(spec, &spec->src) : 0);
 }
 

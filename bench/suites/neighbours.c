@@ -41,6 +41,8 @@ static const job_spec neighbours[] = {
      .dst = {PV_U10, {BYTES(5120), 32}, 10}, .flags = PV_ALIGN_MSB, .counts_sectors = true},
     {"bgr_to_rgb", PV_OP_PROMOTE, {ANY, 1920, 3},
      .src = {PV_U8, {BYTES(5888), 24, -8}, 16}, .dst = {PV_F32}, .param = {[SCALE] = {1.0 / 255}}},
+    {"bgr_normalized", PV_OP_PROMOTE, {ANY, 1920, 3}, .src = {PV_U8, {BYTES(5888), 24, -8}, 16}, .dst = {PV_F16},
+     .param = {[SCALE] = {0.017, PV_F32, {0, 0, 1}}, [ZERO_POINT] = {115, PV_F32, {0, 0, 1}}}},
     {"mirror_u16", PV_OP_COPY, {ANY, 4000},
      .src = {PV_U16, {BYTES(8192), -16}, BYTES(7998)}, .dst = {PV_U16}},
 
