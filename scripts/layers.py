@@ -35,6 +35,7 @@ LAYERS = [
     "cuda/device/",
     "cuda/convert/",
     "cuda/convert/rows/",
+    "cuda/convert/any_rows/",
     "cuda/convert/permute/",
     "cuda/convert/tile/",
     "cuda/reduce/",

@@ -35,6 +35,20 @@ PVI_INLINE bool pvi_is_power_of_two(int64_t a) {
     return a > 0 && (a & (a - 1)) == 0;
 }
 
+/* The logarithm of a positive number, rounded down. */
+PVI_CONSTEXPR int pvi_log2(int64_t a) {
+    int log = 0;
+    while (a >> log > 1) {
+        log++;
+    }
+    return log;
+}
+
+/* The largest power of two that divides `a`, up to `most`, which is one. */
+PVI_INLINE int64_t pvi_alignment_of(int64_t a, int64_t most) {
+    return (a | most) & -(a | most);
+}
+
 /* A mask of the low `bits` bits, where `bits` is 0 to 64. */
 PVI_INLINE uint64_t pvi_mask(int bits) {
     return bits >= 64 ? ~(uint64_t)0 : ((uint64_t)1 << bits) - 1;

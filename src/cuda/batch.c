@@ -220,11 +220,12 @@ pv_status pvi_gpu_batch_add(pvi_gpu_batch *batch, const pvi_plan *plan,
 
 /* Writes a member's entries, and returns their end. `*left` counts the thread blocks of the launch
  * that have no entry yet. Entries shrink with it, so that the launch ends evenly. */
-static pvi_batch_entry *deal_blocks(pvi_batch_entry *end, const member *dealt, int64_t *left) {
+static pvi_batch_entry *deal_blocks(pvi_batch_entry *end, const member *dealt, int64_t most_blocks,
+                                    int64_t *left) {
     pvi_batch_entry entry = dealt->entry;
     const uint32_t blocks = dealt->blocks;
     for (uint32_t first = 0; first < blocks; first += entry.block_count) {
-        const int64_t most = pvi_min(1 + *left / PVI_BATCH_BLOCKS_PER_STEP, PVI_BATCH_MOST_BLOCKS);
+        const int64_t most = pvi_min(1 + *left / PVI_BATCH_BLOCKS_PER_STEP, most_blocks);
         entry.first_block = first;
         entry.block_count = (uint16_t)pvi_min(most, blocks - first);
         *left -= entry.block_count;
@@ -237,10 +238,11 @@ static pvi_batch_entry *deal_blocks(pvi_batch_entry *end, const member *dealt, i
 static pv_status add_entries(pvi_gpu_batch *batch, uint32_t number, const uint32_t *heads) {
     group *joined = &groups_of(batch)[number];
     const member *members = (const void *)batch->members.data;
-    const int64_t shrinking = (int64_t)PVI_BATCH_BLOCKS_PER_STEP * PVI_BATCH_MOST_BLOCKS;
-    const size_t room =
-        (size_t)(pvi_min(joined->blocks, shrinking) + joined->blocks / PVI_BATCH_MOST_BLOCKS) +
-        batch->members.size / sizeof *members;
+    /* The threads of the kernel for any rows already take many vectors each. */
+    const int64_t most = joined->kernel.family == PVI_KERNEL_ANY_ROWS ? 1 : PVI_BATCH_MOST_BLOCKS;
+    const int64_t shrinking = PVI_BATCH_BLOCKS_PER_STEP * most;
+    const size_t room = (size_t)(pvi_min(joined->blocks, shrinking) + joined->blocks / most) +
+                        batch->members.size / sizeof *members;
     PVI_TRY(take_units(batch, room * sizeof(pvi_batch_entry), &joined->entries));
     pvi_batch_entry *first = in_table(batch, joined->entries);
     pvi_batch_entry *end = first;
@@ -248,7 +250,7 @@ static pv_status add_entries(pvi_gpu_batch *batch, uint32_t number, const uint32
     for (int variant = 0; left > 0; variant++) {
         for (uint32_t next = heads[variant]; next != 0; next = members[next - 1].next) {
             const member *dealt = &members[next - 1];
-            end = dealt->group == number ? deal_blocks(end, dealt, &left) : end;
+            end = dealt->group == number ? deal_blocks(end, dealt, most, &left) : end;
         }
     }
     joined->entry_count = (uint32_t)(end - first);

@@ -1,8 +1,8 @@
 #include "cuda/pairs.h"
 
 #include "base/error.h"
+#include "cuda/convert/any_rows/args.h"
 #include "cuda/convert/convert.h"
-#include "cuda/convert/rows/any_args.h"
 #include "cuda/convert/rows/args.h"
 #include "cuda/device/entry.h"
 #include "cuda/scheduling.h"
@@ -33,6 +33,7 @@ pv_status pvi_gpu_pairs_schedule(pvi_gpu_pairs *pairs, const pvi_plan *plan, boo
     PVI_TRY(pvi_gpu_batch_begin(&pairs->batch));
     pvi_gpu_target *target = &pairs->batch.scheduler.target;
     target->over_pcie = over_pcie;
+    target->has_pairs = true;
     target->address_period = (uint32_t)(period < PVI_SYMBOL_PERIOD ? period : PVI_SYMBOL_PERIOD);
     pairs->scheduler.target = *target;
     PVI_TRY(schedule_rows(pairs, plan, fits));

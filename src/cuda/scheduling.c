@@ -36,7 +36,7 @@ pv_status pvi_find_target(pvi_gpu_target *target, const pvi_plan *plan, bool ove
     return pvi_wants_large_tiles(plan) ? pvi_shared_bytes_limit(&target->shared_bytes) : PV_OK;
 }
 
-const char *pvi_kernel_name(pvi_kernel_family family) {
+static const char *kernel_name(pvi_kernel_family family) {
     static const char *const names[PVI_KERNEL_FAMILIES] = {
         [PVI_KERNEL_ROWS] = "gpu.rows",
         [PVI_KERNEL_LOOKUP] = "gpu.lookup",
@@ -56,7 +56,7 @@ const char *pvi_kernel_name(pvi_kernel_family family) {
 void pvi_add_to_choice(pvi_kernel_choice *choice, const pvi_scheduler *scheduler,
                        const pvi_launch *launch) {
     if (choice->launches++ == 0) {
-        choice->kernel = pvi_kernel_name(launch->kernel.family);
+        choice->kernel = kernel_name(launch->kernel.family);
         choice->reason = scheduler->reason ? scheduler->reason : "";
         choice->is_compiled =
             scheduler->target.is_compiled && pvi_jit_takes(launch->kernel, launch->args);

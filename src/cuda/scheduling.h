@@ -20,9 +20,6 @@ bool pvi_wants_large_tiles(const pvi_plan *plan);
 /* Describes the current GPU as the target of a single job, with the built-in kernels. */
 pv_status pvi_find_target(pvi_gpu_target *target, const pvi_plan *plan, bool over_pcie);
 
-/* The name that pv_explain() gives a family. */
-const char *pvi_kernel_name(pvi_kernel_family family);
-
 /* Counts a launch in an explanation. The first gives it its kernel. */
 void pvi_add_to_choice(pvi_kernel_choice *choice, const pvi_scheduler *scheduler,
                        const pvi_launch *launch);

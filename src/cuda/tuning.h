@@ -18,8 +18,15 @@ enum {
     /* Below this many components, scheduling tiles takes longer than the general kernel runs. */
     PVI_TILE_COMPONENTS = 1 << 15,
 
+    /* A plain call that moves this many bytes has enough of the permute kernel's large tiles to end
+     * evenly, and hides the 10 microseconds that choosing them takes. */
+    PVI_PERMUTE_BYTES = 1 << 27,
+
     /* A copy of rows this long moves words even where they are not aligned. */
     PVI_WORD_COPY_ROW_BITS = 2048,
+
+    /* A source whose stretches are this long wastes little in fetching whole cache lines. */
+    PVI_WHOLE_LINES_STRETCH_BITS = 8192,
 
     /* A job of fewer components has small tiles anyway, so it takes the shared memory that every
      * GPU has, and saves asking for the limit. */
@@ -40,14 +47,51 @@ enum {
     /* In a row of at least this many vectors, sections start at multiples of the second number, so
      * that warps write whole sectors. */
     PVI_LONG_ROW_VECTORS = 4096,
-    PVI_SECTION_VECTORS = 64,
+    PVI_SECTION_VECTORS = 64
+};
 
-    /* From this many vectors, a misaligned row is worth starting its vectors at a sector. */
-    PVI_SECTOR_ROW_VECTORS = 32,
+/* ---- The kernel for any rows ---- */
 
-    /* The kernel for rows of any alignment leaves shorter rows with partial vectors to the tiles.
-     */
-    PVI_ANY_ROWS_LEAST_VECTORS = 4
+/* The words are those of convert/any_rows/args.h. */
+enum {
+    /* A thread takes up to this many sections, as long as the job keeps so many threads: alone, and
+     * for each pair. In a batch it takes up to the last number, which is at most 32. */
+    PVI_ANY_MOST_SECTIONS = 16,
+    PVI_ANY_BUSY_THREADS = 1 << 20,
+    PVI_ANY_PAIR_THREADS = 64,
+    PVI_ANY_BATCHED_SECTIONS = 28,
+
+    /* In vectors: starting a thread; and the partial vectors at a run's ends, where a thread has
+     * them in all its sections, and where it has them in one. */
+    PVI_ANY_THREAD_COST = 3,
+    PVI_ANY_RAGGED_COST = 16,
+    PVI_ANY_IRREGULAR_COST = 48,
+
+    /* Warps that share sectors cost one part in so many more. */
+    PVI_ANY_SPLIT_SECTOR_RATIO = 3,
+
+    /* Other kernels take a job that would cost so many times the ideal, alone and in a batch, plus
+     * so many vectors. */
+    PVI_ANY_MOST_WASTE = 2,
+    PVI_ANY_BATCHED_MOST_WASTE = 8,
+    PVI_ANY_NO_WASTE_VECTORS = 4096,
+
+    /* They also take padded runs of fewer vectors than this, if some are partial, and a source
+     * whose stretches are shorter than this. Each has a lower limit in a batch. */
+    PVI_ANY_RAGGED_VECTORS = 16,
+    PVI_ANY_BATCHED_RAGGED_VECTORS = 4,
+    PVI_ANY_STRETCH_BITS = 1024,
+    PVI_ANY_BATCHED_STRETCH_BITS = 32,
+
+    /* For a single job, the built-in instance needs rows of this many components. */
+    PVI_ANY_BUILT_IN_ROW = 32,
+
+    /* The permute kernel is slower on long rows that are not aligned to words. It is also slower on
+     * short ones if the two widths add up to at most these: aligned, and not. */
+    PVI_ANY_LONG_ROW = 1024,
+    PVI_ANY_SHORT_ROW = 16,
+    PVI_ANY_NARROW_BITS = 24,
+    PVI_ANY_NARROW_UNALIGNED_BITS = 28
 };
 
 /* ---- The permute kernel ---- */
@@ -56,8 +100,7 @@ enum {
 
 /* The pieces, and how threads share them. */
 enum {
-    /* The most components and bits in a piece. It may have more bits if it is a single load. */
-    PVI_PERMUTE_PIECE_ITEMS = 16,
+    /* The most bits in a piece. It may have more bits if it is a single load. */
     PVI_PERMUTE_PIECE_BITS = 64,
     PVI_PERMUTE_ALIGNED_PIECE_BITS = 128,
 
@@ -67,6 +110,15 @@ enum {
     /* A thread loads at most this much before it writes any of it to shared memory. */
     PVI_PERMUTE_THREAD_WORDS = 16,
     PVI_PERMUTE_THREAD_ITEMS = 32,
+
+    /* A built-in instance takes rows that are not transposed if their components are between these.
+     */
+    PVI_PERMUTE_BUILT_SHORT_ROW = 16,
+    PVI_PERMUTE_BUILT_LONG_ROW = 2048,
+
+    /* A built-in instance leaves the job to the tiles if it would use less of its items than this.
+     */
+    PVI_PERMUTE_LEAST_USED_PERCENT = 62,
 
     /* Neighbouring threads should read at least this many bits in one stretch. */
     PVI_PERMUTE_TOGETHER_BITS = 1024,
@@ -79,9 +131,6 @@ enum {
 
 /* The vectors of a row. */
 enum {
-    /* The most components in a vector. */
-    PVI_PERMUTE_VECTOR_ITEMS = 32,
-
     /* A row of fewer aligned parts than this is stored part by part. In a longer one, the second
      * number weighs the parts at its ends against the vectors between them. */
     PVI_PERMUTE_SHORT_ROW_PARTS = 40,
@@ -93,8 +142,14 @@ enum {
     PVI_PERMUTE_UNCUT_GRANULES = 2,
     PVI_PERMUTE_GRANULE_ITEMS = 32,
 
+    /* Shorter rows that are not aligned do without planes. */
+    PVI_PERMUTE_LEAST_PLANE_ROW_BITS = 4096,
+
     /* Shorter runs with padding between them are left to the tile kernel. */
     PVI_PERMUTE_LEAST_PADDED_BITS = 4096,
+
+    /* Rows of that length make one run only if a tile has this many of them, or all. */
+    PVI_PERMUTE_JOINED_ROWS = 8,
 
     /* Runs shorter than this have their partial sectors prefetched: with padding, and without. */
     PVI_PERMUTE_PARTIAL_PADDED_BITS = 16384,
@@ -103,10 +158,17 @@ enum {
 
 /* The tile. */
 enum {
-    /* The most that it takes of shared memory, and that it moves. So many fit a multiprocessor. */
+    /* The most that it takes of shared memory, and that it moves, without planes and with. */
     PVI_PERMUTE_SHARED_BYTES = 24576,
     PVI_PERMUTE_TILE_BYTES = 40960,
-    PVI_PERMUTE_RESIDENT_BLOCKS = 6,
+    PVI_PERMUTE_PLANE_TILE_BYTES = 81920,
+
+    /* The same two for a built-in instance, which has more to set up for each tile. */
+    PVI_PERMUTE_BUILT_SHARED_BYTES = 44000,
+    PVI_PERMUTE_BUILT_TILE_BYTES = 98304,
+
+    /* The most rows that it has, each of which takes shared memory too. */
+    PVI_PERMUTE_MOST_ROWS = 768,
 
     /* A small job's tiles shrink to no fewer components than this. */
     PVI_PERMUTE_LEAST_TILE = 2048,
@@ -121,12 +183,14 @@ enum {
     PVI_PERMUTE_GAP_BITS = 2048,
 
     /* In bytes that memory could have moved: a stretch of each array, a run's ragged ends, and a
-     * tile. A component that is loaded again costs this share of its first load. */
+     * tile. A component that is loaded again costs this share of its first load: compiled, and
+     * built in. */
     PVI_PERMUTE_SRC_ROW_COST = 32,
     PVI_PERMUTE_DST_ROW_COST = 48,
     PVI_PERMUTE_END_COST = 192,
     PVI_PERMUTE_TILE_COST = 1024,
-    PVI_PERMUTE_REPEAT_PERCENT = 50
+    PVI_PERMUTE_REPEAT_PERCENT = 50,
+    PVI_PERMUTE_BUILT_REPEAT_PERCENT = 200
 };
 
 /* ---- Compiled kernels ---- */

@@ -11,7 +11,7 @@
 /* The highest bit position, 0 to 7, that `start` can have in its byte after any multiples of some
  * steps are added. `steps` is the bitwise OR of those. */
 static int64_t max_bit_in_byte(int64_t start, int64_t steps) {
-    const int64_t alignment = (steps | 8) & -(steps | 8);
+    const int64_t alignment = pvi_alignment_of(steps, 8);
     return (start & (alignment - 1)) + 8 - alignment;
 }
 

@@ -1,6 +1,5 @@
-/* Random calls of the kind that a GPU batch has a kernel of its own for. The destination is dense
- * along its rows and has components of 1, 2, 4, 8, 16 or 32 bits; the source is anything of up to
- * 32 bits. */
+/* Random calls for the GPU's kernel for any rows. The destination is dense along its rows, and both
+ * types have components of up to 32 bits. */
 #include "differential/trial.h"
 
 #include "base/integers.h"
@@ -10,9 +9,8 @@ enum {
 };
 
 static bool has_usual_types(const pvt_call *call) {
-    const int to_bits = pvt_code_bits(call->target);
-    return call->op <= PV_OP_COPY && !pvt_has(call, PVT_LOW) && to_bits <= 32 &&
-           (to_bits & (to_bits - 1)) == 0 && pvt_code_bits(call->view[PVT_SRC].dtype) <= 32;
+    return call->op <= PV_OP_COPY && !pvt_has(call, PVT_LOW) && pvt_code_bits(call->target) <= 32 &&
+           pvt_code_bits(call->view[PVT_SRC].dtype) <= 32;
 }
 
 static pv_view draw_shape(pvt_rng *rng) {
@@ -31,10 +29,11 @@ static pv_view draw_shape(pvt_rng *rng) {
     return shape;
 }
 
-/* A parameter gets an entry for each row, or for each block of a row. */
+/* A parameter gets an entry for each row, or for each block of a row. Rows may share theirs. */
 static void set_shape(pvt_call *call, const pv_view *shape, pvt_rng *rng) {
     static const int64_t blocks[] = {0, 0, 0, 1, 3, 8, 16, 32, 32, 48, 128};
     const int last = shape->rank - 1;
+    const bool rows_share = pvt_chance(rng, 30);
     int64_t block = PVT_PICK(rng, blocks);
     for (int role = PVT_DST; role <= PVT_OFFSET; role++) {
         if (!pvt_has(call, role)) {
@@ -46,6 +45,9 @@ static void set_shape(pvt_call *call, const pv_view *shape, pvt_rng *rng) {
         view->dtype = dtype;
         if (role >= PVT_SCALE) {
             view->extent[last] = block == 0 ? 1 : pvi_ceil_div(shape->extent[last], block);
+            for (int axis = 0; axis < last && rows_share; axis++) {
+                view->extent[axis] = 1;
+            }
             pv_param *param = pvt_param(&call->opt, role);
             *param = (pv_param){.kind = PV_PARAM_VIEW};
             param->block[last] = block;

@@ -1,5 +1,5 @@
 /* Random calls with numbers as parameters, between arrays whose axes are shuffled, cropped and
- * flipped. Compiled for the job, most of them take the permute kernel, in several tiles. */
+ * flipped. Most of them take the permute kernel in several tiles, or the kernel for any rows. */
 #include "differential/trial.h"
 
 #include "base/integers.h"

@@ -18,6 +18,7 @@ static const pvi_host_kernel *built_in(const char *instance) {
     static const char *const names[PVI_KERNEL_FAMILIES] = {
         [PVI_KERNEL_ROWS] = "RowsKernel",
         [PVI_KERNEL_LOOKUP] = "LookupKernel",
+        [PVI_KERNEL_ANY_ROWS] = "AnyRowsKernel",
         [PVI_KERNEL_TILE_F32] = "TileKernelF32",
         [PVI_KERNEL_TILE_F64] = "TileKernelF64",
         [PVI_KERNEL_FUSED_SHORT] = "ShortSpansKernel",
@@ -62,7 +63,7 @@ cudaError_t cudaLibraryGetKernel(cudaKernel_t *kernel, cudaLibrary_t library, co
 cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *attributes, const void *function) {
     (void)function;
     if (pve_enter(PVE_ALLOCATES)) {
-        attributes->numRegs = 0;
+        attributes->ptxVersion = 90;
     }
     return pve_leave(cudaSuccess);
 }

@@ -1,13 +1,14 @@
 /* A stand-in for NVRTC, which PITCHVIEW_NVRTC can name. Its kernels run on the emulated GPU. By
  * default it compiles nothing: a built-in instance then runs on the job's constants, which shows
- * whether it reads every live argument from the launch. Only the permute kernel, which has no such
- * instance, is always compiled for the host. PVE_NVRTC chooses otherwise:
+ * whether it reads every live argument from the launch. Only what no built-in instance can run is
+ * always compiled for the host. PVE_NVRTC chooses otherwise:
  *
  *   host     compiles the source with the host's compiler, and that runs
  *   a path   has the real NVRTC there compile it too, and fails if that does
  *   failing  fails every compilation
  *   old      does not know the emulated GPU's architecture */
 #include "cuda/jit/nvrtc.h"
+#include "cuda/convert/any_rows/args.h"
 #include "emulator/cubin.h"
 
 #include <dlfcn.h>
@@ -151,6 +152,17 @@ int nvrtcCreateProgram(pvi_nvrtc_program **program, const char *source, const ch
     return *program ? 0 : FAILURE;
 }
 
+static bool has_built_in(const pve_cubin *cubin) {
+    if (strcmp(cubin->instance, "AnyRowsKernel") != 0) {
+        return strncmp(cubin->instance, "Permute", 7) != 0;
+    }
+    pvi_any_rows_args args;
+    memcpy(&args, cubin->words, offsetof(pvi_any_rows_args, bytecode));
+    return args.load == PVI_ANY_WINDOWS && args.item_views == 0 &&
+           (args.row_length == 0 ||
+            PVI_ANY_CROSSES_ROWS(args.vector_items, args.vector_items * args.src_item_bits));
+}
+
 int nvrtcCompileProgram(pvi_nvrtc_program *program, int count, const char *const *options) {
     compilations++;
     pve_cubin *cubin = &program->cubin;
@@ -166,7 +178,7 @@ int nvrtcCompileProgram(pvi_nvrtc_program *program, int count, const char *const
     if (strcmp(mode(), "failing") == 0) {
         return FAILURE;
     }
-    if (strcmp(mode(), "host") == 0 || strncmp(cubin->instance, "Permute", 7) == 0) {
+    if (strcmp(mode(), "host") == 0 || !has_built_in(cubin)) {
         return compile_for_host(program, options) ? 0 : FAILURE;
     }
     /* This gives other threads the time to ask for the same kernel. */

@@ -17,7 +17,7 @@ static bool copy_in_words(pvi_plan *wider, const pvi_plan *plan, bool needs_alig
         return false;
     }
     const int64_t row_bits = plan->extent[0] * bits;
-    int64_t unit = pvi_min(row_bits & -row_bits, 32);
+    int64_t unit = pvi_alignment_of(row_bits, 32);
     if (needs_alignment || row_bits < PVI_WORD_COPY_ROW_BITS) {
         unit = pvi_operand_alignment(plan, PVI_DST, 1, pvi_min(unit, known_bits));
         unit = pvi_operand_alignment(plan, PVI_SRC, 1, unit);
@@ -53,10 +53,7 @@ __attribute__((noinline)) static pv_status schedule_without_rows(const pvi_plan 
         return pvi_schedule_general(plan, scheduler);
     }
     bool taken = false;
-    if (target->is_compiled && !target->over_pcie) {
-        PVI_TRY(pvi_schedule_permute(plan, scheduler, &taken));
-    }
-    PVI_TRY(taken ? PV_OK : pvi_schedule_tiles(plan, scheduler, &taken));
+    PVI_TRY(pvi_schedule_tiles(plan, scheduler, &taken));
     if (taken) {
         return PV_OK;
     }
@@ -64,6 +61,23 @@ __attribute__((noinline)) static pv_status schedule_without_rows(const pvi_plan 
                         "clear of each other's bytes";
     return plan->low_is_dst ? schedule_pieces(plan, scheduler)
                             : pvi_schedule_general(plan, scheduler);
+}
+
+/* Offers one job to the kernel for any rows and to the permute kernel, the faster first. The tests'
+ * switch makes the order depend on the shape, so that each gets some of everything. */
+__attribute__((noinline)) static pv_status
+schedule_rows_or_permute(const pvi_plan *plan, pvi_scheduler *scheduler, bool *taken) {
+    const int64_t bits = plan->conv.from.bits + plan->conv.to.bits;
+    const bool may_permute =
+        scheduler->target.is_compiled || pvi_plan_reaches(plan, 8L * PVI_PERMUTE_BYTES / bits);
+    const bool rows_lead =
+        pvi_is_always_large() ? plan->extent[0] % 3 == 0 : pvi_any_rows_beat_permuting(plan);
+    if (may_permute && !rows_lead) {
+        PVI_TRY(pvi_schedule_permute(plan, scheduler, taken));
+    }
+    PVI_TRY(*taken ? PV_OK : pvi_schedule_any_rows(plan, scheduler, taken));
+    return !*taken && may_permute && rows_lead ? pvi_schedule_permute(plan, scheduler, taken)
+                                               : PV_OK;
 }
 
 /* For long aligned rows of an awkward length: the aligned kernels take all but the last few
@@ -109,6 +123,9 @@ static pv_status schedule_part(const pvi_plan *plan, pvi_scheduler *scheduler) {
     PVI_TRY(schedule_aligned_rows(rows, scheduler, &taken));
     if (!taken && target->is_batched) {
         PVI_TRY(pvi_schedule_any_rows(rows, scheduler, &taken));
+    } else if (!taken && !target->over_pcie && pvi_plan_has(plan, PVI_SRC) &&
+               pvi_plan_reaches(plan, PVI_TILE_COMPONENTS)) {
+        PVI_TRY(schedule_rows_or_permute(rows, scheduler, &taken));
     }
     if (taken) {
         return PV_OK;

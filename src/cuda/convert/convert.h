@@ -11,6 +11,14 @@ static inline bool pvi_plan_reaches(const pvi_plan *plan, int64_t components) {
     return pvi_plan_count(plan) >= components || pvi_is_always_large();
 }
 
+/* Whether a compiled kernel should fetch whole cache lines of the source. The other tiles then find
+ * the rest in the cache, and memory serves fewer, longer reads. */
+bool pvi_source_fills_lines(const pvi_plan *plan);
+
+/* The bits of the source that lie in one stretch, across gaps of up to `gap` bits, among those for
+ * the first `count` components. It is INT64_MAX if they all do. */
+int64_t pvi_source_stretch(const pvi_plan *plan, int64_t count, int64_t gap);
+
 /* Emits the launches for any plan that has a dst. */
 pv_status pvi_schedule_conversion(const pvi_plan *plan, pvi_scheduler *scheduler);
 
@@ -25,6 +33,9 @@ pv_status pvi_schedule_any_rows(const pvi_plan *plan, pvi_scheduler *scheduler, 
 pv_status pvi_schedule_permute(const pvi_plan *plan, pvi_scheduler *scheduler, bool *taken);
 pv_status pvi_schedule_tiles(const pvi_plan *plan, pvi_scheduler *scheduler, bool *taken);
 pv_status pvi_schedule_general(const pvi_plan *plan, pvi_scheduler *scheduler);
+
+/* Whether the kernel for any rows is faster than the permute kernel, if both take a plan. */
+bool pvi_any_rows_beat_permuting(const pvi_plan *plan);
 
 /* Whether the general kernel needs only one launch. */
 bool pvi_general_is_one_launch(const pvi_plan *plan);

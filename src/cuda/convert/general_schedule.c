@@ -8,7 +8,7 @@
  * there are no such runs. */
 static uint32_t whole_byte_run(const pvi_plan *plan) {
     const pvi_operand *dst = &plan->operand[PVI_DST];
-    const int length = 8 / (int)pvi_min(dst->format.bits & -dst->format.bits, 8);
+    const int length = 8 / (int)pvi_alignment_of(dst->format.bits, 8);
     pvi_grid runs;
     pvi_grid_begin(&runs, plan->rank, plan->extent);
     pvi_grid_set_size(&runs, 0, length);

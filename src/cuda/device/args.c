@@ -1,5 +1,14 @@
-/* Describes parameter views in the form that the kernels' arguments hold them. */
+/* Describes operands in the form that the kernels' arguments hold them. */
 #include "cuda/device/args.h"
+
+pvi_kernel_array pvi_kernel_array_of(const pvi_plan *plan, int role) {
+    const pvi_operand *operand = &plan->operand[role];
+    const int64_t skew = (int64_t)((uintptr_t)operand->data % (PVI_SECTOR_BITS / 8));
+    int64_t first_bit, end_bit;
+    pvi_plan_span(plan, role, &first_bit, &end_bit);
+    return (pvi_kernel_array){operand->data - skew, operand->start + 8 * skew,
+                              (first_bit >> 3) + skew, ((end_bit + 7) >> 3) + skew};
+}
 
 pvi_param_source pvi_param_source_of(const pvi_plan *plan, int role) {
     if (!pvi_plan_has(plan, role)) {
@@ -12,6 +21,13 @@ pvi_param_source pvi_param_source_of(const pvi_plan *plan, int role) {
                          pvi_operand_alignment(plan, role, 0, bits) == bits;
     return (pvi_param_source){operand->data, operand->start, operand->format,
                               is_unit ? (uint32_t)bits : 0, 0};
+}
+
+bool pvi_param_is_usual(pvi_param_source source) {
+    const int kind = source.format.kind;
+    return source.unit_bits != 0 &&
+           (source.format.family <= PVI_SIGNED || kind == PV_KIND_F32 || kind == PV_KIND_F16 ||
+            kind == PV_KIND_BF16 || kind == PV_KIND_E8M0 || kind == PV_KIND_E4M3FN);
 }
 
 static bool set_param_axes(pvi_kernel_param *param, const pvi_plan *plan, int role,

@@ -12,6 +12,7 @@ enum {
     /* The shared memory that a kernel may have without opting in. */
     PVI_PLAIN_SHARED_BYTES = 48 * 1024,
 
+    PVI_WORD_BITS = 32,
     PVI_CHUNK_BITS = 128,  /* A chunk is one thread's widest load or store. */
     PVI_SECTOR_BITS = 256, /* Memory and the caches move whole sectors. */
     PVI_ROW_AXES = 3,      /* The most axes that the row, fused and dense kernels take. */
@@ -43,6 +44,16 @@ static inline pvi_divisor pvi_make_divisor(int64_t value) {
 
 #endif
 
+/* Where the source or the destination lies. */
+typedef struct pvi_kernel_array {
+    uint8_t *data;      /* Aligned to a sector. */
+    int64_t start;      /* In bits. */
+    int64_t first_byte; /* Its span, outside which nothing may be touched. */
+    int64_t end_byte;
+} pvi_kernel_array;
+
+pvi_kernel_array pvi_kernel_array_of(const pvi_plan *plan, int role);
+
 /* Where a parameter view's entries are. `data` is NULL for a number or an absent parameter. */
 typedef struct pvi_param_source {
     const uint8_t *data;
@@ -65,6 +76,9 @@ typedef struct pvi_kernel_param {
 
 /* Where a parameter's entries are, if it is a view. */
 pvi_param_source pvi_param_source_of(const pvi_plan *plan, int role);
+
+/* Whether a kernel can load and decode a parameter's entries without calling a function. */
+bool pvi_param_is_usual(pvi_param_source source);
 
 /* Describes the parameter views. The kernel's axis i is the plan's axis `axes[i]`, or has no extent
  * if that is -1. Returns false for blocks that are too long for a kernel to index. */

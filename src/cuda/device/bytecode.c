@@ -225,6 +225,8 @@ static uint32_t short_float_opcode(const pvi_conversion *conv) {
         return PVI_TO_F16;
     case PV_KIND_BF16:
         return PVI_TO_BF16;
+    case PV_KIND_E2M1:
+        return PVI_TO_E2M1;
     case PV_KIND_E4M3FN:
         return conv->saturate ? PVI_TO_E4M3FN : PVI_TO_SMALL_FLOAT;
     case PV_KIND_E5M2:
@@ -380,12 +382,28 @@ static int compile_steps(pvi_bytecode *bytecode, const pvi_plan *plan, const pvi
     return (int)pvi_max(fused, 1);
 }
 
+/* Either no dividend is tiny, or every tiny quotient becomes a zero. */
+static bool ignores_tiny(const pvi_plan *plan) {
+    const pvi_conversion *conv = &plan->conv;
+    if (conv->action != PVI_QUANTIZE) {
+        return false;
+    }
+    if (!conv->has[PVI_OFFSET] && (conv->from.kind == PV_KIND_F16 || !pvi_is_float(conv->from))) {
+        return true;
+    }
+    return conv->rounding == PV_ROUND_EVEN &&
+           (pvi_encodes_integers(conv)
+                ? pvi_whole_zero_point_bound(plan) < INFINITY
+                : pvi_is_float(conv->to) && conv->to.bits <= 8 && !conv->has[PVI_ZERO_POINT]);
+}
+
 void pvi_bytecode_begin(pvi_bytecode *bytecode, const pvi_plan *plan) {
     bytecode->length = 0;
     bytecode->number_count = 0;
     bytecode->counts = plan->clipped != NULL;
     bytecode->needs_tables = false;
     bytecode->in_f64 = pvi_plan_needs_f64_items(plan);
+    bytecode->ignores_tiny = ignores_tiny(plan);
     bytecode->rows_can_run = plan->conv.rounding != PV_ROUND_STOCHASTIC;
     bytecode->conv = plan->conv;
     bytecode->conv.key = pvi_random_skip(plan->conv.key, plan->conv.first_index);

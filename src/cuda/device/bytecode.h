@@ -83,7 +83,8 @@ enum pvi_opcode {
     PVI_TO_BF16,
     PVI_TO_E4M3FN, /* This and the next saturate. */
     PVI_TO_E5M2,
-    PVI_TO_SMALL_FLOAT, /* `operand` is 1 if no item can be NaN. */
+    PVI_TO_E2M1, /* From here on, `operand` is 1 if no item can be NaN. */
+    PVI_TO_SMALL_FLOAT,
     PVI_TO_SMALL_FNUZ,
 
     PVI_OPCODE_COUNT
@@ -127,6 +128,7 @@ typedef struct pvi_bytecode {
     uint32_t nan_code;
 
     bool in_f64;
+    bool ignores_tiny;   /* Dividends below 2^-60 do not arise, or all give a zero result. */
     bool rows_can_run;   /* No instruction is one that only the tile kernel has. */
     pvi_conversion conv; /* Its first_index is folded into its key. */
 } pvi_bytecode;

@@ -32,6 +32,9 @@ constexpr uint32_t constant_at = word_at<PVI_JOB_WORDS>(Byte) & UINT32_MAX >> (3
 #define PVI_FIXED(args, member)                                                                    \
     constant_at<offsetof(decltype(without_const(args)), member), sizeof(args).member>
 
+/* The same as a template's argument. In a built-in instance it is `unknown`. */
+#define PVI_KNOWN(Args, member) static_cast<int>(constant_at<offsetof(Args, member), 4>)
+
 template <class T> T without_const(const T &);
 
 /* For a loop over arguments, which are constants only where it is unrolled. */
@@ -40,6 +43,7 @@ template <class T> T without_const(const T &);
 #else
 
 #define PVI_FIXED(args, member) (args).member
+#define PVI_KNOWN(Args, member) unknown
 #define PVI_UNROLL_IF_COMPILED PVI_NO_UNROLL
 
 #endif

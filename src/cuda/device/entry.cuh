@@ -13,23 +13,15 @@
 
 namespace pvi {
 
-/* Runs `count` thread blocks' work in one. A kernel may specialize this to share their set-up. */
-template <class Kernel>
-PVI_DEVICE void run_blocks(const typename Kernel::Args &args, uint32_t first, uint32_t count,
-                           uint8_t *shared) {
-    PVI_NO_UNROLL
-    for (uint32_t done = 0; done < count; done++) {
-        if (done != 0) {
-            barrier();
-        }
-        Kernel::run(*opaque_shared(&args), first + done, shared);
-    }
-}
+/* Whether each entry of a batch has a single thread block of a kernel. */
+template <class Kernel> constexpr bool has_long_blocks = false;
 
 /* Turns a kernel into one that runs the jobs of a table: see batch_table.h. */
 template <class Kernel> struct Batched {
     using Args = pvi_batch_args;
-    static constexpr int resident_blocks = Kernel::resident_blocks;
+    /* Arguments in shared memory pass through registers, which a long loop then runs out of. */
+    static constexpr int resident_blocks =
+        Kernel::resident_blocks - (has_long_blocks<Kernel> ? 1 : 0);
 
     static PVI_DEVICE const uint8_t *in_table(const Args &args, uint32_t offset) {
         return args.table + uint64_t{offset} * PVI_TABLE_UNIT_BYTES;
@@ -72,8 +64,19 @@ template <class Kernel> struct Batched {
         barrier();
         using JobArgs = typename Kernel::Args;
         static_assert(sizeof(JobArgs) <= PVI_BLOCK_THREADS * sizeof(Chunk));
-        run_blocks<Kernel>(*reinterpret_cast<const JobArgs *>(shared), entry.first_block,
-                           entry.block_count, shared + PVI_BATCH_SHARED_BYTES(sizeof(JobArgs)));
+        const JobArgs &job = *reinterpret_cast<const JobArgs *>(shared);
+        uint8_t *own = shared + PVI_BATCH_SHARED_BYTES(sizeof(JobArgs));
+        if constexpr (has_long_blocks<Kernel>) {
+            Kernel::run(job, entry.first_block, own);
+        } else {
+            PVI_NO_UNROLL
+            for (uint32_t done = 0; done < entry.block_count; done++) {
+                if (done != 0) {
+                    barrier();
+                }
+                Kernel::run(*opaque_shared(&job), entry.first_block + done, own);
+            }
+        }
         if (block == 0) {
             await_previous_launch();
         }

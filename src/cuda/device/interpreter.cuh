@@ -42,12 +42,12 @@ PVI_DEVICE void fill_tables(const pvi_conversion &conv, const float *levels,
 }
 
 /* A thread's `N` items. `From` and `To` are the widths of the codes if the kernel is compiled for
- * them, which removes the instructions that cannot arise; otherwise they are 0.
+ * them, which removes the instructions that cannot arise; otherwise either is 0.
  *
  * run() takes a `Context`, which supplies what differs between items:
  * - imaginary() returns a bit for each item that is an imaginary part.
  * - with_param<Which>(use) calls `use` with a function from an item to its parameter.
- * - divide(values) divides by the scale.
+ * - divide(values, ignores_tiny) divides by the scale.
  * - Only in the tile kernel: ordinals(), append_low_piece(items) and apply_scalar(items). */
 template <int N, int From, int To, class Float> struct Fragment {
     static constexpr bool in_f64 = sizeof(Float) == 8;
@@ -58,7 +58,7 @@ template <int N, int From, int To, class Float> struct Fragment {
 
     /* Whether a side whose width is `Known` can be between `Least` and `Most` bits wide. */
     template <int Known, int Least, int Most>
-    static constexpr bool may_be = any_width || (Least <= Known && Known <= Most);
+    static constexpr bool may_be = Known == 0 || (Least <= Known && Known <= Most);
     static constexpr bool on_integers = !in_f64 && may_be<From, 1, 32>;
 
     template <class Step> static PVI_DEVICE void each(Step step) {
@@ -206,12 +206,28 @@ template <int N, int From, int To, class Float> struct Fragment {
         }
     }
 
+    /* One test of the sum spares one for each item. */
+    PVI_DEVICE bool may_hold_nan() const {
+        float sum = 0;
+        each([&](int k) { sum += f32(k); });
+        return isnan(sum);
+    }
+
+    /* NaN has the code of -0. */
+    PVI_DEVICE void to_e2m1(bool has_no_nans) {
+        if (!has_no_nans && may_hold_nan()) {
+            keep_branch();
+            set_words([&](int k) { return isnan(f32(k)) ? 0x80000000 : word(k); });
+        }
+        set_words([&](int k) { return lifted_e2m1(f32(k)) + (word(k) >> 31) * 8; });
+    }
+
     /* Encodes a float of at most 8 bits. Adding a large power of two makes the f32 adder round at
      * the small float's last place, and leaves the count of such places in the sum's low bits. The
      * code is that count plus the exponent's share: see code_lift. */
     template <bool UnsignedZero>
     PVI_DEVICE void to_small_float(const pvi_bytecode &bytecode, bool has_no_nans) {
-        const int bits = any_width || To > 8 ? bytecode.conv.to.bits : To;
+        const int bits = To == 0 || To > 8 ? bytecode.conv.to.bits : To;
         const uint32_t field_mask = (1U << (bits - 1)) - 1;
         /* Where zero has no sign, an overflow reaches the sign's bit, and makes NaN. */
         const uint32_t kept = UnsignedZero ? 0xff : field_mask;
@@ -223,11 +239,7 @@ template <int N, int From, int To, class Float> struct Fragment {
             const uint32_t code = (fields & kept) | (word(k) >> (32 - bits) & ~field_mask);
             return UnsignedZero && (fields & kept) == 0 ? 0 : code;
         };
-        float sum = 0;
-        if (!has_no_nans) {
-            each([&](int k) { sum += f32(k); });
-        }
-        if (isnan(sum)) {
+        if (!has_no_nans && may_hold_nan()) {
             set_words([&](int k) { return isnan(f32(k)) ? bytecode.nan_code : encode(k); });
         } else {
             set_words(encode);
@@ -249,16 +261,11 @@ template <int N, int From, int To, class Float> struct Fragment {
 
     /* The compiler sees that packing a pair again does nothing, if it knows the next step. */
     template <int Kind> PVI_DEVICE void to_half() {
-        if constexpr (is_compiled) {
-            PVI_UNROLL
-            for (int k = 0; k < N; k += 2) {
-                const uint32_t pair = to_half_pair<Kind>(f32(k), f32(k + 1));
-                item[k] = pair & 0xffff;
-                item[k + 1] = pair >> 16;
-            }
-        } else {
-            set_words(
-                [&](int k) { return Kind == PV_KIND_F16 ? to_f16(f32(k)) : to_bf16(f32(k)); });
+        PVI_UNROLL
+        for (int k = 0; k < N; k += 2) {
+            const uint32_t pair = to_half_pair<Kind>(f32(k), f32(k + 1));
+            item[k] = is_compiled ? pair & 0xffff : pair;
+            item[k + 1] = pair >> 16;
         }
     }
 
@@ -299,7 +306,7 @@ template <int N, int From, int To, class Float> struct Fragment {
         } else if constexpr (Opcode == PVI_SWAP_BYTES && Context::is_in_tile) {
             swap_item_bytes(step.operand);
         } else if constexpr (Opcode == PVI_MASK) {
-            set_words<Context::is_in_tile>([&](int k) { return word(k) & step.operand; });
+            set_words<any_width>([&](int k) { return word(k) & step.operand; });
         } else if constexpr (Opcode == PVI_SHIFT_LEFT) {
             set_words<on_integers>([&](int k) { return word(k) << step.operand; });
         } else if constexpr (Opcode == PVI_SHIFT_RIGHT) {
@@ -380,12 +387,13 @@ template <int N, int From, int To, class Float> struct Fragment {
             set_floats([&](int k) { return as_float(k) * step.number(); });
         } else if constexpr (Opcode == PVI_DIVIDE_NUMBER) {
             divide([&](Float *values) {
-                divide_by<N>(values, step.number(), live(step.bytecode.reciprocal));
+                divide_by<N>(values, step.number(), live(step.bytecode.reciprocal),
+                             step.bytecode.ignores_tiny);
             });
         } else if constexpr (Opcode == PVI_MULTIPLY_SCALE) {
             with_param<PVI_SCALE>(step.context, [](Float x, Float scale) { return x * scale; });
         } else if constexpr (Opcode == PVI_DIVIDE_SCALE) {
-            divide([&](Float *values) { step.context.divide(values); });
+            divide([&](Float *values) { step.context.divide(values, step.bytecode.ignores_tiny); });
         } else if constexpr (Opcode == PVI_ADD_OFFSET) {
             with_param<PVI_OFFSET>(step.context,
                                    [&](Float x, Float by) { return fma(by, step.number(), x); });
@@ -469,7 +477,9 @@ template <int N, int From, int To, class Float> struct Fragment {
             to_fp8<PV_KIND_E4M3FN>(step.bytecode);
         } else if constexpr (Opcode == PVI_TO_E5M2 && may_be<To, 8, 8>) {
             to_fp8<PV_KIND_E5M2>(step.bytecode);
-        } else if constexpr (Opcode == PVI_TO_SMALL_FLOAT && may_be<To, 4, 8>) {
+        } else if constexpr (Opcode == PVI_TO_E2M1 && may_be<To, 4, 4>) {
+            to_e2m1(step.operand != 0);
+        } else if constexpr (Opcode == PVI_TO_SMALL_FLOAT && may_be<To, 6, 8>) {
             to_small_float<false>(step.bytecode, step.operand != 0);
         } else if constexpr (Opcode == PVI_TO_SMALL_FNUZ && may_be<To, 8, 8>) {
             to_small_float<true>(step.bytecode, step.operand != 0);

@@ -63,6 +63,8 @@ template <class T> PVI_DEVICE T opaque(T value) {
         asm volatile("" : "+f"(value));
     } else if constexpr (std::is_same_v<T, double>) {
         asm volatile("" : "+d"(value));
+    } else if constexpr (sizeof(T) == 8) {
+        asm volatile("" : "+l"(value));
     } else {
         asm volatile("" : "+r"(value));
     }
@@ -142,14 +144,37 @@ PVI_DEVICE void store_global(uint8_t *address, HalfChunk half) {
                  : "memory");
 }
 
+/* These load from global memory, and bring the rest of the cache line into L2. */
+
+PVI_DEVICE void load_with_line(const uint8_t *global, uint32_t (&word)[1]) {
+    asm volatile("ld.global.L2::128B.u32 %0, [%1];" : "=r"(word[0]) : "l"(global));
+}
+
+PVI_DEVICE void load_with_line(const uint8_t *global, uint32_t (&word)[2]) {
+    asm volatile("ld.global.L2::128B.v2.u32 {%0, %1}, [%2];"
+                 : "=r"(word[0]), "=r"(word[1])
+                 : "l"(global));
+}
+
+PVI_DEVICE void load_with_line(const uint8_t *global, uint32_t (&word)[4]) {
+    asm volatile("ld.global.L2::128B.v4.u32 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(word[0]), "=r"(word[1]), "=r"(word[2]), "=r"(word[3])
+                 : "l"(global));
+}
+
 /* Starts a copy from global to shared memory; finish_copies() and a barrier complete it. */
-PVI_DEVICE void start_chunk_copy(uint8_t *shared, const uint8_t *global) {
+PVI_DEVICE void start_chunk_copy(uint8_t *shared, const uint8_t *global, bool with_line = false) {
 #if __CUDA_ARCH__ >= 800
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(
-                     static_cast<uint32_t>(__cvta_generic_to_shared(shared))),
-                 "l"(global)
-                 : "memory");
+    const auto place = static_cast<uint32_t>(__cvta_generic_to_shared(shared));
+    if (with_line) {
+        asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16;" ::"r"(place), "l"(global)
+                     : "memory");
+    } else {
+        asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(place), "l"(global)
+                     : "memory");
+    }
 #else
+    (void)with_line;
     store(shared, load<Chunk>(global));
 #endif
 }
@@ -208,6 +233,15 @@ PVI_DEVICE uint32_t funnel_right(uint32_t low, uint32_t high, uint32_t shift) {
 
 PVI_DEVICE uint32_t funnel_left(uint32_t low, uint32_t high, uint32_t shift) {
     return __funnelshift_l(low, high, shift);
+}
+
+/* The same, but a shift of over 32 counts as 32. */
+PVI_DEVICE uint32_t funnel_right_clamped(uint32_t low, uint32_t high, uint32_t shift) {
+    return __funnelshift_rc(low, high, shift);
+}
+
+PVI_DEVICE uint32_t funnel_left_clamped(uint32_t low, uint32_t high, uint32_t shift) {
+    return __funnelshift_lc(low, high, shift);
 }
 
 /* Byte i of the result is the byte of b:a that nibble i of `selector` numbers. */
@@ -325,7 +359,14 @@ template <class T> void store_global(uint8_t *address, T value) {
     store(address, value);
 }
 
-inline void start_chunk_copy(uint8_t *shared, const uint8_t *global) {
+template <int Count> void load_with_line(const uint8_t *global, uint32_t (&word)[Count]) {
+    struct alignas(4 * Count) Whole {
+        uint32_t word[Count];
+    };
+    memcpy(word, load<Whole>(global).word, sizeof word);
+}
+
+inline void start_chunk_copy(uint8_t *shared, const uint8_t *global, bool /*with_line*/ = false) {
     store(shared, load<Chunk>(global));
 }
 
@@ -371,6 +412,14 @@ inline uint32_t funnel_right(uint32_t low, uint32_t high, uint32_t shift) {
 
 inline uint32_t funnel_left(uint32_t low, uint32_t high, uint32_t shift) {
     return static_cast<uint32_t>((uint64_t{high} << 32 | low) << (shift & 31) >> 32);
+}
+
+inline uint32_t funnel_right_clamped(uint32_t low, uint32_t high, uint32_t shift) {
+    return shift < 32 ? funnel_right(low, high, shift) : high;
+}
+
+inline uint32_t funnel_left_clamped(uint32_t low, uint32_t high, uint32_t shift) {
+    return shift < 32 ? funnel_left(low, high, shift) : low;
 }
 
 inline uint32_t permute_bytes(uint32_t a, uint32_t b, uint32_t selector) {

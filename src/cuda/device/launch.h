@@ -21,7 +21,7 @@ typedef enum pvi_kernel_family {
     PVI_KERNEL_ROWS,
     PVI_KERNEL_LOOKUP,
     PVI_KERNEL_ANY_ROWS,
-    PVI_KERNEL_PERMUTE, /* It has no built-in instance. */
+    PVI_KERNEL_PERMUTE,
     PVI_KERNEL_TILE_F32,
     PVI_KERNEL_TILE_F64,
     PVI_KERNEL_GENERAL,
@@ -64,6 +64,7 @@ typedef struct pvi_gpu_target {
                                 many bytes. */
     bool over_pcie;          /* dst or src is pinned host memory, so accesses should be wide. */
     bool is_batched;         /* Other jobs share the launch, so this one need not fill the GPU. */
+    bool has_pairs;          /* Those are repeats of this one: see cuda/pairs.h. */
     bool is_compiled;        /* The kernels will be compiled for the job: see cuda/jit/. */
 } pvi_gpu_target;
 

@@ -42,6 +42,18 @@ template <int Bits> PVI_DEVICE Words<Bits> load_words(const uint8_t *address) {
     return words;
 }
 
+/* The same for global memory, of at most a chunk. See load_with_line() for the second argument. */
+template <int Bits, bool WithLine>
+PVI_DEVICE Words<Bits> load_global_words(const uint8_t *address) {
+    if constexpr (WithLine && Bits >= 32) {
+        Words<Bits> words;
+        load_with_line(address, words.word);
+        return words;
+    } else {
+        return load_words<Bits>(address);
+    }
+}
+
 /* `address` must be a multiple of access_bytes<Bits>. */
 template <int Bits> PVI_DEVICE void store_words(uint8_t *address, const Words<Bits> &words) {
     constexpr int size = access_bytes<Bits>;

@@ -1,6 +1,7 @@
 /* Decides which of each kernel's arguments stay live: see cuda/device/live.h. The kernel must read
  * all that is marked here through live() or from_launch(). Marking less gives the same results, but
  * then more jobs need a kernel of their own. */
+#include "cuda/convert/any_rows/args.h"
 #include "cuda/convert/permute/args.h"
 #include "cuda/convert/rows/args.h"
 #include "cuda/convert/tile/args.h"
@@ -78,21 +79,49 @@ static void mark_lookup(pvi_lookup_args *args) {
     MARK(args->table);
 }
 
-static void mark_permute_array(pvi_permute_array *array) {
+static void mark_array(pvi_kernel_array *array) {
     MARK_ADDRESS(array->data);
     MARK(array->start);
     MARK(array->first_byte);
     MARK(array->end_byte);
 }
 
-static void mark_permute(pvi_permute_args *args) {
-    const int outermost = args->shape.rank - 1;
-    if (args->extent[outermost] != (uint32_t)args->shape.tile[outermost]) {
-        MARK(args->extent[outermost]);
-        MARK(args->tiles[outermost]);
+static void mark_any_rows(pvi_any_rows_args *args) {
+    const uint32_t outermost = args->rank - 1;
+    MARK(args->threads);
+    if (outermost < args->run_axes) {
+        MARK(args->run_vectors);
+        MARK(args->run_length);
+    } else {
+        MARK(args->axis[outermost].count);
     }
-    mark_permute_array(&args->src);
-    mark_permute_array(&args->dst);
+    if (outermost == args->section_axis) {
+        MARK(args->section_extent);
+        MARK(args->section_length);
+        MARK(args->per_section);
+        MARK(args->src.section_pitch);
+        MARK(args->dst.section_pitch);
+    }
+    mark_array(&args->src.array);
+    mark_array(&args->dst.array);
+    MARK_ADDRESS(args->clipped);
+    mark_bytecode(&args->bytecode);
+    MARK(args->levels);
+    MARK(args->level_codes);
+    if (args->views != 0) {
+        mark_row_params(&args->params);
+    } else {
+        MARK(args->lookup);
+    }
+}
+
+static void mark_permute(pvi_permute_args *args) {
+    if (args->outermost_place < args->grid_axes) {
+        MARK(args->grid[args->outermost_place].tiles);
+        MARK(args->grid[args->outermost_place].last);
+    }
+    mark_array(&args->src);
+    mark_array(&args->dst);
     mark_bytecode(&args->bytecode);
     MARK(args->levels);
     MARK(args->level_codes);
@@ -185,6 +214,9 @@ void pvi_mark_live(pvi_kernel_family family, void *args) {
         break;
     case PVI_KERNEL_LOOKUP:
         mark_lookup(args);
+        break;
+    case PVI_KERNEL_ANY_ROWS:
+        mark_any_rows(args);
         break;
     case PVI_KERNEL_PERMUTE:
         mark_permute(args);

@@ -1,6 +1,7 @@
 /* Says which launches can be compiled, and from which header and instance of a kernel. */
 #include "cuda/jit/source.h"
 
+#include "cuda/convert/any_rows/args.h"
 #include "cuda/convert/permute/args.h"
 #include "cuda/convert/rows/args.h"
 #include "cuda/convert/tile/args.h"
@@ -21,7 +22,10 @@ static const kernel_source sources[PVI_KERNEL_FAMILIES] = {
     [PVI_KERNEL_ROWS] = {"cuda/convert/rows/kernel.cuh", "RowsKernel", 2,
                          offsetof(pvi_rows_args, bytecode)},
     [PVI_KERNEL_LOOKUP] = {"cuda/convert/rows/lookup.cuh", "LookupKernel", 2, 0},
-    [PVI_KERNEL_PERMUTE] = {"cuda/convert/permute/kernel.cuh", "PermuteKernel", 0,
+    [PVI_KERNEL_ANY_ROWS] = {"cuda/convert/any_rows/kernel.cuh", "AnyRowsKernel", 0,
+                             offsetof(pvi_any_rows_args, bytecode)},
+    [PVI_KERNEL_PERMUTE] = {"cuda/convert/permute/kernel.cuh",
+                            "PermuteKernel<pvi::PermuteCompiled>", 0,
                             offsetof(pvi_permute_args, bytecode)},
     [PVI_KERNEL_TILE_F32] = {"cuda/convert/tile/kernel.cuh", "TileKernelF32", 0,
                              offsetof(pvi_tile_args, bytecode)},
@@ -47,7 +51,9 @@ bool pvi_jit_takes(pvi_kernel kernel, const void *args) {
             return false;
         }
     }
-    return sources[kernel.family].header != NULL;
+    /* A lookup that narrows is faster as it is built in. */
+    return sources[kernel.family].header != NULL &&
+           !(kernel.family == PVI_KERNEL_LOOKUP && kernel.to_bits < kernel.from_bits);
 }
 
 /* Appends numbers with commas between them. The macros have room for the most that there can be. */
@@ -60,16 +66,13 @@ static void append_list(char *text, size_t size, const uint32_t *numbers, size_t
 
 static void write_kernel(pvi_job_macros *macros, const pvi_job_key *key) {
     const pvi_kernel kernel = key->kernel;
-    int32_t given[sizeof(pvi_permute_shape) / sizeof(int32_t)] = {kernel.from_bits, kernel.to_bits};
+    int32_t given[] = {kernel.from_bits, kernel.to_bits};
     size_t count = (size_t)sources[kernel.family].widths;
     if (kernel.family == PVI_KERNEL_TILE_F32 || kernel.family == PVI_KERNEL_TILE_F64) {
         const pvi_tile_args *args = (const void *)key->words;
         given[0] = (int32_t)args->read.mode;
         given[1] = (int32_t)args->write.mode;
         count = 2;
-    } else if (kernel.family == PVI_KERNEL_PERMUTE) {
-        memcpy(given, key->words, sizeof given);
-        count = PVI_COUNT_OF(given);
     }
     char *text = macros->kernel;
     const char *end = text + sizeof macros->kernel;

@@ -29,7 +29,7 @@ void pvi_mark_live(pvi_kernel_family family, void *args);
 /* Each is an option of the form -DNAME=VALUE. */
 typedef struct pvi_job_macros {
     char header[64];
-    char kernel[1024];
+    char kernel[64];
     char opcodes[128];
     char words[32 + PVI_MAX_ARGS_BYTES / 4 * sizeof "4294967295,"];
 } pvi_job_macros;

@@ -7,9 +7,6 @@
 
 namespace pvi {
 
-/* Adding this to a magnitude below 2^22 leaves the nearest integer in the low bits. */
-constexpr float integer_lift = 0x1.8p23F;
-
 /* What a thread needs in order to quantize a block. */
 struct alignas(16) Divider {
     float scale;
@@ -88,21 +85,13 @@ template <int To> struct FastPath {
         return word;
     }
 
-    /* Encodes a word of e2m1. As a function of the magnitude, the code is the least of 7 and three
-     * linear functions, each rounded to an integer. */
     static PVI_DEVICE uint32_t to_e2m1(const float *values) {
-        constexpr float lift = integer_lift;
         uint32_t word = 0;
         PVI_UNROLL
         for (int k = word_items - 1; k >= 0; k--) {
-            const float magnitude = fabsf(values[k]);
-            const uint32_t lifted = lesser(
-                lesser(pvi_f32_bits(fmaf(magnitude, 2, lift)),
-                       pvi_f32_bits(magnitude + (lift + 2))),
-                lesser(pvi_f32_bits(fmaf(magnitude, 0.5F, lift + 4)), pvi_f32_bits(lift + 7)));
-            word = funnel_left(pvi_f32_bits(values[k]), word, 1) * 8 + lifted;
+            word = funnel_left(pvi_f32_bits(values[k]), word, 1) * 8 + lifted_e2m1(values[k]);
         }
-        return word - pvi_f32_bits(lift) * 0x11111111;
+        return word - pvi_f32_bits(integer_lift) * 0x11111111;
     }
 
     template <int Kind> static PVI_DEVICE uint32_t to_fp8(const float *values) {

@@ -1,5 +1,6 @@
 /* Wraps the CUDA runtime's kernel launches and their limits on shared memory. See runtime.h. */
 #include "base/error.h"
+#include "cuda/runtime/capture_mode.h"
 #include "cuda/runtime/runtime.h"
 
 #include <cuda_runtime_api.h>
@@ -34,10 +35,29 @@ pv_status pvi_cuda_allow_shared_bytes(const void *function, int32_t bytes) {
 /* Programmatic dependent launch needs Hopper, and CUDA 12.3 to be captured in a graph. */
 #if CUDART_VERSION >= 12030
 
+/* Code that was compiled for an older chip lacks the wait, even where it runs on Hopper. All the
+ * built-in kernels are compiled for the same chips, so one answers for a GPU. */
+static pv_status find_if_kernels_wait(const void *function, bool *waits) {
+    static _Thread_local int32_t known_device = -1;
+    static _Thread_local bool answer;
+    int32_t device = 0;
+    PVI_TRY(pvi_cuda_get_device(&device));
+    if (device != known_device) {
+        struct cudaFuncAttributes code;
+        const pvi_capture_mode mode = pvi_relax();
+        PVI_TRY(pvi_cuda_check(pvi_unrelax(mode, cudaFuncGetAttributes(&code, function)),
+                               "describing a kernel"));
+        known_device = device;
+        answer = code.ptxVersion >= 90;
+    }
+    *waits = answer;
+    return PV_OK;
+}
+
 static pv_status launch_overlapping(const pvi_kernel_call *call, uint32_t threads,
                                     pv_stream stream) {
-    int32_t architecture = 0;
-    PVI_TRY(pvi_cuda_architecture(&architecture));
+    bool waits = false;
+    PVI_TRY(find_if_kernels_wait(call->function, &waits));
     cudaLaunchAttribute overlap = {.id = cudaLaunchAttributeProgrammaticStreamSerialization,
                                    .val.programmaticStreamSerializationAllowed = 1};
     const cudaLaunchConfig_t config = {.gridDim = {call->blocks, 1, 1},
@@ -45,7 +65,7 @@ static pv_status launch_overlapping(const pvi_kernel_call *call, uint32_t thread
                                        .dynamicSmemBytes = call->shared_bytes,
                                        .stream = stream,
                                        .attrs = &overlap,
-                                       .numAttrs = architecture >= 90};
+                                       .numAttrs = waits};
     void *parameters[] = {(void *)call->args};
     return pvi_cuda_check(cudaLaunchKernelExC(&config, call->function, parameters),
                           "launching a kernel");

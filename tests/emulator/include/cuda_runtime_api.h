@@ -108,7 +108,7 @@ struct cudaDeviceProp {
 };
 
 struct cudaFuncAttributes {
-    int numRegs;
+    int ptxVersion;
 };
 
 typedef struct cudaLaunchAttribute {

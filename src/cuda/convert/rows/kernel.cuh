@@ -30,13 +30,19 @@ template <int From, int To, bool ForPairs = false> struct RowsKernel {
     };
 
     static PVI_DEVICE void read_params(const Args &args, Held &held) {
-        int count = 0;
+        const VectorPlace &at = held.at;
         PVI_UNROLL
-        for (int section = 0; section < sections; section++) {
-            count += held.at.has_section(args.layout, section) ? 1 : 0;
+        for (int which = 0; which < PVI_GLOBAL_SCALE; which++) {
+            if (args.views >> which & 1) {
+                const pvi_kernel_param &param = args.params.param[which];
+                read_row_param(
+                    args.params, args.bytecode.conv, which,
+                    param_offset(param, 0, at.vector * items) + param_offset(param, 1, at.row) +
+                        param_offset(param, 2, at.plane),
+                    [&](int section) { return at.has_section(args.layout, section); },
+                    held.param[which]);
+            }
         }
-        read_row_params(args.params, args.bytecode.conv, args.views,
-                        {held.at.vector * items, held.at.row, held.at.plane}, count, held.param);
     }
 
     /* Converts and stores the sections from `First` on. Returns how many components were
@@ -61,8 +67,13 @@ template <int From, int To, bool ForPairs = false> struct RowsKernel {
             words[i] = pack<To, items>(&fragment.item[i * items]);
         }
         swap_orders<To>(args.layout.dst.big_endian, words);
+        VectorPlace at = held.at;
+        /* This saves registers, except where many f64 items make few bytes. */
+        if constexpr (From < 64 || To > 8) {
+            forget(at.vector, at.row, at.plane);
+        }
         Rows::template write<First, First + fragment_vectors>(
-            args.layout, held.at, [&](int section) { return words[section - First]; });
+            args.layout, at, [&](int section) { return words[section - First]; });
         uint32_t clipped = 0;
         if (clipped_items != 0) {
             PVI_UNROLL

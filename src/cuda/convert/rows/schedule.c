@@ -32,12 +32,30 @@ int64_t pvi_rows_prefix(const pvi_plan *plan) {
     return suits ? plan->extent[0] & -(int64_t)vector_items(plan) : 0;
 }
 
+/* Picks the axis whose sections leave the fewest threads idle. */
 static pvi_sections choose_sections(const pvi_plan *plan) {
+    /* The threads that are started, in sixteenths of those that have work. */
+    enum {
+        NO_WASTE = 16
+    };
     const int64_t items = vector_items(plan);
+    const int64_t count = PVI_SECTIONS(plan->conv.from.bits, plan->conv.to.bits);
     const bool is_long = plan->extent[0] >= items * PVI_LONG_ROW_VECTORS;
-    const int64_t grain[] = {items * (is_long ? PVI_SECTION_VECTORS : WHOLE_BYTE_VECTORS), 1, 1};
-    return pvi_choose_sections(plan, plan->extent, grain,
-                               PVI_SECTIONS(plan->conv.from.bits, plan->conv.to.bits));
+    const int64_t row_grain = items * (is_long ? PVI_SECTION_VECTORS : WHOLE_BYTE_VECTORS);
+    pvi_sections best = {plan->rank - 1, plan->extent[plan->rank - 1]};
+    int64_t least_waste = INT64_MAX;
+    for (int axis = plan->rank - 1; axis >= 0 && count > 1 && least_waste > NO_WASTE; axis--) {
+        const int64_t extent = plan->extent[axis];
+        const int64_t unit = pvi_grain_with_blocks(plan, axis, axis == 0 ? row_grain : 1);
+        const int64_t length =
+            unit ? pvi_min(pvi_ceil_div(extent, count * unit) * unit, extent) : extent;
+        const int64_t waste = NO_WASTE * length * count / extent;
+        if (waste < least_waste) {
+            least_waste = waste;
+            best = (pvi_sections){axis, length};
+        }
+    }
+    return best;
 }
 
 static pvi_row_array row_array(const pvi_plan *plan, int role, int cut_axis, int64_t section) {

@@ -1,8 +1,6 @@
 #include "cuda/convert/rows/sections.h"
 
-/* The least multiple of `grain` by which every parameter moves a whole number of entries, or 0 if
- * there is no small one. */
-static int64_t grain_with_blocks(const pvi_plan *plan, int axis, int64_t grain) {
+int64_t pvi_grain_with_blocks(const pvi_plan *plan, int axis, int64_t grain) {
     for (int role = PVI_FIRST_PARAM; plan->roles >> role != 0; role++) {
         const int64_t block = pvi_plan_has(plan, role) ? plan->operand[role].block[axis] : 1;
         int64_t multiple = block;
@@ -15,28 +13,6 @@ static int64_t grain_with_blocks(const pvi_plan *plan, int axis, int64_t grain) 
         }
     }
     return grain;
-}
-
-pvi_sections pvi_choose_sections(const pvi_plan *plan, const int64_t extent[PVI_ROW_AXES],
-                                 const int64_t grain[PVI_ROW_AXES], int count) {
-    /* The threads that are started, in sixteenths of those that have work. */
-    enum {
-        NO_WASTE = 16
-    };
-    pvi_sections best = {plan->rank - 1, extent[plan->rank - 1]};
-    int64_t least_waste = INT64_MAX;
-    for (int axis = plan->rank - 1; axis >= 0 && count > 1 && least_waste > NO_WASTE; axis--) {
-        const int64_t unit = grain_with_blocks(plan, axis, grain[axis]);
-        const int64_t length =
-            unit ? pvi_min(pvi_ceil_div(extent[axis], count * unit) * unit, extent[axis])
-                 : extent[axis];
-        const int64_t waste = NO_WASTE * length * count / extent[axis];
-        if (waste < least_waste) {
-            least_waste = waste;
-            best = (pvi_sections){axis, length};
-        }
-    }
-    return best;
 }
 
 bool pvi_params_suit_vectors(const pvi_plan *plan, int64_t length) {

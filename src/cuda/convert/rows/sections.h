@@ -27,10 +27,9 @@ typedef struct pvi_sections {
     int64_t length; /* The indices that a section has on that axis. */
 } pvi_sections;
 
-/* Picks the axis whose `count` sections leave the fewest threads idle. The threads cover `extent`
- * on each axis. A section's length is a multiple of `grain`, and of each parameter's block. */
-pvi_sections pvi_choose_sections(const pvi_plan *plan, const int64_t extent[PVI_ROW_AXES],
-                                 const int64_t grain[PVI_ROW_AXES], int count);
+/* The least multiple of `grain` indices by which every parameter moves a whole number of entries,
+ * or 0 if there is no small one. */
+int64_t pvi_grain_with_blocks(const pvi_plan *plan, int axis, int64_t grain);
 
 /* Whether no parameter changes within a vector of `length` components that starts at a multiple of
  * its length. */

@@ -90,7 +90,7 @@ template <int N, class Float> struct FragmentContext {
         }
     }
 
-    PVI_DEVICE void divide(Float *values) const {
+    PVI_DEVICE void divide(Float *values, bool ignores_tiny) const {
         const pvi_shared_param &layout = args.shared_param[PVI_SCALE];
         const uint8_t *first = entry(layout);
         if (layout.items_differ) {
@@ -98,7 +98,7 @@ template <int N, class Float> struct FragmentContext {
                 [&](int k) { values[k] /= load<Float>(first + layout.item[k]); });
         } else {
             const Float scale = load<Float>(first);
-            divide_by<N>(values, scale, 1 / scale);
+            divide_by<N>(values, scale, 1 / scale, ignores_tiny);
         }
     }
 
@@ -200,7 +200,8 @@ template <int N, class Float, int Read, int Write> struct TileKernel {
             const uint32_t next = i + PVI_BLOCK_THREADS;
             uint32_t codes[2];
             float values[2];
-            load_params(param.source, bit_of(i), bit_of(next) - bit_of(i), 2, codes);
+            load_params(
+                param.source, bit_of(i), bit_of(next) - bit_of(i), [](int) { return true; }, codes);
             decode_params(param.source.format, codes, values);
             store(entries + i * sizeof(float), values[0]);
             if (next < layout.count) {

@@ -51,7 +51,9 @@ PVI_DEVICE void copy_in(const pvi_tile_rows &rows, const Tile &tile, int which, 
             copy_in_near_edge(to, chunk, data + live(rows.first_byte), data + live(rows.end_byte));
         });
     } else {
-        copy_with([](uint8_t *to, const uint8_t *chunk) { start_chunk_copy(to, chunk); });
+        copy_with([&](uint8_t *to, const uint8_t *chunk) {
+            start_chunk_copy(to, chunk, is_compiled && rows.fetches_lines);
+        });
     }
 }
 

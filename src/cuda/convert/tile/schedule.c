@@ -92,6 +92,7 @@ static bool lay_out(pvi_tile_builder *b) {
     set_fragments(b);
     if (b->tiling->inputs > 0) {
         pvi_tile_set_inputs(b);
+        args->in.fetches_lines = !b->over_pcie && pvi_source_fills_lines(b->plan);
     } else {
         /* A fill has no source, so it does the cheapest read and drops the result. */
         args->read.mode = PVI_ACCESS_STREAM + 1;
