@@ -1,6 +1,7 @@
 /* Says which launches can be compiled, and from which header and instance of a kernel. */
 #include "cuda/jit/source.h"
 
+#include "base/integers.h"
 #include "cuda/convert/any_rows/args.h"
 #include "cuda/convert/permute/args.h"
 #include "cuda/convert/rows/args.h"
@@ -67,7 +68,7 @@ static void append_list(char *text, size_t size, const uint32_t *numbers, size_t
 static void write_kernel(pvi_job_macros *macros, const pvi_job_key *key) {
     const pvi_kernel kernel = key->kernel;
     int32_t given[] = {kernel.from_bits, kernel.to_bits};
-    size_t count = (size_t)sources[kernel.family].widths;
+    size_t count = (size_t)pvi_min(sources[kernel.family].widths, 2);
     if (kernel.family == PVI_KERNEL_TILE_F32 || kernel.family == PVI_KERNEL_TILE_F64) {
         const pvi_tile_args *args = (const void *)key->words;
         given[0] = (int32_t)args->read.mode;

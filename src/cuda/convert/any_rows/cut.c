@@ -181,7 +181,7 @@ const char *pvi_any_choose_cut(pvi_any_cut *cut, const pvi_plan *plan,
     const cutter c = {plan, vectors, target,
                       wanted_sections(target, most_sections(plan, vectors, target), count)};
     /* The search ends at a choice within a quarter of the ideal, since a batch waits for it. */
-    const int64_t enough = (count + count * PVI_ANY_THREAD_COST / c.sections) * 5 / 4;
+    const int64_t enough = (count + count * PVI_ANY_THREAD_COST / pvi_max(c.sections, 1)) * 5 / 4;
     const char *obstacle = NULL;
     int64_t least = INT64_MAX;
     for (int run_axes = pvi_dense_axes(plan); run_axes > 0 && least > enough; run_axes--) {

@@ -163,7 +163,8 @@ struct AnyPlace {
         exists = room > 0 ? (2U << last) - 1 : 0;
         if (is_along_run(args)) {
             exists &= is_empty ? ~1U : UINT32_MAX;
-            partial = (column < 0 ? 1 : 0) | (part(args, last).end < length ? 1U << last : 0);
+            partial = (column < 0 ? 1 : 0) |
+                      (part(args, static_cast<int>(last)).end < length ? 1U << last : 0);
         } else {
             exists = is_empty ? 0 : exists;
             partial = PVI_FIXED(args, ragged) && head.end - head.first < length ? UINT32_MAX : 0;
@@ -178,8 +179,9 @@ struct AnyPlace {
         each_view(args, [&](int which) { param_bit[which] = 0; });
         const auto move_params = [&](uint32_t views, uint32_t axis, uint32_t index) {
             each_view(args, [&](int which) {
-                param_bit[which] +=
-                    views >> which & 1 ? param_offset(args.params.param[which], axis, index) : 0;
+                param_bit[which] += views >> which & 1 ? param_offset(args.params.param[which],
+                                                                      static_cast<int>(axis), index)
+                                                       : 0;
             });
         };
         const uint32_t vector = take_digit(number, live(args.run_vectors));

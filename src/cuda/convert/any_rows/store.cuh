@@ -7,20 +7,6 @@
 
 namespace pvi {
 
-/* Stores those units of a vector whose numbers are from `first` up to `end`. */
-template <class Unit>
-PVI_DEVICE void store_units(uint8_t *address, const Chunk &vector, int32_t first, int32_t end) {
-    constexpr int size = sizeof(Unit);
-    const uint32_t wanted = (1U << end) - (1U << first);
-    PVI_UNROLL
-    for (int i = 0; i < PVI_CHUNK_BITS / 8 / size; i++) {
-        if (wanted >> i & 1) {
-            store(address + i * size,
-                  static_cast<Unit>(vector.word[i * size / 4] >> i * size % 4 * 8));
-        }
-    }
-}
-
 /* Stores those bits of a vector that fill only a part of a byte. */
 PVI_DEVICE void merge_ends(const AnyArgs &args, uint8_t *address, const uint8_t *vector,
                            VectorPart bits) {
@@ -136,33 +122,67 @@ template <int N> struct AnyStorer {
                      : store_last<8>(words);
     }
 
+    /* Copies a unit, at some byte of each vector that was set aside, for the sections in `group`.
+     */
+    template <class Unit> PVI_DEVICE void store_unit(uint32_t group, int32_t byte) const {
+        uint8_t *address = in_global(at.dst + byte);
+        PVI_UNROLL
+        for (int k = 0; k < sections; k++, address += live(args.dst.section_pitch)) {
+            if (group >> k & 1) {
+                store(address, load<Unit>(reinterpret_cast<uint8_t *>(&stash.vectors[k]) + byte));
+            }
+        }
+    }
+
+    /* Bytes that reach an end of their vector are at most one aligned unit of each size. */
+    PVI_DEVICE void store_bytes(uint32_t group, int32_t first, int32_t end) const {
+        const auto size = static_cast<int32_t>(PVI_FIXED(args, vector_bits) / 8);
+        if (first != 0 && end != size) {
+            PVI_NO_UNROLL
+            for (int32_t byte = first; byte < end; byte++) {
+                store_unit<uint8_t>(group, byte);
+            }
+            return;
+        }
+        const int32_t count = end - first;
+        const auto store_piece = [&](auto unit) {
+            constexpr int32_t bytes = sizeof unit;
+            const int32_t larger = count & -2 * bytes;
+            if ((!is_compiled || (8 * bytes >= args.end_bits && bytes <= size)) &&
+                (count & bytes)) {
+                store_unit<decltype(unit)>(group, first == 0 ? larger : size - larger - bytes);
+            }
+        };
+        store_piece(uint64_t{});
+        store_piece(uint32_t{});
+        store_piece(uint16_t{});
+        store_piece(uint8_t{});
+    }
+
+    /* Unless the sections lie along the run, the vectors of all of them have the same part. */
     PVI_DEVICE void store_partial() const {
         const int32_t width = args.dst.format.bits;
         const auto phase = static_cast<int32_t>(at.phase);
+        uint32_t left = at.partial % (1U << sections);
         PVI_NO_UNROLL
-        for (uint32_t left = at.partial % (1U << sections); left != 0; left &= left - 1) {
-            const auto k = static_cast<int>(count_bits(~left & (left - 1)));
-            const VectorPart inside = at.part(args, k);
-            const int32_t first = greater(inside.first * width - phase, 0);
-            const int32_t end =
-                lesser(inside.end * width - phase, static_cast<int32_t>(args.vector_bits));
-            uint8_t *address = in_global(at.dst + k * live(args.dst.section_pitch));
-            const Chunk vector = stash.vectors[k];
-            const uint32_t unit_bits = PVI_FIXED(args, end_bits);
-            if (first >= end) {
-                continue;
-            }
-            if (unit_bits == 32) {
-                store_units<uint32_t>(address, vector, first >> 5, end >> 5);
-            } else if (unit_bits == 16) {
-                store_units<uint16_t>(address, vector, first >> 4, end >> 4);
-            } else {
-                store_units<uint8_t>(address, vector, (first + 7) >> 3,
-                                     greater(end, first + 7) >> 3);
-            }
-            if (unit_bits == 1) {
-                merge_ends(args, address, reinterpret_cast<const uint8_t *>(&stash.vectors[k]),
-                           {first, end});
+        while (left != 0) {
+            const uint32_t group = AnyPlace::is_along_run(args) ? left & -left : left;
+            const VectorPart inside =
+                at.part(args, static_cast<int>(count_bits(~left & (left - 1))));
+            const VectorPart bits = {
+                greater(inside.first * width - phase, 0),
+                lesser(inside.end * width - phase, static_cast<int32_t>(args.vector_bits))};
+            const int32_t first = (bits.first + 7) >> 3;
+            left -= group;
+            store_bytes(group, first, greater(bits.end >> 3, first));
+            if (PVI_FIXED(args, end_bits) == 1) {
+                PVI_NO_UNROLL
+                for (int k = 0; group >> k != 0; k++) {
+                    if (group >> k & 1) {
+                        merge_ends(args, in_global(at.dst + k * live(args.dst.section_pitch)),
+                                   reinterpret_cast<const uint8_t *>(&stash.vectors[k]), bits);
+                    }
+                }
             }
         }
     }
@@ -192,11 +212,12 @@ template <int N> struct AnyStorer {
 /* A write to part of a sector that is not in the cache stalls the writes behind it. So the sectors
  * at the ends of runs are fetched while the source arrives. */
 template <int Sections> PVI_DEVICE void prefetch_run_ends(const AnyArgs &args, const AnyPlace &at) {
+    if (at.column > 0 && at.column + args.vector_length < live(args.run_length)) {
+        return;
+    }
     const auto width = static_cast<int32_t>(args.dst.format.bits);
-    const VectorPart inside = at.part(args, 0);
-    const int32_t first = inside.first * width - static_cast<int32_t>(at.phase);
-    const bool is_end = at.column <= 0 || at.column + args.vector_length >= live(args.run_length);
-    if (is_end && first < static_cast<int32_t>(args.vector_bits)) {
+    const int32_t first = greater(-at.column, 0) * width - static_cast<int32_t>(at.phase);
+    if (first < static_cast<int32_t>(args.vector_bits)) {
         PVI_UNROLL
         for (int k = 0; k < Sections; k++) {
             if (at.exists >> k & 1) {

@@ -1,6 +1,7 @@
 /* Lays out the permute kernel's tile in shared memory: row after row, with the padding that gives
  * the first phase the fewest bank conflicts. */
 #include "cuda/convert/permute/builder.h"
+#include "cuda/tuning.h"
 
 enum {
     BANKS = 32,
@@ -99,6 +100,10 @@ int64_t pvi_permute_lay_out(const pvi_permute_builder *b) {
     }
     const int64_t units = pads_pieces ? set_steps(b, shape, best / PADDINGS, best % PADDINGS)
                                       : set_steps(b, shape, best, 0);
+    if (!b->is_compiled && !pvi_is_always_large() &&
+        count_passes(shape, &pieces) > WARPS * PVI_PERMUTE_BUILT_MOST_PASSES) {
+        return INT64_MAX;
+    }
     /* A vector at a row's end reads units beyond it, and the tile starts anywhere in a vector. */
     const int64_t margin =
         pvi_round_up((shape->form.vector_bits / shape->to_bits + 8L) * shape->form.unit_bytes, 32);
