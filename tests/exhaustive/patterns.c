@@ -37,6 +37,9 @@ static const target variants[] = {
     {PV_I8, {.scale = PV_VALUE(14)}},
     {PV_U4, {.scale = PV_VALUE(0.1), .zero_point = PV_VALUE(8)}},
     {PV_E4M3FN, {.scale = PV_VALUE(0.3)}},
+    {PV_E2M1, {.scale = PV_VALUE(0.3)}},
+    {PV_I8, {.scale = PV_VALUE(14), .rounding = PV_ROUND_UP}},
+    {PV_E5M2, {.scale = PV_VALUE(3e-12)}},
     {PV_F16, {.scale = PV_VALUE(3e-39)}},
 };
 
