@@ -120,9 +120,9 @@ enum {
      */
     PVI_PERMUTE_LEAST_USED_PERCENT = 62,
 
-    /* Likewise, if bank conflicts would make a write to shared memory take more passes than this.
-     */
-    PVI_PERMUTE_BUILT_MOST_PASSES = 6,
+    /* Any instance does, if bank conflicts would make a write to shared memory take more passes
+     * than this for each byte of a unit. */
+    PVI_PERMUTE_MOST_PASSES = 6,
 
     /* Neighbouring threads should read at least this many bits in one stretch. */
     PVI_PERMUTE_TOGETHER_BITS = 1024,

@@ -58,9 +58,6 @@ template <class Source> struct AnyRounds {
             if (PVI_FIXED(args, prefetches)) {
                 prefetch_next(args, at, source);
             }
-            if (PVI_FIXED(args, prefetches_ends)) {
-                prefetch_run_ends<sections>(args, at);
-            }
             Fragment<items * sections, 0, 0, float> fragment;
             source.read(args, at, fragment.item);
             params.read(args, at);
@@ -90,6 +87,9 @@ struct AnyRowsKernel {
         const auto run_rounds = [&](auto rounds) { rounds.run(args, tables, at, stash, state); };
         if (at.exists == 0) {
             return;
+        }
+        if (PVI_FIXED(args, prefetches_ends)) {
+            prefetch_run_ends(args, at);
         }
 #ifdef PVI_JOB_WORDS
         constexpr int items = PVI_KNOWN(Args, vector_items);

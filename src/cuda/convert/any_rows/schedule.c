@@ -82,7 +82,8 @@ static void set_loads(pvi_any_rows_args *args, const pvi_plan *plan, const pvi_a
 
     /* The alignment of every window. */
     const int64_t window_bits = vectors->length * spacing;
-    int64_t bits = 8 * (int64_t)(uintptr_t)src->data + src->start + (is_reversed ? spacing : 0);
+    int64_t bits = 8 * (int64_t)((uintptr_t)src->data % PVI_CHUNK_BITS) + src->start +
+                   (is_reversed ? spacing : 0);
     bits |= 8 * (int64_t)target->address_period | (keeps_to_rows ? window_bits : spacing);
     for (int axis = 1; axis < plan->rank; axis++) {
         bits |= src->step[axis];

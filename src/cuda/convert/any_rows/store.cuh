@@ -209,21 +209,29 @@ template <int N> struct AnyStorer {
     }
 };
 
-/* A write to part of a sector that is not in the cache stalls the writes behind it. So the sectors
- * at the ends of runs are fetched while the source arrives. */
-template <int Sections> PVI_DEVICE void prefetch_run_ends(const AnyArgs &args, const AnyPlace &at) {
-    if (at.column > 0 && at.column + args.vector_length < live(args.run_length)) {
-        return;
-    }
+/* A write to part of a sector that is not in the cache stalls the writes behind it. So a thread
+ * first fetches the sectors in which its runs start or end. */
+PVI_DEVICE void prefetch_run_ends(const AnyArgs &args, const AnyPlace &at) {
     const auto width = static_cast<int32_t>(args.dst.format.bits);
-    const int32_t first = greater(-at.column, 0) * width - static_cast<int32_t>(at.phase);
-    if (first < static_cast<int32_t>(args.vector_bits)) {
-        PVI_UNROLL
-        for (int k = 0; k < Sections; k++) {
-            if (at.exists >> k & 1) {
-                prefetch(at.dst + k * live(args.dst.section_pitch) + (greater(first, 0) >> 3));
+    const auto phase = static_cast<int32_t>(at.phase);
+    /* `bit` counts from the vector's start, and is the first or the last of its run. */
+    const auto prefetch_end = [&](int32_t bit, uint32_t is_last) {
+        const uint8_t *byte = at.dst + (bit >> 3);
+        const bool is_own = static_cast<uint32_t>(bit) < args.vector_bits;
+        PVI_NO_UNROLL
+        for (uint32_t left = is_own ? at.exists : 0; left != 0; left >>= 1) {
+            if ((8 * low_address(byte) + (bit & 7) + is_last) % PVI_SECTOR_BITS != 0) {
+                prefetch(byte);
             }
+            byte += live(args.dst.section_pitch);
         }
+    };
+    const uint32_t room = live(args.run_length) - at.column;
+    if (at.column <= 0) {
+        prefetch_end(-at.column * width - phase, 0);
+    }
+    if (room <= args.vector_length) {
+        prefetch_end(static_cast<int32_t>(room) * width - phase - 1, 1);
     }
 }
 

@@ -100,8 +100,8 @@ int64_t pvi_permute_lay_out(const pvi_permute_builder *b) {
     }
     const int64_t units = pads_pieces ? set_steps(b, shape, best / PADDINGS, best % PADDINGS)
                                       : set_steps(b, shape, best, 0);
-    if (!b->is_compiled && !pvi_is_always_large() &&
-        count_passes(shape, &pieces) > WARPS * PVI_PERMUTE_BUILT_MOST_PASSES) {
+    if (!pvi_is_always_large() &&
+        count_passes(shape, &pieces) > WARPS * PVI_PERMUTE_MOST_PASSES * shape->form.unit_bytes) {
         return INT64_MAX;
     }
     /* A vector at a row's end reads units beyond it, and the tile starts anywhere in a vector. */

@@ -91,12 +91,12 @@ typedef struct pvi_tile_rows {
     uint8_t order[PVI_TILE_AXES];
 
     /* The shared tile starts at shared_start plus these bits of the tile's address. */
-    uint32_t congruence;
+    uint16_t congruence;
 
-    uint16_t big_endian;
     uint16_t fetches_lines; /* See pvi_source_fills_lines(). */
-    uint32_t most_chunks;   /* The most chunks that one row touches. */
-    pvi_thread_map map;     /* Shares those chunks among the threads. */
+    uint32_t big_endian;
+    uint32_t most_chunks; /* The most chunks that one row touches. */
+    pvi_thread_map map;   /* Shares those chunks among the threads. */
 } pvi_tile_rows;
 
 /* How the ends of the destination's rows are written. A row's head is its part before the first

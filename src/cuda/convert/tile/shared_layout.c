@@ -166,7 +166,7 @@ void pvi_tile_set_rows(pvi_tile_builder *b, pvi_tile_rows *rows, const pvi_side 
     rows->data = side->data;
     rows->start = side->start;
     rows->width = (uint32_t)side->width;
-    rows->congruence = (uint32_t)modulus - 1;
+    rows->congruence = (uint16_t)(modulus - 1);
     rows->big_endian = side->big_endian;
     rows->most_chunks = (uint32_t)pvi_ceil_div(row.span + slack, PVI_CHUNK_BITS);
     int64_t count[1 + PVI_TILE_AXES] = {1, 1, 1, 1, 1};
