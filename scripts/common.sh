@@ -55,9 +55,11 @@ need() {
         die "could not install ${missing[*]}"
 }
 
-# nvcc compiles its host code with g++. libpng gives `pitchview show` its pictures.
+# nvcc compiles its host code with g++. libpng gives `pitchview show` its pictures, and json-c gives
+# the command safetensors.
 need_build_tools() {
-    need gcc=cc g++=c++ libc6-dev cmake=cmake ninja-build=ninja pkg-config=pkg-config libpng-dev
+    need gcc=cc g++=c++ libc6-dev cmake=cmake ninja-build=ninja pkg-config=pkg-config libpng-dev \
+        libjson-c-dev
 }
 
 # Makes the virtual environment FOLDER hold what the file REQUIREMENTS lists.

@@ -49,6 +49,8 @@ LAYERS = [
     "io/",
     "cli/base/",
     "cli/args/",
+    "cli/source/",
+    "cli/models/",
     "cli/stream/",
     "cli/commands/",
     "cli/commands/convert/",

@@ -4,6 +4,8 @@
 # A folder includes only those that are listed before it:
 #   base/      messages, exit statuses, the progress bar, and arithmetic on sizes
 #   args/      from the command line to a request, without touching a file
+#   source/    the bytes of a file or a pipe
+#   models/    the headers of safetensors and GGUF files
 #   stream/    arrays in files and pipes, read and written a tile at a time
 #   commands/  the conversions, show, info and help
 
@@ -11,12 +13,21 @@ add_library(pitchview_cli_objects OBJECT
   base/progress.c
   base/report.c
   args/options.c
+  args/paths.c
   args/request.c
   args/request_check.c
+  args/spelling.c
+  args/type_names.c
   args/values.c
+  source/source.c
+  models/gguf.c
+  models/model.c
+  models/safetensors_types.c
+  models/tensor.c
   stream/array.c
   stream/box.c
   stream/budget.c
+  stream/input_header.c
   stream/input_length.c
   stream/input_open.c
   stream/input_read.c
@@ -28,7 +39,6 @@ add_library(pitchview_cli_objects OBJECT
   stream/scratch.c
   stream/sink.c
   stream/sink_write.c
-  stream/source.c
   stream/tiling.c
   commands/convert/choose_tiling.c
   commands/convert/convert.c
@@ -43,6 +53,7 @@ add_library(pitchview_cli_objects OBJECT
   commands/show/print.c
   commands/show/show.c
   commands/show/slice.c
+  commands/show/tensors.c
 )
 target_include_directories(pitchview_cli_objects PUBLIC ${PROJECT_SOURCE_DIR}/include
                                                         ${PROJECT_SOURCE_DIR}/src)
@@ -54,6 +65,19 @@ if(PNG_FOUND)
   target_link_libraries(pitchview_cli_objects PUBLIC PNG::PNG)
 else()
   message(STATUS "pitchview: libpng not found, so `pitchview show` will not write pictures")
+endif()
+
+find_package(PkgConfig QUIET)
+if(PKG_CONFIG_FOUND)
+  pkg_check_modules(json_c QUIET IMPORTED_TARGET GLOBAL json-c>=0.15)
+endif()
+if(json_c_FOUND)
+  target_sources(pitchview_cli_objects PRIVATE models/safetensors_read.c models/safetensors_write.c)
+  target_compile_definitions(pitchview_cli_objects PRIVATE PITCHVIEW_HAS_JSON)
+  target_link_libraries(pitchview_cli_objects PUBLIC PkgConfig::json_c)
+else()
+  target_sources(pitchview_cli_objects PRIVATE models/safetensors_absent.c)
+  message(STATUS "pitchview: json-c not found, so the command will not read or write safetensors")
 endif()
 
 add_executable(pitchview_cli main.c ../io/descriptor.c ../io/whole_file.c)

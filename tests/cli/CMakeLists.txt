@@ -13,7 +13,9 @@ function(pitchview_cli_test name program)
 endfunction()
 
 set(on_each_device test_values test_scales test_tiles)
-pitchview_cli_test(cli pitchview_cli ${on_each_device} test_calls test_files test_pipes test_show)
+pitchview_cli_test(cli pitchview_cli ${on_each_device} test_calls test_files test_headers
+                   test_pipes test_show test_spellings)
+pitchview_cli_test(cli.models pitchview_cli test_models)
 pitchview_cli_test(cli.memory pitchview_cli test_memory)
 pitchview_cli_test(cli.samples pitchview_cli test_samples)
 pitchview_cli_test(cli.gpu pitchview_cli --gpu ${on_each_device})

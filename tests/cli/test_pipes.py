@@ -3,6 +3,7 @@
 import os
 import pty
 import re
+import select
 import subprocess
 from pathlib import Path
 
@@ -28,6 +29,34 @@ class Pipes(CommandCase):
         ]:
             self.ok(f"convert - out.npy {SMALL} {options}", DATA)
             self.assert_same("out.npy", wanted, options)
+
+    def test_a_live_pipe_is_passed_on_as_it_arrives(self):
+        """Each piece must come out before the next goes in, and all must equal a file's result."""
+        scales = "--to i8 --compute absmax --scale-out s --block 2,all"
+        for command, options, sent, expected in [
+            ("convert", "--type u8", 1, 1),
+            ("convert", "--type u8 --shape -1,5,7 --to u16 --axes 0,2,1", 35, 70),
+            ("convert", "--type u8 --shape 6,10 --pitch 16 --start 6", 16, 10),
+            ("unpack", "--type raw10 --shape -1,8", 10, 16),
+            ("unpack", "--type raw10 --shape 24", 5, 8),
+            ("convert", "--type u12 --to i4 --round stochastic", 3, 1),
+            ("quantize", f"--type u8 --shape -1,9 {scales}", 18, 18),
+        ]:
+            data, got = DATA[: 6 * sent], b""
+            words = self.words(f"{command} - - {options}")
+            pipe = subprocess.PIPE
+            with subprocess.Popen(words, stdin=pipe, stdout=pipe, bufsize=0) as process:
+                for piece in range(6):
+                    process.stdin.write(data[piece * sent :][:sent])
+                    while len(got) < (piece + 1) * expected:
+                        self.assertTrue(select.select([process.stdout], [], [], 60)[0], options)
+                        more = process.stdout.read(4096)
+                        self.assertTrue(more, options)
+                        got += more
+                got += process.communicate()[0]
+            Path("in").write_bytes(data)
+            self.assertEqual(process.returncode, 0)
+            self.assertEqual(got, self.ok(f"{command} in - {options}"), options)
 
     def test_scales_for_each_row_stream(self):
         self.ok(

@@ -57,4 +57,5 @@ target_link_options(pitchview_emulated INTERFACE -fsanitize=fuzzer-no-link)
 
 target_compile_options(pitchview_cli_objects PRIVATE -fsanitize=fuzzer-no-link)
 pitchview_add_fuzzer(command_line 10000 pitchview_cli_objects)
+pitchview_add_fuzzer(model_header 100000 pitchview_cli_objects)
 target_link_options(pitchview_cli PRIVATE -fsanitize=fuzzer-no-link)

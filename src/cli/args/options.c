@@ -1,6 +1,8 @@
 /* Lists the options, finds one by its name, and stores its value in a request. */
 #include "cli/args/options.h"
 
+#include "cli/args/spelling.h"
+
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
@@ -148,26 +150,6 @@ outcome option_apply(request *req, const option *opt, const char *text) {
     default:
         return set_operand(&req->operand[opt->which], opt, text);
     }
-}
-
-/* The Levenshtein distance: the fewest letters to add, drop or change. `known` is shorter than
- * NAME_SIZE. */
-static int edit_distance(const char *typed, const char *known) {
-    const int length = (int)strlen(known);
-    int row[NAME_SIZE];
-    for (int j = 0; j < NAME_SIZE; j++) {
-        row[j] = j;
-    }
-    for (; *typed != '\0'; typed++) {
-        int diagonal = row[0]++;
-        for (int j = 1; j <= length; j++) {
-            const int changed = diagonal + (*typed != known[j - 1]);
-            const int shifted = (row[j] < row[j - 1] ? row[j] : row[j - 1]) + 1;
-            diagonal = row[j];
-            row[j] = changed < shifted ? changed : shifted;
-        }
-    }
-    return row[length];
 }
 
 outcome option_find(const option **found, const char *word, size_t length) {

@@ -1,4 +1,4 @@
-/* Parses the values of options: lists, lengths, sizes, types, levels and choices. */
+/* Parses the values of options: lists, lengths, sizes, numbers, levels and choices. */
 #include "cli/args/values.h"
 
 #include <ctype.h>
@@ -69,6 +69,26 @@ static bool scan_signed(const char **text, int64_t *value) {
     return found;
 }
 
+static bool scan_real(const char **text, double *value) {
+    char *end;
+    *value = strtod(*text, &end);
+    const bool found = end != *text;
+    *text = end;
+    return found;
+}
+
+/* Steps over K, M or G and what may follow it, and returns the power of two that it stands for. */
+static int take_multiple(const char **text) {
+    static const char *const units[] = {"K", "M", "G"};
+    for (int unit = 0; unit < 3; unit++) {
+        if (take(text, units[unit])) {
+            (void)take(text, "iB");
+            return 10 * (unit + 1);
+        }
+    }
+    return 0;
+}
+
 static bool scan_length(const char **text, int64_t *bits) {
     if (!scan_signed(text, bits)) {
         return false;
@@ -76,9 +96,10 @@ static bool scan_length(const char **text, int64_t *bits) {
     if (take(text, "bits") || take(text, "bit")) {
         return true;
     }
-    (void)(take(text, "bytes") || take(text, "byte"));
-    *bits *= 8;
-    return *bits > -MAX_BITS && *bits < MAX_BITS;
+    const int shift = take(text, "bytes") || take(text, "byte") ? 0 : take_multiple(text);
+    const int64_t magnitude = capped_product(llabs(*bits), 8L << shift);
+    *bits = *bits < 0 ? -magnitude : magnitude;
+    return magnitude < MAX_BITS;
 }
 
 static bool scan_item(const char **text, list_kind kind, int64_t *value) {
@@ -146,46 +167,26 @@ outcome parse_count(uint64_t *count, uint64_t most, const char *option, const ch
 }
 
 outcome parse_size(int64_t *bytes, const char *option, const char *text) {
-    static const char *const units[] = {"K", "M", "G"};
-    const uint64_t most = (uint64_t)1 << 40;
     const char *rest = text;
-    uint64_t count;
-    int shift = 0;
-    const bool good = scan_unsigned(&rest, most, &count);
-    for (int unit = 0; unit < 3 && shift == 0; unit++) {
-        shift = take(&rest, units[unit]) ? 10 * (unit + 1) : 0;
-    }
-    (void)(take(&rest, "iB") || take(&rest, "B"));
-    if (!good || !at_end(rest) || count > most >> shift || count << shift < 1024) {
+    double size;
+    const bool good = scan_real(&rest, &size);
+    size = ldexp(size, take_multiple(&rest));
+    (void)take(&rest, "B");
+    if (!good || !at_end(rest) || !(size >= 1024 && size <= 0x1p40)) {
         return MISUSE("%s is '%s'; it takes a size from 1K to 1024G, such as 512M", option, text);
     }
-    *bytes = (int64_t)(count << shift);
+    *bytes = (int64_t)size;
     return DONE;
-}
-
-outcome parse_type(element_type *type, const char *option, const char *text) {
-    int32_t pixel_bits;
-    *type = (element_type){0};
-    if (pv_camera_row_bytes(text, 0, NULL, &pixel_bits) == PV_OK) {
-        *type = (element_type){pv_uint(pixel_bits), text};
-    } else if (pv_dtype_parse(&type->dtype, text) != PV_OK) {
-        return MISUSE("%s: %s; the camera packings are raw10, raw12, raw14, mono10packed and "
-                      "mono12packed",
-                      option, pv_last_error());
-    }
-    return DONE;
-}
-
-static bool scan_real(const char **text, double *value) {
-    char *end;
-    *value = strtod(*text, &end);
-    const bool found = end != *text;
-    *text = end;
-    return found;
 }
 
 bool read_real(double *value, const char *text) {
-    return scan_real(&text, value) && at_end(text);
+    double divisor = 1;
+    const bool good = scan_real(&text, value) && (!take(&text, "/") || scan_real(&text, &divisor));
+    if (!good || !at_end(text) || divisor == 0) {
+        return false;
+    }
+    *value /= divisor;
+    return true;
 }
 
 outcome parse_levels(float levels[MAX_LEVELS], int *count, const char *text) {

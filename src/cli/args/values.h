@@ -42,7 +42,7 @@ outcome parse_levels(float levels[MAX_LEVELS], int *count, const char *text);
 /* Finds `text`, in any letter case, among words that are written as "a|b|c". */
 outcome parse_choice(int *index, const char *choices, const char *option, const char *text);
 
-/* Tells whether all of `text` is a number, and reports nothing. */
+/* Tells whether all of `text` is a number or a fraction, and reports nothing. */
 bool read_real(double *value, const char *text);
 
 #endif

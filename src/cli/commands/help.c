@@ -16,9 +16,11 @@ static const char *const sections[] = {
     "  show      print an array's layout, range and corners, and draw a slice\n"
     "  info      print the version, instruction set and GPUs\n"
     "\n"
-    "A name ending in .npy is a NumPy file, - is a pipe, and anything else is raw.\n",
+    "A name ending in .npy is a NumPy file, - is a pipe, and anything else is raw.\n"
+    "FILE.safetensors:NAME and FILE.gguf:NAME read a tensor, and show FILE lists them.\n"
+    "An output named .safetensors has one tensor.\n",
 
-    "Types, in any letter case or by NumPy's names:\n"
+    "Types, in any letter case or as NumPy, SigMF or FFmpeg name them:\n"
     "  u1..u32 u64 i1..i32 i64 f16 bf16 f32 f64\n"
     "  e4m3fn e5m2 e4m3fnuz e5m2fnuz e2m3 e3m2 e2m1 e8m0\n"
     "  the prefix c for complex (ci4), the suffix be for high bits first (u12be)\n"

@@ -21,6 +21,11 @@ void print_info(void) {
 #else
     puts("PNG: no, built without libpng");
 #endif
+#ifdef PITCHVIEW_HAS_JSON
+    puts("safetensors: yes");
+#else
+    puts("safetensors: no, built without json-c");
+#endif
     const int32_t count = pv_device_count();
     /* With no GPU, asking for the first one gives the reason. */
     for (int32_t device = 0; device == 0 || device < count; device++) {

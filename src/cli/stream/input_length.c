@@ -90,6 +90,29 @@ outcome input_hold(input *in, int64_t limit_bytes, const char *purpose) {
     return in->is_open_ended ? input_infer_length(in) : input_check_present(in);
 }
 
+outcome input_cut_to_arrived(input *in, box *tile, int64_t grain) {
+    box least = *tile;
+    least.count[0] = grain;
+    const box least_part = array_stored(&in->data, &least);
+    const box whole_part = array_stored(&in->data, tile);
+    const int64_t grain_bits = least_part.count[0] * in->data.stored.step_bits[0];
+    int64_t first_bit;
+    int64_t least_end_bit;
+    int64_t end_bit;
+    layout_span(&in->data.stored, &least_part, &first_bit, &least_end_bit);
+    layout_span(&in->data.stored, &whole_part, &first_bit, &end_bit);
+    if (grain_bits <= 0) {
+        return DONE;
+    }
+    TRY(source_advance(&in->from, first_bit / 8, ceil_div(least_end_bit, 8)));
+    TRY(source_read_ahead(&in->from, ceil_div(end_bit, 8)));
+    const int64_t arrived_bits = 8 * source_window_end(&in->from);
+    if (in->from.size_bytes == UNKNOWN_SIZE && arrived_bits < end_bit) {
+        tile->count[0] = grain * (1 + (arrived_bits - least_end_bit) / grain_bits);
+    }
+    return DONE;
+}
+
 outcome input_extend(input *in, box *tile) {
     int64_t first_bit;
     int64_t end_bit;

@@ -1,7 +1,5 @@
-/* Opens an input and finds its layout: from the options for a raw file, and from the header for a
- * .npy file. */
+/* Opens an input, tells its kind, and finds a raw one's layout from the options. */
 #include "cli/stream/input.h"
-#include "cli/stream/scratch.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -64,86 +62,63 @@ static outcome describe_raw(input *in, const request *req, role which, const axi
     return infers ? input_infer_length(in) : input_check_present(in);
 }
 
-static outcome read_npy_header(input *in, pv_npy_header *header) {
-    char prefix[PV_NPY_PREFIX_BYTES];
-    int64_t header_bytes;
-    int64_t got_bytes;
-    TRY(source_read(&in->from, prefix, 0, sizeof prefix, &got_bytes));
-    TRY(check_data(pv_npy_header_bytes(&header_bytes, prefix, got_bytes), in->from.name));
-    pv_buffer text = {0};
-    outcome result = scratch_reserve(&text, ON_CPU, header_bytes);
-    if (result == DONE) {
-        result = source_read(&in->from, text.memory, 0, header_bytes, &got_bytes);
-    }
-    if (result == DONE) {
-        result = check_data(pv_npy_parse_header(header, text.memory, got_bytes), in->from.name);
-    }
-    (void)pv_free(&text);
-    return result;
-}
-
-/* A .npy file brings its own type and shape. The options may only repeat them, or pair a last axis
- * of 2 into complex numbers. */
-static outcome check_npy_options(pv_npy_header *header, const operand *given,
-                                 const axis_list *shape, const char *name) {
-    const int last = header->rank - 1;
-    if (given->type.dtype != header->dtype && given->type.dtype == (header->dtype | PV_COMPLEX) &&
-        last >= 0 && header->extent[last] == 2 &&
-        header->step_bits[last] == pv_dtype_bits(header->dtype)) {
-        header->dtype = given->type.dtype;
-        header->rank--;
-    }
-    bool agrees = !given->pitch_bits.given && !given->has_start &&
-                  (given->type.dtype == 0 || given->type.dtype == header->dtype) &&
-                  (!shape->given || shape->count == header->rank);
-    for (int axis = 0; agrees && shape->given && axis < shape->count; axis++) {
-        agrees = shape->value[axis] < 0 || shape->value[axis] == header->extent[axis];
-    }
-    char type[PV_DTYPE_NAME_SIZE];
-    char extents[SHAPE_TEXT_SIZE];
-    return agrees
-               ? DONE
-               : MISUSE("%s is a .npy file of %s %s, and brings its own type, shape, pitches and "
-                        "start; drop the options that give others",
-                        name, pv_dtype_name(header->dtype, type),
-                        shape_text(header->rank, header->extent, extents));
-}
-
-static outcome describe_npy(input *in, const request *req, role which, const axis_list *shape) {
-    pv_npy_header header;
-    TRY(read_npy_header(in, &header));
-    TRY(check_npy_options(&header, &req->operand[which], shape, in->from.name));
-    array_begin(&in->data, req, (element_type){header.dtype, NULL}, header.rank, header.extent);
-    layout *stored = &in->data.stored;
-    *stored = (layout){header.dtype, header.rank, .start_bits = 8 * header.header_bytes};
-    memcpy(stored->extent, header.extent, sizeof header.extent);
-    memcpy(stored->step_bits, header.step_bits, sizeof header.step_bits);
-    return layout_check_size(stored, in->from.name) == DONE ? input_check_present(in) : FAILED;
-}
-
-/* With no type given, a file of any name, or a pipe, can only be a .npy one. */
-static outcome require_npy_magic(input *in, role which) {
+/* This reads a byte at a time, so that a live pipe is not waited for longer than need be. */
+static outcome begins_like_npy(input *in, bool *is_npy) {
     static const char magic[] = "\x93NUMPY";
     char start[sizeof magic] = "";
-    int64_t got_bytes;
-    TRY(source_read(&in->from, start, 0, sizeof magic - 1, &got_bytes));
-    return strcmp(start, magic) == 0
-               ? DONE
-               : MISUSE("%s is raw data, so it needs its element type, such as %s-type u8",
-                        in->from.name, which == ROLE_INPUT ? "-" : param_option(which));
+    *is_npy = true;
+    for (size_t length = 1; *is_npy && length < sizeof magic; length++) {
+        int64_t got_bytes;
+        TRY(source_read(&in->from, start, 0, (int64_t)length, &got_bytes));
+        *is_npy = memcmp(start, magic, length) == 0;
+    }
+    return DONE;
+}
+
+/* A header that we do not parse is never taken for data in silence. */
+static outcome check_raw(const input *in, const operand *given, role which) {
+    const char *option = which == ROLE_INPUT ? "-" : param_option(which);
+    const char *suffix = given->has_start ? NULL : container_suffix(given->path);
+    if (given->type.dtype == 0) {
+        return suffix ? MISUSE("%s has a %s header, which pitchview does not read; save the array "
+                               "as .npy, or, if it is "
+                               "not compressed, describe it with %s-type and %s-start",
+                               in->from.name, suffix, option, option)
+                      : MISUSE("%s is raw data, so it needs its element type, such as %s-type u8",
+                               in->from.name, option);
+    }
+    if (suffix) {
+        report("warning: the %s header of %s is read as data; skip it with %s-start, or give "
+               "%s-start 0",
+               suffix, in->from.name, option, option);
+    }
+    return DONE;
+}
+
+outcome input_open_file(input *in, const request *req, role which) {
+    const operand *given = &req->operand[which];
+    model_path_of(&in->model, given);
+    const bool is_model = in->model.file[0] != '\0';
+    TRY(source_open(&in->from, is_model ? in->model.file : given->path));
+    bool is_npy = !is_model && has_npy_suffix(given->path);
+    if (!is_npy && !in->model.tensor_name && (!given->has_start || given->type.dtype == 0)) {
+        TRY(begins_like_npy(in, &is_npy));
+    }
+    in->kind = is_npy ? INPUT_NPY : is_model ? INPUT_MODEL : INPUT_RAW;
+    return in->kind == INPUT_RAW ? check_raw(in, given, which) : DONE;
+}
+
+outcome input_describe(input *in, const request *req, role which, const axis_list *shape) {
+    static const axis_list one_open_axis = {.count = 1, .value = {-1}};
+    static const axis_list no_shape = {0};
+    return in->kind == INPUT_RAW
+               ? describe_raw(in, req, which, shape->given ? shape : &one_open_axis)
+               : input_read_header(in, req, which, which == ROLE_INPUT ? shape : &no_shape);
 }
 
 outcome input_open(input *in, const request *req, role which, const axis_list *shape) {
-    static const axis_list one_open_axis = {.count = 1, .value = {-1}};
-    static const axis_list no_shape = {0};
-    const operand *given = &req->operand[which];
-    TRY(source_open(&in->from, given->path));
-    in->is_npy = has_npy_suffix(given->path) || given->type.dtype == 0;
-    if (!in->is_npy) {
-        return describe_raw(in, req, which, shape->given ? shape : &one_open_axis);
-    }
-    TRY(has_npy_suffix(given->path) ? DONE : require_npy_magic(in, which));
-    return describe_npy(in, req, which, which == ROLE_INPUT ? shape : &no_shape);
+    TRY(input_open_file(in, req, which));
+    return input_describe(in, req, which, shape);
 }
 
 void input_close(input *in) {

@@ -5,10 +5,26 @@
 
 #include <string.h>
 
+_Static_assert(SAFETENSORS_HEADER_SIZE >= PV_NPY_HEADER_SIZE, "one buffer takes both headers");
+
+bool output_has_header(const char *path) {
+    return has_npy_suffix(path) || has_safetensors_suffix(path);
+}
+
+bool output_can_hold(const char *path, pv_dtype dtype) {
+    char header[PV_NPY_HEADER_SIZE];
+    int64_t header_bytes;
+    if (has_npy_suffix(path)) {
+        return pv_npy_write_header(header, &header_bytes, dtype, 0, NULL) == PV_OK;
+    }
+    return !has_safetensors_suffix(path) || safetensors_type_of(pv_dtype_component(dtype));
+}
+
 void output_begin(output *out, const request *req, const char *path, element_type type, int rank) {
     array_begin(&out->data, req, type, rank, (const int64_t[PV_MAX_RANK]){0});
     out->path = path;
-    out->is_npy = has_npy_suffix(path);
+    out->has_header = output_has_header(path);
+    out->tensor_name = "tensor";
     for (int place = 0; place < rank; place++) {
         out->order[place] = req->axes.given ? (int)req->axes.value[place] : place;
         out->data.row_axis = out->order[place];
@@ -34,24 +50,37 @@ static outcome check_pitches(const output *out) {
     return DONE;
 }
 
+static outcome make_tensor_header(output *out, const int64_t *shape, int64_t *header_bytes) {
+    const box whole = whole_box(out->data.rank, shape);
+    const int64_t size_bits = box_size(&whole) * pv_dtype_bits(out->data.type.dtype);
+    tensor one = {.name = out->tensor_name,
+                  .dtype = out->data.type.dtype,
+                  .rank = out->data.rank,
+                  .size_bytes = size_bits / 8};
+    memcpy(one.extent, shape, sizeof one.extent);
+    return safetensors_write_header(out->header, header_bytes, &one, out->path);
+}
+
 static outcome make_header(output *out) {
     const pv_dtype dtype = out->data.type.dtype;
-    int64_t shape[PV_MAX_RANK];
+    const bool is_npy = has_npy_suffix(out->path);
+    int64_t shape[PV_MAX_RANK] = {0};
     int64_t header_bytes;
     for (int place = 0; place < out->data.rank; place++) {
         shape[place] = out->data.extent[out->order[place]];
     }
-    const pv_status status =
-        pv_npy_write_header(out->header, &header_bytes, dtype, out->data.rank, shape);
-    if (status == PV_ERR_TYPE) {
+    if (!output_can_hold(out->path, dtype)) {
         char name[PV_DTYPE_NAME_SIZE];
         char wider[PV_DTYPE_NAME_SIZE];
-        return MISUSE("%s: NumPy has no type %s; use --to %s, which holds every value, or write a "
-                      "raw file, under a name that does not end in .npy",
-                      out->path, pv_dtype_name(dtype, name),
-                      pv_dtype_name(standard_type(dtype), wider));
+        return MISUSE("%s: %s has no type %s; use --to %s, which holds every value, or write a "
+                      "raw file, under a name that does not end in %s",
+                      out->path, is_npy ? "NumPy" : "safetensors", pv_dtype_name(dtype, name),
+                      pv_dtype_name(standard_type(dtype), wider), is_npy ? ".npy" : ".safetensors");
     }
-    TRY(check_call(status, out->path));
+    TRY(is_npy ? check_call(
+                     pv_npy_write_header(out->header, &header_bytes, dtype, out->data.rank, shape),
+                     out->path)
+               : make_tensor_header(out, shape, &header_bytes));
     out->data.stored.start_bits = 8 * header_bytes;
     return DONE;
 }
@@ -78,17 +107,24 @@ outcome output_lay_out(output *out, const int64_t *input_extent) {
     memcpy(data->extent, array_elements(data, &work).count, sizeof data->extent);
     TRY(array_lay_out(data, &out->pitch_bits, out->order, "--to-pitch"));
     TRY(layout_check_size(&data->stored, out->path));
-    TRY(out->is_npy ? make_header(out) : check_pitches(out));
+    TRY(out->has_header ? make_header(out) : check_pitches(out));
     out->size_bytes = ceil_div(padded_bits(&data->stored), 8);
     return DONE;
 }
 
 outcome output_open(output *out) {
+    const char *suffix = out->has_header ? NULL : container_suffix(out->path);
+    if (suffix) {
+        report("warning: %s gets no %s header, only the raw elements", out->path, suffix);
+    } else if (!out->has_header && end_of_model_name(out->path)) {
+        report("warning: %s is a raw file of that whole name; only an input can name a tensor",
+               out->path);
+    }
     return sink_open(&out->to, out->path);
 }
 
 static outcome write_header(output *out) {
-    return out->is_npy
+    return out->has_header
                ? sink_write(&out->to, (uint8_t *)out->header, 0, out->data.stored.start_bits)
                : DONE;
 }
@@ -151,6 +187,10 @@ outcome output_write(output *out, const box *tile, const pv_view *view) {
 }
 
 outcome output_finish(output *out) {
+    const box whole = array_all_stored(&out->data);
+    if (out->has_header && box_size(&whole) * pv_dtype_bits(out->data.type.dtype) % 8 != 0) {
+        return FAIL("%s: a safetensors file holds only an even number of 4-bit values", out->path);
+    }
     TRY(sink_can_go_back(&out->to) ? write_header(out) : begin_pipe(out));
     return sink_finish(&out->to, out->size_bytes);
 }

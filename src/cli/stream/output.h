@@ -1,7 +1,8 @@
-/* An array that is written, a tile at a time, to a raw file, a .npy file or a pipe. */
+/* An array that is written, a tile at a time, to a raw, .npy or safetensors file, or a pipe. */
 #ifndef CLI_STREAM_OUTPUT_H
 #define CLI_STREAM_OUTPUT_H
 
+#include "cli/models/safetensors.h"
 #include "cli/stream/array.h"
 #include "cli/stream/sink.h"
 
@@ -12,10 +13,15 @@ typedef struct output {
     const char *path;
     axis_list pitch_bits;
     int order[PV_MAX_RANK]; /* the input's axes, as the file lists them */
-    bool is_npy;
-    char header[PV_NPY_HEADER_SIZE];
+    bool has_header;
+    const char *tensor_name; /* in a safetensors file */
+    char header[SAFETENSORS_HEADER_SIZE];
     int64_t size_bytes;
 } output;
+
+/* Whether a file of this name has a header, and whether it can hold a type. */
+bool output_has_header(const char *path);
+bool output_can_hold(const char *path, pv_dtype dtype);
 
 /* Describes an output without touching its file. The caller may then change `data.block` and the
  * pitches, and must call output_lay_out(). */

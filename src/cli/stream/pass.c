@@ -23,6 +23,9 @@ static outcome visit_all(input *in, const tiling *tiles, tile_visitor *visit, vo
     box tile = tiling_first(tiles, extents_for_now(in, extent));
     do {
         pv_view elements;
+        if (tiles->live_grain != 0 && tile.count[0] > tiles->live_grain) {
+            TRY(input_cut_to_arrived(in, &tile, tiles->live_grain));
+        }
         TRY(in->is_open_ended ? input_extend(in, &tile) : DONE);
         if (box_size(&tile) == 0) {
             break;

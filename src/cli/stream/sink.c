@@ -44,18 +44,20 @@ void sink_handle_signals(void) {
     (void)signal(SIGXFSZ, SIG_IGN);
 }
 
-static outcome open_standard_output(sink *to) {
-    to->name = "standard output";
-    (void)snprintf(to->file.target, sizeof to->file.target, "/dev/stdout");
-    to->file.fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+/* Opening such a name anew would replace a file that the shell has redirected the descriptor to. */
+static outcome open_descriptor(sink *to, int fd) {
+    to->name = fd == STDOUT_FILENO ? "standard output" : to->name;
+    (void)snprintf(to->file.target, sizeof to->file.target, "/dev/fd/%d", fd);
+    to->file.fd = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     return check_system(to->file.fd < 0 ? errno : 0, "write", to->name);
 }
 
 outcome sink_open(sink *to, const char *path) {
     *to = (sink){.name = path, .file.fd = -1, .next_open = open_sinks};
     open_sinks = to;
-    TRY(is_pipe_name(path) ? open_standard_output(to)
-                           : check_system(pvi_whole_file_open(&to->file, path), "create", path));
+    const int fd = descriptor_named(path);
+    TRY(fd >= 0 ? open_descriptor(to, fd)
+                : check_system(pvi_whole_file_open(&to->file, path), "create", path));
     if (isatty(to->file.fd)) {
         return MISUSE("%s is a terminal; name a file, redirect it, or use pitchview show",
                       to->name);

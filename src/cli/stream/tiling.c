@@ -163,6 +163,19 @@ bool tiling_makes_tiny_reads(const tiling *tiles, const input *in) {
            input_tile_bytes(in, &whole) / MANY_READS > read_bytes;
 }
 
+static int64_t live_grain_of(const tiling *tiles, const tiling_needs *needs) {
+    for (int axis = 1; axis < tiles->rank; axis++) {
+        if (tiles->size[axis] < work_extent(needs, axis)) {
+            return 0;
+        }
+    }
+    if (tiles->rank == 0 || tiles->order[0] != 0) {
+        return 0;
+    }
+    return max_of(smallest_size(tiles, needs, 0),
+                  tiles->size[0] >= tiles->block[0] ? tiles->block[0] : 1);
+}
+
 bool tiling_choose(tiling *tiles, const tiling_needs *needs) {
     const bool reads_a_pipe = !source_can_go_back(&needs->in->from);
     const bool is_slab = needs->slab || reads_a_pipe || writes_a_pipe(needs);
@@ -184,6 +197,7 @@ bool tiling_choose(tiling *tiles, const tiling_needs *needs) {
         return false;
     }
     grow_for_speed(tiles, needs, is_slab);
+    tiles->live_grain = reads_a_pipe ? live_grain_of(tiles, needs) : 0;
     return !reads_a_pipe || output_leads || !makes_tiny_writes(tiles, needs);
 }
 

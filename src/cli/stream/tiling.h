@@ -30,6 +30,8 @@ typedef struct tiling {
     int order[PV_MAX_RANK]; /* of the loops, outermost first */
     int64_t size[PV_MAX_RANK];
     int64_t block[PV_MAX_RANK];
+    /* A tile of a pipe may end early on the first axis, at a multiple of this; 0 if it may not. */
+    int64_t live_grain;
 } tiling;
 
 /* Chooses the tiles, without any I/O. It returns false if no tile that meets the needs fits the

@@ -29,11 +29,11 @@ static outcome load_levels(conversion *job) {
 
 /* With no --block, a file has an entry for each element, or one for a whole axis. A raw file does
  * not say which, so it has a single entry unless its pitches say more. */
-static int64_t block_of(const conversion *job, role which, int axis, bool is_npy) {
+static int64_t block_of(const conversion *job, role which, int axis, bool has_header) {
     if (job->req->block.given) {
         return job->req->block.value[axis];
     }
-    return is_npy || job->req->operand[which].pitch_bits.given ? 1 : WHOLE_AXIS;
+    return has_header || job->req->operand[which].pitch_bits.given ? 1 : WHOLE_AXIS;
 }
 
 static int64_t entries_on(const conversion *job, int axis, int64_t block) {
@@ -50,20 +50,21 @@ static outcome hold_for_length(conversion *job) {
 static outcome open_file(conversion *job, role which) {
     const operand *given = &job->req->operand[which];
     axis_list shape = {.given = true, .count = which == ROLE_GLOBAL_SCALE ? 0 : job->in.data.rank};
-    const bool is_raw = given->type.dtype != 0 && !has_npy_suffix(given->path);
-    if (!has_npy_suffix(given->path) && !is_pipe_name(given->path) &&
-        access(given->path, F_OK) != 0 && !is_raw) {
+    input *file = &job->param[which].in;
+    if (given->type.dtype == 0 && !has_npy_suffix(given->path) && !is_pipe_name(given->path) &&
+        !end_of_model_name(given->path) && access(given->path, F_OK) != 0) {
         return MISUSE("%s is '%s', which is neither a number, such as 0.5, nor a file",
                       param_option(which), given->path);
     }
+    TRY(input_open_file(file, job->req, which));
+    const bool is_raw = file->kind == INPUT_RAW;
     if (is_raw && shape.count > 0 && block_of(job, which, 0, false) != WHOLE_AXIS) {
         TRY(hold_for_length(job));
     }
     for (int axis = 0; axis < shape.count; axis++) {
         shape.value[axis] = entries_on(job, axis, block_of(job, which, axis, false));
     }
-    input *file = &job->param[which].in;
-    TRY(input_open(file, job->req, which, &shape));
+    TRY(input_describe(file, job->req, which, &shape));
     TRY(input_hold(file, job->memory.table_bytes / PARAM_COUNT,
                    "parameters are read out of order"));
     if (is_raw && !given->pitch_bits.given && !given->has_start &&
@@ -89,7 +90,7 @@ static outcome fit_axes(conversion *job, role which) {
             job->in.data.rank);
     }
     for (int axis = 0; axis < data->rank; axis++) {
-        const int64_t block = block_of(job, which, axis, file->is_npy);
+        const int64_t block = block_of(job, which, axis, file->kind != INPUT_RAW);
         data->block[axis] = data->extent[axis] == 1 ? WHOLE_AXIS : block;
         if (data->extent[axis] == 1) {
             continue;

@@ -28,7 +28,7 @@ static element_type output_type(const conversion *job) {
         return (element_type){(is_64_bit ? PV_F64 : PV_F32) | (from.dtype & PV_COMPLEX), NULL};
     }
     const bool unpacks = job->req->command == COMMAND_UNPACK ||
-                         (from.packing && has_npy_suffix(job->req->operand[ROLE_OUTPUT].path));
+                         (from.packing && output_has_header(job->req->operand[ROLE_OUTPUT].path));
     return unpacks ? (element_type){standard_type(from.dtype), NULL} : from;
 }
 
@@ -95,8 +95,21 @@ outcome conversion_lay_out(conversion *job) {
     return DONE;
 }
 
+/* An output may replace an input, but not the other tensors of a model. */
+static outcome keep_models(const conversion *job, const output *out) {
+    for (int which = 0; which <= ROLE_INPUT; which++) {
+        const input *in = which == ROLE_INPUT ? &job->in : &job->param[which].in;
+        if (in->tensor.tensors > 1 && is_same_file(out->path, in->model.file)) {
+            return MISUSE(
+                "%s has other tensors, which would be lost; give the output a file of its own",
+                out->path);
+        }
+    }
+    return DONE;
+}
+
 static outcome open_outputs(conversion *job) {
-    const char *input_path = job->req->operand[ROLE_INPUT].path;
+    const char *input_path = input_file_path(&job->in, job->req);
     output *outputs[MAX_OUTPUTS];
     const int count = conversion_outputs(job, outputs);
     for (int i = 0; i < count; i++) {
@@ -105,10 +118,11 @@ static outcome open_outputs(conversion *job) {
             return MISUSE("%s is the input; give the computed parameters a file of their own",
                           out->path);
         }
+        TRY(keep_models(job, out));
         TRY(output_open(out));
-        if (job->in.is_open_ended && out->is_npy && !sink_can_go_back(&out->to)) {
-            TRY(conversion_hold_input(
-                job, "a .npy header that goes into a pipe needs the input's length"));
+        if (job->in.is_open_ended && out->has_header && !sink_can_go_back(&out->to)) {
+            TRY(conversion_hold_input(job,
+                                      "a header that goes into a pipe needs the input's length"));
         }
     }
     return DONE;
@@ -121,6 +135,9 @@ outcome conversion_prepare(conversion *job, tiling *tiles) {
     TRY(check_axes(&req->axes, job->in.data.rank));
     output_begin(&job->out, req, given->path, output_type(job), job->in.data.rank);
     job->out.pitch_bits = given->pitch_bits;
+    if (job->in.tensor.name[0] != '\0') {
+        job->out.tensor_name = job->in.tensor.name;
+    }
     TRY(params_open(job));
     TRY(check_operation(job));
     TRY(req->computes ? scales_begin(job) : DONE);

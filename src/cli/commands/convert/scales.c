@@ -31,19 +31,13 @@ static pv_dtype default_type(const conversion *job, role which) {
                                                                                 : PV_F32;
 }
 
-static bool numpy_has(pv_dtype dtype) {
-    char header[PV_NPY_HEADER_SIZE];
-    int64_t header_bytes;
-    return pv_npy_write_header(header, &header_bytes, dtype, 0, NULL) == PV_OK;
-}
-
 static void describe_computed(conversion *job, role which) {
     const request *req = job->req;
     const operand *given = &req->operand[which];
     param *one = &job->param[which];
     one->is_computed = true;
     one->dtype = given->type.dtype != 0 ? given->type.dtype : default_type(job, which);
-    const bool widens = has_npy_suffix(given->out_path) && !numpy_has(one->dtype);
+    const bool widens = !output_can_hold(given->out_path, one->dtype);
     const element_type stored = {widens ? standard_type(one->dtype) : one->dtype, NULL};
     const int rank = which == ROLE_GLOBAL_SCALE ? 0 : job->in.data.rank;
     output_begin(&one->out, req, given->out_path, stored, rank);

@@ -18,7 +18,7 @@ static outcome begin_picture(show_state *show, bool is_empty) {
         return FAIL("%s has no elements to draw", show->in.from.name);
     }
     if (!is_pipe_name(req->png_path) &&
-        is_same_file(req->png_path, req->operand[ROLE_INPUT].path)) {
+        is_same_file(req->png_path, input_file_path(&show->in, req))) {
         return MISUSE("%s is the input; give the picture a file of its own", req->png_path);
     }
     /* The picture also gets the memory for holding a pipe, unless the input is a pipe and may need
@@ -28,20 +28,37 @@ static outcome begin_picture(show_state *show, bool is_empty) {
                          memory.table_bytes + (show->in.from.is_pipe ? 0 : memory.held_bytes));
 }
 
+/* Pitches of 0, or rows that overlap, can make a few bytes into more elements than can be read. */
+static outcome check_repeats(const input *in, int64_t count) {
+    const int64_t most_repeats = (int64_t)1 << 34;
+    return count - 8 * input_needed_bytes(in) <= most_repeats
+               ? DONE
+               : MISUSE(
+                     "these pitches repeat the data of %s in over 2^34 elements, which show would "
+                     "take too long to read; give a smaller --shape",
+                     in->from.name);
+}
+
 static outcome show_array(show_state *show) {
     const request *req = show->req;
     input *in = &show->in;
-    TRY(input_open(in, req, ROLE_INPUT, &req->shape));
+    TRY(input_open_file(in, req, ROLE_INPUT));
+    if (in->kind == INPUT_MODEL && !in->model.tensor_name && !req->png_path && !req->slice.given) {
+        return print_tensors(in, req);
+    }
+    TRY(input_describe(in, req, ROLE_INPUT, &req->shape));
     if (in->is_open_ended) {
         TRY(input_hold(in, budget_of(req).held_bytes, "show needs the input's length"));
     }
     TRY(slice_choose(show));
     const box whole = whole_box(in->data.rank, in->data.extent);
+    TRY(check_repeats(in, box_size(&whole)));
     TRY(req->png_path ? begin_picture(show, box_size(&whole) == 0) : DONE);
     TRY(ranges_begin(&show->found, in->data.rank, in->data.extent, NULL));
 
     /* The layout comes first, so that a wrong one can be stopped before a long file is read. */
-    FILE *out = req->png_path && is_pipe_name(req->png_path) ? stderr : stdout;
+    FILE *out =
+        req->png_path && descriptor_named(req->png_path) == fileno(stdout) ? stderr : stdout;
     print_layout(out, in);
     (void)fflush(out);
     if (box_size(&whole) == 0) {

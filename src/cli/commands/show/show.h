@@ -44,6 +44,10 @@ outcome slice_choose(show_state *show);
  * the tile's elements as dense `f64` or `cf64`. */
 void slice_collect(show_state *show, const box *tile, const pv_view *values);
 
+/* tensors.c */
+
+outcome print_tensors(input *in, const request *req);
+
 /* print.c */
 
 void print_layout(FILE *out, const input *in);

@@ -1,5 +1,5 @@
 /* Opens a file or a pipe for reading, and keeps the sliding window over a pipe. */
-#include "cli/stream/source.h"
+#include "cli/source/source.h"
 
 #include "cli/args/paths.h"
 #include "cli/base/sizes.h"
@@ -7,13 +7,17 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 enum {
-    SKIP_BYTES = 64 << 10
+    SKIP_BYTES = 64 << 10,
+    PATIENCE_MS = 20
 };
 
 static outcome measure(source *from) {
@@ -101,6 +105,29 @@ outcome source_advance(source *from, int64_t first_byte, int64_t end_byte) {
     const int64_t missing_bytes = end_byte - from->window_first - from->window_bytes;
     return from->size_bytes == UNKNOWN_SIZE && missing_bytes > 0 ? fill_window(from, missing_bytes)
                                                                  : DONE;
+}
+
+static int64_t now_ms(void) {
+    struct timespec now;
+    (void)clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+outcome source_read_ahead(source *from, int64_t end_byte) {
+    const int64_t deadline_ms = now_ms() + PATIENCE_MS;
+    while (from->size_bytes == UNKNOWN_SIZE && source_window_end(from) < end_byte) {
+        const int wait_ms = (int)max_of(deadline_ms - now_ms(), 0);
+        if (poll(&(struct pollfd){.fd = from->fd, .events = POLLIN}, 1, wait_ms) <= 0) {
+            return DONE;
+        }
+        /* A descriptor that is ready with no bytes has ended, or is a device that cannot count. */
+        int ready_bytes = 0;
+        (void)ioctl(from->fd, FIONREAD, &ready_bytes);
+        const int64_t missing_bytes = end_byte - source_window_end(from);
+        TRY(fill_window(from,
+                        ready_bytes > 0 ? min_of(ready_bytes, missing_bytes) : missing_bytes));
+    }
+    return DONE;
 }
 
 outcome source_read(source *from, void *bytes, int64_t first_byte, int64_t size_bytes,

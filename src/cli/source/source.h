@@ -35,6 +35,13 @@ static inline bool source_can_go_back(const source *from) {
  * ends. Earlier bytes are dropped. */
 outcome source_advance(source *from, int64_t first_byte, int64_t end_byte);
 
+static inline int64_t source_window_end(const source *from) {
+    return from->window_first + from->window_bytes;
+}
+
+/* Reads a pipe on towards `end_byte`, but waits only briefly for what has not arrived. */
+outcome source_read_ahead(source *from, int64_t end_byte);
+
 /* Copies bytes of a file, or of a pipe's window. There may be fewer than were asked for. */
 outcome source_read(source *from, void *bytes, int64_t first_byte, int64_t size_bytes,
                     int64_t *got_bytes);

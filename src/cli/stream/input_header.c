@@ -1,0 +1,128 @@
+/* Finds the layout of an input that brings its own: a .npy file, or a tensor of a model. */
+#include "cli/stream/input.h"
+#include "cli/stream/scratch.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* NumPy saves the types of ml_dtypes as plain bytes, with no name. If --type gives the name, this
+ * turns them into unsigned integers, and returns true. */
+static bool name_plain_bytes(char *text, int64_t size_bytes, pv_dtype given) {
+    static const char *const codes[][2] = {
+        {"<V2", "<u2"}, {"|V2", "<u2"}, {"<V1", "|u1"}, {"|V1", "|u1"}, {"<f1", "|u1"}};
+    const int32_t bits = pv_dtype_bits(given);
+    const int size_digit = bits == 16 ? '2' : bits > 0 && bits <= 8 ? '1' : '\0';
+    for (char *quote = text; quote + 4 < text + size_bytes; quote++) {
+        for (size_t i = 0; i < sizeof codes / sizeof codes[0]; i++) {
+            if (*quote == '\'' && quote[3] == size_digit && quote[4] == '\'' &&
+                memcmp(quote + 1, codes[i][0], 3) == 0) {
+                memcpy(quote + 1, codes[i][1], 3);
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static outcome parse_npy_header(pv_npy_header *header, char *text, int64_t size_bytes,
+                                element_type given, const char *name) {
+    const bool is_named = !given.packing && name_plain_bytes(text, size_bytes, given.dtype);
+    const outcome result = check_data(pv_npy_parse_header(header, text, size_bytes), name);
+    if (result != DONE &&
+        (name_plain_bytes(text, size_bytes, PV_U8) || name_plain_bytes(text, size_bytes, PV_U16))) {
+        report("if it holds a type of ml_dtypes, name that with --type, such as bf16 or e4m3fn");
+    }
+    header->dtype = is_named ? given.dtype : header->dtype;
+    return result;
+}
+
+static outcome read_npy_layout(input *in, element_type given, layout *found) {
+    char prefix[PV_NPY_PREFIX_BYTES];
+    int64_t header_bytes;
+    int64_t got_bytes;
+    TRY(source_read(&in->from, prefix, 0, sizeof prefix, &got_bytes));
+    TRY(check_data(pv_npy_header_bytes(&header_bytes, prefix, got_bytes), in->from.name));
+    pv_buffer text = {0};
+    pv_npy_header header = {0};
+    outcome result = scratch_reserve(&text, ON_CPU, header_bytes);
+    if (result == DONE) {
+        result = source_read(&in->from, text.memory, 0, header_bytes, &got_bytes);
+    }
+    if (result == DONE) {
+        result = parse_npy_header(&header, text.memory, got_bytes, given, in->from.name);
+    }
+    (void)pv_free(&text);
+    *found = (layout){header.dtype, header.rank, .start_bits = 8 * header.header_bytes};
+    memcpy(found->extent, header.extent, sizeof header.extent);
+    memcpy(found->step_bits, header.step_bits, sizeof header.step_bits);
+    return result;
+}
+
+static outcome read_tensor_layout(input *in, const request *req, layout *found) {
+    TRY(model_find(&in->tensor, &in->from, req, in->model.tensor_name));
+    const tensor *one = &in->tensor.one;
+    *found = (layout){one->dtype, one->rank, .start_bits = 8 * one->first_byte};
+    memcpy(found->extent, one->extent, sizeof one->extent);
+    layout_set_steps(found, &(axis_list){0}, NULL);
+    return DONE;
+}
+
+/* A complex type pairs a last axis of 2. */
+static void pair_parts(layout *stored, pv_dtype given) {
+    const int last = stored->rank - 1;
+    if (given != stored->dtype && given == (stored->dtype | PV_COMPLEX) && last >= 0 &&
+        stored->extent[last] == 2 && stored->step_bits[last] == pv_dtype_bits(stored->dtype)) {
+        stored->dtype = given;
+        stored->rank--;
+    }
+}
+
+/* A packing takes the last axis of an array of bytes as its rows. */
+static outcome count_pixels(input *in, const char *packing) {
+    const int last = in->data.rank - 1;
+    const int64_t size_bytes = in->data.stored.extent[last];
+    int64_t group_bytes = 1;
+    int64_t whole_bytes = -1;
+    (void)pv_camera_row_bytes(packing, GROUP_PIXELS, &group_bytes, NULL);
+    in->data.extent[last] = capped_product(size_bytes, GROUP_PIXELS) / group_bytes;
+    (void)pv_camera_row_bytes(packing, in->data.extent[last], &whole_bytes, NULL);
+    return whole_bytes == size_bytes
+               ? DONE
+               : MISUSE("%s has rows of %" PRId64 " bytes, which are not whole groups of %s",
+                        in->from.name, size_bytes, packing);
+}
+
+/* The options may only repeat what the header says. */
+static outcome check_options(const input *in, const operand *given, const axis_list *shape) {
+    const array *data = &in->data;
+    bool agrees = !given->pitch_bits.given && !given->has_start &&
+                  (given->type.dtype == 0 || (given->type.dtype == data->type.dtype &&
+                                              given->type.packing == data->type.packing)) &&
+                  (!shape->given || shape->count == data->rank);
+    for (int axis = 0; agrees && shape->given && axis < shape->count; axis++) {
+        agrees = shape->value[axis] < 0 || shape->value[axis] == data->extent[axis];
+    }
+    char type[PV_DTYPE_NAME_SIZE];
+    char extents[SHAPE_TEXT_SIZE];
+    return agrees ? DONE
+                  : MISUSE("%s %s of %s %s, and brings its own type, shape, pitches and "
+                           "start; drop the options that give others",
+                           in->from.name, in->kind == INPUT_NPY ? "is a .npy file" : "has a tensor",
+                           pv_dtype_name(data->type.dtype, type),
+                           shape_text(data->rank, data->extent, extents));
+}
+
+outcome input_read_header(input *in, const request *req, role which, const axis_list *shape) {
+    const operand *given = &req->operand[which];
+    layout stored;
+    TRY(in->kind == INPUT_NPY ? read_npy_layout(in, given->type, &stored)
+                              : read_tensor_layout(in, req, &stored));
+    pair_parts(&stored, given->type.dtype);
+    const bool is_packed = given->type.packing && stored.dtype == PV_U8 && stored.rank > 0;
+    array_begin(&in->data, req, is_packed ? given->type : (element_type){stored.dtype, NULL},
+                stored.rank, stored.extent);
+    in->data.stored = stored;
+    TRY(is_packed ? count_pixels(in, given->type.packing) : DONE);
+    TRY(check_options(in, given, shape));
+    return layout_check_size(&stored, in->from.name) == DONE ? input_check_present(in) : FAILED;
+}
