@@ -67,8 +67,11 @@ pvi_kernel_choice pvi_gpu_explain(const pvi_plan *plan, const pvi_scale_config *
     const uint32_t shared_bytes = is_batched ? PVI_MOST_SHARED_BYTES - PVI_MAX_ARGS_BYTES
                                   : pvi_wants_large_tiles(plan) ? PVI_MOST_SHARED_BYTES
                                                                 : PVI_LEAST_SHARED_BYTES;
-    explainer self = {.scheduler = {.target = {shared_bytes, PVI_SYMBOL_PERIOD, over_pcie,
-                                               is_batched, plan->specializes && !is_batched},
+    explainer self = {.scheduler = {.target = {.shared_bytes = shared_bytes,
+                                               .address_period = PVI_SYMBOL_PERIOD,
+                                               .over_pcie = over_pcie,
+                                               .is_batched = is_batched,
+                                               .is_compiled = plan->specializes && !is_batched},
                                     .emit = count_launch}};
     (void)pvi_schedule_plan(plan, config, pvi_scratch_symbol(), &self.scheduler);
     return self.choice;

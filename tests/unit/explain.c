@@ -76,6 +76,16 @@ static void a_transpose_takes_tiles_and_says_why(void **state) {
     assert_int_equal(out.launches, 1);
 }
 
+static void the_flag_to_compile_changes_the_kernel(void **state) {
+    (void)state;
+    const pv_view dst = array_in(0, PV_F32, PV_DEVICE, 3, LIST(128, 128, 128));
+    const pv_view src = transposed_cube(1, PV_F32, PV_DEVICE);
+    pv_explanation out;
+    assert_ok(pv_explain(&out, PV_OP_CONVERT, &dst, &src, &(pv_options){.flags = PV_SPECIALIZE}));
+    assert_string_equal(out.kernel, "gpu.permute");
+    assert_int_equal(out.compiled, 1);
+}
+
 static void an_empty_call_has_no_kernel(void **state) {
     (void)state;
     for (pv_space space = PV_HOST; space <= PV_MANAGED; space++) {
@@ -179,6 +189,7 @@ int pvt_test_explain(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(dense_rows_take_the_fastest_gpu_kernel),
         cmocka_unit_test(a_transpose_takes_tiles_and_says_why),
+        cmocka_unit_test(the_flag_to_compile_changes_the_kernel),
         cmocka_unit_test(an_empty_call_has_no_kernel),
         cmocka_unit_test(every_call_names_a_kernel_of_its_back_end),
         cmocka_unit_test(a_batch_is_explained_by_its_largest_job),
