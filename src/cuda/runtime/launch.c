@@ -4,6 +4,7 @@
 #include "cuda/runtime/runtime.h"
 
 #include <cuda_runtime_api.h>
+#include <stdatomic.h>
 
 pv_status pvi_cuda_architecture(int32_t *architecture) {
     int32_t device = 0;
@@ -38,19 +39,19 @@ pv_status pvi_cuda_allow_shared_bytes(const void *function, int32_t bytes) {
 /* Code that was compiled for an older chip lacks the wait, even where it runs on Hopper. All the
  * built-in kernels are compiled for the same chips, so one answers for a GPU. */
 static pv_status find_if_kernels_wait(const void *function, bool *waits) {
-    static _Thread_local int32_t known_device = -1;
-    static _Thread_local bool answer;
+    static atomic_int last = -1; /* Twice the last device that was asked about, plus the answer. */
     int32_t device = 0;
     PVI_TRY(pvi_cuda_get_device(&device));
-    if (device != known_device) {
+    int known = atomic_load(&last);
+    if (known < 0 || known / 2 != device) {
         struct cudaFuncAttributes code;
         const pvi_capture_mode mode = pvi_relax();
         PVI_TRY(pvi_cuda_check(pvi_unrelax(mode, cudaFuncGetAttributes(&code, function)),
                                "describing a kernel"));
-        known_device = device;
-        answer = code.ptxVersion >= 90;
+        known = 2 * device + (code.ptxVersion >= 90);
+        atomic_store(&last, known);
     }
-    *waits = answer;
+    *waits = known % 2 != 0;
     return PV_OK;
 }
 
