@@ -3,7 +3,7 @@
 #
 # A folder includes only those that are listed before it:
 #   base/      messages, exit statuses, the progress bar, and arithmetic on sizes
-#   args/      from the command line to a request, without touching a file
+#   args/      from the command line to a request, without opening a file
 #   source/    the bytes of a file or a pipe
 #   models/    the headers of safetensors and GGUF files
 #   stream/    arrays in files and pipes, read and written a tile at a time

@@ -40,6 +40,10 @@ class Spellings(CommandCase):
         wanted = np.fromfile("in", np.uint8) * np.float32(1 / 255)
         self.assert_same("out.npy", wanted)
         self.refused(2, "promote in out.npy --type u8 --scale 1/0", "neither a number")
+        Path("1").mkdir()
+        Path("1/255").write_bytes(b"\2")
+        self.ok("promote in out.npy --type u8 --scale 1/255 --scale-type u8")
+        self.assert_same("out.npy", np.fromfile("in", np.uint8) * np.float32(2))
 
     def test_a_descriptor_is_written_where_it_stands(self):
         for name in ["-", "/dev/stdout", "/dev/fd/1", "/dev/stderr", "/proc/self/fd/3"]:

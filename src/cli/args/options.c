@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 enum {
     NAME_SIZE = 32
@@ -93,7 +94,9 @@ static outcome set_threads(request *req, const char *text) {
 static outcome set_operand(operand *target, const option *opt, const char *text) {
     switch (opt->setting) {
     case SET_PARAM:
-        target->is_number = read_real(&target->number, text);
+        /* A fraction such as 1/255 is also a path, and then a file of that name wins. */
+        target->is_number =
+            read_real(&target->number, text) && !(strchr(text, '/') && access(text, F_OK) == 0);
         target->path = target->is_number ? NULL : text;
         return DONE;
     case SET_OUT_PATH:

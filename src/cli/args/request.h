@@ -1,4 +1,4 @@
-/* A request is what the command line asks for. Parsing and checking it touches no file. */
+/* A request is what the command line asks for. Parsing and checking it opens no file. */
 #ifndef CLI_ARGS_REQUEST_H
 #define CLI_ARGS_REQUEST_H
 
