@@ -23,6 +23,11 @@ static inline bool has_safetensors_suffix(const char *path) {
     return has_suffix(path, ".safetensors");
 }
 
+/* Whether an output of this name gets a header. */
+static inline bool output_has_header(const char *path) {
+    return has_npy_suffix(path) || has_safetensors_suffix(path);
+}
+
 static inline bool has_model_suffix(const char *path) {
     return has_safetensors_suffix(path) || has_suffix(path, ".gguf");
 }

@@ -27,11 +27,9 @@ static outcome check_output(const request *req) {
         (req->command == COMMAND_PACK || req->command == COMMAND_QUANTIZE)) {
         return MISUSE("%s needs the output's type, such as --to i4", command_name(req->command));
     }
-    const bool is_npy = has_npy_suffix(output->path);
-    if ((is_npy || has_safetensors_suffix(output->path)) &&
-        (output->pitch_bits.given || output->type.packing)) {
+    if (output_has_header(output->path) && (output->pitch_bits.given || output->type.packing)) {
         return MISUSE("%s: a %s file cannot hold %s; write a raw file, under another name",
-                      output->path, is_npy ? ".npy" : "safetensors",
+                      output->path, has_npy_suffix(output->path) ? ".npy" : "safetensors",
                       output->type.packing ? "a camera packing" : "the padding of --to-pitch");
     }
     return DONE;

@@ -1,7 +1,14 @@
-/* The edit distance between two words. */
+/* Lower case, and the edit distance between two words. */
 #include "cli/args/spelling.h"
 
+#include <ctype.h>
 #include <string.h>
+
+void make_lower_case(char *text) {
+    for (; *text != '\0'; text++) {
+        *text = (char)tolower((unsigned char)*text);
+    }
+}
 
 int edit_distance(const char *typed, const char *known) {
     const int length = (int)strlen(known);

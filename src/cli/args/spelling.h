@@ -1,4 +1,4 @@
-/* Finds how near a mistyped word is to a known one. */
+/* The letter case of words, and how near a mistyped word is to a known one. */
 #ifndef CLI_ARGS_SPELLING_H
 #define CLI_ARGS_SPELLING_H
 
@@ -8,5 +8,7 @@ enum {
 
 /* The fewest letters to add, drop or change. */
 int edit_distance(const char *typed, const char *known);
+
+void make_lower_case(char *text);
 
 #endif

@@ -26,9 +26,7 @@ static void cut(char *at, size_t length) {
 /* Rewrites a name in lower case, and in the library's way if it is in one of the others. */
 static void respell(char name[SPELLING_SIZE], const char *text) {
     (void)snprintf(name, SPELLING_SIZE, "%s", text);
-    for (char *letter = name; *letter != '\0'; letter++) {
-        *letter = (char)tolower((unsigned char)*letter);
-    }
+    make_lower_case(name);
     if (strlen(name) < 2) {
         return;
     }

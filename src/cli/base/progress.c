@@ -1,11 +1,12 @@
 /* Draws and erases the progress bar on standard error. */
 #include "cli/base/progress.h"
 
+#include "cli/base/clock.h"
+
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
-#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -23,12 +24,6 @@ static struct {
 } bar;
 
 static volatile sig_atomic_t is_drawn;
-
-static double now_seconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
 
 /* The bar is cut to the terminal's width, because a line that wraps could not be drawn over. */
 static int usable_columns(void) {

@@ -2,6 +2,7 @@
 #include "cli/source/source.h"
 
 #include "cli/args/paths.h"
+#include "cli/base/clock.h"
 #include "cli/base/sizes.h"
 #include "io/descriptor.h"
 
@@ -12,7 +13,6 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -76,7 +76,7 @@ static outcome fill_window(source *from, int64_t size_bytes) {
                                      PVI_IN_SEQUENCE, &got_bytes);
     from->window_bytes += got_bytes;
     if (got_bytes < size_bytes) {
-        from->size_bytes = from->window_first + from->window_bytes;
+        from->size_bytes = source_window_end(from);
     }
     return check_system(error, "read", from->name);
 }
@@ -102,21 +102,15 @@ outcome source_advance(source *from, int64_t first_byte, int64_t end_byte) {
         TRY(fill_window(from, min_of(first_byte - from->window_first, SKIP_BYTES)));
         drop_before(from, first_byte);
     }
-    const int64_t missing_bytes = end_byte - from->window_first - from->window_bytes;
+    const int64_t missing_bytes = end_byte - source_window_end(from);
     return from->size_bytes == UNKNOWN_SIZE && missing_bytes > 0 ? fill_window(from, missing_bytes)
                                                                  : DONE;
 }
 
-static int64_t now_ms(void) {
-    struct timespec now;
-    (void)clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
 outcome source_read_ahead(source *from, int64_t end_byte) {
-    const int64_t deadline_ms = now_ms() + PATIENCE_MS;
+    const double start = now_seconds();
     while (from->size_bytes == UNKNOWN_SIZE && source_window_end(from) < end_byte) {
-        const int wait_ms = (int)max_of(deadline_ms - now_ms(), 0);
+        const int wait_ms = (int)max_of(PATIENCE_MS - (int64_t)(1000 * (now_seconds() - start)), 0);
         if (poll(&(struct pollfd){.fd = from->fd, .events = POLLIN}, 1, wait_ms) <= 0) {
             return DONE;
         }

@@ -1,7 +1,7 @@
 /* A source gives the bytes of an input. A file is read in any order. A pipe is read through a
  * sliding window, which only moves forward. */
-#ifndef CLI_STREAM_SOURCE_H
-#define CLI_STREAM_SOURCE_H
+#ifndef CLI_SOURCE_SOURCE_H
+#define CLI_SOURCE_SOURCE_H
 
 #include "cli/base/report.h"
 

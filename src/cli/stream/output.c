@@ -7,10 +7,6 @@
 
 _Static_assert(SAFETENSORS_HEADER_SIZE >= PV_NPY_HEADER_SIZE, "one buffer takes both headers");
 
-bool output_has_header(const char *path) {
-    return has_npy_suffix(path) || has_safetensors_suffix(path);
-}
-
 bool output_can_hold(const char *path, pv_dtype dtype) {
     char header[PV_NPY_HEADER_SIZE];
     int64_t header_bytes;

@@ -19,8 +19,7 @@ typedef struct output {
     int64_t size_bytes;
 } output;
 
-/* Whether a file of this name has a header, and whether it can hold a type. */
-bool output_has_header(const char *path);
+/* Whether a file of this name can hold a type. */
 bool output_can_hold(const char *path, pv_dtype dtype);
 
 /* Describes an output without touching its file. The caller may then change `data.block` and the

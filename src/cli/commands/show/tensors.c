@@ -1,7 +1,8 @@
 /* Lists the tensors of a model file. */
 #include "cli/commands/show/show.h"
 
-#include <ctype.h>
+#include "cli/args/spelling.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -24,9 +25,7 @@ static void write_line(tensor_line *line, const tensor *one) {
         pv_dtype_name(one->dtype, line->type);
     } else {
         shown_name(one->type_name, line->type);
-        for (char *letter = line->type; *letter != '\0'; letter++) {
-            *letter = (char)tolower((unsigned char)*letter);
-        }
+        make_lower_case(line->type);
     }
     if (one->rank <= PV_MAX_RANK) {
         shape_text(one->rank, one->extent, line->shape);
