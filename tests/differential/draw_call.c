@@ -326,3 +326,12 @@ void pvt_draw_call(pvt_trial *trial, pvt_rng *rng, pvt_style style) {
         (int32_t)(pvt_chance(rng, 75) ? pvt_between(rng, 0, 1) : pvt_between(rng, 2, 3));
     trial->as_large = pvt_chance(rng, 50);
 }
+
+void pvt_draw_call_that(pvt_trial *trial, pvt_rng *rng, pvt_style style,
+                        bool (*suits)(const pvt_call *)) {
+    const pvt_trial blank = *trial;
+    do {
+        *trial = blank;
+        pvt_draw_call(trial, rng, style);
+    } while (!suits(&trial->call));
+}

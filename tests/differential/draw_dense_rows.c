@@ -90,11 +90,7 @@ static void place_operand(pvt_trial *trial, int role, pvt_rng *rng) {
 }
 
 void pvt_draw_dense_rows_trial(pvt_trial *trial, pvt_rng *rng) {
-    const pvt_trial blank = *trial;
-    do {
-        *trial = blank;
-        pvt_draw_call(trial, rng, PVT_ROWS);
-    } while (!has_usual_types(&trial->call));
+    pvt_draw_call_that(trial, rng, PVT_ROWS, has_usual_types);
     const pv_view shape = draw_shape(rng);
     set_shape(&trial->call, &shape, rng);
     for (int role = 0; role < PVT_ROLE_COUNT; role++) {

@@ -69,11 +69,7 @@ static void place_array(pvt_trial *trial, int role, pvt_rng *rng) {
 }
 
 void pvt_draw_permuted_trial(pvt_trial *trial, pvt_rng *rng) {
-    const pvt_trial blank = *trial;
-    do {
-        *trial = blank;
-        pvt_draw_call(trial, rng, PVT_BOX);
-    } while (!has_two_operands(&trial->call));
+    pvt_draw_call_that(trial, rng, PVT_BOX, has_two_operands);
     const pv_view shape = draw_shape(rng);
     for (int role = PVT_DST; role <= PVT_SRC; role++) {
         pv_view *view = &trial->call.view[role];

@@ -5,12 +5,15 @@
 
 #include <math.h>
 
-static bool has_usual_types(const pvt_call *call, bool any_target) {
+static bool has_usual_source(const pvt_call *call) {
     const pv_dtype from = call->view[PVT_SRC].dtype;
-    const int to_bits = pv_dtype_bits(call->target);
     return pvt_computes_scales(call) && !pvt_has(call, PVT_LOW) && !pv_dtype_is_integer(from) &&
-           (pvt_code_bits(from) == 16 || pvt_code_bits(from) == 32) &&
-           (any_target || to_bits == 4 || to_bits == 8);
+           (pvt_code_bits(from) == 16 || pvt_code_bits(from) == 32);
+}
+
+static bool has_usual_types(const pvt_call *call) {
+    const int to_bits = pv_dtype_bits(call->target);
+    return has_usual_source(call) && (to_bits == 4 || to_bits == 8);
 }
 
 /* Extents, and the block on each axis, where 0 is the whole of it. */
@@ -96,12 +99,8 @@ static void draw_rarities(pvt_call *call, pvt_rng *rng) {
 }
 
 void pvt_draw_scales_trial(pvt_trial *trial, pvt_rng *rng) {
-    const pvt_trial blank = *trial;
     const bool any_target = pvt_chance(rng, 15);
-    do {
-        *trial = blank;
-        pvt_draw_call(trial, rng, PVT_ROWS);
-    } while (!has_usual_types(&trial->call, any_target));
+    pvt_draw_call_that(trial, rng, PVT_ROWS, any_target ? has_usual_source : has_usual_types);
     draw_rarities(&trial->call, rng);
     const shape drawn = draw_shape(rng);
     set_shape(&trial->call, &drawn);

@@ -46,6 +46,10 @@ typedef enum pvt_style {
 /* Draws the operation, the types, the extents and the options. */
 void pvt_draw_call(pvt_trial *trial, pvt_rng *rng, pvt_style style);
 
+/* The same, again and again until the call `suits`. */
+void pvt_draw_call_that(pvt_trial *trial, pvt_rng *rng, pvt_style style,
+                        bool (*suits)(const pvt_call *));
+
 /* ---- draw_layout.c ---- */
 
 /* Draws the steps of the call's views, and their regions. */
