@@ -215,11 +215,7 @@ enum {
      * arguments. With more, a multiprocessor would hold more kinds of job at once than its
      * instruction cache does. It takes one more for each PVI_BATCH_BLOCKS_PER_STEP that follow. */
     PVI_BATCH_MOST_BLOCKS = 5,
-    PVI_BATCH_BLOCKS_PER_STEP = 1024,
-
-    /* With pairs, a thread prefetches for the one that is about this far after it: half of those
-     * that the GPU holds at once. */
-    PVI_PAIRS_AHEAD_THREADS = 1 << 16
+    PVI_BATCH_BLOCKS_PER_STEP = 1024
 };
 
 /* ---- The tile kernel ---- */
