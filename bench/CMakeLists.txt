@@ -17,6 +17,7 @@ add_library(bench_harness OBJECT
   harness/timing.c
   suites/batches/draw.c suites/batches/measure_lists.c suites/batches/measure_plans.c
   suites/batches/rows.c
+  suites/formats/format_job.c suites/formats/formats.c
   suites/calls.c suites/copies.c suites/layouts.c suites/neighbours.c suites/pairs.c
   suites/transfers.c suites/workloads.c)
 target_include_directories(bench_harness PUBLIC . ${PROJECT_SOURCE_DIR}/include)
@@ -57,6 +58,19 @@ if(TARGET Volk::volk)
   target_link_libraries(pitchview-bench-volk PRIVATE bench_harness pitchview::pitchview Volk::volk)
 endif()
 
+add_executable(pitchview-bench-ggml ggml.c baseline/gpu_portable.c)
+target_link_libraries(pitchview-bench-ggml PRIVATE bench_harness pitchview::pitchview ${CMAKE_DL_LIBS})
+
+find_package(PkgConfig QUIET)
+if(PkgConfig_FOUND AND NOT CMAKE_CROSSCOMPILING)
+  pkg_check_modules(ffmpeg QUIET IMPORTED_TARGET libavcodec libavutil)
+endif()
+if(TARGET PkgConfig::ffmpeg)
+  add_executable(pitchview-bench-ffmpeg ffmpeg.c baseline/gpu_portable.c)
+  target_link_libraries(pitchview-bench-ffmpeg PRIVATE bench_harness pitchview::pitchview
+                        PkgConfig::ffmpeg)
+endif()
+
 if(PITCHVIEW_TESTS)
   pitchview_test_program(test_bench_harness "bench_harness;pitchview_static"
                          test_harness.c baseline/gpu_portable.c)
@@ -75,6 +89,11 @@ if(PITCHVIEW_TESTS)
   if(TARGET pitchview-bench-volk)
     pitchview_test_entry(bench_smoke.volk cpu pitchview-bench-volk ${smoke})
   endif()
+  if(TARGET pitchview-bench-ffmpeg)
+    pitchview_test_entry(bench_smoke.ffmpeg cpu pitchview-bench-ffmpeg ${smoke})
+  endif()
+  pitchview_test_entry(bench_smoke.ggml cpu pitchview-bench-ggml ${smoke})
+  set_tests_properties(bench_smoke.ggml PROPERTIES SKIP_REGULAR_EXPRESSION "this needs ggml")
   find_package(Python3 3.10 COMPONENTS Interpreter QUIET)
   if(Python3_FOUND)
     pitchview_test_entry(bench_smoke.peers python ${Python3_EXECUTABLE}

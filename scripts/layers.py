@@ -38,6 +38,7 @@ LAYERS = [
     "cuda/convert/any_rows/",
     "cuda/convert/permute/",
     "cuda/convert/tile/",
+    "cuda/convert/records/",
     "cuda/reduce/",
     "cuda/jit/",
     "cuda/",

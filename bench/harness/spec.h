@@ -13,7 +13,7 @@ enum {
 
 /* pv_fill() has no pv_op, so its number follows theirs. */
 enum {
-    OP_FILL = PV_OP_QUANTIZE_AUTO + 1
+    OP_FILL = PV_OP_ENCODE + 1
 };
 
 enum param_role {

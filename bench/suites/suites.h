@@ -12,6 +12,8 @@ extern const suite copies_suite;
 extern const suite transfers_suite;
 extern const suite calls_suite;
 extern const suite batches_suite;
+extern const suite decode_suite;
+extern const suite encode_suite;
 
 /* One of the reference workloads, at the size for these settings. */
 job_spec workload_named(const char *name, const settings *options);

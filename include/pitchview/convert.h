@@ -63,7 +63,9 @@ enum pv_op_code {
     PV_OP_QUANTIZE = 4, /**< pv_quantize() */
     PV_OP_COPY = 5,     /**< pv_copy(); its only options are `threads` and #PV_SPECIALIZE. */
     /** pv_quantize_auto(). It needs a method, so only a #pv_job takes it. */
-    PV_OP_QUANTIZE_AUTO = 6
+    PV_OP_QUANTIZE_AUTO = 6,
+    PV_OP_DECODE = 7, /**< pv_decode(). It needs a format, so only a #pv_job takes it. */
+    PV_OP_ENCODE = 8  /**< pv_encode(), likewise. */
 };
 
 /** Does what the function that `op` names does. */

@@ -22,6 +22,7 @@
 #include <pitchview/convert.h>
 #include <pitchview/device.h>
 #include <pitchview/dtype.h>
+#include <pitchview/formats.h>
 #include <pitchview/npy.h>
 #include <pitchview/options.h>
 #include <pitchview/plan.h>

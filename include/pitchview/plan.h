@@ -27,7 +27,7 @@ typedef struct pv_job {
     const pv_view *dst;    /**< The array to write. */
     const pv_view *src;    /**< The array to read. */
     const pv_options *opt; /**< The options, or NULL. */
-    const char *format;    /**< For operations on a named format. None of today's is one: NULL. */
+    const char *format;    /**< For #PV_OP_DECODE and #PV_OP_ENCODE; otherwise NULL. */
     uint64_t reserved[3];  /**< Must be zero. */
 } pv_job;
 

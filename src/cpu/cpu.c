@@ -13,7 +13,10 @@
 /* The copies that a kept list of passes points to, and the passes. */
 typedef struct kept_passes {
     pvi_plan plan;
-    pvi_scale_config config;
+    union {
+        pvi_scale_config config;
+        pvi_record record;
+    };
     int count;
     pvi_pass pass[];
 } kept_passes;
@@ -105,6 +108,8 @@ static kept_passes *keep_passes(const pvi_plan *plan, const pvi_scale_config *co
     kept->plan = *plan;
     if (config) {
         kept->config = *config;
+    } else if (plan->record) {
+        kept->plan.record = memcpy(&kept->record, plan->record, pvi_record_size(plan->record));
     }
     kept->count = pvi_schedule_passes(kept->pass, &kept->plan, config ? &kept->config : NULL, true);
     unbind(&kept->plan);

@@ -17,7 +17,7 @@ pv_status pvi_cpu_reserve(void);
 pvi_kernel_choice pvi_cpu_explain(const pvi_plan *plan, const pvi_scale_config *config);
 
 /* The choices for a plan, made once. A schedule holds no operand's address and never changes, so
- * many threads may run it at once. It copies the plan, its levels and `config`. */
+ * many threads may run it at once. It copies the plan, its levels, its record and `config`. */
 typedef struct pvi_cpu_schedule pvi_cpu_schedule;
 
 pv_status pvi_cpu_schedule_create(pvi_cpu_schedule **schedule, const pvi_plan *plan,

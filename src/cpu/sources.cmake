@@ -22,10 +22,13 @@ set(cpu_sources
   cpu/run/pipeline_bind.c
   cpu/run/prefetch.c
   cpu/run/reader.c
+  cpu/run/record_tile.c
+  cpu/run/records.c
   cpu/run/source.c
   cpu/run/workers.c
   cpu/run/workspace.c
   cpu/run/writer.c
+  cpu/schedule/bit_shuffle.c
   cpu/schedule/chain.c
   cpu/schedule/direct.c
   cpu/schedule/fuse.c
@@ -37,6 +40,7 @@ set(cpu_sources
   cpu/schedule/pipeline.c
   cpu/schedule/prefetching.c
   cpu/schedule/reading.c
+  cpu/schedule/record_tables.c
   cpu/schedule/scales.c
   cpu/schedule/steps.c
   cpu/schedule/tile_shape.c

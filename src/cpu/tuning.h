@@ -62,6 +62,16 @@ enum {
     PVI_TUNE_GATHER_STEP_BITS = 32
 };
 
+/* ---- Records (schedule/pipeline.c, run/convert.c). These were tuned on the Xeon. ---- */
+enum {
+    /* The most that a tile has of records, and of their lanes. */
+    PVI_TUNE_RECORD_TILE_BYTES = 8 * 1024,
+    PVI_TUNE_RECORD_LANES_BYTES = 16 * 1024,
+    /* Values that are not dense rows go through a buffer of this size, in the second-level cache.
+     */
+    PVI_TUNE_SPLIT_LANES_BYTES = 128 * 1024
+};
+
 /* ---- Reading (schedule/reading.c, run/param_loader.c) ---- */
 enum {
     /* A bit transpose needs at least this many rows. */

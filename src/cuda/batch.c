@@ -234,12 +234,17 @@ static pvi_batch_entry *deal_blocks(pvi_batch_entry *end, const member *dealt, i
     return end;
 }
 
+/* Whether a kernel's threads already take many sections each, as device/entry.cuh expects. */
+static bool has_long_blocks(pvi_kernel_family family) {
+    return family == PVI_KERNEL_ANY_ROWS ||
+           (family >= PVI_KERNEL_DECODE_PLAIN && family <= PVI_KERNEL_ENCODE_SCALED);
+}
+
 /* Appends one group's entries to the table. `heads` starts each variant's list of members. */
 static pv_status add_entries(pvi_gpu_batch *batch, uint32_t number, const uint32_t *heads) {
     group *joined = &groups_of(batch)[number];
     const member *members = (const void *)batch->members.data;
-    /* The threads of the kernel for any rows already take many vectors each. */
-    const int64_t most = joined->kernel.family == PVI_KERNEL_ANY_ROWS ? 1 : PVI_BATCH_MOST_BLOCKS;
+    const int64_t most = has_long_blocks(joined->kernel.family) ? 1 : PVI_BATCH_MOST_BLOCKS;
     const int64_t shrinking = PVI_BATCH_BLOCKS_PER_STEP * most;
     const size_t room = (size_t)(pvi_min(joined->blocks, shrinking) + joined->blocks / most) +
                         batch->members.size / sizeof *members;

@@ -17,6 +17,12 @@ pvi_entry pvi_entry_of(pvi_kernel kernel) {
         return pvi_tile_f32_entry();
     case PVI_KERNEL_TILE_F64:
         return pvi_tile_f64_entry();
+    case PVI_KERNEL_DECODE_PLAIN:
+    case PVI_KERNEL_ENCODE_PLAIN:
+        return pvi_plain_records_entry(kernel);
+    case PVI_KERNEL_DECODE_SCALED:
+    case PVI_KERNEL_ENCODE_SCALED:
+        return pvi_scaled_records_entry(kernel);
     case PVI_KERNEL_FUSED_SHORT:
     case PVI_KERNEL_FUSED_LONG:
         return pvi_fused_entry(kernel);

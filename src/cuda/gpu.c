@@ -3,6 +3,7 @@
 #include "cuda/gpu.h"
 
 #include "base/error.h"
+#include "cuda/convert/convert.h"
 #include "cuda/launch_list.h"
 #include "cuda/recent_calls.h"
 #include "cuda/reduce/reduce.h"
@@ -10,7 +11,9 @@
 #include "cuda/tuning.h"
 
 int64_t pvi_gpu_scratch_bytes(const pvi_plan *plan, const pvi_scale_config *config) {
-    return config ? pvi_scales_scratch_bytes(plan) : 0;
+    return config         ? pvi_scales_scratch_bytes(plan)
+           : plan->record ? pvi_records_scratch_bytes(plan)
+                          : 0;
 }
 
 /* ---- Running at once ---- */

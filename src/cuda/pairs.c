@@ -5,6 +5,7 @@
 #include "cuda/convert/convert.h"
 #include "cuda/convert/rows/args.h"
 #include "cuda/device/entry.h"
+#include "cuda/gpu.h"
 #include "cuda/scheduling.h"
 
 static pv_status keep_rows(pvi_scheduler *scheduler, const pvi_launch *launch) {
@@ -37,7 +38,7 @@ pv_status pvi_gpu_pairs_schedule(pvi_gpu_pairs *pairs, const pvi_plan *plan, boo
     target->address_period = (uint32_t)(period < PVI_SYMBOL_PERIOD ? period : PVI_SYMBOL_PERIOD);
     pairs->scheduler.target = *target;
     PVI_TRY(schedule_rows(pairs, plan, fits));
-    if (*fits || period < PVI_CHUNK_BITS / 8) {
+    if (*fits || period < PVI_CHUNK_BITS / 8 || pvi_gpu_scratch_bytes(plan, NULL) != 0) {
         return PV_OK;
     }
     *fits = true;

@@ -13,6 +13,9 @@ enum {
 
 pv_status pvi_schedule_plan(const pvi_plan *plan, const pvi_scale_config *config, void *scratch,
                             pvi_scheduler *scheduler) {
+    if (plan->record) {
+        return pvi_schedule_records(plan, scratch, scheduler);
+    }
     return config ? pvi_schedule_reduction(plan, config, scratch, scheduler)
                   : pvi_schedule_conversion(plan, scheduler);
 }
@@ -45,6 +48,10 @@ static const char *kernel_name(pvi_kernel_family family) {
         [PVI_KERNEL_TILE_F32] = "gpu.tile",
         [PVI_KERNEL_TILE_F64] = "gpu.tile",
         [PVI_KERNEL_GENERAL] = "gpu.general",
+        [PVI_KERNEL_DECODE_PLAIN] = "gpu.records",
+        [PVI_KERNEL_ENCODE_PLAIN] = "gpu.records",
+        [PVI_KERNEL_DECODE_SCALED] = "gpu.scaled_records",
+        [PVI_KERNEL_ENCODE_SCALED] = "gpu.scaled_records",
         [PVI_KERNEL_FUSED_SHORT] = "gpu.fused_scales",
         [PVI_KERNEL_FUSED_LONG] = "gpu.fused_scales",
         [PVI_KERNEL_MINMAX_DENSE] = "gpu.minmax_dense",

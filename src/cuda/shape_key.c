@@ -26,8 +26,10 @@ static uint64_t *put_operand(uint64_t *end, const pvi_plan *plan, int role) {
 
 size_t pvi_shape_key(uint64_t *key, const pvi_plan *plan, const pvi_scale_config *config,
                      bool over_pcie) {
-    const uint8_t head[] = {(uint8_t)plan->rank, plan->low_is_dst, plan->dst_shift, config != NULL,
-                            over_pcie};
+    const uint8_t head[] = {
+        (uint8_t)plan->rank, plan->low_is_dst,
+        plan->dst_shift,     config != NULL,
+        over_pcie,           plan->record ? 1 + plan->record_role + 2 * plan->row_axis : 0};
     uint64_t *end = put(key, head, sizeof head);
     *end++ = plan->roles;
     *end++ = (uintptr_t)plan->clipped;
@@ -44,6 +46,10 @@ size_t pvi_shape_key(uint64_t *key, const pvi_plan *plan, const pvi_scale_config
     }
     if (level_count != 0 && plan->conv.action == PVI_QUANTIZE) {
         end = put(end, plan->levels->code, level_count);
+    }
+    if (plan->record) {
+        *end++ = (uint64_t)plan->operand[plan->record_role].block[plan->row_axis];
+        end = put(end, plan->record, pvi_record_size(plan->record));
     }
     return (size_t)((config ? put(end, config, sizeof *config) : end) - key);
 }

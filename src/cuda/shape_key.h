@@ -5,8 +5,9 @@
 
 #include "plan/scales.h"
 
-/* A key is never longer than this. */
-#define PVI_MAX_KEY_BYTES (sizeof(pvi_plan) + sizeof(pvi_levels) + sizeof(pvi_scale_config) + 64)
+/* A key is never longer than this. A record is larger than a scale config, and comes without one.
+ */
+#define PVI_MAX_KEY_BYTES (sizeof(pvi_plan) + sizeof(pvi_levels) + sizeof(pvi_record) + 64)
 
 /* Writes the key, and returns how many words it has. `config` may be NULL. */
 size_t pvi_shape_key(uint64_t *key, const pvi_plan *plan, const pvi_scale_config *config,

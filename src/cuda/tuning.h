@@ -374,4 +374,20 @@ enum {
     PVI_UNPACKED_ZERO_POINT_COMPONENTS = 8
 };
 
+/* ---- The kernels for records (convert/records/) ---- */
+enum {
+    /* A thread that decodes takes up to so many sections, of plain records and of scaled ones, as
+     * long as the job keeps the third number of threads. */
+    PVI_RECORD_MOST_SECTIONS = 32,
+    PVI_SCALED_MOST_SECTIONS = 8,
+    PVI_RECORD_BUSY_THREADS = 1 << 20,
+
+    /* An axis with rows for this many groups loses little to the last, which is not full. */
+    PVI_RECORD_GROUPS = 16,
+
+    /* The lanes of a job that takes two steps, at a time; and the same under the tests' switch. */
+    PVI_RECORD_SCRATCH_BYTES = 32 << 20,
+    PVI_RECORD_TEST_SCRATCH_BYTES = 8192
+};
+
 #endif

@@ -21,7 +21,10 @@ __attribute__((noinline)) static pv_status overlap_on_cpu(pvi_job *job) {
     }
     pvi_side_copies copies;
     pvi_side_redirect(&job->plan, PVI_DST, temporary, &copies);
-    pv_status status = pvi_cpu_run(&job->plan, job->scales);
+    pv_status status = pvi_side_fetch_kept_bits(&job->plan, &copies);
+    if (status == PV_OK) {
+        status = pvi_cpu_run(&job->plan, job->scales);
+    }
     if (status == PV_OK) {
         status = pvi_side_copy_on_cpu(&copies);
     }
@@ -44,6 +47,16 @@ pvi_transfer pvi_job_transfer(const pvi_job *job, pv_stream stream) {
     };
 }
 
+/* Runs the copy from a temporary to dst the other way. */
+static pv_status fetch_kept_bits(const pvi_transfer *transfer, pvi_plan *copy) {
+    pvi_transfer step = pvi_transfer_moved(transfer, copy, PVI_DST, PV_DEVICE);
+    step.place[PVI_SRC] = transfer->place[PVI_DST];
+    pvi_plan_reverse_copy(copy);
+    const pv_status status = pvi_run_transfer(&step);
+    pvi_plan_reverse_copy(copy);
+    return status;
+}
+
 __attribute__((noinline)) static pv_status overlap_on_gpu(pvi_job *job, pv_stream stream) {
     const pvi_transfer transfer = pvi_job_transfer(job, stream);
     pvi_plan *plan = &job->plan;
@@ -51,8 +64,12 @@ __attribute__((noinline)) static pv_status overlap_on_gpu(pvi_job *job, pv_strea
     pvi_side_copies copies;
     PVI_TRY(pvi_scratch_alloc(&temporary, pvi_side_bytes(plan, PVI_DST), job->device, stream));
     pvi_side_redirect(plan, PVI_DST, temporary, &copies);
+    pv_status status =
+        pvi_keeps_bits(plan, PVI_DST) ? fetch_kept_bits(&transfer, &copies.plan[0]) : PV_OK;
     pvi_transfer step = pvi_transfer_moved(&transfer, plan, PVI_DST, PV_DEVICE);
-    pv_status status = pvi_run_transfer(&step);
+    if (status == PV_OK) {
+        status = pvi_run_transfer(&step);
+    }
     for (int piece = 0; piece < copies.count && status == PV_OK; piece++) {
         step = pvi_transfer_moved(&transfer, &copies.plan[piece], PVI_SRC, PV_DEVICE);
         step.scales = NULL;

@@ -31,9 +31,12 @@ typedef struct pvi_job {
     /* If not NULL, the job computes scales (see plan/scales.h), and quantizes if it has a dst. */
     const pvi_scale_config *scales;
 
-    pvi_plan plan;                 /* It has no operands if there are no elements. */
-    pvi_levels levels;             /* What plan.levels points to. */
-    pvi_scale_config scale_config; /* What `scales` points to. */
+    pvi_plan plan;     /* It has no operands if there are no elements. */
+    pvi_levels levels; /* What plan.levels points to. */
+    union {
+        pvi_scale_config scale_config; /* What `scales` points to. */
+        pvi_record record;             /* What plan.record points to. */
+    };
 } pvi_job;
 
 static inline bool pvi_job_is_empty(const pvi_job *job) {

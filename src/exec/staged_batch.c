@@ -92,7 +92,7 @@ pv_status pvi_staged_batch_add(pvi_staged_batch *batch, pvi_job *job, bool follo
     const int side = job->overlaps ? -1 : pvi_transfer_side_in(&transfer, PV_HOST);
     const int64_t bytes =
         side < 0 ? 0 : pvi_round_up(pvi_side_bytes(&job->plan, side), PVI_PIECE_ALIGN_BYTES);
-    if (side < 0 || bytes > batch->capacity) {
+    if (side < 0 || bytes > batch->capacity || pvi_keeps_bits(&job->plan, side)) {
         PVI_TRY(follows ? flush(batch) : PV_OK);
         return pvi_job_execute(job, batch->stream);
     }

@@ -1,3 +1,6 @@
 target_sources(pitchview_core PRIVATE
-  formats/packings.c
+  formats/camera_names.c
+  formats/find.c
+  formats/record_text.c
+  formats/table.c
 )

@@ -21,6 +21,9 @@ typedef struct pvi_call {
     uint32_t given;        /* Bit p is set if parameter p is given, as a number or a view. */
     uint32_t written;      /* Bit p is set if parameter p is an output. */
     bool low_is_dst;       /* opt->low_bits belongs to dst, and not to src. */
+    const pvi_record
+        *record; /* If not NULL, the view `record_role` is rows of bytes that hold these. */
+    int record_role;
     pvi_measure measure[PVI_ROLE_COUNT];
 } pvi_call;
 
@@ -38,6 +41,9 @@ static inline const pv_param *pvi_call_param(const pvi_call *call, int param) {
 /* Starts a call, and checks what can be checked of its options alone. NULL stands for the
  * defaults. */
 pv_status pvi_call_begin(pvi_call *call, const char *name, pv_op op, const pv_options *opt);
+
+/* The name of an option that asks for arithmetic, or NULL. */
+const char *pvi_arithmetic_option(const pvi_call *call);
 
 /* ---- operands.c ---- */
 
@@ -65,11 +71,11 @@ pv_status pvi_call_make_job(const pvi_call *call, pvi_job *job);
 /* Sets only where the job runs. The call may be empty. */
 pv_status pvi_call_choose_device(const pvi_call *call, pvi_job *job);
 
-/* The same as pvi_call_make_job(), short of simplifying: the plan's axes are still those of the
- * views. */
-pv_status pvi_call_lower(const pvi_call *call, pvi_job *job);
+/* ---- convert.c, scales.c and format_job.c: whole calls. The job is empty if there are no
+ * elements. ---- */
 
-/* ---- convert.c and scales.c: whole calls. The job is empty if there are no elements. ---- */
+/* Refuses an op that is none, or that needs more than two views and options. */
+pv_status pvi_check_plain_op(pv_op op);
 
 /* Checks the arguments of pv_run(), and makes their job. */
 pv_status pvi_make_conversion_job(pvi_job *job, pv_op op, const pv_view *dst, const pv_view *src,
@@ -79,5 +85,15 @@ pv_status pvi_make_fill_job(pvi_job *job, const pv_view *dst, double value);
 
 /* Checks a pv_quantize_auto() call, and makes one of its jobs (see pvi_job.parts). */
 pv_status pvi_make_quantize_auto_job(pvi_job *job, const pv_job *request, int part);
+
+/* What messages call a function that decodes or encodes, and its values. */
+typedef struct pvi_format_names {
+    const char *function;
+    const char *values;
+} pvi_format_names;
+
+/* Checks a request to decode or encode, and makes its job. `names` is NULL for pv_decode() and
+ * pv_encode(). */
+pv_status pvi_make_format_job(pvi_job *job, const pv_job *request, const pvi_format_names *names);
 
 #endif

@@ -3,20 +3,29 @@
 #include "base/fpenv.h"
 #include "ops/call.h"
 
+pv_status pvi_check_plain_op(pv_op op) {
+    if (op >= PV_OP_CONVERT && op <= PV_OP_COPY) {
+        return PV_OK;
+    }
+    if (op < PV_OP_CONVERT || op > PV_OP_ENCODE) {
+        return PVI_FAIL(PV_ERR_ARGUMENT, "op is %d; use one of the PV_OP_ constants", op);
+    }
+    static const char *const needs[] = {
+        "PV_OP_QUANTIZE_AUTO, which needs a method; call pv_quantize_auto()",
+        "PV_OP_DECODE, which needs a format; call pv_decode()",
+        "PV_OP_ENCODE, which needs a format; call pv_encode()"};
+    return PVI_FAIL(PV_ERR_ARGUMENT,
+                    "op is %d, %s, or put it in a pv_job for pv_plan_create_many()", op,
+                    needs[op - PV_OP_QUANTIZE_AUTO]);
+}
+
 /* This is not inlined: see base/fpenv.h. */
 __attribute__((noinline)) pv_status pvi_make_conversion_job(pvi_job *job, pv_op op,
                                                             const pv_view *dst, const pv_view *src,
                                                             const pv_options *opt) {
     static const char *const names[] = {"pv_convert", "pv_unpack",   "pv_pack",
                                         "pv_promote", "pv_quantize", "pv_copy"};
-    if (op < PV_OP_CONVERT || op > PV_OP_COPY) {
-        return op == PV_OP_QUANTIZE_AUTO
-                   ? PVI_FAIL(PV_ERR_ARGUMENT,
-                              "op is %d, PV_OP_QUANTIZE_AUTO, which needs a method; call "
-                              "pv_quantize_auto(), or put it in a pv_job",
-                              op)
-                   : PVI_FAIL(PV_ERR_ARGUMENT, "op is %d; use one of the PV_OP_ constants", op);
-    }
+    PVI_TRY(pvi_check_plain_op(op));
     pvi_call call;
     PVI_TRY(pvi_call_begin(&call, names[op], op, opt));
     call.dst = dst;

@@ -1,6 +1,7 @@
 /* Makes the job of a checked call: chooses where it runs, finds what overlaps, and builds its
  * plan. */
 #include "ops/call.h"
+#include "plan/records.h"
 #include "view/overlap.h"
 
 static const char *role_name(int role) {
@@ -51,7 +52,8 @@ static pv_status check_addressable(const pv_view *view, const char *name, int32_
 
 static pv_status add_operands(const pvi_call *call, pvi_job *job) {
     pvi_plan *plan = &job->plan;
-    const pv_view *shape = call->dst ? call->dst : call->src;
+    const bool encodes = call->record && call->record_role == PVI_DST;
+    const pv_view *shape = call->dst && !encodes ? call->dst : call->src;
     pvi_plan_begin(plan, shape);
     memset((void *)job->view, 0, sizeof job->view);
     job->view[PVI_DST] = call->dst;
@@ -61,6 +63,9 @@ static pv_status add_operands(const pvi_call *call, pvi_job *job) {
         if (job->view[role]) {
             pvi_plan_add_array(plan, role, job->view[role]);
         }
+    }
+    if (call->record) {
+        pvi_plan_set_records(plan, call->record_role, job->view[call->record_role], call->record);
     }
     if (job->view[PVI_LOW] && call->low_is_dst) {
         plan->low_is_dst = true;
@@ -106,7 +111,8 @@ static inline pv_status check_pair(const pvi_call *call, pvi_job *job, int first
         return refuse_overlap(role_name(first), role_name(second));
     }
     /* Two pieces are written one after the other, and the second needs the source intact. */
-    const bool in_place = second == PVI_SRC && !call->low_is_dst && pvi_views_coincide(a, b);
+    const bool in_place =
+        second == PVI_SRC && !call->low_is_dst && !call->record && pvi_views_coincide(a, b);
     job->overlaps |= !in_place;
     return PV_OK;
 }
@@ -140,7 +146,7 @@ static pv_status add_counter(const pvi_call *call, pvi_job *job) {
     return PV_OK;
 }
 
-pv_status pvi_call_lower(const pvi_call *call, pvi_job *job) {
+pv_status pvi_call_make_job(const pvi_call *call, pvi_job *job) {
     job->name = call->name;
     job->parts = 1;
     job->trusts_labels = false;
@@ -154,11 +160,6 @@ pv_status pvi_call_lower(const pvi_call *call, pvi_job *job) {
     }
     job->plan.threads = call->opt->threads;
     job->plan.specializes = (call->opt->flags & PV_SPECIALIZE) != 0;
-    return PV_OK;
-}
-
-pv_status pvi_call_make_job(const pvi_call *call, pvi_job *job) {
-    PVI_TRY(pvi_call_lower(call, job));
     pvi_plan_simplify(&job->plan);
     return PV_OK;
 }

@@ -70,8 +70,7 @@ static pv_status check_members(const pv_options *opt) {
     return PV_OK;
 }
 
-/* The name of an option that asks for arithmetic, or NULL. */
-static const char *arithmetic_option(const pvi_call *call) {
+const char *pvi_arithmetic_option(const pvi_call *call) {
     if (call->given != 0) {
         return pvi_param_names[__builtin_ctz(call->given)];
     }
@@ -83,10 +82,10 @@ static const char *arithmetic_option(const pvi_call *call) {
 
 static pv_status check_suits_op(const pvi_call *call) {
     const pv_options *opt = call->opt;
-    if (call->op != PV_OP_PROMOTE && call->op != PV_OP_QUANTIZE && arithmetic_option(call)) {
+    if (call->op != PV_OP_PROMOTE && call->op != PV_OP_QUANTIZE && pvi_arithmetic_option(call)) {
         return PVI_FAIL(PV_ERR_ARGUMENT,
                         "%s does no arithmetic, but %s is set; use pv_promote or pv_quantize",
-                        call->name, arithmetic_option(call));
+                        call->name, pvi_arithmetic_option(call));
     }
     if ((opt->flags & PV_ALIGN_MSB) && call->op != PV_OP_UNPACK && call->op != PV_OP_PACK) {
         return PVI_FAIL(PV_ERR_ARGUMENT, "PV_ALIGN_MSB is for pv_unpack and pv_pack, not for %s",
@@ -110,6 +109,7 @@ pv_status pvi_call_begin(pvi_call *call, const char *name, pv_op op, const pv_op
     call->given = 0;
     call->written = 0;
     call->low_is_dst = false;
+    call->record = NULL;
     if (!opt) {
         return PV_OK;
     }

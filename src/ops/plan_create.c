@@ -96,7 +96,7 @@ static pv_status prepare_one_job(pv_plan *plan) {
         const pv_view *view = pvi_request_view(request, number);
         plan->data[number] = view ? view->data : NULL;
     }
-    if (pv_view_count(request->dst) == 0) {
+    if (pv_view_count(request->op == PV_OP_ENCODE ? request->src : request->dst) == 0) {
         return check_empty_call(request);
     }
     /* A call that has elements has a second part only for a global scale. */
@@ -149,12 +149,9 @@ static pv_status create(pv_plan **plan, const pv_job *requests, int64_t count, b
 
 pv_status pv_plan_create(pv_plan **plan, pv_op op, const pv_view *dst, const pv_view *src,
                          const pv_options *opt) {
-    if (plan && op == PV_OP_QUANTIZE_AUTO) {
+    if (plan && pvi_check_plain_op(op) != PV_OK) {
         *plan = NULL;
-        return PVI_FAIL(PV_ERR_ARGUMENT,
-                        "op is %d, PV_OP_QUANTIZE_AUTO, which needs a method; put it in a pv_job, "
-                        "and call pv_plan_create_many()",
-                        op);
+        return PV_ERR_ARGUMENT;
     }
     return create(plan, &(pv_job){.op = op, .dst = dst, .src = src, .opt = opt}, 1, false);
 }

@@ -15,7 +15,8 @@ pv_status pvi_make_job(pvi_job *job, const pv_job *request, int part) {
             PV_ERR_ARGUMENT,
             "the job has a reserved word that is not zero; start from `pv_job job = {0}`");
     }
-    if (request->format) {
+    const bool has_format = request->op == PV_OP_DECODE || request->op == PV_OP_ENCODE;
+    if (request->format && !has_format) {
         return PVI_FAIL(PV_ERR_ARGUMENT, "format is set, but op %d takes none", request->op);
     }
     if (request->op == PV_OP_QUANTIZE_AUTO) {
@@ -24,6 +25,9 @@ pv_status pvi_make_job(pvi_job *job, const pv_job *request, int part) {
     if (request->method != 0) {
         return PVI_FAIL(PV_ERR_ARGUMENT, "method is %d, but only PV_OP_QUANTIZE_AUTO takes one",
                         request->method);
+    }
+    if (has_format) {
+        return pvi_make_format_job(job, request, NULL);
     }
     return pvi_make_conversion_job(job, request->op, request->dst, request->src, request->opt);
 }
@@ -46,7 +50,7 @@ static const pv_view **view_member(const pv_job *request, int number) {
         return NULL;
     }
     if (number == PVI_CLIPPED_VIEW) {
-        return request->op == PV_OP_PROMOTE ? NULL : &opt->clipped;
+        return request->op == PV_OP_PROMOTE || request->op == PV_OP_DECODE ? NULL : &opt->clipped;
     }
     pv_param *const params[] = {&opt->scale, &opt->zero_point, &opt->offset, &opt->global_scale};
     return number == PVI_LOW ? &opt->low_bits : &params[number - PVI_FIRST_PARAM]->view;
@@ -61,8 +65,13 @@ static size_t levels_size(const pv_job *request) {
     return request->opt ? (size_t)request->opt->level_count * sizeof(float) : 0;
 }
 
+static size_t format_size(const pv_job *request) {
+    return request->format ? strlen(request->format) + 1 : 0;
+}
+
 size_t pvi_request_size(const pv_job *request) {
-    size_t size = (request->opt ? sizeof(pv_options) : 0) + levels_size(request);
+    size_t size = (request->opt ? sizeof(pv_options) : 0) + levels_size(request) +
+                  (size_t)pvi_round_up((int64_t)format_size(request), 8);
     for (int number = 0; number < PVI_VIEW_COUNT; number++) {
         size += pvi_request_view(request, number) ? sizeof(pv_view) : 0;
     }
@@ -76,7 +85,7 @@ static void *store(uint8_t **storage, const void *data, size_t size) {
     return copy;
 }
 
-/* There are at least two levels if any, so every size here is a multiple of 8. */
+/* There are at least two levels if any, so every size here but the last is a multiple of 8. */
 void pvi_request_copy(pv_job *copy, void *storage, const pv_job *request) {
     uint8_t *next = storage;
     *copy = *request;
@@ -92,6 +101,7 @@ void pvi_request_copy(pv_job *copy, void *storage, const pv_job *request) {
             *view_member(copy, number) = store(&next, view, sizeof *view);
         }
     }
+    copy->format = request->format ? store(&next, request->format, format_size(request)) : NULL;
 }
 
 void pvi_request_move(pvi_moved_request *moved, const pv_job *request,

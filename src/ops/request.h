@@ -26,7 +26,7 @@ const pv_view *pvi_request_view(const pv_job *request, int number);
 /* The bytes that a copy of a checked request points to. */
 size_t pvi_request_size(const pv_job *request);
 
-/* Copies a checked request, with its views, options and levels in that much `storage`. */
+/* Copies a checked request, with its views, options, levels and format in that much `storage`. */
 void pvi_request_copy(pv_job *copy, void *storage, const pv_job *request);
 
 /* A request whose arrays lie elsewhere. It points into itself, and to the original's levels. */

@@ -2,6 +2,8 @@ target_sources(pitchview_core PRIVATE
   ops/camera.c
   ops/conversion.c
   ops/convert.c
+  ops/format_job.c
+  ops/formats.c
   ops/job.c
   ops/operands.c
   ops/options.c

@@ -1,5 +1,5 @@
 /* Questions about a plan's layout: its fastest axes, its alignment, its span and its pv_path. */
-#include "plan/plan.h"
+#include "plan/records.h"
 
 /* If the fastest axis of both dst and src is this short, as a complex pair or a pixel is, it acts
  * as one large element. */
@@ -20,10 +20,23 @@ int pvi_plan_fastest_axis(const pvi_plan *plan, int role, int first_axis) {
 
 bool pvi_plan_moves_bits(const pvi_plan *plan) {
     return plan->conv.action == PVI_KEEP_BITS && plan->roles == (1U << PVI_DST | 1U << PVI_SRC) &&
+           !plan->record &&
            plan->operand[PVI_SRC].format.big_endian == plan->operand[PVI_DST].format.big_endian;
 }
 
+static int path_of_records(const pvi_plan *plan) {
+    const pvi_operand *values = &plan->operand[pvi_values_role(plan)];
+    const int axis = pvi_plan_fastest_axis(plan, pvi_values_role(plan), 0);
+    if (axis < 0 || pvi_abs(values->step[axis]) != values->format.bits) {
+        return PV_PATH_GENERAL;
+    }
+    return axis == 0 ? PV_PATH_ROWS : PV_PATH_TILED;
+}
+
 int pvi_plan_path(const pvi_plan *plan) {
+    if (plan->record) {
+        return path_of_records(plan);
+    }
     const pvi_operand *dst = &plan->operand[PVI_DST];
     const pvi_operand *src = &plan->operand[PVI_SRC];
     const bool dst_dense = dst->step[0] == dst->format.bits;
@@ -53,8 +66,10 @@ int64_t pvi_operand_alignment(const pvi_plan *plan, int role, int first_axis, in
 void pvi_plan_span(const pvi_plan *plan, int role, int64_t *first_bit, int64_t *end_bit) {
     const pvi_operand *operand = &plan->operand[role];
     *first_bit = operand->start;
-    *end_bit = operand->start + operand->format.bits;
-    for (int axis = 0; axis < plan->rank; axis++) {
+    const bool has_records = pvi_holds_records(plan, role);
+    *end_bit = operand->start +
+               (has_records ? 8 * pvi_row_bytes(plan, plan->extent) : operand->format.bits);
+    for (int axis = has_records ? plan->row_axis + 1 : 0; axis < plan->rank; axis++) {
         const int64_t last_offset = pvi_operand_offset(operand, axis, plan->extent[axis] - 1);
         *(last_offset < 0 ? first_bit : end_bit) += last_offset;
     }

@@ -1,6 +1,6 @@
 /* Edits that derive a plan for part of a job: cropping it, splitting an axis, taking one piece of a
  * split code, or moving an operand into a temporary buffer. */
-#include "plan/plan.h"
+#include "plan/records.h"
 
 void pvi_plan_crop(pvi_plan *plan, int axis, int64_t first, int64_t count) {
     for (int role = 0; role < PVI_ROLE_COUNT; role++) {
@@ -84,8 +84,9 @@ void pvi_plan_piece(pvi_plan *piece, const pvi_plan *plan, int role) {
 
 int64_t pvi_plan_packed_bytes(const pvi_plan *plan, int role) {
     const pvi_operand *operand = &plan->operand[role];
-    int64_t bits = operand->format.bits;
-    for (int axis = 0; axis < plan->rank; axis++) {
+    const bool has_records = pvi_holds_records(plan, role);
+    int64_t bits = has_records ? 8 * pvi_row_bytes(plan, plan->extent) : operand->format.bits;
+    for (int axis = has_records ? plan->row_axis + 1 : 0; axis < plan->rank; axis++) {
         /* A source that overlaps itself can have more bits than its span, and even overflow. This
          * size makes the allocation fail. */
         if (operand->step[axis] != 0 && !pvi_mul_fits(bits, plan->extent[axis], &bits)) {
@@ -95,15 +96,18 @@ int64_t pvi_plan_packed_bytes(const pvi_plan *plan, int role) {
     return pvi_ceil_div(bits, 8);
 }
 
-/* Gives an operand dense steps, in the same axis order and directions as its old ones. */
-static void pack_operand(pvi_operand *packed, const pvi_operand *old, const pvi_plan *plan) {
+/* Gives an operand dense steps, in the same axis order and directions as its old ones. The first
+ * `fixed_axes` are the innermost in any case. */
+static void pack_operand(pvi_operand *packed, const pvi_operand *old, const pvi_plan *plan,
+                         int fixed_axes) {
     packed->start = 0;
-    for (int axis = 0; axis < plan->rank; axis++) {
+    for (int axis = fixed_axes; axis < plan->rank; axis++) {
         const int64_t old_step = pvi_abs(old->step[axis]);
         int64_t step = old_step == 0 ? 0 : old->format.bits;
         for (int other = 0; other < plan->rank; other++) {
             const int64_t other_step = pvi_abs(old->step[other]);
-            const bool inside = other_step < old_step || (other_step == old_step && other < axis);
+            const bool inside = other < fixed_axes || other_step < old_step ||
+                                (other_step == old_step && other < axis);
             step *= inside && other_step != 0 ? plan->extent[other] : 1;
         }
         packed->step[axis] = old->step[axis] < 0 ? -step : step;
@@ -112,24 +116,39 @@ static void pack_operand(pvi_operand *packed, const pvi_operand *old, const pvi_
 }
 
 void pvi_plan_redirect(pvi_plan *plan, int role, void *buffer, pvi_plan *copy) {
-    pvi_operand *operand = &plan->operand[role];
-    const pvi_operand old = *operand;
-    operand->data = buffer;
-    pack_operand(operand, &old, plan);
-
     const bool written = role == PVI_DST || (role == PVI_LOW && plan->low_is_dst);
+    const int fixed_axes = pvi_holds_records(plan, role) ? plan->row_axis + 1 : 0;
     *copy = (pvi_plan){
         .rank = plan->rank,
         .roles = 1U << PVI_DST | 1U << PVI_SRC,
         .specializes = plan->specializes,
         .threads = plan->threads,
         .levels = plan->levels,
-        .conv = {.from = old.format, .to = old.format, .action = PVI_KEEP_BITS},
     };
-    copy->operand[PVI_DST] = written ? old : *operand;
-    copy->operand[PVI_SRC] = written ? *operand : old;
-    for (int axis = 0; axis < plan->rank; axis++) {
-        copy->extent[axis] = old.step[axis] == 0 ? 1 : plan->extent[axis];
+    pvi_operand *operand = &plan->operand[role];
+    pvi_operand *old = &copy->operand[written ? PVI_DST : PVI_SRC];
+    pvi_operand *packed = &copy->operand[written ? PVI_SRC : PVI_DST];
+    if (fixed_axes > 0) {
+        pvi_records_as_bytes(old, copy->extent, plan);
+    } else {
+        *old = *operand;
+        memcpy(copy->extent, plan->extent, (size_t)plan->rank * sizeof plan->extent[0]);
     }
+    *packed = *old;
+    pack_operand(packed, old, copy, fixed_axes);
+    operand->data = packed->data = buffer;
+    operand->start = packed->start;
+    for (int axis = fixed_axes; axis < plan->rank; axis++) {
+        operand->step[axis] = packed->step[axis];
+        copy->extent[axis] = old->step[axis] == 0 ? 1 : plan->extent[axis];
+    }
+    copy->conv = (pvi_conversion){.from = old->format, .to = old->format, .action = PVI_KEEP_BITS};
+    pvi_plan_simplify(copy);
+}
+
+void pvi_plan_reverse_copy(pvi_plan *copy) {
+    const pvi_operand dst = copy->operand[PVI_DST];
+    copy->operand[PVI_DST] = copy->operand[PVI_SRC];
+    copy->operand[PVI_SRC] = dst;
     pvi_plan_simplify(copy);
 }

@@ -25,6 +25,7 @@ void pvi_plan_begin(pvi_plan *plan, const pv_view *shape) {
     plan->specializes = false;
     plan->threads = 0;
     plan->clipped = NULL;
+    plan->record = NULL;
     if (pv_dtype_is_complex(shape->dtype)) {
         plan->extent[plan->rank++] = 2;
     }

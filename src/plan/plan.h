@@ -7,6 +7,7 @@
 #define PVI_PLAN_PLAN_H
 
 #include "codec/conversion.h"
+#include "codec/record.h"
 
 #include <pitchview/convert.h>
 
@@ -45,7 +46,7 @@ typedef struct pvi_operand {
 
 /* Axis 0 is the FASTEST, unlike a view's. After pvi_plan_simplify() there is at least one axis, no
  * axis has extent 1 unless it is the only one, and the steps of dst (of src, where there is no dst)
- * are positive and rising.
+ * are positive and rising. In a plan with records, that holds for the axes above the row.
  *
  * Each input is disjoint from the outputs, except that src may coincide with dst element for
  * element. A back end must allow for that: it reads an element before it writes it, and never
@@ -58,6 +59,11 @@ typedef struct pvi_plan {
     bool specializes;  /* As PV_SPECIALIZE. */
     int32_t threads;   /* As in pv_options. */
     uint64_t *clipped; /* The counter of clipped components, or NULL. */
+    /* If not NULL, the operand `record_role` is rows of these, which the job owns: see records.h.
+     */
+    const pvi_record *record;
+    uint8_t record_role;
+    uint8_t row_axis;
     int64_t extent[PVI_MAX_AXES];
     pvi_conversion conv;
     pvi_operand operand[PVI_ROLE_COUNT];
@@ -177,5 +183,8 @@ int64_t pvi_plan_packed_bytes(const pvi_plan *plan, int role);
  * into the buffer for an operand that is read, and out of it for one that is written. Simplify
  * `plan` after the last such call. */
 void pvi_plan_redirect(pvi_plan *plan, int role, void *buffer, pvi_plan *copy);
+
+/* Makes such a copy go the other way. */
+void pvi_plan_reverse_copy(pvi_plan *copy);
 
 #endif

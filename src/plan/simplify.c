@@ -7,6 +7,8 @@ typedef struct operand_list {
     int count;
     pvi_operand *at[PVI_ROLE_COUNT];
     const pvi_operand *parity; /* The ordinal's operand, if only its parity matters. */
+    const pvi_operand *records;
+    int fixed_axes; /* So many axes make a row of records, and stay as they are. */
 } operand_list;
 
 static void list_operands(operand_list *list, pvi_plan *plan) {
@@ -15,6 +17,8 @@ static void list_operands(operand_list *list, pvi_plan *plan) {
         list->at[list->count++] = &plan->operand[__builtin_ctz(left)];
     }
     list->parity = plan->conv.rounding == PV_ROUND_STOCHASTIC ? NULL : &plan->operand[PVI_ORDINAL];
+    list->records = plan->record ? &plan->operand[plan->record_role] : NULL;
+    list->fixed_axes = plan->record ? plan->row_axis + 1 : 0;
 }
 
 static void swap(int64_t *values, int a, int b) {
@@ -50,7 +54,8 @@ OUT_OF_LINE static void flip_axis(const pvi_plan *plan, const operand_list *list
 OUT_OF_LINE static void drop_idle_blocks(const pvi_plan *plan, const operand_list *list, int axis) {
     for (int i = 0; i < list->count; i++) {
         pvi_operand *operand = list->at[i];
-        if (plan->extent[axis] <= operand->block[axis] - operand->phase[axis]) {
+        if (operand != list->records &&
+            plan->extent[axis] <= operand->block[axis] - operand->phase[axis]) {
             operand->step[axis] = 0;
             operand->block[axis] = 1;
             operand->phase[axis] = 0;
@@ -63,19 +68,20 @@ static void order_axes(pvi_plan *plan, const operand_list *list) {
     const int64_t *lead = list->at[0]->step;
     int kept = 0;
     for (int axis = 0; axis < plan->rank; axis++) {
-        if (plan->extent[axis] == 1) {
+        if (plan->extent[axis] == 1 && axis >= list->fixed_axes) {
             continue;
         }
         if (plan->roles >> PVI_FIRST_PARAM) {
             drop_idle_blocks(plan, list, axis);
         }
-        if (lead[axis] < 0) {
+        if (lead[axis] < 0 && axis >= list->fixed_axes) {
             flip_axis(plan, list, axis);
         }
         if (axis != kept) {
             swap_axes(plan, list, axis, kept);
         }
-        for (int place = kept++; place > 0 && lead[place - 1] > lead[place]; place--) {
+        for (int place = kept++; place > list->fixed_axes && lead[place - 1] > lead[place];
+             place--) {
             swap_axes(plan, list, place - 1, place);
         }
     }
@@ -92,7 +98,8 @@ static bool can_merge(const pvi_plan *plan, const operand_list *list, int inner,
         bool continues;
         if (operand == list->parity) {
             continues = ((operand->step[outer] ^ (step & extent)) & 1) == 0;
-        } else if (step == 0 && operand >= &plan->operand[PVI_FIRST_PARAM]) {
+        } else if (step == 0 && (operand >= &plan->operand[PVI_FIRST_PARAM] ||
+                                 (operand == list->records && inner < plan->row_axis))) {
             /* The inner axis becomes part of the block. */
             continues = operand->block[outer] < INT64_MAX / 2 / extent;
         } else {
@@ -117,6 +124,9 @@ static void merge(pvi_plan *plan, const operand_list *list, int inner, int outer
         }
     }
     plan->extent[inner] *= plan->extent[outer];
+    if (outer == 1) {
+        plan->row_axis = 0;
+    }
 }
 
 static void merge_axes(pvi_plan *plan, const operand_list *list) {
@@ -146,7 +156,7 @@ OUT_OF_LINE static void make_unit_row(pvi_plan *plan, const operand_list *list) 
 /* Whether a plan has just dst and src, on axes that are sorted and longer than 1. Most plans do. */
 static bool is_ordered_pair(const pvi_plan *plan) {
     const int64_t *step = plan->operand[PVI_DST].step;
-    if (plan->roles != (1U << PVI_DST | 1U << PVI_SRC) || plan->rank == 0) {
+    if (plan->roles != (1U << PVI_DST | 1U << PVI_SRC) || plan->rank == 0 || plan->record) {
         return false;
     }
     int64_t below = 0;

@@ -4,6 +4,7 @@ target_sources(pitchview_core PRIVATE
   plan/grid.c
   plan/lower.c
   plan/ownership.c
+  plan/records.c
   plan/scales.c
   plan/simplify.c
 )

@@ -12,7 +12,9 @@ enum {
     ROUND_INDICES = 1024,
     /* What a chunk may need beyond its bits: padding before the low piece, and rounding each piece
      * up to a byte. */
-    SLACK_BYTES = PVI_PIECE_ALIGN_BYTES + 2
+    SLACK_BYTES = PVI_PIECE_ALIGN_BYTES + 2,
+    /* The most that either side of a group of records takes. It fits the smallest slot. */
+    GROUP_BYTES = PVI_MAX_STRIPS * PVI_STRIP_CODES * sizeof(double)
 };
 
 /* Whether a longer chunk on this axis needs more memory. It does not if the side is broadcast. */
@@ -21,9 +23,18 @@ static bool takes_room(const pvi_plan *plan, int side, int axis) {
            (pvi_side_has_low(plan, side) && plan->operand[PVI_LOW].step[axis] != 0);
 }
 
+static void cut_records(pvi_chunks *chunks, int64_t budget_bytes) {
+    const pvi_plan *plan = chunks->plan;
+    const int64_t values = 8 * budget_bytes / plan->operand[chunks->side].format.bits;
+    pvi_grid_of_records(&chunks->grid, plan,
+                        chunks->side == plan->record_role
+                            ? (pvi_record_limits){.values = INT64_MAX, .bytes = budget_bytes}
+                            : (pvi_record_limits){.values = values, .bytes = INT64_MAX});
+}
+
 /* Sizes the chunks to a budget. It starts from one index, or one block, on each axis, and grows the
  * side's fastest axes first. It returns false if not even that much fits. */
-static bool cut(pvi_chunks *chunks, int64_t budget_bytes) {
+static bool cut_array(pvi_chunks *chunks, int64_t budget_bytes) {
     const pvi_plan *plan = chunks->plan;
     const int side = chunks->side;
     const int bits = plan->operand[side].format.bits +
@@ -50,7 +61,17 @@ static bool cut(pvi_chunks *chunks, int64_t budget_bytes) {
             pvi_grid_set_size(grid, axis, grid->extent[axis]);
         }
     }
-    chunks->count = pvi_grid_box_count(grid);
+    return true;
+}
+
+static bool cut(pvi_chunks *chunks, int64_t budget_bytes) {
+    if (chunks->plan->record) {
+        budget_bytes = pvi_max(budget_bytes, GROUP_BYTES);
+        cut_records(chunks, budget_bytes);
+    } else if (!cut_array(chunks, budget_bytes)) {
+        return false;
+    }
+    chunks->count = pvi_grid_box_count(&chunks->grid);
     chunks->most_bytes = budget_bytes + SLACK_BYTES;
     return true;
 }

@@ -92,9 +92,11 @@ static bool skips_a_page(const pvi_plan *plan, int role) {
     const pvi_operand *operand = &plan->operand[role];
     int order[PVI_MAX_AXES];
     pvi_order_by_step(order, operand->step, plan->rank);
-    int64_t span_bits = operand->format.bits;
+    const int fixed_axes = pvi_holds_records(plan, role) ? plan->row_axis + 1 : 0;
+    int64_t span_bits =
+        fixed_axes > 0 ? 8 * pvi_row_bytes(plan, plan->extent) : operand->format.bits;
     for (int place = 0; place < plan->rank; place++) {
-        const int64_t step = pvi_abs(operand->step[order[place]]);
+        const int64_t step = order[place] < fixed_axes ? 0 : pvi_abs(operand->step[order[place]]);
         if (step - span_bits >= PAGE_BITS) {
             return true;
         }

@@ -53,6 +53,8 @@ static pv_status download(const pvi_transfer *transfer, const pvi_chunks *chunks
         }
         if (number < chunks->count) {
             stage(chunks, number, slot, &chunk, &copies);
+            PVI_TRY(pvi_keeps_bits(&chunk, PVI_DST) ? pvi_slot_wait(slot) : PV_OK);
+            PVI_TRY(pvi_side_fetch_kept_bits(&chunk, &copies));
             PVI_TRY(launch(transfer, PVI_DST, &chunk, slot));
         }
     }

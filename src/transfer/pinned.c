@@ -202,8 +202,8 @@ bool pvi_pinned_side_is_staged(const pvi_plan *plan, int side, int64_t slot_byte
     /* A kernel would fetch a repeated element each time, so repeats count. */
     const bool is_small =
         pvi_plan_count(plan) < 8 * slot_bytes / SMALL_SHARE / plan->operand[side].format.bits;
-    return !is_small && !pvi_plan_as_pitched_copy(plan, side, &copy) &&
-           suits_copy_engine(plan, side);
+    return !is_small && !pvi_keeps_bits(plan, side) &&
+           !pvi_plan_as_pitched_copy(plan, side, &copy) && suits_copy_engine(plan, side);
 }
 
 pv_status pvi_run_pinned(const pvi_transfer *transfer, int side) {

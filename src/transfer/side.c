@@ -44,3 +44,12 @@ pv_status pvi_side_copy_on_cpu(const pvi_side_copies *copies) {
     }
     return PV_OK;
 }
+
+pv_status pvi_side_fetch_kept_bits(const pvi_plan *plan, const pvi_side_copies *copies) {
+    if (!pvi_keeps_bits(plan, PVI_DST)) {
+        return PV_OK;
+    }
+    pvi_plan copy = copies->plan[0];
+    pvi_plan_reverse_copy(&copy);
+    return pvi_cpu_run(&copy, NULL);
+}

@@ -3,7 +3,7 @@
 #ifndef PVI_TRANSFER_SIDE_H
 #define PVI_TRANSFER_SIDE_H
 
-#include "plan/plan.h"
+#include "plan/records.h"
 
 /* Each piece starts at a multiple of this in a buffer, which suits every kernel. */
 enum {
@@ -36,5 +36,8 @@ void pvi_side_rebase(pvi_plan *plan, int side, const uint8_t *old_buffer, uint8_
 
 /* Makes the copies on the CPU. */
 pv_status pvi_side_copy_on_cpu(const pvi_side_copies *copies);
+
+/* For a plan whose dst has been redirected: copies that into its buffer, if pvi_keeps_bits(). */
+pv_status pvi_side_fetch_kept_bits(const pvi_plan *plan, const pvi_side_copies *copies);
 
 #endif

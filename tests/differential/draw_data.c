@@ -163,9 +163,17 @@ static void draw_entries(const pvt_call *call, int role, double scale, pvt_rng *
     } while (pvt_advance(&at, view));
 }
 
+/* The values suit one of the format's types. A scaled format gets those that computed scales do. */
+static void draw_values_to_encode(const pvt_call *call, double scale, pvt_rng *rng) {
+    const pv_dtype stored = pvt_format_value_type(call->format, pvt_between(rng, 0, 63));
+    pvt_call plain = pvt_as_conversion(call, stored == PV_F32 ? PV_I4 : stored);
+    plain.op = stored == PV_F32 && pvt_chance(rng, 80) ? PV_OP_QUANTIZE_AUTO : plain.op;
+    draw_source(&plain, scale, rng);
+}
+
 void pvt_draw_data(const pvt_call *call, double typical_scale, pvt_rng *rng) {
-    if (pvt_has(call, PVT_SRC) && pv_view_count(&call->view[PVT_SRC]) > 0) {
-        draw_source(call, typical_scale, rng);
+    if (pvt_has(call, PVT_SRC) && pv_view_count(&call->view[PVT_SRC]) > 0 && call->op != PV_OP_DECODE) {
+        (call->op == PV_OP_ENCODE ? draw_values_to_encode : draw_source)(call, typical_scale, rng);
     }
     for (int role = PVT_SCALE; role <= PVT_GLOBAL_SCALE; role++) {
         const bool computed = pvt_computes_scales(call) && role != PVT_GLOBAL_SCALE;

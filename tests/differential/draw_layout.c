@@ -132,12 +132,28 @@ static void draw_repeats(layout *drawn, int rank, pvt_rng *rng) {
     }
 }
 
+/* Such a view is dense along its last axis. */
+static bool holds_format(const pvt_call *call, int role) {
+    return pvt_has_format(call) && role == pvt_packed_side(call);
+}
+
 /* `drawn` comes with its order and tidiness. */
 static void place_alone(pvt_trial *trial, int role, int region, layout *drawn, pvt_rng *rng) {
     const pv_view *view = &trial->call.view[role];
-    draw_steps(drawn, view, rng, 0, view->rank, pv_dtype_bits(view->dtype));
+    const bool has_rows = holds_format(&trial->call, role);
+    const int last = view->rank - 1;
+    for (int place = has_rows ? last : 0; place > 0; place--) {
+        if (drawn->order[place] == last) {
+            swap_places(drawn, place, place - 1);
+        }
+    }
+    draw_steps(drawn, view, rng, has_rows, view->rank,
+               has_rows ? 8 * pvi_max(view->extent[last], 1) : pv_dtype_bits(view->dtype));
     if (!is_written(&trial->call, role)) {
         draw_repeats(drawn, view->rank, rng);
+    }
+    if (has_rows) {
+        drawn->step[last] = 8;
     }
     place_in(trial, role, region, drawn->step, draw_lead_bits(rng, drawn->tidiness));
 }
@@ -208,7 +224,7 @@ static unsigned draw_records(pvt_trial *trial, pvt_tidiness tidiness, pvt_rng *r
 static void draw_overlap(pvt_trial *trial, const layout *dst, layout *src, pvt_rng *rng) {
     const pv_view *views = trial->call.view;
     if (pv_dtype_bits(views[PVT_SRC].dtype) > pv_dtype_bits(views[PVT_DST].dtype) ||
-        pvt_chance(rng, 25)) {
+        pvt_has_format(&trial->call) || pvt_chance(rng, 25)) {
         place_alone(trial, PVT_SRC, PVT_DST, src, rng);
         return;
     }
@@ -305,8 +321,9 @@ void pvt_draw_spaces(pvt_trial *trial, pvt_rng *rng) {
 
 void pvt_draw_layout(pvt_trial *trial, pvt_rng *rng, pvt_style style) {
     const pvt_tidiness tidiness = draw_tidiness(rng, style);
-    const bool records = pvt_chance(rng, style == PVT_RECORDS ? 80 : 0) ||
-                         pvt_chance(rng, style == PVT_ROWS ? 4 : 0);
+    const bool records =
+        pvt_chance(rng, style == PVT_RECORDS ? 80 : 0) ||
+        pvt_chance(rng, style == PVT_ROWS && !pvt_has_format(&trial->call) ? 4 : 0);
     const unsigned placed = records ? draw_records(trial, tidiness, rng) : 0;
     draw_arrays(trial, style, tidiness, placed, rng);
     draw_param_places(trial, tidiness, placed, rng);

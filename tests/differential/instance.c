@@ -75,6 +75,9 @@ static void print_code(const char *name, pv_dtype type, uint64_t code) {
 }
 
 static void print_inputs(const pvt_call *before, const pvt_cursor *at) {
+    if (pvt_has_format(before)) {
+        return;
+    }
     if (pvt_has(before, PVT_SRC)) {
         print_code("from", before->view[PVT_SRC].dtype, pvt_get(&before->view[PVT_SRC], at));
     }

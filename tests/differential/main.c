@@ -153,6 +153,11 @@ static void make_permuted(pvt_trial *trial, pvt_rng *rng, int64_t number) {
     pvt_draw_permuted_trial(trial, rng);
 }
 
+static void make_format(pvt_trial *trial, pvt_rng *rng, int64_t number) {
+    (void)number;
+    pvt_draw_format_trial(trial, rng);
+}
+
 static void run_random_cases(const kind *cases, int64_t share) {
     const int64_t first = pvt_env_number("PV_FIRST_CASE", 0);
     run_cases(cases, first, first + (pvt_env_number("PV_CASES", 4800) + share - 1) / share);
@@ -188,6 +193,11 @@ static void permuted_axes(void **state) {
     run_random_cases(&(kind){"permuted_axes", make_permuted, single_ways}, 20);
 }
 
+static void formats(void **state) {
+    (void)state;
+    run_random_cases(&(kind){"formats", make_format, usual_ways}, 2);
+}
+
 static void type_pairs(void **state) {
     (void)state;
     run_cases(&(kind){"type_pairs", make_pair, usual_ways}, 0, pvt_sweep_count());
@@ -210,6 +220,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test_teardown(narrow_codes, report_crash),
         cmocka_unit_test_teardown(dense_rows, report_crash),
         cmocka_unit_test_teardown(permuted_axes, report_crash),
+        cmocka_unit_test_teardown(formats, report_crash),
     };
     /* Compiling for thousands of plans would take most of an hour. */
     if (!pvt_compiles()) {

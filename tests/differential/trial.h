@@ -88,6 +88,11 @@ void pvt_draw_narrow_trial(pvt_trial *trial, pvt_rng *rng);
 /* Draws a whole call between two arrays of any layout, with no other operand. */
 void pvt_draw_permuted_trial(pvt_trial *trial, pvt_rng *rng);
 
+/* ---- draw_formats.c ---- */
+
+/* Draws a whole call that decodes or encodes. */
+void pvt_draw_format_trial(pvt_trial *trial, pvt_rng *rng);
+
 /* ---- draw_data.c ---- */
 
 /* Writes the inputs of a call whose views are on the host. */

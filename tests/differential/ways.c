@@ -82,7 +82,7 @@ static pvt_instance *set_variant(int index, const pvt_trial *trial, int unlike_p
 static void draw_decoy(const pvt_trial *trial, pvt_rng *rng) {
     set_variant(current.count, trial, 60, rng);
     current.has_decoy = true;
-    current.as_job = trial->call.op == PV_OP_QUANTIZE_AUTO || pvt_chance(rng, 20);
+    current.as_job = trial->call.op > PV_OP_COPY || pvt_chance(rng, 20);
     const bool moves_others = current.way == PVT_PLAN && pvt_chance(rng, 65);
     current.moved_roles = pvt_chance(rng, 75) ? ~0U : (unsigned)pvt_bits(rng);
     current.moved_roles &= moves_others ? ~0U : ARRAYS;
@@ -196,7 +196,9 @@ static int describe_batch(bool on_gpu) {
     for (int i = 0; i < current.count; i++) {
         const pvt_call call = real_call(i);
         const pv_view *views = call.view;
-        const bool is_idle = pv_view_count(&views[PVT_SRC]) == 0 && !pvt_computes_scales(&call);
+        const bool is_idle =
+            (pv_view_count(&views[PVT_SRC]) == 0 || pv_view_count(&views[PVT_DST]) == 0) &&
+            !pvt_computes_scales(&call);
         const bool needs_gpu =
             views[PVT_DST].space >= PV_DEVICE || views[PVT_SRC].space >= PV_DEVICE;
         if (pvt_is_job(&call) && (is_idle ? i % 2 == 1 : needs_gpu) == on_gpu) {

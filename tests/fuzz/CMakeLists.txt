@@ -43,6 +43,7 @@ function(pitchview_add_fuzzer name runs)
 endfunction()
 
 pitchview_add_fuzzer(type_name 200000)
+pitchview_add_fuzzer(format_text 200000)
 pitchview_add_fuzzer(call 60000 fuzz_reader)
 pitchview_add_fuzzer(npy_header 200000)
 

@@ -16,12 +16,12 @@ static const char *pattern = "*";
 static pvt_backend current = {"default", PV_HOST, PVI_ISA_COUNT - 1};
 
 /* The linker's --wrap sends the library's calls of its CPU back end here, so that the public API
- * can reach the reference loops with no switch in the product. */
+ * can reach the reference loops with no switch in the product. Those take no records. */
 __typeof__(pvi_cpu_run) real_cpu_run __asm__("__real_pvi_cpu_run");
 __typeof__(pvi_cpu_run) wrap_cpu_run __asm__("__wrap_pvi_cpu_run");
 
 pv_status wrap_cpu_run(const pvi_plan *plan, const pvi_scale_config *config) {
-    if (current.level != PVT_REFERENCE) {
+    if (current.level != PVT_REFERENCE || plan->record) {
         return real_cpu_run(plan, config);
     }
     if (config) {

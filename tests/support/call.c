@@ -6,8 +6,8 @@
 #include <stdio.h>
 
 const char *const pvt_op_names[PVT_OP_COUNT] = {
-    "pv_convert", "pv_unpack",        "pv_pack", "pv_promote",       "pv_quantize",
-    "pv_copy",    "pv_quantize_auto", "pv_fill", "pv_compute_scales"};
+    "pv_convert",       "pv_unpack", "pv_pack",   "pv_promote", "pv_quantize",      "pv_copy",
+    "pv_quantize_auto", "pv_decode", "pv_encode", "pv_fill",    "pv_compute_scales"};
 
 const char *const pvt_role_names[PVT_ROLE_COUNT] = {
     "dst", "src", "low_bits", "scale", "zero_point", "offset", "global_scale", "clipped"};
@@ -17,7 +17,9 @@ int pvt_packed_side(const pvt_call *call) {
         return pv_dtype_bits(call->target) < pv_dtype_bits(call->view[PVT_SRC].dtype) ? PVT_DST
                                                                                       : PVT_SRC;
     }
-    return call->op == PV_OP_UNPACK || call->op == PV_OP_PROMOTE ? PVT_SRC : PVT_DST;
+    return call->op == PV_OP_UNPACK || call->op == PV_OP_PROMOTE || call->op == PV_OP_DECODE
+               ? PVT_SRC
+               : PVT_DST;
 }
 
 pv_dtype pvt_whole_type(const pvt_call *call, int side) {
@@ -51,7 +53,8 @@ pv_job pvt_call_job(const pvt_call *call, pv_options *opt) {
                     .method = call->op == PV_OP_QUANTIZE_AUTO ? call->method : 0,
                     .dst = &call->view[PVT_DST],
                     .src = &call->view[PVT_SRC],
-                    .opt = opt};
+                    .opt = opt,
+                    .format = pvt_has_format(call) ? call->format : NULL};
 }
 
 pv_bindings pvt_call_bindings(const pvt_call *call, unsigned roles) {
@@ -59,8 +62,8 @@ pv_bindings pvt_call_bindings(const pvt_call *call, unsigned roles) {
     for (int role = 0; role < PVT_ROLE_COUNT; role++) {
         data[role] = pvt_has(call, role) && (roles >> role & 1) ? call->view[role].data : NULL;
     }
-    /* pv_promote() ignores the counter, so its plan has none. */
-    data[PVT_CLIPPED] = call->op == PV_OP_PROMOTE ? NULL : data[PVT_CLIPPED];
+    /* The plan of a call that ignores its counter has none. */
+    data[PVT_CLIPPED] = pvt_counts(call) ? data[PVT_CLIPPED] : NULL;
     return (pv_bindings){.dst = data[PVT_DST],
                          .src = data[PVT_SRC],
                          .low_bits = data[PVT_LOW],
@@ -82,6 +85,10 @@ pv_status pvt_call_run(const pvt_call *call) {
         return pv_compute_scales(src, call->target, call->method, &opt, NULL);
     case PV_OP_QUANTIZE_AUTO:
         return pv_quantize_auto(dst, src, call->method, &opt, NULL);
+    case PV_OP_DECODE:
+        return pv_decode(dst, src, call->format, &opt, NULL);
+    case PV_OP_ENCODE:
+        return pv_encode(dst, src, call->format, &opt, NULL);
     default:
         return pv_run(call->op, dst, src, &opt, NULL);
     }
@@ -116,6 +123,8 @@ void pvt_call_print(const pvt_call *call) {
         (void)fprintf(stderr, ", value %.17g", call->fill);
     } else if (pvt_computes_scales(call)) {
         (void)fprintf(stderr, ", method %d", call->method);
+    } else if (pvt_has_format(call)) {
+        (void)fprintf(stderr, ", format %s", call->format);
     }
     (void)fputc('\n', stderr);
     for (int role = 0; role < PVT_ROLE_COUNT; role++) {

@@ -6,7 +6,7 @@
 
 /* The calls that pv_op leaves out. */
 enum pvt_op {
-    PVT_OP_FILL = PV_OP_QUANTIZE_AUTO + 1,
+    PVT_OP_FILL = PV_OP_ENCODE + 1,
     PVT_OP_SCALES,
     PVT_OP_COUNT
 };
@@ -31,6 +31,7 @@ typedef struct pvt_call {
     pv_view view[PVT_ROLE_COUNT]; /* with type 0 where there is none */
     pv_options opt;               /* its pointers are NULL; they follow from the other members */
     float levels[256];
+    char format[2800]; /* for PV_OP_DECODE and PV_OP_ENCODE; any record fits */
 } pvt_call;
 
 extern const char *const pvt_op_names[PVT_OP_COUNT];
@@ -46,7 +47,16 @@ static inline bool pvt_computes_scales(const pvt_call *call) {
 
 /* Whether a plan or a batch can hold it. */
 static inline bool pvt_is_job(const pvt_call *call) {
-    return call->op <= PV_OP_QUANTIZE_AUTO;
+    return call->op <= PV_OP_ENCODE;
+}
+
+static inline bool pvt_has_format(const pvt_call *call) {
+    return call->op == PV_OP_DECODE || call->op == PV_OP_ENCODE;
+}
+
+/* Whether the call has a counter, and a use for it. */
+static inline bool pvt_counts(const pvt_call *call) {
+    return pvt_has(call, PVT_CLIPPED) && call->op != PV_OP_PROMOTE && call->op != PV_OP_DECODE;
 }
 
 /* For the roles PVT_SCALE to PVT_GLOBAL_SCALE. Like strchr(), it drops `const`. */
@@ -55,7 +65,7 @@ static inline pv_param *pvt_param(const pv_options *opt, int role) {
     return (pv_param *)all[role - PVT_SCALE];
 }
 
-/* The side that low_bits belongs to, PVT_DST or PVT_SRC. */
+/* The side that low_bits or the format belongs to, PVT_DST or PVT_SRC. */
 int pvt_packed_side(const pvt_call *call);
 
 /* The type of one side's whole codes, with its low piece. */

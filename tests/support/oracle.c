@@ -95,25 +95,37 @@ static uint64_t source_code(const pvt_call *call, const pvt_cursor *at) {
     return low_bits ? high << low_bits | pvt_get(&call->view[PVT_LOW], at) : high;
 }
 
+void pvt_converter_for(pvt_converter *converter, const pvt_call *call) {
+    converter->conv = pvt_rule_of(call);
+    memcpy(converter->levels.value, call->levels, sizeof call->levels);
+    if (converter->conv.action == PVI_QUANTIZE) {
+        converter->conv.level_count =
+            sort_levels(&converter->levels, call->levels, call->opt.level_count);
+    }
+}
+
+pvi_coded pvt_convert_one(const pvt_converter *converter, const pvt_call *call,
+                          const pvt_cursor *at, uint64_t code) {
+    const pvi_conversion *conv = &converter->conv;
+    pvi_inputs in = {.ordinal = (uint64_t)at->number,
+                     .level_values = converter->levels.value,
+                     .level_codes = converter->levels.code};
+    for (int param = 0; param < PVI_PARAM_COUNT; param++) {
+        if (conv->has[param]) {
+            in.param[param] = pvt_param_value(call, PVT_SCALE + param, at, conv->in_f64);
+        }
+    }
+    return pvi_apply(conv, &in, code);
+}
+
 /* Returns how many were clipped. */
 static uint64_t compute_codes(const pvt_call *call, uint64_t *codes) {
-    pvi_conversion conv = pvt_rule_of(call);
-    pvi_levels sorted;
-    pvi_inputs in = {.level_values = call->levels, .level_codes = sorted.code};
-    if (conv.action == PVI_QUANTIZE) {
-        conv.level_count = sort_levels(&sorted, call->levels, call->opt.level_count);
-        in.level_values = sorted.value;
-    }
+    pvt_converter converter;
+    pvt_converter_for(&converter, call);
     uint64_t clipped = 0;
     pvt_cursor at = {0};
     do {
-        for (int param = 0; param < PVI_PARAM_COUNT; param++) {
-            if (conv.has[param]) {
-                in.param[param] = pvt_param_value(call, PVT_SCALE + param, &at, conv.in_f64);
-            }
-        }
-        in.ordinal = (uint64_t)at.number;
-        const pvi_coded coded = pvi_apply(&conv, &in, source_code(call, &at));
+        const pvi_coded coded = pvt_convert_one(&converter, call, &at, source_code(call, &at));
         codes[at.number] = coded.code;
         clipped += coded.clipped;
     } while (pvt_advance(&at, &call->view[PVT_DST]));
@@ -135,7 +147,10 @@ void pvt_oracle_run(const pvt_call *call) {
     if (pvt_computes_scales(call)) {
         pvt_oracle_scales(call);
     }
-    const int64_t count = call->op == PVT_OP_SCALES ? 0 : pvt_component_count(&call->view[PVT_DST]);
+    const int64_t count =
+        call->op == PVT_OP_SCALES
+            ? 0
+            : pvt_component_count(&call->view[call->op == PV_OP_ENCODE ? PVT_SRC : PVT_DST]);
     if (count <= 0) {
         return;
     }
@@ -144,10 +159,13 @@ void pvt_oracle_run(const pvt_call *call) {
     if (!codes) {
         abort();
     }
-    const uint64_t clipped = compute_codes(call, codes);
-    store_codes(call, codes);
+    const uint64_t clipped =
+        (pvt_has_format(call) ? pvt_oracle_format : compute_codes)(call, codes);
+    if (!pvt_has_format(call)) {
+        store_codes(call, codes);
+    }
     free(codes);
-    if (pvt_has(call, PVT_CLIPPED) && call->op != PV_OP_PROMOTE) {
+    if (pvt_counts(call)) {
         const pvt_cursor only = {0};
         const pv_view *counter = &call->view[PVT_CLIPPED];
         pvt_put(counter, &only, pvt_get(counter, &only) + clipped);

@@ -11,6 +11,28 @@
 /* Carries out a valid call whose views are all on the host. */
 void pvt_oracle_run(const pvt_call *call);
 
+/* Its part for a format. `codes` has room for each value. Returns how many were clipped. */
+uint64_t pvt_oracle_format(const pvt_call *call, uint64_t *codes);
+
+/* The type of the value with a number in a row of a format, before any levels. */
+pv_dtype pvt_format_value_type(const char *format, int64_t number);
+
+/* The ordinary call that treats a value of that type as a call with a format does. The view on the
+ * format's side gets only its type. */
+pvt_call pvt_as_conversion(const pvt_call *call, pv_dtype stored);
+
+/* A call's rule, with its levels in the order that it needs. */
+typedef struct pvt_converter {
+    pvi_conversion conv;
+    pvi_levels levels;
+} pvt_converter;
+
+void pvt_converter_for(pvt_converter *converter, const pvt_call *call);
+
+/* Converts a code, with the parameters that a call has for one component. */
+pvi_coded pvt_convert_one(const pvt_converter *converter, const pvt_call *call,
+                          const pvt_cursor *at, uint64_t code);
+
 /* Its first half, for pv_compute_scales() and pv_quantize_auto(). */
 void pvt_oracle_scales(const pvt_call *call);
 

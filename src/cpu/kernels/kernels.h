@@ -7,6 +7,7 @@
 
 #include "codec/scale_config.h"
 #include "cpu/kernels/args.h"
+#include "cpu/kernels/record_args.h"
 #include "cpu/kernels/stage.h"
 #include "cpu/simd/prefetch.h"
 
@@ -87,6 +88,33 @@ typedef struct pvi_kernels {
      * there are no such stores. A thread calls `end_streaming` before another reads the result. */
     void (*stream)(uint8_t *out, const uint8_t *in, int64_t bytes);
     void (*end_streaming)(void);
+
+    /* ---- Between records and lanes. A size in bytes may be rounded up to a cache line. ---- */
+
+    /* Shuffles exactly so many units, unless it overshoots. They are at least a cell. */
+    void (*shuffle_bits)(uint8_t *out, const uint8_t *in, int64_t units,
+                         const pvi_bit_shuffle *bits);
+
+    /* These three are for a mixed record. The last counts exactly, by its `skips_limits`. */
+    void (*extend_signs)(uint8_t *lanes, int64_t bytes, const pvi_repeating *signs, int lane_bytes);
+    void (*saturate_lanes)(uint8_t *out, const uint8_t *in, int64_t bytes,
+                           const pvi_lane_bounds *bounds, int lane_bytes);
+    int64_t (*count_saturated)(const uint8_t *after, const uint8_t *before, int64_t bytes,
+                               const pvi_record *record);
+
+    /* Adds the `kept` bits of the old bytes to the fresh ones, which have zeros there. */
+    void (*keep_bits)(uint8_t *fresh, const uint8_t *old, int64_t bytes, const pvi_repeating *kept);
+
+    /* These apply a pvi_law to lanes of 16 bits. */
+    void (*expand_codes)(uint8_t *lanes, int64_t bytes, int law);
+    void (*compress_samples)(uint8_t *out, const uint8_t *in, int64_t bytes, int law);
+
+    /* Writes exactly the values of scaled records, as f32. */
+    void (*decode_scaled)(uint8_t *out, const pvi_scaled_tile *tile);
+
+    /* Finds the codes and the scales of `count` records, and returns how many values it clipped. */
+    int64_t (*encode_scaled)(uint8_t *codes, pvi_stored_scales *stored, const uint8_t *in,
+                             int64_t count, const pvi_record *record);
 
     /* ---- Stages on integers. An array's index is the log2 of a lane's bytes. ---- */
 

@@ -3,6 +3,7 @@
  * use. */
 #include "cpu/kernels/kernels.h"
 
+#include "cpu/kernels/bit_shuffle.h"
 #include "cpu/kernels/copy.h"
 #include "cpu/kernels/decode.h"
 #include "cpu/kernels/encode.h"
@@ -12,7 +13,9 @@
 #include "cpu/kernels/lookup.h"
 #include "cpu/kernels/minmax.h"
 #include "cpu/kernels/pack.h"
+#include "cpu/kernels/record_lanes.h"
 #include "cpu/kernels/rows_to_f32.h"
+#include "cpu/kernels/scaled.h"
 #include "cpu/kernels/scales.h"
 #include "cpu/kernels/stochastic.h"
 #include "cpu/kernels/transpose.h"
@@ -56,6 +59,15 @@ const pvi_kernels KERNEL_TABLE = {
     .stream = stream_segments,
     .end_streaming = stream_fence,
 #endif
+    .shuffle_bits = shuffle_bits,
+    .extend_signs = extend_signs,
+    .saturate_lanes = saturate_lanes,
+    .count_saturated = count_saturated,
+    .keep_bits = keep_bits,
+    .expand_codes = expand_codes,
+    .compress_samples = compress_samples,
+    .decode_scaled = decode_records,
+    .encode_scaled = encode_records,
     .resize = {resize_8, resize_16, resize_32, resize_64},
     .clamp = {clamp_8, clamp_16, clamp_32, clamp_64},
     .shift = shift_lanes,

@@ -31,25 +31,18 @@ static void fill_randoms(const pvi_pipeline *pipeline, const pvi_box *tile) {
     } while (pvi_dim_walk_next(&at));
 }
 
-static void convert_tile(pvi_pipeline *pipeline, const pvi_box *tile) {
-    uint8_t *const *buffers = pipeline->buffers;
-    const int64_t count = pvi_box_count(tile, pipeline->plan->rank);
+void pvi_pipeline_load_params(pvi_pipeline *pipeline, const pvi_box *tile) {
     for (int i = 0; i < pipeline->schedule->view_count; i++) {
-        pvi_load_param(&pipeline->loaders[i], tile, buffers);
-    }
-    if (pipeline->writer.streams && pipeline->writer.layout->rank > 1) {
-        pvi_writer_prefetch_partial_lines(&pipeline->writer, pvi_tile_bit(pipeline, tile, PVI_DST),
-                                          tile->extent);
+        pvi_load_param(&pipeline->loaders[i], tile, pipeline->buffers);
     }
     if (pipeline->randoms) {
         fill_randoms(pipeline, tile);
     }
-    const uint8_t *lanes = pvi_pipeline_read(pipeline, tile, count);
-    if (pipeline->plan->low_is_dst) {
-        pvi_write_pieces(pipeline, tile, count,
-                         pvi_chain_run(&pipeline->chain, lanes, count, buffers, NULL));
-        return;
-    }
+}
+
+void pvi_pipeline_write(pvi_pipeline *pipeline, const pvi_box *tile, int64_t count,
+                        const uint8_t *lanes) {
+    uint8_t *const *buffers = pipeline->buffers;
     pvi_writer *writer = &pipeline->writer;
     const int64_t bit = pvi_tile_bit(pipeline, tile, PVI_DST);
     uint8_t *target = NULL;
@@ -61,6 +54,22 @@ static void convert_tile(pvi_pipeline *pipeline, const pvi_box *tile) {
     lanes = pvi_chain_run(&pipeline->chain, lanes, count, buffers, target);
     if (!target) {
         pvi_write(writer, bit, tile->extent, count, lanes, buffers[lanes == buffers[0]]);
+    }
+}
+
+static void convert_tile(pvi_pipeline *pipeline, const pvi_box *tile) {
+    const int64_t count = pvi_box_count(tile, pipeline->plan->rank);
+    pvi_pipeline_load_params(pipeline, tile);
+    if (pipeline->writer.streams && pipeline->writer.layout->rank > 1) {
+        pvi_writer_prefetch_partial_lines(&pipeline->writer, pvi_tile_bit(pipeline, tile, PVI_DST),
+                                          tile->extent);
+    }
+    const uint8_t *lanes = pvi_pipeline_read(pipeline, tile, count);
+    if (pipeline->plan->low_is_dst) {
+        pvi_write_pieces(pipeline, tile, count,
+                         pvi_chain_run(&pipeline->chain, lanes, count, pipeline->buffers, NULL));
+    } else {
+        pvi_pipeline_write(pipeline, tile, count, lanes);
     }
 }
 
@@ -82,10 +91,8 @@ void pvi_pipeline_prefetch(const pvi_pipeline *pipeline, const pvi_box *tile) {
     }
 }
 
-/* Prefetches the source of a tile that starts at `bit`. As much as possible is left to a stage,
- * while that converts the `count` components of the present tile. */
-static void prefetch_src(pvi_pipeline *pipeline, int64_t bit, const int64_t *extent,
-                         int64_t count) {
+void pvi_pipeline_prefetch_src(pvi_pipeline *pipeline, int64_t bit, const int64_t *extent,
+                               int64_t count) {
     const pvi_pipeline_schedule *schedule = pipeline->schedule;
     const uintptr_t data = (uintptr_t)pipeline->reader.source.data;
     if (schedule->prefetch_stage == PVI_NO_STAGE) {
@@ -117,7 +124,8 @@ static void prefetch_next(pvi_pipeline *pipeline, const pvi_box *tile, const pvi
     if (pvi_plan_has(pipeline->plan, PVI_SRC)) {
         const int64_t bit = pvi_tile_bit(pipeline, next, PVI_SRC);
         if (!let_transpose_prefetch(pipeline, tile, next, bit)) {
-            prefetch_src(pipeline, bit, next->extent, pvi_box_count(tile, pipeline->plan->rank));
+            pvi_pipeline_prefetch_src(pipeline, bit, next->extent,
+                                      pvi_box_count(tile, pipeline->plan->rank));
         }
     }
     prefetch_dst(pipeline, next);
@@ -137,8 +145,8 @@ void pvi_pipeline_run(pvi_pipeline *pipeline, const pvi_box *region, int64_t ahe
         if (has_next) {
             prefetch_next(pipeline, &tile, &next);
         } else if (prefetches && ahead_bits != 0) {
-            prefetch_src(pipeline, pvi_tile_bit(pipeline, &tile, PVI_SRC) + ahead_bits, tile.extent,
-                         pvi_box_count(&tile, grid->rank));
+            pvi_pipeline_prefetch_src(pipeline, pvi_tile_bit(pipeline, &tile, PVI_SRC) + ahead_bits,
+                                      tile.extent, pvi_box_count(&tile, grid->rank));
         }
         convert_tile(pipeline, &tile);
     } while (pvi_grid_next(grid, region, &tile));

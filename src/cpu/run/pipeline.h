@@ -21,7 +21,7 @@ typedef struct pvi_pipeline {
     pvi_chain chain;
     pvi_reader reader;
     union {
-        pvi_reader low_reader;
+        pvi_reader low_reader; /* It also reads the old bytes of records that keep some bits. */
         pvi_writer low_writer;
     };
     pvi_param_loader loaders[PVI_GLOBAL_SCALE];
@@ -44,6 +44,18 @@ void pvi_pipeline_finish(pvi_pipeline *pipeline);
 
 /* Reads the whole source codes of a tile, and returns them as pvi_read() does. */
 const uint8_t *pvi_pipeline_read(pvi_pipeline *pipeline, const pvi_box *tile, int64_t count);
+
+/* Loads a tile's parameters, and its random numbers. */
+void pvi_pipeline_load_params(pvi_pipeline *pipeline, const pvi_box *tile);
+
+/* Takes a tile's lanes through the chain, and writes the results to a dst in one piece. */
+void pvi_pipeline_write(pvi_pipeline *pipeline, const pvi_box *tile, int64_t count,
+                        const uint8_t *lanes);
+
+/* Prefetches the source of a tile that starts at `bit`. As much as possible is left to a stage,
+ * while that converts the `count` components of the present tile. */
+void pvi_pipeline_prefetch_src(pvi_pipeline *pipeline, int64_t bit, const int64_t *extent,
+                               int64_t count);
 
 /* Prefetches src and dst for a tile in one burst, if the schedule prefetches at all. */
 void pvi_pipeline_prefetch(const pvi_pipeline *pipeline, const pvi_box *tile);

@@ -2,6 +2,8 @@
  * and writers at memory, and settles the few choices that depend on addresses. */
 #include "cpu/run/pipeline.h"
 
+#include "plan/records.h"
+
 /* Fills the third buffer with a tile of the fill's codes. */
 static void bind_fill(pvi_pipeline *pipeline) {
     const pvi_conversion *conv = &pipeline->plan->conv;
@@ -38,8 +40,9 @@ static void bind_chain(pvi_pipeline *pipeline, uint8_t *free_bytes) {
     }
     pipeline->randoms = conv->rounding == PV_ROUND_STOCHASTIC ? (void *)free_bytes : NULL;
     pipeline->clipped = 0;
+    const bool counts = !plan->record || plan->record->conversion_counts;
     for (pvi_stage *stage = chain->stage; stage < chain->stage + chain->count; stage++) {
-        stage->clipped = stage->counts ? &pipeline->clipped : NULL;
+        stage->clipped = stage->counts && counts ? &pipeline->clipped : NULL;
         if (stage->has_floats) {
             stage->floats.randoms = pipeline->randoms;
         }
@@ -78,8 +81,9 @@ void pvi_pipeline_bind(pvi_pipeline *pipeline, const pvi_pipeline_schedule *sche
     } else {
         bind_fill(pipeline);
     }
-    if (pvi_reads_low_piece(plan)) {
-        pvi_reader_bind(&pipeline->low_reader, &schedule->low_src, kernels, binding->data[PVI_LOW]);
+    if (pvi_reads_low_piece(plan) || schedule->keeps_bits) {
+        pvi_reader_bind(&pipeline->low_reader, &schedule->low_src, kernels,
+                        binding->data[schedule->keeps_bits ? PVI_DST : PVI_LOW]);
     }
     if (pvi_plan_has(plan, PVI_DST)) {
         bind_chain(pipeline, free_bytes);
@@ -89,8 +93,13 @@ void pvi_pipeline_bind(pvi_pipeline *pipeline, const pvi_pipeline_schedule *sche
 
 void pvi_pipeline_confine(pvi_pipeline *pipeline, const pvi_box *region) {
     const pvi_plan *plan = pipeline->plan;
-    if (pvi_plan_has(plan, PVI_SRC)) {
+    if (pvi_plan_has(plan, PVI_SRC) && !pvi_holds_records(plan, PVI_SRC)) {
         pvi_source_confine(&pipeline->reader.source, &plan->operand[PVI_SRC], plan->rank, region);
+    }
+    if (pipeline->schedule->keeps_bits) {
+        /* Other threads write the bytes around each tile, so only the tile's own are read. */
+        pipeline->low_reader.source.span = (pvi_bounds){INT64_MAX, INT64_MIN};
+        pipeline->low_reader.source.gapless = false;
     }
     for (int i = 0; i < pipeline->schedule->view_count; i++) {
         pvi_param_loader *loader = &pipeline->loaders[i];

@@ -14,6 +14,10 @@ static void make_key(void) {
     has_key = pthread_key_create(&key, free) == 0;
 }
 
+static pvi_workspace *workspace_in(uint8_t *memory) {
+    return (void *)(memory + -(uintptr_t)memory % _Alignof(pvi_workspace));
+}
+
 pvi_workspace *pvi_thread_workspace(void) {
     if (pthread_once(&key_once, make_key) != 0 || !has_key) {
         return NULL;
@@ -25,6 +29,7 @@ pvi_workspace *pvi_thread_workspace(void) {
             free(memory);
             return NULL;
         }
+        workspace_in(memory)->record_cache.count = 0;
     }
-    return (void *)(memory + -(uintptr_t)memory % _Alignof(pvi_workspace));
+    return workspace_in(memory);
 }

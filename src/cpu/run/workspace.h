@@ -5,6 +5,7 @@
 #define PVI_CPU_RUN_WORKSPACE_H
 
 #include "cpu/run/pipeline.h"
+#include "cpu/run/record_tile.h"
 #include "cpu/schedule/passes.h"
 
 enum {
@@ -18,11 +19,23 @@ typedef struct pvi_block_ranges {
     uint8_t negated_min[PVI_BLOCK_BUFFER_BYTES];
 } pvi_block_ranges;
 
+/* For a part of a plan with records, which is split a box at a time: see pvi_pass.is_split. */
+typedef struct pvi_split_space {
+    _Alignas(PVI_LINE_BYTES) uint8_t lanes[PVI_TUNE_SPLIT_LANES_BYTES];
+    pvi_plan part;
+    pvi_plan conversion;
+    pvi_plan records;
+    pvi_pass pass;
+} pvi_split_space;
+
 typedef struct pvi_workspace {
     /* These serve the thread's own share of a pass. */
     pvi_pipeline pipeline;
     pvi_block_ranges ranges;
     _Alignas(PVI_LINE_BYTES) uint8_t scale_buffers[2][PVI_BLOCK_BUFFER_BYTES];
+    pvi_record_buffers record_buffers;
+    pvi_split_space split;
+    pvi_record_cache record_cache;
 
     /* These serve a call that the thread makes, and its workers use them too. */
     pvi_block_ranges merged_ranges;

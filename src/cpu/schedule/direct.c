@@ -100,7 +100,7 @@ const char *pvi_schedule_direct(pvi_direct_schedule *direct, const pvi_plan *pla
     const pvi_operand *dst = &plan->operand[PVI_DST];
     const pvi_operand *src = &plan->operand[PVI_SRC];
     pvi_row_args *rows = &direct->rows;
-    if (plan->roles != (1U << PVI_DST | 1U << PVI_SRC) || plan->clipped ||
+    if (plan->roles != (1U << PVI_DST | 1U << PVI_SRC) || plan->clipped || plan->record ||
         plan->conv.to.bits != dst->format.bits) {
         return "the direct path takes no fill, parameter view, low bits, count, conjugate or "
                "stochastic rounding";

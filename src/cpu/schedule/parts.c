@@ -6,6 +6,7 @@
 #include "cpu/schedule/tile_shape.h"
 #include "cpu/threads.h"
 #include "cpu/tuning.h"
+#include "plan/records.h"
 
 void pvi_measure_work(pvi_work *work, const pvi_plan *plan, bool is_kept) {
     const int64_t count = pvi_plan_count(plan);
@@ -45,7 +46,23 @@ void pvi_cut_parts(pvi_work *work, const pvi_plan *plan, bool in_dst_order) {
     work->apart_roles = 0;
 }
 
+/* Parts that would share a byte are left to one thread. */
+static void share_records(pvi_work *work, const pvi_plan *plan) {
+    pvi_grid_of_records(&work->parts, plan,
+                        (pvi_record_limits){pvi_part_size(work, plan), INT64_MAX});
+    work->rounds = 1;
+    work->apart_roles = 0;
+    const bool owns_bytes = plan->record_role == PVI_DST
+                                ? pvi_records_on_bytes(plan)
+                                : pvi_grid_owns_bytes(&work->parts, &plan->operand[PVI_DST]);
+    work->threads = owns_bytes ? work->threads : 1;
+}
+
 bool pvi_share_conversion(pvi_work *work, const pvi_plan *plan) {
+    if (plan->record) {
+        share_records(work, plan);
+        return true;
+    }
     pvi_cut_parts(work, plan, false);
     const bool owns_dst = pvi_grid_owns_bytes(&work->parts, &plan->operand[PVI_DST]);
     if (plan->low_is_dst) {

@@ -1,6 +1,8 @@
 /* Splits a job into passes, and rewrites its plan where an equivalent one runs faster. */
 #include "cpu/schedule/passes.h"
 
+#include "plan/records.h"
+
 enum {
     NIBBLE_BITS = 4 /* The bits that index a table in one shuffle. */
 };
@@ -29,10 +31,10 @@ static bool is_packed_copy(const pvi_plan *plan) {
 static bool can_group_codes(const pvi_plan *plan) {
     const pvi_operand *dst = &plan->operand[PVI_DST];
     const pvi_operand *src = &plan->operand[PVI_SRC];
-    return plan->roles == (1U << PVI_DST | 1U << PVI_SRC) && plan->conv.from.bits <= 2 &&
-           plan->conv.to.bits <= 4 && !plan->clipped && plan->conv.action != PVI_KEEP_BITS &&
-           src->step[0] == plan->conv.from.bits && dst->step[0] == plan->conv.to.bits &&
-           dst->format.bits == plan->conv.to.bits &&
+    return plan->roles == (1U << PVI_DST | 1U << PVI_SRC) && !plan->record &&
+           plan->conv.from.bits <= 2 && plan->conv.to.bits <= 4 && !plan->clipped &&
+           plan->conv.action != PVI_KEEP_BITS && src->step[0] == plan->conv.from.bits &&
+           dst->step[0] == plan->conv.to.bits && dst->format.bits == plan->conv.to.bits &&
            plan->extent[0] * src->step[0] % NIBBLE_BITS == 0;
 }
 
@@ -52,24 +54,28 @@ static void group_codes(pvi_plan *grouped, const pvi_plan *plan) {
 
 /* ---- Passes ---- */
 
+static bool must_split(const pvi_plan *plan) {
+    return plan->record && (!pvi_values_are_dense(plan) || pvi_chain_obstacle(plan));
+}
+
 static void begin_pass(pvi_pass *pass, const pvi_plan *plan, bool computes_scales) {
     pass->plan = plan;
     pass->dst_role = PVI_DST;
     pass->computes_scales = computes_scales;
     pass->uses_reference = pvi_chain_obstacle(plan) != NULL;
+    pass->is_split = must_split(plan);
 }
 
 /* Finishes the pass of a conversion whose work is measured. Returns false if its threads cannot
  * write both pieces. */
 static bool schedule_conversion(pvi_pass *pass, const pvi_plan *plan) {
-    const bool is_shared = pass->work.threads > 1;
-    if (is_shared && !pvi_share_conversion(&pass->work, plan)) {
+    if (pass->work.threads > 1 && !pvi_share_conversion(&pass->work, plan)) {
         return false;
     }
     begin_pass(pass, plan, false);
-    if (!pass->uses_reference) {
+    if (!pass->uses_reference && !pass->is_split) {
         pvi_schedule_pipeline(&pass->pipeline, plan, pass->work.size,
-                              is_shared ? pass->work.parts.size : plan->extent, 0);
+                              pass->work.threads > 1 ? pass->work.parts.size : plan->extent, 0);
     }
     return true;
 }
@@ -135,6 +141,14 @@ int pvi_schedule_passes(pvi_pass *passes, const pvi_plan *plan, const pvi_scale_
 
 pvi_kernel_choice pvi_explain_passes(const pvi_plan *plan, const pvi_scale_config *config,
                                      const char *direct_obstacle) {
+    if (must_split(plan)) {
+        return (pvi_kernel_choice){"cpu.records_two_steps",
+                                   "one step needs rows of values that are dense and run forward",
+                                   0, false};
+    }
+    if (plan->record) {
+        return (pvi_kernel_choice){"cpu.records", "", 0, false};
+    }
     const char *obstacle = pvi_chain_obstacle(plan);
     if (obstacle) {
         return (pvi_kernel_choice){"cpu.reference", obstacle, 0, false};

@@ -4,6 +4,7 @@
 
 #include "cpu/schedule/tile_shape.h"
 #include "cpu/tuning.h"
+#include "plan/records.h"
 
 static void schedule_stages(pvi_pipeline_schedule *schedule, const pvi_plan *plan, bool prepare) {
     pvi_chain *chain = &schedule->chain;
@@ -39,6 +40,19 @@ static bool rows_share_values(const pvi_pipeline_schedule *schedule, const pvi_p
     return shares;
 }
 
+static void shape_record_tiles(pvi_grid *tiles, const pvi_plan *plan,
+                               const pvi_shape_request *request) {
+    const pvi_record *record = plan->record;
+    int64_t values = pvi_round_up(request->limit[0], plan->operand[plan->record_role].block[0]);
+    for (int axis = 1; axis < plan->rank; axis++) {
+        values =
+            pvi_min(values, request->row_count) * pvi_min(request->limit[axis], request->row_count);
+    }
+    values = pvi_min(pvi_min(values, request->row_count),
+                     PVI_TUNE_RECORD_LANES_BYTES >> pvi_log2(record->lane_bytes));
+    pvi_grid_of_records(tiles, plan, (pvi_record_limits){values, PVI_TUNE_RECORD_TILE_BYTES});
+}
+
 /* Makes the tiles as large as the job's size calls for and the arena allows. */
 static void schedule_tiles(pvi_pipeline_schedule *schedule, const pvi_plan *plan, pvi_job_size size,
                            const int64_t *limit, int lane_log2) {
@@ -69,7 +83,7 @@ static void schedule_tiles(pvi_pipeline_schedule *schedule, const pvi_plan *plan
         .max_rows = PVI_MAX_TRANSPOSE_ROWS,
         .long_row_count = PVI_TUNE_LONG_ROW_COUNT,
     };
-    pvi_choose_box_shape(&schedule->tiles, plan, &request);
+    (plan->record ? shape_record_tiles : pvi_choose_box_shape)(&schedule->tiles, plan, &request);
     if (rows_share_values(schedule, plan)) {
         schedule->tiles.order[0] = 1;
         schedule->tiles.order[1] = 0;
@@ -93,26 +107,28 @@ static void choose_prefetch_stage(pvi_pipeline_schedule *schedule) {
     }
 }
 
-static void schedule_src(pvi_pipeline_schedule *schedule, const pvi_plan *plan, bool prepare) {
+static void schedule_src(pvi_pipeline_schedule *schedule, const pvi_plan *plan,
+                         const pvi_grid *tiles, bool prepare) {
     pvi_read_schedule *src = &schedule->src;
-    pvi_schedule_reading(src, plan, PVI_SRC, &schedule->tiles, prepare);
+    pvi_schedule_reading(src, plan, PVI_SRC, tiles, prepare);
     if (schedule->prefetches) {
         pvi_schedule_prefetching(&schedule->src_prefetching, &src->layout, src->format.bits);
         choose_prefetch_stage(schedule);
     }
     if (pvi_reads_low_piece(plan)) {
-        pvi_schedule_reading(&schedule->low_src, plan, PVI_LOW, &schedule->tiles, prepare);
+        pvi_schedule_reading(&schedule->low_src, plan, PVI_LOW, tiles, prepare);
         src->may_point = false; /* The pieces are joined where the high one was read to. */
     }
 }
 
-static void schedule_dst(pvi_pipeline_schedule *schedule, const pvi_plan *plan, pvi_job_size size) {
+static void schedule_dst(pvi_pipeline_schedule *schedule, const pvi_plan *plan,
+                         const pvi_grid *tiles, pvi_job_size size) {
     const pvi_chain *chain = &schedule->chain;
     const bool may_stream = size == PVI_JOB_HUGE && chain->kernels->stream;
     pvi_write_schedule *dst = &schedule->dst;
-    pvi_schedule_writing(dst, plan, PVI_DST, &schedule->tiles, may_stream);
+    pvi_schedule_writing(dst, plan, PVI_DST, tiles, may_stream);
     if (plan->low_is_dst) {
-        pvi_schedule_writing(&schedule->low_dst, plan, PVI_LOW, &schedule->tiles, may_stream);
+        pvi_schedule_writing(&schedule->low_dst, plan, PVI_LOW, tiles, may_stream);
     }
     if (schedule->prefetches) {
         pvi_schedule_prefetching(&schedule->dst_prefetching, &dst->layout, dst->format.bits);
@@ -126,6 +142,35 @@ static void schedule_dst(pvi_pipeline_schedule *schedule, const pvi_plan *plan, 
     }
 }
 
+/* It is not inlined, so that other plans do not pay for its frame. */
+__attribute__((noinline)) static void
+schedule_record_sides(pvi_pipeline_schedule *schedule, const pvi_plan *plan, pvi_job_size size) {
+    const int role = plan->record_role;
+    pvi_plan bytes;
+    memcpy(&bytes, plan, offsetof(pvi_plan, operand));
+    bytes.record = NULL;
+    pvi_records_as_bytes(&bytes.operand[role], bytes.extent, plan);
+    pvi_grid byte_tiles = schedule->tiles;
+    byte_tiles.extent[0] = bytes.extent[0];
+    byte_tiles.size[0] = pvi_row_bytes(plan, schedule->tiles.size);
+    byte_tiles.count = byte_tiles.count / schedule->tiles.size[0] * byte_tiles.size[0];
+
+    const bool prepare = size > PVI_JOB_TINY;
+    schedule->keeps_bits = pvi_keeps_bits(plan, PVI_DST);
+    if (role == PVI_SRC) {
+        schedule_src(schedule, &bytes, &byte_tiles, prepare);
+        schedule_dst(schedule, plan, &schedule->tiles, size);
+        return;
+    }
+    schedule_src(schedule, plan, &schedule->tiles, prepare);
+    /* Non-temporal stores gain nothing on lines that have just been read. */
+    schedule_dst(schedule, &bytes, &byte_tiles,
+                 plan->record->has_gaps && size == PVI_JOB_HUGE ? PVI_JOB_LARGE : size);
+    if (schedule->keeps_bits) {
+        pvi_schedule_reading(&schedule->low_src, &bytes, PVI_DST, &byte_tiles, prepare);
+    }
+}
+
 void pvi_schedule_pipeline(pvi_pipeline_schedule *schedule, const pvi_plan *plan, pvi_job_size size,
                            const int64_t *limit, int min_lane_log2) {
     const bool prepare = size > PVI_JOB_TINY;
@@ -133,6 +178,7 @@ void pvi_schedule_pipeline(pvi_pipeline_schedule *schedule, const pvi_plan *plan
     schedule->prefetches = size >= PVI_JOB_LARGE;
     schedule->prefetch_stage = PVI_NO_STAGE;
     schedule->view_count = 0;
+    schedule->keeps_bits = false;
     pvi_chain_begin(&schedule->chain, pvi_kernels_current(), plan->conv.from.bits);
     if (has_dst) {
         schedule_stages(schedule, plan, prepare);
@@ -145,10 +191,14 @@ void pvi_schedule_pipeline(pvi_pipeline_schedule *schedule, const pvi_plan *plan
     if (has_dst && plan->conv.rounding == PV_ROUND_STOCHASTIC) {
         pvi_layout_init(&schedule->ordinals, &plan->operand[PVI_ORDINAL], &schedule->tiles);
     }
+    if (plan->record) {
+        schedule_record_sides(schedule, plan, size);
+        return;
+    }
     if (pvi_plan_has(plan, PVI_SRC)) {
-        schedule_src(schedule, plan, prepare);
+        schedule_src(schedule, plan, &schedule->tiles, prepare);
     }
     if (has_dst) {
-        schedule_dst(schedule, plan, size);
+        schedule_dst(schedule, plan, &schedule->tiles, size);
     }
 }

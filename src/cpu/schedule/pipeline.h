@@ -22,6 +22,7 @@ typedef struct pvi_pipeline_schedule {
     int64_t buffer_bytes;
     int64_t values_bytes;
 
+    bool keeps_bits; /* As pvi_keeps_bits(). Then `low_src` reads dst. */
     bool prefetches;
     int prefetch_stage;      /* The stage whose loop prefetches src, or PVI_NO_STAGE. */
     int prefetch_lanes_log2; /* The lanes that it takes for each prefetch. */
@@ -44,6 +45,7 @@ typedef struct pvi_pipeline_schedule {
 
 /* Schedules a plan that has no pvi_chain_obstacle(). No tile exceeds `limit` on any axis, and the
  * buffers hold lanes of at least the given size. If the plan has no dst, the pipeline only reads.
+ * If it has records, its values are dense, and that side is scheduled as an array of bytes.
  */
 void pvi_schedule_pipeline(pvi_pipeline_schedule *schedule, const pvi_plan *plan, pvi_job_size size,
                            const int64_t *limit, int min_lane_log2);

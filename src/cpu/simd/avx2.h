@@ -197,6 +197,10 @@ static inline vi16 add_saturating(vi16 a, vi16 b) {
     return (vi16)_mm256_adds_epi16((__m256i)a, (__m256i)b);
 }
 
+static inline vu16 multiply_high_u16(vu16 a, vu16 b) {
+    return (vu16)_mm256_mulhi_epu16((__m256i)a, (__m256i)b);
+}
+
 static inline vu64 multiply_low_halves(vu64 a, vu64 b) {
     return (vu64)_mm256_mul_epu32((__m256i)a, (__m256i)b);
 }

@@ -207,6 +207,10 @@ static inline vi16 add_saturating(vi16 a, vi16 b) {
     return (vi16)_mm512_adds_epi16((__m512i)a, (__m512i)b);
 }
 
+static inline vu16 multiply_high_u16(vu16 a, vu16 b) {
+    return (vu16)_mm512_mulhi_epu16((__m512i)a, (__m512i)b);
+}
+
 static inline vu64 multiply_low_halves(vu64 a, vu64 b) {
     return (vu64)_mm512_mul_epu32((__m512i)a, (__m512i)b);
 }

@@ -154,6 +154,12 @@ static inline vi16 add_saturating(vi16 a, vi16 b) {
     return (vi16)vqaddq_s16((int16x8_t)a, (int16x8_t)b);
 }
 
+static inline vu16 multiply_high_u16(vu16 a, vu16 b) {
+    const uint32x4_t low = vmull_u16(vget_low_u16((uint16x8_t)a), vget_low_u16((uint16x8_t)b));
+    const uint32x4_t high = vmull_high_u16((uint16x8_t)a, (uint16x8_t)b);
+    return (vu16)vuzp2q_u16(vreinterpretq_u16_u32(low), vreinterpretq_u16_u32(high));
+}
+
 static inline vu64 multiply_low_halves(vu64 a, vu64 b) {
     return (vu64)vmull_u32(vmovn_u64((uint64x2_t)a), vmovn_u64((uint64x2_t)b));
 }

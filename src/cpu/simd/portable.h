@@ -153,6 +153,15 @@ static inline vu32 clamp_u32(vu32 value, vu32 low, vu32 high) {
     return value ^ ((value ^ high) & (vu32)(value > high));
 }
 
+/* Returns the high halves of the products. */
+static inline vu16 multiply_high_u16(vu16 a, vu16 b) {
+    vu16 high = {0};
+    for (int i = 0; i < 2 * LANES; i++) {
+        high[i] = (uint16_t)((uint32_t)a[i] * b[i] >> 16);
+    }
+    return high;
+}
+
 static inline vu64 multiply_low_halves(vu64 a, vu64 b) {
     return (a & UINT32_MAX) * (b & UINT32_MAX);
 }

@@ -169,7 +169,7 @@ pv_status pvi_schedule_rows_of_pairs(const pvi_plan *plan, pvi_scheduler *schedu
     const pvi_gpu_target *target = &scheduler->target;
     const int64_t known_bits = 8 * (int64_t)target->address_period;
     *taken = false;
-    if (pvi_plan_count(plan) >= most_components(plan)) {
+    if (plan->record || pvi_plan_count(plan) >= most_components(plan)) {
         return PV_OK;
     }
     pvi_plan wider;

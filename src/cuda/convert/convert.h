@@ -19,8 +19,13 @@ bool pvi_source_fills_lines(const pvi_plan *plan);
  * the first `count` components. It is INT64_MAX if they all do. */
 int64_t pvi_source_stretch(const pvi_plan *plan, int64_t count, int64_t gap);
 
-/* Emits the launches for any plan that has a dst. */
+/* Emits the launches for any plan that has a dst, and no records. */
 pv_status pvi_schedule_conversion(const pvi_plan *plan, pvi_scheduler *scheduler);
+
+/* Emits those for a plan with records. `scratch` has pvi_records_scratch_bytes(), which is mostly
+ * none. */
+pv_status pvi_schedule_records(const pvi_plan *plan, uint8_t *scratch, pvi_scheduler *scheduler);
+int64_t pvi_records_scratch_bytes(const pvi_plan *plan);
 
 /* Emits one launch of a row kernel that can be repeated for pairs (see cuda/pairs.h), or none. */
 pv_status pvi_schedule_rows_of_pairs(const pvi_plan *plan, pvi_scheduler *scheduler, bool *taken);

@@ -122,6 +122,12 @@ template <class T> struct PerThread {
     }
 };
 
+/* The variable of the thread whose number differs in the bits `apart`, within a warp. All its
+ * threads must call this. */
+PVI_DEVICE float exchange(PerThread<float> &variable, uint32_t /*thread*/, uint32_t apart) {
+    return __shfl_xor_sync(UINT32_MAX, variable.value, static_cast<int>(apart));
+}
+
 template <class T> PVI_DEVICE T load(const uint8_t *address) {
     return *reinterpret_cast<const T *>(address);
 }
@@ -279,6 +285,11 @@ PVI_DEVICE uint32_t to_u32(double value) {
     return __double2uint_rn(value);
 }
 
+/* This one rounds toward zero, and is otherwise the same. */
+PVI_DEVICE int32_t truncate_to_i32(float value) {
+    return __float2int_rz(value);
+}
+
 PVI_DEVICE float f32_toward_zero(double value) {
     return __double2float_rz(value);
 }
@@ -337,6 +348,11 @@ template <class T> struct PerThread {
         return values[thread];
     }
 };
+
+/* Here the other thread may already have changed its variable, to a result that this one wants. */
+inline float exchange(PerThread<float> &variable, uint32_t thread, uint32_t apart) {
+    return variable[thread ^ apart];
+}
 
 /* A GPU faults on an address that is not a multiple of the size, so the host does too. */
 template <class T> T load(const uint8_t *address) {
@@ -449,6 +465,10 @@ inline int32_t to_i32(double value) {
 
 inline uint32_t to_u32(double value) {
     return isnan(value) ? 0 : static_cast<uint32_t>(fmin(fmax(rint(value), 0), UINT32_MAX));
+}
+
+inline int32_t truncate_to_i32(float value) {
+    return to_i32(truncf(value));
 }
 
 inline float f32_toward_zero(double value) {

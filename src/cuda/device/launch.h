@@ -25,6 +25,10 @@ typedef enum pvi_kernel_family {
     PVI_KERNEL_TILE_F32,
     PVI_KERNEL_TILE_F64,
     PVI_KERNEL_GENERAL,
+    PVI_KERNEL_DECODE_PLAIN,
+    PVI_KERNEL_ENCODE_PLAIN,
+    PVI_KERNEL_DECODE_SCALED,
+    PVI_KERNEL_ENCODE_SCALED,
     PVI_KERNEL_FUSED_SHORT,
     PVI_KERNEL_FUSED_LONG,
     PVI_KERNEL_MINMAX_DENSE,
@@ -32,7 +36,8 @@ typedef enum pvi_kernel_family {
     PVI_KERNEL_FAMILIES
 } pvi_kernel_family;
 
-/* One compiled kernel. The widths are 0 where its family is not compiled for each. */
+/* One compiled kernel. The widths are 0 where its family is not compiled for each. A kernel for
+ * records has that of its values as the first, whichever way it goes. */
 typedef struct pvi_kernel {
     uint8_t family; /* A pvi_kernel_family. */
     uint8_t from_bits;

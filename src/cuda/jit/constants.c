@@ -3,6 +3,7 @@
  * then more jobs need a kernel of their own. */
 #include "cuda/convert/any_rows/args.h"
 #include "cuda/convert/permute/args.h"
+#include "cuda/convert/records/args.h"
 #include "cuda/convert/rows/args.h"
 #include "cuda/convert/tile/args.h"
 #include "cuda/device/live.h"
@@ -164,6 +165,28 @@ static void mark_tile(pvi_tile_args *args) {
     }
 }
 
+static void mark_record_grid(pvi_record_grid *grid) {
+    MARK_ADDRESS(grid->bytes.data);
+    MARK_ADDRESS(grid->values.data);
+    MARK(grid->threads);
+    MARK(grid->rows);
+    MARK(grid->last_group);
+    MARK(grid->last_length);
+    MARK(grid->last_bytes);
+}
+
+static void mark_plain_records(pvi_plain_record_args *args) {
+    mark_record_grid(&args->grid);
+    MARK_ADDRESS(args->clipped);
+    mark_bytecode(&args->bytecode);
+    mark_params(args->param, &(pvi_param_source){0});
+}
+
+static void mark_scaled_records(pvi_scaled_record_args *args) {
+    mark_record_grid(&args->grid);
+    MARK_ADDRESS(args->clipped);
+}
+
 static void mark_scale_store(pvi_scale_store *scale_store) {
     MARK_ADDRESS(scale_store->scale.array.data);
     MARK_ADDRESS(scale_store->zero_point.array.data);
@@ -220,6 +243,14 @@ void pvi_mark_live(pvi_kernel_family family, void *args) {
         break;
     case PVI_KERNEL_PERMUTE:
         mark_permute(args);
+        break;
+    case PVI_KERNEL_DECODE_PLAIN:
+    case PVI_KERNEL_ENCODE_PLAIN:
+        mark_plain_records(args);
+        break;
+    case PVI_KERNEL_DECODE_SCALED:
+    case PVI_KERNEL_ENCODE_SCALED:
+        mark_scaled_records(args);
         break;
     case PVI_KERNEL_FUSED_SHORT:
     case PVI_KERNEL_FUSED_LONG:

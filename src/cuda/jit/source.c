@@ -4,6 +4,7 @@
 #include "base/integers.h"
 #include "cuda/convert/any_rows/args.h"
 #include "cuda/convert/permute/args.h"
+#include "cuda/convert/records/args.h"
 #include "cuda/convert/rows/args.h"
 #include "cuda/convert/tile/args.h"
 #include "cuda/jit/jit.h"
@@ -32,6 +33,14 @@ static const kernel_source sources[PVI_KERNEL_FAMILIES] = {
                              offsetof(pvi_tile_args, bytecode)},
     [PVI_KERNEL_TILE_F64] = {"cuda/convert/tile/kernel.cuh", "TileKernelF64", 0,
                              offsetof(pvi_tile_args, bytecode)},
+    [PVI_KERNEL_DECODE_PLAIN] = {"cuda/convert/records/decode_plain.cuh", "DecodePlainKernel", 1,
+                                 offsetof(pvi_plain_record_args, bytecode)},
+    [PVI_KERNEL_ENCODE_PLAIN] = {"cuda/convert/records/encode_plain.cuh", "EncodePlainKernel", 0,
+                                 offsetof(pvi_plain_record_args, bytecode)},
+    [PVI_KERNEL_DECODE_SCALED] = {"cuda/convert/records/decode_scaled.cuh", "DecodeScaledKernel", 1,
+                                  0},
+    [PVI_KERNEL_ENCODE_SCALED] = {"cuda/convert/records/encode_scaled.cuh", "EncodeScaledKernel", 1,
+                                  0},
     [PVI_KERNEL_FUSED_SHORT] = {"cuda/reduce/fused.cuh", "ShortSpansKernel", 2,
                                 offsetof(pvi_fused_args, bytecode)},
     [PVI_KERNEL_FUSED_LONG] = {"cuda/reduce/fused.cuh", "LongSpansKernel", 2,

@@ -1,0 +1,111 @@
+#include "cpu/run/records.h"
+
+#include "cpu/run/prefetch.h"
+#include "plan/records.h"
+
+/* A tile, as a box of values and as one of the records' bytes. */
+typedef struct located_tile {
+    pvi_box box;
+    int64_t bit;
+    int64_t byte_extent[PVI_MAX_AXES];
+    int64_t rows;
+    int64_t row_records;
+} located_tile;
+
+static void locate(located_tile *tile, const pvi_plan *plan) {
+    const pvi_operand *records = &plan->operand[plan->record_role];
+    const pvi_record *record = plan->record;
+    const int64_t length = tile->box.extent[0];
+    const int64_t whole = pvi_quotient(length, record->length);
+    tile->row_records = whole + (whole * record->length < length);
+    tile->byte_extent[0] =
+        whole == tile->row_records ? whole * record->bytes : pvi_record_row_bytes(record, length);
+    tile->bit =
+        records->start + pvi_quotient(tile->box.first[0], records->block[0]) * records->step[0];
+    tile->rows = 1;
+    for (int axis = 1; axis < plan->rank; axis++) {
+        tile->bit += tile->box.first[axis] * records->step[axis];
+        tile->byte_extent[axis] = tile->box.extent[axis];
+        tile->rows *= tile->box.extent[axis];
+    }
+}
+
+static void decode(pvi_pipeline *pipeline, const located_tile *at, const pvi_record_tile *tile) {
+    const pvi_writer *writer = &pipeline->writer;
+    const uint8_t *bytes =
+        pvi_read(&pipeline->reader, at->bit, at->byte_extent, tile->rows * tile->row_bytes,
+                 tile->buffers->bytes[0], tile->buffers->bytes[1]);
+    if (pipeline->chain.count == 0 && pipeline->schedule->dst.is_lanes) {
+        uint8_t *target = writer->data + (pvi_tile_bit(pipeline, &at->box, PVI_DST) >> 3);
+        const bool may_stream = writer->is_aligned && (uintptr_t)target % PVI_SEGMENT_BYTES == 0;
+        if ((!writer->streams || may_stream) && pvi_decodes_in_place(tile, writer->streams)) {
+            (void)pvi_decode_tile(tile, bytes, target, writer->streams);
+            return;
+        }
+    }
+    pvi_pipeline_write(pipeline, &at->box, tile->rows * tile->row_values,
+                       pvi_decode_tile(tile, bytes, NULL, false));
+}
+
+static void encode(pvi_pipeline *pipeline, const located_tile *at, const pvi_record_tile *tile) {
+    pvi_record_buffers *buffers = tile->buffers;
+    const int64_t count = tile->rows * tile->row_values;
+    const int64_t byte_count = tile->rows * tile->row_bytes;
+    const uint8_t *lanes =
+        pvi_chain_run(&pipeline->chain, pvi_pipeline_read(pipeline, &at->box, count), count,
+                      pipeline->buffers, NULL);
+    const uint8_t *old = NULL;
+    if (tile->tables->record.has_gaps ||
+        tile->row_values != tile->row_records * tile->tables->record.length) {
+        old = pvi_read(&pipeline->low_reader, at->bit, at->byte_extent, byte_count,
+                       buffers->bytes[2], buffers->bytes[1]);
+    }
+    const uint8_t *bytes =
+        pvi_encode_tile(tile, lanes, old, pipeline->plan->clipped ? &pipeline->clipped : NULL);
+    pvi_write(&pipeline->writer, at->bit, at->byte_extent, byte_count, bytes, buffers->bytes[2]);
+}
+
+static void prefetch(pvi_pipeline *pipeline, const located_tile *next, int64_t count) {
+    const bool encodes = pipeline->plan->record_role == PVI_DST;
+    const int64_t values_bit = pvi_tile_bit(pipeline, &next->box, pvi_values_role(pipeline->plan));
+    pvi_pipeline_prefetch_src(pipeline, encodes ? values_bit : next->bit,
+                              encodes ? next->box.extent : next->byte_extent, count);
+    if (!pipeline->writer.streams) {
+        pvi_prefetch(&pipeline->schedule->dst_prefetching, (uintptr_t)pipeline->writer.data,
+                     encodes ? next->bit : values_bit,
+                     encodes ? next->byte_extent : next->box.extent);
+    }
+}
+
+void pvi_run_record_tiles(pvi_workspace *workspace, const pvi_box *region) {
+    pvi_pipeline *pipeline = &workspace->pipeline;
+    const pvi_plan *plan = pipeline->plan;
+    const pvi_grid *grid = &pipeline->schedule->tiles;
+    const bool encodes = plan->record_role == PVI_DST;
+    pvi_record_tile tile = {
+        .kernels = pipeline->chain.kernels,
+        .tables = pvi_record_tables_for(&workspace->record_cache, plan->record, encodes),
+        .buffers = &workspace->record_buffers,
+    };
+    located_tile both[2];
+    pvi_grid_first(grid, region, &both[0].box);
+    locate(&both[0], plan);
+    for (int turn = 0, has_next = true; has_next; turn ^= 1) {
+        const located_tile *at = &both[turn];
+        located_tile *next = &both[turn ^ 1];
+        tile.rows = at->rows;
+        tile.row_values = at->box.extent[0];
+        tile.row_records = at->row_records;
+        tile.row_bytes = at->byte_extent[0];
+        next->box = at->box;
+        has_next = pvi_grid_next(grid, region, &next->box);
+        if (has_next) {
+            locate(next, plan);
+        }
+        if (has_next && pipeline->schedule->prefetches) {
+            prefetch(pipeline, next, tile.rows * tile.row_values);
+        }
+        pvi_pipeline_load_params(pipeline, &at->box);
+        (encodes ? encode : decode)(pipeline, at, &tile);
+    }
+}

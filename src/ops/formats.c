@@ -1,0 +1,81 @@
+/* The public calls that decode, encode and describe formats. */
+#include "base/fpenv.h"
+#include "formats/find.h"
+#include "ops/call.h"
+
+#include <pitchview/formats.h>
+
+static pv_status run(const pv_job *request, pv_stream stream) {
+    pvi_job job;
+    const pvi_fpenv saved = pvi_fpenv_enter();
+    pv_status status = pvi_make_format_job(&job, request, NULL);
+    if (status == PV_OK && !pvi_job_is_empty(&job)) {
+        status = pvi_job_run(&job, stream);
+    }
+    pvi_fpenv_leave(saved);
+    return status;
+}
+
+pv_status pv_decode(const pv_view *values, const pv_view *bytes, const char *format,
+                    const pv_options *opt, pv_stream stream) {
+    return run(
+        &(pv_job){.op = PV_OP_DECODE, .dst = values, .src = bytes, .opt = opt, .format = format},
+        stream);
+}
+
+pv_status pv_encode(const pv_view *bytes, const pv_view *values, const char *format,
+                    const pv_options *opt, pv_stream stream) {
+    return run(
+        &(pv_job){.op = PV_OP_ENCODE, .dst = bytes, .src = values, .opt = opt, .format = format},
+        stream);
+}
+
+pv_status pv_format_row_bytes(const char *format, int64_t count, int64_t *bytes) {
+    const pvi_named_format *found;
+    pvi_record record;
+    PVI_TRY(pvi_require(bytes, "bytes"));
+    PVI_TRY(pvi_find_format(&found, &record, format));
+    return pvi_format_row_bytes(found, &record, "count", count, bytes);
+}
+
+static void describe_plain(pv_format_info *info, const pvi_named_format *format,
+                           const pvi_record *record) {
+    for (int k = 0; k < record->length; k++) {
+        info->value_bits = (int32_t)pvi_max(info->value_bits, record->value[k].bits);
+    }
+    if (pvi_format_has_levels(format) || record->law != PVI_LINEAR) {
+        info->dtype = record->law != PVI_LINEAR ? PV_I16 : PV_F32;
+        return;
+    }
+    bool is_signed = false;
+    const int bits = pvi_lane_bits_for(pvi_record_widest(record, &is_signed));
+    info->dtype = is_signed ? pv_int(bits) : pv_uint(bits);
+    info->flags |= PV_FORMAT_PLAIN;
+}
+
+pv_status pv_format_describe(pv_format_info *info, const char *format) {
+    const pvi_named_format *found;
+    pvi_record record;
+    PVI_TRY(pvi_require(info, "info"));
+    PVI_TRY(pvi_find_format(&found, &record, format));
+    *info = (pv_format_info){
+        .name = found->name,
+        .summary = found->summary,
+        .group_bytes = record.bytes,
+        .group_values = record.length,
+        .flags = (pvi_format_encodes(found) ? PV_FORMAT_ENCODES : 0) |
+                 (record.has_gaps ? PV_FORMAT_HAS_GAPS : 0),
+    };
+    if (record.is_scaled) {
+        info->value_bits = record.scaled.code.low.bits + record.scaled.code.high.bits;
+        info->dtype = PV_F32;
+        info->flags |= PV_FORMAT_SCALED;
+    } else {
+        describe_plain(info, found, &record);
+    }
+    return PV_OK;
+}
+
+const char *pv_format_name(int32_t index) {
+    return index >= 0 && index < pvi_named_format_count ? pvi_named_formats[index].name : NULL;
+}
