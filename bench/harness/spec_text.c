@@ -56,8 +56,8 @@ static void print_levels(const job_spec *spec) {
 }
 
 void spec_print_json(const job_spec *spec) {
-    static const char *const ops[] = {"convert",  "unpack", "pack",          "promote",
-                                      "quantize", "copy",   "quantize_auto", "decode", "encode", "fill"};
+    static const char *const ops[] = {"convert", "unpack",        "pack",   "promote", "quantize",
+                                      "copy",    "quantize_auto", "decode", "encode",  "fill"};
     static const char *const params[] = {"scale", "zero_point", "offset", "global_scale"};
     char extent[LIST_SIZE];
     printf("{\"name\": \"%s\", \"op\": \"%s\", \"extent\": [%s], \"bytes\": %" PRId64

@@ -22,14 +22,17 @@ enum {
     PVI_LAW_ORIGIN = (127 + 7) << 4
 };
 
+/* `middle` is the middle of the step over 64, if the code is normal. All the arithmetic is exact.
+ */
 PVI_INLINE int32_t pvi_expand(int law, uint32_t code) {
-    const uint32_t plain = code ^ (law == PVI_MU_LAW ? PVI_MU_INVERTED : PVI_A_INVERTED);
-    const uint32_t exponent = plain >> 4 & 7;
-    const int32_t normal = (int32_t)(((plain & 15) * 8 + 132) << exponent);
-    const int32_t magnitude = law == PVI_MU_LAW ? normal - PVI_MU_BIAS
-                              : exponent == 0   ? 2 * normal - PVI_A_LEAST_NORMAL
-                                                : normal;
-    return code & 0x80 ? magnitude : -magnitude;
+    const uint32_t inverted = law == PVI_MU_LAW ? PVI_MU_INVERTED : PVI_A_INVERTED;
+    const float middle = pvi_bits_f32((code << PVI_LAW_SHIFT & 0x7fU << PVI_LAW_SHIFT) ^
+                                      (0x40040000U | inverted << PVI_LAW_SHIFT));
+    const float magnitude = law == PVI_MU_LAW
+                                ? middle - PVI_MU_BIAS / 64.0F
+                                : fminf(middle, fmaf(middle, 2, PVI_A_LEAST_NORMAL / -64.0F));
+    const float factor = pvi_bits_f32((code << 24 & 0x80000000U) ^ pvi_f32_bits(-64));
+    return (int32_t)(pvi_f32_bits(fmaf(magnitude, factor, 0x1.8p23F)) - pvi_f32_bits(0x1.8p23F));
 }
 
 PVI_INLINE uint32_t pvi_compress(int law, int32_t sample) {

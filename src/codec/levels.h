@@ -19,6 +19,9 @@ typedef struct pvi_levels {
 /* Sorts `count` levels for quantizing, and returns how many distinct values there are. */
 int pvi_levels_sort(pvi_levels *sorted, const float *levels, int count);
 
+/* Whether each of `count` sorted levels has its position for a code. */
+bool pvi_codes_are_ranks(const pvi_levels *sorted, int count);
+
 /* Whether `value` is above the exact midpoint of two levels. Their sum can be inexact even in f64,
  * so its error is recovered (Knuth's two-sum) to decide an apparent tie. */
 PVI_INLINE bool pvi_above_midpoint(double value, double low, double high) {
@@ -54,5 +57,16 @@ PVI_INLINE float pvi_level_threshold(float low, float high) {
     const uint32_t bits = pvi_f32_bits(nearest);
     return pvi_bits_f32(nearest > 0 ? bits - 1 : (bits | 0x80000000U) + 1);
 }
+
+/* Even levels need no search. A value's *position* is (value - first threshold) * gain in f32,
+ * which never falls as the value rises. That of threshold i is within this margin of i. */
+#define PVI_LEVEL_MARGIN 0x1p-13F
+
+PVI_INLINE float pvi_level_gain(float first_threshold, float last_threshold, int threshold_count) {
+    return (float)(threshold_count - 1) / (last_threshold - first_threshold);
+}
+
+/* Whether `count` sorted levels are even, and so many that it is worth using. */
+bool pvi_levels_are_even(const float *sorted, int count);
 
 #endif

@@ -19,7 +19,13 @@ enum {
     PVI_STRIP_CODES = 16,
     PVI_STRIP_DIGITS = 4, /* The binary digits of a strip's number. */
     PVI_MAX_STRIPS = 1 << PVI_STRIP_DIGITS,
-    PVI_SCALED_LEVELS = 16
+    PVI_SCALED_LEVELS = 16,
+
+    /* A record is short or long. Only a long one has inner scales, and an offset only with those.
+     * Its high plane has a stride of 8, and a short one's of 1. Its rule is PVI_ABS_MAX, or none.
+     */
+    PVI_SHORT_RECORD = 2 * PVI_STRIP_CODES,
+    PVI_LONG_RECORD = PVI_MAX_STRIPS * PVI_STRIP_CODES
 };
 
 /* A bit field that each strip has, or each code. Strip 0 has it at `first`, and each binary digit
@@ -59,6 +65,10 @@ typedef struct pvi_scaled_layout {
     int8_t levels[PVI_SCALED_LEVELS];
 } pvi_scaled_layout;
 
+PVI_INLINE bool pvi_has_inner_scales(const pvi_scaled_layout *layout) {
+    return layout->inner_scale.low.bits != 0;
+}
+
 PVI_INLINE uint32_t pvi_plane_bit(const pvi_plane *plane, uint32_t strip) {
     uint32_t bit = plane->first;
     for (int digit = 0; digit < PVI_STRIP_DIGITS; digit++) {
@@ -75,6 +85,7 @@ PVI_INLINE float pvi_power_scale(uint32_t byte) {
 
 /* ---- Encoding ---- */
 
+#define PVI_LOG2_OF_E 1.442695F
 #define PVI_LARGEST_F32 0x1.fffffep127F
 #define PVI_F16_OVERFLOW 65520.0F /* The least magnitude that rounds to Inf. */
 
@@ -135,7 +146,7 @@ PVI_INLINE pvi_record_scale pvi_power_for(float magnitude) {
     const uint32_t bits = pvi_f32_bits(magnitude < PVI_LARGEST_F32 ? magnitude : PVI_LARGEST_F32);
     const float fraction = pvi_bits_f32((bits & 0x7fffff) | 0x3f000000);
     const float exponent =
-        floorf((float)((int32_t)(bits >> 23) - 126) + (fraction - 1) * 1.442695F);
+        floorf((float)((int32_t)(bits >> 23) - 126) + (fraction - 1) * PVI_LOG2_OF_E);
     const float byte = exponent > -125 ? exponent + 125 : 0;
     const pvi_record_scale power = {byte, 0, pvi_bits_f32((uint32_t)(254 - (int32_t)byte) << 23)};
     return power;

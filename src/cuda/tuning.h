@@ -120,10 +120,6 @@ enum {
      */
     PVI_PERMUTE_LEAST_USED_PERCENT = 62,
 
-    /* Any instance does, if bank conflicts would make a write to shared memory take more passes
-     * than this for each byte of a unit. */
-    PVI_PERMUTE_MOST_PASSES = 6,
-
     /* Neighbouring threads should read at least this many bits in one stretch. */
     PVI_PERMUTE_TOGETHER_BITS = 1024,
 
@@ -376,11 +372,16 @@ enum {
 
 /* ---- The kernels for records (convert/records/) ---- */
 enum {
-    /* A thread that decodes takes up to so many sections, of plain records and of scaled ones, as
-     * long as the job keeps the third number of threads. */
+    /* A built-in instance takes longer to start, so its threads decode up to so many sections, of
+     * plain records and of those with inner scales, if the job keeps the third number of threads.
+     */
     PVI_RECORD_MOST_SECTIONS = 32,
     PVI_SCALED_MOST_SECTIONS = 8,
     PVI_RECORD_BUSY_THREADS = 1 << 20,
+
+    /* Scaled records are prefetched as far ahead as the job takes to move this much. Six times as
+     * far, they leave the cache before they are read. Plain records lose by any prefetching. */
+    PVI_SCALED_AHEAD_BYTES = 6 << 20,
 
     /* An axis with rows for this many groups loses little to the last, which is not full. */
     PVI_RECORD_GROUPS = 16,

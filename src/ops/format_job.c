@@ -104,6 +104,11 @@ static pv_status check_options(const format_call *self) {
 
 /* ---- The codes ---- */
 
+static bool computes_in_f64(const format_call *self) {
+    return pv_dtype_bits(pv_dtype_component(self->values->dtype)) == 64 ||
+           (self->opt.flags & PV_MATH_F64);
+}
+
 /* Puts zeros below each value of a mixed record, so that it fills its lane. */
 static pv_status align_values(format_call *self, int lane_bits, bool is_signed) {
     for (int k = 0; k < self->record->length; k++) {
@@ -134,12 +139,10 @@ static pv_status choose_mixed_lanes(format_call *self, pv_dtype *type) {
     if (opt->flags & PV_ALIGN_MSB) {
         PVI_TRY(align_values(self, lane_bits, is_signed));
     } else if (opt->clipped) {
-        const pv_dtype source = pv_dtype_component(self->values->dtype);
-        const bool in_f64 = pv_dtype_bits(source) == 64 || (opt->flags & PV_MATH_F64);
         record->skips_limits = record->conversion_counts =
-            !pv_dtype_is_integer(source) || self->call.given != 0;
+            !pv_dtype_is_integer(self->values->dtype) || self->call.given != 0;
         opt->flags |= record->skips_limits ? PV_SYMMETRIC : 0;
-        lane_bits = widest > 30 || in_f64 ? 64 : 32;
+        lane_bits = widest > 30 || computes_in_f64(self) ? 64 : 32;
         is_signed = true;
     }
     record->lane_bytes = (uint8_t)(lane_bits / 8);
@@ -148,21 +151,54 @@ static pv_status choose_mixed_lanes(format_call *self, pv_dtype *type) {
     return PV_OK;
 }
 
+/* Many even levels are quicker to compute than to look up, if the call has no arithmetic of its
+ * own. */
+static void give_levels(format_call *self, int bits) {
+    pv_options *opt = &self->opt;
+    const pvi_format_levels *rule = &self->format->levels;
+    if (bits > 4 && !rule->listed && !self->encodes && self->call.given == 0 &&
+        !computes_in_f64(self)) {
+        opt->zero_point = (pv_param)PV_VALUE(rule->zero);
+        opt->scale = (pv_param)PV_VALUE(rule->gain);
+        opt->flags |= PV_SCALE_IS_GAIN;
+        return;
+    }
+    opt->levels = self->levels;
+    opt->level_count = 1 << bits;
+    pvi_format_fill_levels(self->levels, self->format, opt->level_count);
+}
+
+/* Whether a row is simply an array of the codes, low bits first. */
+static bool is_array(const pvi_record *record) {
+    bool is_dense =
+        !record->is_scaled && !record->is_mixed && !record->has_gaps && record->law == PVI_LINEAR;
+    for (int k = 0; is_dense && k < record->length; k++) {
+        const pvi_record_value *value = &record->value[k];
+        is_dense = value->field_count == 1 && value->field[0].first == k * value->bits;
+    }
+    return is_dense;
+}
+
+/* Decoding extends the signs of a mixed record at no cost, which spares the conversion that. */
+static bool counts_as_mixed(const format_call *self, pv_dtype type) {
+    const int bits = pv_dtype_bits(type);
+    return !self->encodes && pv_dtype_kind(type) == PV_KIND_INT && bits < pvi_lane_bits_for(bits) &&
+           !self->opt.levels && !(self->opt.flags & PV_ALIGN_MSB) && !is_array(self->record);
+}
+
 /* Gives the codes their type. Lanes of 64 bits get that later, since they are no reason to compute
  * in f64. */
 static pv_status choose_codes(format_call *self) {
     pvi_record *record = self->record;
     pv_dtype type = pvi_record_common_type(record);
     record->conversion_counts = !record->is_scaled;
-    if (type == 0) {
+    if (type == 0 || counts_as_mixed(self, type)) {
         PVI_TRY(choose_mixed_lanes(self, &type));
     } else {
         record->lane_bytes = (uint8_t)(pvi_lane_bits_for(pv_dtype_bits(type)) / 8);
     }
     if (pvi_format_has_levels(self->format)) {
-        self->opt.levels = self->levels;
-        self->opt.level_count = 1 << pv_dtype_bits(type);
-        pvi_format_fill_levels(self->levels, self->format, self->opt.level_count);
+        give_levels(self, pv_dtype_bits(type));
     }
     self->codes = *self->values;
     self->codes.dtype = pv_dtype_is_complex(self->values->dtype) ? type | PV_COMPLEX : type;
@@ -188,17 +224,6 @@ static pv_status make_conversion(format_call *self, pvi_job *job) {
         conv->action = conv->action == PVI_KEEP_BITS ? PVI_EXACT : conv->action;
     }
     return PV_OK;
-}
-
-/* Whether a row is simply an array of the codes, low bits first. */
-static bool is_array(const pvi_record *record) {
-    bool is_dense =
-        !record->is_scaled && !record->is_mixed && !record->has_gaps && record->law == PVI_LINEAR;
-    for (int k = 0; is_dense && k < record->length; k++) {
-        const pvi_record_value *value = &record->value[k];
-        is_dense = value->field_count == 1 && value->field[0].first == k * value->bits;
-    }
-    return is_dense;
 }
 
 /* Lays the codes over the rows. */

@@ -172,7 +172,8 @@ static void draw_values_to_encode(const pvt_call *call, double scale, pvt_rng *r
 }
 
 void pvt_draw_data(const pvt_call *call, double typical_scale, pvt_rng *rng) {
-    if (pvt_has(call, PVT_SRC) && pv_view_count(&call->view[PVT_SRC]) > 0 && call->op != PV_OP_DECODE) {
+    if (pvt_has(call, PVT_SRC) && pv_view_count(&call->view[PVT_SRC]) > 0 &&
+        call->op != PV_OP_DECODE) {
         (call->op == PV_OP_ENCODE ? draw_values_to_encode : draw_source)(call, typical_scale, rng);
     }
     for (int role = PVT_SCALE; role <= PVT_GLOBAL_SCALE; role++) {

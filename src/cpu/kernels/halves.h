@@ -18,35 +18,43 @@ static inline vi32 bf16_codes(vf32 value) {
     return (vi32)((vu32)value + 0x7fff + ((vu32)value >> 16 & 1)) >> 16;
 }
 
-SPECIALIZED void store_four_bf16(uint8_t *out, const vf32 *value, bool streams) {
-    vu8 codes[2];
-    for (int64_t j = 0; j < 2; j++) {
-        codes[j] = (vu8)narrow_i32(bf16_codes(value[2 * j]), bf16_codes(value[2 * j + 1]));
+SPECIALIZED int64_t float_bytes(int kind) {
+    return kind == PVI_LANE_F32 ? 4 : 2;
+}
+
+static inline vu8 narrow_to_bf16(vf32 a, vf32 b, bool may_have_nan) {
+    const vi16 codes = narrow_i32(bf16_codes(a), bf16_codes(b));
+    if (__builtin_expect(may_have_nan, 0)) {
+        const vi16 is_nan = narrow_i32(is_nan_f32(a), is_nan_f32(b));
+        return (vu8)((codes & ~is_nan) | (is_nan & 0x7fff));
     }
-    if (__builtin_expect(has_nan(value[0], value[1], value[2], value[3]), 0)) {
-        for (int64_t j = 0; j < 2; j++) {
-            const vi16 is_nan = narrow_i32(is_nan_f32(value[2 * j]), is_nan_f32(value[2 * j + 1]));
-            codes[j] = (vu8)(((vi16)codes[j] & ~is_nan) | (is_nan & 0x7fff));
-        }
+    return (vu8)codes;
+}
+
+/* Stores two or four vectors. */
+SPECIALIZED void store_floats(uint8_t *out, const vf32 *value, int64_t count, int kind,
+                              bool streams) {
+    const bool may_have_nan =
+        kind == PVI_LANE_BF16 && has_nan(value[0], value[1], value[count - 2], value[count - 1]);
+    const int64_t vectors = count * float_bytes(kind) / 4;
+    vu8 codes[4];
+    for (int64_t j = 0; j < vectors; j++) {
+        codes[j] = kind == PVI_LANE_F32 ? (vu8)value[j]
+                   : kind == PVI_LANE_F16
+                       ? narrow_to_f16(value[2 * j], value[2 * j + 1])
+                       : narrow_to_bf16(value[2 * j], value[2 * j + 1], may_have_nan);
     }
-    store_results(out, codes, 2, streams);
+    store_results(out, codes, vectors, streams);
 }
 
 SPECIALIZED void store_four_floats(uint8_t *out, int64_t i, const vf32 *value, int kind,
                                    bool streams) {
-    if (kind == PVI_LANE_F32) {
-        const vu8 codes[4] = {(vu8)value[0], (vu8)value[1], (vu8)value[2], (vu8)value[3]};
-        store_results(out + 4 * i, codes, 4, streams);
-    } else if (kind == PVI_LANE_BF16) {
-        store_four_bf16(out + 2 * i, value, streams);
-    } else if (streams) {
+    if (kind == PVI_LANE_F16 && !streams) {
         for (int64_t j = 0; j < 4; j++) {
-            store_result_f16(out + 2 * (i + j * LANES), value[j], true);
+            store_f16(out + 2 * (i + j * LANES), value[j]);
         }
     } else {
-        for (int64_t j = 0; j < 4; j++) {
-            store_result_f16(out + 2 * (i + j * LANES), value[j], false);
-        }
+        store_floats(out + i * float_bytes(kind), value, 4, kind, streams);
     }
 }
 

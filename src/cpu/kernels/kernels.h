@@ -92,11 +92,9 @@ typedef struct pvi_kernels {
     /* ---- Between records and lanes. A size in bytes may be rounded up to a cache line. ---- */
 
     /* Shuffles exactly so many units, unless it overshoots. They are at least a cell. */
-    void (*shuffle_bits)(uint8_t *out, const uint8_t *in, int64_t units,
-                         const pvi_bit_shuffle *bits);
+    void (*shuffle_bits)(const pvi_shuffle_run *run, const pvi_bit_shuffle *bits);
 
-    /* These three are for a mixed record. The last counts exactly, by its `skips_limits`. */
-    void (*extend_signs)(uint8_t *lanes, int64_t bytes, const pvi_repeating *signs, int lane_bytes);
+    /* These two are for a mixed record. The second counts exactly, by its `skips_limits`. */
     void (*saturate_lanes)(uint8_t *out, const uint8_t *in, int64_t bytes,
                            const pvi_lane_bounds *bounds, int lane_bytes);
     int64_t (*count_saturated)(const uint8_t *after, const uint8_t *before, int64_t bytes,
@@ -105,16 +103,14 @@ typedef struct pvi_kernels {
     /* Adds the `kept` bits of the old bytes to the fresh ones, which have zeros there. */
     void (*keep_bits)(uint8_t *fresh, const uint8_t *old, int64_t bytes, const pvi_repeating *kept);
 
-    /* These apply a pvi_law to lanes of 16 bits. */
-    void (*expand_codes)(uint8_t *lanes, int64_t bytes, int law);
+    /* Applies a pvi_law to samples of 16 bits. */
     void (*compress_samples)(uint8_t *out, const uint8_t *in, int64_t bytes, int law);
 
-    /* Writes exactly the values of scaled records, as f32. */
-    void (*decode_scaled)(uint8_t *out, const pvi_scaled_tile *tile);
+    /* Writes exactly the values of scaled records. */
+    void (*decode_scaled)(const pvi_scaled_tile *tile);
 
-    /* Finds the codes and the scales of `count` records, and returns how many values it clipped. */
-    int64_t (*encode_scaled)(uint8_t *codes, pvi_stored_scales *stored, const uint8_t *in,
-                             int64_t count, const pvi_record *record);
+    /* Finds the codes and the scales of records, and returns how many values it clipped. */
+    int64_t (*encode_scaled)(const pvi_scaling_tile *tile);
 
     /* ---- Stages on integers. An array's index is the log2 of a lane's bytes. ---- */
 
@@ -143,6 +139,7 @@ typedef struct pvi_kernels {
     pvi_stage_kernel *integer_to_f64; /* From lanes of 4 or 8 bytes. */
     pvi_stage_kernel *f64_to_integer; /* To lanes of 4 or 8 bytes, or of 1 for i1. */
     pvi_stage_kernel *rank_f32;       /* Counts the rising thresholds that lie below each value. */
+    pvi_stage_kernel *rank_evenly;    /* The same, if pvi_levels_are_even(). */
     pvi_stage_kernel *rank_f64;       /* Finds the position of the nearest sorted level. */
     pvi_float_kernels floats[2];      /* For f32, and for f64. */
 

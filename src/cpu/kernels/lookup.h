@@ -149,6 +149,41 @@ static void rank_f32(void *out, const void *in, int64_t count, const pvi_stage *
     }
 }
 
+/* A value that is not near a threshold has the rank that its position gives. The others are
+ * compared with that threshold, which for NaN is done with 0. */
+static void rank_evenly(void *out, const void *in, int64_t count, const pvi_stage *stage) {
+    const float *thresholds = stage->table.entries;
+    const int last = stage->table.count - 1;
+    const float first = thresholds[0];
+    const float gain = pvi_level_gain(first, thresholds[last], last + 1);
+    const bool streams = stage->streams;
+    pvi_prefetch_cursor ahead = stage->ahead;
+    for (int64_t i = 0; i < count; i += BYTES) {
+        vi32 rank[4];
+        prefetch_lines(&ahead, SEGMENTS);
+        for (int64_t j = 0; j < 4; j++) {
+            vf32 value = (vf32)load((const any_f32 *)in + i + j * LANES);
+            value = (vf32)((vi32)value & ~is_nan_f32(value));
+            const vf32 position = min_f32(max_f32((value - first) * gain, splat_f32(-0.25F)),
+                                          splat_f32((float)last + 0.25F));
+            const vi32 nearest = round_to_i32(position);
+            const vf32 beyond = position - __builtin_convertvector(nearest, vf32);
+            const vi32 is_near = (vf32)((vi32)beyond & INT32_MAX) <= PVI_LEVEL_MARGIN;
+            vi32 is_above = beyond > 0;
+            if (__builtin_expect(any_set((vi8)is_near), 0)) {
+                vf32 threshold;
+                for (int k = 0; k < LANES; k++) {
+                    threshold[k] = thresholds[nearest[k]];
+                }
+                is_above = value > threshold;
+            }
+            rank[j] = nearest - is_above - 128;
+        }
+        store_result((uint8_t *)out + i,
+                     (vu8)narrow_i32_twice(rank[0], rank[1], rank[2], rank[3]) ^ 0x80, streams);
+    }
+}
+
 static void rank_f64(void *out, const void *in, int64_t count, const pvi_stage *stage) {
     for (int64_t i = 0; i < count; i++) {
         const double value = ((const any_f64 *)in)[i];

@@ -8,13 +8,6 @@ static inline int64_t next_phase(int64_t phase, int64_t period) {
     return phase + BYTES - (phase + BYTES >= period ? period : 0);
 }
 
-SPECIALIZED vu8 subtract_lanes(vu8 a, vu8 b, int lane_bytes) {
-    return lane_bytes == 1   ? a - b
-           : lane_bytes == 2 ? (vu8)((vu16)a - (vu16)b)
-           : lane_bytes == 4 ? (vu8)((vu32)a - (vu32)b)
-                             : (vu8)((vu64)a - (vu64)b);
-}
-
 SPECIALIZED vu8 equal_lanes(vu8 a, vu8 b, int lane_bytes) {
     return lane_bytes == 1   ? (vu8)(a == b)
            : lane_bytes == 2 ? (vu8)((vu16)a == (vu16)b)
@@ -34,26 +27,6 @@ SPECIALIZED vu8 clamp_unsigned(vu8 value, vu8 low, vu8 high, int lane_bytes) {
 
 SPECIALIZED vu8 repeat_in_lanes(uint64_t value, int lane_bytes) {
     return (vu8)(pvi_repeat_lane(value, 8 * lane_bytes) + (vu64){0});
-}
-
-SPECIALIZED void extend_signs_of(uint8_t *lanes, int64_t bytes, const pvi_repeating *signs,
-                                 int lane_bytes) {
-    const int64_t period = signs->period;
-    for (int64_t i = 0, phase = 0; i < bytes; i += BYTES, phase = next_phase(phase, period)) {
-        const vu8 sign = load(signs->bytes + phase);
-        store(lanes + i, subtract_lanes(load(lanes + i) ^ sign, sign, lane_bytes));
-    }
-}
-
-static void extend_signs(uint8_t *lanes, int64_t bytes, const pvi_repeating *signs,
-                         int lane_bytes) {
-    if (lane_bytes <= 2) {
-        lane_bytes == 1 ? extend_signs_of(lanes, bytes, signs, 1)
-                        : extend_signs_of(lanes, bytes, signs, 2);
-    } else {
-        lane_bytes == 4 ? extend_signs_of(lanes, bytes, signs, 4)
-                        : extend_signs_of(lanes, bytes, signs, 8);
-    }
 }
 
 SPECIALIZED void saturate_lanes_of(uint8_t *out, const uint8_t *in, int64_t bytes,
@@ -134,14 +107,6 @@ SPECIALIZED vu16 compress_lanes(vu16 sample, int law) {
     const vu16 power = look_up_word((segment){is_mu ? 128 : 64, 64, 32, 16, 8, 4, 2, 1}, exponent);
     const vu16 plain = (biased * power >> 10 & 15) | exponent << 4 | (sample >> 8 & 0x80);
     return plain ^ (uint16_t)(0x80 | (is_mu ? PVI_MU_INVERTED : PVI_A_INVERTED));
-}
-
-static void expand_codes(uint8_t *lanes, int64_t bytes, int law) {
-    for (int64_t i = 0; i < bytes; i += BYTES) {
-        const vu16 code = (vu16)load(lanes + i);
-        store(lanes + i, (vu8)(law == PVI_MU_LAW ? expand_lanes(code, PVI_MU_LAW)
-                                                 : expand_lanes(code, PVI_A_LAW)));
-    }
 }
 
 static void compress_samples(uint8_t *out, const uint8_t *in, int64_t bytes, int law) {

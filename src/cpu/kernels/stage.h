@@ -35,6 +35,10 @@ enum pvi_lane_kind {
     PVI_LANE_SIGN       /* i1, for encoding only. */
 };
 
+static inline bool pvi_is_half(int kind) {
+    return kind == PVI_LANE_F16 || kind == PVI_LANE_BF16;
+}
+
 /* Whether one stage also converts this kind of lane to and from f16 and bf16. */
 static inline bool pvi_takes_halves(int kind) {
     return kind == PVI_LANE_U8 || kind == PVI_LANE_I8 || kind == PVI_LANE_MINIFLOAT;

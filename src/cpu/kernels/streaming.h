@@ -10,6 +10,14 @@ SPECIALIZED void prefetch_lines(pvi_prefetch_cursor *ahead, int64_t count) {
     }
 }
 
+/* The same to the first-level cache, for a kernel whose tiles are small enough to stay there. */
+SPECIALIZED void prefetch_near(pvi_prefetch_cursor *ahead, int64_t count) {
+    for (int64_t i = 0; i < count; i++) {
+        pvi_prefetch_to_l1(ahead->next);
+        ahead->next += ahead->step_bytes;
+    }
+}
+
 /* Keeps the compiler from moving loads past this point. Loads out of address order would mislead
  * the hardware prefetcher. */
 SPECIALIZED void compiler_barrier(void) {
@@ -43,14 +51,6 @@ SPECIALIZED void store_result_segment(uint8_t *to, segment value, bool streams) 
     }
 }
 
-SPECIALIZED void store_result_f16(uint8_t *to, vf32 value, bool streams) {
-    if (streams) {
-        stream_f16(to, value);
-    } else {
-        store_f16(to, value);
-    }
-}
-
 #else
 
 SPECIALIZED void store_result(uint8_t *to, vu8 value, bool streams) {
@@ -61,11 +61,6 @@ SPECIALIZED void store_result(uint8_t *to, vu8 value, bool streams) {
 SPECIALIZED void store_result_segment(uint8_t *to, segment value, bool streams) {
     (void)streams;
     store_segment(to, value);
-}
-
-SPECIALIZED void store_result_f16(uint8_t *to, vf32 value, bool streams) {
-    (void)streams;
-    store_f16(to, value);
 }
 
 #endif

@@ -6,7 +6,9 @@
 #include "cpu/kernels/bit_shuffle.h"
 #include "cpu/kernels/copy.h"
 #include "cpu/kernels/decode.h"
+#include "cpu/kernels/decode_scaled.h"
 #include "cpu/kernels/encode.h"
+#include "cpu/kernels/encode_scaled.h"
 #include "cpu/kernels/f64.h"
 #include "cpu/kernels/floats.h"
 #include "cpu/kernels/integers.h"
@@ -15,7 +17,6 @@
 #include "cpu/kernels/pack.h"
 #include "cpu/kernels/record_lanes.h"
 #include "cpu/kernels/rows_to_f32.h"
-#include "cpu/kernels/scaled.h"
 #include "cpu/kernels/scales.h"
 #include "cpu/kernels/stochastic.h"
 #include "cpu/kernels/transpose.h"
@@ -60,13 +61,11 @@ const pvi_kernels KERNEL_TABLE = {
     .end_streaming = stream_fence,
 #endif
     .shuffle_bits = shuffle_bits,
-    .extend_signs = extend_signs,
     .saturate_lanes = saturate_lanes,
     .count_saturated = count_saturated,
     .keep_bits = keep_bits,
-    .expand_codes = expand_codes,
     .compress_samples = compress_samples,
-    .decode_scaled = decode_records,
+    .decode_scaled = decode_scaled,
     .encode_scaled = encode_records,
     .resize = {resize_8, resize_16, resize_32, resize_64},
     .clamp = {clamp_8, clamp_16, clamp_32, clamp_64},
@@ -83,6 +82,7 @@ const pvi_kernels KERNEL_TABLE = {
     .integer_to_f64 = integer_to_f64,
     .f64_to_integer = f64_to_integer,
     .rank_f32 = rank_f32,
+    .rank_evenly = rank_evenly,
     .rank_f64 = rank_f64,
     .floats = {{arithmetic_f32, negate_odd_f32, round_f32, check_f32, round_to_format_f32,
                 repeat_f32, minmax_f32},

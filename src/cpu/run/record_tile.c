@@ -12,14 +12,26 @@ static bool has_whole_records(const pvi_record_tile *tile) {
 
 /* Whether the shuffle touches exactly the tile, on both sides. */
 static bool is_exact(const pvi_record_tile *tile) {
-    const pvi_bit_shuffle *shuffle = &tile->tables->codes;
+    const pvi_bit_shuffle *shuffle = &tile->tables->shuffle;
     return has_whole_records(tile) && record_count(tile) >= shuffle->cell_units &&
            !shuffle->overshoots;
 }
 
-static void shuffle(const pvi_record_tile *tile, uint8_t *out, const uint8_t *in,
-                    const pvi_bit_shuffle *bits) {
-    tile->kernels->shuffle_bits(out, in, pvi_max(record_count(tile), bits->cell_units), bits);
+static void shuffle(const pvi_record_tile *tile, pvi_shuffle_run run) {
+    const pvi_bit_shuffle *bits = &tile->tables->shuffle;
+    run.units = pvi_max(record_count(tile), bits->cell_units);
+    run.ahead =
+        tile->tables->record.is_scaled ? (pvi_prefetch_cursor){(uintptr_t)tile, 0} : tile->ahead;
+    tile->kernels->shuffle_bits(&run, bits);
+}
+
+int64_t pvi_tile_prefetches(const pvi_record_tile *tile) {
+    const pvi_record_tables *tables = tile->tables;
+    if (tables->record.is_scaled) {
+        return tile->rows * tile->row_values / PVI_SHORT_RECORD << tables->encodes;
+    }
+    const int64_t vector_units = tables->shuffle.cell_units * tile->kernels->f32_lanes / 4;
+    return pvi_quotient(record_count(tile), vector_units) * tables->shuffle.move_count;
 }
 
 /* Copies the tile's rows, and returns `out`. A row is as long as the shorter pitch. */
@@ -47,55 +59,39 @@ static int64_t row_lane_bytes(const pvi_record_tile *tile) {
 
 /* ---- Decoding ---- */
 
-bool pvi_decodes_in_place(const pvi_record_tile *tile, bool streams) {
-    const pvi_record_tables *tables = tile->tables;
-    if (tables->record.is_scaled) {
-        return true;
-    }
-    const bool has_second_pass = tables->has_signs || tables->record.law != PVI_LINEAR;
-    return !streams && is_exact(tile) &&
-           (!has_second_pass || tile->rows * row_lane_bytes(tile) % PVI_LINE_BYTES == 0);
+bool pvi_decodes_in_place(const pvi_record_tile *tile) {
+    return tile->tables->record.is_scaled || is_exact(tile);
 }
 
-static void decode_scaled(const pvi_record_tile *tile, uint8_t *out, const uint8_t *bytes,
-                          bool streams) {
+/* A cell of inner scales is one record, so their shuffle never overshoots. */
+static void decode_scaled(const pvi_record_tile *tile, const uint8_t *bytes,
+                          pvi_record_target target) {
     const pvi_record_tables *tables = tile->tables;
-    const pvi_scaled_layout *layout = &tables->record.scaled;
-    uint8_t *codes = tile->buffers->lanes[1];
-    uint8_t *inner = tile->buffers->bytes[1];
-    shuffle(tile, codes, bytes, &tables->codes);
-    if (layout->has_levels) {
-        const pvi_stage look_up = {.table.entries = layout->levels, .ahead.next = (uintptr_t)codes};
-        tile->kernels->look_up[0](codes, codes, tile->rows * tile->row_values, &look_up);
+    uint8_t *inner = pvi_has_inner_scales(&tables->record.scaled) ? tile->buffers->bytes[1] : NULL;
+    if (inner) {
+        shuffle(tile, (pvi_shuffle_run){.out = inner, .in = bytes});
     }
-    if (layout->inner_scale.low.bits != 0) {
-        shuffle(tile, inner, bytes, &tables->inner);
-    }
-    tile->kernels->decode_scaled(
-        out, &(pvi_scaled_tile){&tables->record, bytes, codes, inner, record_count(tile), streams});
+    tile->kernels->decode_scaled(&(pvi_scaled_tile){
+        target.data, bytes, inner, &tables->record, &tables->strips, tile->buffers->strip_scales,
+        record_count(tile), target.kind, target.streams, tile->ahead});
 }
 
-const uint8_t *pvi_decode_tile(const pvi_record_tile *tile, const uint8_t *bytes, uint8_t *target,
-                               bool streams) {
-    const pvi_record_tables *tables = tile->tables;
-    const pvi_record *record = &tables->record;
+const uint8_t *pvi_decode_tile(const pvi_record_tile *tile, const uint8_t *bytes,
+                               pvi_record_target target) {
     pvi_record_buffers *buffers = tile->buffers;
-    uint8_t *lanes = target ? target : buffers->lanes[0];
+    uint8_t *lanes = target.data ? target.data : buffers->lanes[0];
+    if (tile->tables->record.is_scaled) {
+        target.data = lanes;
+        decode_scaled(tile, bytes, target);
+        return lanes;
+    }
     if (!is_exact(tile)) {
         bytes =
             change_pitch(tile, buffers->bytes[2], spread_row_bytes(tile), bytes, tile->row_bytes);
     }
-    if (record->is_scaled) {
-        decode_scaled(tile, lanes, bytes, streams);
-        return lanes;
-    }
-    const int64_t lane_bytes = tile->rows * spread_lane_bytes(tile);
-    shuffle(tile, lanes, bytes, &tables->codes);
-    if (tables->has_signs) {
-        tile->kernels->extend_signs(lanes, lane_bytes, &tables->signs, record->lane_bytes);
-    } else if (record->law != PVI_LINEAR) {
-        tile->kernels->expand_codes(lanes, lane_bytes, record->law);
-    }
+    shuffle(tile, target.streams
+                      ? (pvi_shuffle_run){.out = buffers->lanes[0], .in = bytes, .sink = lanes}
+                      : (pvi_shuffle_run){.out = lanes, .in = bytes});
     return has_whole_records(tile) || tile->rows == 1
                ? lanes
                : change_pitch(tile, buffers->lanes[1], row_lane_bytes(tile), lanes,
@@ -104,11 +100,11 @@ const uint8_t *pvi_decode_tile(const pvi_record_tile *tile, const uint8_t *bytes
 
 /* ---- Encoding ---- */
 
-static void store_scales(const pvi_record_tile *tile, uint8_t *bytes, const uint16_t *codes,
-                         int64_t size) {
-    const pvi_rows rows = {bytes, (const uint8_t *)codes, tile->tables->record.bytes, sizeof *codes,
-                           record_count(tile)};
-    tile->kernels->copy_rows(&rows, size);
+/* Copies `size` bytes to each record, from places a pitch apart. */
+static void store_in_records(const pvi_record_tile *tile, uint8_t *bytes, const void *from,
+                             int64_t pitch, int64_t size) {
+    tile->kernels->copy_rows(
+        &(pvi_rows){bytes, from, tile->tables->record.bytes, pitch, record_count(tile)}, size);
 }
 
 static int64_t encode_scaled(const pvi_record_tile *tile, uint8_t *bytes, const uint8_t *lanes) {
@@ -116,13 +112,17 @@ static int64_t encode_scaled(const pvi_record_tile *tile, uint8_t *bytes, const 
     const pvi_scaled_layout *layout = &record->scaled;
     pvi_stored_scales *scales = &tile->buffers->scales;
     uint8_t *codes = tile->buffers->lanes[1];
-    const int64_t clipped =
-        tile->kernels->encode_scaled(codes, scales, lanes, record_count(tile), record);
-    shuffle(tile, bytes, codes, &tile->tables->codes);
-    store_scales(tile, bytes + layout->scale_byte, scales->scale,
-                 layout->rule == PVI_POWER_OF_TWO ? 1 : 2);
+    const int64_t clipped = tile->kernels->encode_scaled(
+        &(pvi_scaling_tile){codes, scales, lanes, record, record_count(tile), tile->ahead});
+    shuffle(tile, (pvi_shuffle_run){.out = bytes, .in = codes});
+    store_in_records(tile, bytes + layout->scale_byte, scales->scale, 2,
+                     layout->rule == PVI_POWER_OF_TWO ? 1 : 2);
     if (layout->offset_byte) {
-        store_scales(tile, bytes + layout->offset_byte, scales->offset, 2);
+        store_in_records(tile, bytes + layout->offset_byte, scales->offset, 2, 2);
+    }
+    if (layout->code.high.bits != 0) {
+        store_in_records(tile, bytes + layout->code.high.first / 8, scales->high_bits,
+                         PVI_SHORT_RECORD / 8, PVI_SHORT_RECORD / 8);
     }
     return clipped;
 }
@@ -148,7 +148,7 @@ static int64_t encode_plain(const pvi_record_tile *tile, uint8_t *bytes, const u
         tile->kernels->compress_samples(changed, lanes, lane_bytes, record->law);
         lanes = changed;
     }
-    shuffle(tile, bytes, lanes, &tables->codes);
+    shuffle(tile, (pvi_shuffle_run){.out = bytes, .in = lanes});
     return clipped;
 }
 

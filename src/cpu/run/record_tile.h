@@ -15,7 +15,11 @@ enum {
 typedef struct pvi_record_buffers {
     _Alignas(PVI_LINE_BYTES) uint8_t lanes[2][PVI_LANE_BUFFER_BYTES];
     uint8_t bytes[3][PVI_RECORD_BUFFER_BYTES];
-    pvi_stored_scales scales;
+    union {
+        pvi_stored_scales scales;
+        _Alignas(PVI_LINE_BYTES) pvi_strip_scales
+            strip_scales[PVI_TUNE_RECORD_LANES_BYTES / sizeof(float) / PVI_LONG_RECORD];
+    };
 } pvi_record_buffers;
 
 typedef struct pvi_record_tile {
@@ -26,15 +30,26 @@ typedef struct pvi_record_tile {
     int64_t row_values;
     int64_t row_records; /* The last may hold fewer values than the others. */
     int64_t row_bytes;
+    pvi_prefetch_cursor ahead;
 } pvi_record_tile;
 
-/* Whether decoding a tile can write its lanes to their place in dst, and nothing beyond them. */
-bool pvi_decodes_in_place(const pvi_record_tile *tile, bool streams);
+/* A place for a tile's lanes outside the buffers. */
+typedef struct pvi_record_target {
+    uint8_t *data;
+    int kind;     /* For scaled records, as in pvi_scaled_tile. */
+    bool streams; /* As in pvi_stage. */
+} pvi_record_target;
 
-/* Returns the lanes. They are in `target`, unless that is NULL. `bytes` is not one of the buffers
- * but the first of bytes. */
-const uint8_t *pvi_decode_tile(const pvi_record_tile *tile, const uint8_t *bytes, uint8_t *target,
-                               bool streams);
+/* How often decoding or encoding the tile prefetches. */
+int64_t pvi_tile_prefetches(const pvi_record_tile *tile);
+
+/* Whether decoding a tile can write its lanes to their place in dst, and nothing beyond them. */
+bool pvi_decodes_in_place(const pvi_record_tile *tile);
+
+/* Returns the lanes. They are in the target, unless its data is NULL. `bytes` is not one of the
+ * buffers but the first of bytes. */
+const uint8_t *pvi_decode_tile(const pvi_record_tile *tile, const uint8_t *bytes,
+                               pvi_record_target target);
 
 /* Returns the bytes, which leave the last buffer of bytes free. `old` is what they held before, or
  * NULL if no bits are kept; it may be that last buffer. Both inputs can be read up to their padded

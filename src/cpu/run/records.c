@@ -3,6 +3,10 @@
 #include "cpu/run/prefetch.h"
 #include "plan/records.h"
 
+enum {
+    NO_KIND = -1
+};
+
 /* A tile, as a box of values and as one of the records' bytes. */
 typedef struct located_tile {
     pvi_box box;
@@ -30,21 +34,35 @@ static void locate(located_tile *tile, const pvi_plan *plan) {
     }
 }
 
+/* Returns the kind of lanes that decoding makes to do the chain's work too, or NO_KIND. */
+static int direct_kind(const pvi_pipeline *pipeline) {
+    const pvi_chain *chain = &pipeline->chain;
+    if (chain->count == 0) {
+        return PVI_LANE_F32;
+    }
+    const pvi_stage *stage = chain->stage;
+    const bool makes_halves = pipeline->plan->record->is_scaled && chain->count == 1 &&
+                              stage->run == chain->kernels->encode &&
+                              pvi_is_half(stage->floats.kind);
+    return makes_halves ? stage->floats.kind : NO_KIND;
+}
+
 static void decode(pvi_pipeline *pipeline, const located_tile *at, const pvi_record_tile *tile) {
     const pvi_writer *writer = &pipeline->writer;
     const uint8_t *bytes =
         pvi_read(&pipeline->reader, at->bit, at->byte_extent, tile->rows * tile->row_bytes,
                  tile->buffers->bytes[0], tile->buffers->bytes[1]);
-    if (pipeline->chain.count == 0 && pipeline->schedule->dst.is_lanes) {
-        uint8_t *target = writer->data + (pvi_tile_bit(pipeline, &at->box, PVI_DST) >> 3);
-        const bool may_stream = writer->is_aligned && (uintptr_t)target % PVI_SEGMENT_BYTES == 0;
-        if ((!writer->streams || may_stream) && pvi_decodes_in_place(tile, writer->streams)) {
-            (void)pvi_decode_tile(tile, bytes, target, writer->streams);
+    const int kind = direct_kind(pipeline);
+    if (kind != NO_KIND && pipeline->schedule->dst.is_lanes) {
+        uint8_t *data = writer->data + (pvi_tile_bit(pipeline, &at->box, PVI_DST) >> 3);
+        const bool may_stream = writer->is_aligned && (uintptr_t)data % PVI_SEGMENT_BYTES == 0;
+        if ((!writer->streams || may_stream) && pvi_decodes_in_place(tile)) {
+            (void)pvi_decode_tile(tile, bytes, (pvi_record_target){data, kind, writer->streams});
             return;
         }
     }
     pvi_pipeline_write(pipeline, &at->box, tile->rows * tile->row_values,
-                       pvi_decode_tile(tile, bytes, NULL, false));
+                       pvi_decode_tile(tile, bytes, (pvi_record_target){.kind = PVI_LANE_F32}));
 }
 
 static void encode(pvi_pipeline *pipeline, const located_tile *at, const pvi_record_tile *tile) {
@@ -65,11 +83,20 @@ static void encode(pvi_pipeline *pipeline, const located_tile *at, const pvi_rec
     pvi_write(&pipeline->writer, at->bit, at->byte_extent, byte_count, bytes, buffers->bytes[2]);
 }
 
-static void prefetch(pvi_pipeline *pipeline, const located_tile *next, int64_t count) {
-    const bool encodes = pipeline->plan->record_role == PVI_DST;
-    const int64_t values_bit = pvi_tile_bit(pipeline, &next->box, pvi_values_role(pipeline->plan));
-    pvi_pipeline_prefetch_src(pipeline, encodes ? values_bit : next->bit,
-                              encodes ? next->box.extent : next->byte_extent, count);
+/* The records' kernel prefetches the source, unless the chain reads more of it. */
+static void prefetch(pvi_pipeline *pipeline, const located_tile *next, pvi_record_tile *tile) {
+    const pvi_plan *plan = pipeline->plan;
+    const bool encodes = plan->record_role == PVI_DST;
+    const int64_t values_bit = pvi_tile_bit(pipeline, &next->box, pvi_values_role(plan));
+    if (encodes && plan->conv.from.bits > 8 * plan->record->lane_bytes) {
+        pvi_pipeline_prefetch_src(pipeline, values_bit, next->box.extent,
+                                  tile->rows * tile->row_values);
+    } else {
+        tile->ahead = pvi_prefetch_later(
+            &pipeline->schedule->src_prefetching, (uintptr_t)pipeline->reader.source.data,
+            encodes ? values_bit : next->bit, encodes ? next->box.extent : next->byte_extent,
+            pvi_tile_prefetches(tile));
+    }
     if (!pipeline->writer.streams) {
         pvi_prefetch(&pipeline->schedule->dst_prefetching, (uintptr_t)pipeline->writer.data,
                      encodes ? next->bit : values_bit,
@@ -97,13 +124,14 @@ void pvi_run_record_tiles(pvi_workspace *workspace, const pvi_box *region) {
         tile.row_values = at->box.extent[0];
         tile.row_records = at->row_records;
         tile.row_bytes = at->byte_extent[0];
+        tile.ahead = (pvi_prefetch_cursor){(uintptr_t)&tile, 0};
         next->box = at->box;
         has_next = pvi_grid_next(grid, region, &next->box);
         if (has_next) {
             locate(next, plan);
         }
         if (has_next && pipeline->schedule->prefetches) {
-            prefetch(pipeline, next, tile.rows * tile.row_values);
+            prefetch(pipeline, next, &tile);
         }
         pvi_pipeline_load_params(pipeline, &at->box);
         (encodes ? encode : decode)(pipeline, at, &tile);

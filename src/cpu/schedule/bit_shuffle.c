@@ -7,6 +7,10 @@ enum {
     WORD_BITS = 16,
     NO_BYTE = 0x80, /* The index for which a byte shuffle gives 0. */
 
+    /* About the instructions of a move, and those that load a window. */
+    MOVE_COST = 5,
+    WINDOW_COST = 3,
+
     /* To waste less of its last segment, a cell grows to at most so many bytes a side, and spans.
      */
     MOST_CHOSEN_BYTES = 192,
@@ -88,25 +92,74 @@ static bool try_to_join(pvi_bit_move *move, piece added) {
     return true;
 }
 
-/* Returns the end of the moves. No window starts after `last_window`. */
-static pvi_bit_move *pack_pieces(pvi_bit_move *first, const piece_list *list, int last_window) {
-    pvi_bit_move *end = first;
+/* Returns how many moves it made. No window starts after `last_window`. If the moves `share`
+ * windows, a new one takes that of the one before where it can. */
+static int pack_pieces(pvi_bit_move *moves, const piece_list *list, int last_window, bool shares) {
+    int count = 0;
     for (const piece *next = list->at; next < list->at + list->count; next++) {
-        pvi_bit_move *move = first;
-        while (move < end && !try_to_join(move, *next)) {
-            move++;
+        int number = 0;
+        while (number < count && !try_to_join(&moves[number], *next)) {
+            number++;
         }
-        if (move == end) {
-            *end = (pvi_bit_move){.window = (int32_t)pvi_min(next->byte, last_window)};
-            memset(end->index, NO_BYTE, sizeof end->index);
-            (void)try_to_join(end++, *next);
+        if (number == count) {
+            const int before = count > 0 ? moves[count - 1].window : -PVI_SEGMENT_BYTES;
+            const int window = shares && next->byte < before + PVI_SEGMENT_BYTES
+                                   ? before
+                                   : (int)pvi_min(next->byte, last_window);
+            moves[count] = (pvi_bit_move){.window = (uint16_t)window, .loads = window != before};
+            memset(moves[count].index, NO_BYTE, PVI_SEGMENT_BYTES);
+            (void)try_to_join(&moves[count++], *next);
         }
     }
-    return end;
+    return count;
 }
 
-pvi_bit_move *pvi_make_bit_shuffle(pvi_bit_shuffle *shuffle, pvi_bit_move *moves,
-                                   const pvi_bit_map *map) {
+static uint8_t rotation_of(const pvi_bit_move *move) {
+    bool turns = false;
+    uint8_t rotation = 0;
+    for (int word = 0; word < SEGMENT_BITS / WORD_BITS; word++) {
+        const int wrapped = move->power[word] - 1;
+        turns |= wrapped > 0;
+        rotation |= (move->mask[word] & ~wrapped ? PVI_KEEPS_RAISED : 0) |
+                    (move->mask[word] & wrapped ? PVI_KEEPS_WRAPPED : 0);
+    }
+    return turns ? rotation : 0;
+}
+
+static int cost_of(const pvi_bit_move *moves, int count) {
+    int cost = 0;
+    for (int i = 0; i < count; i++) {
+        cost += MOVE_COST + (moves[i].loads ? WINDOW_COST : 0);
+    }
+    return cost;
+}
+
+static int pack_cheaply(pvi_bit_move *moves, const piece_list *list, int last_window) {
+    const int shared_cost = cost_of(moves, pack_pieces(moves, list, last_window, true));
+    const int count = pack_pieces(moves, list, last_window, false);
+    return cost_of(moves, count) <= shared_cost ? count
+                                                : pack_pieces(moves, list, last_window, true);
+}
+
+/* Returns whether the segment has any signs to extend. */
+static bool mark_extensions(pvi_bit_segment *segment, const pvi_bit_map *map) {
+    const int unit_bits = 8 * map->out_bytes;
+    const int first_bit = 8 * segment->first;
+    bool has_signs = false;
+    for (int unit = first_bit / unit_bits; unit * unit_bits < first_bit + SEGMENT_BITS; unit++) {
+        for (const pvi_bit_span *span = map->span; span < map->span + map->count; span++) {
+            const int sign = unit * unit_bits + span->to + span->bits - 1 - first_bit;
+            for (int bit = sign; sign >= 0 && bit < pvi_min(sign + span->extension, SEGMENT_BITS);
+                 bit++) {
+                segment->extension[bit / 8] |= (uint8_t)(1 << bit % 8);
+                has_signs = true;
+            }
+        }
+    }
+    return has_signs;
+}
+
+void pvi_make_bit_shuffle(pvi_bit_shuffle *shuffle, pvi_bit_move *moves, const pvi_bit_map *map) {
     const int units = choose_cell_units(map);
     const int last_window = units * map->in_bytes - PVI_SEGMENT_BYTES;
     const int last_segment = units * map->out_bytes - PVI_SEGMENT_BYTES;
@@ -119,13 +172,16 @@ pvi_bit_move *pvi_make_bit_shuffle(pvi_bit_shuffle *shuffle, pvi_bit_move *moves
         .segment_count = (int32_t)pvi_ceil_div((int64_t)units * map->out_bytes, PVI_SEGMENT_BYTES),
     };
     for (int number = 0; number < shuffle->segment_count; number++) {
+        pvi_bit_segment *segment = &shuffle->segment[number];
+        segment->first =
+            (uint16_t)pvi_min((int64_t)number * PVI_SEGMENT_BYTES, pvi_max(last_segment, 0));
         piece_list list;
-        const int64_t first =
-            pvi_min((int64_t)number * PVI_SEGMENT_BYTES, pvi_max(last_segment, 0));
-        list_pieces(&list, map, units, 8 * (int)first);
-        pvi_bit_move *end = pack_pieces(moves, &list, (int)pvi_max(last_window, 0));
-        shuffle->move_count[number] = (uint8_t)(end - moves);
-        moves = end;
+        list_pieces(&list, map, units, 8 * segment->first);
+        segment->move_count = (uint16_t)pack_cheaply(moves, &list, (int)pvi_max(last_window, 0));
+        shuffle->has_signs |= mark_extensions(segment, map);
+        shuffle->move_count += segment->move_count;
+        for (const pvi_bit_move *end = moves + segment->move_count; moves < end; moves++) {
+            moves->rotation = rotation_of(moves);
+        }
     }
-    return moves;
 }

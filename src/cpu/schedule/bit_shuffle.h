@@ -9,6 +9,7 @@ typedef struct pvi_bit_span {
     uint16_t from;
     uint16_t to;
     uint16_t bits;
+    uint16_t extension; /* If its top bit is a sign, so many bits above that become copies of it. */
 } pvi_bit_span;
 
 enum {
@@ -27,8 +28,7 @@ typedef struct pvi_bit_map {
     pvi_bit_span span[PVI_MAX_BIT_SPANS];
 } pvi_bit_map;
 
-/* Writes the shuffle's moves to `moves`, and returns their end. Its bias is 0. */
-pvi_bit_move *pvi_make_bit_shuffle(pvi_bit_shuffle *shuffle, pvi_bit_move *moves,
-                                   const pvi_bit_map *map);
+/* Writes the shuffle's moves to `moves`. It has no law. */
+void pvi_make_bit_shuffle(pvi_bit_shuffle *shuffle, pvi_bit_move *moves, const pvi_bit_map *map);
 
 #endif

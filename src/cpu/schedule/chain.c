@@ -2,7 +2,8 @@
 #include "cpu/schedule/chain.h"
 
 int pvi_lanes_per_prefetch(const pvi_kernels *kernels, const pvi_stage *stage) {
-    if (stage->run == kernels->decode || stage->run == kernels->encode) {
+    if (stage->run == kernels->decode || stage->run == kernels->encode ||
+        stage->run == kernels->rank_evenly) {
         return PVI_LINE_BYTES >> PVI_F32_LOG2;
     }
     if (stage->run == kernels->look_up[stage->lane_log2]) {

@@ -38,10 +38,6 @@ static void fuse_scaling(pvi_chain *chain) {
     }
 }
 
-static bool is_half(int kind) {
-    return kind == PVI_LANE_F16 || kind == PVI_LANE_BF16;
-}
-
 /* Joins a decoder and an encoder, where one only converts f16 or bf16 and the other can do that. */
 static void fuse_halves(pvi_chain *chain) {
     pvi_stage *encoder = pvi_chain_last_if(chain, chain->kernels->encode);
@@ -49,12 +45,12 @@ static void fuse_halves(pvi_chain *chain) {
         return;
     }
     pvi_stage *decoder = encoder - 1;
-    if (is_half(encoder->floats.kind) && !encoder->floats.scales &&
+    if (pvi_is_half(encoder->floats.kind) && !encoder->floats.scales &&
         pvi_takes_halves(decoder->floats.kind)) {
         decoder->floats.float_kind = encoder->floats.kind;
         decoder->lane_log2 = encoder->lane_log2;
         chain->count--;
-    } else if (is_half(decoder->floats.kind) && pvi_takes_halves(encoder->floats.kind) &&
+    } else if (pvi_is_half(decoder->floats.kind) && pvi_takes_halves(encoder->floats.kind) &&
                (!decoder->floats.scales ||
                 (decoder->floats.only_scales && !encoder->floats.scales))) {
         if (decoder->floats.scales) {

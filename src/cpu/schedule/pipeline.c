@@ -44,7 +44,7 @@ static void shape_record_tiles(pvi_grid *tiles, const pvi_plan *plan,
                                const pvi_shape_request *request) {
     const pvi_record *record = plan->record;
     int64_t values = pvi_round_up(request->limit[0], plan->operand[plan->record_role].block[0]);
-    for (int axis = 1; axis < plan->rank; axis++) {
+    for (int axis = 1; axis < plan->rank && request->limit[0] < request->long_row_count; axis++) {
         values =
             pvi_min(values, request->row_count) * pvi_min(request->limit[axis], request->row_count);
     }
@@ -77,7 +77,8 @@ static void schedule_tiles(pvi_pipeline_schedule *schedule, const pvi_plan *plan
     const bool is_tall = size == PVI_JOB_HUGE && conv->from.bits >= 4;
     const pvi_shape_request request = {
         .limit = limit,
-        .row_count = size < PVI_JOB_LARGE ? full_count : pvi_min(capacity, small_count),
+        .row_count =
+            size < PVI_JOB_LARGE || plan->record ? full_count : pvi_min(capacity, small_count),
         .transpose_count = full_count,
         .column_bytes = PVI_TUNE_TILE_COLUMN_BYTES >> is_tall,
         .max_rows = PVI_MAX_TRANSPOSE_ROWS,

@@ -10,8 +10,8 @@ static void begin_map(pvi_bit_map *map, const pvi_record *record, int lane_bytes
 
 static void add_span(pvi_bit_map *map, uint32_t record_bit, int lane_bit, int bits, bool encodes) {
     map->span[map->count++] =
-        encodes ? (pvi_bit_span){(uint16_t)lane_bit, (uint16_t)record_bit, (uint16_t)bits}
-                : (pvi_bit_span){(uint16_t)record_bit, (uint16_t)lane_bit, (uint16_t)bits};
+        encodes ? (pvi_bit_span){(uint16_t)lane_bit, (uint16_t)record_bit, (uint16_t)bits, 0}
+                : (pvi_bit_span){(uint16_t)record_bit, (uint16_t)lane_bit, (uint16_t)bits, 0};
 }
 
 static void map_fields(pvi_bit_map *map, const pvi_record *record, bool encodes) {
@@ -22,54 +22,65 @@ static void map_fields(pvi_bit_map *map, const pvi_record *record, bool encodes)
              field++) {
             add_span(map, field->first, 8 * k * record->lane_bytes + field->shift, field->bits,
                      encodes);
+            if (!encodes && record->is_mixed && value->is_signed && field == value->field) {
+                map->span[map->count - 1].extension =
+                    (uint16_t)(8 * record->lane_bytes - value->bits);
+            }
         }
     }
 }
 
-/* Maps one integer of a strip, which is `place` strides into its planes, to a byte. */
-static void map_planes(pvi_bit_map *map, const pvi_planes *planes, uint32_t strip, uint32_t place,
-                       int byte, bool encodes) {
-    const pvi_plane *low = &planes->low;
-    const pvi_plane *high = &planes->high;
-    add_span(map, pvi_plane_bit(low, strip) + place * low->stride, 8 * byte, low->bits, encodes);
-    if (high->bits != 0) {
-        add_span(map, pvi_plane_bit(high, strip) + place * high->stride, 8 * byte + low->bits,
-                 high->bits, encodes);
-    }
-}
-
-static void map_codes(pvi_bit_map *map, const pvi_record *record, bool encodes) {
-    begin_map(map, record, record->length, encodes);
+/* Maps the low plane. The kernel that makes the codes gathers a high one. */
+static void map_codes(pvi_bit_map *map, const pvi_record *record) {
+    const pvi_plane *low = &record->scaled.code.low;
+    begin_map(map, record, record->length, true);
     for (uint32_t k = 0; k < record->length; k++) {
-        map_planes(map, &record->scaled.code, k / PVI_STRIP_CODES, k % PVI_STRIP_CODES, (int)k,
-                   encodes);
+        add_span(map, pvi_plane_bit(low, k / PVI_STRIP_CODES) + k % PVI_STRIP_CODES * low->stride,
+                 8 * (int)k, low->bits, true);
     }
 }
 
+/* Maps each inner scale, and then any minimum, to a byte. */
 static void map_inner(pvi_bit_map *map, const pvi_record *record) {
     const pvi_scaled_layout *layout = &record->scaled;
     const int count = layout->offset_byte ? 2 * PVI_MAX_STRIPS : PVI_MAX_STRIPS;
     begin_map(map, record, count, false);
     for (int k = 0; k < count; k++) {
-        map_planes(map, k < PVI_MAX_STRIPS ? &layout->inner_scale : &layout->inner_minimum,
-                   (uint32_t)k % PVI_MAX_STRIPS, 0, k, false);
+        const pvi_planes *of = k < PVI_MAX_STRIPS ? &layout->inner_scale : &layout->inner_minimum;
+        const uint32_t strip = (uint32_t)k % PVI_MAX_STRIPS;
+        add_span(map, pvi_plane_bit(&of->low, strip), 8 * k, of->low.bits, false);
+        if (of->high.bits != 0) {
+            add_span(map, pvi_plane_bit(&of->high, strip), 8 * k + of->low.bits, of->high.bits,
+                     false);
+        }
     }
 }
 
-/* A record that has inner minima has no zeros, so one bias serves them and the inner scales. */
-static void make_shuffles(pvi_record_tables *tables) {
+static void make_shuffle(pvi_record_tables *tables) {
     const pvi_record *record = &tables->record;
     pvi_bit_map map;
-    (record->is_scaled ? map_codes : map_fields)(&map, record, tables->encodes);
-    pvi_bit_move *free_moves = pvi_make_bit_shuffle(&tables->codes, tables->moves, &map);
-    if (!record->is_scaled || tables->encodes) {
+    if (!record->is_scaled) {
+        map_fields(&map, record, tables->encodes);
+    } else if (tables->encodes) {
+        map_codes(&map, record);
+    } else if (pvi_has_inner_scales(&record->scaled)) {
+        map_inner(&map, record);
+    } else {
         return;
     }
-    tables->codes.bias = (uint8_t)-record->scaled.code.zero;
-    if (record->scaled.inner_scale.low.bits != 0) {
-        map_inner(&map, record);
-        (void)pvi_make_bit_shuffle(&tables->inner, free_moves, &map);
-        tables->inner.bias = (uint8_t)-record->scaled.inner_scale.zero;
+    pvi_make_bit_shuffle(&tables->shuffle, tables->moves, &map);
+    tables->shuffle.law = tables->encodes ? PVI_LINEAR : record->law;
+}
+
+static void make_strips(pvi_strip_table *strips, const pvi_record *record) {
+    const pvi_planes *code = &record->scaled.code;
+    for (uint32_t strip = 0; strip < PVI_MAX_STRIPS; strip++) {
+        const int low = (int)pvi_plane_bit(&code->low, strip);
+        const int high = (int)pvi_plane_bit(&code->high, strip);
+        strips->low_byte[strip] = (uint8_t)(low / 8);
+        strips->high_byte[strip] = (uint8_t)(high / 8);
+        strips->low_shift[strip] = record->scaled.has_levels ? low % 8 : PVI_CODE_PLACE - low % 8;
+        strips->high_shift[strip] = PVI_CODE_PLACE + code->low.bits - high % 8;
     }
 }
 
@@ -85,16 +96,6 @@ static void repeat(pvi_repeating *pattern, int size) {
 
 static void set_lane(pvi_repeating *pattern, const pvi_record *record, int lane, uint64_t bits) {
     memcpy(pattern->bytes + (size_t)lane * record->lane_bytes, &bits, record->lane_bytes);
-}
-
-static void make_signs(pvi_record_tables *tables) {
-    const pvi_record *record = &tables->record;
-    for (int k = 0; k < record->length; k++) {
-        const pvi_record_value *value = &record->value[k];
-        set_lane(&tables->signs, record, k, (uint64_t)value->is_signed << (value->bits - 1));
-        tables->has_signs |= value->is_signed;
-    }
-    repeat(&tables->signs, record->length * record->lane_bytes);
 }
 
 static void make_bounds(pvi_lane_bounds *bounds, const pvi_record *record) {
@@ -127,10 +128,11 @@ __attribute__((noinline)) static void make_tables(pvi_record_tables *tables,
                                                   const pvi_record *record, bool encodes) {
     memcpy(&tables->record, record, pvi_record_size(record));
     tables->encodes = encodes;
-    tables->has_signs = false;
-    make_shuffles(tables);
-    if (record->is_mixed) {
-        encodes ? make_bounds(&tables->bounds, record) : make_signs(tables);
+    make_shuffle(tables);
+    if (encodes && record->is_mixed) {
+        make_bounds(&tables->bounds, record);
+    } else if (!encodes && record->is_scaled) {
+        make_strips(&tables->strips, record);
     }
     if (encodes && record->has_gaps) {
         pvi_find_gaps(tables->gaps.bytes, record, record->length);

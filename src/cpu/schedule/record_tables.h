@@ -7,13 +7,14 @@
 
 typedef struct pvi_record_tables {
     bool encodes;
-    pvi_bit_shuffle codes; /* Between the record and its lanes, which are bytes if it is scaled. */
-    pvi_bit_shuffle inner; /* From a record to its inner scales and minima, if it has those. */
-    bool has_signs;        /* Decoding a mixed record needs `signs`. */
+
+    /* Between a plain record and its lanes. For a scaled record it goes from its codes in bytes, or
+     * to any inner scales and minima. */
+    pvi_bit_shuffle shuffle;
     pvi_record record;
     union {
-        pvi_repeating signs;    /* The sign bit of each lane, or 0. */
-        pvi_lane_bounds bounds; /* For encoding a mixed record. */
+        pvi_strip_table strips; /* For decoding a scaled record. */
+        pvi_lane_bounds bounds; /* For encoding a mixed one. */
     };
     pvi_repeating gaps; /* For encoding: the bits that belong to no value. */
     pvi_bit_move moves[PVI_MAX_BIT_MOVES];

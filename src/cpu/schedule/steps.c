@@ -114,7 +114,12 @@ static void encode_levels(pvi_chain *chain, pvi_chain_constants *constants, cons
         for (int i = 0; i < count - 1; i++) {
             constants->thresholds[i] = pvi_level_threshold(sorted[i], sorted[i + 1]);
         }
-        add_look_up(chain, kernels->rank_f32, 0, constants->thresholds, count - 1);
+        add_look_up(chain,
+                    pvi_levels_are_even(sorted, count) ? kernels->rank_evenly : kernels->rank_f32,
+                    0, constants->thresholds, count - 1);
+    }
+    if (pvi_codes_are_ranks(plan->levels, count)) {
+        return;
     }
     add_look_up(chain, count > PVI_TABLE_ENTRIES ? kernels->look_up_byte : kernels->look_up[0], 0,
                 plan->levels->code, count);

@@ -234,8 +234,9 @@ static inline void store_f16(uint8_t *to, vf32 value) {
     store_segment(to, (segment)_mm256_cvtps_ph(value, _MM_FROUND_TO_NEAREST_INT));
 }
 
-static inline void stream_f16(uint8_t *to, vf32 value) {
-    stream_segment(to, (segment)_mm256_cvtps_ph(value, _MM_FROUND_TO_NEAREST_INT));
+static inline vu8 narrow_to_f16(vf32 a, vf32 b) {
+    return (vu8)_mm256_set_m128i(_mm256_cvtps_ph(b, _MM_FROUND_TO_NEAREST_INT),
+                                 _mm256_cvtps_ph(a, _MM_FROUND_TO_NEAREST_INT));
 }
 
 static inline void stream_by_segments(uint8_t *to, vu8 value) {

@@ -90,10 +90,10 @@ static inline vu8 load_segments(const uint8_t *from, int64_t pitch) {
 }
 
 static inline void store_segments(uint8_t *to, int64_t pitch, vu8 value) {
-    store_segment(to, (segment)_mm512_castsi512_si128((__m512i)value));
-    store_segment(to + pitch, (segment)_mm512_extracti32x4_epi32((__m512i)value, 1));
-    store_segment(to + 2 * pitch, (segment)_mm512_extracti32x4_epi32((__m512i)value, 2));
-    store_segment(to + 3 * pitch, (segment)_mm512_extracti32x4_epi32((__m512i)value, 3));
+    _mm_storeu_si128((void *)to, _mm512_castsi512_si128((__m512i)value));
+    _mm_storeu_ps((void *)(to + pitch), _mm512_extractf32x4_ps((__m512)value, 1));
+    _mm_storeu_ps((void *)(to + 2 * pitch), _mm512_extractf32x4_ps((__m512)value, 2));
+    _mm_storeu_ps((void *)(to + 3 * pitch), _mm512_extractf32x4_ps((__m512)value, 3));
 }
 
 SPECIALIZED segment extract_segment(vu8 value, int place) {
@@ -243,10 +243,10 @@ static inline void store_f16(uint8_t *to, vf32 value) {
     _mm256_storeu_si256((void *)to, _mm512_cvtps_ph(value, _MM_FROUND_TO_NEAREST_INT));
 }
 
-static inline void stream_f16(uint8_t *to, vf32 value) {
-    const __m256i codes = _mm512_cvtps_ph(value, _MM_FROUND_TO_NEAREST_INT);
-    stream_segment(to, (segment)_mm256_castsi256_si128(codes));
-    stream_segment(to + 16, (segment)_mm256_extracti128_si256(codes, 1));
+static inline vu8 narrow_to_f16(vf32 a, vf32 b) {
+    return (vu8)_mm512_inserti64x4(
+        _mm512_castsi256_si512(_mm512_cvtps_ph(a, _MM_FROUND_TO_NEAREST_INT)),
+        _mm512_cvtps_ph(b, _MM_FROUND_TO_NEAREST_INT), 1);
 }
 
 static inline void stream_by_segments(uint8_t *to, vu8 value) {

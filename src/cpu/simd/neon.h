@@ -190,6 +190,10 @@ static inline vf32 load_f16(const uint8_t *from) {
     return (vf32)vcvt_f32_f16(vreinterpret_f16_u8(vld1_u8(from)));
 }
 
+static inline vu8 narrow_to_f16(vf32 a, vf32 b) {
+    return (vu8)vcvt_high_f16_f32(vcvt_f16_f32((float32x4_t)a), (float32x4_t)b);
+}
+
 static inline void store_f16(uint8_t *to, vf32 value) {
     vst1_u8(to, vreinterpret_u8_f16(vcvt_f16_f32((float32x4_t)value)));
 }

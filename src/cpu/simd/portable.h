@@ -291,8 +291,16 @@ static inline void store_f16(uint8_t *to, vf32 value) {
     }
 }
 
+/* The codes of two vectors, in order. */
+static inline vu8 narrow_to_f16(vf32 a, vf32 b) {
+    uint8_t codes[VECTOR_BYTES];
+    store_f16(codes, a);
+    store_f16(codes + BYTES / 2, b);
+    return load(codes);
+}
+
 /* An instruction set with non-temporal stores also defines VECTOR_STREAMS, and with it
- * stream_fence(), stream() for an address that is aligned to a vector, and stream_segment(),
- * stream_by_segments() and stream_f16() for one that is aligned to 16 bytes. */
+ * stream_fence(), stream() for an address that is aligned to a vector, and stream_segment() and
+ * stream_by_segments() for one that is aligned to 16 bytes. */
 
 #endif

@@ -267,7 +267,7 @@ static bool ends_with(const pvi_bytecode *bytecode, uint32_t opcode) {
     return bytecode->length > 0 && bytecode->instruction[bytecode->length - 1].opcode == opcode;
 }
 
-static void compile_level_search(pvi_bytecode *bytecode) {
+static void compile_level_search(pvi_bytecode *bytecode, const pvi_plan *plan) {
     uint32_t searched = 1;
     while (searched < (uint32_t)bytecode->conv.level_count) {
         searched *= 2;
@@ -276,7 +276,9 @@ static void compile_level_search(pvi_bytecode *bytecode) {
     if (!ends_with(bytecode, PVI_ZERO_NANS)) {
         add(bytecode, PVI_ZERO_NANS);
     }
-    pvi_bytecode_add(bytecode, PVI_TO_LEVEL, searched / 2);
+    const bool are_even = pvi_codes_are_ranks(plan->levels, bytecode->conv.level_count) &&
+                          pvi_levels_are_even(plan->levels->value, bytecode->conv.level_count);
+    pvi_bytecode_add(bytecode, PVI_TO_LEVEL, are_even ? PVI_EVEN_LEVELS : searched / 2);
 }
 
 /* The largest whole zero point whose sum with a code the fused instructions below hold exactly. */
@@ -362,7 +364,7 @@ static void compile_step(pvi_bytecode *bytecode, const pvi_plan *plan, pvi_step 
         compile_encoding(bytecode);
         break;
     case PVI_STEP_ENCODE_LEVEL:
-        compile_level_search(bytecode);
+        compile_level_search(bytecode, plan);
         break;
     }
 }

@@ -74,7 +74,7 @@ enum pvi_opcode {
     PVI_TO_SIGNED_PLUS_ZERO_POINT, /* The same, adding the zero point's view. */
     PVI_TO_U32,
     PVI_TO_SIGN_BIT,
-    PVI_TO_LEVEL, /* A binary search. `operand` is its first stride. */
+    PVI_TO_LEVEL, /* A binary search. `operand` is its first stride, or PVI_EVEN_LEVELS. */
     PVI_F64_TO_F32,
     PVI_F64_TO_F32_ODD,
 
@@ -93,6 +93,7 @@ enum pvi_opcode {
 enum {
     PVI_MAX_INSTRUCTIONS = 20,
     PVI_MAX_NUMBERS = 5,
+    PVI_EVEN_LEVELS = PVI_MAX_LEVELS, /* The levels are even, and their codes are their ranks. */
     PVI_TABLES_BYTES = 9 * PVI_MAX_LEVELS + 16 /* The interpreter's tables, in shared memory. */
 };
 

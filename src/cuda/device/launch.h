@@ -36,8 +36,9 @@ typedef enum pvi_kernel_family {
     PVI_KERNEL_FAMILIES
 } pvi_kernel_family;
 
-/* One compiled kernel. The widths are 0 where its family is not compiled for each. A kernel for
- * records has that of its values as the first, whichever way it goes. */
+/* One compiled kernel. The widths are 0 where its family is not compiled for each. In place of the
+ * first, a kernel for scaled records has the width of its values, and one for plain records whether
+ * it runs bytecode. */
 typedef struct pvi_kernel {
     uint8_t family; /* A pvi_kernel_family. */
     uint8_t from_bits;

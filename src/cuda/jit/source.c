@@ -35,7 +35,7 @@ static const kernel_source sources[PVI_KERNEL_FAMILIES] = {
                              offsetof(pvi_tile_args, bytecode)},
     [PVI_KERNEL_DECODE_PLAIN] = {"cuda/convert/records/decode_plain.cuh", "DecodePlainKernel", 1,
                                  offsetof(pvi_plain_record_args, bytecode)},
-    [PVI_KERNEL_ENCODE_PLAIN] = {"cuda/convert/records/encode_plain.cuh", "EncodePlainKernel", 0,
+    [PVI_KERNEL_ENCODE_PLAIN] = {"cuda/convert/records/encode_plain.cuh", "EncodePlainKernel", 1,
                                  offsetof(pvi_plain_record_args, bytecode)},
     [PVI_KERNEL_DECODE_SCALED] = {"cuda/convert/records/decode_scaled.cuh", "DecodeScaledKernel", 1,
                                   0},

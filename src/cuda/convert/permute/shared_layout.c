@@ -1,7 +1,6 @@
 /* Lays out the permute kernel's tile in shared memory: row after row, with the padding that gives
  * the first phase the fewest bank conflicts. */
 #include "cuda/convert/permute/builder.h"
-#include "cuda/tuning.h"
 
 enum {
     BANKS = 32,
@@ -9,10 +8,12 @@ enum {
     PADDINGS = 8 /* How many sizes of padding are tried. */
 };
 
-/* Each row must keep its position within a vector, so padding comes in this many units. Planes
- * are read from any position, and are padded by words. */
+/* Each row must keep its position within one load of a vector's units, so padding comes in this
+ * many. Planes are read from any position, and are padded by words. */
 static int32_t grain_of(const pvi_permute_shape *shape) {
-    return shape->planes > 1 ? 4 : shape->form.vector_bits / shape->to_bits;
+    return shape->planes > 1 ? 4
+                             : (int32_t)pvi_min(shape->form.vector_bits / shape->to_bits,
+                                                PVI_CHUNK_BITS / 8 / shape->form.unit_bytes);
 }
 
 /* Sets the steps, with so many grains after each row and each piece. Returns the units in all. */
@@ -100,10 +101,6 @@ int64_t pvi_permute_lay_out(const pvi_permute_builder *b) {
     }
     const int64_t units = pads_pieces ? set_steps(b, shape, best / PADDINGS, best % PADDINGS)
                                       : set_steps(b, shape, best, 0);
-    if (!pvi_is_always_large() &&
-        count_passes(shape, &pieces) > WARPS * PVI_PERMUTE_MOST_PASSES * shape->form.unit_bytes) {
-        return INT64_MAX;
-    }
     /* A vector at a row's end reads units beyond it, and the tile starts anywhere in a vector. */
     const int64_t margin =
         pvi_round_up((shape->form.vector_bits / shape->to_bits + 8L) * shape->form.unit_bytes, 32);

@@ -7,7 +7,7 @@
  *
  * | Kernel          | A unit                    | It is made from                                |
  * |-----------------|---------------------------|------------------------------------------------|
- * | Plain, decoding | An aligned word of values | A load for each byte of each field             |
+ * | Plain, decoding | An aligned word of values | A load for each field                          |
  * | Plain, encoding | An aligned word of bytes  | A load for each field that it has a part of    |
  * | Scaled, decoding| A chunk of values         | Four codes in each word of each plane          |
  * | Scaled, encoding| The codes of 8 values     | A team for each record, joined in shared memory|
@@ -20,7 +20,8 @@
 enum {
     PVI_RECORD_ITEMS = 16,   /* What a thread converts at once, in the kernels for plain records. */
     PVI_SCALED_SECTIONS = 4, /* The sections that it takes at once in the other two. */
-    PVI_TEAM_VALUES = 8
+    PVI_TEAM_VALUES = 8,
+    PVI_TEAM_BYTES = 16 /* What says, in shared memory, where a team's records go. */
 };
 
 /* The members for an axis start at 1, since axis 0 is the row. */
@@ -58,18 +59,19 @@ typedef struct pvi_record_grid {
 
 /* ---- Plain records ---- */
 
-/* The part of a value that lies in one byte. */
+/* Decoding reads *units* of 1, 2 or 4 aligned bytes, and takes as many records together as fill
+ * whole ones. A piece is the part of a value that lies in one unit. */
 typedef struct pvi_record_piece {
-    uint8_t turn; /* Rotating the byte left by this puts it in its place. */
-    uint8_t mask; /* Its bits in the byte. */
-    uint16_t byte;
+    uint8_t turn;  /* Rotating the unit left by this puts the piece in its place. */
+    uint8_t shift; /* That place, with any of the flags below. */
+    uint8_t bits;
+    uint8_t unit;
 } pvi_record_piece;
 
-typedef struct pvi_value_pieces {
-    uint16_t first;
-    uint8_t count;
-    uint8_t sign; /* The bit to extend, or 0. */
-} pvi_value_pieces;
+enum {
+    PVI_ENDS_VALUE = 0x40,
+    PVI_HOLDS_SIGN = 0x80 /* Its highest bit is extended. */
+};
 
 /* A field, and the value that it belongs to. */
 typedef struct pvi_value_field {
@@ -83,13 +85,14 @@ typedef struct pvi_value_field {
 enum {
     PVI_LOW_IS_ZERO = -2,
     PVI_LOW_IS_LEAST = -1,
-    PVI_MAX_RECORD_FIELDS = PVI_MAX_RECORD_VALUES * PVI_MAX_VALUE_FIELDS
+    PVI_MAX_RECORD_FIELDS = PVI_MAX_RECORD_VALUES * PVI_MAX_VALUE_FIELDS,
+    PVI_MAX_RECORD_PIECES = PVI_MAX_RECORD_FIELDS + PVI_MAX_RECORD_BYTES
 };
 
 typedef union pvi_record_table {
     struct {
-        pvi_value_pieces value[PVI_MAX_RECORD_VALUES];
-        pvi_record_piece piece[PVI_MAX_RECORD_FIELDS + PVI_MAX_RECORD_BYTES];
+        uint16_t first_piece[2 * PVI_MAX_RECORD_VALUES];
+        pvi_record_piece piece[PVI_MAX_RECORD_PIECES];
     } decoding;
     struct {
         /* For each byte, the first field that ends in it or later; past the last, that is 0 of the
@@ -99,23 +102,32 @@ typedef union pvi_record_table {
     } encoding;
 } pvi_record_table;
 
+/* Each kernel has two instances. The first has no interpreter: between integers, a shift and a
+ * change of width are in the table. */
 typedef struct pvi_plain_record_args {
     pvi_record_grid grid;
     uint64_t *clipped;
-    pvi_divisor record_length;
+    pvi_divisor record_length; /* These two are for the records that are taken together. */
     pvi_divisor record_bytes;
     uint32_t value_bytes; /* 8 only for lanes that are converted no further. */
     uint32_t law;
-    uint32_t lane_mask;
-    uint32_t is_mixed; /* These are as in pvi_record. */
-    uint32_t has_signed_lanes;
+    uint32_t may_skew;    /* A row of units may start inside one. */
+    uint32_t entry_count; /* The table's pieces or fields. */
+    uint32_t table_words;
+    uint32_t has_signs; /* Decoding extends some signs, or encoding compares signed integers. */
+
+    /* For decoding. A unit of values is made in a word of lanes, which are at least as wide. */
+    uint32_t lane_bits;
+    uint32_t code_mask; /* The bits of a lane that the conversion takes. */
+    uint32_t grain;     /* The bytes of a unit of the records. */
+
+    /* For encoding. */
+    uint32_t saturates;
     uint32_t skips_limits;
     uint32_t has_gaps;
-    uint32_t may_skew; /* A row of units may start inside a word. */
-    uint32_t field_count;
     uint32_t last_field_byte;
-    uint32_t table_words;
     uint32_t unused;
+
     pvi_kernel_param param[PVI_GLOBAL_SCALE];
     pvi_bytecode bytecode;
     pvi_record_table table;
@@ -133,12 +145,16 @@ typedef struct pvi_scaled_record_args {
 
     /* For decoding. A code, or its level, is 128 more than it is worth if it has 8 bits. */
     uint32_t levels[PVI_SCALED_LEVELS / 4];
-    float lifted_zero; /* 2^23, plus the code that is worth 0. */
+    float lifted_zero;   /* 2^23, plus the code that is worth 0. */
+    uint32_t ahead_rows; /* It prefetches so far along the section axis. */
+    uint32_t unused;
 
     /* For encoding. In shared memory, a record lies where the words of its codes are aligned. */
     pvi_quantizer quantizer;
     uint32_t image_pitch;
     uint32_t image_skew;
+
+    pvi_divisor record_grains;
 
     pvi_scaled_layout layout;
 } pvi_scaled_record_args;

@@ -193,6 +193,18 @@ template <int To> struct DecodeScaledKernel {
     using Args = pvi_scaled_record_args;
     static constexpr int resident_blocks = 4;
 
+    /* A round reads too few bytes to keep memory busy, so it prefetches for a later one.
+     * Neighbouring threads are within a sector or two, and each takes another section. */
+    static PVI_DEVICE void prefetch_ahead(const Args &args, const RecordPlace &at, uint32_t first) {
+        const pvi_record_grid &grid = args.grid;
+        const uint64_t rows = args.ahead_rows + uint64_t{at.unit % PVI_SCALED_SECTIONS} *
+                                                    (0 - grid.section_rows.minus_value);
+        if (at.row + rows < live(grid.rows)) {
+            prefetch(at.bytes + grid.bytes.pitch[grid.section_axis] * static_cast<int64_t>(rows) +
+                     (uint64_t{first} * args.record_bytes >> args.length_log2));
+        }
+    }
+
     static PVI_DEVICE void decode(const Args &args, uint32_t number) {
         RecordPlace at(args.grid, number);
         const uint32_t first = at.unit * (PVI_CHUNK_BITS / To);
@@ -204,14 +216,15 @@ template <int To> struct DecodeScaledKernel {
         const PlaneBits codes(args.layout.code, strip, first % PVI_STRIP_CODES);
         const PlaneBits inner(args.layout.inner_scale, strip, 0);
         const PlaneBits minima(args.layout.inner_minimum, strip, 0);
-        PVI_NO_UNROLL
-        do {
-            with_sections<PVI_SCALED_SECTIONS>(at, [&](auto all) {
+        with_sections<PVI_SCALED_SECTIONS>(at, [&](auto all) {
+            PVI_NO_UNROLL
+            do {
+                prefetch_ahead(args, at, first);
                 const ScaledRound<To, all.value> round = {
                     args, at.bytes + record_byte, {args.grid.bytes, at}};
                 round.run(at, codes, inner, minima);
-            });
-        } while (at.skip_sections(args.grid, PVI_SCALED_SECTIONS));
+            } while (at.skip_sections(args.grid, PVI_SCALED_SECTIONS));
+        });
     }
 
     static PVI_DEVICE void run(const Args &args, uint32_t block, uint8_t * /*shared*/) {

@@ -8,8 +8,8 @@
 namespace pvi {
 
 /* A thread's word of bytes, in each of its sections. */
-struct PlainEncoder {
-    static constexpr int sections = PVI_RECORD_ITEMS;
+template <bool Converts, int Sections, bool All> struct PlainEncoder {
+    static constexpr int sections = Sections;
     using Items = Fragment<sections, 0, 0, float>;
 
     const PlainArgs &args;
@@ -19,29 +19,44 @@ struct PlainEncoder {
     uint32_t named = 0; /* The bits that belong to values. */
     uint32_t clipped = 0;
 
-    template <class Unit, class Use> PVI_DEVICE void load_values(uint32_t index, Use use) const {
+    template <class Unit> PVI_DEVICE void load_values(Items &fragment, uint32_t index) const {
+        const SectionOffsets<sections, All> in_section(args.grid.values, at);
         const uint8_t *value = at.values + uint64_t{index} * sizeof(Unit);
-        with_sections<sections>(at, [&](auto all) {
-            const SectionOffsets<sections, all.value> in_section(args.grid.values, at);
-            Items::each([&](int k) { use(k, load<Unit>(in_section(value, k))); });
-        });
+        fragment.set_words([&](int k) { return load<Unit>(in_section(value, k)); });
+    }
+
+    /* The interpreter takes codes, and extends their signs itself. */
+    PVI_DEVICE void load_values(Items &fragment, uint32_t index) const {
+        const bool is_signed = !Converts && PVI_FIXED(args, has_signs);
+        if (PVI_FIXED(args, value_bytes) == 4) {
+            load_values<uint32_t>(fragment, index);
+        } else if (PVI_FIXED(args, value_bytes) == 2) {
+            is_signed ? load_values<int16_t>(fragment, index)
+                      : load_values<uint16_t>(fragment, index);
+        } else {
+            is_signed ? load_values<int8_t>(fragment, index)
+                      : load_values<uint8_t>(fragment, index);
+        }
     }
 
     /* Saturates a mixed record's value, and returns a bit for each section where that counts. */
     template <class Lane, class Get>
     PVI_DEVICE uint32_t saturate(pvi_value_field entry, Items &fragment, Get lane) const {
         constexpr auto limit = static_cast<Lane>(UINT64_MAX >> (65 - 8 * sizeof(Lane)));
-        const auto high = static_cast<Lane>(pvi_mask(entry.magnitude_bits));
+        const auto high = static_cast<Lane>(UINT32_MAX >> (32 - entry.magnitude_bits));
         const Lane raised = entry.low_place >= 0 ? Lane{1} << entry.low_place : 0;
         const Lane low = entry.low_place == PVI_LOW_IS_ZERO ? 0 : ~high + raised;
         uint32_t changed = 0;
-        if (is_given(args.clipped)) {
+        if (Converts && is_given(args.clipped)) {
             changed = Items::items_where([&](int k) {
                 return (lane(k) < low || lane(k) > high) &&
                        !(args.skips_limits && (lane(k) == limit || lane(k) == 0 - limit));
             });
         }
-        fragment.set_words([&](int k) { return greater(lesser(lane(k), high), low); });
+        fragment.set_words([&](int k) {
+            return std::is_same_v<Lane, uint32_t> ? lesser(lane(k), high)
+                                                  : greater(lesser(lane(k), high), low);
+        });
         return changed;
     }
 
@@ -49,31 +64,27 @@ struct PlainEncoder {
     PVI_DEVICE uint32_t find_codes(Items &fragment, pvi_value_field entry, uint32_t index,
                                    uint32_t number, uint8_t *shared) const {
         const uint32_t exists = at.left >= sections ? (1U << sections) - 1 : (1U << at.left) - 1;
-        if (PVI_FIXED(args, value_bytes) == 8) {
-            const SectionOffsets<sections, false> in_section(args.grid.values, at);
+        if (Converts && PVI_FIXED(args, value_bytes) == 8) {
+            const SectionOffsets<sections, All> in_section(args.grid.values, at);
             const uint8_t *value = at.values + uint64_t{index} * 8;
             return count_bits(exists & saturate<int64_t>(entry, fragment, [&](int k) {
                                   return load<int64_t>(in_section(value, k));
                               }));
         }
-        const auto keep = [&](int k, uint32_t code) { fragment.item[k] = code; };
-        if (PVI_FIXED(args, value_bytes) == 4) {
-            load_values<uint32_t>(index, keep);
-        } else if (PVI_FIXED(args, value_bytes) == 2) {
-            load_values<uint16_t>(index, keep);
-        } else {
-            load_values<uint8_t>(index, keep);
+        load_values(fragment, index);
+        uint32_t converted = 0;
+        if constexpr (Converts) {
+            converted =
+                convert_items(fragment, RecordParams<sections>{args, at, number, index}, shared);
         }
-        const uint32_t converted = convert_items(
-            fragment, RecordParams<1>{args, at, number, static_cast<int32_t>(index)}, shared);
         apply_law(args, fragment, [](int law, uint32_t sample) {
             return pvi_compress(law, static_cast<int32_t>(sample));
         });
         uint32_t saturated = 0;
-        if (PVI_FIXED(args, has_signed_lanes)) {
+        if (PVI_FIXED(args, saturates) && PVI_FIXED(args, has_signs)) {
             saturated =
                 saturate<int32_t>(entry, fragment, [&](int k) { return fragment.integer(k); });
-        } else if (PVI_FIXED(args, is_mixed)) {
+        } else if (PVI_FIXED(args, saturates)) {
             saturated =
                 saturate<uint32_t>(entry, fragment, [&](int k) { return fragment.word(k); });
         }
@@ -86,12 +97,12 @@ struct PlainEncoder {
         auto record = static_cast<uint32_t>(greater(first_byte, 0));
         const uint32_t byte = take_digit(record, args.record_bytes);
         uint32_t next =
-            byte > args.last_field_byte ? args.field_count : table.encoding.first_field[byte];
+            byte > args.last_field_byte ? args.entry_count : table.encoding.first_field[byte];
         uint32_t first_value = record * record_length;
         int32_t origin = -8 * (static_cast<int32_t>(byte) + lesser(first_byte, 0));
         PVI_NO_UNROLL
         for (;; next++) {
-            if (next == args.field_count) {
+            if (next == args.entry_count) {
                 next = 0;
                 origin += record_bits;
                 first_value += record_length;
@@ -115,7 +126,7 @@ struct PlainEncoder {
         }
     }
 
-    template <class Unit, bool All> PVI_DEVICE void merge(int32_t byte) {
+    template <class Unit> PVI_DEVICE void merge(int32_t byte) {
         const SectionOffsets<sections, All> in_section(args.grid.bytes, at);
         uint8_t *out = at.bytes + (first_byte + byte);
         const auto kept = static_cast<Unit>(~named >> 8 * byte);
@@ -135,46 +146,62 @@ struct PlainEncoder {
     PVI_DEVICE void write() {
         if (named != 0 && first_byte >= 0 &&
             static_cast<uint32_t>(first_byte) + 4 <= at.row_bytes) {
-            with_sections<sections>(at, [&](auto all) { merge<uint32_t, all.value>(0); });
+            merge<uint32_t>(0);
             return;
         }
         PVI_NO_UNROLL
         for (int32_t byte = 0; byte < 4; byte++) {
             if ((named >> 8 * byte & 0xff) != 0) {
-                merge<uint8_t, false>(byte);
+                merge<uint8_t>(byte);
             }
         }
     }
 
     /* The old bytes come while the values are converted. */
     PVI_DEVICE void prefetch_old() const {
-        const SectionOffsets<sections, true> in_section(args.grid.bytes, at);
-        if (at.left >= sections && at.unit % (PVI_SECTOR_BITS / PVI_WORD_BITS) == 1) {
+        const SectionOffsets<sections, All> in_section(args.grid.bytes, at);
+        if (at.unit % (PVI_SECTOR_BITS / PVI_WORD_BITS) == 1) {
             Items::each([&](int k) { prefetch(in_section(at.bytes + first_byte, k)); });
         }
     }
 };
 
-struct EncodePlainKernel {
+template <int Converts> struct EncodePlainKernel {
     using Args = PlainArgs;
     static constexpr int resident_blocks = 4;
+
+    /* The built-in interpreter would run out of registers with more. */
+    static constexpr bool is_interpreted = Converts && !is_compiled;
+    static constexpr int sections = PVI_RECORD_ITEMS >> is_interpreted;
 
     /* Returns how many values were clipped. */
     static PVI_DEVICE uint32_t encode(const Args &args, const pvi_record_table &table,
                                       uint32_t number, uint8_t *shared) {
-        const RecordPlace at(args.grid, number);
+        RecordPlace at(args.grid, number);
         const uint32_t skew = PVI_FIXED(args, may_skew) ? low_address(at.bytes) % 4 : 0;
         const auto first_byte = static_cast<int32_t>(4 * at.unit - skew);
         if (at.left == 0 || first_byte >= static_cast<int32_t>(at.row_bytes)) {
             return 0;
         }
-        PlainEncoder encoder = {args, at, first_byte};
-        if (PVI_FIXED(args, has_gaps)) {
-            encoder.prefetch_old();
+        uint32_t clipped = 0;
+        const auto run_rounds = [&](auto all) {
+            PVI_NO_UNROLL
+            do {
+                PlainEncoder<Converts, sections, all.value> encoder = {args, at, first_byte};
+                if (PVI_FIXED(args, has_gaps)) {
+                    encoder.prefetch_old();
+                }
+                encoder.add_fields(table, number, shared);
+                encoder.write();
+                clipped += encoder.clipped;
+            } while (is_interpreted && at.skip_sections(args.grid, sections));
+        };
+        if constexpr (is_interpreted) {
+            run_rounds(Constant<0>{});
+        } else {
+            with_sections<sections>(at, run_rounds);
         }
-        encoder.add_fields(table, number, shared);
-        encoder.write();
-        return encoder.clipped;
+        return clipped;
     }
 
     static PVI_DEVICE void run(const Args &args, uint32_t block, uint8_t *shared) {
@@ -183,13 +210,13 @@ struct EncodePlainKernel {
         for (const uint32_t thread : Threads()) {
             clipped[thread] = encode(args, table, block * PVI_BLOCK_THREADS + thread, shared);
         }
-        if (is_given(args.clipped)) {
+        if (Converts && is_given(args.clipped)) {
             add_counts(live(args.clipped), reinterpret_cast<uint32_t *>(shared), clipped);
         }
     }
 };
 
-template <> inline constexpr bool has_long_blocks<EncodePlainKernel> = true;
+template <int Converts> inline constexpr bool has_long_blocks<EncodePlainKernel<Converts>> = true;
 
 } // namespace pvi
 

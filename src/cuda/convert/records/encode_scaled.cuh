@@ -39,9 +39,13 @@ template <int From> struct EncodeScaledKernel {
     static constexpr int sections = PVI_SCALED_SECTIONS;
     static constexpr int items = PVI_TEAM_VALUES;
 
-    struct Held {
-        RecordPlace at;
-        Words<From * items> codes[sections];
+    using Codes = Words<From * items>;
+    using Held = Codes[sections];
+
+    /* Where a team's record goes in the first section, and how many sections have one. */
+    struct alignas(PVI_TEAM_BYTES) Team {
+        uint8_t *record;
+        uint32_t sections;
     };
 
     static PVI_DEVICE uint32_t team_log2(const Args &args) {
@@ -49,22 +53,27 @@ template <int From> struct EncodeScaledKernel {
     }
 
     static PVI_DEVICE uint8_t *image_of(const Args &args, uint8_t *images, uint32_t thread,
-                                        int section) {
+                                        uint32_t section) {
         return images + args.image_skew +
                ((section * PVI_BLOCK_THREADS + thread) >> team_log2(args)) * args.image_pitch;
     }
 
-    static PVI_DEVICE void load_values(const Args &args, Held &held, uint32_t number) {
-        RecordPlace &at = held.at = RecordPlace(args.grid, number);
-        at.left = at.unit * items < at.length ? at.left : 0;
+    static PVI_DEVICE void load_values(const Args &args, Held &held, Team *teams, uint32_t block,
+                                       uint32_t thread) {
+        const RecordPlace at(args.grid, block * PVI_BLOCK_THREADS + thread);
+        const uint32_t count = at.unit * items < at.length ? at.left : 0;
         const SectionOffsets<sections, true> in_section(args.grid.values, at);
         PVI_UNROLL
         for (int k = 0; k < sections; k++) {
-            held.codes[k] = {};
-            if (static_cast<uint32_t>(k) < at.left) {
-                held.codes[k] =
+            held[k] = {};
+            if (static_cast<uint32_t>(k) < count) {
+                held[k] =
                     load_words<From * items>(in_section(at.values + uint64_t{at.unit} * From, k));
             }
+        }
+        if (thread % (1U << team_log2(args)) == 0) {
+            teams[thread >> team_log2(args)] = {
+                at.bytes + (at.unit >> team_log2(args)) * args.record_bytes, count};
         }
     }
 
@@ -173,7 +182,7 @@ template <int From> struct EncodeScaledKernel {
         PerThread<float> greatest;
         PerThread<float[items]> value;
         for (const uint32_t thread : Threads()) {
-            decode(args, held[thread].codes[section], value[thread]);
+            decode(args, held[thread][section], value[thread]);
             pvi_extremes own = pvi_no_extremes(Rule);
             PVI_UNROLL
             for (const float next : value[thread]) {
@@ -199,33 +208,39 @@ template <int From> struct EncodeScaledKernel {
         }
     }
 
+    /* Neighbouring threads copy neighbouring bytes, whichever teams made those. */
     template <class Unit>
-    static PVI_DEVICE void copy_out(const Args &args, const RecordPlace &at, uint8_t *images,
+    static PVI_DEVICE void copy_out(const Args &args, const Team *teams, uint8_t *images,
                                     uint32_t thread) {
-        const SectionOffsets<sections, true> in_section(args.grid.bytes, at);
-        const uint32_t team = 1U << team_log2(args);
-        uint8_t *record = at.bytes + (at.unit >> team_log2(args)) * args.record_bytes;
+        const uint32_t count =
+            (PVI_BLOCK_THREADS >> team_log2(args)) * args.record_bytes / sizeof(Unit);
         PVI_UNROLL_IF_COMPILED
-        for (uint32_t done = 0; done < args.record_bytes; done += team * sizeof(Unit)) {
-            const auto byte = static_cast<uint32_t>(done + (thread & (team - 1)) * sizeof(Unit));
+        for (uint32_t done = 0; done < count; done += PVI_BLOCK_THREADS) {
+            uint32_t number = done + thread;
+            if (number >= count) {
+                return;
+            }
+            const uint32_t byte = take_digit(number, args.record_grains) * sizeof(Unit);
+            const Team team = teams[number];
             PVI_UNROLL
-            for (int k = 0; k < sections; k++) {
-                if (byte < args.record_bytes && static_cast<uint32_t>(k) < at.left) {
-                    store(in_section(record + byte, k),
-                          load<Unit>(image_of(args, images, thread, k) + byte));
+            for (uint32_t k = 0; k < sections; k++) {
+                if (k < team.sections) {
+                    store(in_global(team.record + byte + k * args.grid.bytes.section_pitch),
+                          load<Unit>(image_of(args, images, number << team_log2(args), k) + byte));
                 }
             }
         }
     }
 
     static PVI_DEVICE void run(const Args &args, uint32_t block, uint8_t *shared) {
-        uint8_t *images = shared + sizeof(Chunk);
+        auto *teams = reinterpret_cast<Team *>(shared + sizeof(Chunk));
+        auto *images = reinterpret_cast<uint8_t *>(teams + (PVI_BLOCK_THREADS >> team_log2(args)));
         const uint32_t image_bytes =
             (sections * PVI_BLOCK_THREADS >> team_log2(args)) * args.image_pitch;
         PerThread<Held> held;
         PerThread<uint32_t> clipped;
         for (const uint32_t thread : Threads()) {
-            load_values(args, held[thread], block * PVI_BLOCK_THREADS + thread);
+            load_values(args, held[thread], teams, block, thread);
             clipped[thread] = 0;
             for (uint32_t byte = thread * sizeof(Chunk);
                  PVI_FIXED(args, layout.code.low.bits) < 8 && byte < image_bytes;
@@ -246,9 +261,9 @@ template <int From> struct EncodeScaledKernel {
         barrier();
         for (const uint32_t thread : Threads()) {
             if (PVI_FIXED(args, grain) >= 2) {
-                copy_out<uint16_t>(args, held[thread].at, images, thread);
+                copy_out<uint16_t>(args, teams, images, thread);
             } else {
-                copy_out<uint8_t>(args, held[thread].at, images, thread);
+                copy_out<uint8_t>(args, teams, images, thread);
             }
         }
         if (is_given(args.clipped)) {

@@ -16,19 +16,20 @@ static int64_t bytes_of(const pvi_plan *plan, int role, int64_t values) {
 
 static int64_t units_of(const grid_builder *b, int64_t values) {
     const pvi_record_units *units = b->units;
-    const int64_t skew = units->may_skew ? 3 : 0;
+    const int64_t skew = units->may_skew ? units->unit_bytes - 1 : 0;
     return pvi_ceil_div(bytes_of(b->plan, units->role, values) + skew, units->unit_bytes);
 }
 
 /* The values of a cut row: whole groups, in about a thread block's units. They fill whole sectors
- * on both sides where that takes no more. */
+ * on the side of the units. */
 static int64_t cut_length(const grid_builder *b) {
     const int64_t group = b->plan->operand[b->plan->record_role].block[0];
     const int64_t group_bytes = bytes_of(b->plan, b->units->role, group);
     const int64_t wanted =
         pvi_ceil_div((int64_t)PVI_BLOCK_THREADS * b->units->unit_bytes, group_bytes);
     const int64_t sector = PVI_SECTOR_BITS / 8;
-    return group * pvi_round_up(wanted, sector / pvi_alignment_of(group_bytes, sector));
+    return group * pvi_round_up(wanted, pvi_max(sector / pvi_alignment_of(group_bytes, sector),
+                                                b->units->groups));
 }
 
 static pvi_record_side *side_of(const grid_builder *b, int role) {

@@ -82,11 +82,11 @@ struct RecordPlace {
 /* The offsets of `Count` sections on one side. One that the thread does not have is read from its
  * last. If it is known to have them `All`, they are constants in a compiled kernel. */
 template <int Count, bool All> struct SectionOffsets {
-    int64_t pitch;
+    int32_t pitch;
     uint32_t last;
 
     PVI_DEVICE SectionOffsets(const pvi_record_side &side, const RecordPlace &at)
-        : pitch(side.section_pitch), last(at.left - 1) {
+        : pitch(static_cast<int32_t>(side.section_pitch)), last(at.left - 1) {
     }
 
     PVI_DEVICE bool has(int section) const {
@@ -95,13 +95,15 @@ template <int Count, bool All> struct SectionOffsets {
 
     template <class Byte> PVI_DEVICE Byte *operator()(Byte *first, int section) const {
         const uint32_t clamped = All ? section : lesser<uint32_t>(section, last);
-        return in_global(first + add_product(0, static_cast<int32_t>(pitch), clamped));
+        const auto address = static_cast<int64_t>(reinterpret_cast<uintptr_t>(first));
+        return global_at(static_cast<uint64_t>(add_product(address, pitch, clamped)));
     }
 };
 
-/* Calls `work` with whether the thread has all of the next `Count` sections, as a Constant. */
+/* Calls `work` with whether each of a thread's rounds has all of `Count` sections, as a Constant.
+ * The two instances are kept far apart, or the compiler would merge them into the slower. */
 template <int Count, class Work> PVI_DEVICE void with_sections(const RecordPlace &at, Work work) {
-    if (at.left >= Count) {
+    if (at.left % Count == 0) {
         work(Constant<1>{});
     } else {
         work(Constant<0>{});

@@ -2,10 +2,9 @@
 #include "cuda/convert/records/encode_plain.cuh"
 
 pvi_entry pvi_plain_records_entry(pvi_kernel kernel) {
-    if (kernel.family == PVI_KERNEL_ENCODE_PLAIN) {
-        return pvi::both_entries<pvi::EncodePlainKernel>();
-    }
-    return pvi::with_width<8, 16, 32>(kernel.from_bits, [](auto width) {
-        return pvi::both_entries<pvi::DecodePlainKernel<width.value>>();
+    return pvi::with_width<0, 1>(kernel.from_bits, [&](auto converts) {
+        return kernel.family == PVI_KERNEL_ENCODE_PLAIN
+                   ? pvi::both_entries<pvi::EncodePlainKernel<converts.value>>()
+                   : pvi::both_entries<pvi::DecodePlainKernel<converts.value>>();
     });
 }

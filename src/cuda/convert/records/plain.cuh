@@ -39,19 +39,19 @@ template <class Entry> PVI_DEVICE Entry read_entry(const Entry &entry) {
     return copy;
 }
 
-/* The interpreter's context for a fragment that has `Columns` neighbouring values of each section.
- * An item outside the row, or in no section, gets the parameters of one that exists. */
-template <int Columns> struct RecordParams {
+/* The interpreter's context for a fragment that has the same value of each of `Items` sections. An
+ * item in no section gets the parameters of one that exists. */
+template <int Items> struct RecordParams {
     static constexpr bool is_in_tile = false;
-    static constexpr int items = PVI_RECORD_ITEMS;
+    static constexpr int items = Items;
 
     const PlainArgs &args;
     const RecordPlace &at;
     uint32_t number;
-    int32_t column;
+    uint32_t column;
 
     PVI_DEVICE uint32_t imaginary() const {
-        return Columns == 1 ? 0 - (opaque(column) & 1) : 0xaaaaaaaa >> (opaque(column) & 1);
+        return 0 - (opaque(column) & 1);
     }
 
     /* The part of an entry's position that the thread's items share. */
@@ -69,17 +69,16 @@ template <int Columns> struct RecordParams {
     template <class Unit>
     PVI_DEVICE void load_codes(const pvi_kernel_param &param, uint32_t (&codes)[items]) const {
         const pvi_record_grid &grid = args.grid;
-        const uint8_t *first = live(param.source.data) + (shared_bits(param) >> 3);
-        const int section_axis = grid.is_cut ? 0 : static_cast<int>(grid.section_axis);
+        const uint32_t index = opaque(column);
+        const int64_t bit = shared_bits(param) + (grid.is_cut ? 0 : param_offset(param, 0, index));
+        const uint8_t *first = live(param.source.data) + (bit >> 3);
+        const int axis = grid.is_cut ? 0 : static_cast<int>(grid.section_axis);
+        const uint32_t start = grid.is_cut ? at.row * grid.length + index : at.row;
+        const uint32_t step = (0 - grid.section_rows.minus_value) * (grid.is_cut ? grid.length : 1);
         PVI_UNROLL
         for (int item = 0; item < items; item++) {
-            const uint32_t section = lesser<uint32_t>(item / Columns, at.left - 1);
-            const uint32_t row = opaque(at.row) - section * grid.section_rows.minus_value;
-            const auto index = lesser<uint32_t>(greater(column + item % Columns, 0), at.length - 1);
-            const int64_t bit = grid.is_cut ? param_offset(param, 0, row * grid.length + index)
-                                            : param_offset(param, 0, index) +
-                                                  param_offset(param, section_axis, row);
-            codes[item] = load<Unit>(first + (bit >> 3));
+            const uint32_t place = start + lesser<uint32_t>(item, opaque(at.left) - 1) * step;
+            codes[item] = load<Unit>(first + (param_offset(param, axis, place) >> 3));
         }
     }
 
@@ -113,8 +112,8 @@ template <int Columns> struct RecordParams {
 };
 
 /* Runs the bytecode, and returns a bit for each item that it clipped. No instruction has tables. */
-template <int Columns, class Items>
-PVI_DEVICE uint32_t convert_items(Items &fragment, const RecordParams<Columns> &params,
+template <int Count, class Items>
+PVI_DEVICE uint32_t convert_items(Items &fragment, const RecordParams<Count> &params,
                                   uint8_t *shared) {
     return fragment.run(params.args.bytecode, *reinterpret_cast<const Tables *>(shared), params);
 }

@@ -35,58 +35,6 @@ const char *pvi_plain_records_obstacle(const pvi_plan *plan) {
                : "one step needs parameters of the usual types, and no global scale";
 }
 
-static void fill_pieces(pvi_plain_record_args *args, const pvi_record *record) {
-    pvi_record_piece *const first = args->table.decoding.piece;
-    pvi_record_piece *next = first;
-    for (int k = 0; k < record->length; k++) {
-        const pvi_record_value *value = &record->value[k];
-        const pvi_record_piece *own = next;
-        for (const pvi_field *field = value->field; field < value->field + value->field_count;
-             field++) {
-            uint64_t mask = pvi_mask(field->bits) << field->first % 8;
-            for (int byte = field->first / 8; mask != 0; byte++, mask >>= 8) {
-                *next++ =
-                    (pvi_record_piece){(uint8_t)((field->shift + 8 * byte - field->first) & 31),
-                                       (uint8_t)mask, (uint16_t)byte};
-            }
-        }
-        args->table.decoding.value[k] = (pvi_value_pieces){
-            (uint16_t)(own - first), (uint8_t)(next - own),
-            (uint8_t)(record->is_mixed && value->is_signed ? value->bits - 1 : 0)};
-    }
-    args->table_words = (uint32_t)(((uint8_t *)next - (uint8_t *)&args->table) / 4);
-}
-
-static int8_t low_place_of(const pvi_record *record, const pvi_record_value *value) {
-    return (int8_t)(!value->is_signed      ? PVI_LOW_IS_ZERO
-                    : record->is_symmetric ? value->field[value->field_count - 1].shift
-                                           : PVI_LOW_IS_LEAST);
-}
-
-static void fill_fields(pvi_plain_record_args *args, const pvi_record *record) {
-    pvi_value_field *fields = args->table.encoding.field;
-    for (int k = 0; k < record->length; k++) {
-        const pvi_record_value *value = &record->value[k];
-        for (int i = 0; i < value->field_count; i++) {
-            uint32_t place = args->field_count++;
-            for (; place > 0 && fields[place - 1].field.first > value->field[i].first; place--) {
-                fields[place] = fields[place - 1];
-            }
-            fields[place] = (pvi_value_field){value->field[i], (uint8_t)k, i == 0,
-                                              (uint8_t)(value->bits - value->is_signed),
-                                              low_place_of(record, value)};
-        }
-    }
-    for (uint32_t number = 0, byte = 0; number < args->field_count; number++) {
-        args->last_field_byte = (fields[number].field.first + fields[number].field.bits - 1U) / 8;
-        for (; byte <= args->last_field_byte; byte++) {
-            args->table.encoding.first_field[byte] = (uint8_t)number;
-        }
-    }
-    args->table_words =
-        (uint32_t)(((uint8_t *)&fields[args->field_count] - (uint8_t *)&args->table) / 4);
-}
-
 /* A law and a mixed record take whole integers, whose sign a copy has not extended. */
 static void set_bytecode(pvi_bytecode *bytecode, const pvi_plan *plan) {
     const pvi_record *record = plan->record;
@@ -118,36 +66,30 @@ pv_status pvi_schedule_plain_records(const pvi_plan *plan, pvi_scheduler *schedu
         offsetof(pvi_plain_record_args, param[PVI_SCALE].source.data),
         offsetof(pvi_plain_record_args, param[PVI_ZERO_POINT].source.data),
         offsetof(pvi_plain_record_args, param[PVI_OFFSET].source.data)};
-    const pvi_record *record = plan->record;
     const bool encodes = plan->record_role == PVI_DST;
-    const int value_bits = plan->operand[pvi_values_role(plan)].format.bits;
     pvi_plain_record_args args = {
         .clipped = plan->clipped,
-        .record_length = pvi_make_divisor(record->length),
-        .record_bytes = pvi_make_divisor(record->bytes),
-        .value_bytes = (uint32_t)value_bits / 8,
-        .law = record->law,
-        .lane_mask = (uint32_t)pvi_mask(8 * record->lane_bytes),
-        .is_mixed = record->is_mixed,
-        .has_signed_lanes = record->has_signed_lanes,
-        .skips_limits = record->skips_limits,
-        .has_gaps = record->has_gaps,
-        .may_skew = pvi_operand_alignment(plan, PVI_DST, 1, PVI_WORD_BITS) < PVI_WORD_BITS,
+        .value_bytes = plan->operand[pvi_values_role(plan)].format.bits / 8U,
+        .law = plan->record->law,
     };
-    (encodes ? fill_fields : fill_pieces)(&args, record);
-    set_bytecode(&args.bytecode, plan);
-    set_params(&args, plan);
-    const int unit_bits = encodes ? PVI_WORD_BITS : (int)pvi_min(value_bits, PVI_WORD_BITS);
+    const bool converts = (encodes ? pvi_set_encoding_table : pvi_set_decoding_table)(&args, plan);
+    if (converts) {
+        set_bytecode(&args.bytecode, plan);
+        set_params(&args, plan);
+    }
+    const int unit_bytes = encodes ? 4 : (int)(args.value_bytes * PVI_WORD_BITS / args.lane_bits);
+    args.may_skew = pvi_operand_alignment(plan, PVI_DST, 1, 8L * unit_bytes) < 8L * unit_bytes;
     const pvi_record_units units = {
         .role = PVI_DST,
-        .unit_bytes = encodes ? 4 : (int)pvi_max(args.value_bytes, 4),
+        .unit_bytes = unit_bytes,
         .may_skew = args.may_skew,
-        .round_sections = PVI_RECORD_ITEMS * unit_bits / PVI_WORD_BITS,
-        .most_sections = encodes ? PVI_RECORD_ITEMS : PVI_RECORD_MOST_SECTIONS,
+        .groups = encodes ? 1 : (int)args.grain,
+        .round_sections = PVI_RECORD_ITEMS,
+        .most_sections =
+            encodes || scheduler->target.is_compiled ? PVI_RECORD_ITEMS : PVI_RECORD_MOST_SECTIONS,
     };
     const pvi_launch launch = {
-        .kernel = {encodes ? PVI_KERNEL_ENCODE_PLAIN : PVI_KERNEL_DECODE_PLAIN,
-                   (uint8_t)(encodes ? 0 : unit_bits), 0},
+        .kernel = {encodes ? PVI_KERNEL_ENCODE_PLAIN : PVI_KERNEL_DECODE_PLAIN, converts, 0},
         .blocks = pvi_make_record_grid(&args.grid, plan, &units),
         .shared_bytes = PVI_CHUNK_BITS / 8 + 4 * args.table_words,
         .args = &args,

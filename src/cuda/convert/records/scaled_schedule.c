@@ -1,4 +1,5 @@
 /* Schedules a plan on the two kernels for scaled records. */
+#include "base/large.h"
 #include "cuda/convert/records/builder.h"
 #include "cuda/tuning.h"
 
@@ -31,13 +32,26 @@ static void set_decoding(pvi_scaled_record_args *args) {
     }
 }
 
-/* Returns the shared memory of the images. */
+/* Returns the rows of as many groups as move about PVI_SCALED_AHEAD_BYTES. */
+static uint32_t rows_ahead(const pvi_scaled_record_args *args, int value_bits) {
+    const pvi_record_grid *grid = &args->grid;
+    const int64_t rows = (int64_t)(0 - grid->section_rows.minus_value) * grid->group_sections;
+    int64_t bytes = rows * (grid->row_bytes + (int64_t)grid->length * value_bits / 8);
+    for (uint32_t axis = 1; axis < grid->section_axis; axis++) {
+        bytes *= 0 - grid->count[axis].minus_value;
+    }
+    return (uint32_t)(rows *
+                      pvi_ceil_div(pvi_is_always_large() ? 1 : PVI_SCALED_AHEAD_BYTES, bytes));
+}
+
+/* Returns the shared memory of the teams and their images. */
 static uint32_t set_encoding(pvi_scaled_record_args *args) {
     args->quantizer = pvi_quantizer_of(&args->layout);
     args->image_skew = (0U - args->layout.code.low.first / 8U) % 4;
     args->image_pitch = (uint32_t)pvi_round_up(args->image_skew + args->record_bytes, 4);
-    return (PVI_SCALED_SECTIONS * PVI_BLOCK_THREADS * PVI_TEAM_VALUES >> args->length_log2) *
-           args->image_pitch;
+    args->record_grains = pvi_make_divisor(args->record_bytes / pvi_min(args->grain, 2));
+    return (PVI_BLOCK_THREADS * PVI_TEAM_VALUES >> args->length_log2) *
+           (PVI_TEAM_BYTES + PVI_SCALED_SECTIONS * args->image_pitch);
 }
 
 pv_status pvi_schedule_scaled_records(const pvi_plan *plan, pvi_scheduler *scheduler) {
@@ -58,8 +72,12 @@ pv_status pvi_schedule_scaled_records(const pvi_plan *plan, pvi_scheduler *sched
     const pvi_record_units units = {
         .role = pvi_values_role(plan),
         .unit_bytes = encodes ? PVI_TEAM_VALUES * values.bits / 8 : PVI_CHUNK_BITS / 8,
+        .groups = 1,
         .round_sections = PVI_SCALED_SECTIONS,
-        .most_sections = encodes ? PVI_SCALED_SECTIONS : PVI_SCALED_MOST_SECTIONS,
+        .most_sections =
+            encodes || scheduler->target.is_compiled || !pvi_has_inner_scales(&args.layout)
+                ? PVI_SCALED_SECTIONS
+                : PVI_SCALED_MOST_SECTIONS,
     };
     const pvi_launch launch = {
         .kernel = {encodes ? PVI_KERNEL_ENCODE_SCALED : PVI_KERNEL_DECODE_SCALED, values.bits, 0},
@@ -70,5 +88,6 @@ pv_status pvi_schedule_scaled_records(const pvi_plan *plan, pvi_scheduler *sched
         .address_count = PVI_COUNT_OF(addresses),
         .addresses = addresses,
     };
+    args.ahead_rows = rows_ahead(&args, values.bits);
     return scheduler->emit(scheduler, &launch);
 }
