@@ -28,9 +28,9 @@ need_test_packages() {
     need libcmocka-dev libdlpack-dev libjson-c-dev
 }
 
-# What the optional examples and benchmarks use.
+# What the optional tests, examples and benchmarks use.
 need_optional_packages() {
-    need libopenmpi-dev openmpi-bin libvolk2-dev
+    need libopenmpi-dev openmpi-bin libvolk2-dev libavcodec-dev ffmpeg=ffmpeg
 }
 
 # The build that scripts/test makes, for a step that runs alone, with the options that follow.

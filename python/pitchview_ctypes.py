@@ -91,17 +91,19 @@ class Error(Exception):
 _VIEW, _OPTIONS, _BUFFER = c.POINTER(View), c.POINTER(Options), c.POINTER(Buffer)
 _I32, _I64, _DTYPE, _STREAM = c.c_int32, c.c_int64, c.c_uint32, c.c_void_p
 _CONVERSION = (_VIEW, _VIEW, _OPTIONS, _STREAM)
-_CAMERA = (_VIEW, _VIEW, c.c_char_p, _OPTIONS, _STREAM)
+_FORMAT = (_VIEW, _VIEW, c.c_char_p, _OPTIONS, _STREAM)
 
 # The arguments of the functions that return a status.
 _CHECKED: dict[str, tuple[Any, ...]] = {
     "pv_alloc": (_BUFFER, _DTYPE, _I32, _I32, _I32, c.POINTER(_I64), _I64),
-    "pv_camera_pack": _CAMERA,
-    "pv_camera_unpack": _CAMERA,
+    "pv_camera_pack": _FORMAT,
+    "pv_camera_unpack": _FORMAT,
     "pv_compute_scales": (_VIEW, _DTYPE, _I32, _OPTIONS, _STREAM),
     "pv_convert": _CONVERSION,
     "pv_copy": (_VIEW, _VIEW, _STREAM),
+    "pv_decode": _FORMAT,
     "pv_dtype_parse": (c.POINTER(_DTYPE), c.c_char_p),
+    "pv_encode": _FORMAT,
     "pv_fill": (_VIEW, c.c_double, _STREAM),
     "pv_free": (_BUFFER,),
     "pv_pack": _CONVERSION,

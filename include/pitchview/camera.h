@@ -8,6 +8,7 @@
 #include <pitchview/options.h>
 
 /** @defgroup camera Camera frames
+ * These are pv_decode() and pv_encode() for five formats, with a few more limits; see @ref formats.
  * A packing is named, in any letter case, "raw10", "raw12" or "raw14" (MIPI CSI-2), or
  * "mono10packed" or "mono12packed" (GigE Vision); another name gives #PV_ERR_TYPE.
  *

@@ -42,8 +42,8 @@ typedef struct pv_format_info {
     const char *summary;  /**< One line on it. */
     int32_t group_bytes;  /**< The bytes of a group. */
     int32_t group_values; /**< The values of a group. */
-    int32_t value_bits;   /**< The most bits that a value is stored in, apart from any scale. */
     pv_dtype dtype;       /**< The narrowest C type that holds every value. */
+    pv_dtype value_dtype; /**< The type that every value has, such as `u10`; 0 if they differ. */
     uint32_t flags;       /**< Any of #pv_format_flags. */
     uint32_t reserved[7]; /**< Zero. */
 } pv_format_info;

@@ -45,8 +45,9 @@ add_library(pitchview_cli_objects OBJECT
   commands/convert/params.c
   commands/convert/prepare.c
   commands/convert/scales.c
-  commands/convert/stochastic.c
+  commands/convert/ordered_call.c
   commands/help.c
+  commands/formats.c
   commands/info.c
   commands/ranges.c
   commands/show/picture.c

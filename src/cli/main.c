@@ -22,6 +22,9 @@ static outcome run_command(const request *req) {
     switch (req->command) {
     case COMMAND_SHOW:
         return run_show(req);
+    case COMMAND_FORMATS:
+        print_formats();
+        return DONE;
     case COMMAND_INFO:
         print_info();
         return DONE;

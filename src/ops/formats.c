@@ -38,19 +38,10 @@ pv_status pv_format_row_bytes(const char *format, int64_t count, int64_t *bytes)
     return pvi_format_row_bytes(found, &record, "count", count, bytes);
 }
 
-static void describe_plain(pv_format_info *info, const pvi_named_format *format,
-                           const pvi_record *record) {
-    for (int k = 0; k < record->length; k++) {
-        info->value_bits = (int32_t)pvi_max(info->value_bits, record->value[k].bits);
-    }
-    if (pvi_format_has_levels(format) || record->law != PVI_LINEAR) {
-        info->dtype = record->law != PVI_LINEAR ? PV_I16 : PV_F32;
-        return;
-    }
+static pv_dtype widest_lane_type(const pvi_record *record) {
     bool is_signed = false;
     const int bits = pvi_lane_bits_for(pvi_record_widest(record, &is_signed));
-    info->dtype = is_signed ? pv_int(bits) : pv_uint(bits);
-    info->flags |= PV_FORMAT_PLAIN;
+    return is_signed ? pv_int(bits) : pv_uint(bits);
 }
 
 pv_status pv_format_describe(pv_format_info *info, const char *format) {
@@ -58,21 +49,20 @@ pv_status pv_format_describe(pv_format_info *info, const char *format) {
     pvi_record record;
     PVI_TRY(pvi_require(info, "info"));
     PVI_TRY(pvi_find_format(&found, &record, format));
+    const bool has_levels = pvi_format_has_levels(found);
+    const bool is_plain = !record.is_scaled && !has_levels && record.law == PVI_LINEAR;
+    const pv_dtype common = has_levels ? PV_F32 : pvi_record_common_type(&record);
     *info = (pv_format_info){
         .name = found->name,
         .summary = found->summary,
         .group_bytes = record.bytes,
         .group_values = record.length,
+        .dtype = is_plain ? widest_lane_type(&record) : common,
+        .value_dtype = common,
         .flags = (pvi_format_encodes(found) ? PV_FORMAT_ENCODES : 0) |
+                 (is_plain ? PV_FORMAT_PLAIN : 0) | (record.is_scaled ? PV_FORMAT_SCALED : 0) |
                  (record.has_gaps ? PV_FORMAT_HAS_GAPS : 0),
     };
-    if (record.is_scaled) {
-        info->value_bits = record.scaled.code.low.bits + record.scaled.code.high.bits;
-        info->dtype = PV_F32;
-        info->flags |= PV_FORMAT_SCALED;
-    } else {
-        describe_plain(info, found, &record);
-    }
     return PV_OK;
 }
 

@@ -18,6 +18,8 @@ except ImportError as error:
     raise unittest.SkipTest(f"{error}; install tests/requirements.txt") from error
 
 NUMPY_TYPES = ["u1", "u2", "u4", "u8", "i1", "i2", "i4", "i8", "f2", "f4", "f8", "c8"]
+ENCODED = ["Q4_0", "Q4_1", "Q5_0", "Q5_1", "Q8_0", "TQ2_0", "MXFP4"]
+DECODED = [*ENCODED, "Q2_K", "Q3_K", "Q4_K", "Q5_K", "Q6_K", "IQ4_NL", "IQ4_XS"]
 SMALL_FLOATS = {
     "bf16": ("BF16", ml_dtypes.bfloat16),
     "e4m3fn": ("F8_E4M3", ml_dtypes.float8_e4m3fn),
@@ -199,12 +201,36 @@ class Gguf(CommandCase):
             self.write({"w": (np.zeros((32, 3 * size), np.uint8), kind)})
             start = gguf.GGUFReader("m.gguf").tensors[0].data_offset
             row = self.ok("show m.gguf").decode().splitlines()[1]
-            self.assertEqual(
-                row.split(), f"w {kind.name.lower()} [32, {3 * values}] {start}".split()
-            )
-            self.refused(1, "convert m.gguf:w out", f"--start {start}")
+            name = "gguf_mxfp4" if kind.name == "MXFP4" else kind.name.lower()
+            self.assertEqual(row.split(), f"w {name} [32, {3 * values}] {start}".split())
+            if kind.name not in DECODED:
+                self.refused(1, "convert m.gguf:w out", f"--start {start}")
             Path("m.gguf").write_bytes(Path("m.gguf").read_bytes()[:-1])
             self.refused(1, "show m.gguf", f"ends at byte {start + 96 * size}")
+
+    def test_block_types_are_decoded(self):
+        for name in DECODED:
+            kind = gguf.GGMLQuantizationType[name]
+            values, size = gguf.GGML_QUANT_SIZES[kind]
+            # Without bit 6 of a byte, no scale is NaN.
+            data = self.rng.integers(0, 256, (3, 40, 768 // values * size), np.uint8) & 0xBF
+            wanted = gguf.dequantize(data, kind)
+            self.write({"w": (data, kind)})
+            self.assertEqual(self.ok("convert m.gguf:w -"), wanted.tobytes())
+            self.ok("convert m.gguf:w out.npy --axes 2,0,1 --memory 256K")
+            self.assert_same("out.npy", wanted.transpose(2, 0, 1), name)
+            self.assertIn("shape   [3, 40, 768]", self.ok("show m.gguf:w").decode())
+        self.refused(2, "promote m.gguf:w out --scale m.gguf:w", "is stored as iq4_xs")
+        self.refused(2, "convert m.gguf:w out --type q4_0", "brings its own type")
+
+    def test_block_types_are_encoded(self):
+        weights = np.float32(self.rng.normal(size=(512, 70)))
+        np.save("w.npy", weights)
+        for name in ENCODED:
+            wanted = gguf.quantize(weights.T.copy(), gguf.GGMLQuantizationType[name])
+            to = "gguf_mxfp4" if name == "MXFP4" else name
+            got = self.ok(f"quantize w.npy - --to {to} --axes 1,0 --memory 64K")
+            self.assertEqual(got, wanted.tobytes(), name)
 
     def test_wrong_headers(self):
         def head(tensors=0, keys=0):

@@ -32,6 +32,11 @@ def read_png(data):
 
 
 class Text(CommandCase):
+    def test_the_formats_are_listed(self):
+        lines = [line.split() for line in self.ok("formats").decode().splitlines()]
+        self.assertIn(["v210", "12", "16"], [words[:3] for words in lines])
+        self.assertIn(["q4_k", "only)"], [words[:1] + words[-1:] for words in lines])
+
     def test_layout_range_and_corners(self):
         data = np.arange(2 * 8 * 10, dtype=np.uint8).tobytes()
         wanted = """\

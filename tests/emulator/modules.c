@@ -22,6 +22,10 @@ static const pvi_host_kernel *built_in(const char *instance) {
         [PVI_KERNEL_TILE_F32] = "TileKernelF32",
         [PVI_KERNEL_TILE_F64] = "TileKernelF64",
         [PVI_KERNEL_FUSED_SHORT] = "ShortSpansKernel",
+        [PVI_KERNEL_DECODE_PLAIN] = "DecodePlainKernel",
+        [PVI_KERNEL_ENCODE_PLAIN] = "EncodePlainKernel",
+        [PVI_KERNEL_DECODE_SCALED] = "DecodeScaledKernel",
+        [PVI_KERNEL_ENCODE_SCALED] = "EncodeScaledKernel",
         [PVI_KERNEL_FUSED_LONG] = "LongSpansKernel",
         [PVI_KERNEL_MINMAX_DENSE] = "MinMaxDenseKernel"};
     const size_t length = strcspn(instance, "<");

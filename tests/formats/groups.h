@@ -5,5 +5,8 @@
 #include "support/support.h"
 
 int run_camera_tests(void);
+int run_known_tests(void);
+int run_name_tests(void);
+int run_refusal_tests(void);
 
 #endif

@@ -2,5 +2,5 @@
 
 int main(int argc, char **argv) {
     pvt_read_arguments(argc, argv);
-    return run_camera_tests() != 0;
+    return run_camera_tests() + run_known_tests() + run_name_tests() + run_refusal_tests() != 0;
 }

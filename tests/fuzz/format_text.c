@@ -49,7 +49,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     pv_format_info info;
     const pv_status status = pv_format_describe(&info, text);
     if (status == PV_OK) {
-        require(info.group_bytes >= 1 && info.group_bytes <= 256 && info.value_bits <= 32);
+        require(info.group_bytes >= 1 && info.group_bytes <= 256 &&
+                pv_dtype_bits(info.value_dtype) <= 32);
         go_there_and_back(text, &info, size);
     } else {
         require(status == PV_ERR_TYPE && strstr(pv_last_error(), "record"));

@@ -5,6 +5,8 @@
 #include "support/oracle.h"
 #include "support/support.h"
 
+#include <stdio.h>
+
 uint64_t take(reader *in, int bytes) {
     uint64_t value = 0;
     for (int i = 0; i < bytes && in->left > 0; i++, in->left--) {
@@ -134,7 +136,8 @@ static void take_options(reader *in, pvt_call *call, const pv_view *shape) {
 static void suit_options_to_op(pvt_call *call) {
     pv_options *opt = &call->opt;
     const bool computes = pvt_computes_scales(call);
-    const bool has_arithmetic = computes || call->op == PV_OP_PROMOTE || call->op == PV_OP_QUANTIZE;
+    const bool has_arithmetic =
+        computes || pvt_has_format(call) || call->op == PV_OP_PROMOTE || call->op == PV_OP_QUANTIZE;
     for (int role = PVT_SCALE; role <= PVT_GLOBAL_SCALE; role++) {
         if (!has_arithmetic || (computes && role == PVT_OFFSET)) {
             *pvt_param(opt, role) = (pv_param){0};
@@ -143,8 +146,55 @@ static void suit_options_to_op(pvt_call *call) {
     }
     opt->level_count = has_arithmetic ? opt->level_count : 0;
     opt->flags &= has_arithmetic && !computes ? ~0U : ~(uint32_t)PV_SCALE_IS_GAIN;
-    opt->flags &=
-        call->op == PV_OP_UNPACK || call->op == PV_OP_PACK ? ~0U : ~(uint32_t)PV_ALIGN_MSB;
+    opt->flags &= call->op == PV_OP_UNPACK || call->op == PV_OP_PACK || pvt_has_format(call)
+                      ? ~0U
+                      : ~(uint32_t)PV_ALIGN_MSB;
+}
+
+/* A named format, or a record whose ranges follow each other with gaps. */
+static void take_format(reader *in, char *text) {
+    const uint64_t choice = take(in, 1);
+    const char *name = pv_format_name((int32_t)(choice % 64));
+    if (name) {
+        (void)sprintf(text, "%s", name);
+        return;
+    }
+    const int bytes = 1 + (int)take(in, 1) % 20;
+    text += sprintf(text, "record:%d", bytes);
+    for (int first = 0, last = 0; first < 8 * bytes; first = last + 1 + (int)take(in, 1) % 3) {
+        const uint64_t manner = take(in, 1);
+        last = (int)pvi_min(first + 1 + (int)(manner / 4 % 20), 8 * bytes - 1);
+        const char *before = first == 0   ? (manner & 1 ? ":i" : ":u")
+                             : manner & 2 ? "+"
+                             : manner & 1 ? ",i"
+                                          : ",u";
+        text += sprintf(text, "%s%d-%d", before, first, last);
+    }
+}
+
+/* Rows of bytes for an array of values. Scaled formats need whole blocks, so this may change that.
+ */
+static void take_rows(reader *in, pvt_call *call, pv_view *shape) {
+    const int role = pvt_packed_side(call);
+    const int last = shape->rank - 1;
+    const int parts = shape->dtype & PV_COMPLEX ? 2 : 1;
+    pv_view *bytes = &call->view[role];
+    pv_format_info info = {0};
+    take_format(in, call->format);
+    (void)pv_format_describe(&info, call->format);
+    if (info.flags & PV_FORMAT_SCALED) {
+        shape->extent[last] = (1 + (shape->extent[last] & 1)) * info.group_values / parts;
+    }
+    *bytes = *shape;
+    bytes->dtype = PV_U8;
+    (void)pv_format_row_bytes(call->format,
+                              (int64_t)((uint64_t)shape->extent[last] * (uint64_t)parts),
+                              &bytes->extent[last]);
+    take_view(in, bytes, role);
+    if (!rarely(in)) {
+        bytes->pitch[last] = 1;
+        bytes->pitch_bits[last] = 0;
+    }
 }
 
 void take_call(reader *in, pvt_call *call) {
@@ -156,7 +206,14 @@ void take_call(reader *in, pvt_call *call) {
         shape.extent[axis] = take_number(in, shape.rank < 3 ? 252 : 7);
         shape.extent[axis] ^= shape.extent[axis] >> 1 == 0; /* so that 0 gives 1 */
     }
+    const bool has_rows = pvt_has_format(call) && shape.rank > 0;
+    if (has_rows) {
+        take_rows(in, call, &shape);
+    }
     for (int role = PVT_DST; role <= PVT_SRC; role++) {
+        if (has_rows && role == pvt_packed_side(call)) {
+            continue;
+        }
         call->view[role] = shape;
         call->view[role].dtype = take_type(in, shape.dtype);
         take_view(in, &call->view[role], role);

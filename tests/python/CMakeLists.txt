@@ -1,4 +1,4 @@
-# The library against NumPy, ml_dtypes, onnx and gguf, and the recipes of docs/formats.md.
+# The library against NumPy, ml_dtypes, onnx, gguf, baseband and FFmpeg, and the recipes of docs/recipes.md.
 
 find_package(Python3 3.10 COMPONENTS Interpreter)
 if(NOT Python3_FOUND)
@@ -7,7 +7,7 @@ if(NOT Python3_FOUND)
 endif()
 
 # The page is the source, so the two cannot drift apart.
-set(page ${PROJECT_SOURCE_DIR}/docs/formats.md)
+set(page ${PROJECT_SOURCE_DIR}/docs/recipes.md)
 add_custom_command(OUTPUT recipes.c DEPENDS ${page} extract_recipes.py VERBATIM
                    COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/extract_recipes.py
                            ${page} recipes.c)
@@ -26,7 +26,9 @@ function(pitchview_python_test name)
                PITCHVIEW_LIBRARY=$<TARGET_FILE:pitchview>)
 endfunction()
 
-pitchview_python_test(oracles.model test_numbers test_scales)
+pitchview_python_test(oracles.model test_numbers test_scales test_g711)
 pitchview_python_test(oracles.peers test_ml_dtypes test_onnx test_gguf)
+pitchview_python_test(oracles.baseband test_baseband)
+pitchview_python_test(oracles.ffmpeg test_ffmpeg)
 pitchview_python_test(recipes test_recipes)
 pitchview_python_test(recipes.samples test_samples)

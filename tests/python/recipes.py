@@ -1,4 +1,4 @@
-"""Calls the functions of docs/formats.md, which the build compiles into a library of their own.
+"""Calls the functions of docs/recipes.md, which the build compiles into a library of their own.
 
 It is found beside libpitchview, as the build leaves it, or else through PV_RECIPES.
 """
@@ -25,6 +25,8 @@ def _argument(given):
         return _Blob(given.address, given.size, SPACE)
     if isinstance(given, Array):
         return c.byref(given.view)
+    if isinstance(given, float):
+        return c.c_double(given)
     # Integers of both widths are passed in the same register or slot.
     return c.c_int64(given) if isinstance(given, int) else given
 

@@ -1,4 +1,4 @@
-"""The recipes of docs/formats.md, without files. ONNX and GGUF have modules of their own."""
+"""The recipes of docs/recipes.md, without files. Those for ONNX, NV12 and YUYV are beside peers."""
 
 import ml_dtypes
 import numpy as np
@@ -8,12 +8,9 @@ from harness import Array, Memory, TestCase, pv
 from model import Type
 
 HEADER = "EE" * 32
-HIGH = 3.316505
 
 # The recipe, its further arguments, the stored bytes and their values. EE is header or padding.
 KNOWN = (
-    ("vdif_2bit", [33], f"{HEADER} E4 {HEADER} 1B", [[-HIGH, -1, 1, HIGH], [HIGH, 1, -1, -HIGH]]),
-    ("vdif_4bit_complex", [33], f"{HEADER} F0", np.float32([[[-8, 7]]]) / np.float32(2.95)),
     ("drx", [], f"{HEADER} 1F 87 {'EE' * 4126} 20 03", [[[1, -1], [-8, 7]], [[2, 0], [0, 3]]]),
     (
         "guppi",
@@ -34,12 +31,9 @@ KNOWN = (
     ("tiff_12bit", [1], "EE ABC123456E FED000001E", [[0xABC, 0x123, 0x456], [0xFED, 0, 1]]),
     ("wav_24bit", [1, pv.dtype("i24")], "EE 000080 FFFF7F", [[-(2**23), 2**23 - 1]]),
     ("wav_24bit", [1, pv.dtype("i24be")], "EE 010203 FFFFFE", [[0x010203], [-2]]),
-    ("v210", [5], "010830C0 EE FF030020", [[[1, 2, 3]], [[1023, 0, 512]]]),
     ("p010", [5], "C0FF 4000 EE 0080 0010", [[1023, 1], [512, 64]]),
-    ("camera", [6, b"raw10"], "FF00AAEEE4 EE 010203EEC0", [[0x3FC, 1, 0x2AA], [4, 8, 12]]),
-    ("camera", [3, b"mono12packed"], "AB3C12", [[0xABC, 0x123]]),
 )
-COMPLEX = ("vdif_4bit_complex", "drx", "guppi")
+COMPLEX = ("drx", "guppi")
 NF4_LEVELS = (
     *(-1.0, -0.6961928009986877, -0.5250730514526367, -0.39491748809814453),
     *(-0.28444138169288635, -0.18477343022823334, -0.09105003625154495, 0.0),
@@ -51,6 +45,12 @@ NF4_LEVELS = (
 def unpack(memory, bits, count):
     stream = np.unpackbits(memory.read(), bitorder="little")[: count * bits]
     return np.packbits(stream.reshape(count, bits), axis=1, bitorder="little").ravel()
+
+
+def words_of(codes, order=range(8)):
+    """Packs each 8 of a row into a word, whose nibbles take them in the given order."""
+    nibbles = codes.reshape(len(codes), -1, 8)[..., list(order)]
+    return np.sum(nibbles << 4 * np.arange(8), axis=-1).astype("<u4", order="C")
 
 
 def block_maxima(x, block):
@@ -81,7 +81,7 @@ class KnownBytes(RecipeTest):
                 )
 
 
-class Weights(TestCase):
+class Weights(RecipeTest):
     def weights(self):
         """The last block of each row is short, and an odd count leaves half a byte."""
         return np.float32(self.rng.normal(size=(9, 301)) * self.rng.lognormal(0, 2, (9, 1)))
@@ -154,3 +154,70 @@ class Weights(TestCase):
         recipes.encode("nf4", Array.of(x), *stored, 64)
         self.assertEqual(stored[0].read().tobytes(), packed)
         self.assertEqual(stored[1].read().tobytes(), absmax.tobytes())
+
+    def test_mx_loses_nan(self):
+        x = np.float32([[np.nan, 4, *[0] * 30]])
+        stored = Memory(bytes(16)), Memory(bytes(1)), pv.dtype("e2m1")
+        recipes.encode("mx", Array.of(x), *stored)
+        back = recipes.decode("mx", "f32", x.shape, *stored).numpy("f4")
+        np.testing.assert_array_equal(back, np.nan_to_num(x))
+
+    def test_nvfp4_with_swizzled_scales(self):
+        x = np.float32(self.rng.normal(size=(256, 192)) * self.rng.lognormal(0, 1, (256, 1)))
+        plain, tiled = (
+            (Memory(bytes(x.size // 2)), Memory(bytes(x.size // 16)), Array("f32", ()))
+            for _ in range(2)
+        )
+        recipes.encode("nvfp4", Array.of(x), *plain)
+        recipes.encode("nvfp4_swizzled", Array.of(x), *tiled)
+        row, block = np.indices((256, 12))
+        tile = row // 128 * 3 + block // 4
+        place = 512 * tile + row % 32 * 16 + row % 128 // 32 * 4 + block % 4
+        np.testing.assert_array_equal(tiled[1].read()[place.ravel()], plain[1].read())
+        np.testing.assert_array_equal(tiled[0].read(), plain[0].read())
+        wanted = recipes.decode("nvfp4", "f32", x.shape, *plain).numpy("f4")
+        self.assert_bits(recipes.decode("nvfp4_swizzled", "f32", x.shape, *tiled), wanted)
+
+    def test_nf4_maxima(self):
+        table = np.float32(np.sort(self.rng.uniform(-1, 1, 256)))
+        codes = self.rng.integers(0, 256, 600, np.uint8)
+        nested = np.float32([0.5, 0.03, 2])
+        arguments = Memory(nested), table.ctypes.data, 0.25
+        wanted = table[codes] * np.repeat(nested, 256)[:600] + np.float32(0.25)
+        self.check_both_ways("nf4_maxima", arguments, codes.tobytes(), "f32", wanted)
+
+    def grouped(self):
+        """The codes of 64 inputs and 24 outputs, with zeros and scales for groups of 32 inputs."""
+        scales = np.float16(self.rng.uniform(0.001, 0.1, (2, 24)))
+        return self.rng.integers(0, 16, (64, 24)), self.rng.integers(0, 15, (2, 24)), scales
+
+    def test_gptq(self):
+        codes, zeros, scales = self.grouped()
+        wanted = np.float32(codes - np.repeat(zeros + 1, 32, 0)) * np.repeat(scales, 32, 0)
+        arguments = Memory(words_of(zeros)), Memory(scales), 32
+        self.check_both_ways("gptq", arguments, words_of(codes.T).T.tobytes(), "f32", wanted)
+
+    def test_awq(self):
+        codes, zeros, scales = self.grouped()
+        order = (0, 2, 4, 6, 1, 3, 5, 7)
+        wanted = np.float32(codes - np.repeat(zeros, 32, 0)) * np.repeat(scales, 32, 0)
+        arguments = Memory(words_of(zeros, order)), Memory(scales), 32
+        self.check_both_ways("awq", arguments, words_of(codes, order).tobytes(), "f32", wanted)
+
+
+class Fronthaul(TestCase):
+    def test_oran_block_floating_point(self):
+        for width in (8, 9, 14):
+            exponents = self.rng.integers(0, 17 - width, (20, 1, 1))
+            top = 2 ** (width - 1) - 1
+            mantissas = self.rng.integers(-top, top + 1, (20, 12, 2))
+            mantissas[:, 0, 0] = top
+            bits = mantissas[..., None] >> np.arange(width)[::-1] & 1
+            stored = np.uint8(np.hstack([exponents[:, 0], np.packbits(bits.reshape(20, -1), 1)]))
+            wanted = np.int16(mantissas << exponents)
+            scratch = Array("f32", (20, 1))
+            got = recipes.decode("oran_bfp", "ci16", (20, 12), Memory(stored), width, scratch)
+            self.assert_bits(got, wanted)
+            again = Memory(bytes(stored.size))
+            recipes.encode("oran_bfp", got, again, width, scratch)
+            self.assertEqual(again.read().tobytes(), stored.tobytes())

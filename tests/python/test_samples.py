@@ -1,4 +1,4 @@
-"""The recipes of docs/formats.md on real files, whose values other decoders gave."""
+"""Formats and the recipes of docs/recipes.md on real files, whose values other decoders gave."""
 
 import os
 import unittest
@@ -6,7 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
+import formats
 import recipes
+import test_gguf
 import test_recipes
 from harness import Array, Memory, pv
 
@@ -14,8 +16,6 @@ FOLDER = Path(os.environ.get("PV_SAMPLES", ""))
 
 # Each file's recipe, and what its header says.
 FILES = {
-    "vdif_2bit.vdif": ("vdif_2bit", 5032),
-    "vdif_4bit_complex.vdif": ("vdif_4bit_complex", 1056),
     "lwa_drx_4bit_complex.dat": ("drx",),
     "guppi_8bit_complex.raw": ("guppi", 6400, 1024),
     "sigproc_2bit.fil": ("sigproc", 351, 2),
@@ -24,7 +24,6 @@ FILES = {
     "bmp_24bit.bmp": ("bmp_24bit", 54),
     "tiff_12bit.tif": ("tiff_12bit", 8),
     "wav_24bit_be.wav": ("wav_24bit", 44, pv.dtype("i24be")),
-    "generated_v210.v210": ("v210", 384),
 }
 
 
@@ -47,10 +46,31 @@ class Samples(test_recipes.RecipeTest):
             with self.subTest(file_name):
                 self.check_both_ways(name, arguments, payload(file_name, 0), type_name, wanted)
 
-    def test_gguf_q4_0(self):
-        name = "generated_gguf_q4_0.gguf"
-        got = recipes.decode("gguf_q4_0", "f32", (32, 256), Memory(payload(name, 128)))
-        self.assert_bits(got, expected(name).reshape(32, 256))
+    def test_files_in_named_formats(self):
+        for file_name, name, pitch, start in (
+            ("vdif_2bit.vdif", "vdif2", 5032, 32),
+            ("vdif_4bit_complex.vdif", "vdif4", 1056, 32),
+            ("generated_v210.v210", "v210", 384, 0),
+            ("generated_gguf_q4_0.gguf", "q4_0", 4736, 128),
+        ):
+            rows = np.frombuffer(payload(file_name, 0), np.uint8).reshape(-1, pitch)[:, start:]
+            wanted = expected(file_name).reshape(len(rows), -1)
+            wanted = wanted.view(np.float32) if wanted.dtype == np.complex64 else wanted
+            type_name = f"{wanted.dtype.kind}{8 * wanted.itemsize}"
+            with self.subTest(file_name):
+                self.assert_bits(formats.decode(name, rows, wanted.shape[1], type_name), wanted)
+                np.testing.assert_array_equal(formats.encode(name, wanted, rows.shape[1]), rows)
+
+    def test_blocks_that_ggml_made_of_a_real_model(self):
+        source = np.load(FOLDER / "gguf" / "source.npy")
+        for name in test_gguf.DECODED:
+            rows = np.frombuffer(payload(f"gguf/{name}.bin", 0), np.uint8).reshape(len(source), -1)
+            ours = test_gguf.format_name(name)
+            with self.subTest(name):
+                got = formats.decode(ours, rows, source.shape[1])
+                self.assert_bits(got, expected(f"gguf/{name}.bin"))
+                if name in test_gguf.ENCODED:
+                    np.testing.assert_array_equal(formats.encode(ours, source, rows.shape[1]), rows)
 
     def test_onnx_int4(self):
         name = "onnx_int4_5x5.pb"

@@ -61,6 +61,30 @@ static void device_and_pinned_operands_are_captured(void **state) {
     }
 }
 
+/* The flipped values take two steps, with scratch memory between them. */
+static void formats_are_captured(void **state) {
+    (void)state;
+    pv_buffer bytes = new_row(PV_U8, PV_DEVICE, 2, "\x22\x08");
+    pv_buffer values = new_row(PV_U8, PV_DEVICE, 3, "\0\0\0");
+    pv_buffer again = new_row(PV_U8, PV_DEVICE, 2, "\0\0");
+    pv_view flipped;
+    assert_ok(pv_view_flip(&flipped, &values.view, 0));
+    pv_stream stream = begin_capture();
+    assert_ok(pv_decode(&flipped, &bytes.view, "rgb565", NULL, stream));
+    assert_ok(pv_encode(&again.view, &values.view, "rgb565", NULL, stream));
+    cudaGraphExec_t exec = end_capture(stream);
+    assert_hex(bytes_of(&again), "00 00");
+    replay(exec);
+    assert_hex(bytes_of(&again), "21 10");
+    copy_bytes(bytes.memory, "\x1F\x00", 2);
+    replay(exec);
+    assert_hex(bytes_of(&again), "00 F8");
+    assert_cuda(cudaGraphExecDestroy(exec));
+    assert_ok(pv_free(&bytes));
+    assert_ok(pv_free(&values));
+    assert_ok(pv_free(&again));
+}
+
 static void stream_ordered_memory_is_captured(void **state) {
     (void)state;
     const int64_t count = 2;
@@ -174,6 +198,7 @@ int test_graphs(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_first_call_of_a_process_is_captured),
         cmocka_unit_test(device_and_pinned_operands_are_captured),
+        cmocka_unit_test(formats_are_captured),
         cmocka_unit_test(stream_ordered_memory_is_captured),
         cmocka_unit_test(what_a_graph_cannot_hold_is_refused),
         cmocka_unit_test(a_wait_is_refused_and_the_capture_survives),

@@ -191,6 +191,19 @@ static void camera_frames(scene *in) {
                              matrix(in, in->src, PV_U16, ROWS, width), "raw10", NULL, NULL));
 }
 
+/* The values are dense rows, and then transposed, which takes two steps. */
+static void formats(scene *in) {
+    static const char *const names[] = {"q5_1", "record:5:i3-9,u20-24+0-2,u30-39"};
+    for (int i = 0; i < PVT_COUNT(names); i++) {
+        const pv_view turned = transposed(matrix(in, in->dst, PV_F16, COLUMNS, ROWS));
+        const pv_view *bytes = matrix(in, in->src, PV_U8, ROWS, 2L * COLUMNS);
+        check(in, pv_decode(output(in, PV_BF16), bytes, names[i], NULL, NULL));
+        check(in, pv_decode(&turned, bytes, names[i], NULL, NULL));
+        check(in, pv_encode(matrix(in, in->dst, PV_U8, ROWS, 2L * COLUMNS), input(in, PV_F32),
+                            names[i], NULL, NULL));
+    }
+}
+
 static void npy_files(scene *in) {
     char path[sizeof folder + 16];
     (void)snprintf(path, sizeof path, "%s/array.npy", folder);
@@ -269,6 +282,7 @@ const scenario scenarios[] = {
     {.name = "overlap", .run = overlap},
     {.name = "two pieces", .run = two_pieces},
     {.name = "camera frames", .run = camera_frames},
+    {.name = "formats", .run = formats},
     {.name = ".npy files", .run = npy_files},
     {.name = "plans", .run = plans},
     {.name = "batches", .run = batches},

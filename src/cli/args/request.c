@@ -12,8 +12,8 @@ enum {
     JOINED_SIZE = 32 * MAX_LEVELS
 };
 
-static const char *const command_names[] = {"convert", "unpack", "pack", "promote", "quantize",
-                                            "show",    "info",   "help", "version"};
+static const char *const command_names[] = {"convert", "unpack",  "pack", "promote", "quantize",
+                                            "show",    "formats", "info", "help",    "version"};
 
 /* The arguments that have not been read yet. */
 typedef struct words {
@@ -102,9 +102,10 @@ static outcome read_command(request *req, const char *word) {
             return DONE;
         }
     }
-    return MISUSE("unknown command '%s'; begin with convert, unpack, pack, promote, quantize, show "
-                  "or info",
-                  word);
+    return MISUSE(
+        "unknown command '%s'; begin with convert, unpack, pack, promote, quantize, show, "
+        "formats or info",
+        word);
 }
 
 /* --help and --version win over whatever else is there, right or wrong. */

@@ -27,10 +27,10 @@ static outcome check_output(const request *req) {
         (req->command == COMMAND_PACK || req->command == COMMAND_QUANTIZE)) {
         return MISUSE("%s needs the output's type, such as --to i4", command_name(req->command));
     }
-    if (output_has_header(output->path) && (output->pitch_bits.given || output->type.packing)) {
+    if (output_has_header(output->path) && (output->pitch_bits.given || output->type.format)) {
         return MISUSE("%s: a %s file cannot hold %s; write a raw file, under another name",
                       output->path, has_npy_suffix(output->path) ? ".npy" : "safetensors",
-                      output->type.packing ? "a camera packing" : "the padding of --to-pitch");
+                      output->type.format ? "a packed format" : "the padding of --to-pitch");
     }
     return DONE;
 }
@@ -38,7 +38,7 @@ static outcome check_output(const request *req) {
 static outcome check_param(const request *req, role which) {
     const operand *param = &req->operand[which];
     const char *name = param_option(which);
-    if (param->type.packing || pv_dtype_is_complex(param->type.dtype)) {
+    if (param->type.format || pv_dtype_is_complex(param->type.dtype)) {
         return MISUSE("%s-type must be a real type, such as f16 or u4", name);
     }
     if (param->out_path && !req->computes) {

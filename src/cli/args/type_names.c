@@ -1,4 +1,4 @@
-/* Parses element types, also as NumPy, SigMF and FFmpeg spell them. */
+/* Parses formats, and element types, also as NumPy, SigMF and FFmpeg spell them. */
 #include "cli/args/spelling.h"
 #include "cli/args/values.h"
 
@@ -57,35 +57,45 @@ static int distance_to(const char *name, const char *known) {
 
 static outcome refuse_type(const char *option, const char *text, const char *name) {
     static const char *const usual[] = {
-        "u8",          "u16",      "u32",       "u64",   "i8",    "i16",     "i32",
-        "i64",         "f16",      "f32",       "f64",   "bf16",  "ci4",     "ci8",
-        "cu8",         "ci16",     "cf16",      "cf32",  "cf64",  "e4m3fn",  "e5m2",
-        "e4m3fnuz",    "e5m2fnuz", "e2m3",      "e3m2",  "e2m1",  "e8m0",    "uint8",
-        "uint16",      "uint32",   "int8",      "int16", "int32", "float16", "float32",
-        "float64",     "bfloat16", "complex64", "raw10", "raw12", "raw14",   "mono10packed",
-        "mono12packed"};
+        "u8",    "u16",     "u32",     "u64",     "i8",       "i16",      "i32",      "i64",
+        "f16",   "f32",     "f64",     "bf16",    "ci4",      "ci8",      "cu8",      "ci16",
+        "cf16",  "cf32",    "cf64",    "e4m3fn",  "e5m2",     "e4m3fnuz", "e5m2fnuz", "e2m3",
+        "e3m2",  "e2m1",    "e8m0",    "uint8",   "uint16",   "uint32",   "int8",     "int16",
+        "int32", "float16", "float32", "float64", "bfloat16", "complex64"};
     const char *nearest = usual[0];
     for (size_t i = 1; i < sizeof usual / sizeof usual[0]; i++) {
         nearest = distance_to(name, usual[i]) < distance_to(name, nearest) ? usual[i] : nearest;
+    }
+    for (int32_t i = 0; pv_format_name(i); i++) {
+        const char *known = pv_format_name(i);
+        nearest = distance_to(name, known) < distance_to(name, nearest) ? known : nearest;
     }
     return distance_to(name, nearest) <= 2
                ? MISUSE(
                      "%s: unknown type '%.40s'; did you mean %s? pitchview --help lists the types",
                      option, text, nearest)
-               : MISUSE("%s: %s; the camera packings are raw10, raw12, raw14, mono10packed and "
-                        "mono12packed",
-                        option, pv_last_error());
+               : MISUSE("%s: %s; pitchview formats lists the formats", option, pv_last_error());
+}
+
+bool read_format(element_type *type, const char *text) {
+    pv_format_info info;
+    if (pv_format_describe(&info, text) != PV_OK) {
+        return false;
+    }
+    *type = (element_type){info.value_dtype != 0 ? info.value_dtype : info.dtype, text, info};
+    return true;
 }
 
 outcome parse_type(element_type *type, const char *option, const char *text) {
-    int32_t pixel_bits;
     char name[SPELLING_SIZE];
     *type = (element_type){0};
-    if (pv_camera_row_bytes(text, 0, NULL, &pixel_bits) == PV_OK) {
-        *type = (element_type){pv_uint(pixel_bits), text};
+    if (read_format(type, text)) {
         return DONE;
     }
     respell(name, text);
+    if (strncmp(name, "record", strlen("record")) == 0) {
+        return MISUSE("%s: %s", option, pv_last_error());
+    }
     const bool is_known =
         pv_dtype_parse(&type->dtype, name) == PV_OK || pv_dtype_parse(&type->dtype, text) == PV_OK;
     return is_known ? DONE : refuse_type(option, text, name);

@@ -28,9 +28,13 @@ typedef enum list_kind {
 } list_kind;
 
 typedef struct element_type {
-    pv_dtype dtype;      /* 0 if not given; for a packing, the unsigned type of its pixels */
-    const char *packing; /* a camera packing's name, or NULL */
+    pv_dtype dtype;     /* 0 if not given; for a format, a type that holds its values */
+    const char *format; /* a format's name or record, or NULL */
+    pv_format_info info;
 } element_type;
+
+/* Returns false, and reports nothing, if the text is no format. */
+bool read_format(element_type *type, const char *text);
 
 outcome parse_list(axis_list *list, list_kind kind, const char *option, const char *text);
 outcome parse_length(int64_t *bits, const char *option, const char *text);

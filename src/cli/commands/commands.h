@@ -6,6 +6,7 @@
 
 outcome run_conversion(const request *req);
 outcome run_show(const request *req);
+void print_formats(void);
 void print_info(void);
 void print_help(void);
 

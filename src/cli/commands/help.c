@@ -6,7 +6,7 @@
 static const char *const sections[] = {
     "Usage: pitchview convert|unpack|pack|promote|quantize IN OUT [options]\n"
     "       pitchview show IN [options]\n"
-    "       pitchview info | --version | --help\n"
+    "       pitchview formats | info | --version | --help\n"
     "\n"
     "  convert   round each value once to another type\n"
     "  unpack    integers to wider ones\n"
@@ -14,6 +14,7 @@ static const char *const sections[] = {
     "  promote   (x - zero point) * scale + offset\n"
     "  quantize  the inverse of promote, rounded and clamped\n"
     "  show      print an array's layout, range and corners, and draw a slice\n"
+    "  formats   list the formats that have names\n"
     "  info      print the version, instruction set and GPUs\n"
     "\n"
     "A name ending in .npy is a NumPy file, - is a pipe, and anything else is raw.\n"
@@ -24,17 +25,18 @@ static const char *const sections[] = {
     "  u1..u32 u64 i1..i32 i64 f16 bf16 f32 f64\n"
     "  e4m3fn e5m2 e4m3fnuz e5m2fnuz e2m3 e3m2 e2m1 e8m0\n"
     "  the prefix c for complex (ci4), the suffix be for high bits first (u12be)\n"
-    "  the camera packings raw10 raw12 raw14 mono10packed mono12packed\n",
+    "  or a format: raw10 v210 rgb565 vdif2 sc12 ulaw q4_k and others\n"
+    "  or a record of your own, as its bytes and each value's bits: record:2:u0-4,i5-15\n",
 
     "A raw input:\n"
-    "  --type T             the element type\n"
+    "  --type T             the element type or format\n"
     "  --shape A,B,...      the extents, slowest first; a first of -1 fits the file\n"
     "  --pitch P,Q,...      bytes between neighbours, or bits as in 20bit; outermost\n"
     "                       first, and those left out are dense\n"
     "  --start N            where element 0 is, in bytes or bits\n",
 
     "The output:\n"
-    "  --to T               the element type; pack and quantize need it\n"
+    "  --to T               the element type or format; pack and quantize need it\n"
     "  --to-pitch P,...     pitches, padded with zero bits\n"
     "  --axes 2,0,1         the input's axes, in the order to write them\n"
     "  --round MODE         even (the default), away, zero, down, up or stochastic\n"
@@ -75,8 +77,10 @@ static const char *const sections[] = {
     "    pitchview show frame.raw --type raw10 --shape 1080x1920 --png frame.png\n"
     "    pitchview unpack frame.raw frame.npy --type raw10 --shape 1080x1920\n"
     "  Decode 2-bit samples that have a 32-byte header on each frame:\n"
-    "    pitchview promote scan.vdif scan.npy --type u2 --shape -1,20000 \\\n"
-    "        --pitch 5032 --start 32 --levels -3.316505,-1,1,3.316505 --to f32\n"
+    "    pitchview promote scan.vdif scan.npy --type vdif2 --shape -1,20000 \\\n"
+    "        --pitch 5032 --start 32\n"
+    "  Quantize a matrix to the blocks of ggml's Q8_0:\n"
+    "    pitchview quantize w.npy w.q8 --to q8_0\n"
     "  Quantize a matrix to MXFP4, with a scale for each 32 of a row:\n"
     "    pitchview quantize w.npy w.fp4 --to e2m1 --compute mx --block 1,32 \\\n"
     "        --scale-out scales.npy\n"

@@ -145,6 +145,13 @@ static outcome take_metadata(gguf_reader *file) {
 }
 
 /* The extents are listed fastest first, and blocks lie along that axis. */
+/* GGUF's MXFP4 is not OCP's, so the library's name for it says whose it is. */
+static const char *format_named(const char *type_name) {
+    pv_format_info info;
+    const char *name = strcmp(type_name, "MXFP4") == 0 ? "gguf_mxfp4" : type_name;
+    return pv_format_describe(&info, name) == PV_OK ? info.name : NULL;
+}
+
 static outcome take_tensor(gguf_reader *file, tensor *one, char name[NAME_SIZE]) {
     int64_t rank;
     int64_t type;
@@ -173,6 +180,7 @@ static outcome take_tensor(gguf_reader *file, tensor *one, char name[NAME_SIZE])
         }
         one->type_name = ggml_types[type].name;
         one->dtype = ggml_types[type].dtype;
+        one->format = format_named(one->type_name);
         one->size_bytes =
             capped_product(count / ggml_types[type].block_values, ggml_types[type].block_bytes);
     }

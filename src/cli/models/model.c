@@ -83,10 +83,11 @@ outcome model_find(found_tensor *found, source *from, const request *req, const 
     if (state.matches > 1) {
         return FAIL("%s has several tensors named '%s'", from->name, name);
     }
-    if (found->one.dtype == 0) {
-        return FAIL("%s: the tensor '%s' has the type %s, which is no element type; describe its "
-                    "bits with --type and --start %" PRId64,
-                    from->name, state.shown, state.type_name, found->one.first_byte);
+    if (found->one.dtype == 0 && !found->one.format) {
+        return FAIL(
+            "%s: the tensor '%s' has the type %s, which pitchview does not read; describe its "
+            "bits with --type and --start %" PRId64,
+            from->name, state.shown, state.type_name, found->one.first_byte);
     }
     return found->one.rank <= PV_MAX_RANK
                ? DONE

@@ -14,6 +14,7 @@ typedef struct tensor {
     int64_t extent[PV_MAX_RANK];
     int64_t first_byte;
     int64_t size_bytes; /* UNKNOWN_SIZE for a type that is not known */
+    const char *format; /* the library's name for its blocks, or NULL; it is static */
 } tensor;
 
 /* A walk through the tensors of a file, whose size is known. Each tensor lies inside the file when

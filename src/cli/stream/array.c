@@ -16,34 +16,66 @@ void array_begin(array *data, const request *req, element_type type, int rank,
 
 void array_free(array *data) {
     (void)pv_free(&data->bytes);
-    (void)pv_free(&data->pixels);
+    (void)pv_free(&data->values);
 }
 
-/* pv_camera_row_bytes() cannot fail here: the packing has been parsed, and the width is below
- * MAX_BITS. */
-static int64_t row_bytes(const array *data, int64_t width) {
-    int64_t size_bytes = 0;
-    (void)pv_camera_row_bytes(data->type.packing, width, &size_bytes, NULL);
-    return size_bytes;
+static int64_t components(const array *data) {
+    return pv_dtype_is_complex(data->type.dtype) ? 2 : 1;
+}
+
+/* A length may be provisional, so part of a scaled block counts as a whole one here. */
+int64_t array_row_bytes(const array *data, int64_t length) {
+    const pv_format_info *info = &data->type.info;
+    const int64_t count = length * components(data);
+    int64_t last_bytes = 0;
+    if (pv_format_row_bytes(data->type.format, count % info->group_values, &last_bytes) != PV_OK) {
+        last_bytes = info->group_bytes;
+    }
+    return capped_product(count / info->group_values, info->group_bytes) + last_bytes;
+}
+
+int64_t array_row_length(const array *data, int64_t size_bytes) {
+    const pv_format_info *info = &data->type.info;
+    int64_t length =
+        capped_product(size_bytes / info->group_bytes, info->group_values) / components(data);
+    while (length < MAX_BITS / 2 && array_row_bytes(data, length + 1) <= size_bytes) {
+        length++;
+    }
+    return length;
+}
+
+int64_t array_grain(const array *data, int axis) {
+    const int64_t values =
+        data->type.format && axis == data->row_axis ? data->type.info.group_values : 1;
+    return values % components(data) == 0 ? values / components(data) : values;
+}
+
+outcome array_check_rows(const array *data, const char *name) {
+    int64_t size_bytes;
+    const int64_t count = data->type.format ? data->extent[data->row_axis] * components(data) : 0;
+    return count == 0
+               ? DONE
+               : check_call(pv_format_row_bytes(data->type.format, count, &size_bytes), name);
 }
 
 outcome array_lay_out(array *data, const axis_list *pitch_bits, const int *order,
                       const char *option) {
-    const int most = data->rank - (data->type.packing != NULL);
+    const int most = data->rank - (data->type.format != NULL);
     if (most < 0) {
-        return MISUSE("%s needs rows of pixels, but the array has no axes", data->type.packing);
+        return MISUSE("%s needs rows of values, but the array has no axes", data->type.format);
     }
     if (pitch_bits->count > most) {
         return MISUSE("%s has %d values, but the array has %d ax%s%s", option, pitch_bits->count,
                       most, most == 1 ? "is" : "es",
-                      data->type.packing ? " outside its packed rows" : "");
+                      data->type.format ? " outside its packed rows" : "");
     }
     layout *stored = &data->stored;
-    stored->dtype = data->type.packing ? PV_U8 : data->type.dtype;
+    stored->dtype = data->type.format ? PV_U8 : data->type.dtype;
     stored->rank = data->rank;
     for (int axis = 0; axis < data->rank; axis++) {
-        const bool in_bytes = data->type.packing && axis == data->row_axis;
-        stored->extent[axis] = in_bytes ? row_bytes(data, data->extent[axis]) : data->extent[axis];
+        const bool in_bytes = data->type.format && axis == data->row_axis;
+        stored->extent[axis] =
+            in_bytes ? array_row_bytes(data, data->extent[axis]) : data->extent[axis];
     }
     layout_set_steps(stored, pitch_bits, order);
     return DONE;
@@ -62,9 +94,9 @@ box array_elements(const array *data, const box *tile) {
 
 box array_stored(const array *data, const box *tile) {
     box part = array_elements(data, tile);
-    if (data->type.packing) {
-        part.first[data->row_axis] = row_bytes(data, part.first[data->row_axis]);
-        part.count[data->row_axis] = row_bytes(data, part.count[data->row_axis]);
+    if (data->type.format) {
+        part.first[data->row_axis] = array_row_bytes(data, part.first[data->row_axis]);
+        part.count[data->row_axis] = array_row_bytes(data, part.count[data->row_axis]);
     }
     return part;
 }
@@ -74,8 +106,10 @@ runs array_runs(const array *data, const box *tile, run_kind kind) {
     return runs_of(&data->stored, &part, kind, data->gap_bytes);
 }
 
-int64_t array_pixel_bytes(const array *data, const box *tile) {
-    return data->type.packing ? capped_product(box_size(tile), 2) : 0;
+int64_t array_value_bytes(const array *data, const box *tile) {
+    return data->type.format
+               ? capped_product(box_size(tile), ceil_div(pv_dtype_bits(data->type.dtype), 8))
+               : 0;
 }
 
 outcome array_rows_last(const array *data, pv_view *view) {

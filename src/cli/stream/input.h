@@ -23,6 +23,8 @@ typedef struct input {
     /* The input is a pipe whose first extent is -1. Only its end tells that extent, so until then
      * `data` holds a provisional one. */
     bool is_open_ended;
+    bool aligns_values; /* A format's values differ in width, and each is put at the top of its
+                           lane. */
 } input;
 
 /* Opens the file of an operand. `shape` is for a raw one, and may begin with -1. */
@@ -35,6 +37,10 @@ outcome input_describe(input *in, const request *req, role which, const axis_lis
 
 /* The second half, for an input that is not raw. */
 outcome input_read_header(input *in, const request *req, role which, const axis_list *shape);
+
+/* Gives an input in a format complex elements, if the output has them. It is for the two halves
+ * above, once the array has its values for extents. */
+outcome input_adapt_format(input *in, const request *req, role which);
 
 /* The path of the main input's file, without a tensor's name. */
 static inline const char *input_file_path(const input *in, const request *req) {

@@ -26,7 +26,7 @@ static bool name_plain_bytes(char *text, int64_t size_bytes, pv_dtype given) {
 
 static outcome parse_npy_header(pv_npy_header *header, char *text, int64_t size_bytes,
                                 element_type given, const char *name) {
-    const bool is_named = !given.packing && name_plain_bytes(text, size_bytes, given.dtype);
+    const bool is_named = !given.format && name_plain_bytes(text, size_bytes, given.dtype);
     const outcome result = check_data(pv_npy_parse_header(header, text, size_bytes), name);
     if (result != DONE &&
         (name_plain_bytes(text, size_bytes, PV_U8) || name_plain_bytes(text, size_bytes, PV_U16))) {
@@ -58,11 +58,18 @@ static outcome read_npy_layout(input *in, element_type given, layout *found) {
     return result;
 }
 
-static outcome read_tensor_layout(input *in, const request *req, layout *found) {
+/* A tensor in a format is read as rows of bytes, and sets `type`. */
+static outcome read_tensor_layout(input *in, const request *req, element_type *type,
+                                  layout *found) {
     TRY(model_find(&in->tensor, &in->from, req, in->model.tensor_name));
     const tensor *one = &in->tensor.one;
     *found = (layout){one->dtype, one->rank, .start_bits = 8 * one->first_byte};
     memcpy(found->extent, one->extent, sizeof one->extent);
+    if (one->format && read_format(type, one->format)) {
+        found->dtype = PV_U8;
+        int64_t *row = &found->extent[one->rank - 1];
+        TRY(check_data(pv_format_row_bytes(one->format, *row, row), in->from.name));
+    }
     layout_set_steps(found, &(axis_list){0}, NULL);
     return DONE;
 }
@@ -77,19 +84,15 @@ static void pair_parts(layout *stored, pv_dtype given) {
     }
 }
 
-/* A packing takes the last axis of an array of bytes as its rows. */
-static outcome count_pixels(input *in, const char *packing) {
-    const int last = in->data.rank - 1;
-    const int64_t size_bytes = in->data.stored.extent[last];
-    int64_t group_bytes = 1;
-    int64_t whole_bytes = -1;
-    (void)pv_camera_row_bytes(packing, GROUP_PIXELS, &group_bytes, NULL);
-    in->data.extent[last] = capped_product(size_bytes, GROUP_PIXELS) / group_bytes;
-    (void)pv_camera_row_bytes(packing, in->data.extent[last], &whole_bytes, NULL);
-    return whole_bytes == size_bytes
+/* A format takes the last axis of an array of bytes as its rows. */
+static outcome count_values(input *in) {
+    array *data = &in->data;
+    const int64_t size_bytes = data->stored.extent[data->row_axis];
+    data->extent[data->row_axis] = array_row_length(data, size_bytes);
+    return array_row_bytes(data, data->extent[data->row_axis]) == size_bytes
                ? DONE
                : MISUSE("%s has rows of %" PRId64 " bytes, which are not whole groups of %s",
-                        in->from.name, size_bytes, packing);
+                        in->from.name, size_bytes, data->type.format);
 }
 
 /* The options may only repeat what the header says. */
@@ -97,7 +100,7 @@ static outcome check_options(const input *in, const operand *given, const axis_l
     const array *data = &in->data;
     bool agrees = !given->pitch_bits.given && !given->has_start &&
                   (given->type.dtype == 0 || (given->type.dtype == data->type.dtype &&
-                                              given->type.packing == data->type.packing)) &&
+                                              given->type.info.name == data->type.info.name)) &&
                   (!shape->given || shape->count == data->rank);
     for (int axis = 0; agrees && shape->given && axis < shape->count; axis++) {
         agrees = shape->value[axis] < 0 || shape->value[axis] == data->extent[axis];
@@ -108,21 +111,24 @@ static outcome check_options(const input *in, const operand *given, const axis_l
                   : MISUSE("%s %s of %s %s, and brings its own type, shape, pitches and "
                            "start; drop the options that give others",
                            in->from.name, in->kind == INPUT_NPY ? "is a .npy file" : "has a tensor",
-                           pv_dtype_name(data->type.dtype, type),
+                           data->type.format ? data->type.format
+                                             : pv_dtype_name(data->type.dtype, type),
                            shape_text(data->rank, data->extent, extents));
 }
 
 outcome input_read_header(input *in, const request *req, role which, const axis_list *shape) {
     const operand *given = &req->operand[which];
+    element_type type = given->type;
     layout stored;
     TRY(in->kind == INPUT_NPY ? read_npy_layout(in, given->type, &stored)
-                              : read_tensor_layout(in, req, &stored));
+                              : read_tensor_layout(in, req, &type, &stored));
     pair_parts(&stored, given->type.dtype);
-    const bool is_packed = given->type.packing && stored.dtype == PV_U8 && stored.rank > 0;
-    array_begin(&in->data, req, is_packed ? given->type : (element_type){stored.dtype, NULL},
+    const bool is_packed = type.format && stored.dtype == PV_U8 && stored.rank > 0;
+    array_begin(&in->data, req, is_packed ? type : (element_type){.dtype = stored.dtype},
                 stored.rank, stored.extent);
     in->data.stored = stored;
-    TRY(is_packed ? count_pixels(in, given->type.packing) : DONE);
+    TRY(is_packed ? count_values(in) : DONE);
     TRY(check_options(in, given, shape));
+    TRY(input_adapt_format(in, req, which));
     return layout_check_size(&stored, in->from.name) == DONE ? input_check_present(in) : FAILED;
 }

@@ -20,7 +20,7 @@ static outcome refuse_short(const input *in, int64_t present_bytes) {
     const array *data = &in->data;
     return FAIL("%s is too short: %s %s needs %" PRId64 " bytes, and there are %" PRId64,
                 in->from.name,
-                data->type.packing ? data->type.packing : pv_dtype_name(data->type.dtype, type),
+                data->type.format ? data->type.format : pv_dtype_name(data->type.dtype, type),
                 shape_text(data->rank, data->extent, shape), input_needed_bytes(in), present_bytes);
 }
 
@@ -31,15 +31,20 @@ outcome input_check_present(const input *in) {
                : refuse_short(in, size_bytes);
 }
 
+static bool is_one_row(const input *in) {
+    return in->data.type.format && in->data.rank == 1;
+}
+
 static outcome set_length(input *in, int64_t length) {
-    in->data.extent[0] = in->data.stored.extent[0] = length;
+    in->data.extent[0] = length;
+    in->data.stored.extent[0] = is_one_row(in) ? array_row_bytes(&in->data, length) : length;
     return layout_check_size(&in->data.stored, in->from.name);
 }
 
 /* A file may end with its last element, after that one's padding, or (where each record has a
  * header) at a multiple of the pitch. Anything more is a sign of a wrong shape or a cut file. */
 static void warn_of_leftovers(const input *in, int64_t record_first_bit) {
-    const int64_t all_bits = in->data.extent[0] * in->data.stored.step_bits[0];
+    const int64_t all_bits = in->data.stored.extent[0] * in->data.stored.step_bits[0];
     const int64_t ends[] = {ceil_div(all_bits, 8), ceil_div(record_first_bit + all_bits, 8)};
     int64_t used_bytes = input_needed_bytes(in);
     for (int i = 0; i < 2; i++) {
@@ -65,7 +70,8 @@ outcome input_infer_length(input *in) {
     if (in->from.size_bytes == first_bit / 8) {
         return set_length(in, 0);
     }
-    TRY(set_length(in, max_of(size_bits - end_bit, 0) / in->data.stored.step_bits[0] + 1));
+    const int64_t steps = max_of(size_bits - end_bit, 0) / in->data.stored.step_bits[0] + 1;
+    TRY(set_length(in, is_one_row(in) ? max_of(array_row_length(&in->data, steps), 1) : steps));
     TRY(input_check_present(in));
     warn_of_leftovers(in, first_bit);
     return DONE;

@@ -35,21 +35,38 @@ static void warn_of_short_pitch(const layout *stored, int given, const char *opt
     }
 }
 
+outcome input_adapt_format(input *in, const request *req, role which) {
+    array *data = &in->data;
+    if (!data->type.format || which != ROLE_INPUT || data->rank == 0) {
+        return DONE;
+    }
+    in->aligns_values = data->type.info.value_dtype == 0 && (req->options.flags & PV_ALIGN_MSB);
+    if (!pv_dtype_is_complex(req->operand[ROLE_OUTPUT].type.dtype)) {
+        return DONE;
+    }
+    int64_t *length = &data->extent[data->row_axis];
+    if (*length % 2 != 0) {
+        return MISUSE("%s has rows of %" PRId64 " values, but a complex output takes them in pairs",
+                      in->from.name, *length);
+    }
+    data->type.dtype |= PV_COMPLEX;
+    *length /= 2;
+    return DONE;
+}
+
 static outcome describe_raw(input *in, const request *req, role which, const axis_list *shape) {
     const operand *given = &req->operand[which];
     const bool infers = shape->count > 0 && shape->value[0] < 0;
     char option[32];
     (void)snprintf(option, sizeof option, "%s-pitch",
                    which == ROLE_INPUT ? "-" : param_option(which));
-    if (given->type.packing && infers && shape->count == 1) {
-        return MISUSE("%s needs the width of a row in pixels, as in --shape -1,1920",
-                      given->type.packing);
-    }
     array_begin(&in->data, req, given->type, shape->count, shape->value);
     in->data.extent[0] = infers ? 2 : in->data.extent[0];
     in->data.stored.start_bits = given->start_bits;
+    TRY(input_adapt_format(in, req, which));
     TRY(array_lay_out(&in->data, &given->pitch_bits, NULL, option));
     TRY(layout_check_size(&in->data.stored, in->from.name));
+    TRY(infers && shape->count == 1 ? DONE : array_check_rows(&in->data, in->from.name));
     if (infers && in->data.stored.step_bits[0] <= 0) {
         return MISUSE("a first extent of -1 needs a positive first --pitch; give the extent");
     }

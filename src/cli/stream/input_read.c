@@ -80,18 +80,19 @@ static outcome read_stored(input *in, const box *tile, pv_view *view) {
 outcome input_read(input *in, const box *tile, pv_view *view) {
     array *data = &in->data;
     TRY(read_stored(in, tile, view));
-    if (!data->type.packing) {
+    if (!data->type.format) {
         return DONE;
     }
     const pv_view bytes = *view;
-    TRY(scratch_array(view, &data->pixels, ON_CPU, data->type.dtype, tile->rank, tile->count));
-    return check_call(pv_camera_unpack(view, &bytes, data->type.packing, &data->copy_options, NULL),
-                      in->from.name);
+    TRY(scratch_array(view, &data->values, ON_CPU, data->type.dtype, tile->rank, tile->count));
+    pv_options options = data->copy_options;
+    options.flags = in->aligns_values ? PV_ALIGN_MSB : 0;
+    return check_call(pv_decode(view, &bytes, data->type.format, &options, NULL), in->from.name);
 }
 
 int64_t input_tile_bytes(const input *in, const box *tile) {
     const int64_t stored_bytes = in->from.is_held ? 0 : runs_to_read(in, tile).buffer_bytes;
-    return stored_bytes + array_pixel_bytes(&in->data, tile);
+    return stored_bytes + array_value_bytes(&in->data, tile);
 }
 
 int64_t input_run_bytes(const input *in, const box *tile) {

@@ -145,34 +145,38 @@ static outcome stored_view(output *out, const box *tile, pv_view *view) {
     TRY(runs_view(view, &all, lowest_bit(out, tile), data->bytes.memory));
     /* Padding and the spare bits of a byte must be zero in the file, and the conversion does not
      * write them. */
-    if (data->type.packing || out->pitch_bits.given || pv_dtype_bits(view->dtype) % 8 != 0) {
+    if (data->type.format || out->pitch_bits.given || pv_dtype_bits(view->dtype) % 8 != 0) {
         memset(data->bytes.memory, 0, (size_t)all.buffer_bytes);
     }
     return DONE;
 }
 
-outcome output_target(output *out, const box *tile, pv_view *view) {
-    array *data = &out->data;
-    return data->type.packing ? scratch_array(view, &data->pixels, ON_CPU, data->type.dtype,
-                                              tile->rank, tile->count)
-                              : stored_view(out, tile, view);
+bool output_takes_values(const output *out) {
+    return pv_dtype_is_integer(out->data.type.info.value_dtype);
 }
 
-static outcome pack_pixels(output *out, const box *tile, pv_view pixels) {
+outcome output_target(output *out, const box *tile, pv_view *view) {
+    array *data = &out->data;
+    return output_takes_values(out) ? scratch_array(view, &data->values, ON_CPU, data->type.dtype,
+                                                    tile->rank, tile->count)
+                                    : stored_view(out, tile, view);
+}
+
+static outcome encode_values(output *out, const box *tile, pv_view values) {
     const array *data = &out->data;
     pv_view bytes;
     TRY(stored_view(out, tile, &bytes));
     TRY(array_rows_last(data, &bytes));
-    TRY(array_rows_last(data, &pixels));
-    return check_call(
-        pv_camera_pack(&bytes, &pixels, data->type.packing, &data->copy_options, NULL), out->path);
+    TRY(array_rows_last(data, &values));
+    return check_call(pv_encode(&bytes, &values, data->type.format, &data->copy_options, NULL),
+                      out->path);
 }
 
 outcome output_write(output *out, const box *tile, const pv_view *view) {
     const runs all = array_runs(&out->data, tile, RUNS_TO_WRITE);
     const int64_t first_bit = lowest_bit(out, tile);
     int64_t index[PV_MAX_RANK] = {0};
-    TRY(out->data.type.packing ? pack_pixels(out, tile, *view) : DONE);
+    TRY(output_takes_values(out) ? encode_values(out, tile, *view) : DONE);
     TRY(begin_pipe(out));
     do {
         const run one = run_at(&all, first_bit, index);
@@ -198,7 +202,7 @@ void output_close(output *out) {
 
 int64_t output_tile_bytes(const output *out, const box *tile) {
     return array_runs(&out->data, tile, RUNS_TO_WRITE).buffer_bytes +
-           array_pixel_bytes(&out->data, tile);
+           (output_takes_values(out) ? array_value_bytes(&out->data, tile) : 0);
 }
 
 int64_t output_run_bytes(const output *out, const box *tile) {

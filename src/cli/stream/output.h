@@ -32,8 +32,11 @@ outcome output_lay_out(output *out, const int64_t *input_extent);
 
 outcome output_open(output *out);
 
-/* Gives the view into which to put a tile's elements. output_write() then takes them to the file.
- */
+/* Whether the output is in a format whose values are integers of one type. */
+bool output_takes_values(const output *out);
+
+/* Gives the view into which to put a tile's elements, or the bytes of any other format.
+ * output_write() then takes them to the file. */
 outcome output_target(output *out, const box *tile, pv_view *view);
 outcome output_write(output *out, const box *tile, const pv_view *view);
 

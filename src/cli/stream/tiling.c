@@ -41,8 +41,12 @@ static bool writes_a_pipe(const tiling_needs *needs) {
     return found;
 }
 
-static bool holds_packed_rows(const array *data, int axis) {
-    return data->type.packing && data->row_axis == axis;
+static int64_t least_common_multiple(int64_t size, int64_t grain) {
+    int64_t factor = 1;
+    while (size % grain * factor % grain != 0) {
+        factor++;
+    }
+    return capped_product(size, factor);
 }
 
 static int64_t smallest_size(const tiling *tiles, const tiling_needs *needs, int axis) {
@@ -54,12 +58,10 @@ static int64_t smallest_size(const tiling *tiles, const tiling_needs *needs, int
         return extent;
     }
     int64_t size = needs->whole_blocks ? block : 1;
-    if (holds_packed_rows(&needs->in->data, axis) ||
-        (needs->out && holds_packed_rows(&needs->out->data, axis))) {
-        size = block < extent ? block : size;
-        while (size < extent && size % GROUP_PIXELS != 0) {
-            size *= 2;
-        }
+    const int64_t grain = least_common_multiple(
+        array_grain(&needs->in->data, axis), needs->out ? array_grain(&needs->out->data, axis) : 1);
+    if (grain > 1) {
+        size = least_common_multiple(block < extent ? block : size, grain);
     }
     return min_of(size, extent);
 }

@@ -47,6 +47,18 @@ static inline int components_of(const conversion *job) {
     return pv_dtype_is_complex(job->in.data.type.dtype) ? 2 : 1;
 }
 
+/* Whether each tile is converted by pv_encode(), straight to the output's bytes. */
+static inline bool conversion_encodes(const conversion *job) {
+    return job->out.data.type.format && !output_takes_values(&job->out);
+}
+
+/* Makes the library's call for the command. */
+static inline pv_status conversion_call(const conversion *job, const pv_view *dst,
+                                        const pv_view *src, const pv_options *options) {
+    return conversion_encodes(job) ? pv_encode(dst, src, job->out.data.type.format, options, NULL)
+                                   : pv_run((pv_op)job->req->command, dst, src, options, NULL);
+}
+
 /* Takes a piped input into memory. `purpose` says why, in the message for one that is too long. */
 static inline outcome conversion_hold_input(conversion *job, const char *purpose) {
     return input_hold(&job->in, job->memory.held_bytes, purpose);
@@ -86,9 +98,9 @@ outcome scales_first_pass(conversion *job);
 /* Writes the parameters that were computed for a tile. */
 outcome scales_write(conversion *job, const box *tile);
 
-/* stochastic.c: converts a tile with the random bits that its elements would get if the whole
- * output were converted in one call. */
-outcome run_stochastic(const conversion *job, const box *tile, const pv_view *dst,
-                       const pv_view *src, const pv_options *options);
+/* ordered_call.c: converts a tile with its axes in the output's order. Encoding needs that, and it
+ * gives the random bits that the elements would get if the whole output were converted at once. */
+outcome run_in_order(const conversion *job, const box *tile, const pv_view *dst, const pv_view *src,
+                     const pv_options *options);
 
 #endif

@@ -10,15 +10,28 @@ static outcome run_tile(const conversion *job, const box *tile, const pv_view *d
                         const pv_view *src, const pv_options *options) {
     const request *req = job->req;
     const bool computes = req->computes && !job->has_table;
-    if (options->rounding != PV_ROUND_STOCHASTIC) {
+    if (options->rounding != PV_ROUND_STOCHASTIC && !conversion_encodes(job)) {
         return check_data(computes ? pv_quantize_auto(dst, src, req->method, options, NULL)
-                                   : pv_run((pv_op)req->command, dst, src, options, NULL),
+                                   : conversion_call(job, dst, src, options),
                           NULL);
     }
     if (computes) {
         TRY(check_data(pv_compute_scales(src, dst->dtype, req->method, options, NULL), NULL));
     }
-    return run_stochastic(job, tile, dst, src, options);
+    return run_in_order(job, tile, dst, src, options);
+}
+
+/* Replaces a view by one of its shape on the GPU. Encoding needs dense rows, and keeps some bits.
+ */
+static outcome make_room_on_gpu(conversion *job, pv_view *view) {
+    const array *data = &job->out.data;
+    const bool encodes = conversion_encodes(job);
+    pv_view like = *view;
+    TRY(encodes ? array_rows_last(data, &like) : DONE);
+    TRY(scratch_array(view, &job->dst_on_gpu, job->req->device, like.dtype, like.rank,
+                      like.extent));
+    TRY(encodes ? check_data(pv_fill(view, 0, NULL), NULL) : DONE);
+    return encodes ? array_rows_last(data, view) : DONE;
 }
 
 static outcome convert_tile(void *context, const box *tile, const pv_view *elements) {
@@ -32,9 +45,7 @@ static outcome convert_tile(void *context, const box *tile, const pv_view *eleme
     TRY(scratch_upload(&src, &job->src_on_gpu, device));
     TRY(output_target(&job->out, tile, &target));
     pv_view dst = target;
-    if (device != ON_CPU) {
-        TRY(scratch_array(&dst, &job->dst_on_gpu, device, target.dtype, tile->rank, tile->count));
-    }
+    TRY(device != ON_CPU ? make_room_on_gpu(job, &dst) : DONE);
     TRY(run_tile(job, tile, &dst, &src, &options));
     TRY(device != ON_CPU ? check_data(pv_copy(&target, &dst, NULL), NULL) : DONE);
     TRY(scales_write(job, tile));

@@ -132,6 +132,10 @@ static outcome open_param(conversion *job, role which) {
     if (pv_dtype_is_complex(job->param[which].in.data.type.dtype)) {
         return MISUSE("%s: %s is complex; it must be real", param_option(which), given->path);
     }
+    if (job->param[which].in.data.type.format) {
+        return MISUSE("%s: %s is stored as %s; convert it to a file of its own first",
+                      param_option(which), given->path, job->param[which].in.data.type.format);
+    }
     if (which == ROLE_GLOBAL_SCALE) {
         return read_global_scale(job);
     }

@@ -17,19 +17,44 @@ static outcome check_axes(const axis_list *axes, int rank) {
     return DONE;
 }
 
+/* A format takes the two parts of a complex element as two values. Scales are not computed again
+ * unless that is asked for, since it could change the values. */
 static element_type output_type(const conversion *job) {
-    const element_type given = job->req->operand[ROLE_OUTPUT].type;
+    element_type given = job->req->operand[ROLE_OUTPUT].type;
     const element_type from = job->in.data.type;
     if (given.dtype != 0) {
+        given.dtype |= given.format ? from.dtype & PV_COMPLEX : 0;
         return given;
     }
     if (job->req->command == COMMAND_PROMOTE) {
         const bool is_64_bit = pv_dtype_bits(pv_dtype_component(from.dtype)) == 64;
-        return (element_type){(is_64_bit ? PV_F64 : PV_F32) | (from.dtype & PV_COMPLEX), NULL};
+        return (element_type){.dtype = (is_64_bit ? PV_F64 : PV_F32) | (from.dtype & PV_COMPLEX)};
     }
     const bool unpacks = job->req->command == COMMAND_UNPACK ||
-                         (from.packing && output_has_header(job->req->operand[ROLE_OUTPUT].path));
-    return unpacks ? (element_type){standard_type(from.dtype), NULL} : from;
+                         (from.info.flags & PV_FORMAT_SCALED) ||
+                         (from.format && output_has_header(job->req->operand[ROLE_OUTPUT].path));
+    return unpacks ? (element_type){.dtype = standard_type(from.dtype)} : from;
+}
+
+static outcome check_format(const conversion *job, const element_type *type, bool is_output) {
+    const command wanted = job->req->command;
+    if (!type->format) {
+        return DONE;
+    }
+    if ((wanted == COMMAND_UNPACK || wanted == COMMAND_PACK) &&
+        !(type->info.flags & PV_FORMAT_PLAIN)) {
+        return MISUSE("%s moves integers, but the values of %s are not its bits; use convert",
+                      command_name(wanted), type->format);
+    }
+    if (is_output && wanted == COMMAND_PROMOTE && conversion_encodes(job)) {
+        return MISUSE("promote cannot write %s; use convert or quantize", type->format);
+    }
+    if (is_output && job->req->computes && conversion_encodes(job)) {
+        return MISUSE("--compute needs integers of one type, which %s does not have%s",
+                      type->format,
+                      type->info.flags & PV_FORMAT_SCALED ? "; it computes its own scales" : "");
+    }
+    return DONE;
 }
 
 static outcome check_complex(pv_dtype from, pv_dtype to) {
@@ -56,7 +81,16 @@ static outcome check_operation(const conversion *job) {
     const pv_view src = {.dtype = job->in.data.type.dtype, .rank = 1};
     pv_device_info gpu;
     TRY(check_complex(src.dtype, dst.dtype));
-    TRY(check_call(pv_run((pv_op)job->req->command, &dst, &src, &job->options, NULL), NULL));
+    TRY(check_format(job, &job->in.data.type, false));
+    TRY(check_format(job, &job->out.data.type, true));
+    if (conversion_encodes(job)) {
+        const pv_view bytes = {.dtype = PV_U8, .rank = 1};
+        TRY(check_call(conversion_call(job, &bytes, &src, &job->options), NULL));
+    }
+    if (!conversion_encodes(job) || job->req->command == COMMAND_PACK ||
+        job->req->command == COMMAND_UNPACK) {
+        TRY(check_call(pv_run((pv_op)job->req->command, &dst, &src, &job->options, NULL), NULL));
+    }
     return job->req->device == ON_CPU
                ? DONE
                : check_data(pv_device_describe(&gpu, job->req->device), "--device");
@@ -146,6 +180,9 @@ outcome conversion_prepare(conversion *job, tiling *tiles) {
             job, "a transpose that moves the first axis needs the input's length"));
     }
     TRY(conversion_lay_out(job));
+    if (!job->in.is_open_ended || job->out.data.row_axis != 0) {
+        TRY(array_check_rows(&job->out.data, job->out.path));
+    }
     if (job->param[ROLE_GLOBAL_SCALE].is_computed) {
         TRY(conversion_hold_input(
             job, "a global scale is computed from the whole array before any of it is "

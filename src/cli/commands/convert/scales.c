@@ -38,7 +38,7 @@ static void describe_computed(conversion *job, role which) {
     one->is_computed = true;
     one->dtype = given->type.dtype != 0 ? given->type.dtype : default_type(job, which);
     const bool widens = !output_can_hold(given->out_path, one->dtype);
-    const element_type stored = {widens ? standard_type(one->dtype) : one->dtype, NULL};
+    const element_type stored = {.dtype = widens ? standard_type(one->dtype) : one->dtype};
     const int rank = which == ROLE_GLOBAL_SCALE ? 0 : job->in.data.rank;
     output_begin(&one->out, req, given->out_path, stored, rank);
     for (int axis = 0; axis < rank; axis++) {

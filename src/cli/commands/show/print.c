@@ -26,9 +26,9 @@ void print_layout(FILE *out, const input *in) {
     char type[PV_DTYPE_NAME_SIZE];
     char shape[SHAPE_TEXT_SIZE];
     (void)fprintf(out, "type    %s\nshape   %s\npitch   [",
-                  data->type.packing ? data->type.packing : pv_dtype_name(data->type.dtype, type),
+                  data->type.format ? data->type.format : pv_dtype_name(data->type.dtype, type),
                   shape_text(data->rank, data->extent, shape));
-    for (int axis = 0; axis < data->rank - (data->type.packing != NULL); axis++) {
+    for (int axis = 0; axis < data->rank - (data->type.format != NULL); axis++) {
         print_bits(out, axis ? ", " : "", data->stored.step_bits[axis]);
     }
     print_bits(out, "]\nstart   ", data->stored.start_bits);

@@ -24,7 +24,7 @@ static void write_line(tensor_line *line, const tensor *one) {
     if (one->dtype != 0) {
         pv_dtype_name(one->dtype, line->type);
     } else {
-        shown_name(one->type_name, line->type);
+        shown_name(one->format ? one->format : one->type_name, line->type);
         make_lower_case(line->type);
     }
     if (one->rank <= PV_MAX_RANK) {

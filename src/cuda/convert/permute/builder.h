@@ -119,8 +119,7 @@ int64_t pvi_permute_tiles_on(const pvi_permute_builder *b, int axis);
 
 /* ---- shared_layout.c ---- */
 
-/* Places the units in shared memory, and returns the bytes up to their end; or INT64_MAX if there
- * would be too many bank conflicts. */
+/* Places the units in shared memory, and returns the bytes up to their end. */
 int64_t pvi_permute_lay_out(const pvi_permute_builder *b);
 
 /* ---- describe.c ---- */

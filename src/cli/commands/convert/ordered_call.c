@@ -1,4 +1,5 @@
-/* Stochastic rounding whose result does not depend on the tiles.
+/* Converts a tile in the output's axis order, where a format's rows are last, and where stochastic
+ * rounding does not depend on the tiles.
  *
  * A component's random bits depend on its ordinal: its row-major number in the whole output. A
  * library call numbers its components consecutively from `first_index`. So a tile is put in the
@@ -39,8 +40,13 @@ static outcome permute_params(call *args, const int *order) {
 
 /* Converts one part of a tile, which is a single index on the first `cut` axes and whole on the
  * rest. */
-static outcome run_part(pv_op op, call args, const box *part, int cut, uint64_t first_index) {
-    TRY(slice_view(&args.dst, part));
+static outcome run_part(const conversion *job, call args, const box *part, int cut,
+                        uint64_t first_index) {
+    box stored = *part;
+    for (int axis = cut; axis < stored.rank; axis++) {
+        stored.count[axis] = args.dst.extent[axis];
+    }
+    TRY(slice_view(&args.dst, &stored));
     TRY(slice_view(&args.src, part));
     for (int which = 0; which < PARAM_COUNT; which++) {
         pv_param *option = option_for(&args.options, which);
@@ -58,7 +64,7 @@ static outcome run_part(pv_op op, call args, const box *part, int cut, uint64_t 
         option->view = view;
     }
     args.options.first_index += first_index;
-    return check_data(pv_run(op, &args.dst, &args.src, &args.options, NULL), NULL);
+    return check_data(conversion_call(job, &args.dst, &args.src, &args.options), NULL);
 }
 
 static uint64_t first_ordinal(const conversion *job, const box *tile, const box *part) {
@@ -71,24 +77,24 @@ static uint64_t first_ordinal(const conversion *job, const box *tile, const box 
     return index * (uint64_t)components_of(job);
 }
 
-outcome run_stochastic(const conversion *job, const box *tile, const pv_view *dst,
-                       const pv_view *src, const pv_options *options) {
+outcome run_in_order(const conversion *job, const box *tile, const pv_view *dst, const pv_view *src,
+                     const pv_options *options) {
     const int *order = job->out.order;
     call args = {.options = *options};
     TRY(permute(&args.dst, dst, order));
     TRY(permute(&args.src, src, order));
     TRY(permute_params(&args, order));
 
-    int cut = tile->rank > 0 ? tile->rank - 1 : 0;
+    int cut = tile->rank > 0 && options->rounding == PV_ROUND_STOCHASTIC ? tile->rank - 1 : 0;
     while (cut > 0 && tile->count[order[cut]] == job->in.data.extent[order[cut]]) {
         cut--;
     }
-    box part = whole_box(tile->rank, args.dst.extent);
+    box part = whole_box(tile->rank, args.src.extent);
     for (int place = 0; place < cut; place++) {
         part.count[place] = 1;
     }
     do {
-        TRY(run_part((pv_op)job->req->command, args, &part, cut, first_ordinal(job, tile, &part)));
+        TRY(run_part(job, args, &part, cut, first_ordinal(job, tile, &part)));
     } while (next_index(part.first, args.dst.extent, cut));
     return DONE;
 }
