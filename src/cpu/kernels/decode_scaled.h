@@ -22,14 +22,15 @@ typedef struct strip_decoder {
     vi32 lane;
 } strip_decoder;
 
-SPECIALIZED strip_decoder make_strip_decoder(const pvi_scaled_tile *tile, code_form form) {
+SPECIALIZED strip_decoder make_strip_decoder(const pvi_scaled_tile *tile,
+                                             const pvi_strip_table *strips, code_form form) {
     const pvi_scaled_layout *layout = &tile->record->scaled;
     const int low_bits = layout->code.low.bits;
     const int place = form == LEVELS ? 0 : PVI_CODE_PLACE;
     const float lift = (float)(1 << (23 - place));
     const int sign = low_bits == 8 ? 128 : 0;
     strip_decoder decoder = {
-        .strips = tile->strips,
+        .strips = strips,
         .low_mask = splat_i32((int32_t)pvi_mask(low_bits) << place),
         .high_mask = splat_i32((int32_t)pvi_mask(layout->code.high.bits) << (place + low_bits)),
         .lift = (vi32)splat_f32(lift + (float)sign),
@@ -71,22 +72,23 @@ typedef struct strip_scale {
     vf32 offset;
 } strip_scale;
 
-/* Decodes two strips. */
+/* Decodes two strips. Non-temporal stores are quick only if those of a line come together. */
 SPECIALIZED void decode_strips(uint8_t *out, const strip_decoder *decoder, const uint8_t *bytes,
                                int64_t strip, strip_scale first, strip_scale second, code_form form,
                                int kind, bool streams) {
-#pragma GCC unroll 4
-    for (int64_t i = 0; i < PVI_SHORT_RECORD; i += 2 * LANES) {
-        vf32 value[2];
+    const int64_t count = LANES == PVI_STRIP_CODES ? 2 : 4;
 #pragma GCC unroll 2
-        for (int64_t j = 0; j < 2; j++) {
+    for (int64_t i = 0; i < PVI_SHORT_RECORD; i += count * LANES) {
+        vf32 value[4];
+#pragma GCC unroll 4
+        for (int64_t j = 0; j < count; j++) {
             const int64_t next = (i + j * LANES) / PVI_STRIP_CODES;
             const vf32 code =
                 strip_codes(decoder, bytes, strip + next, (i + j * LANES) % PVI_STRIP_CODES, form);
             value[j] = next == 0 ? exact_product_plus(code, first.scale, first.offset)
                                  : exact_product_plus(code, second.scale, second.offset);
         }
-        store_floats(out + i * float_bytes(kind), value, 2, kind, streams);
+        store_floats(out + i * float_bytes(kind), value, count, kind, streams);
     }
 }
 
@@ -99,8 +101,7 @@ static inline vf32 splat_f16(const uint8_t *from) {
 SPECIALIZED void decode_short_records(const pvi_scaled_tile *tile, code_form form, int kind) {
     const pvi_scaled_layout layout = tile->record->scaled;
     const pvi_strip_table strips = *tile->strips;
-    strip_decoder decoder = make_strip_decoder(tile, form);
-    decoder.strips = &strips;
+    const strip_decoder decoder = make_strip_decoder(tile, &strips, form);
     const int64_t pitch = tile->record->bytes;
     const bool streams = tile->streams;
     pvi_prefetch_cursor ahead = tile->ahead;
@@ -148,7 +149,8 @@ static void find_strip_scales(const pvi_scaled_tile *tile) {
 }
 
 SPECIALIZED void decode_long_records(const pvi_scaled_tile *tile, code_form form, int kind) {
-    const strip_decoder decoder = make_strip_decoder(tile, form);
+    const pvi_strip_table strips = *tile->strips;
+    const strip_decoder decoder = make_strip_decoder(tile, &strips, form);
     const int64_t pitch = tile->record->bytes;
     const bool streams = tile->streams;
     const uint8_t *bytes = tile->bytes;
@@ -156,7 +158,9 @@ SPECIALIZED void decode_long_records(const pvi_scaled_tile *tile, code_form form
     uint8_t *out = tile->out;
     for (const pvi_strip_scales *of = tile->strip_scales, *end = of + tile->count; of < end;
          of++, bytes += pitch) {
-#pragma GCC unroll 2
+#if SPECIAL_LOOPS
+#pragma GCC unroll 8
+#endif
         for (int64_t strip = 0; strip < PVI_MAX_STRIPS;
              strip += 2, out += PVI_SHORT_RECORD * float_bytes(kind)) {
             prefetch_near(&ahead, 1);

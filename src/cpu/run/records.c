@@ -104,6 +104,16 @@ static void prefetch(pvi_pipeline *pipeline, const located_tile *next, pvi_recor
     }
 }
 
+static bool find_next(located_tile *next, const located_tile *at, const pvi_pipeline *pipeline,
+                      const pvi_box *region) {
+    next->box = at->box;
+    if (!pvi_grid_next(&pipeline->schedule->tiles, region, &next->box)) {
+        return false;
+    }
+    locate(next, pipeline->plan);
+    return true;
+}
+
 void pvi_run_record_tiles(pvi_workspace *workspace, const pvi_box *region) {
     pvi_pipeline *pipeline = &workspace->pipeline;
     const pvi_plan *plan = pipeline->plan;
@@ -125,11 +135,7 @@ void pvi_run_record_tiles(pvi_workspace *workspace, const pvi_box *region) {
         tile.row_records = at->row_records;
         tile.row_bytes = at->byte_extent[0];
         tile.ahead = (pvi_prefetch_cursor){(uintptr_t)&tile, 0};
-        next->box = at->box;
-        has_next = pvi_grid_next(grid, region, &next->box);
-        if (has_next) {
-            locate(next, plan);
-        }
+        has_next = find_next(next, at, pipeline, region);
         if (has_next && pipeline->schedule->prefetches) {
             prefetch(pipeline, next, &tile);
         }

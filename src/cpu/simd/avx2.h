@@ -240,6 +240,11 @@ static inline vu8 narrow_to_f16(vf32 a, vf32 b) {
 }
 
 static inline void stream_by_segments(uint8_t *to, vu8 value) {
+    if ((uintptr_t)to % BYTES == 0) {
+        _mm256_stream_si256((void *)to, (__m256i)value);
+        __asm__ volatile("" ::: "memory");
+        return;
+    }
     stream_segment(to, (segment)_mm256_castsi256_si128((__m256i)value));
     stream_segment(to + 16, (segment)_mm256_extracti128_si256((__m256i)value, 1));
 }
