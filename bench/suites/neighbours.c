@@ -90,7 +90,7 @@ static const job_spec neighbours[] = {
     {"stochastic_bf16", PV_OP_CONVERT, {ANY, 8000},
      .src = {PV_F32, .pad_bytes = 768}, .dst = {PV_BF16}, .rounding = PV_ROUND_STOCHASTIC},
 
-    /* Cameras and video. The first four are the views behind pv_camera_unpack() and _pack(). */
+    /* Cameras and video. The first four are MIPI's packings, as views of two pieces. */
     {"unpack_raw10", PV_OP_UNPACK, {ANY, 1008, 4},
      .src = {PV_U8, {BYTES(5056), 40, 8}}, .low = {PV_U2, {BYTES(5056), 40, 2}, 32}, .dst = {PV_U16}},
     {"pack_raw10", PV_OP_PACK, {ANY, 1008, 4}, .src = {PV_U16}, .flags = PV_ALIGN_MSB,

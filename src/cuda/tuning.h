@@ -54,9 +54,12 @@ enum {
 
 /* The words are those of convert/any_rows/args.h. */
 enum {
-    /* A thread takes up to this many sections, as long as the job keeps so many threads: alone, and
-     * for each pair. In a batch it takes up to the last number, which is at most 32. */
-    PVI_ANY_MOST_SECTIONS = 16,
+    /* A built-in kernel's thread takes up to this many sections, as long as the job keeps so many
+     * threads: alone, and for each pair. In a batch it takes up to the last number, which is at
+     * most
+     * 32. Twice the first gains on an H200 where results have 16 bits, but loses on an H100. */
+    PVI_ANY_MOST_SECTIONS = 8,
+    PVI_ANY_PAIR_SECTIONS = 16,
     PVI_ANY_BUSY_THREADS = 1 << 20,
     PVI_ANY_PAIR_THREADS = 64,
     PVI_ANY_BATCHED_SECTIONS = 28,

@@ -25,8 +25,8 @@ static const float sign_first_2[] = {-HIGH, 1, -1, HIGH};
 
 /* Eight scales and eight minima of 6 bits, in bytes 4 to 15. */
 #define SIX_BIT_SCALES                                                                             \
-    .inner_scale = {{32, 4, 0, {0, 8, 16, 64}}, {36, 2, 0, {0, 8, 16, 2}}},                        \
-    .inner_minimum = {{64, 4, 0, {0, 8, 16, 36}}, {68, 2, 0, {0, 8, 16, 2}}}
+    .inner_scale = {.low = {32, 4, 0, {0, 8, 16, 64}}, .high = {36, 2, 0, {0, 8, 16, 2}}},         \
+    .inner_minimum = {.low = {64, 4, 0, {0, 8, 16, 36}}, .high = {68, 2, 0, {0, 8, 16, 2}}}
 
 #define IQ4_LEVELS                                                                                 \
     .has_levels = true,                                                                            \
@@ -91,43 +91,48 @@ const pvi_named_format pvi_named_formats[] = {
 
     /* ---- GGUF ---- */
     {"q4_0", "GGUF: 4-bit codes and a scale", .bytes = 18, .length = 32,
-     .scaled = {.code = {NIBBLES_BY_16(2), .zero = 8}, .rule = PVI_SIGNED_MAX}},
+     .scaled = {.code = {.low = NIBBLES_BY_16(2), .zero = 8}, .rule = PVI_SIGNED_MAX}},
     {"q4_1", "GGUF: 4-bit codes, a scale and an offset", .bytes = 20, .length = 32,
-     .scaled = {.code = {NIBBLES_BY_16(4)}, .offset_byte = 2, .rule = PVI_MIN_TO_MAX}},
+     .scaled = {.code = {.low = NIBBLES_BY_16(4)}, .offset_byte = 2, .rule = PVI_MIN_TO_MAX}},
     {"q5_0", "GGUF: 5-bit codes and a scale", .bytes = 22, .length = 32,
-     .scaled = {.code = {NIBBLES_BY_16(6), BITS_IN_ORDER(2), 16}, .rule = PVI_SIGNED_MAX}},
+     .scaled = {.code = {.low = NIBBLES_BY_16(6), .high = BITS_IN_ORDER(2), .zero = 16},
+                .rule = PVI_SIGNED_MAX}},
     {"q5_1", "GGUF: 5-bit codes, a scale and an offset", .bytes = 24, .length = 32,
-     .scaled = {.code = {NIBBLES_BY_16(8), BITS_IN_ORDER(4)}, .offset_byte = 2,
+     .scaled = {.code = {.low = NIBBLES_BY_16(8), .high = BITS_IN_ORDER(4)}, .offset_byte = 2,
                 .rule = PVI_MIN_TO_MAX}},
     {"q8_0", "GGUF: 8-bit codes and a scale", .bytes = 34, .length = 32,
-     .scaled = {.code = {{16, 8, 8, {128}}}, .rule = PVI_ABS_MAX}},
+     .scaled = {.code = {.low = {16, 8, 8, {128}}}, .rule = PVI_ABS_MAX}},
     {"tq2_0", "GGUF: ternary codes in 2 bits, and a scale", .bytes = 66, .length = 256,
-     .scaled = {.code = {PAIRS_BY_32(0), .zero = 1}, .scale_byte = 64, .rule = PVI_ABS_MAX}},
+     .scaled = {.code = {.low = PAIRS_BY_32(0), .zero = 1}, .scale_byte = 64, .rule = PVI_ABS_MAX}},
     {"gguf_mxfp4", "GGUF: e2m1 codes and a power of two", .bytes = 17, .length = 32,
-     .scaled = {.code = {NIBBLES_BY_16(1)}, .rule = PVI_POWER_OF_TWO, .has_levels = true,
+     .scaled = {.code = {.low = NIBBLES_BY_16(1)}, .rule = PVI_POWER_OF_TWO, .has_levels = true,
                 .levels = {0, 1, 2, 3, 4, 6, 8, 12, 0, -1, -2, -3, -4, -6, -8, -12}}},
     {"q2_k", "GGUF: 2-bit codes, with 4-bit scales and minima", .bytes = 84, .length = 256,
-     .scaled = {.code = {PAIRS_BY_32(16)},
-                .inner_scale = {{0, 4, 0, {8, 16, 32, 64}}},
-                .inner_minimum = {{4, 4, 0, {8, 16, 32, 64}}},
+     .scaled = {.code = {.low = PAIRS_BY_32(16)},
+                .inner_scale = {.low = {0, 4, 0, {8, 16, 32, 64}}},
+                .inner_minimum = {.low = {4, 4, 0, {8, 16, 32, 64}}},
                 .scale_byte = 80, .offset_byte = 82}},
     {"q3_k", "GGUF: 3-bit codes, with 6-bit scales", .bytes = 110, .length = 256,
-     .scaled = {.code = {PAIRS_BY_32(32), BITS_BY_32(0), 4},
-                .inner_scale = {{768, 4, 0, {8, 16, 32, 4}}, {832, 2, 0, {8, 16, 2, 4}}, 32},
+     .scaled = {.code = {.low = PAIRS_BY_32(32), .high = BITS_BY_32(0), .zero = 4},
+                .inner_scale = {.low = {768, 4, 0, {8, 16, 32, 4}},
+                                .high = {832, 2, 0, {8, 16, 2, 4}}, .zero = 32},
                 .scale_byte = 108}},
     {"q4_k", "GGUF: 4-bit codes, with 6-bit scales and minima", .bytes = 144, .length = 256,
-     .scaled = {.code = {NIBBLES_BY_32(16)}, SIX_BIT_SCALES, .offset_byte = 2}},
+     .scaled = {.code = {.low = NIBBLES_BY_32(16)}, SIX_BIT_SCALES, .offset_byte = 2}},
     {"q5_k", "GGUF: 5-bit codes, with 6-bit scales and minima", .bytes = 176, .length = 256,
-     .scaled = {.code = {NIBBLES_BY_32(48), BITS_BY_32(16)}, SIX_BIT_SCALES, .offset_byte = 2}},
+     .scaled = {.code = {.low = NIBBLES_BY_32(48), .high = BITS_BY_32(16)}, SIX_BIT_SCALES,
+                .offset_byte = 2}},
     {"q6_k", "GGUF: 6-bit codes, with 8-bit scales", .bytes = 210, .length = 256,
-     .scaled = {.code = {{0, 4, 8, {128, 256, 4, 512}}, PAIRS_BY_32(128), 32},
-                .inner_scale = {{1536, 8, 0, {8, 16, 32, 64}}},
+     .scaled = {.code = {.low = {0, 4, 8, {128, 256, 4, 512}},
+                         .high = PAIRS_BY_32(128), .zero = 32},
+                .inner_scale = {.low = {1536, 8, 0, {8, 16, 32, 64}}},
                 .scale_byte = 208}},
     {"iq4_nl", "GGUF: 16 uneven levels and a scale", .bytes = 18, .length = 32,
-     .scaled = {.code = {NIBBLES_BY_16(2)}, IQ4_LEVELS}},
+     .scaled = {.code = {.low = NIBBLES_BY_16(2)}, IQ4_LEVELS}},
     {"iq4_xs", "GGUF: 16 uneven levels, with 6-bit scales", .bytes = 136, .length = 256,
-     .scaled = {.code = {NIBBLES_BY_16(8)}, IQ4_LEVELS,
-                .inner_scale = {{32, 4, 0, {0, 4, 8, 16}}, {16, 2, 0, {0, 2, 4, 8}}, 32}}},
+     .scaled = {.code = {.low = NIBBLES_BY_16(8)}, IQ4_LEVELS,
+                .inner_scale = {.low = {32, 4, 0, {0, 4, 8, 16}},
+                                .high = {16, 2, 0, {0, 2, 4, 8}}, .zero = 32}}},
 };
 /* clang-format on */
 

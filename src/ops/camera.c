@@ -43,6 +43,7 @@ pv_status pv_camera_row_bytes(const char *packing, int64_t width, int64_t *row_b
 
 static pv_status check_blocks(const pv_job *request, const pv_view *pixels, int group) {
     const pvi_call call = {.opt = request->opt};
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): making the job has checked it
     const int last = pixels->rank - 1;
     for (int which = 0; call.opt && which < PVI_PARAM_COUNT; which++) {
         const pv_param *param = pvi_call_param(&call, which);

@@ -164,7 +164,7 @@ static void give_levels(format_call *self, int bits) {
         return;
     }
     opt->levels = self->levels;
-    opt->level_count = 1 << bits;
+    opt->level_count = 1 << pvi_min(bits, 8);
     pvi_format_fill_levels(self->levels, self->format, opt->level_count);
 }
 

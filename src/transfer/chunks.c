@@ -14,7 +14,7 @@ enum {
      * up to a byte. */
     SLACK_BYTES = PVI_PIECE_ALIGN_BYTES + 2,
     /* The most that either side of a group of records takes. It fits the smallest slot. */
-    GROUP_BYTES = PVI_MAX_STRIPS * PVI_STRIP_CODES * sizeof(double)
+    GROUP_BYTES = sizeof(double) * PVI_LONG_RECORD
 };
 
 /* Whether a longer chunk on this axis needs more memory. It does not if the side is broadcast. */

@@ -110,7 +110,7 @@ class Formats(CommandCase):
             ("pack in out --type f32 --to rgb565", "integer"),
             ("promote in out --type u8 --to q8_0", "use convert or quantize"),
             ("quantize in out --type f32 --to q8_0 --scale 2", "of its own"),
-            ("quantize in out --type u8 --to q8_0 --compute absmax --scale-out s", "its own scales"),
+            ("quantize in out --type u8 --to q8_0 --compute absmax --scale-out s", "own scales"),
             ("convert in out --type rgb565 --shape 3 --to cu8", "in pairs"),
         ]:
             self.refused(2, line, says)

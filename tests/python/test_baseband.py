@@ -35,7 +35,8 @@ class Baseband(TestCase):
         for name, data, payload in self.payloads():
             levels = np.unique(payload.data).astype(np.float64)
             middles = np.float32((levels[1:] + levels[:-1]) / 2)
-            near = np.concatenate([middles, *(np.nextafter(middles, end) for end in np.float32([-9, 9]))])
+            beside = [np.nextafter(middles, end) for end in np.float32([-9, 9])]
+            near = np.concatenate([middles, *beside])
             noise = np.float32(self.rng.normal(0, 2, payload.size))
             noise[self.rng.choice(noise.size, near.size, replace=False)] = near
             wanted = levels[np.searchsorted((levels[1:] + levels[:-1]) / 2, noise)]

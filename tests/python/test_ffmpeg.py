@@ -57,7 +57,8 @@ class Ffmpeg(TestCase):
     def test_rgb565(self):
         rows = self.noise(HEIGHT, 2 * WIDTH)
         wanted = reformat(rows, "rgb565le", "rgb24").reshape(-1, 3) >> np.uint8([3, 2, 3])
-        self.assert_bits(formats.decode("rgb565", rows, 3 * WIDTH, "u8"), wanted.reshape(HEIGHT, -1))
+        got = formats.decode("rgb565", rows, 3 * WIDTH, "u8")
+        self.assert_bits(got, wanted.reshape(HEIGHT, -1))
 
     def test_dpx10(self):
         green, blue, red = planes = self.rng.integers(0, 1024, (3, HEIGHT, WIDTH), np.uint16)

@@ -27,7 +27,7 @@ static void read_layout(layout *out, const char *format) {
     }
     char *next = strchr(named ? named->record : format, ':');
     out->bytes = (int)strtol(next + 1, &next, 10);
-    for (; *next != '\0'; out->length++) {
+    do {
         const bool is_signed = *++next == 'i';
         int bits = 0;
         do {
@@ -36,8 +36,8 @@ static void read_layout(layout *out, const char *format) {
                 out->bit[out->length][bits++] = (int16_t)bit;
             }
         } while (*next == '+');
-        out->type[out->length] = is_signed ? pv_int(bits) : pv_uint(bits);
-    }
+        out->type[out->length++] = is_signed ? pv_int(bits) : pv_uint(bits);
+    } while (*next != '\0');
 }
 
 static pv_dtype type_of(const layout *format, int64_t number) {
@@ -64,7 +64,7 @@ pvt_call pvt_as_conversion(const pvt_call *call, pv_dtype stored) {
     plain.target = plain.view[PVT_DST].dtype;
     const pvi_named_format *named = pvi_find_named_format(call->format);
     if (named && pvi_format_has_levels(named)) {
-        plain.opt.level_count = 1 << pv_dtype_bits(stored);
+        plain.opt.level_count = 1 << pvi_min(pv_dtype_bits(stored), 8);
         pvi_format_fill_levels(plain.levels, named, plain.opt.level_count);
     }
     return plain;

@@ -26,6 +26,34 @@ SPECIALIZED void add_move(vu8 *sum, const vu8 *window, const pvi_bit_move *move,
     }
 }
 
+SPECIALIZED void add_any_move(vu8 *sum, const vu8 *window, const pvi_bit_move *move,
+                              int64_t vectors) {
+    const int both = PVI_KEEPS_RAISED | PVI_KEEPS_WRAPPED;
+    if (vectors == 1 || move->rotation == both) {
+        add_move(sum, window, move, vectors, both);
+    } else if (move->rotation == PVI_KEEPS_RAISED) {
+        add_move(sum, window, move, vectors, PVI_KEEPS_RAISED);
+    } else if (move->rotation == PVI_KEEPS_WRAPPED) {
+        add_move(sum, window, move, vectors, PVI_KEEPS_WRAPPED);
+    } else {
+        add_move(sum, window, move, vectors, 0);
+    }
+}
+
+SPECIALIZED void finish_sums(vu8 *sum, const pvi_bit_shuffle *bits, const pvi_bit_segment *made,
+                             int64_t vectors) {
+    for (int64_t j = 0; bits->has_signs && j < vectors; j++) {
+        const vu8 extension = broadcast_segment(made->extension);
+        sum[j] = (vu8)((vu64)sum[j] + (vu64)extension) ^ extension;
+    }
+    for (int64_t j = 0; bits->law == PVI_MU_LAW && j < vectors; j++) {
+        sum[j] = (vu8)expand_lanes((vu16)sum[j], PVI_MU_LAW);
+    }
+    for (int64_t j = 0; bits->law == PVI_A_LAW && j < vectors; j++) {
+        sum[j] = (vu8)expand_lanes((vu16)sum[j], PVI_A_LAW);
+    }
+}
+
 /* Shuffles the cells of so many vectors, which lie a pitch apart on each side. */
 SPECIALIZED void shuffle_cells(const pvi_rows *cells, const pvi_bit_shuffle *bits, int64_t vectors,
                                pvi_prefetch_cursor *ahead) {
@@ -42,24 +70,9 @@ SPECIALIZED void shuffle_cells(const pvi_rows *cells, const pvi_bit_shuffle *bit
                     load_segments(cells->in + move->window + j * SEGMENTS * in_pitch, in_pitch);
             }
             prefetch_near(ahead, vectors);
-            const int both = PVI_KEEPS_RAISED | PVI_KEEPS_WRAPPED;
-            vectors == 1 || move->rotation == both ? add_move(sum, window, move, vectors, both)
-            : move->rotation == PVI_KEEPS_RAISED
-                ? add_move(sum, window, move, vectors, PVI_KEEPS_RAISED)
-            : move->rotation == PVI_KEEPS_WRAPPED
-                ? add_move(sum, window, move, vectors, PVI_KEEPS_WRAPPED)
-                : add_move(sum, window, move, vectors, 0);
+            add_any_move(sum, window, move, vectors);
         }
-        for (int64_t j = 0; bits->has_signs && j < vectors; j++) {
-            const vu8 extension = broadcast_segment(next->extension);
-            sum[j] = (vu8)((vu64)sum[j] + (vu64)extension) ^ extension;
-        }
-        for (int64_t j = 0; bits->law == PVI_MU_LAW && j < vectors; j++) {
-            sum[j] = (vu8)expand_lanes((vu16)sum[j], PVI_MU_LAW);
-        }
-        for (int64_t j = 0; bits->law == PVI_A_LAW && j < vectors; j++) {
-            sum[j] = (vu8)expand_lanes((vu16)sum[j], PVI_A_LAW);
-        }
+        finish_sums(sum, bits, next, vectors);
         uint8_t *out = cells->out + next->first;
         for (int64_t j = 0; j < vectors; j++) {
             store_segments(out + j * SEGMENTS * out_pitch, out_pitch, sum[j]);

@@ -28,38 +28,39 @@ static inline vf32 magnitudes(vf32 value) {
     return (vf32)((vi32)value & INT32_MAX);
 }
 
+/* Reduces a record to two vectors of integers. The largest of each stands for an extreme. */
+SPECIALIZED void find_keys(vu8 *high, vu8 *low, const any_f32 *values, int64_t length, int rule,
+                           pvi_prefetch_cursor *ahead) {
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < length; i += LANES) {
+        const vi32 bits = (vi32)load(values + i);
+        const vi32 up = rule == PVI_MIN_TO_MAX   ? ordered_bits(bits)
+                        : rule == PVI_SIGNED_MAX ? bits
+                                                 : bits & INT32_MAX;
+        const vi32 down = rule == PVI_MIN_TO_MAX ? ~up : bits ^ INT32_MIN;
+        *high = (vu8)(i == 0 ? up : max_i32((vi32)*high, up));
+        *low = (vu8)(i == 0 ? down : max_i32((vi32)*low, down));
+        prefetch_near(ahead, i % PVI_SHORT_RECORD == 0);
+    }
+}
+
 /* Returns the largest magnitude of each record, or under a rule with signs its greatest value, and
  * then the least in `least`. A record with NaN gets NaN in one of them. */
 SPECIALIZED vf32 find_extremes(const record_group *group, vf32 *least, int64_t length, int rule,
                                bool is_full, pvi_prefetch_cursor *ahead) {
-    const bool has_signs = rule == PVI_SIGNED_MAX || rule == PVI_MIN_TO_MAX;
     const int64_t side = PVI_SEGMENT_BYTES / 4;
     vu8 high[PVI_SEGMENT_BYTES / 4];
     vu8 low[PVI_SEGMENT_BYTES / 4];
 #pragma GCC unroll 4
     for (int64_t j = 0; j < side; j++) {
-        vu8 record_high[SEGMENTS];
-        vu8 record_low[SEGMENTS];
+        vu8 record_high[SEGMENTS] = {{0}};
+        vu8 record_low[SEGMENTS] = {{0}};
 #pragma GCC unroll 4
         for (int64_t k = 0; k < SEGMENTS; k++) {
             const any_f32 *values =
                 group->values +
                 (is_full ? k * side + j : pvi_min(k * side + j, group->count - 1)) * length;
-            vi32 greatest = {0};
-            vi32 lowest = {0};
-#pragma GCC unroll 4
-            for (int64_t i = 0; i < length; i += LANES) {
-                const vi32 bits = (vi32)load(values + i);
-                const vi32 up = rule == PVI_MIN_TO_MAX ? ordered_bits(bits)
-                                : has_signs            ? bits
-                                                       : bits & INT32_MAX;
-                const vi32 down = rule == PVI_MIN_TO_MAX ? ~up : bits ^ INT32_MIN;
-                greatest = i == 0 ? up : max_i32(greatest, up);
-                lowest = i == 0 ? down : max_i32(lowest, down);
-                prefetch_near(ahead, i % PVI_SHORT_RECORD == 0);
-            }
-            record_high[k] = (vu8)greatest;
-            record_low[k] = (vu8)lowest;
+            find_keys(&record_high[k], &record_low[k], values, length, rule, ahead);
         }
         high[j] = fold_segments(record_high, 4);
         low[j] = fold_segments(record_low, 4);
@@ -140,10 +141,10 @@ SPECIALIZED vu8 codes_of_rounded(vi8 whole, pvi_quantizer quantizer) {
     if (quantizer.rule == PVI_POWER_OF_TWO) {
         const segment of_quarters = {0, 1, 1, 2, 2, 3, 3, 4, 4, 4, 5, 5, 5, 5, 6, 6};
         const vi8 is_negative = whole < 0;
-        const vi8 size = (whole ^ is_negative) - is_negative;
+        const vu8 size = (vu8)(whole ^ is_negative) - (vu8)is_negative;
         return shuffle(broadcast_segment((const uint8_t *)&of_quarters),
-                       min_u8((vu8)size, 15 + (vu8){0})) -
-               (vu8)(size >= 20) + (vu8)(is_negative & 8);
+                       min_u8(size, 15 + (vu8){0})) -
+               (vu8)((vi8)size >= 20) + (vu8)(is_negative & 8);
     }
     return quantizer.rule == PVI_ABS_MAX ? (vu8)whole + (uint8_t)quantizer.zero
                                          : min_u8((vu8)whole, (uint8_t)quantizer.top + (vu8){0});

@@ -125,6 +125,7 @@ void pvi_run_record_tiles(pvi_workspace *workspace, const pvi_box *region) {
         .buffers = &workspace->record_buffers,
     };
     located_tile both[2];
+    both[0].box = (pvi_box){0};
     pvi_grid_first(grid, region, &both[0].box);
     locate(&both[0], plan);
     for (int turn = 0, has_next = true; has_next; turn ^= 1) {

@@ -35,11 +35,12 @@ typedef struct pvi_workspace {
     _Alignas(PVI_LINE_BYTES) uint8_t scale_buffers[2][PVI_BLOCK_BUFFER_BYTES];
     pvi_record_buffers record_buffers;
     pvi_split_space split;
-    pvi_record_cache record_cache;
 
     /* These serve a call that the thread makes, and its workers use them too. */
     pvi_block_ranges merged_ranges;
     pvi_pass passes[PVI_MAX_PASSES]; /* The schedule of a call that was not planned beforehand. */
+
+    pvi_record_cache record_cache; /* It lasts from call to call. */
 } pvi_workspace;
 
 /* Returns the calling thread's workspace, or NULL if it has none and memory has run out. */

@@ -20,7 +20,7 @@ typedef struct cutter {
 static int64_t most_sections(const pvi_plan *plan, const pvi_any_vectors *vectors,
                              const pvi_gpu_target *target) {
     if (!target->is_compiled) {
-        return PVI_ANY_MOST_SECTIONS;
+        return target->has_pairs ? PVI_ANY_PAIR_SECTIONS : PVI_ANY_MOST_SECTIONS;
     }
     const bool has_items_to_place = vectors->looks_up || vectors->straddles || !vectors->in_windows;
     const bool is_narrow =

@@ -22,7 +22,7 @@ template <bool Converts, int Sections, bool All> struct PlainEncoder {
     template <class Unit> PVI_DEVICE void load_values(Items &fragment, uint32_t index) const {
         const SectionOffsets<sections, All> in_section(args.grid.values, at);
         const uint8_t *value = at.values + uint64_t{index} * sizeof(Unit);
-        fragment.set_words([&](int k) { return load<Unit>(in_section(value, k)); });
+        fragment.set_words([&](int k) { return int64_t{load<Unit>(in_section(value, k))}; });
     }
 
     /* The interpreter takes codes, and extends their signs itself. */

@@ -146,7 +146,7 @@ template <int From> struct EncodeScaledKernel {
         const uint32_t mask = ((1U << planes.low.bits) - 1) * 0x01010101;
         uint32_t high_bits = 0;
         PVI_UNROLL
-        for (int i = 0; i < bytes.count; i++) {
+        for (int i = 0; i < PVI_TEAM_VALUES / 4; i++) {
             uint8_t *word = image + bit / 8 + place + 4 * i;
             if (PVI_FIXED(args, layout.code.low.bits) == 8) {
                 store(word, bytes.word[i]);

@@ -17,7 +17,8 @@ static int64_t bytes_of(const pvi_plan *plan, int role, int64_t values) {
 static int64_t units_of(const grid_builder *b, int64_t values) {
     const pvi_record_units *units = b->units;
     const int64_t skew = units->may_skew ? units->unit_bytes - 1 : 0;
-    return pvi_ceil_div(bytes_of(b->plan, units->role, values) + skew, units->unit_bytes);
+    return pvi_max(pvi_ceil_div(bytes_of(b->plan, units->role, values) + skew, units->unit_bytes),
+                   1);
 }
 
 /* The values of a cut row: whole groups, in about a thread block's units. They fill whole sectors
@@ -48,6 +49,7 @@ static bool is_near(const pvi_plan *plan, int axis) {
 static int choose_section_axis(const grid_builder *b, int64_t length) {
     const pvi_plan *plan = b->plan;
     int best = 0;
+    // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): a cut row has at least a group
     int64_t most = plan->extent[0] / length;
     int64_t threads = units_of(b, plan->extent[0]);
     for (int axis = 1;
