@@ -35,9 +35,9 @@ bool pvi_codes_are_ranks(const pvi_levels *sorted, int count) {
     return rank == count;
 }
 
-bool pvi_levels_are_even(const float *sorted, int count) {
+float pvi_even_level_gain(const float *sorted, int count) {
     if (count < LEAST_EVEN_LEVELS) {
-        return false;
+        return 0;
     }
     const float first = pvi_level_threshold(sorted[0], sorted[1]);
     const float gain =
@@ -47,5 +47,5 @@ bool pvi_levels_are_even(const float *sorted, int count) {
         const float position = (pvi_level_threshold(sorted[i], sorted[i + 1]) - first) * gain;
         are_even = fabsf(position - (float)i) <= PVI_LEVEL_MARGIN;
     }
-    return are_even;
+    return are_even ? gain : 0;
 }

@@ -66,7 +66,8 @@ PVI_INLINE float pvi_level_gain(float first_threshold, float last_threshold, int
     return (float)(threshold_count - 1) / (last_threshold - first_threshold);
 }
 
-/* Whether `count` sorted levels are even, and so many that it is worth using. */
-bool pvi_levels_are_even(const float *sorted, int count);
+/* Returns the gain of `count` sorted levels; or 0 if they are not even, or too few to be worth it.
+ */
+float pvi_even_level_gain(const float *sorted, int count);
 
 #endif

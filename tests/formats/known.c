@@ -126,6 +126,30 @@ static void silence_has_the_codes_of_g191(void **state) {
     assert_hex(run(PV_OP_ENCODE, zeros(PV_U8, 2), samples, "alaw", NULL), "D5 55");
 }
 
+/* Even levels are found without a search. These are the three floats nearest each midpoint. */
+static void even_levels_part_at_their_exact_midpoints(void **state) {
+    (void)state;
+    static float values[255][3];
+    uint8_t wanted[255][3];
+    for (int code = 0; code < 255; code++) {
+        const float low = ((float)code - 127.5F) / 35.5F;
+        const float high = ((float)code - 126.5F) / 35.5F;
+        const double middle = ((double)low + high) / 2;
+        values[code][0] = nextafterf((float)middle, -INFINITY);
+        values[code][1] = (float)middle;
+        values[code][2] = nextafterf((float)middle, INFINITY);
+        for (int i = 0; i < 3; i++) {
+            wanted[code][i] = (uint8_t)(code + (values[code][i] > middle));
+        }
+    }
+    const pv_view codes = row_of(PV_U8, values, sizeof wanted);
+    assert_memory_equal(
+        run(PV_OP_ENCODE, codes, row_of(PV_F32, values, sizeof wanted), "vdif8", NULL), wanted,
+        sizeof wanted);
+    const pv_view wild = row_of(PV_F32, (const float[]){-INFINITY, NAN, 1e30F}, 3);
+    assert_hex(run(PV_OP_ENCODE, zeros(PV_U8, 3), wild, "vdif8", NULL), "00 7F FF");
+}
+
 /* The first of the largest magnitudes gets the lowest code, and so settles the scale's sign. */
 static void a_q4_0_block_has_the_signed_maximum(void **state) {
     (void)state;
@@ -146,6 +170,7 @@ int run_known_tests(void) {
         cmocka_unit_test(a_complex_element_takes_two_values),
         cmocka_unit_test(each_value_saturates_and_aligns_to_its_own_width),
         cmocka_unit_test(silence_has_the_codes_of_g191),
+        cmocka_unit_test(even_levels_part_at_their_exact_midpoints),
         cmocka_unit_test(a_q4_0_block_has_the_signed_maximum),
     };
     return pvt_run_group_on_backends("known", tests, PVT_COUNT(tests));

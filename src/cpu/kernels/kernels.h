@@ -139,7 +139,7 @@ typedef struct pvi_kernels {
     pvi_stage_kernel *integer_to_f64; /* From lanes of 4 or 8 bytes. */
     pvi_stage_kernel *f64_to_integer; /* To lanes of 4 or 8 bytes, or of 1 for i1. */
     pvi_stage_kernel *rank_f32;       /* Counts the rising thresholds that lie below each value. */
-    pvi_stage_kernel *rank_evenly;    /* The same, if pvi_levels_are_even(). */
+    pvi_stage_kernel *rank_evenly;    /* The same, for even levels. */
     pvi_stage_kernel *rank_f64;       /* Finds the position of the nearest sorted level. */
     pvi_float_kernels floats[2];      /* For f32, and for f64. */
 

@@ -115,7 +115,8 @@ static void encode_levels(pvi_chain *chain, pvi_chain_constants *constants, cons
             constants->thresholds[i] = pvi_level_threshold(sorted[i], sorted[i + 1]);
         }
         add_look_up(chain,
-                    pvi_levels_are_even(sorted, count) ? kernels->rank_evenly : kernels->rank_f32,
+                    pvi_even_level_gain(sorted, count) != 0 ? kernels->rank_evenly
+                                                            : kernels->rank_f32,
                     0, constants->thresholds, count - 1);
     }
     if (pvi_codes_are_ranks(plan->levels, count)) {

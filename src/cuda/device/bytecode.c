@@ -276,8 +276,9 @@ static void compile_level_search(pvi_bytecode *bytecode, const pvi_plan *plan) {
     if (!ends_with(bytecode, PVI_ZERO_NANS)) {
         add(bytecode, PVI_ZERO_NANS);
     }
-    const bool are_even = pvi_codes_are_ranks(plan->levels, bytecode->conv.level_count) &&
-                          pvi_levels_are_even(plan->levels->value, bytecode->conv.level_count);
+    const int count = bytecode->conv.level_count;
+    bytecode->level_gain = pvi_even_level_gain(plan->levels->value, count);
+    const bool are_even = bytecode->level_gain != 0 && pvi_codes_are_ranks(plan->levels, count);
     pvi_bytecode_add(bytecode, PVI_TO_LEVEL, are_even ? PVI_EVEN_LEVELS : searched / 2);
 }
 

@@ -119,7 +119,10 @@ typedef struct pvi_bytecode {
 
     /* This and the next five describe a destination that is a float of fewer than 32 bits. A larger
      * magnitude than `cap` encodes as `cap` does. */
-    float cap;
+    union {
+        float cap;
+        float level_gain; /* With even levels, whose codes are no floats: see codec/levels.h. */
+    };
     float min_normal;    /* The smallest normal value. */
     float rounding_lift; /* 2^(23 - mantissa bits) */
     /* rounding_lift, raised by the even number of last places that cancels, in the code's low bits,

@@ -15,8 +15,6 @@ struct alignas(16) Tables {
     float threshold[PVI_MAX_LEVELS];
     uint8_t level_code[PVI_MAX_LEVELS];
     uint32_t clipped;
-    float level_gain; /* These two are for even levels. */
-    float last_position;
 };
 
 static_assert(sizeof(Tables) == PVI_TABLES_BYTES);
@@ -40,11 +38,6 @@ PVI_DEVICE void fill_tables(const pvi_conversion &conv, const float *levels,
                 ? pvi_level_threshold(from_launch(levels[thread]), from_launch(levels[thread + 1]))
                 : INFINITY;
         tables.level_code[thread] = thread < count ? from_launch(level_codes[thread]) : 0;
-    }
-    if (conv.action == PVI_QUANTIZE && thread + 2 == count) {
-        const float first = pvi_level_threshold(from_launch(levels[0]), from_launch(levels[1]));
-        tables.level_gain = pvi_level_gain(first, tables.threshold[thread], conv.level_count - 1);
-        tables.last_position = static_cast<float>(thread);
     }
 }
 
@@ -195,10 +188,11 @@ template <int N, int From, int To, class Float> struct Fragment {
     }
 
     /* One comparison with the nearest threshold settles the rank. */
-    PVI_DEVICE void to_even_level(const Tables &tables) {
+    PVI_DEVICE void to_even_level(const pvi_bytecode &bytecode, const Tables &tables) {
+        const auto last = static_cast<float>(bytecode.conv.level_count - 2);
         set_words([&](int k) {
-            const float position = (f32(k) - tables.threshold[0]) * tables.level_gain;
-            const float held = fminf(fmaxf(position, 0), tables.last_position);
+            const float position = (f32(k) - tables.threshold[0]) * bytecode.level_gain;
+            const float held = fminf(fmaxf(position, 0), last);
             const uint32_t nearest = pvi_f32_bits(held + 0x1p23F) & 0xff;
             return nearest + (f32(k) > tables.threshold[nearest] ? 1 : 0);
         });
@@ -474,7 +468,7 @@ template <int N, int From, int To, class Float> struct Fragment {
         } else if constexpr (Opcode == PVI_TO_SIGN_BIT) {
             set_words<may_be<To, 1, 1>>([&](int k) { return as_float(k) < 0 ? 0 : UINT32_MAX; });
         } else if constexpr (Opcode == PVI_TO_LEVEL && !in_f64 && may_be<To, 1, 8>) {
-            step.operand == PVI_EVEN_LEVELS ? to_even_level(step.tables)
+            step.operand == PVI_EVEN_LEVELS ? to_even_level(step.bytecode, step.tables)
                                             : to_level(step.tables, step.operand);
         } else {
             run_float_encoding<Opcode>(step);
