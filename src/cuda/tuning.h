@@ -375,16 +375,16 @@ enum {
 
 /* ---- The kernels for records (convert/records/) ---- */
 enum {
-    /* A built-in instance takes longer to start, so its threads decode up to so many sections, of
-     * plain records and of those with inner scales, if the job keeps the third number of threads.
-     */
+    /* A built-in instance takes longer to start, so its threads decode up to so many sections: of
+     * plain records, and of scaled ones that have inner scales or go to 16 bits. The job must keep
+     * the third number of threads. */
     PVI_RECORD_MOST_SECTIONS = 32,
     PVI_SCALED_MOST_SECTIONS = 8,
     PVI_RECORD_BUSY_THREADS = 1 << 20,
 
-    /* Scaled records are prefetched as far ahead as the job takes to move this much. Six times as
+    /* Scaled records are prefetched as far ahead as the job takes to move this much. Three times as
      * far, they leave the cache before they are read. Plain records lose by any prefetching. */
-    PVI_SCALED_AHEAD_BYTES = 6 << 20,
+    PVI_SCALED_AHEAD_BYTES = 12 << 20,
 
     /* An axis with rows for this many groups loses little to the last, which is not full. */
     PVI_RECORD_GROUPS = 16,

@@ -69,15 +69,14 @@ pv_status pvi_schedule_scaled_records(const pvi_plan *plan, pvi_scheduler *sched
     args.grain = find_grain(plan);
     args.layout = plan->record->scaled;
     set_decoding(&args);
+    const bool starts_slowly =
+        !scheduler->target.is_compiled && (values.bits == 16 || pvi_has_inner_scales(&args.layout));
     const pvi_record_units units = {
         .role = pvi_values_role(plan),
         .unit_bytes = encodes ? PVI_TEAM_VALUES * values.bits / 8 : PVI_CHUNK_BITS / 8,
         .groups = 1,
         .round_sections = PVI_SCALED_SECTIONS,
-        .most_sections =
-            encodes || scheduler->target.is_compiled || !pvi_has_inner_scales(&args.layout)
-                ? PVI_SCALED_SECTIONS
-                : PVI_SCALED_MOST_SECTIONS,
+        .most_sections = starts_slowly && !encodes ? PVI_SCALED_MOST_SECTIONS : PVI_SCALED_SECTIONS,
     };
     const pvi_launch launch = {
         .kernel = {encodes ? PVI_KERNEL_ENCODE_SCALED : PVI_KERNEL_DECODE_SCALED, values.bits, 0},
