@@ -88,7 +88,7 @@ static void make_strips(pvi_strip_table *strips, const pvi_record *record) {
 
 /* Completes a pattern whose first `size` bytes are set. */
 static void repeat(pvi_repeating *pattern, int size) {
-    pattern->period = (int32_t)pvi_round_up(PVI_LINE_BYTES, size);
+    pattern->period = (int32_t)pvi_round_up(PVI_LINE_BYTES, pvi_max(size, 1));
     for (int i = size; i < pattern->period + PVI_LINE_BYTES; i++) {
         pattern->bytes[i] = pattern->bytes[i - size];
     }
