@@ -88,7 +88,10 @@ static void make_strips(pvi_strip_table *strips, const pvi_record *record) {
 
 /* Completes a pattern whose first `size` bytes are set. */
 static void repeat(pvi_repeating *pattern, int size) {
-    pattern->period = (int32_t)pvi_round_up(PVI_LINE_BYTES, pvi_max(size, 1));
+#ifdef __clang_analyzer__
+    __builtin_assume(size > 0); /* No record is empty. */
+#endif
+    pattern->period = (int32_t)pvi_round_up(PVI_LINE_BYTES, size);
     for (int i = size; i < pattern->period + PVI_LINE_BYTES; i++) {
         pattern->bytes[i] = pattern->bytes[i - size];
     }
