@@ -61,11 +61,6 @@ typedef struct pvi_record_limits {
  * values run along another axis than the row, a box is long on both. */
 void pvi_grid_of_records(pvi_grid *grid, const pvi_plan *plan, pvi_record_limits limits);
 
-/* The size of the buffer that pvi_plan_split_at_lanes() takes. */
-static inline int64_t pvi_lanes_bytes(const pvi_plan *plan) {
-    return pvi_plan_count(plan) * plan->record->lane_bytes;
-}
-
 /* Splits a plan in two simplified ones, which meet in a buffer of lanes. `*plan` becomes an
  * ordinary conversion, and `*records` has dense values and converts nothing. */
 void pvi_plan_split_at_lanes(pvi_plan *plan, void *buffer, pvi_plan *records);

@@ -33,6 +33,16 @@ typedef struct element_type {
     pv_format_info info;
 } element_type;
 
+/* The real numbers in one element: 2 if it is complex, or else 1. */
+static inline int component_count(pv_dtype dtype) {
+    return pv_dtype_is_complex(dtype) ? 2 : 1;
+}
+
+/* The name of the format if there is one, or else of the type, which is written into `text`. */
+static inline const char *type_text(const element_type *type, char text[PV_DTYPE_NAME_SIZE]) {
+    return type->format ? type->format : pv_dtype_name(type->dtype, text);
+}
+
 /* Returns false, and reports nothing, if the text is no format. */
 bool read_format(element_type *type, const char *text);
 

@@ -47,7 +47,7 @@ static void add_values(ranges *found, double pair[2], const double *values, int6
 
 outcome ranges_add(void *context, const box *tile, const pv_view *values) {
     ranges *found = context;
-    const int components = pv_dtype_is_complex(values->dtype) ? 2 : 1;
+    const int components = component_count(values->dtype);
     const double *next = values->data;
     if (found->pairs.view.extent[0] == 1) {
         add_values(found, found->pairs.memory, next, box_size(tile) * components);

@@ -144,7 +144,6 @@ static outcome take_metadata(gguf_reader *file) {
                : refuse(file, "general.alignment is not a positive 32-bit number");
 }
 
-/* The extents are listed fastest first, and blocks lie along that axis. */
 /* GGUF's MXFP4 is not OCP's, so the library's name for it says whose it is. */
 static const char *format_named(const char *type_name) {
     pv_format_info info;
@@ -152,6 +151,7 @@ static const char *format_named(const char *type_name) {
     return pv_format_describe(&info, name) == PV_OK ? info.name : NULL;
 }
 
+/* The extents are listed fastest first, and blocks lie along that axis. */
 static outcome take_tensor(gguf_reader *file, tensor *one, char name[NAME_SIZE]) {
     int64_t rank;
     int64_t type;

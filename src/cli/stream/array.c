@@ -19,14 +19,10 @@ void array_free(array *data) {
     (void)pv_free(&data->values);
 }
 
-static int64_t components(const array *data) {
-    return pv_dtype_is_complex(data->type.dtype) ? 2 : 1;
-}
-
 /* A length may be provisional, so part of a scaled block counts as a whole one here. */
 int64_t array_row_bytes(const array *data, int64_t length) {
     const pv_format_info *info = &data->type.info;
-    const int64_t count = length * components(data);
+    const int64_t count = length * component_count(data->type.dtype);
     int64_t last_bytes = 0;
     if (pv_format_row_bytes(data->type.format, count % info->group_values, &last_bytes) != PV_OK) {
         last_bytes = info->group_bytes;
@@ -36,8 +32,8 @@ int64_t array_row_bytes(const array *data, int64_t length) {
 
 int64_t array_row_length(const array *data, int64_t size_bytes) {
     const pv_format_info *info = &data->type.info;
-    int64_t length =
-        capped_product(size_bytes / info->group_bytes, info->group_values) / components(data);
+    int64_t length = capped_product(size_bytes / info->group_bytes, info->group_values) /
+                     component_count(data->type.dtype);
     while (length < MAX_BITS / 2 && array_row_bytes(data, length + 1) <= size_bytes) {
         length++;
     }
@@ -47,12 +43,14 @@ int64_t array_row_length(const array *data, int64_t size_bytes) {
 int64_t array_grain(const array *data, int axis) {
     const int64_t values =
         data->type.format && axis == data->row_axis ? data->type.info.group_values : 1;
-    return values % components(data) == 0 ? values / components(data) : values;
+    const int components = component_count(data->type.dtype);
+    return values % components == 0 ? values / components : values;
 }
 
 outcome array_check_rows(const array *data, const char *name) {
     int64_t size_bytes;
-    const int64_t count = data->type.format ? data->extent[data->row_axis] * components(data) : 0;
+    const int64_t count =
+        data->type.format ? data->extent[data->row_axis] * component_count(data->type.dtype) : 0;
     return count == 0
                ? DONE
                : check_call(pv_format_row_bytes(data->type.format, count, &size_bytes), name);

@@ -111,8 +111,7 @@ static outcome check_options(const input *in, const operand *given, const axis_l
                   : MISUSE("%s %s of %s %s, and brings its own type, shape, pitches and "
                            "start; drop the options that give others",
                            in->from.name, in->kind == INPUT_NPY ? "is a .npy file" : "has a tensor",
-                           data->type.format ? data->type.format
-                                             : pv_dtype_name(data->type.dtype, type),
+                           type_text(&data->type, type),
                            shape_text(data->rank, data->extent, extents));
 }
 

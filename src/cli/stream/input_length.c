@@ -19,8 +19,7 @@ static outcome refuse_short(const input *in, int64_t present_bytes) {
     char type[PV_DTYPE_NAME_SIZE];
     const array *data = &in->data;
     return FAIL("%s is too short: %s %s needs %" PRId64 " bytes, and there are %" PRId64,
-                in->from.name,
-                data->type.format ? data->type.format : pv_dtype_name(data->type.dtype, type),
+                in->from.name, type_text(&data->type, type),
                 shape_text(data->rank, data->extent, shape), input_needed_bytes(in), present_bytes);
 }
 

@@ -44,7 +44,7 @@ static inline pv_param *option_for(pv_options *options, int which) {
 }
 
 static inline int components_of(const conversion *job) {
-    return pv_dtype_is_complex(job->in.data.type.dtype) ? 2 : 1;
+    return component_count(job->in.data.type.dtype);
 }
 
 /* Whether each tile is converted by pv_encode(), straight to the output's bytes. */

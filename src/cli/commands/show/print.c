@@ -25,8 +25,7 @@ void print_layout(FILE *out, const input *in) {
     const array *data = &in->data;
     char type[PV_DTYPE_NAME_SIZE];
     char shape[SHAPE_TEXT_SIZE];
-    (void)fprintf(out, "type    %s\nshape   %s\npitch   [",
-                  data->type.format ? data->type.format : pv_dtype_name(data->type.dtype, type),
+    (void)fprintf(out, "type    %s\nshape   %s\npitch   [", type_text(&data->type, type),
                   shape_text(data->rank, data->extent, shape));
     for (int axis = 0; axis < data->rank - (data->type.format != NULL); axis++) {
         print_bits(out, axis ? ", " : "", data->stored.step_bits[axis]);
