@@ -69,7 +69,12 @@ enum pv_option_flag {
     PV_MATH_F64 = 32,
     /** A call on a GPU compiles a kernel for the job's shape when it first meets that shape, as a
      * plan always does. The bits are the same. Every op takes it; the CPU and batches ignore it. */
-    PV_SPECIALIZE = 64
+    PV_SPECIALIZE = 64,
+    /** `dst` may be longer than `src` on any axis, and the rest of it gets pv_options::pad_value.
+     * Parameters have `src`'s shape. */
+    PV_PAD = 128,
+    /** pv_options::missing stands for no data. */
+    PV_MISSING = 256
 };
 
 /** Options; a zeroed struct, or NULL, means the defaults.
@@ -106,7 +111,38 @@ typedef struct pv_options {
     int32_t rounding;     /**< One of #pv_rounding. */
     uint32_t flags;       /**< Bits of #pv_option_flag. */
     int32_t threads;      /**< CPU threads: 0 picks by size, and 1 uses the caller's alone. */
-    uint64_t reserved[8]; /**< Must be zero. */
+
+    /** With #PV_PAD, what the rest of `dst` is set to, as by pv_fill(); otherwise 0. With
+     * #PV_MISSING, NaN gives `missing`. */
+    double pad_value;
+
+    /** A rank-1 view of integers, addressable like a parameter. Along `index_axis`, step `k` reads
+     * `src` at `src_index[k]` and writes `dst` at `dst_index[k]`. A side with no index has one
+     * position for each step. Parameters and `low_bits` have the shape of the packed side, and are
+     * indexed as it is; at equal widths, the parameters follow `src`.
+     *
+     * A negative index skips its step. One that is too large gives #PV_ERR_RANGE on the CPU, before
+     * anything is written. A GPU skips that step, and adds 1 to `clipped`, in any op. */
+    const pv_view *src_index;
+
+    /** See `src_index`. The steps that it places may not share a byte. Where it repeats, each
+     * element gets one of the values. */
+    const pv_view *dst_index;
+
+    /** For pv_convert() and pv_promote() from an integer type of at most 16 bits: a real rank-1
+     * view of 2^bits entries, addressable like a parameter. `table[raw code]` is converted in place
+     * of each source value, as if `src` had the table's type. */
+    const pv_view *table;
+
+    /** With #PV_MISSING, the integer that stands for no data; otherwise 0. In an integer `src` it
+     * is read as NaN, and NaN is written to an integer `dst` as it. If it is at an end of `dst`'s
+     * range, other data clamps short of it. An integer `dst` must hold it, and otherwise `src`
+     * must be an integer type that does. For `u64`, its bits are taken. */
+    int64_t missing;
+
+    int32_t index_axis;     /**< The axis of the indices, from 0; without them, 0. */
+    uint32_t reserved_half; /**< Must be zero. */
+    uint64_t reserved[2];   /**< Must be zero. */
 } pv_options;
 
 /** @} */

@@ -45,7 +45,10 @@ typedef struct pv_bindings {
     void *clipped;               /**< The counter, aligned to 8 bytes. */
     const uint64_t *seed;        /**< Points to a new pv_options::seed, in host memory. */
     const uint64_t *first_index; /**< Points to a new pv_options::first_index, likewise. */
-    uint64_t reserved[6];        /**< Must be zero. */
+    const void *src_index;       /**< Only read. */
+    const void *dst_index;       /**< Likewise. */
+    const void *table;           /**< Likewise. */
+    uint64_t reserved[3];        /**< Must be zero. */
 } pv_bindings;
 
 /** Checks and schedules what pv_run() would do. It copies the views, the options and the levels,

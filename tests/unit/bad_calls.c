@@ -59,7 +59,7 @@ static void types_that_a_call_cannot_take(void **state) {
 
 static void malformed_options(void **state) {
     (void)state;
-    assert_refused(quantize(OPTIONS(.reserved[7] = 1)), PV_ERR_ARGUMENT, "reserved word");
+    assert_refused(quantize(OPTIONS(.reserved[1] = 1)), PV_ERR_ARGUMENT, "reserved word");
     assert_refused(quantize(OPTIONS(.flags = 0x40000000 | PV_SYMMETRIC)), PV_ERR_ARGUMENT,
                    "unknown flags 0x40000000");
     assert_refused(quantize(OPTIONS(.rounding = 6)), PV_ERR_ARGUMENT, "rounding is 6");

@@ -164,7 +164,7 @@ static void a_job_with_a_bad_option(void **state) {
     const pv_view *codes = matrix(PV_I4);
     const pv_view *values = matrix(PV_F32);
     const pv_options bad[] = {
-        {.reserved[7] = 1},
+        {.reserved[1] = 1},
         {.flags = 1U << 30},
         {.rounding = 99},
         {.threads = -1},
@@ -305,7 +305,7 @@ static void a_plan_of_several_jobs_cannot_be_moved(void **state) {
         const pv_bindings bindings = binding_number(number);
         assert_refused(pv_plan_run_with(plan, &bindings, NULL), PV_ERR_ARGUMENT, "");
     }
-    assert_refused(pv_plan_run_with(plan, &(pv_bindings){.reserved[5] = 1}, NULL), PV_ERR_ARGUMENT,
+    assert_refused(pv_plan_run_with(plan, &(pv_bindings){.reserved[2] = 1}, NULL), PV_ERR_ARGUMENT,
                    "");
     pv_plan_destroy(plan);
 }
