@@ -10,6 +10,9 @@ enum {
 int pvi_levels_sort(pvi_levels *sorted, const float *levels, int count) {
     int kept = 0;
     for (int code = 0; code < count; code++) {
+        if (isnan(levels[code])) {
+            continue;
+        }
         int place = kept;
         while (place > 0 && sorted->value[place - 1] > levels[code]) {
             place--;

@@ -16,7 +16,8 @@ typedef struct pvi_levels {
     uint8_t code[PVI_MAX_LEVELS];
 } pvi_levels;
 
-/* Sorts `count` levels for quantizing, and returns how many distinct values there are. */
+/* Sorts `count` levels for quantizing, and returns how many distinct values there are. A NaN
+ * stands for a code that must not be chosen. */
 int pvi_levels_sort(pvi_levels *sorted, const float *levels, int count);
 
 /* Whether each of `count` sorted levels has its position for a code. */

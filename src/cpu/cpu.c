@@ -1,12 +1,15 @@
 /* The entry points of the CPU back end. A job takes the direct path if it can, and is otherwise a
- * list of passes. A plain call schedules it and runs it at once; a pvi_cpu_schedule keeps the same
- * schedule for later. */
+ * list of passes; one with indices is cut into chunks as it runs. A plain call schedules it and
+ * runs it at once; a pvi_cpu_schedule keeps the same schedule for later. */
 #include "cpu/cpu.h"
 
 #include "base/error.h"
 #include "cpu/reduce/scales.h"
 #include "cpu/run/convert.h"
 #include "cpu/run/direct.h"
+#include "cpu/run/indexed.h"
+#include "cpu/schedule/padding.h"
+#include "plan/indexed_scales.h"
 
 #include <stdlib.h>
 
@@ -17,7 +20,8 @@ typedef struct kept_passes {
         pvi_scale_config config;
         pvi_record record;
     };
-    int count;
+    bool computes_scales;
+    int count; /* A plan with indices has none. */
     pvi_pass pass[];
 } kept_passes;
 
@@ -73,11 +77,65 @@ __attribute__((noinline)) static pv_status schedule_and_run_passes(const pvi_pla
     return PV_OK;
 }
 
+/* ---- Plans with indices ---- */
+
+pv_status pvi_cpu_check_indices(const pvi_plan *plan) {
+    return pvi_check_indices(plan);
+}
+
+/* With a workspace, no stage can fail. */
+__attribute__((noinline)) static pv_status compute_indexed_scales(const pvi_plan *plan,
+                                                                  const pvi_scale_config *config,
+                                                                  pvi_workspace *workspace) {
+    uint8_t *scratch = malloc((size_t)pvi_indexed_scales_bytes(plan));
+    if (!scratch) {
+        return PVI_FAIL(PV_ERR_MEMORY, "out of host memory for computing scales by index");
+    }
+    for (int number = 0; number < PVI_INDEXED_SCALES_STAGES; number++) {
+        pvi_plan stage;
+        if (!pvi_indexed_scales_stage(&stage, plan, scratch, number)) {
+            continue;
+        }
+        if (pvi_plan_is_indexed(&stage)) {
+            pvi_run_indexed(&stage, workspace);
+        } else {
+            (void)schedule_and_run_passes(&stage, number == PVI_REDUCE_STAGE ? config : NULL);
+        }
+    }
+    free(scratch);
+    return PV_OK;
+}
+
+__attribute__((noinline)) static pv_status run_with_indices(const pvi_plan *plan,
+                                                            const pvi_scale_config *config) {
+    pvi_workspace *workspace;
+    PVI_TRY(pvi_check_indices(plan));
+    PVI_TRY(get_workspace(&workspace));
+    PVI_TRY(config ? compute_indexed_scales(plan, config, workspace) : PV_OK);
+    if (pvi_plan_has(plan, PVI_DST)) {
+        pvi_run_indexed(plan, workspace);
+    }
+    return PV_OK;
+}
+
+/* ---- Any plan ---- */
+
 pv_status pvi_cpu_run(const pvi_plan *plan, const pvi_scale_config *config) {
+    if (pvi_plan_is_indexed(plan)) {
+        return run_with_indices(plan, config);
+    }
     return !config && try_direct(plan) ? PV_OK : schedule_and_run_passes(plan, config);
 }
 
+bool pvi_cpu_can_pad(const pvi_plan *plan, int64_t padding) {
+    return pvi_pipeline_can_pad(plan, padding);
+}
+
 pvi_kernel_choice pvi_cpu_explain(const pvi_plan *plan, const pvi_scale_config *config) {
+    if (pvi_plan_is_indexed(plan)) {
+        return (pvi_kernel_choice){
+            "cpu.indexed", config ? "with indices, scales take a pass of their own" : "", 0, false};
+    }
     pvi_direct_schedule direct;
     const char *obstacle = config ? "" : pvi_schedule_direct(&direct, plan);
     if (obstacle) {
@@ -111,7 +169,11 @@ static kept_passes *keep_passes(const pvi_plan *plan, const pvi_scale_config *co
     } else if (plan->record) {
         kept->plan.record = memcpy(&kept->record, plan->record, pvi_record_size(plan->record));
     }
-    kept->count = pvi_schedule_passes(kept->pass, &kept->plan, config ? &kept->config : NULL, true);
+    kept->computes_scales = config != NULL;
+    kept->count =
+        pvi_plan_is_indexed(plan)
+            ? 0
+            : pvi_schedule_passes(kept->pass, &kept->plan, config ? &kept->config : NULL, true);
     unbind(&kept->plan);
     for (pvi_pass *pass = kept->pass; pass < kept->pass + kept->count; pass++) {
         if (pass->plan == &pass->derived) {
@@ -145,6 +207,13 @@ pv_status pvi_cpu_schedule_create(pvi_cpu_schedule **schedule, const pvi_plan *p
     return PVI_FAIL(PV_ERR_MEMORY, "out of host memory for a schedule");
 }
 
+__attribute__((noinline)) static pv_status run_kept_indices(const kept_passes *kept,
+                                                            const pvi_binding *binding) {
+    pvi_plan plan = kept->plan;
+    pvi_plan_bind(&plan, binding);
+    return run_with_indices(&plan, kept->computes_scales ? &kept->config : NULL);
+}
+
 /* It is not inlined, so that a direct run has next to no frame. */
 __attribute__((noinline)) static pv_status run_kept_passes(const kept_passes *kept,
                                                            const pvi_binding *binding) {
@@ -156,7 +225,8 @@ __attribute__((noinline)) static pv_status run_kept_passes(const kept_passes *ke
 
 pv_status pvi_cpu_schedule_run(const pvi_cpu_schedule *schedule, const pvi_binding *binding) {
     if (schedule->passes) {
-        return run_kept_passes(schedule->passes, binding);
+        return (schedule->passes->count == 0 ? run_kept_indices : run_kept_passes)(schedule->passes,
+                                                                                   binding);
     }
     pvi_run_direct_rows(&schedule->direct, binding->data[PVI_DST], binding->data[PVI_SRC]);
     return PV_OK;

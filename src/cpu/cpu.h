@@ -1,6 +1,7 @@
 /* The CPU back end. Callers have entered the default floating-point environment, plans are
  * simplified, and every operand is addressable. `config` is NULL unless the plan computes scales
- * (see plan/scales.h). A call that fails has run out of memory, and has written nothing. */
+ * (see plan/scales.h). A call that fails has run out of memory or met an index that is too large,
+ * and has written nothing. */
 #ifndef PVI_CPU_CPU_H
 #define PVI_CPU_CPU_H
 
@@ -12,6 +13,12 @@ pv_status pvi_cpu_run(const pvi_plan *plan, const pvi_scale_config *config);
 
 /* Allocates the calling thread's workspace. After that, running cannot fail on this thread. */
 pv_status pvi_cpu_reserve(void);
+
+/* Refuses the indices that pvi_cpu_run() would, if the plan has any. */
+pv_status pvi_cpu_check_indices(const pvi_plan *plan);
+
+/* Whether a plan could have this `padding`. */
+bool pvi_cpu_can_pad(const pvi_plan *plan, int64_t padding);
 
 /* Names the code that pvi_cpu_run() would take. It touches no data. */
 pvi_kernel_choice pvi_cpu_explain(const pvi_plan *plan, const pvi_scale_config *config);

@@ -16,6 +16,7 @@ set(cpu_sources
   cpu/run/convert.c
   cpu/run/direct.c
   cpu/run/gather.c
+  cpu/run/indexed.c
   cpu/run/param_loader.c
   cpu/run/pieces.c
   cpu/run/pipeline.c
@@ -25,14 +26,17 @@ set(cpu_sources
   cpu/run/record_tile.c
   cpu/run/records.c
   cpu/run/source.c
+  cpu/run/step_copy.c
   cpu/run/workers.c
   cpu/run/workspace.c
   cpu/run/writer.c
   cpu/schedule/bit_shuffle.c
   cpu/schedule/chain.c
+  cpu/schedule/chunks.c
   cpu/schedule/direct.c
   cpu/schedule/fuse.c
   cpu/schedule/layout.c
+  cpu/schedule/padding.c
   cpu/schedule/params.c
   cpu/schedule/parts.c
   cpu/schedule/passes.c

@@ -72,6 +72,15 @@ enum {
     PVI_TUNE_SPLIT_LANES_BYTES = 128 * 1024
 };
 
+/* ---- Indices (schedule/chunks.c). These were tuned on the Xeon. ---- */
+enum {
+    /* The wider side of a chunk; and the same under the tests' switch. */
+    PVI_TUNE_CHUNK_BYTES = 8 * 1024,
+    PVI_TUNE_TEST_CHUNK_BYTES = 512,
+    /* Positions within about this many bytes go to one thread, so that few lines are shared. */
+    PVI_TUNE_SHARE_BYTES = 1024
+};
+
 /* ---- Reading (schedule/reading.c, run/param_loader.c) ---- */
 enum {
     /* A bit transpose needs at least this many rows. */

@@ -29,7 +29,8 @@ struct pvi_batch {
 
     /* On the CPU. */
     pvi_cpu_load load;
-    bool shares_memory;  /* See pvi_validate_on_cpu(). */
+    bool shares_memory; /* See pvi_validate_on_cpu(). */
+    bool has_indices;
     pvi_bytes cpu_calls; /* A cpu_call for each call, if the batch is prepared. */
 
     /* On a GPU. */
@@ -72,6 +73,7 @@ static pv_status add_cpu_job(pvi_batch *batch, const pvi_job *job, job_number nu
     bool shares_memory;
     PVI_TRY(pvi_validate_on_cpu(job, &shares_memory));
     batch->shares_memory |= shares_memory;
+    batch->has_indices |= pvi_plan_is_indexed(&job->plan);
     pvi_cpu_load_add(&batch->load, &job->plan, 1);
     if (!batch->is_prepared || job->parts > 1 || job->overlaps) {
         return PV_OK;
@@ -201,6 +203,18 @@ __attribute__((noinline)) static pv_status run_unscheduled_call(const pvi_batch 
     return PV_OK;
 }
 
+/* No job may write before the indices of all have been looked at. */
+__attribute__((noinline)) static pv_status check_indices(const pvi_batch *batch) {
+    pvi_job job;
+    for (int64_t index = batch->first_job; index < batch->calls.count; index++) {
+        PVI_TRY(make_job(&job, batch, index, 0));
+        if (!pvi_job_is_empty(&job)) {
+            PVI_TRY(pvi_blame_call(&batch->calls, index, pvi_cpu_check_indices(&job.plan)));
+        }
+    }
+    return PV_OK;
+}
+
 static pv_status run_cpu_call(const void *context, int64_t index) {
     const pvi_batch *batch = context;
     const cpu_call *calls = (const void *)batch->cpu_calls.data;
@@ -242,6 +256,7 @@ static pv_status run(const char *name, const pvi_batch *batch, pv_stream stream)
     }
     if (batch->device == PVI_ON_CPU) {
         PVI_TRY(batch->shares_memory ? pvi_wait_before_cpu_work(name, stream) : PV_OK);
+        PVI_TRY(batch->has_indices ? check_indices(batch) : PV_OK);
         return pvi_cpu_loop(&batch->load, batch->calls.count, run_cpu_call, batch);
     }
     pvi_device_guard guard;
@@ -296,8 +311,9 @@ pv_status pvi_batch_explain(pv_explanation *out, const pvi_batch *batch) {
             const bool runs_apart =
                 components > 0 && job.device != PVI_ON_CPU && pvi_capture_obstacle(&job);
             PVI_TRY(pvi_job_explain(&one, &job, !runs_apart));
-            /* A call's last part is the one that describes it. */
-            if (components > most_components - (part > 0)) {
+            /* A call's last part that converts is the one that describes it. */
+            if (components > most_components - (part > 0) &&
+                (most_components == 0 || !job.only_fills)) {
                 most_components = components;
                 all = one;
             }

@@ -54,3 +54,11 @@ pv_status pvi_job_explain(pv_explanation *out, pvi_job *job, bool is_batched) {
     *out = found;
     return PV_OK;
 }
+
+void pvi_explain_part(pv_explanation *call, const pv_explanation *part, bool only_fills) {
+    const int64_t launches = call->launches + part->launches;
+    if (!only_fills || call->path == PV_PATH_EMPTY) {
+        *call = *part;
+    }
+    call->launches = launches;
+}

@@ -6,9 +6,17 @@
 #include "transfer/transfer.h"
 
 enum {
-    PVI_ON_CPU = -1,
-    PVI_MAX_PARTS = 3
+    PVI_ON_CPU = -1
 };
+
+/* A call's views are numbered as a plan's operands and lists are, and the counter comes last. */
+enum {
+    PVI_CLIPPED_VIEW = PVI_ARRAY_COUNT,
+    PVI_VIEW_COUNT
+};
+
+/* What messages call each of those. */
+extern const char *const pvi_array_names[PVI_VIEW_COUNT];
 
 /* A job points into itself, so a copy is good only while the original lasts. */
 typedef struct pvi_job {
@@ -16,14 +24,16 @@ typedef struct pvi_job {
     int32_t device;   /* Where it runs: a CUDA ordinal, or PVI_ON_CPU. */
 
     /* Some calls are several jobs, which run in order: one that computes a global scale comes
-     * before the one that uses it. This is how many the call has. */
+     * before the one that uses it, and padding is written last. This is how many the call has. */
     int32_t parts;
 
-    /* Where each operand lives; NULL for those absent and for the ordinal. On the CPU none is
-     * device memory. On a GPU only dst, src and the low piece (with its side) can be pageable, and
-     * only the src of a copy can be on another GPU. */
-    const pv_view *view[PVI_ROLE_COUNT];
+    /* Where each operand and list lives; NULL for those absent or empty, and for the ordinal. On
+     * the CPU none is device memory. On a GPU only dst, src and the low piece (with its side) can
+     * be pageable, and only the src of a copy can be on another GPU. */
+    const pv_view *view[PVI_ARRAY_COUNT];
     const pv_view *clipped;
+    uint32_t written; /* The set of the call's operands that it writes. */
+    bool only_fills;  /* It has no source. */
 
     bool overlaps;      /* An input overlaps the output, so the result goes through a temporary. */
     bool trusts_labels; /* The views' spaces are the caller's promise, as they are for a plan. */
@@ -59,6 +69,10 @@ pv_status pvi_job_check(const pvi_job *job, pv_stream stream);
 /* Describes any job, without touching its data or a GPU. It may change the job's plan.
  * `is_batched` says that it shares its launches with other jobs. */
 pv_status pvi_job_explain(pv_explanation *out, pvi_job *job, bool is_batched);
+
+/* Adds a part's description to its call's, which starts zeroed. The last part that converts
+ * describes a call, and the launches are those of all its parts. */
+void pvi_explain_part(pv_explanation *call, const pv_explanation *part, bool only_fills);
 
 /* Calls, which are made into jobs when those are needed: a job is too large to keep for each. */
 typedef struct pvi_call_list {

@@ -89,7 +89,9 @@ __attribute__((noinline)) static pv_status add_to_buffer(pvi_staged_batch *batch
 
 pv_status pvi_staged_batch_add(pvi_staged_batch *batch, pvi_job *job, bool follows) {
     const pvi_transfer transfer = pvi_job_transfer(job, batch->stream);
-    const int side = job->overlaps ? -1 : pvi_transfer_side_in(&transfer, PV_HOST);
+    const int side = job->overlaps || pvi_plan_is_indexed(&job->plan)
+                         ? -1
+                         : pvi_transfer_side_in(&transfer, PV_HOST);
     const int64_t bytes =
         side < 0 ? 0 : pvi_round_up(pvi_side_bytes(&job->plan, side), PVI_PIECE_ALIGN_BYTES);
     if (side < 0 || bytes > batch->capacity || pvi_keeps_bits(&job->plan, side)) {

@@ -2,12 +2,7 @@
 
 #include "memory/device_guard.h"
 
-/* A job's views are numbered by role, and the counter comes last. */
-enum {
-    COUNTER = PVI_ROLE_COUNT
-};
-
-static const char *const names[COUNTER + 1] = {
+const char *const pvi_array_names[PVI_VIEW_COUNT] = {
     [PVI_DST] = "dst",
     [PVI_SRC] = "src",
     [PVI_LOW] = "low_bits",
@@ -15,11 +10,14 @@ static const char *const names[COUNTER + 1] = {
     [PVI_FIRST_PARAM + PVI_ZERO_POINT] = "zero_point",
     [PVI_FIRST_PARAM + PVI_OFFSET] = "offset",
     [PVI_FIRST_PARAM + PVI_GLOBAL_SCALE] = "global_scale",
-    [COUNTER] = "clipped",
+    [PVI_FIRST_LIST + PVI_DST_INDEX] = "dst_index",
+    [PVI_FIRST_LIST + PVI_SRC_INDEX] = "src_index",
+    [PVI_FIRST_LIST + PVI_TABLE] = "table",
+    [PVI_CLIPPED_VIEW] = "clipped",
 };
 
 static const pv_view *view_at(const pvi_job *job, int number) {
-    return number == COUNTER ? job->clipped : job->view[number];
+    return number == PVI_CLIPPED_VIEW ? job->clipped : job->view[number];
 }
 
 pv_status pvi_refuse_capture(const char *name, const char *obstacle, pv_stream stream) {
@@ -38,17 +36,18 @@ pv_status pvi_refuse_capture(const char *name, const char *obstacle, pv_stream s
 /* Whether there are only dst and src, in pageable memory. */
 static bool is_host_pair(const pvi_job *job) {
     return job->plan.roles == (1U << PVI_DST | 1U << PVI_SRC) && !job->clipped &&
-           job->view[PVI_DST]->space == PV_HOST && job->view[PVI_SRC]->space == PV_HOST;
+           !job->plan.lists && job->view[PVI_DST]->space == PV_HOST &&
+           job->view[PVI_SRC]->space == PV_HOST;
 }
 
 /* It is not inlined, since most small calls skip it. */
 __attribute__((noinline)) static pv_status validate_each(const pvi_job *job, bool *shares_memory) {
     const bool may_ask = pvi_thread_uses_gpu() && !job->trusts_labels;
-    for (int number = 0; number <= COUNTER; number++) {
+    for (int number = 0; number < PVI_VIEW_COUNT; number++) {
         const pv_view *view = view_at(job, number);
         pvi_place found = {PV_DEVICE, 0};
         if (view && may_ask && pvi_cuda_is_device_memory(view->data, &found.device)) {
-            return pvi_refuse_label(view, names[number], found);
+            return pvi_refuse_label(view, pvi_array_names[number], found);
         }
         *shares_memory |= view && view->space != PV_HOST;
     }
@@ -75,10 +74,10 @@ pv_status pvi_wait_before_cpu_work(const char *name, pv_stream stream) {
 /* ---- On a GPU ---- */
 
 pv_status pvi_check_labels_on_gpu(const pvi_job *job, pvi_met_allocations *met, pv_stream stream) {
-    for (int number = 0; number <= COUNTER && !job->trusts_labels; number++) {
+    for (int number = 0; number < PVI_VIEW_COUNT && !job->trusts_labels; number++) {
         const pv_view *view = view_at(job, number);
         if (view && !(met && pvi_is_labelled_device_memory(view, met))) {
-            PVI_TRY(pvi_check_label(view, names[number], stream));
+            PVI_TRY(pvi_check_label(view, pvi_array_names[number], stream));
         }
     }
     return PV_OK;

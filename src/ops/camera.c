@@ -53,7 +53,7 @@ static pv_status check_blocks(const pv_job *request, const pv_view *pixels, int 
             return PVI_FAIL(PV_ERR_SHAPE,
                             "%s has block size %" PRId64 " along the row; for %s it must divide "
                             "%d or be a multiple of it",
-                            pvi_param_names[which], block, request->format, group);
+                            pvi_param_name(which), block, request->format, group);
         }
     }
     return PV_OK;

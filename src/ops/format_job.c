@@ -29,8 +29,18 @@ static pv_status check_shapes(const format_call *self, const pv_view *bytes) {
                         pv_dtype_name(bytes->dtype, type));
     }
     const int last = values->rank - 1;
-    if (last < 0 || bytes->rank != values->rank ||
-        memcmp(bytes->extent, values->extent, (size_t)last * sizeof bytes->extent[0]) != 0) {
+    const int free_axis = pvi_has_index(&self->opt) ? self->opt.index_axis : PVI_NO_AXIS;
+    bool fits = last >= 0 && bytes->rank == values->rank;
+    for (int axis = 0; fits && axis < last; axis++) {
+        fits = bytes->extent[axis] == values->extent[axis] || axis == free_axis;
+    }
+    if (fits && free_axis == last && pvi_has_index(&self->opt)) {
+        return PVI_FAIL(PV_ERR_ARGUMENT,
+                        "index_axis is %d, along which %s groups its values; an index "
+                        "can only choose whole rows",
+                        last, self->format->name);
+    }
+    if (!fits) {
         char bytes_shape[PVI_SHAPE_TEXT_BYTES];
         char values_shape[PVI_SHAPE_TEXT_BYTES];
         return PVI_FAIL(PV_ERR_SHAPE,
@@ -72,6 +82,11 @@ static pv_status check_views(format_call *self, const pv_view *bytes) {
     PVI_TRY(pvi_view_measure(bytes, "bytes", &(pvi_measure){0}));
     PVI_TRY(check_shapes(self, bytes));
     PVI_TRY(find_rows(self, bytes));
+    self->call.count = measure[self->encodes ? PVI_SRC : PVI_DST].count;
+    if (pvi_has_index(&self->opt)) {
+        PVI_TRY(pvi_call_check_indices(&self->call, self->encodes ? bytes : self->values,
+                                       self->encodes ? self->values : bytes));
+    }
     return self->encodes ? pvi_view_measure_output(&self->rows, "bytes", &measure[PVI_DST])
                          : pvi_view_measure(&self->rows, "bytes", &measure[PVI_SRC]);
 }
@@ -82,12 +97,26 @@ static pv_status refuse_option(const format_call *self, const char *option, cons
     return PVI_FAIL(PV_ERR_ARGUMENT, "%s is set, but %s %s", option, self->format->name, reason);
 }
 
+/* The name of an option that needs to know the type of the codes, or NULL. */
+static const char *option_on_codes(const pv_options *opt) {
+    return opt->levels               ? "levels"
+           : opt->table              ? "table"
+           : opt->flags & PV_MISSING ? "PV_MISSING"
+                                     : NULL;
+}
+
 static pv_status check_options(const format_call *self) {
     const pv_options *opt = &self->opt;
     const char *arithmetic = pvi_arithmetic_option(&self->call);
     const bool aligns = opt->flags & PV_ALIGN_MSB;
     if (opt->low_bits) {
         return refuse_option(self, "low_bits", "says where all its bits are");
+    }
+    if (opt->flags & PV_PAD) {
+        return refuse_option(self, "PV_PAD", "has rows whose length only the values give");
+    }
+    if (opt->table && (self->record->is_scaled || pvi_format_has_levels(self->format))) {
+        return refuse_option(self, "table", "has scales or levels of its own");
     }
     if (self->record->is_scaled && (arithmetic || (self->encodes && opt->rounding))) {
         return refuse_option(self, arithmetic ? arithmetic : "rounding",
@@ -96,8 +125,8 @@ static pv_status check_options(const format_call *self) {
     if (pvi_format_has_levels(self->format) && (opt->levels || aligns)) {
         return refuse_option(self, aligns ? "PV_ALIGN_MSB" : "levels", "has levels of its own");
     }
-    if (opt->levels && pvi_record_common_type(self->record) == 0) {
-        return refuse_option(self, "levels", "has values of several types");
+    if (option_on_codes(opt) && pvi_record_common_type(self->record) == 0) {
+        return refuse_option(self, option_on_codes(opt), "has values of several types");
     }
     return PV_OK;
 }
@@ -138,7 +167,7 @@ static pv_status choose_mixed_lanes(format_call *self, pv_dtype *type) {
     opt->flags &= self->encodes ? ~(uint32_t)PV_SYMMETRIC : UINT32_MAX;
     if (opt->flags & PV_ALIGN_MSB) {
         PVI_TRY(align_values(self, lane_bits, is_signed));
-    } else if (opt->clipped) {
+    } else if (opt->clipped && self->encodes) {
         record->skips_limits = record->conversion_counts =
             !pv_dtype_is_integer(self->values->dtype) || self->call.given != 0;
         opt->flags |= record->skips_limits ? PV_SYMMETRIC : 0;
@@ -183,7 +212,8 @@ static bool is_array(const pvi_record *record) {
 static bool counts_as_mixed(const format_call *self, pv_dtype type) {
     const int bits = pv_dtype_bits(type);
     return !self->encodes && pv_dtype_kind(type) == PV_KIND_INT && bits < pvi_lane_bits_for(bits) &&
-           !self->opt.levels && !(self->opt.flags & PV_ALIGN_MSB) && !is_array(self->record);
+           !option_on_codes(&self->opt) && !(self->opt.flags & PV_ALIGN_MSB) &&
+           !is_array(self->record);
 }
 
 /* Gives the codes their type. Lanes of 64 bits get that later, since they are no reason to compute
@@ -213,9 +243,13 @@ static pv_status make_conversion(format_call *self, pvi_job *job) {
         const bool widens = pv_dtype_bits(call->target) >= pv_dtype_bits(call->src->dtype);
         call->op = widens ? PV_OP_UNPACK : PV_OP_PACK;
     }
+    if (pvi_has_index(&self->opt)) {
+        PVI_TRY(pvi_call_place_params(call));
+        call->param_side = self->encodes ? PVI_DST : PVI_SRC;
+    }
     PVI_TRY(pvi_call_check_operands(call));
     const pv_view *clipped = self->opt.clipped;
-    self->opt.clipped = self->record->conversion_counts ? clipped : NULL;
+    self->opt.clipped = self->encodes && self->record->conversion_counts ? clipped : NULL;
     PVI_TRY(pvi_call_make_conversion(call, job));
     self->opt.clipped = clipped;
     if (self->record->lane_bytes == 8) {
@@ -250,7 +284,7 @@ static pv_status make_job(format_call *self, const pv_view *bytes, pvi_job *job)
     call->dst = self->encodes ? stored : self->values;
     call->src = self->encodes ? self->values : stored;
     PVI_TRY(pvi_call_make_job(call, job));
-    job->view[role] = bytes;
+    job->view[role] = job->view[role] ? bytes : NULL;
     return PV_OK;
 }
 
@@ -264,7 +298,6 @@ __attribute__((noinline)) pv_status pvi_make_format_job(pvi_job *job, const pv_j
     self.record = &job->record;
     self.values = self.encodes ? request->src : request->dst;
     self.opt = request->opt ? *request->opt : (pv_options){0};
-    self.opt.clipped = self.encodes ? self.opt.clipped : NULL;
     const pv_view *bytes = self.encodes ? request->dst : request->src;
     PVI_TRY(pvi_find_format(&self.format, self.record, request->format));
     if (self.encodes && !pvi_format_encodes(self.format)) {
@@ -277,12 +310,12 @@ __attribute__((noinline)) pv_status pvi_make_format_job(pvi_job *job, const pv_j
                      : self.encodes                ? PV_OP_QUANTIZE
                                                    : PV_OP_PROMOTE;
     PVI_TRY(pvi_call_begin(&self.call, self.names.function, op, &self.opt));
+    self.call.counts_values = self.encodes;
     PVI_TRY(check_views(&self, bytes));
     PVI_TRY(check_options(&self));
     PVI_TRY(choose_codes(&self));
     PVI_TRY(make_conversion(&self, job));
     job->plan.roles = 0;
     job->parts = 1;
-    const bool is_empty = self.call.measure[self.encodes ? PVI_SRC : PVI_DST].count == 0;
-    return is_empty ? PV_OK : make_job(&self, bytes, job);
+    return pvi_call_is_empty(&self.call) ? PV_OK : make_job(&self, bytes, job);
 }

@@ -3,17 +3,18 @@
 
 #include <inttypes.h>
 
-static pv_status check_same_shape(const pv_view *a, const char *a_name, const pv_view *b,
-                                  const char *b_name) {
+pv_status pvi_check_same_shape(const pv_view *a, const char *a_name, const pv_view *b,
+                               const char *b_name, int free_axis) {
     bool same = a->rank == b->rank;
     for (int axis = 0; same && axis < a->rank; axis++) {
-        same = a->extent[axis] == b->extent[axis];
+        same = a->extent[axis] == b->extent[axis] || axis == free_axis;
     }
     if (!same) {
         char a_shape[PVI_SHAPE_TEXT_BYTES];
         char b_shape[PVI_SHAPE_TEXT_BYTES];
-        return PVI_FAIL(PV_ERR_SHAPE, "%s has extents %s and %s has %s; they must be equal", a_name,
-                        pvi_shape_text(a, a_shape), b_name, pvi_shape_text(b, b_shape));
+        return PVI_FAIL(PV_ERR_SHAPE, "%s has extents %s and %s has %s; they must be equal%s",
+                        a_name, pvi_shape_text(a, a_shape), b_name, pvi_shape_text(b, b_shape),
+                        free_axis == PVI_NO_AXIS ? "" : ", but on index_axis");
     }
     return PV_OK;
 }
@@ -31,31 +32,57 @@ static pv_status check_both_complex(pv_dtype a, const char *a_name, pv_dtype b,
     return PV_OK;
 }
 
+/* It is not inlined, since most small calls skip it. */
+__attribute__((noinline)) static pv_status check_indexed_sides(pvi_call *call) {
+    const pv_view *dst = call->dst;
+    if (dst && dst->rank != call->src->rank) {
+        return pvi_check_same_shape(dst, "dst", call->src, "src", PVI_NO_AXIS);
+    }
+    PVI_TRY(pvi_call_check_indices(call, dst, call->src));
+    PVI_TRY(dst ? pvi_check_same_shape(dst, "dst", call->src, "src", call->opt->index_axis)
+                : PV_OK);
+    return pvi_call_place_params(call);
+}
+
 pv_status pvi_call_check_arrays(pvi_call *call, bool has_dst, bool has_src) {
     if (has_dst) {
         PVI_TRY(pvi_view_measure_output(call->dst, "dst", &call->measure[PVI_DST]));
         call->target = call->dst->dtype;
+        call->count = call->measure[PVI_DST].count;
     }
     if (!has_src) {
         return PV_OK;
     }
     PVI_TRY(pvi_view_measure(call->src, "src", &call->measure[PVI_SRC]));
-    if (has_dst) {
-        PVI_TRY(check_same_shape(call->dst, "dst", call->src, "src"));
+    call->count = call->measure[PVI_SRC].count;
+    if (pvi_has_index(call->opt)) {
+        PVI_TRY(check_indexed_sides(call));
+    } else if (has_dst) {
+        PVI_TRY(pvi_check_same_shape(call->dst, "dst", call->src, "src", PVI_NO_AXIS));
     }
     return check_both_complex(call->target, has_dst ? "dst" : "target", call->src->dtype, "src");
 }
 
 static pv_status find_packed_side(pvi_call *call) {
-    const int growth = pv_dtype_bits(call->target) - pv_dtype_bits(call->src->dtype);
-    if (call->op == PV_OP_CONVERT && growth == 0) {
+    if (call->op == PV_OP_CONVERT &&
+        pv_dtype_bits(call->target) == pv_dtype_bits(call->src->dtype)) {
         return PVI_FAIL(PV_ERR_ARGUMENT,
                         "low_bits belongs to the narrower side, but dst and src are equally wide; "
                         "use pv_unpack or pv_pack");
     }
-    call->low_is_dst = call->op == PV_OP_PACK || call->op == PV_OP_QUANTIZE ||
-                       (call->op == PV_OP_CONVERT && growth < 0);
+    call->low_is_dst = pvi_packs(call->op, call->target, call->src->dtype);
     return PV_OK;
+}
+
+/* Without its high piece, only the type of a low piece matters. Padding and indices then leave its
+ * shape open. */
+static pv_status check_low_shape(const pvi_call *call) {
+    const pv_view *low = call->opt->low_bits;
+    if (call->low_is_dst && call->dst && pvi_has_index(call->opt)) {
+        return pvi_check_same_shape(low, "low_bits", call->dst, "dst", PVI_NO_AXIS);
+    }
+    const bool is_open = !call->dst && ((call->opt->flags & PV_PAD) || pvi_has_index(call->opt));
+    return is_open ? PV_OK : pvi_check_same_shape(low, "low_bits", call->src, "src", PVI_NO_AXIS);
 }
 
 static pv_status check_low_bits(pvi_call *call) {
@@ -64,7 +91,7 @@ static pv_status check_low_bits(pvi_call *call) {
     PVI_TRY(find_packed_side(call));
     PVI_TRY(call->low_is_dst && call->dst ? pvi_view_measure_output(low, "low_bits", measure)
                                           : pvi_view_measure(low, "low_bits", measure));
-    PVI_TRY(check_same_shape(low, "low_bits", call->src, "src"));
+    PVI_TRY(check_low_shape(call));
     PVI_TRY(check_both_complex(low->dtype, "low_bits", call->src->dtype, "src"));
     const pv_dtype high = call->low_is_dst ? call->target : call->src->dtype;
     if (pv_dtype_kind(low->dtype) != PV_KIND_UINT || !pv_dtype_is_integer(high) ||
@@ -87,7 +114,7 @@ static pv_status check_low_bits(pvi_call *call) {
     return PV_OK;
 }
 
-static pv_status check_param_axis(const pv_param *param, const char *name, const pv_view *src,
+static pv_status check_param_axis(const pv_param *param, const char *name, const pvi_call *call,
                                   int axis) {
     const int64_t block = param->block[axis];
     const bool has_axis = axis < param->view->rank;
@@ -101,12 +128,20 @@ static pv_status check_param_axis(const pv_param *param, const char *name, const
         return PV_OK;
     }
     const int64_t entries = param->view->extent[axis];
-    const int64_t needed = pvi_ceil_div(src->extent[axis], pvi_max(block, 1));
+    const bool has_steps = pvi_has_index(call->opt) && axis == call->opt->index_axis;
+    const int64_t extent = has_steps ? call->positions[call->param_side] : call->src->extent[axis];
+    const int64_t needed = pvi_ceil_div(extent, pvi_max(block, 1));
+    if (has_steps && block > 1) {
+        return PVI_FAIL(PV_ERR_ARGUMENT,
+                        "%s has block size %" PRId64 " on index_axis %d; steps that are placed one "
+                        "by one cannot share a block",
+                        name, block, axis);
+    }
     if (entries != 1 && entries != needed) {
         return PVI_FAIL(PV_ERR_SHAPE,
                         "%s has %" PRId64 " entries on axis %d; for extent %" PRId64
                         " and block size %" PRId64 " it must have 1 or %" PRId64,
-                        name, entries, axis, src->extent[axis], pvi_max(block, 1), needed);
+                        name, entries, axis, extent, pvi_max(block, 1), needed);
     }
     return PV_OK;
 }
@@ -114,7 +149,7 @@ static pv_status check_param_axis(const pv_param *param, const char *name, const
 static pv_status check_param_view(pvi_call *call, int which) {
     const pv_param *param = pvi_call_param(call, which);
     const pv_view *view = param->view;
-    const char *name = pvi_param_names[which];
+    const char *name = pvi_param_name(which);
     pvi_measure *measure = &call->measure[PVI_FIRST_PARAM + which];
     PVI_TRY(call->written >> which & 1 ? pvi_view_measure_output(view, name, measure)
                                        : pvi_view_measure(view, name, measure));
@@ -133,7 +168,7 @@ static pv_status check_param_view(pvi_call *call, int which) {
                         name, view->rank, call->src->rank);
     }
     for (int axis = 0; axis < PV_MAX_RANK; axis++) {
-        PVI_TRY(check_param_axis(param, name, call->src, axis));
+        PVI_TRY(check_param_axis(param, name, call, axis));
     }
     return PV_OK;
 }
@@ -160,6 +195,6 @@ pv_status pvi_call_check_operands(pvi_call *call) {
             PVI_TRY(check_param_view(call, param));
         }
     }
-    return call->opt->clipped && call->op != PV_OP_PROMOTE ? check_clipped(call->opt->clipped)
-                                                           : PV_OK;
+    PVI_TRY(call->opt->table ? pvi_call_check_table(call) : PV_OK);
+    return pvi_call_counts(call) ? check_clipped(call->opt->clipped) : PV_OK;
 }

@@ -3,12 +3,9 @@
 
 #include <inttypes.h>
 
-const char *const pvi_param_names[PVI_PARAM_COUNT] = {"scale", "zero_point", "offset",
-                                                      "global_scale"};
-
 enum {
     KNOWN_FLAGS = PV_CONJUGATE | PV_ALIGN_MSB | PV_SYMMETRIC | PV_SCALE_IS_GAIN | PV_NO_SATURATE |
-                  PV_MATH_F64 | PV_SPECIALIZE
+                  PV_MATH_F64 | PV_SPECIALIZE | PV_PAD | PV_MISSING
 };
 
 static bool is_zeroed(const pv_param *param) {
@@ -44,7 +41,7 @@ __attribute__((noinline)) static pv_status check_param(const pv_param *param, co
 }
 
 static pv_status check_members(const pv_options *opt) {
-    uint64_t reserved = 0;
+    uint64_t reserved = opt->reserved_half;
     for (size_t i = 0; i < sizeof opt->reserved / sizeof opt->reserved[0]; i++) {
         reserved |= opt->reserved[i];
     }
@@ -70,9 +67,35 @@ static pv_status check_members(const pv_options *opt) {
     return PV_OK;
 }
 
+/* A member that has no effect without its flag would otherwise be ignored in silence. */
+__attribute__((noinline)) static pv_status check_array_options(const pvi_call *call) {
+    const pv_options *opt = call->opt;
+    if (opt->pad_value != 0 && !(opt->flags & PV_PAD)) {
+        return PVI_FAIL(PV_ERR_ARGUMENT, "pad_value is %g, but the flag PV_PAD is not set",
+                        opt->pad_value);
+    }
+    if (opt->missing != 0 && !(opt->flags & PV_MISSING)) {
+        return PVI_FAIL(PV_ERR_ARGUMENT,
+                        "missing is %" PRId64 ", but the flag PV_MISSING is not set", opt->missing);
+    }
+    if (opt->index_axis != 0 && !pvi_has_index(opt)) {
+        return PVI_FAIL(PV_ERR_ARGUMENT, "index_axis is %d, but there is no src_index or dst_index",
+                        opt->index_axis);
+    }
+    if (opt->table && call->op != PV_OP_CONVERT && call->op != PV_OP_PROMOTE) {
+        return PVI_FAIL(PV_ERR_ARGUMENT, "a table is for pv_convert and pv_promote, not for %s",
+                        call->name);
+    }
+    if (opt->table && opt->levels) {
+        return PVI_FAIL(PV_ERR_ARGUMENT,
+                        "table and levels both give each code a value; set only one");
+    }
+    return PV_OK;
+}
+
 const char *pvi_arithmetic_option(const pvi_call *call) {
     if (call->given != 0) {
-        return pvi_param_names[__builtin_ctz(call->given)];
+        return pvi_param_name(__builtin_ctz(call->given));
     }
     if (call->opt->levels) {
         return "levels";
@@ -91,12 +114,16 @@ static pv_status check_suits_op(const pvi_call *call) {
         return PVI_FAIL(PV_ERR_ARGUMENT, "PV_ALIGN_MSB is for pv_unpack and pv_pack, not for %s",
                         call->name);
     }
-    if (call->op == PV_OP_COPY && ((opt->flags & ~(uint32_t)PV_SPECIALIZE) || opt->rounding ||
-                                   opt->low_bits || opt->clipped)) {
+    if (call->op == PV_OP_COPY &&
+        ((opt->flags & ~(uint32_t)(PV_SPECIALIZE | PV_PAD)) || opt->rounding || opt->low_bits ||
+         (opt->clipped && !pvi_has_index(opt)))) {
         return PVI_FAIL(PV_ERR_ARGUMENT,
-                        "a copy takes no option but threads and PV_SPECIALIZE; use pv_convert");
+                        "a copy takes no option but threads, PV_SPECIALIZE, padding, "
+                        "and indices with their counter; use pv_convert");
     }
-    return PV_OK;
+    const bool has_array_options = (pvi_f64_bits(opt->pad_value) | (uint64_t)opt->missing |
+                                    (uint32_t)opt->index_axis | (uintptr_t)opt->table) != 0;
+    return has_array_options ? check_array_options(call) : PV_OK;
 }
 
 pv_status pvi_call_begin(pvi_call *call, const char *name, pv_op op, const pv_options *opt) {
@@ -110,6 +137,7 @@ pv_status pvi_call_begin(pvi_call *call, const char *name, pv_op op, const pv_op
     call->written = 0;
     call->low_is_dst = false;
     call->record = NULL;
+    call->counts_values = op != PV_OP_PROMOTE && op != PV_OP_COPY;
     if (!opt) {
         return PV_OK;
     }
@@ -117,7 +145,7 @@ pv_status pvi_call_begin(pvi_call *call, const char *name, pv_op op, const pv_op
     for (int which = 0; which < PVI_PARAM_COUNT; which++) {
         const pv_param *param = pvi_call_param(call, which);
         if (!is_zeroed(param)) {
-            PVI_TRY(check_param(param, pvi_param_names[which]));
+            PVI_TRY(check_param(param, pvi_param_name(which)));
             call->given |= (uint32_t)(param->kind != PV_PARAM_ABSENT) << which;
         }
     }

@@ -48,16 +48,9 @@ static byte_span span_of(const pv_view *view) {
     return (byte_span){measure.first_bit >> 3, (measure.end_bit + 7) >> 3};
 }
 
-/* `job` is the call's last part, which has all of its views. */
-static uint32_t find_written_views(const pvi_job *job) {
-    uint32_t written = 1U << PVI_DST | 1U << PVI_CLIPPED_VIEW;
-    written |= job->plan.low_is_dst ? 1U << PVI_LOW : 0;
-    written |= job->scales ? 1U << PVI_SCALE_ROLE | 1U << PVI_ZERO_POINT_ROLE : 0;
-    return written | (job->parts > 1 ? 1U << (PVI_FIRST_PARAM + PVI_GLOBAL_SCALE) : 0);
-}
-
+/* `job` is the part that converts, which has all of the call's views. */
 static void find_conflicts(pv_plan *plan, const pvi_job *job) {
-    plan->written = find_written_views(job);
+    plan->written = job->written | 1U << PVI_CLIPPED_VIEW;
     for (int b = 0; b < PVI_VIEW_COUNT; b++) {
         const pv_view *second = pvi_request_view(plan->requests, b);
         for (int a = 0; second && a < b; a++) {
@@ -80,7 +73,7 @@ static void find_conflicts(pv_plan *plan, const pvi_job *job) {
 }
 
 /* A call without elements still has its views checked, and keeps no prepared job. */
-static pv_status check_empty_call(const pv_job *request) {
+__attribute__((noinline)) static pv_status check_empty_call(const pv_job *request) {
     pvi_job job;
     job.parts = 1;
     for (int part = 0; part < job.parts; part++) {
@@ -90,32 +83,41 @@ static pv_status check_empty_call(const pv_job *request) {
     return PV_OK;
 }
 
+/* Finds the number of a call's parts, or 0 if it converts no element. */
+__attribute__((noinline)) static pv_status count_parts(const pv_job *request, int *parts) {
+    pvi_job job;
+    PVI_TRY(pvi_make_job(&job, request, 0));
+    *parts = pvi_job_is_empty(&job) || job.only_fills ? 0 : job.parts;
+    return PV_OK;
+}
+
 static pv_status prepare_one_job(pv_plan *plan) {
     const pv_job *request = plan->requests;
     for (int number = 0; number < PVI_VIEW_COUNT; number++) {
         const pv_view *view = pvi_request_view(request, number);
         plan->data[number] = view ? view->data : NULL;
     }
-    if (pv_view_count(request->op == PV_OP_ENCODE ? request->src : request->dst) == 0) {
+    int parts = 0;
+    PVI_TRY(count_parts(request, &parts));
+    if (parts == 0) {
         return check_empty_call(request);
     }
-    /* A call that has elements has a second part only for a global scale. */
-    const size_t size = (request->op == PV_OP_QUANTIZE_AUTO ? 2 : 1) * sizeof *plan->parts;
+    const size_t size = (size_t)parts * sizeof *plan->parts;
     plan->parts = malloc(size);
     if (!plan->parts) {
         return PVI_FAIL(PV_ERR_MEMORY, "out of host memory for a plan of %zu bytes", size);
     }
     memset(plan->parts, 0, size);
-    pvi_prepared *last;
-    do {
-        last = &plan->parts[plan->part_count];
-        PVI_TRY(pvi_make_job(&last->job, request, plan->part_count++));
-        if (plan->part_count == last->job.parts) {
-            find_conflicts(plan, &last->job);
+    while (plan->part_count < parts) {
+        pvi_prepared *part = &plan->parts[plan->part_count];
+        PVI_TRY(pvi_make_job(&part->job, request, plan->part_count++));
+        if (pvi_plan_has(&part->job.plan, PVI_DST) && !part->job.only_fills) {
+            find_conflicts(plan, &part->job);
         }
-        PVI_TRY(pvi_prepare(last));
-    } while (plan->part_count < last->job.parts);
-    plan->is_pair_on_cpu = last->cpu && !last->shares_memory && plan->conflict_count == 1;
+        PVI_TRY(pvi_prepare(part));
+    }
+    plan->is_pair_on_cpu =
+        parts == 1 && plan->parts->cpu && !plan->parts->shares_memory && plan->conflict_count == 1;
     return PV_OK;
 }
 
@@ -160,16 +162,16 @@ pv_status pv_plan_create_many(pv_plan **plan, const pv_job *jobs, int64_t count)
     return create(plan, jobs, count, true);
 }
 
-/* The last part describes a call, and the launches are those of all its parts. */
 __attribute__((noinline)) static pv_status explain_one_job(pv_explanation *out,
                                                            const pv_plan *plan) {
-    pv_explanation found;
-    int64_t launches = 0;
+    pv_explanation all = {0};
     pvi_job job;
     job.parts = 1;
     for (int part = 0; part < job.parts; part++) {
+        pv_explanation found;
         PVI_TRY(pvi_make_job(&job, plan->requests, part));
-        if (plan->part_count == 0) {
+        /* Scales that are filled in for an empty array are no work to speak of. */
+        if (plan->part_count == 0 && !pvi_pads(plan->requests->opt)) {
             job.plan.roles = 0;
         }
         PVI_TRY(pvi_job_explain(&found, &job, false));
@@ -180,10 +182,9 @@ __attribute__((noinline)) static pv_status explain_one_job(pv_explanation *out,
             found.launches = held.launches;
             found.compiled = held.is_compiled;
         }
-        launches += found.launches;
+        pvi_explain_part(&all, &found, !pvi_job_is_empty(&job) && job.only_fills);
     }
-    *out = found;
-    out->launches = launches;
+    *out = all;
     return PV_OK;
 }
 

@@ -7,9 +7,6 @@
 
 #include <inttypes.h>
 
-static const char *const view_names[PVI_VIEW_COUNT] = {
-    "dst", "src", "low_bits", NULL, "scale", "zero_point", "offset", "global_scale", "clipped"};
-
 static bool spans_meet(const pvi_conflict *conflict, uintptr_t distance) {
     return distance + conflict->shift < conflict->width;
 }
@@ -35,7 +32,7 @@ typedef struct moved_calls {
 static void point_to_plan(pvi_job *job, const pvi_moved_request *moved, const pv_job *request) {
     for (int number = 0; number < PVI_VIEW_COUNT; number++) {
         const pv_view *original = pvi_request_view(request, number);
-        for (int role = 0; original && role < PVI_ROLE_COUNT; role++) {
+        for (int role = 0; original && role < PVI_ARRAY_COUNT; role++) {
             job->view[role] = job->view[role] == &moved->view[number] ? original : job->view[role];
         }
     }
@@ -72,12 +69,16 @@ static pv_status make_moved_job(pvi_job *job, const void *context, int64_t index
 static pvi_binding bind_part(const pv_plan *plan, const pvi_prepared *part, const void *const *data,
                              const pv_bindings *bindings) {
     pvi_binding binding = part->binding;
-    for (int role = 0; role < PVI_ROLE_COUNT; role++) {
-        binding.data[role] = (uint8_t *)data[role];
+    for (int number = 0; number < PVI_ARRAY_COUNT; number++) {
+        binding.data[number] = (uint8_t *)data[number];
     }
-    /* The part that computes a global scale writes it as its scale. */
-    if (part != &plan->parts[plan->part_count - 1]) {
+    /* A part that computes a global scale writes it as its scale, and a part that pads the low
+     * piece writes that as its dst. */
+    if (part->job.scales && !pvi_plan_has(&part->job.plan, PVI_DST)) {
         binding.data[PVI_SCALE_ROLE] = binding.data[PVI_FIRST_PARAM + PVI_GLOBAL_SCALE];
+    }
+    if (part->job.only_fills && part->job.view[PVI_DST] != plan->requests->dst) {
+        binding.data[PVI_DST] = binding.data[PVI_LOW];
     }
     binding.clipped = (uint64_t *)data[PVI_CLIPPED_VIEW];
     binding.key = bindings->seed ? pvi_mix(*bindings->seed) : binding.key;
@@ -98,7 +99,7 @@ static pv_status run_one_job(const pv_plan *plan, moved_calls *moved, pv_stream 
     for (int number = 0; number < PVI_VIEW_COUNT; number++) {
         if (moved->data[number] && !pvi_request_view(plan->requests, number)) {
             return PVI_FAIL(PV_ERR_ARGUMENT, "the bindings set %s, but the plan has no such view",
-                            view_names[number]);
+                            pvi_array_names[number]);
         }
         moved->data[number] = moved->data[number] ? moved->data[number] : plan->data[number];
     }
@@ -142,7 +143,7 @@ __attribute__((noinline)) static pv_status run_with(const pv_plan *plan,
         .plan = plan,
         .bindings = b,
         .data = {b->dst, b->src, b->low_bits, NULL, b->scale, b->zero_point, b->offset,
-                 b->global_scale, b->clipped},
+                 b->global_scale, b->dst_index, b->src_index, b->table, b->clipped},
     };
     return run_one_job(plan, &moved, stream);
 }
@@ -256,7 +257,8 @@ static pv_status check_pairs_call(const pv_plan *plan, const pvi_pairs *pairs) {
 __attribute__((noinline)) static pv_status run_pairs(const pv_plan *plan, pvi_pairs *pairs,
                                                      pv_stream stream) {
     PVI_TRY(check_pairs_call(plan, pairs));
-    if (pairs->count > 1 && plan->part_count > 0 && survey_pairs(plan, pairs)) {
+    if (pairs->count > 1 && plan->part_count == 1 && !pvi_plan_is_indexed(&plan->parts->job.plan) &&
+        survey_pairs(plan, pairs)) {
         bool taken = false;
         PVI_TRY(pvi_prepared_run_pairs(plan->parts, pairs, stream, &taken));
         if (taken) {

@@ -1,5 +1,7 @@
 #include "ops/request.h"
 
+#include "base/fpenv.h"
+
 #include <inttypes.h>
 
 pv_status pvi_check_request_list(const pv_job *requests, int64_t count) {
@@ -18,6 +20,9 @@ pv_status pvi_make_job(pvi_job *job, const pv_job *request, int part) {
     const bool has_format = request->op == PV_OP_DECODE || request->op == PV_OP_ENCODE;
     if (request->format && !has_format) {
         return PVI_FAIL(PV_ERR_ARGUMENT, "format is set, but op %d takes none", request->op);
+    }
+    if (pvi_pads(request->opt) && !has_format) {
+        return pvi_make_padded_job(job, request, part);
     }
     if (request->op == PV_OP_QUANTIZE_AUTO) {
         return pvi_make_quantize_auto_job(job, request, part);
@@ -40,6 +45,14 @@ pvi_call_list pvi_request_list(const pv_job *requests, int64_t count) {
     return (pvi_call_list){count, "job", make_listed_job, requests};
 }
 
+pv_status pvi_run_request(const pv_job *request, pv_stream stream) {
+    const pvi_call_list one = pvi_request_list(request, 1);
+    const pvi_fpenv saved = pvi_fpenv_enter();
+    const pv_status status = pvi_run_call(&one, 0, stream);
+    pvi_fpenv_leave(saved);
+    return status;
+}
+
 /* The member that points to a view, or NULL if there is none. Like strchr(), it drops `const`. */
 static const pv_view **view_member(const pv_job *request, int number) {
     pv_options *opt = (pv_options *)request->opt;
@@ -50,7 +63,12 @@ static const pv_view **view_member(const pv_job *request, int number) {
         return NULL;
     }
     if (number == PVI_CLIPPED_VIEW) {
-        return request->op == PV_OP_PROMOTE || request->op == PV_OP_DECODE ? NULL : &opt->clipped;
+        const bool is_ignored = request->op == PV_OP_PROMOTE || request->op == PV_OP_DECODE;
+        return is_ignored && !pvi_has_index(opt) ? NULL : &opt->clipped;
+    }
+    if (number >= PVI_FIRST_LIST) {
+        const pv_view **const lists[] = {&opt->dst_index, &opt->src_index, &opt->table};
+        return lists[number - PVI_FIRST_LIST];
     }
     pv_param *const params[] = {&opt->scale, &opt->zero_point, &opt->offset, &opt->global_scale};
     return number == PVI_LOW ? &opt->low_bits : &params[number - PVI_FIRST_PARAM]->view;

@@ -5,17 +5,18 @@
 
 #include "ops/call.h"
 
-/* A request's views are numbered by their role in a plan, and the counter comes last. */
-enum {
-    PVI_CLIPPED_VIEW = PVI_ROLE_COUNT,
-    PVI_VIEW_COUNT
-};
+static inline bool pvi_pads(const pv_options *opt) {
+    return opt && (opt->flags & PV_PAD);
+}
 
 /* Checks the arguments of pv_run_many() or pv_plan_create_many() that are not jobs. */
 pv_status pvi_check_request_list(const pv_job *requests, int64_t count);
 
 /* Checks a request, and makes one of its parts. */
 pv_status pvi_make_job(pvi_job *job, const pv_job *request, int part);
+
+/* Checks a request and runs all its parts, in the default floating-point environment. */
+pv_status pvi_run_request(const pv_job *request, pv_stream stream);
 
 /* The requests of an array, as a list. */
 pvi_call_list pvi_request_list(const pv_job *requests, int64_t count);

@@ -1,7 +1,7 @@
 /* The public calls that compute scales from the data: pv_compute_scales(), and pv_quantize_auto(),
  * which also quantizes. */
 #include "base/fpenv.h"
-#include "ops/call.h"
+#include "ops/request.h"
 
 #include <float.h>
 
@@ -49,7 +49,7 @@ static pv_status check_outputs(const pvi_call *call) {
             pv_dtype_is_integer(view->dtype)) {
             char type[PV_DTYPE_NAME_SIZE];
             return PVI_FAIL(PV_ERR_TYPE, "%s is %s; a computed scale needs a float type",
-                            pvi_param_names[which], pv_dtype_name(view->dtype, type));
+                            pvi_param_name(which), pv_dtype_name(view->dtype, type));
         }
     }
     for (int axis = 0; is_view(&opt->zero_point) && axis < call->src->rank; axis++) {
@@ -248,5 +248,7 @@ pv_status pv_compute_scales(const pv_view *src, pv_dtype target, pv_method metho
 pv_status pv_quantize_auto(const pv_view *dst, const pv_view *src, pv_method method,
                            const pv_options *opt, pv_stream stream) {
     PVI_TRY(pvi_require(dst, "dst"));
-    return compute(&(scales_request){"pv_quantize_auto", dst, src, 0, method, opt}, stream);
+    return pvi_run_request(
+        &(pv_job){.op = PV_OP_QUANTIZE_AUTO, .method = method, .dst = dst, .src = src, .opt = opt},
+        stream);
 }

@@ -7,7 +7,7 @@
 #include "plan/plan.h"
 
 typedef struct pvi_binding {
-    uint8_t *data[PVI_ROLE_COUNT]; /* The `data` of each operand that the plan has. */
+    uint8_t *data[PVI_ARRAY_COUNT]; /* The `data` of each operand and list that the plan has. */
     uint64_t *clipped;
     uint64_t key; /* These two are as in pvi_conversion. */
     uint64_t first_index;
@@ -18,6 +18,10 @@ static inline void pvi_binding_of(pvi_binding *binding, const pvi_plan *plan) {
     for (int role = 0; role < PVI_ROLE_COUNT; role++) {
         binding->data[role] = pvi_plan_has(plan, role) ? plan->operand[role].data : NULL;
     }
+    for (int kind = 0; kind < PVI_LIST_COUNT; kind++) {
+        binding->data[PVI_FIRST_LIST + kind] =
+            pvi_plan_has_list(plan, kind) ? plan->list[kind].data : NULL;
+    }
     binding->clipped = plan->clipped;
     binding->key = plan->conv.key;
     binding->first_index = plan->conv.first_index;
@@ -27,6 +31,9 @@ static inline void pvi_binding_of(pvi_binding *binding, const pvi_plan *plan) {
 static inline void pvi_plan_bind(pvi_plan *plan, const pvi_binding *binding) {
     for (int role = 0; role < PVI_ROLE_COUNT; role++) {
         plan->operand[role].data = binding->data[role];
+    }
+    for (int kind = 0; kind < PVI_LIST_COUNT; kind++) {
+        plan->list[kind].data = binding->data[PVI_FIRST_LIST + kind];
     }
     plan->clipped = plan->clipped ? binding->clipped : NULL;
     plan->conv.key = binding->key;

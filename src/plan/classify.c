@@ -1,4 +1,5 @@
 /* Questions about a plan's layout: its fastest axes, its alignment, its span and its pv_path. */
+#include "plan/indices.h"
 #include "plan/records.h"
 
 /* If the fastest axis of both dst and src is this short, as a complex pair or a pixel is, it acts
@@ -20,7 +21,7 @@ int pvi_plan_fastest_axis(const pvi_plan *plan, int role, int first_axis) {
 
 bool pvi_plan_moves_bits(const pvi_plan *plan) {
     return plan->conv.action == PVI_KEEP_BITS && plan->roles == (1U << PVI_DST | 1U << PVI_SRC) &&
-           !plan->record &&
+           !plan->record && !pvi_has_table(&plan->conv) &&
            plan->operand[PVI_SRC].format.big_endian == plan->operand[PVI_DST].format.big_endian;
 }
 
@@ -39,7 +40,7 @@ int pvi_plan_path(const pvi_plan *plan) {
     }
     const pvi_operand *dst = &plan->operand[PVI_DST];
     const pvi_operand *src = &plan->operand[PVI_SRC];
-    const bool dst_dense = dst->step[0] == dst->format.bits;
+    const bool dst_dense = dst->step[0] == dst->format.bits && !pvi_is_index_axis(plan, 0);
     if (!pvi_plan_has(plan, PVI_SRC)) {
         return dst_dense ? PV_PATH_ROWS : PV_PATH_GENERAL;
     }
@@ -70,7 +71,8 @@ void pvi_plan_span(const pvi_plan *plan, int role, int64_t *first_bit, int64_t *
     *end_bit = operand->start +
                (has_records ? 8 * pvi_row_bytes(plan, plan->extent) : operand->format.bits);
     for (int axis = has_records ? plan->row_axis + 1 : 0; axis < plan->rank; axis++) {
-        const int64_t last_offset = pvi_operand_offset(operand, axis, plan->extent[axis] - 1);
+        const int64_t last_offset =
+            pvi_operand_offset(operand, axis, pvi_positions_of(plan, role, axis) - 1);
         *(last_offset < 0 ? first_bit : end_bit) += last_offset;
     }
 }

@@ -4,20 +4,30 @@
 #ifndef PVI_PLAN_ELEMENT_H
 #define PVI_PLAN_ELEMENT_H
 
-#include "codec/bits.h"
-#include "plan/plan.h"
+#include "plan/indices.h"
+
+/* Where a component lies in an operand. Its step is not skipped. */
+PVI_INLINE int64_t pvi_component_bit(const pvi_plan *plan, int role, const int64_t *index) {
+    const pvi_operand *operand = &plan->operand[role];
+    const int which = pvi_plan_is_indexed(plan) ? pvi_index_of(plan, role) : PVI_NO_INDEX;
+    int64_t bit = operand->start;
+    for (int axis = 0; axis < plan->rank; axis++) {
+        const bool is_placed = which != PVI_NO_INDEX && axis == plan->index_axis;
+        bit += pvi_operand_offset(
+            operand, axis, is_placed ? pvi_index_at(&plan->list[which], index[axis]) : index[axis]);
+    }
+    return bit;
+}
 
 PVI_INLINE uint64_t pvi_operand_load(const pvi_plan *plan, int role, const int64_t *index) {
     const pvi_operand *operand = &plan->operand[role];
-    return pvi_load_code(operand->data, pvi_operand_bit(operand, plan->rank, index),
-                         operand->format);
+    return pvi_load_code(operand->data, pvi_component_bit(plan, role, index), operand->format);
 }
 
 PVI_INLINE void pvi_operand_store(const pvi_plan *plan, int role, const int64_t *index,
                                   uint64_t code) {
     const pvi_operand *operand = &plan->operand[role];
-    pvi_store_code(operand->data, pvi_operand_bit(operand, plan->rank, index), operand->format,
-                   code);
+    pvi_store_code(operand->data, pvi_component_bit(plan, role, index), operand->format, code);
 }
 
 /* A parameter's value in the arithmetic type, from its number or its view. */
@@ -46,10 +56,28 @@ PVI_INLINE uint64_t pvi_source_at(const pvi_plan *plan, const int64_t *index) {
     return code << plan->operand[PVI_LOW].format.bits | pvi_operand_load(plan, PVI_LOW, index);
 }
 
-/* Converts one component, and returns whether it was clipped. `levels` is the plan's codebook, at
- * an address that the caller can read: a GPU has its own copy. */
+/* The exact sum of the zero point and the offset, where they are views of integers. */
+PVI_INLINE pvi_wide pvi_addend_at(const pvi_plan *plan, const int64_t *index) {
+    pvi_wide sum = {0, 0};
+    for (int param = PVI_ZERO_POINT; plan->conv.in_integers && param <= PVI_OFFSET; param++) {
+        const int role = PVI_FIRST_PARAM + param;
+        if (pvi_plan_has(plan, role)) {
+            const pvi_wide term = pvi_wide_of(pvi_integer_decode(
+                plan->operand[role].format, pvi_operand_load(plan, role, index)));
+            sum = pvi_wide_sum(sum, pvi_wide_negated_if(term, pvi_subtracts(&plan->conv, param)));
+        }
+    }
+    return sum;
+}
+
+/* Converts one component unless its step is skipped, and returns whether it was clipped. `levels`
+ * is the plan's codebook, at an address that the caller can read: a GPU has its own copy. */
 PVI_INLINE bool pvi_convert_at(const pvi_plan *plan, const pvi_levels *levels,
                                const int64_t *index) {
+    if (pvi_plan_is_indexed(plan) && pvi_step_is_skipped(plan, index[plan->index_axis])) {
+        return false;
+    }
+    const uint64_t code = pvi_source_at(plan, index);
     pvi_inputs in;
     for (int param = 0; param < PVI_PARAM_COUNT; param++) {
         in.param[param] = pvi_param_at(plan, param, index);
@@ -57,7 +85,10 @@ PVI_INLINE bool pvi_convert_at(const pvi_plan *plan, const pvi_levels *levels,
     in.ordinal = pvi_ordinal_at(plan, index);
     in.level_values = levels->value;
     in.level_codes = levels->code;
-    const pvi_coded coded = pvi_apply(&plan->conv, &in, pvi_source_at(plan, index));
+    in.entry =
+        pvi_has_table(&plan->conv) ? pvi_list_code(&plan->list[PVI_TABLE], (int64_t)code) : 0;
+    in.addend = pvi_addend_at(plan, index);
+    const pvi_coded coded = pvi_apply(&plan->conv, &in, code);
     pvi_operand_store(plan, PVI_DST, index, coded.code >> plan->dst_shift);
     if (plan->low_is_dst) {
         pvi_operand_store(plan, PVI_LOW, index, coded.code);

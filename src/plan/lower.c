@@ -26,6 +26,8 @@ void pvi_plan_begin(pvi_plan *plan, const pv_view *shape) {
     plan->threads = 0;
     plan->clipped = NULL;
     plan->record = NULL;
+    plan->lists = 0;
+    plan->padding = 0;
     if (pv_dtype_is_complex(shape->dtype)) {
         plan->extent[plan->rank++] = 2;
     }
@@ -56,6 +58,15 @@ void pvi_plan_add_param(pvi_plan *plan, int param, const pv_param *given, const 
         set_axis(operand, plan->rank - 1 - axis, varies ? pv_view_step_bits(view, axis) : 0,
                  pvi_max(given->block[axis], 1));
     }
+}
+
+pvi_list *pvi_plan_add_list(pvi_plan *plan, int kind, const pv_view *view) {
+    plan->lists |= (uint8_t)(1U << kind);
+    plan->list[kind] = (pvi_list){.data = view->data,
+                                  .start = view->bit_offset,
+                                  .step = view->extent[0] > 1 ? pv_view_step_bits(view, 0) : 0,
+                                  .format = pvi_format_of(view->dtype)};
+    return &plan->list[kind];
 }
 
 void pvi_plan_add_ordinal(pvi_plan *plan) {

@@ -32,6 +32,29 @@ enum pvi_role {
     PVI_ROLE_COUNT = PVI_FIRST_PARAM + PVI_PARAM_COUNT
 };
 
+/* The arrays of rank 1 that a plan can have beside its operands. An index has the number of its
+ * side's role. Where operands and lists are numbered together, the lists follow the operands. */
+enum pvi_list_kind {
+    PVI_DST_INDEX,
+    PVI_SRC_INDEX,
+    PVI_TABLE,
+    PVI_LIST_COUNT,
+    PVI_FIRST_LIST = PVI_ROLE_COUNT,
+    PVI_ARRAY_COUNT = PVI_FIRST_LIST + PVI_LIST_COUNT
+};
+
+/* Entry i lies `start + i * step` bits from `data`. */
+typedef struct pvi_list {
+    uint8_t *data;
+    int64_t start;
+    int64_t step;
+    pvi_format format;
+    /* These two are for an index: the positions that it chooses among, and the set of operands that
+     * it places. */
+    int64_t limit;
+    uint64_t roles;
+} pvi_list;
+
 /* Where an operand lies. Index i on an axis adds (phase + i) / block * step bits to `start`, which
  * counts from `data`. Only parameters have a block above 1, and then 0 <= phase < block. An axis
  * with step 0 has block 1. */
@@ -64,15 +87,29 @@ typedef struct pvi_plan {
     const pvi_record *record;
     uint8_t record_role;
     uint8_t row_axis;
+    uint8_t lists;      /* The set of lists that are present. */
+    uint8_t index_axis; /* This and the next two matter only with an index: see indices.h. */
+    /* What a step writes is several things that belong together. So where steps meet, one of them
+     * must win as a whole. */
+    bool has_joined_results;
+    bool counts_only_steps; /* `clipped` counts indices that are too large, and no values. */
+    /* So many components of conv.fill follow each row of dst, along axis 0. Such a plan is not
+     * edited or simplified: a back end runs it as it is, or calls pvi_plan_split_padding(). */
+    int64_t padding;
     int64_t extent[PVI_MAX_AXES];
     pvi_conversion conv;
     pvi_operand operand[PVI_ROLE_COUNT];
+    pvi_list list[PVI_LIST_COUNT];
     /* The codebook, which the job owns. It has conv.level_count entries. */
     const pvi_levels *levels;
 } pvi_plan;
 
 PVI_INLINE bool pvi_plan_has(const pvi_plan *plan, int role) {
     return (plan->roles >> role & 1) != 0;
+}
+
+PVI_INLINE bool pvi_plan_has_list(const pvi_plan *plan, int kind) {
+    return (plan->lists >> kind & 1) != 0;
 }
 
 PVI_INLINE int64_t pvi_plan_count(const pvi_plan *plan) {
@@ -121,6 +158,9 @@ void pvi_plan_add_array(pvi_plan *plan, int role, const pv_view *view);
 /* Adds a checked parameter view; `shape` is the view that began the plan. */
 void pvi_plan_add_param(pvi_plan *plan, int param, const pv_param *given, const pv_view *shape);
 
+/* Adds a checked view of rank 1. For an index, the caller sets its limit and its roles. */
+pvi_list *pvi_plan_add_list(pvi_plan *plan, int kind, const pv_view *view);
+
 /* Adds PVI_ORDINAL if the conversion needs it: to round stochastically, or to tell real from
  * imaginary parts. */
 void pvi_plan_add_ordinal(pvi_plan *plan);
@@ -135,7 +175,8 @@ void pvi_plan_simplify(pvi_plan *plan);
 /* The axis along which an operand moves least, from `first_axis` on; -1 if it moves on none. */
 int pvi_plan_fastest_axis(const pvi_plan *plan, int role, int first_axis);
 
-/* Whether the plan only moves codes from src to dst, and the two have the same bit order. */
+/* Whether the plan only moves codes from src to dst, wherever an index may place them, and the two
+ * have the same bit order. */
 bool pvi_plan_moves_bits(const pvi_plan *plan);
 
 /* The pv_path of a simplified plan. */
@@ -175,16 +216,33 @@ void pvi_plan_regroup_copy(pvi_plan *regrouped, const pvi_plan *plan, int unit_b
  * its dst. Only the high piece's plan counts clipped components. */
 void pvi_plan_piece(pvi_plan *piece, const pvi_plan *plan, int role);
 
-/* The bytes that dst, src or the low piece would take with no padding and no repeats. */
+/* Gives a simplified plan padding after each row of `length` components, which lie along dst's
+ * fastest axis with no gaps. Returns false, and changes nothing, if axis 0 cannot be those rows. */
+bool pvi_plan_pad_rows(pvi_plan *plan, int64_t length, int64_t padding);
+
+/* Takes the padding off a plan, and makes `fill` the plan that writes it. Both are simplified. */
+void pvi_plan_split_padding(pvi_plan *plan, pvi_plan *fill);
+
+/* ---- redirect.c: moving an operand into a buffer ---- */
+
+/* An operand in `buffer` that is dense along the plan's axes, in their order. */
+pvi_operand pvi_dense_operand(const pvi_plan *plan, pvi_format format, void *buffer);
+
+/* The bytes that an operand would take with no padding and no repeats. */
 int64_t pvi_plan_packed_bytes(const pvi_plan *plan, int role);
 
-/* Moves dst, src or the low piece into `buffer`, where it is packed but keeps its axis order and
- * directions. `*copy` becomes a simplified plan that copies between the old place and the buffer:
- * into the buffer for an operand that is read, and out of it for one that is written. Simplify
- * `plan` after the last such call. */
+/* Moves an operand into `buffer`, where it is packed but keeps its axis order and directions.
+ * `*copy` becomes a simplified plan that copies between the old place and the buffer: out of the
+ * buffer for dst and its low piece, and otherwise into it. The buffer has a position for each step,
+ * so it is the copy that follows an index. Simplify `plan` after the last such call. */
 void pvi_plan_redirect(pvi_plan *plan, int role, void *buffer, pvi_plan *copy);
 
 /* Makes such a copy go the other way. */
 void pvi_plan_reverse_copy(pvi_plan *copy);
+
+/* These two are the same for all of an operand's positions, whichever of them an index names. The
+ * operand stays indexed, and the copy is not. */
+int64_t pvi_plan_whole_bytes(const pvi_plan *plan, int role);
+void pvi_plan_redirect_whole(pvi_plan *plan, int role, void *buffer, pvi_plan *copy);
 
 #endif

@@ -1,6 +1,7 @@
 #include "plan/records.h"
 
 #include "base/order.h"
+#include "plan/indices.h"
 
 enum {
     /* A row is cut at a multiple of so many groups where it can be, which keeps boxes aligned. */
@@ -81,22 +82,22 @@ static pvi_format lane_format(const pvi_plan *plan) {
 
 void pvi_plan_split_at_lanes(pvi_plan *plan, void *buffer, pvi_plan *records) {
     const pvi_format whole = lane_format(plan);
-    pvi_operand lanes = {.data = buffer, .format = whole};
-    for (int64_t axis = 0, step = whole.bits; axis < plan->rank; step *= plan->extent[axis++]) {
-        lanes.step[axis] = step;
-        lanes.block[axis] = 1;
-    }
+    pvi_operand lanes = pvi_dense_operand(plan, whole, buffer);
     *records = *plan;
     records->roles = 1U << PVI_DST | 1U << PVI_SRC;
+    records->lists = plan->lists & PVI_INDEX_LISTS;
     records->conv = (pvi_conversion){.from = whole, .to = whole, .action = PVI_KEEP_BITS};
     records->operand[pvi_values_role(plan)] = lanes;
     records->operand[plan->record_role].format = whole;
+    pvi_plan_unplace(records, pvi_values_role(plan));
+    pvi_plan_unplace(plan, plan->record_role);
     pvi_plan_simplify(records);
 
     /* Unsigned codes are read faster as whole lanes, and have the same values. */
     pvi_conversion *conv = &plan->conv;
     if (plan->record_role == PVI_SRC && conv->from.family == PVI_UNSIGNED &&
-        conv->level_count == 0 && conv->shift == 0 && conv->action != PVI_KEEP_BITS) {
+        conv->level_count == 0 && conv->shift == 0 && conv->action != PVI_KEEP_BITS &&
+        !pvi_has_table(conv)) {
         conv->from = whole;
     }
     lanes.format = plan->record_role == PVI_SRC ? conv->from : conv->to;

@@ -1,7 +1,7 @@
 /* The passes that bring a plan to its fewest axes, as NumPy's iterator does: they drop axes of
  * extent 1, flip and sort the rest, and merge those that continue each other. Each visits only the
  * operands that are present, because a small call spends much of its time here. */
-#include "plan/plan.h"
+#include "plan/indices.h"
 
 typedef struct operand_list {
     int count;
@@ -32,6 +32,9 @@ static void swap(int64_t *values, int a, int b) {
 
 OUT_OF_LINE static void swap_axes(pvi_plan *plan, const operand_list *list, int a, int b) {
     swap(plan->extent, a, b);
+    if (pvi_is_index_axis(plan, a) || pvi_is_index_axis(plan, b)) {
+        plan->index_axis ^= (uint8_t)(a ^ b);
+    }
     for (int i = 0; i < list->count; i++) {
         swap(list->at[i]->step, a, b);
         swap(list->at[i]->block, a, b);
@@ -39,9 +42,28 @@ OUT_OF_LINE static void swap_axes(pvi_plan *plan, const operand_list *list, int 
     }
 }
 
-OUT_OF_LINE static void flip_axis(const pvi_plan *plan, const operand_list *list, int axis) {
+static bool is_placed(const pvi_plan *plan, const pvi_operand *operand, int axis) {
+    return pvi_is_index_axis(plan, axis) &&
+           pvi_index_of(plan, (int)(operand - plan->operand)) != PVI_NO_INDEX;
+}
+
+/* On the axis of the indices, it is those that turn, in place of the operands that they place. */
+OUT_OF_LINE static void flip_axis(pvi_plan *plan, const operand_list *list, int axis) {
+    if (is_placed(plan, list->at[0], axis)) {
+        return;
+    }
+    for (int which = 0; pvi_is_index_axis(plan, axis) && which < PVI_INDEX_COUNT; which++) {
+        pvi_list *index = &plan->list[which];
+        if (pvi_plan_has_list(plan, which)) {
+            index->start += (plan->extent[axis] - 1) * index->step;
+            index->step = -index->step;
+        }
+    }
     for (int i = 0; i < list->count; i++) {
         pvi_operand *operand = list->at[i];
+        if (is_placed(plan, operand, axis)) {
+            continue;
+        }
         const int64_t block = operand->block[axis];
         const int64_t last = operand->phase[axis] + plan->extent[axis] - 1;
         operand->start += last / block * operand->step[axis];
@@ -68,10 +90,11 @@ static void order_axes(pvi_plan *plan, const operand_list *list) {
     const int64_t *lead = list->at[0]->step;
     int kept = 0;
     for (int axis = 0; axis < plan->rank; axis++) {
-        if (plan->extent[axis] == 1 && axis >= list->fixed_axes) {
+        const bool has_steps = pvi_is_index_axis(plan, axis);
+        if (plan->extent[axis] == 1 && axis >= list->fixed_axes && !has_steps) {
             continue;
         }
-        if (plan->roles >> PVI_FIRST_PARAM) {
+        if (plan->roles >> PVI_FIRST_PARAM && !has_steps) {
             drop_idle_blocks(plan, list, axis);
         }
         if (lead[axis] < 0 && axis >= list->fixed_axes) {
@@ -80,8 +103,8 @@ static void order_axes(pvi_plan *plan, const operand_list *list) {
         if (axis != kept) {
             swap_axes(plan, list, axis, kept);
         }
-        for (int place = kept++; place > list->fixed_axes && lead[place - 1] > lead[place];
-             place--) {
+        for (int place = kept++;
+             place > list->fixed_axes && pvi_abs(lead[place - 1]) > pvi_abs(lead[place]); place--) {
             swap_axes(plan, list, place - 1, place);
         }
     }
@@ -91,6 +114,9 @@ static void order_axes(pvi_plan *plan, const operand_list *list) {
 /* Whether, for every operand, axis `outer` continues where axis `inner` ends. */
 static bool can_merge(const pvi_plan *plan, const operand_list *list, int inner, int outer) {
     const int64_t extent = plan->extent[inner];
+    if (pvi_is_index_axis(plan, inner) || pvi_is_index_axis(plan, outer)) {
+        return false;
+    }
     for (int i = 0; i < list->count; i++) {
         const pvi_operand *operand = list->at[i];
         const int64_t step = operand->step[inner];
@@ -156,7 +182,8 @@ OUT_OF_LINE static void make_unit_row(pvi_plan *plan, const operand_list *list) 
 /* Whether a plan has just dst and src, on axes that are sorted and longer than 1. Most plans do. */
 static bool is_ordered_pair(const pvi_plan *plan) {
     const int64_t *step = plan->operand[PVI_DST].step;
-    if (plan->roles != (1U << PVI_DST | 1U << PVI_SRC) || plan->rank == 0 || plan->record) {
+    if (plan->roles != (1U << PVI_DST | 1U << PVI_SRC) || plan->rank == 0 || plan->record ||
+        plan->lists) {
         return false;
     }
     int64_t below = 0;

@@ -34,6 +34,32 @@ pvi_clip_bounds pvi_clip_bounds_of(pvi_format to, bool symmetric, bool in_f64) {
         to.family == PVI_FLOAT_POWER ? 1.5 * pvi_power_of_two(-to.bias - 1) : -high, high};
 }
 
+pvi_clip_bounds pvi_result_bounds(const pvi_conversion *conv, bool in_f64) {
+    pvi_clip_bounds bounds = pvi_clip_bounds_of(conv->to, conv->symmetric, in_f64);
+    if (conv->missing_step != 0) {
+        const int64_t end = conv->missing + conv->missing_step;
+        const double kept =
+            keep_digits((uint64_t)pvi_abs(end), in_f64 ? DBL_MANT_DIG : FLT_MANT_DIG);
+        *(conv->missing_step > 0 ? &bounds.low : &bounds.high) = end < 0 ? -kept : kept;
+    }
+    return bounds;
+}
+
+bool pvi_integer_offset_of(pvi_integer_offset *offset, const pvi_conversion *conv) {
+    const uint64_t top = pvi_mask(conv->from.bits);
+    const uint64_t flip = pvi_integer_min_magnitude(conv->from, false);
+    const pvi_wide add = pvi_wide_sum(conv->addend, pvi_wide_of((pvi_integer){flip, true}));
+    const pvi_wide back = pvi_wide_negated_if(add, true);
+    const uint64_t below = pvi_integer_min_magnitude(conv->to, conv->symmetric);
+    const pvi_wide low = pvi_wide_sum(back, pvi_wide_of((pvi_integer){below, true}));
+    const pvi_wide high =
+        pvi_wide_sum(back, pvi_wide_of((pvi_integer){pvi_integer_max(conv->to), false}));
+    *offset = (pvi_integer_offset){flip, pvi_wide_is_negative(low) ? 0 : low.low,
+                                   high.high != 0 || high.low > top ? top : high.low, add.low};
+    return !pvi_wide_is_negative(high) &&
+           (pvi_wide_is_negative(low) || (low.high == 0 && low.low <= top));
+}
+
 double pvi_whole_zero_point_bound(const pvi_plan *plan) {
     const int role = PVI_FIRST_PARAM + PVI_ZERO_POINT;
     if (pvi_plan_has(plan, role)) {

@@ -7,7 +7,7 @@
 
 /* Whether each result follows from its code alone, and from whether it is an imaginary part. */
 static inline bool pvi_plan_fits_lookup(const pvi_plan *plan) {
-    return plan->roles >> PVI_FIRST_PARAM == 0 && !plan->clipped &&
+    return plan->roles >> PVI_FIRST_PARAM == 0 && !plan->clipped && !pvi_has_table(&plan->conv) &&
            plan->conv.rounding != PV_ROUND_STOCHASTIC && plan->conv.action != PVI_FILL;
 }
 

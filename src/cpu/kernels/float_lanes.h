@@ -129,12 +129,13 @@ SPECIALIZED void NAME(round_as)(FLOAT *out, const FLOAT *in, int64_t count, cons
     const float *randoms = mode == PV_ROUND_STOCHASTIC ? stage->floats.randoms : NULL;
     const VECTOR low = NAME(splat)((FLOAT)stage->floats.low);
     const VECTOR high = NAME(splat)((FLOAT)stage->floats.high);
+    const MASK kept = (MASK){0} - stage->floats.keeps_nan;
     MASK clipped = {0};
     for (int64_t i = 0; i < count; i += STEP) {
         const MASK was_nan = NAME(is_nan)((VECTOR)load(in + i));
         const VECTOR value = NAME(round_with_zero_point)(
             (VECTOR)load(in + i), NAME(param_at)(zero_point, i), mode, randoms, i);
-        store(out + i, (vu8)value);
+        store(out + i, (vu8)((MASK)value | (was_nan & kept)));
         if (counts) {
             clipped -=
                 (was_nan | ~((value >= low) & (value <= high))) & NAME(first_lanes)(count - i);
@@ -168,6 +169,26 @@ static void NAME(check)(void *out, const void *in, int64_t count, const pvi_stag
         clipped -= ~((value >= low) & (value <= high)) & NAME(first_lanes)(count - i);
     }
     NAME(add_clipped)(stage, clipped);
+}
+
+static void NAME(mark_missing)(void *out, const void *in, int64_t count, const pvi_stage *stage) {
+    const VECTOR missing = NAME(splat)((FLOAT)stage->floats.missing);
+    for (int64_t i = 0; i < count; i += STEP) {
+        const VECTOR value = (VECTOR)load((const FLOAT *)in + i);
+        store((FLOAT *)out + i, (vu8)((MASK)value | ((value == missing) & (MASK)NAME(splat)(NAN))));
+    }
+}
+
+static void NAME(place_missing)(void *out, const void *in, int64_t count, const pvi_stage *stage) {
+    const MASK missing = (MASK)NAME(splat)((FLOAT)stage->floats.missing);
+    const VECTOR low = NAME(splat)((FLOAT)stage->floats.low);
+    const VECTOR high = NAME(splat)((FLOAT)stage->floats.high);
+    for (int64_t i = 0; i < count; i += STEP) {
+        const VECTOR value = (VECTOR)load((const FLOAT *)in + i);
+        const MASK clamped = (MASK)NAME(min)(NAME(max)(value, low), high);
+        store((FLOAT *)out + i,
+              (vu8)JOIN(select_i, FLOAT_BITS)(NAME(is_nan)(value), missing, clamped));
+    }
 }
 
 static void NAME(repeat)(void *out, const void *entries, int64_t first_run, int64_t run,

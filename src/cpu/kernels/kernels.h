@@ -23,6 +23,12 @@ typedef struct pvi_float_kernels {
     /* Copies its input, and counts clipped values. */
     pvi_stage_kernel *check;
 
+    /* Turns the missing value into NaN. */
+    pvi_stage_kernel *mark_missing;
+
+    /* Turns NaN into the missing value, and clamps every other value. */
+    pvi_stage_kernel *place_missing;
+
     /* Rounds stochastically to the values of a float format. */
     pvi_stage_kernel *round_to_format;
 
@@ -125,6 +131,12 @@ typedef struct pvi_kernels {
     /* These two look up any byte, in a plain array of bytes or of f32. */
     pvi_stage_kernel *look_up_byte;
     pvi_stage_kernel *look_up_f32;
+
+    /* Looks up lanes of one or two bytes in the caller's table. */
+    pvi_stage_kernel *look_up_list;
+
+    /* Reads exactly its count, and writes exactly those lanes and the padding after each row. */
+    pvi_stage_kernel *pad_rows;
 
     /* Computes lanes << low_bits | low in place, over `bytes` bytes of lanes of any size. */
     void (*join)(void *lanes, const void *low, int64_t bytes, int low_bits);

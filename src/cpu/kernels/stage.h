@@ -57,6 +57,7 @@ typedef struct pvi_float_args {
     const float *randoms; /* A result of pvi_random() for each lane. */
     double low;           /* With `high`, the range of values that are not clipped. */
     double high;
+    double missing;           /* The value that stands for NaN. */
     pvi_format format;        /* The format that is decoded, encoded or rounded to. */
     uint8_t kind;             /* The pvi_lane_kind of the codes. */
     uint8_t float_kind;       /* That of the other side: F32, or a half if pvi_takes_halves(). */
@@ -67,7 +68,8 @@ typedef struct pvi_float_args {
     bool zero_point_is_small; /* That zero point is a whole number below 256 in magnitude. */
     bool divide;              /* The stage divides by `scale`. */
     bool saturate;
-    bool last; /* No other rounding follows; see pvi_integer_to_double(). */
+    bool keeps_nan; /* Rounding leaves a NaN as it is. */
+    bool last;      /* No other rounding follows; see pvi_integer_to_double(). */
 } pvi_float_args;
 
 /* The stage computes clamp(lane ^ flip, low, high) + add, unsigned. `flip` and `add` have one value
@@ -89,6 +91,42 @@ typedef struct pvi_table_args {
     const void *entries;
     int count;
 } pvi_table_args;
+
+/* A table that the caller gave. Entry i lies `start + i * step` bits from `data`. */
+typedef struct pvi_list_args {
+    const uint8_t *data;
+    int64_t start;
+    int64_t step;
+    pvi_format format;
+    int index_bits;
+} pvi_list_args;
+
+static inline bool pvi_list_is_lanes(const pvi_list_args *list) {
+    return pvi_is_lane_format(list->format) && list->step == list->format.bits &&
+           list->start % 8 == 0;
+}
+
+enum {
+    PVI_PAD_BYTES = 1024, /* The most that follows a row, and the most that a period writes. */
+    PVI_PAD_SEGMENTS = PVI_PAD_BYTES / PVI_SEGMENT_BYTES
+};
+
+/* A period is some padded rows that fill whole cache lines. Each segment of those is a shuffle of
+ * the 16 bytes at an offset into the period's input, with the padding added. */
+typedef struct pvi_pad_pattern {
+    int64_t rows;
+    int64_t lines; /* This is 0 if the rows are copied one by one instead. */
+    int32_t offset[PVI_PAD_SEGMENTS];
+    uint8_t shuffle[PVI_PAD_SEGMENTS][PVI_SEGMENT_BYTES];
+    uint8_t fill[PVI_PAD_SEGMENTS][PVI_SEGMENT_BYTES];
+    uint8_t padding[PVI_PAD_BYTES]; /* The lanes that follow each row. */
+} pvi_pad_pattern;
+
+typedef struct pvi_padding_args {
+    const pvi_pad_pattern *pattern;
+    int64_t in_bytes; /* These two are the lengths of a row. */
+    int64_t out_bytes;
+} pvi_padding_args;
 
 /* The addresses that a stage prefetches from within its loop, one after the other. */
 typedef struct pvi_prefetch_cursor {
@@ -117,6 +155,8 @@ struct pvi_stage {
         pvi_clamp_args clamp;
         pvi_shift_args shift;
         pvi_table_args table;
+        pvi_list_args list;
+        pvi_padding_args padding;
     };
 };
 

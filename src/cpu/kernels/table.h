@@ -15,6 +15,7 @@
 #include "cpu/kernels/lookup.h"
 #include "cpu/kernels/minmax.h"
 #include "cpu/kernels/pack.h"
+#include "cpu/kernels/padding.h"
 #include "cpu/kernels/record_lanes.h"
 #include "cpu/kernels/rows_to_f32.h"
 #include "cpu/kernels/scales.h"
@@ -22,6 +23,7 @@
 #include "cpu/kernels/transpose.h"
 #include "cpu/kernels/transpose_bits.h"
 #include "cpu/kernels/unpack.h"
+#include "cpu/kernels/user_table.h"
 
 const pvi_kernels KERNEL_TABLE = {
     .rows_to_f32 =
@@ -73,6 +75,8 @@ const pvi_kernels KERNEL_TABLE = {
     .look_up = {look_up_8, look_up_16, look_up_32, look_up_64},
     .look_up_byte = look_up_byte,
     .look_up_f32 = look_up_f32,
+    .look_up_list = look_up_list,
+    .pad_rows = pad_rows,
     .join = join_pieces,
     .decode = decode,
     .encode = encode,
@@ -84,10 +88,10 @@ const pvi_kernels KERNEL_TABLE = {
     .rank_f32 = rank_f32,
     .rank_evenly = rank_evenly,
     .rank_f64 = rank_f64,
-    .floats = {{arithmetic_f32, negate_odd_f32, round_f32, check_f32, round_to_format_f32,
-                repeat_f32, minmax_f32},
-               {arithmetic_f64, negate_odd_f64, round_f64, check_f64, round_to_format_f64,
-                repeat_f64, minmax_f64}},
+    .floats = {{arithmetic_f32, negate_odd_f32, round_f32, check_f32, mark_missing_f32,
+                place_missing_f32, round_to_format_f32, repeat_f32, minmax_f32},
+               {arithmetic_f64, negate_odd_f64, round_f64, check_f64, mark_missing_f64,
+                place_missing_f64, round_to_format_f64, repeat_f64, minmax_f64}},
     .fill_randoms = fill_randoms,
     .minmax_codes = minmax_codes,
     .scales = scales_for,

@@ -40,20 +40,42 @@ void pvi_pipeline_load_params(pvi_pipeline *pipeline, const pvi_box *tile) {
     }
 }
 
+/* Returns a tile's extents in dst, which may be put in `room`. The last of a row has its padding.
+ */
+static const int64_t *dst_extent(const pvi_plan *plan, const pvi_box *tile,
+                                 int64_t room[PVI_MAX_AXES]) {
+    if (plan->padding == 0 || tile->first[0] + tile->extent[0] < plan->extent[0]) {
+        return tile->extent;
+    }
+    memcpy(room, tile->extent, sizeof tile->extent);
+    room[0] += plan->padding;
+    return room;
+}
+
 void pvi_pipeline_write(pvi_pipeline *pipeline, const pvi_box *tile, int64_t count,
                         const uint8_t *lanes) {
     uint8_t *const *buffers = pipeline->buffers;
     pvi_writer *writer = &pipeline->writer;
+    pvi_chain *chain = &pipeline->chain;
     const int64_t bit = pvi_tile_bit(pipeline, tile, PVI_DST);
+    const bool pads = pipeline->plan->padding != 0;
+    int64_t room[PVI_MAX_AXES];
+    const int64_t *extent = dst_extent(pipeline->plan, tile, room);
+    if (pads) {
+        pvi_padding_args *rows = &chain->stage[chain->count - 1].padding;
+        rows->in_bytes = tile->extent[0] << chain->lane_log2;
+        rows->out_bytes = extent[0] << chain->lane_log2;
+    }
     uint8_t *target = NULL;
     if (pipeline->last_stage_writes) {
-        target = count % PVI_UNROLL == 0 ? writer->data + (bit >> 3) : NULL;
-        pipeline->chain.stage[pipeline->chain.count - 1].streams =
+        target = count % PVI_UNROLL == 0 || pads ? writer->data + (bit >> 3) : NULL;
+        chain->stage[chain->count - 1].streams =
             target && writer->streams && (uintptr_t)target % PVI_SEGMENT_BYTES == 0;
     }
-    lanes = pvi_chain_run(&pipeline->chain, lanes, count, buffers, target);
+    lanes = pvi_chain_run(chain, lanes, count, buffers, target);
     if (!target) {
-        pvi_write(writer, bit, tile->extent, count, lanes, buffers[lanes == buffers[0]]);
+        pvi_write(writer, bit, extent, pads ? count / tile->extent[0] * extent[0] : count, lanes,
+                  buffers[lanes == buffers[0]]);
     }
 }
 
@@ -61,8 +83,9 @@ static void convert_tile(pvi_pipeline *pipeline, const pvi_box *tile) {
     const int64_t count = pvi_box_count(tile, pipeline->plan->rank);
     pvi_pipeline_load_params(pipeline, tile);
     if (pipeline->writer.streams && pipeline->writer.layout->rank > 1) {
+        int64_t room[PVI_MAX_AXES];
         pvi_writer_prefetch_partial_lines(&pipeline->writer, pvi_tile_bit(pipeline, tile, PVI_DST),
-                                          tile->extent);
+                                          dst_extent(pipeline->plan, tile, room));
     }
     const uint8_t *lanes = pvi_pipeline_read(pipeline, tile, count);
     if (pipeline->plan->low_is_dst) {
@@ -78,8 +101,9 @@ static void convert_tile(pvi_pipeline *pipeline, const pvi_box *tile) {
 /* Lines that non-temporal stores will write need not be read first. */
 static void prefetch_dst(const pvi_pipeline *pipeline, const pvi_box *tile) {
     if (pvi_plan_has(pipeline->plan, PVI_DST) && !pipeline->writer.streams) {
+        int64_t room[PVI_MAX_AXES];
         pvi_prefetch(&pipeline->schedule->dst_prefetching, (uintptr_t)pipeline->writer.data,
-                     pvi_tile_bit(pipeline, tile, PVI_DST), tile->extent);
+                     pvi_tile_bit(pipeline, tile, PVI_DST), dst_extent(pipeline->plan, tile, room));
     }
 }
 

@@ -38,6 +38,9 @@ static void bind_chain(pvi_pipeline *pipeline, uint8_t *free_bytes) {
             &pipeline->scale, scale * pvi_global_scale(plan, pipeline->binding), conv->in_f64,
             PVI_SCALE);
     }
+    if (pvi_has_table(conv)) {
+        chain->stage[0].list.data = pipeline->binding->data[PVI_FIRST_LIST + PVI_TABLE];
+    }
     pipeline->randoms = conv->rounding == PV_ROUND_STOCHASTIC ? (void *)free_bytes : NULL;
     pipeline->clipped = 0;
     const bool counts = !plan->record || plan->record->conversion_counts;

@@ -4,6 +4,7 @@
 #ifndef PVI_CPU_RUN_WORKSPACE_H
 #define PVI_CPU_RUN_WORKSPACE_H
 
+#include "cpu/run/chunk.h"
 #include "cpu/run/pipeline.h"
 #include "cpu/run/record_tile.h"
 #include "cpu/schedule/passes.h"
@@ -35,6 +36,7 @@ typedef struct pvi_workspace {
     _Alignas(PVI_LINE_BYTES) uint8_t scale_buffers[2][PVI_BLOCK_BUFFER_BYTES];
     pvi_record_buffers record_buffers;
     pvi_split_space split;
+    pvi_chunk_space chunk;
 
     /* These serve a call that the thread makes, and its workers use them too. */
     pvi_block_ranges merged_ranges;

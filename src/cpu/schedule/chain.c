@@ -10,6 +10,8 @@ int pvi_lanes_per_prefetch(const pvi_kernels *kernels, const pvi_stage *stage) {
         return PVI_LINE_BYTES;
     }
     const bool goes_by_lines =
+        (stage->run == kernels->look_up_list && pvi_list_is_lanes(&stage->list)) ||
+        (stage->run == kernels->pad_rows && stage->padding.pattern->lines > 0) ||
         stage->run == kernels->clamp[stage->lane_log2] ||
         stage->run == kernels->floats[stage->lane_log2 == PVI_F64_LOG2].arithmetic;
     return goes_by_lines ? PVI_LINE_BYTES >> stage->lane_log2 : 0;
@@ -116,6 +118,15 @@ void pvi_chain_integers(pvi_chain *chain, const pvi_conversion *conv, bool count
                      is_sign ? shifted(1, conv->shift) : shifted(lanes.bias, shift),
                      shifted(lanes.top, shift)};
     add_saturation(chain, lanes, conv, counts);
+    pvi_chain_resize(chain, pvi_lane_log2(conv->to.bits));
+}
+
+void pvi_chain_offset(pvi_chain *chain, const pvi_conversion *conv, bool counts) {
+    pvi_integer_offset sum;
+    (void)pvi_integer_offset_of(&sum, conv);
+    pvi_chain_resize(chain, pvi_lane_log2((int)pvi_max(conv->from.bits, conv->to.bits)));
+    add_clamp(chain, (pvi_clamp_args){{sum.flip, sum.flip}, {sum.add, sum.add}, sum.low, sum.high})
+        ->counts = counts;
     pvi_chain_resize(chain, pvi_lane_log2(conv->to.bits));
 }
 

@@ -8,8 +8,9 @@
 #include "program/program.h"
 
 enum {
-    /* Extend, clamp, decode, widen, negate, scale, round, check, narrow, encode, shift, resize. */
-    PVI_MAX_STAGES = 14,
+    /* Look up, extend, clamp, decode, widen, mark, narrow, negate, scale, round, check, widen,
+     * place, encode, resize, shift, resize, pad. No conversion has them all. */
+    PVI_MAX_STAGES = 16,
     PVI_F32_LOG2 = 2, /* The sizes of float lanes. */
     PVI_F64_LOG2 = 3
 };
@@ -91,6 +92,9 @@ static inline int pvi_integer_working_bits(const pvi_conversion *conv) {
 
 /* Converts between integers exactly. The working bits must be at most 64. */
 void pvi_chain_integers(pvi_chain *chain, const pvi_conversion *conv, bool counts);
+
+/* Adds a conversion's number to integers exactly. */
+void pvi_chain_offset(pvi_chain *chain, const pvi_conversion *conv, bool counts);
 
 /* Decodes to floats, as pvi_decode() does. With `in_f64` and without `last`, it rounds long
  * integers to odd, as pvi_integer_to_double() does. */

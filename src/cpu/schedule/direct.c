@@ -101,9 +101,9 @@ const char *pvi_schedule_direct(pvi_direct_schedule *direct, const pvi_plan *pla
     const pvi_operand *src = &plan->operand[PVI_SRC];
     pvi_row_args *rows = &direct->rows;
     if (plan->roles != (1U << PVI_DST | 1U << PVI_SRC) || plan->clipped || plan->record ||
-        plan->conv.to.bits != dst->format.bits) {
-        return "the direct path takes no fill, parameter view, low bits, count, conjugate or "
-               "stochastic rounding";
+        plan->lists || plan->padding != 0 || plan->conv.to.bits != dst->format.bits) {
+        return "the direct path takes no fill, parameter view, low bits, count, conjugate, "
+               "table, padding or stochastic rounding";
     }
     const bool has_rows = plan->rank > 1;
     const int64_t dst_step = has_rows ? dst->step[1] : 0;
@@ -127,6 +127,9 @@ const char *pvi_schedule_direct(pvi_direct_schedule *direct, const pvi_plan *pla
         rows->length = rows->length * src->format.bits >> 3;
         direct->kernel = kernels->rows_unchanged;
         return NULL;
+    }
+    if (pvi_program_obstacle(plan)) {
+        return "";
     }
     pvi_program program;
     pvi_program_of(&program, plan);

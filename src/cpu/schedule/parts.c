@@ -64,7 +64,11 @@ bool pvi_share_conversion(pvi_work *work, const pvi_plan *plan) {
         return true;
     }
     pvi_cut_parts(work, plan, false);
-    const bool owns_dst = pvi_grid_owns_bytes(&work->parts, &plan->operand[PVI_DST]);
+    /* The last part of a row has its padding, so cutting that too can only find more shared bytes.
+     */
+    pvi_grid padded = work->parts;
+    padded.extent[0] += plan->padding;
+    const bool owns_dst = pvi_grid_owns_bytes(&padded, &plan->operand[PVI_DST]);
     if (plan->low_is_dst) {
         work->apart_roles = 1U << PVI_DST | 1U << PVI_LOW;
         return owns_dst && pvi_grid_owns_bytes(&work->parts, &plan->operand[PVI_LOW]) &&

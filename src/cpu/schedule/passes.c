@@ -21,7 +21,7 @@ static bool has_byte_rows(const pvi_plan *plan, int role) {
 /* Whether the plan copies packed rows that are whole bytes, and so need not unpack them. */
 static bool is_packed_copy(const pvi_plan *plan) {
     const pvi_format format = plan->operand[PVI_DST].format;
-    return pvi_plan_moves_bits(plan) && !pvi_is_lane_format(format) &&
+    return pvi_plan_moves_bits(plan) && plan->padding == 0 && !pvi_is_lane_format(format) &&
            format.bits == plan->conv.to.bits && format.bits == plan->operand[PVI_SRC].format.bits &&
            has_byte_rows(plan, PVI_DST) && has_byte_rows(plan, PVI_SRC);
 }
@@ -31,10 +31,11 @@ static bool is_packed_copy(const pvi_plan *plan) {
 static bool can_group_codes(const pvi_plan *plan) {
     const pvi_operand *dst = &plan->operand[PVI_DST];
     const pvi_operand *src = &plan->operand[PVI_SRC];
-    return plan->roles == (1U << PVI_DST | 1U << PVI_SRC) && !plan->record &&
-           plan->conv.from.bits <= 2 && plan->conv.to.bits <= 4 && !plan->clipped &&
-           plan->conv.action != PVI_KEEP_BITS && src->step[0] == plan->conv.from.bits &&
-           dst->step[0] == plan->conv.to.bits && dst->format.bits == plan->conv.to.bits &&
+    return plan->roles == (1U << PVI_DST | 1U << PVI_SRC) && !plan->record && !plan->lists &&
+           plan->padding == 0 && !pvi_program_obstacle(plan) && plan->conv.from.bits <= 2 &&
+           plan->conv.to.bits <= 4 && !plan->clipped && plan->conv.action != PVI_KEEP_BITS &&
+           src->step[0] == plan->conv.from.bits && dst->step[0] == plan->conv.to.bits &&
+           dst->format.bits == plan->conv.to.bits &&
            plan->extent[0] * src->step[0] % NIBBLE_BITS == 0;
 }
 
@@ -80,17 +81,28 @@ static bool schedule_conversion(pvi_pass *pass, const pvi_plan *plan) {
     return true;
 }
 
-static int add_conversion(pvi_pass *passes, const pvi_plan *plan, bool is_kept) {
-    pvi_pass *pass = passes;
+/* Returns the plan, or an equivalent one in the pass that runs faster at this size. */
+static const pvi_plan *rewrite(pvi_pass *pass, const pvi_plan *plan) {
     if (is_packed_copy(plan)) {
         pvi_plan_regroup_copy(&pass->derived, plan, 8);
-        plan = &pass->derived;
-    }
-    pvi_measure_work(&pass->work, plan, is_kept);
-    if (pass->work.size > PVI_JOB_TINY && can_group_codes(plan)) {
+    } else if (pass->work.size > PVI_JOB_TINY && can_group_codes(plan)) {
         group_codes(&pass->derived, plan);
-        plan = &pass->derived;
+    } else {
+        return plan;
     }
+    return &pass->derived;
+}
+
+void pvi_schedule_chunk(pvi_pass *pass, const pvi_plan *plan, pvi_job_size size) {
+    pass->work.size = size;
+    pass->work.threads = 1;
+    (void)schedule_conversion(pass, rewrite(pass, plan));
+}
+
+static int add_conversion(pvi_pass *passes, const pvi_plan *plan, bool is_kept) {
+    pvi_pass *pass = passes;
+    pvi_measure_work(&pass->work, plan, is_kept);
+    plan = rewrite(pass, plan);
     if (schedule_conversion(pass, plan)) {
         return 1;
     }

@@ -2,6 +2,7 @@
  * tiles are read, written and prefetched. */
 #include "cpu/schedule/pipeline.h"
 
+#include "cpu/schedule/padding.h"
 #include "cpu/schedule/tile_shape.h"
 #include "cpu/tuning.h"
 #include "plan/records.h"
@@ -53,6 +54,21 @@ static void shape_record_tiles(pvi_grid *tiles, const pvi_plan *plan,
     pvi_grid_of_records(tiles, plan, (pvi_record_limits){values, PVI_TUNE_RECORD_TILE_BYTES});
 }
 
+/* Makes tiles that, with their padding, fit the buffers. Returns that count. */
+static int64_t shape_padded_tiles(pvi_grid *tiles, const pvi_plan *plan, pvi_shape_request request,
+                                  int64_t capacity) {
+    const int64_t length = pvi_min(plan->extent[0], capacity);
+    request.row_count = pvi_max(request.row_count * length / (length + plan->padding), 2);
+    for (;; request.row_count = pvi_max(request.row_count / 2, 2), request.transpose_count /= 2) {
+        pvi_grid padded;
+        pvi_choose_box_shape(tiles, plan, &request);
+        pvi_pad_tiles(&padded, tiles, plan->padding);
+        if (padded.count <= capacity) {
+            return padded.count;
+        }
+    }
+}
+
 /* Makes the tiles as large as the job's size calls for and the arena allows. */
 static void schedule_tiles(pvi_pipeline_schedule *schedule, const pvi_plan *plan, pvi_job_size size,
                            const int64_t *limit, int lane_log2) {
@@ -84,12 +100,19 @@ static void schedule_tiles(pvi_pipeline_schedule *schedule, const pvi_plan *plan
         .max_rows = PVI_MAX_TRANSPOSE_ROWS,
         .long_row_count = PVI_TUNE_LONG_ROW_COUNT,
     };
-    (plan->record ? shape_record_tiles : pvi_choose_box_shape)(&schedule->tiles, plan, &request);
+    int64_t count;
+    if (plan->padding != 0) {
+        count = shape_padded_tiles(&schedule->tiles, plan, request, capacity);
+    } else {
+        (plan->record ? shape_record_tiles : pvi_choose_box_shape)(&schedule->tiles, plan,
+                                                                   &request);
+        count = schedule->tiles.count;
+    }
     if (rows_share_values(schedule, plan)) {
         schedule->tiles.order[0] = 1;
         schedule->tiles.order[1] = 0;
     }
-    const int64_t padded = pvi_padded_count(schedule->tiles.count);
+    const int64_t padded = pvi_padded_count(count);
     schedule->buffer_count = buffers;
     schedule->buffer_bytes = (padded << lane_log2) + PVI_SLACK_BYTES;
     schedule->values_bytes = (padded << float_log2) + PVI_SLACK_BYTES;
@@ -196,10 +219,18 @@ void pvi_schedule_pipeline(pvi_pipeline_schedule *schedule, const pvi_plan *plan
         schedule_record_sides(schedule, plan, size);
         return;
     }
+    if (plan->padding != 0) {
+        pvi_chain_pad(&schedule->chain, &schedule->padding, plan,
+                      prepare && (schedule->tiles.whole & 1));
+    }
     if (pvi_plan_has(plan, PVI_SRC)) {
         schedule_src(schedule, plan, &schedule->tiles, prepare);
     }
-    if (has_dst) {
+    if (plan->padding != 0) {
+        pvi_grid padded;
+        pvi_pad_tiles(&padded, &schedule->tiles, plan->padding);
+        schedule_dst(schedule, plan, &padded, size);
+    } else if (has_dst) {
         schedule_dst(schedule, plan, &schedule->tiles, size);
     }
 }

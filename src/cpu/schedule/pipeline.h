@@ -41,6 +41,7 @@ typedef struct pvi_pipeline_schedule {
         pvi_write_schedule low_dst;
     };
     pvi_param_schedule views[PVI_GLOBAL_SCALE];
+    pvi_pad_pattern padding;
 } pvi_pipeline_schedule;
 
 /* Schedules a plan that has no pvi_chain_obstacle(). No tile exceeds `limit` on any axis, and the

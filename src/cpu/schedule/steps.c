@@ -9,6 +9,7 @@ typedef struct builder {
     pvi_chain *chain;
     pvi_chain_constants *constants;
     const pvi_plan *plan;
+    const pvi_conversion *conv; /* The plan's, from the table's entries on. */
     const pvi_step *next;
     const pvi_step *end;
 } builder;
@@ -88,6 +89,13 @@ __attribute__((noinline)) static void tabulate(pvi_chain *chain, pvi_chain_const
     add_look_up(chain, chain->kernels->look_up_byte, 0, constants->byte_table, 0);
 }
 
+/* A run points the stage at the table. */
+static void add_list(pvi_chain *chain, const pvi_plan *plan) {
+    const pvi_list *table = &plan->list[PVI_TABLE];
+    pvi_chain_add(chain, chain->kernels->look_up_list, pvi_lane_log2(table->format.bits))->list =
+        (pvi_list_args){NULL, table->start, table->step, table->format, plan->conv.from.bits};
+}
+
 static void decode_levels(pvi_chain *chain, pvi_chain_constants *constants, const pvi_plan *plan) {
     const int count = plan->conv.level_count;
     if (count > PVI_TABLE_ENTRIES) {
@@ -132,13 +140,41 @@ static void encode_levels(pvi_chain *chain, pvi_chain_constants *constants, cons
  * cannot hold overflows every float with fewer exponent bits. */
 static bool exact_needs_f64(const pvi_conversion *conv) {
     return conv->from.bits == 64 ||
-           (!pvi_fits_f32(conv->from) && conv->to.bits != 32 && conv->to.bias >= 127);
+           (!pvi_fits_f32(conv->from) &&
+            (!pvi_is_float(conv->to) || (conv->to.bits != 32 && conv->to.bias >= 127)));
 }
 
 static void add_decoding(pvi_chain *chain, const pvi_conversion *conv) {
     const bool is_exact = conv->action == PVI_EXACT;
     pvi_chain_decode(chain, conv->from, is_exact ? exact_needs_f64(conv) : conv->in_f64,
                      !is_exact || conv->to.bits == 64);
+}
+
+/* The comparison needs floats that hold every integer exactly. */
+static void add_decoding_or_nan(pvi_chain *chain, const pvi_conversion *conv) {
+    const bool is_exact = conv->action == PVI_EXACT;
+    pvi_chain_decode(chain, conv->from, !pvi_fits_f32(conv->from) || (!is_exact && conv->in_f64),
+                     true);
+    add_on_floats(chain, float_kernels(chain)->mark_missing)->floats.missing =
+        (double)conv->missing;
+    if (holds_f64(chain) && !is_exact && !conv->in_f64) {
+        pvi_chain_add(chain, chain->kernels->narrow, PVI_F32_LOG2);
+    }
+}
+
+static void set_result_bounds(pvi_stage *stage, const pvi_conversion *conv) {
+    const pvi_clip_bounds bounds = pvi_result_bounds(conv, stage->lane_log2 == PVI_F64_LOG2);
+    stage->floats.low = bounds.low;
+    stage->floats.high = bounds.high;
+}
+
+static void add_placing_of_missing(pvi_chain *chain, const pvi_conversion *conv) {
+    if (!holds_f64(chain) && !pvi_fits_f32(conv->to)) {
+        pvi_chain_add(chain, chain->kernels->widen, PVI_F64_LOG2);
+    }
+    pvi_stage *stage = add_on_floats(chain, float_kernels(chain)->place_missing);
+    stage->floats.missing = (double)conv->missing;
+    set_result_bounds(stage, conv);
 }
 
 /* Consumes a subtraction, a scaling and an addition, any of which may be missing, as one stage. A
@@ -172,7 +208,8 @@ static void add_rounding(builder *build) {
     stage->counts = build->plan->clipped != NULL;
     if (round) {
         stage->floats.rounding = conv->rounding;
-        pvi_set_clip_bounds(&stage->floats, conv->to, conv->symmetric, holds_f64(build->chain));
+        stage->floats.keeps_nan = conv->to_missing;
+        set_result_bounds(stage, conv);
     } else {
         stage->floats.rounding = PVI_NO_ROUNDING;
         stage->floats.low = -INFINITY;
@@ -189,7 +226,7 @@ static void add_rounding_to_float(pvi_chain *chain, pvi_format to) {
 
 static void add_count(pvi_chain *chain, const pvi_conversion *conv) {
     pvi_stage *stage = add_on_floats(chain, float_kernels(chain)->check);
-    pvi_set_clip_bounds(&stage->floats, conv->to, conv->symmetric, holds_f64(chain));
+    set_result_bounds(stage, conv);
     stage->counts = true;
 }
 
@@ -197,7 +234,7 @@ static void add_count(pvi_chain *chain, const pvi_conversion *conv) {
 static void add_next(builder *build) {
     pvi_chain *chain = build->chain;
     const pvi_plan *plan = build->plan;
-    const pvi_conversion *conv = &plan->conv;
+    const pvi_conversion *conv = build->conv;
     switch ((pvi_step_kind)build->next->kind) {
     case PVI_STEP_SUBTRACT:
     case PVI_STEP_MULTIPLY:
@@ -213,6 +250,15 @@ static void add_next(builder *build) {
         break;
     case PVI_STEP_CONVERT_INTEGER:
         pvi_chain_integers(chain, conv, plan->clipped != NULL);
+        break;
+    case PVI_STEP_LOOK_UP:
+        add_list(chain, plan);
+        break;
+    case PVI_STEP_OFFSET_INTEGER:
+        pvi_chain_offset(chain, conv, plan->clipped != NULL);
+        break;
+    case PVI_STEP_DECODE_OR_NAN:
+        add_decoding_or_nan(chain, conv);
         break;
     case PVI_STEP_DECODE:
         add_decoding(chain, conv);
@@ -230,6 +276,10 @@ static void add_next(builder *build) {
         add_count(chain, conv);
         break;
     case PVI_STEP_ENCODE:
+    case PVI_STEP_ENCODE_OR_MISSING:
+        if (conv->to_missing) {
+            add_placing_of_missing(chain, conv);
+        }
         pvi_chain_encode(chain, conv->to, conv->symmetric, conv->saturate);
         pvi_chain_fuse(chain, plan);
         break;
@@ -250,7 +300,12 @@ void pvi_chain_conversion(pvi_chain *chain, pvi_chain_constants *constants, cons
         add_nibble_table(chain, constants, plan);
         return;
     }
-    builder build = {chain, constants, plan, program->step, program->step + program->length};
+    builder build = {chain, constants, plan, conv, program->step, program->step + program->length};
+    pvi_conversion of_entries;
+    if (pvi_has_table(conv)) {
+        of_entries = pvi_conversion_of_values(conv);
+        build.conv = &of_entries;
+    }
     while (build.next < build.end) {
         add_next(&build);
     }
@@ -272,15 +327,16 @@ static bool lanes_alternate(const pvi_plan *plan) {
 
 const char *pvi_chain_obstacle(const pvi_plan *plan) {
     const pvi_conversion *conv = &plan->conv;
-    if (!pvi_plan_has(plan, PVI_ORDINAL)) {
-        return NULL;
+    const char *obstacle = pvi_plan_has(plan, PVI_DST) ? pvi_program_obstacle(plan) : NULL;
+    if (obstacle || !pvi_plan_has(plan, PVI_ORDINAL)) {
+        return obstacle;
     }
     if ((conv->conjugate || conv->action == PVI_FILL) && !lanes_alternate(plan)) {
         return "real and imaginary parts do not alternate along the fastest axis";
     }
-    const bool is_between_integers = conv->action == PVI_EXACT && !pvi_is_float(conv->from) &&
-                                     !pvi_is_float(conv->to) && pvi_plan_has(plan, PVI_DST);
-    return is_between_integers && pvi_integer_working_bits(conv) > 64
+    const pvi_conversion values = pvi_conversion_of_values(conv);
+    return pvi_converts_integers(conv) && pvi_plan_has(plan, PVI_DST) &&
+                   pvi_integer_working_bits(&values) > 64
                ? "the conjugate of these integers needs more than 64 bits"
                : NULL;
 }

@@ -7,8 +7,7 @@
  * visited in long stretches of rising addresses. Then a cache line that one tile's non-temporal
  * stores leave incomplete is completed by the next, while it is still in a write-combining buffer.
  */
-static bool tiles_align_alike(const pvi_plan *plan, const pvi_operand *operand,
-                              const pvi_grid *tiles) {
+static bool tiles_align_alike(const pvi_operand *operand, const pvi_grid *tiles) {
     int64_t steps = 0;
     int64_t stretch_bits = operand->format.bits;
     bool continues = true;
@@ -17,7 +16,7 @@ static bool tiles_align_alike(const pvi_plan *plan, const pvi_operand *operand,
         steps |= is_whole ? 0 : tiles->size[axis] * operand->step[axis];
         continues &=
             operand->step[axis] == stretch_bits && (tiles->order[axis] == axis || is_whole);
-        stretch_bits *= continues ? plan->extent[axis] : 1;
+        stretch_bits *= continues ? tiles->extent[axis] : 1;
     }
     return steps % (8 * (int64_t)PVI_SEGMENT_BYTES) == 0 &&
            pvi_max(stretch_bits, tiles->count * operand->format.bits) / 8 >=
@@ -38,5 +37,5 @@ void pvi_schedule_writing(pvi_write_schedule *writing, const pvi_plan *plan, int
                           layout->dim->size * layout->dim->step / 8 >=
                               (is_one_run ? PVI_LINE_BYTES : PVI_TUNE_MIN_STREAMED_BYTES);
     writing->tiles_align_alike =
-        writing->may_stream && is_one_run && tiles_align_alike(plan, operand, tiles);
+        writing->may_stream && is_one_run && tiles_align_alike(operand, tiles);
 }

@@ -325,6 +325,11 @@ static int fuse_whole_zero_point(pvi_bytecode *bytecode, const pvi_plan *plan,
 
 static void compile_step(pvi_bytecode *bytecode, const pvi_plan *plan, pvi_step step) {
     switch ((pvi_step_kind)step.kind) {
+    case PVI_STEP_LOOK_UP:
+    case PVI_STEP_OFFSET_INTEGER:
+    case PVI_STEP_DECODE_OR_NAN:
+    case PVI_STEP_ENCODE_OR_MISSING:
+        break;
     case PVI_STEP_FILL:
         add(bytecode, PVI_FILL_ITEMS);
         break;

@@ -22,8 +22,8 @@ static_assert(sizeof(TileHeader) == PVI_TILE_HEADER_BYTES);
 PVI_DEVICE_CALL pvi_coded scalar_function(const pvi_tile_args &args, double scale,
                                           double zero_point, double offset, uint64_t ordinal,
                                           uint64_t code) {
-    const pvi_inputs in = {
-        {scale, zero_point, offset, 1}, ordinal, args.extra.levels.value, args.extra.levels.code};
+    const pvi_inputs in = {{scale, zero_point, offset, 1}, ordinal, args.extra.levels.value,
+                           args.extra.levels.code,         0,       {0, 0}};
     return pvi_apply(&args.bytecode.conv, &in, code);
 }
 

@@ -1,0 +1,13 @@
+/* Runs a plan with indices, at the addresses that it holds. */
+#ifndef PVI_CPU_RUN_INDEXED_H
+#define PVI_CPU_RUN_INDEXED_H
+
+#include "cpu/run/workspace.h"
+
+/* Refuses an index that is too large. */
+pv_status pvi_check_indices(const pvi_plan *plan);
+
+/* The plan computes no scales. Like a negative index, one that is too large skips its step. */
+void pvi_run_indexed(const pvi_plan *plan, pvi_workspace *callers_workspace);
+
+#endif
