@@ -14,6 +14,8 @@ using uint32_t = unsigned;
 using uint64_t = unsigned long;
 using uintptr_t = unsigned long;
 
+struct FILE;
+
 #define INT32_MAX 0x7fffffff
 #define INT32_MIN (-INT32_MAX - 1)
 #define INT64_MAX 0x7fffffffffffffffL
