@@ -1,13 +1,15 @@
 pitchview_add_test(differential GPU EMULATED
-                   SOURCES directed.c draw_call.c draw_data.c draw_dense_rows.c draw_formats.c
-                           draw_layout.c draw_narrow.c draw_permuted.c draw_scales.c instance.c main.c
-                           sweep.c ways.c)
+                   SOURCES directed.c draw_array_rows.c draw_arrays.c draw_call.c draw_data.c
+                           draw_dense_rows.c draw_formats.c draw_index_data.c draw_layout.c
+                           draw_narrow.c draw_permuted.c draw_scales.c instance.c main.c sweep.c ways.c)
 
 # With so little staging, a small array crosses the bus in many chunks.
 if(TARGET test_differential_emulated)
   pitchview_test_entry(differential.chunked emulated test_differential_emulated --gpu random_calls)
   pitchview_test_entry(differential.chunked.formats emulated test_differential_emulated --gpu formats)
-  set_tests_properties(differential.chunked differential.chunked.formats PROPERTIES
+  pitchview_test_entry(differential.chunked.arrays emulated test_differential_emulated --gpu "arrays_*")
+  set_tests_properties(differential.chunked differential.chunked.formats differential.chunked.arrays
+                       PROPERTIES
                        ENVIRONMENT "PITCHVIEW_STAGING_BYTES=16K;PV_SEED=2;PV_CASES=2000")
 endif()
 
@@ -24,6 +26,8 @@ if(TARGET test_differential_emulated)
   add_compiled_entry(kinds "*_*es" 400)
   add_compiled_entry(rows dense_rows 600 PV_WAY=plain)
   add_compiled_entry(formats formats 400)
+  add_compiled_entry(arrays "arrays_*" 600)
+  add_compiled_entry(host.arrays "arrays_*" 12 PV_WAY=plain PVE_NVRTC=host)
   add_compiled_entry(host.formats formats 24 PV_WAY=plain PVE_NVRTC=host)
   add_compiled_entry(host.calls random_calls 12 PV_WAY=plain PVE_NVRTC=host)
   add_compiled_entry(host.kinds "*_*es" 20 PV_WAY=plain PVE_NVRTC=host)
@@ -33,6 +37,7 @@ if(TARGET test_differential_emulated)
   if(TARGET CUDA::nvrtc)
     add_compiled_entry(nvrtc.calls random_calls 40 PV_WAY=plain PVE_NVRTC=$<TARGET_FILE:CUDA::nvrtc>)
     add_compiled_entry(nvrtc.formats formats 60 PV_WAY=plain PVE_NVRTC=$<TARGET_FILE:CUDA::nvrtc>)
+    add_compiled_entry(nvrtc.arrays "arrays_*" 40 PV_WAY=plain PVE_NVRTC=$<TARGET_FILE:CUDA::nvrtc>)
     add_compiled_entry(nvrtc.kinds "*_*es" 80 PV_WAY=plain PVE_NVRTC=$<TARGET_FILE:CUDA::nvrtc>)
   endif()
 endif()

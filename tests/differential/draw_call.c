@@ -30,7 +30,7 @@ static pv_dtype draw_float(pvt_rng *rng) {
                                : PVT_PICK(rng, all_floats) | draw_order(rng);
 }
 
-static pv_dtype draw_type(pvt_rng *rng, int integer_percent) {
+pv_dtype pvt_draw_type(pvt_rng *rng, int integer_percent) {
     return pvt_chance(rng, integer_percent) ? draw_integer(rng) : draw_float(rng);
 }
 
@@ -40,8 +40,8 @@ static pv_dtype draw_packed_type(pvt_rng *rng) {
 }
 
 static void draw_types(pvt_call *call, pvt_rng *rng) {
-    pv_dtype from = draw_type(rng, 45);
-    pv_dtype to = draw_type(rng, 45);
+    pv_dtype from = pvt_draw_type(rng, 45);
+    pv_dtype to = pvt_draw_type(rng, 45);
     if (call->op == PV_OP_UNPACK || call->op == PV_OP_PACK) {
         const pv_dtype a = draw_integer(rng);
         const pv_dtype b = draw_integer(rng);
@@ -49,9 +49,9 @@ static void draw_types(pvt_call *call, pvt_rng *rng) {
         to = a ^ b ^ from;
     } else if (call->op == PV_OP_PROMOTE) {
         from = draw_packed_type(rng);
-        to = draw_type(rng, 10);
+        to = pvt_draw_type(rng, 10);
     } else if (call->op == PV_OP_QUANTIZE || pvt_computes_scales(call)) {
-        from = draw_type(rng, 12);
+        from = pvt_draw_type(rng, 12);
         to = draw_packed_type(rng);
     } else if (call->op == PV_OP_COPY || pvt_chance(rng, 8)) {
         to = from ^ (call->op == PV_OP_COPY ? 0 : draw_order(rng));
@@ -195,7 +195,7 @@ static void draw_param_view(pvt_call *call, int role, pvt_rng *rng, const pv_vie
     } else if (role != PVT_GLOBAL_SCALE) {
         draw_blocks(view, param->block, shape, rng);
     }
-    view->dtype = draw_type(rng, role == PVT_ZERO_POINT ? 60 : 8);
+    view->dtype = pvt_draw_type(rng, role == PVT_ZERO_POINT ? 60 : 8);
     if (role == PVT_SCALE && pvt_chance(rng, 15)) {
         view->dtype = pvt_chance(rng, 50) ? PV_E8M0 : PV_E4M3FN;
     }

@@ -152,7 +152,9 @@ static double draw_entry(int role, double scale, pvt_rng *rng) {
 /* Entries are not checked, so even 0, Inf and NaN must give the same bits everywhere. */
 static void draw_entries(const pvt_call *call, int role, double scale, pvt_rng *rng) {
     const pv_view *view = &call->view[role];
-    const int awkward_percent = !pvt_computes_scales(call) && pvt_chance(rng, 20) ? 15 : 0;
+    const int usual_percent = pvt_adds_integers(call) ? 60 : 15;
+    const int awkward_percent =
+        !pvt_computes_scales(call) && pvt_chance(rng, usual_percent + 5) ? usual_percent : 0;
     pvt_cursor at = {0};
     do {
         const double value = pvt_chance(rng, awkward_percent) ? pvt_awkward_number(rng)
@@ -171,10 +173,49 @@ static void draw_values_to_encode(const pvt_call *call, double scale, pvt_rng *r
     draw_source(&plain, scale, rng);
 }
 
+/* The entries are drawn as a source of their type would be. */
+static void draw_table(const pvt_call *call, double scale, pvt_rng *rng) {
+    pvt_call plain = *call;
+    plain.op = call->op == PV_OP_DECODE ? PV_OP_PROMOTE : call->op;
+    plain.view[PVT_SRC] = call->view[PVT_TABLE];
+    plain.view[PVT_LOW].dtype = 0;
+    /* Random bits make every entry differ from its neighbours. */
+    if (pvt_chance(rng, 50)) {
+        draw_source(&plain, scale, rng);
+    }
+}
+
+/* Strews the missing value and its neighbours over the source, or NaN. A format gets runs of bytes
+ * that are all zeros or all ones. */
+static void draw_gaps(const pvt_call *call, pvt_rng *rng) {
+    const pv_view *src = &call->view[PVT_SRC];
+    const pv_dtype type = pvt_whole_type(call, PVT_SRC);
+    const uint64_t gap =
+        pv_dtype_is_integer(type) ? (uint64_t)call->opt.missing : pvt_code_of(type, NAN);
+    const int percent = (int)pvt_size_between(rng, 1, 50);
+    bool in_gap = false;
+    pvt_cursor at = {0};
+    do {
+        in_gap = call->op == PV_OP_DECODE && at.number % 16 ? in_gap : pvt_chance(rng, percent);
+        if (in_gap && call->op == PV_OP_DECODE) {
+            pvt_put(src, &at, gap == 0 ? 0 : 0xFF);
+        } else if (in_gap) {
+            const int64_t nudge = pvt_chance(rng, 30) ? pvt_between(rng, -1, 1) : 0;
+            pvt_put_whole(call, PVT_SRC, &at, gap + (uint64_t)nudge);
+        }
+    } while (pvt_advance(&at, src));
+}
+
 void pvt_draw_data(const pvt_call *call, double typical_scale, pvt_rng *rng) {
     if (pvt_has(call, PVT_SRC) && pv_view_count(&call->view[PVT_SRC]) > 0 &&
         call->op != PV_OP_DECODE) {
         (call->op == PV_OP_ENCODE ? draw_values_to_encode : draw_source)(call, typical_scale, rng);
+    }
+    if ((call->opt.flags & PV_MISSING) && pv_view_count(&call->view[PVT_SRC]) > 0) {
+        draw_gaps(call, rng);
+    }
+    if (pvt_has(call, PVT_TABLE)) {
+        draw_table(call, typical_scale, rng);
     }
     for (int role = PVT_SCALE; role <= PVT_GLOBAL_SCALE; role++) {
         const bool computed = pvt_computes_scales(call) && role != PVT_GLOBAL_SCALE;

@@ -29,8 +29,7 @@ static pv_view draw_shape(pvt_rng *rng) {
     return shape;
 }
 
-/* A parameter gets an entry for each row, or for each block of a row. Rows may share theirs. */
-static void set_shape(pvt_call *call, const pv_view *shape, pvt_rng *rng) {
+void pvt_set_row_shape(pvt_call *call, const pv_view *shape, pvt_rng *rng) {
     static const int64_t blocks[] = {0, 0, 0, 1, 3, 8, 16, 32, 32, 48, 128};
     const int last = shape->rank - 1;
     const bool rows_share = pvt_chance(rng, 30);
@@ -51,7 +50,8 @@ static void set_shape(pvt_call *call, const pv_view *shape, pvt_rng *rng) {
             pv_param *param = pvt_param(&call->opt, role);
             *param = (pv_param){.kind = PV_PARAM_VIEW};
             param->block[last] = block;
-            block = pvt_chance(rng, 85) ? block : PVT_PICK(rng, blocks);
+            block =
+                pvt_computes_scales(call) || pvt_chance(rng, 85) ? block : PVT_PICK(rng, blocks);
         }
     }
 }
@@ -92,7 +92,7 @@ static void place_operand(pvt_trial *trial, int role, pvt_rng *rng) {
 void pvt_draw_dense_rows_trial(pvt_trial *trial, pvt_rng *rng) {
     pvt_draw_call_that(trial, rng, PVT_ROWS, has_usual_types);
     const pv_view shape = draw_shape(rng);
-    set_shape(&trial->call, &shape, rng);
+    pvt_set_row_shape(&trial->call, &shape, rng);
     for (int role = 0; role < PVT_ROLE_COUNT; role++) {
         if (pvt_has(&trial->call, role)) {
             place_operand(trial, role, rng);

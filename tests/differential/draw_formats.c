@@ -129,7 +129,7 @@ static void suit_plain(pvt_call *call, pv_view *values, const pv_format_info *in
     }
 }
 
-void pvt_draw_format_trial(pvt_trial *trial, pvt_rng *rng) {
+pvt_style pvt_draw_format_call(pvt_trial *trial, pvt_rng *rng) {
     static const pvt_style styles[] = {PVT_TINY, PVT_ROWS,   PVT_ROWS, PVT_ROWS,      PVT_ROWS,
                                        PVT_ROWS, PVT_NARROW, PVT_BOX,  PVT_TRANSPOSED};
     const pvt_style style = PVT_PICK(rng, styles);
@@ -153,5 +153,5 @@ void pvt_draw_format_trial(pvt_trial *trial, pvt_rng *rng) {
                                   length));
     *length += pvt_chance(rng, 15) ? pvt_between(rng, 1, 9) : 0;
     call->target = call->view[PVT_DST].dtype;
-    pvt_draw_layout(trial, rng, style);
+    return style;
 }

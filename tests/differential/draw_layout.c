@@ -9,6 +9,8 @@ typedef struct layout {
     pvt_tidiness tidiness;
     int order[PV_MAX_RANK]; /* the axes, fastest first */
     int64_t step[PV_MAX_RANK];
+    unsigned byte_axes; /* a bit for each axis whose positions may not share a byte */
+    int64_t lead_bits;
 } layout;
 
 static layout plain_layout(int rank, pvt_tidiness tidiness) {
@@ -76,6 +78,9 @@ static int64_t draw_steps(layout *drawn, const pv_view *view, pvt_rng *rng, int 
                        : draw_pitch(rng, drawn->tidiness, span_bits);
         }
         padded_axes += step != span_bits;
+        if (drawn->byte_axes >> axis & 1) {
+            step = pvi_round_up(step + drawn->lead_bits % 8, 8);
+        }
         const int flip_percent = drawn->tidiness == PVT_WILD ? 25 : 5;
         drawn->step[axis] = pvt_chance(rng, flip_percent) ? -step : step;
         span_bits = step * pvi_max(view->extent[axis], 1);
@@ -115,12 +120,9 @@ void pvt_place(pvt_trial *trial, int role, const int64_t *step_bits, int64_t lea
     place_in(trial, role, role, step_bits, lead_bits);
 }
 
-static bool is_written(const pvt_call *call, int role) {
-    if (role == PVT_LOW) {
-        return pvt_packed_side(call) == PVT_DST;
-    }
-    return role == PVT_DST || role == PVT_CLIPPED ||
-           (role >= PVT_SCALE && pvt_computes_scales(call));
+bool pvt_needs_own_bytes(const pvt_call *call, int role) {
+    const int side = pvt_has_index(call) ? pvt_indexed_side(call, role) : -1;
+    return side >= 0 && pvt_has(call, pvt_index_role(side)) && pvt_is_written(call, role);
 }
 
 /* An input may repeat along an axis, or overlap itself like a sliding window. */
@@ -147,15 +149,25 @@ static void place_alone(pvt_trial *trial, int role, int region, layout *drawn, p
             swap_places(drawn, place, place - 1);
         }
     }
+    /* The axes around an indexed one step by whole bytes too. */
+    bool by_bytes = false;
+    drawn->byte_axes = 0;
+    for (int place = 0; place <= last && pvt_needs_own_bytes(&trial->call, role); place++) {
+        by_bytes |= drawn->order[place] == trial->call.opt.index_axis;
+        drawn->byte_axes |= (unsigned)by_bytes << drawn->order[place];
+    }
+    drawn->lead_bits = draw_lead_bits(rng, drawn->tidiness);
     draw_steps(drawn, view, rng, has_rows, view->rank,
                has_rows ? 8 * pvi_max(view->extent[last], 1) : pv_dtype_bits(view->dtype));
-    if (!is_written(&trial->call, role)) {
+    if (role == PVT_SRC_INDEX) {
+        drawn->step[0] = pvt_chance(rng, 3) ? 0 : drawn->step[0];
+    } else if (role != PVT_DST_INDEX && !pvt_is_written(&trial->call, role)) {
         draw_repeats(drawn, view->rank, rng);
     }
     if (has_rows) {
         drawn->step[last] = 8;
     }
-    place_in(trial, role, region, drawn->step, draw_lead_bits(rng, drawn->tidiness));
+    place_in(trial, role, region, drawn->step, drawn->lead_bits);
 }
 
 /* Lays two operands with the same outer extents side by side in each record, as camera packings
@@ -207,7 +219,8 @@ static unsigned draw_records(pvt_trial *trial, pvt_tidiness tidiness, pvt_rng *r
     const pv_view *shape = &call->view[PVT_SRC];
     const int inner = shape->rank > 2 && shape->extent[shape->rank - 2] == 2 ? 2 : 1;
     int roles[] = {pvt_packed_side(call), PVT_LOW};
-    if (!pvt_has(call, PVT_DST) || !pvt_has(call, PVT_SRC) || shape->rank < 2) {
+    if (!pvt_has(call, PVT_DST) || !pvt_has(call, PVT_SRC) || shape->rank < 2 ||
+        pvt_moves_elements(call)) {
         return 0;
     }
     if (!pvt_has(call, PVT_LOW)) {
@@ -280,7 +293,7 @@ static void draw_arrays(pvt_trial *trial, pvt_style style, pvt_tidiness tidiness
 static void draw_param_places(pvt_trial *trial, pvt_tidiness tidiness, unsigned placed,
                               pvt_rng *rng) {
     const pvt_call *call = &trial->call;
-    for (int role = PVT_SCALE; role <= PVT_GLOBAL_SCALE; role++) {
+    for (int role = PVT_SCALE; role <= PVT_TABLE; role++) {
         if (!pvt_has(call, role) || (placed >> role & 1)) {
             continue;
         }
@@ -288,7 +301,8 @@ static void draw_param_places(pvt_trial *trial, pvt_tidiness tidiness, unsigned 
         if (pvt_chance(rng, 12)) {
             permute(&drawn, call->view[role].rank, rng);
         }
-        const bool under_dst = !pvt_computes_scales(call) && pvt_chance(rng, 3);
+        const bool is_index = role == PVT_SRC_INDEX || role == PVT_DST_INDEX;
+        const bool under_dst = !pvt_computes_scales(call) && !is_index && pvt_chance(rng, 3);
         place_alone(trial, role, under_dst ? trial->region_of[PVT_DST] : role, &drawn, rng);
     }
     if (pvt_has(call, PVT_CLIPPED)) {

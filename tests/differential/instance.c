@@ -75,7 +75,13 @@ static void print_code(const char *name, pv_dtype type, uint64_t code) {
 }
 
 static void print_inputs(const pvt_call *before, const pvt_cursor *at) {
-    if (pvt_has_format(before)) {
+    for (int axis = 0; (before->opt.flags & PV_PAD) && axis < before->view[PVT_SRC].rank; axis++) {
+        if (at->index[axis] >= before->view[PVT_SRC].extent[axis]) {
+            (void)fprintf(stderr, " in the padding");
+            return;
+        }
+    }
+    if (pvt_has_format(before) || pvt_has_index(before)) {
         return;
     }
     if (pvt_has(before, PVT_SRC)) {
@@ -117,22 +123,37 @@ static int64_t print_wrong_codes(int role, const pvt_call *got, const pvt_call *
     return wrong;
 }
 
-bool pvt_instance_check(const pvt_instance *instance) {
+static void excuse_clips(const pvt_call *got, const pvt_call *wanted, uint64_t doubtful) {
+    const pvt_cursor only = {0};
+    const uint64_t most = pvt_get(&wanted->view[PVT_CLIPPED], &only);
+    if (most - pvt_get(&got->view[PVT_CLIPPED], &only) <= doubtful) {
+        pvt_put(&got->view[PVT_CLIPPED], &only, most);
+    }
+}
+
+bool pvt_instance_check(const pvt_instance *instance, bool was_refused) {
+    const pvt_image_kind right = was_refused ? PVT_BEFORE : PVT_WANTED;
     const pvt_trial *trial = &instance->trial;
     const pvt_image *got = &instance->image[PVT_MIRROR];
-    const pvt_image *wanted = &instance->image[PVT_WANTED];
+    const pvt_image *wanted = &instance->image[right];
     if (differing_region(trial, got, wanted) < 0) {
         return true;
     }
     const pvt_call calls[] = {pvt_instance_call(instance, PVT_MIRROR),
-                              pvt_instance_call(instance, PVT_WANTED),
+                              pvt_instance_call(instance, right),
                               pvt_instance_call(instance, PVT_BEFORE)};
-    pvt_excuse_nans(&calls[0], &calls[1]);
+    if (!was_refused) {
+        pvt_excuse_nans(&calls[0], &calls[1]);
+        pvt_excuse_repeats(&calls[0], &calls[1], &calls[2]);
+    }
+    if (!was_refused && instance->doubtful_clips > 0) {
+        excuse_clips(&calls[0], &calls[1], instance->doubtful_clips);
+    }
     const int region = differing_region(trial, got, wanted);
     if (region < 0) {
         return true;
     }
-    pvt_instance_report(instance, "wrong result");
+    pvt_instance_report(instance, was_refused ? "a refusal changed memory" : "wrong result");
     int64_t wrong = 0;
     for (int role = 0; role < PVT_ROLE_COUNT; role++) {
         if (pvt_has(&trial->call, role)) {
@@ -158,6 +179,7 @@ void pvt_instance_draw(pvt_instance *instance) {
     instance->image[PVT_WANTED] = random_image(trial, &rng);
     const pvt_call call = pvt_instance_call(instance, PVT_BEFORE);
     pvt_draw_data(&call, trial->typical, &rng);
+    pvt_draw_index_data(&call, trial->with_large_indices, &rng);
     copy_image(trial, &instance->image[PVT_WANTED], &instance->image[PVT_BEFORE]);
 }
 

@@ -24,6 +24,7 @@ typedef struct pvt_instance {
     /* If this is set, the operands other than dst and src are the lender's. */
     const struct pvt_instance *lender;
     bool on_gpu;
+    uint64_t doubtful_clips; /* the counter may fall short of the oracle's by this many */
     pvt_image image[PVT_IMAGE_COUNT];
 } pvt_instance;
 
@@ -42,8 +43,9 @@ void pvt_instance_reset(const pvt_instance *instance);
 /* The trial's call, with its views in one of the images. */
 pvt_call pvt_instance_call(const pvt_instance *instance, pvt_image_kind kind);
 
-/* Whether the mirror holds the wanted bytes. If not, it prints what differs. */
-bool pvt_instance_check(const pvt_instance *instance);
+/* Whether the mirror holds the wanted bytes, or after a refusal those from before the call. If not,
+ * it prints what differs. */
+bool pvt_instance_check(const pvt_instance *instance, bool was_refused);
 
 /* Prints how to run the instance again, `what` happened, and the call. */
 void pvt_instance_report(const pvt_instance *instance, const char *what);

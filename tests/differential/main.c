@@ -35,6 +35,8 @@ static const int usual_ways[PVT_WAY_COUNT] = {
     [PVT_PLAIN] = 70, [PVT_PLAN] = 22, [PVT_PAIRS] = 4, [PVT_BATCH] = 3, [PVT_PREPARED] = 1};
 static const int batched_ways[PVT_WAY_COUNT] = {
     [PVT_PLAIN] = 10, [PVT_PLAN] = 10, [PVT_PAIRS] = 66, [PVT_BATCH] = 9, [PVT_PREPARED] = 5};
+static const int array_ways[PVT_WAY_COUNT] = {
+    [PVT_PLAIN] = 52, [PVT_PLAN] = 28, [PVT_PAIRS] = 13, [PVT_BATCH] = 4, [PVT_PREPARED] = 3};
 static const int single_ways[PVT_WAY_COUNT] = {[PVT_PLAIN] = 80, [PVT_PLAN] = 20};
 static const int plain_way[PVT_WAY_COUNT] = {[PVT_PLAIN] = 100};
 
@@ -155,7 +157,60 @@ static void make_permuted(pvt_trial *trial, pvt_rng *rng, int64_t number) {
 
 static void make_format(pvt_trial *trial, pvt_rng *rng, int64_t number) {
     (void)number;
-    pvt_draw_format_trial(trial, rng);
+    pvt_draw_layout(trial, rng, pvt_draw_format_call(trial, rng));
+}
+
+static void make_padded(pvt_trial *trial, pvt_rng *rng, int64_t number) {
+    if (number % 2 == 0) {
+        pvt_draw_arrays_trial(trial, rng, PVT_PADDED);
+    } else {
+        pvt_draw_padded_rows_trial(trial, rng);
+    }
+}
+
+static void make_indexed(pvt_trial *trial, pvt_rng *rng, int64_t number) {
+    if (number % 2 == 0) {
+        pvt_draw_arrays_trial(trial, rng, PVT_INDEXED);
+    } else {
+        pvt_draw_indexed_rows_trial(trial, rng);
+    }
+}
+
+static void make_lookup(pvt_trial *trial, pvt_rng *rng, int64_t number) {
+    static const int widths[] = {1,  2,  3,  4,  5,  6,  7,  8,  8,  8,  9,
+                                 10, 10, 11, 12, 12, 12, 13, 14, 15, 16, 16};
+    if (number % 2 == 0) {
+        pvt_draw_arrays_trial(trial, rng, PVT_WITH_TABLE);
+    } else {
+        pvt_draw_table_rows_trial(trial, rng, widths[number / 2 % PVT_COUNT(widths)]);
+    }
+}
+
+static void make_missing(pvt_trial *trial, pvt_rng *rng, int64_t number) {
+    (void)number;
+    pvt_draw_arrays_trial(trial, rng, PVT_WITH_MISSING);
+}
+
+static void make_exact(pvt_trial *trial, pvt_rng *rng, int64_t number) {
+    (void)number;
+    pvt_draw_arrays_trial(trial, rng, PVT_WHOLE_OFFSETS);
+}
+
+/* Every way to place elements, with every set of the options that change their values. */
+static void make_combined(pvt_trial *trial, pvt_rng *rng, int64_t number) {
+    static const unsigned placings[] = {PVT_PADDED, PVT_INDEXED, PVT_PADDED, PVT_INDEXED, 0};
+    static const unsigned values[] = {PVT_WITH_MISSING,  PVT_WITH_TABLE | PVT_WITH_MISSING,
+                                      PVT_WITH_MISSING,  PVT_WITH_TABLE,
+                                      PVT_WHOLE_OFFSETS, PVT_WHOLE_OFFSETS | PVT_WITH_MISSING};
+    pvt_draw_arrays_trial(
+        trial, rng, placings[number % PVT_COUNT(placings)] | values[number % PVT_COUNT(values)]);
+}
+
+static void make_arrays_in_format(pvt_trial *trial, pvt_rng *rng, int64_t number) {
+    static const unsigned options[] = {
+        PVT_INDEXED,      PVT_WITH_TABLE, PVT_INDEXED,
+        PVT_WITH_MISSING, PVT_INDEXED,    PVT_INDEXED | PVT_WITH_TABLE | PVT_WITH_MISSING};
+    pvt_draw_arrays_trial(trial, rng, PVT_IN_FORMAT | options[number % PVT_COUNT(options)]);
 }
 
 static void run_random_cases(const kind *cases, int64_t share) {
@@ -198,6 +253,41 @@ static void formats(void **state) {
     run_random_cases(&(kind){"formats", make_format, usual_ways}, 2);
 }
 
+static void arrays_padding(void **state) {
+    (void)state;
+    run_random_cases(&(kind){"arrays_padding", make_padded, array_ways}, 8);
+}
+
+static void arrays_indexing(void **state) {
+    (void)state;
+    run_random_cases(&(kind){"arrays_indexing", make_indexed, array_ways}, 6);
+}
+
+static void arrays_lookup(void **state) {
+    (void)state;
+    run_random_cases(&(kind){"arrays_lookup", make_lookup, array_ways}, 12);
+}
+
+static void arrays_missing(void **state) {
+    (void)state;
+    run_random_cases(&(kind){"arrays_missing", make_missing, array_ways}, 10);
+}
+
+static void arrays_exact(void **state) {
+    (void)state;
+    run_random_cases(&(kind){"arrays_exact", make_exact, array_ways}, 16);
+}
+
+static void arrays_combined(void **state) {
+    (void)state;
+    run_random_cases(&(kind){"arrays_combined", make_combined, array_ways}, 10);
+}
+
+static void arrays_formats(void **state) {
+    (void)state;
+    run_random_cases(&(kind){"arrays_formats", make_arrays_in_format, array_ways}, 16);
+}
+
 static void type_pairs(void **state) {
     (void)state;
     run_cases(&(kind){"type_pairs", make_pair, usual_ways}, 0, pvt_sweep_count());
@@ -221,6 +311,13 @@ int main(int argc, char **argv) {
         cmocka_unit_test_teardown(dense_rows, report_crash),
         cmocka_unit_test_teardown(permuted_axes, report_crash),
         cmocka_unit_test_teardown(formats, report_crash),
+        cmocka_unit_test_teardown(arrays_padding, report_crash),
+        cmocka_unit_test_teardown(arrays_indexing, report_crash),
+        cmocka_unit_test_teardown(arrays_lookup, report_crash),
+        cmocka_unit_test_teardown(arrays_missing, report_crash),
+        cmocka_unit_test_teardown(arrays_exact, report_crash),
+        cmocka_unit_test_teardown(arrays_combined, report_crash),
+        cmocka_unit_test_teardown(arrays_formats, report_crash),
     };
     /* Compiling for thousands of plans would take most of an hour. */
     if (!pvt_compiles()) {

@@ -19,7 +19,8 @@ typedef struct pvt_trial {
     int region_of[PVT_ROLE_COUNT];
     int64_t start_byte[PVT_ROLE_COUNT]; /* of each view's `data` in its region */
     pvt_region region[PVT_ROLE_COUNT];
-    bool as_large;  /* see pvi_treat_as_large() */
+    bool as_large; /* see pvi_treat_as_large() */
+    bool with_large_indices;
     double typical; /* the size of the entries of a scale view */
     pvt_rng data_rng;
 } pvt_trial;
@@ -50,7 +51,12 @@ void pvt_draw_call(pvt_trial *trial, pvt_rng *rng, pvt_style style);
 void pvt_draw_call_that(pvt_trial *trial, pvt_rng *rng, pvt_style style,
                         bool (*suits)(const pvt_call *));
 
+pv_dtype pvt_draw_type(pvt_rng *rng, int integer_percent);
+
 /* ---- draw_layout.c ---- */
+
+/* Whether an index places a view that is written, so that its steps may not share a byte. */
+bool pvt_needs_own_bytes(const pvt_call *call, int role);
 
 /* Draws the steps of the call's views, and their regions. */
 void pvt_draw_layout(pvt_trial *trial, pvt_rng *rng, pvt_style style);
@@ -73,6 +79,50 @@ void pvt_invert_overlap(pvt_trial *trial);
 /* Draws a whole call whose destination has dense rows of a type whose width is a power of two. */
 void pvt_draw_dense_rows_trial(pvt_trial *trial, pvt_rng *rng);
 
+/* Gives the arrays a shape, and each parameter an entry for each row or for each block of one. */
+void pvt_set_row_shape(pvt_call *call, const pv_view *shape, pvt_rng *rng);
+
+/* ---- draw_arrays.c ---- */
+
+enum pvt_array_option {
+    PVT_PADDED = 1,
+    PVT_INDEXED = 2,
+    PVT_WITH_TABLE = 4,
+    PVT_WITH_MISSING = 8,
+    PVT_WHOLE_OFFSETS = 16,
+    PVT_IN_FORMAT = 32 /* the call decodes or encodes */
+};
+
+/* Draws a whole call that has all of these options, which must fit together. */
+void pvt_draw_arrays_trial(pvt_trial *trial, pvt_rng *rng, unsigned options);
+
+/* These add one option to a call that has its types and extents, and no layout yet. */
+void pvt_draw_pad_value(pvt_call *call, pvt_rng *rng);
+void pvt_pad_axis(pvt_call *call, int axis, int64_t extent);
+void pvt_draw_indices(pvt_call *call, int axis, pvt_rng *rng);
+void pvt_draw_table(pvt_call *call, int same_type_percent, pvt_rng *rng);
+void pvt_draw_missing(pvt_call *call, pvt_rng *rng);
+
+bool pvt_takes_missing(const pvt_call *call);
+
+/* Whether a dst_index that repeats leaves results that can be checked one element at a time. It
+ * does not where a step also writes a scale, or a record. */
+bool pvt_may_repeat(const pvt_call *call);
+
+/* ---- draw_array_rows.c ---- */
+
+/* These draw whole calls on dense rows: with padding, by index, and through a table whose codes
+ * have that width. */
+void pvt_draw_padded_rows_trial(pvt_trial *trial, pvt_rng *rng);
+void pvt_draw_indexed_rows_trial(pvt_trial *trial, pvt_rng *rng);
+void pvt_draw_table_rows_trial(pvt_trial *trial, pvt_rng *rng, int bits);
+
+/* ---- draw_index_data.c ---- */
+
+/* Writes the indices of a call whose views are on the host. Any of them may be negative, and
+ * `with_large` lets some be too large. */
+void pvt_draw_index_data(const pvt_call *call, bool with_large, pvt_rng *rng);
+
 /* ---- draw_scales.c ---- */
 
 /* Draws a whole call that computes scales from aligned rows of floats. */
@@ -90,8 +140,8 @@ void pvt_draw_permuted_trial(pvt_trial *trial, pvt_rng *rng);
 
 /* ---- draw_formats.c ---- */
 
-/* Draws a whole call that decodes or encodes. */
-void pvt_draw_format_trial(pvt_trial *trial, pvt_rng *rng);
+/* pvt_draw_call() for a call that decodes or encodes. It returns the style that it drew. */
+pvt_style pvt_draw_format_call(pvt_trial *trial, pvt_rng *rng);
 
 /* ---- draw_data.c ---- */
 

@@ -124,8 +124,13 @@ static void draw_instances(const pvt_trial *trials, int count, pvt_rng *rng) {
     if (current.way == PVT_PLAN || current.way == PVT_PAIRS) {
         draw_decoy(trials, rng);
     }
+    /* One index that is too large has the CPU refuse a whole batch, so most batches have none. */
+    const bool with_large_indices = pvt_chance(rng, 20);
+    const int64_t wild = pvt_between(rng, 0, current.way == PVT_PAIRS ? 0 : current.count - 1);
     for (int i = 0; i < current.count + current.has_decoy; i++) {
         pvt_instance *instance = &current.instance[i];
+        instance->trial.with_large_indices =
+            with_large_indices && (i == wild || pvt_chance(rng, 30));
         pvt_instance_draw(instance);
         (void)snprintf(instance->part, sizeof instance->part, "%s%s, %s %d of %d",
                        pvt_way_names[current.way], trials->as_large ? ", treated as large" : "",
@@ -134,7 +139,7 @@ static void draw_instances(const pvt_trial *trials, int count, pvt_rng *rng) {
         if (i < current.count) {
             instance->lender = current.way == PVT_PAIRS && i > 0 ? &current.instance[0] : NULL;
             const pvt_call call = pvt_instance_call(instance, PVT_WANTED);
-            pvt_oracle_run(&call);
+            current.instance[instance->lender ? 0 : i].doubtful_clips += pvt_oracle_run(&call);
         }
     }
 }
@@ -189,19 +194,34 @@ static pv_status run_pairs(const pv_plan *plan) {
     return status;
 }
 
-/* The jobs of a batch run in one place, so the instances make one batch for each place. An empty
- * job that has no scales to write suits either, and goes by its index. */
+/* An empty job that has nothing to write suits either place, and goes by its index. */
+static bool runs_on_gpu(int index) {
+    const pvt_call call = real_call(index);
+    const pv_view *views = call.view;
+    const pv_view shape = call.opt.flags & PV_PAD ? views[PVT_DST] : pvt_converted_shape(&call);
+    if (pv_view_count(&shape) == 0 && !pvt_computes_scales(&call)) {
+        return index % 2 == 1;
+    }
+    return views[PVT_DST].space >= PV_DEVICE || views[PVT_SRC].space >= PV_DEVICE;
+}
+
+/* Whether the work on the CPU must be refused, all of it, for an index that is too large. */
+static bool cpu_refuses(void) {
+    for (int i = 0; i < current.count; i++) {
+        const pvt_call call = pvt_instance_call(&current.instance[i], PVT_BEFORE);
+        if (pvt_has_large_index(&call) && !runs_on_gpu(i)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The jobs of a batch run in one place, so the instances make one batch for each place. */
 static int describe_batch(bool on_gpu) {
     int count = 0;
     for (int i = 0; i < current.count; i++) {
         const pvt_call call = real_call(i);
-        const pv_view *views = call.view;
-        const bool is_idle =
-            (pv_view_count(&views[PVT_SRC]) == 0 || pv_view_count(&views[PVT_DST]) == 0) &&
-            !pvt_computes_scales(&call);
-        const bool needs_gpu =
-            views[PVT_DST].space >= PV_DEVICE || views[PVT_SRC].space >= PV_DEVICE;
-        if (pvt_is_job(&call) && (is_idle ? i % 2 == 1 : needs_gpu) == on_gpu) {
+        if (pvt_is_job(&call) && runs_on_gpu(i) == on_gpu) {
             describe(count++, &call);
         }
     }
@@ -225,18 +245,23 @@ static pv_status create_plans(pv_plan *plans[2]) {
     return current.has_decoy ? create_on_decoy(&plans[0]) : PV_OK;
 }
 
-static pv_status convert_all(pv_plan *const plans[2]) {
+/* Runs the instances of one place. */
+static pv_status convert_in(bool on_gpu, pv_plan *const plans[2]) {
+    if (current.way < PVT_BATCH && runs_on_gpu(0) != on_gpu) {
+        return PV_OK;
+    }
     if (current.has_decoy) {
         return current.way == PVT_PLAN ? run_moved(plans[0]) : run_pairs(plans[0]);
     }
     pv_status status = PV_OK;
-    for (int place = 0; place < 2 && current.way != PVT_PLAIN && status == PV_OK; place++) {
-        status = current.way == PVT_BATCH ? submit_batch(place == 1, NULL)
-                                          : pv_plan_run(plans[place], NULL, NULL, NULL);
+    if (current.way != PVT_PLAIN) {
+        status = current.way == PVT_BATCH ? submit_batch(on_gpu, NULL)
+                                          : pv_plan_run(plans[on_gpu], NULL, NULL, NULL);
     }
     for (int i = 0; i < current.count && status == PV_OK; i++) {
         const pvt_call call = real_call(i);
-        status = current.way == PVT_PLAIN || !pvt_is_job(&call) ? pvt_call_run(&call) : PV_OK;
+        const bool is_plain = current.way == PVT_PLAIN || !pvt_is_job(&call);
+        status = is_plain && runs_on_gpu(i) == on_gpu ? pvt_call_run(&call) : PV_OK;
     }
     return status;
 }
@@ -262,17 +287,27 @@ static bool succeeded(pv_status status) {
     return status == PV_OK;
 }
 
+static bool was_refused(pv_status status) {
+    if (status != PV_ERR_RANGE) {
+        report_all(status == PV_OK ? "an index that is too large was not refused"
+                                   : pv_last_error());
+    }
+    return status == PV_ERR_RANGE;
+}
+
 static bool run_and_check(pv_plan *const plans[2]) {
     const int total = current.count + current.has_decoy;
     for (int i = 0; i < total; i++) {
         pvt_instance_reset(&current.instance[i]);
     }
     pvt_push();
-    const bool ran = succeeded(convert_all(plans));
+    const bool refuses = cpu_refuses();
+    const bool ran = (refuses ? was_refused : succeeded)(convert_in(false, plans)) &&
+                     succeeded(convert_in(true, plans));
     pvt_pull();
     int wrong = 0;
     for (int i = 0; i < total && ran && wrong < 3; i++) {
-        wrong += !pvt_instance_check(&current.instance[i]);
+        wrong += !pvt_instance_check(&current.instance[i], refuses && !runs_on_gpu(i));
     }
     return ran && wrong == 0;
 }

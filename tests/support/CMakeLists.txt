@@ -2,7 +2,7 @@
 
 add_library(pitchview_test_support STATIC
             asserts.c backend.c buffers.c call.c codes.c oracle.c oracle_formats.c oracle_scales.c
-            random.c)
+            oracle_steps.c oracle_values.c random.c)
 target_include_directories(pitchview_test_support PUBLIC
                            ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src
                            ${PROJECT_SOURCE_DIR}/tests)

@@ -4,13 +4,15 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 const char *const pvt_op_names[PVT_OP_COUNT] = {
     "pv_convert",       "pv_unpack", "pv_pack",   "pv_promote", "pv_quantize",      "pv_copy",
     "pv_quantize_auto", "pv_decode", "pv_encode", "pv_fill",    "pv_compute_scales"};
 
 const char *const pvt_role_names[PVT_ROLE_COUNT] = {
-    "dst", "src", "low_bits", "scale", "zero_point", "offset", "global_scale", "clipped"};
+    "dst",          "src",       "low_bits",  "scale", "zero_point", "offset",
+    "global_scale", "src_index", "dst_index", "table", "clipped"};
 
 int pvt_packed_side(const pvt_call *call) {
     if (call->op == PV_OP_CONVERT) {
@@ -20,6 +22,44 @@ int pvt_packed_side(const pvt_call *call) {
     return call->op == PV_OP_UNPACK || call->op == PV_OP_PROMOTE || call->op == PV_OP_DECODE
                ? PVT_SRC
                : PVT_DST;
+}
+
+int pvt_param_side(const pvt_call *call) {
+    const bool equally_wide =
+        pv_dtype_bits(call->target) == pv_dtype_bits(call->view[PVT_SRC].dtype);
+    return equally_wide && !pvt_has_format(call) ? PVT_SRC : pvt_packed_side(call);
+}
+
+int pvt_indexed_side(const pvt_call *call, int role) {
+    const pv_view *view = &call->view[role];
+    if (role <= PVT_LOW) {
+        return role == PVT_LOW ? pvt_packed_side(call) : role;
+    }
+    const bool varies =
+        role <= PVT_OFFSET && view->rank > 0 && view->extent[call->opt.index_axis] != 1;
+    return varies ? pvt_param_side(call) : -1;
+}
+
+pv_view pvt_converted_shape(const pvt_call *call) {
+    const bool has_dst_shape = call->op == PV_OP_DECODE || call->op == PVT_OP_FILL;
+    pv_view shape = call->view[has_dst_shape ? PVT_DST : PVT_SRC];
+    memset(shape.pitch, 0, sizeof shape.pitch);
+    for (int role = PVT_SRC_INDEX; role <= PVT_DST_INDEX; role++) {
+        if (pvt_has(call, role)) {
+            shape.extent[call->opt.index_axis] = call->view[role].extent[0];
+        }
+    }
+    /* Only a view with data is valid, and so can be counted. */
+    shape.data = (void *)call;
+    return shape;
+}
+
+bool pvt_is_written(const pvt_call *call, int role) {
+    if (role == PVT_LOW) {
+        return pvt_packed_side(call) == PVT_DST;
+    }
+    return role == PVT_DST || role == PVT_CLIPPED ||
+           (role >= PVT_SCALE && role <= PVT_GLOBAL_SCALE && pvt_computes_scales(call));
 }
 
 pv_dtype pvt_whole_type(const pvt_call *call, int side) {
@@ -43,6 +83,9 @@ pv_options pvt_call_options(const pvt_call *call) {
     }
     opt.low_bits = view_or_null(call, PVT_LOW);
     opt.clipped = view_or_null(call, PVT_CLIPPED);
+    opt.src_index = view_or_null(call, PVT_SRC_INDEX);
+    opt.dst_index = view_or_null(call, PVT_DST_INDEX);
+    opt.table = view_or_null(call, PVT_TABLE);
     opt.levels = opt.level_count ? call->levels : NULL;
     return opt;
 }
@@ -71,7 +114,10 @@ pv_bindings pvt_call_bindings(const pvt_call *call, unsigned roles) {
                          .zero_point = data[PVT_ZERO_POINT],
                          .offset = data[PVT_OFFSET],
                          .global_scale = data[PVT_GLOBAL_SCALE],
-                         .clipped = data[PVT_CLIPPED]};
+                         .clipped = data[PVT_CLIPPED],
+                         .src_index = data[PVT_SRC_INDEX],
+                         .dst_index = data[PVT_DST_INDEX],
+                         .table = data[PVT_TABLE]};
 }
 
 pv_status pvt_call_run(const pvt_call *call) {
@@ -125,6 +171,15 @@ void pvt_call_print(const pvt_call *call) {
         (void)fprintf(stderr, ", method %d", call->method);
     } else if (pvt_has_format(call)) {
         (void)fprintf(stderr, ", format %s", call->format);
+    }
+    if (opt->flags & PV_PAD) {
+        (void)fprintf(stderr, ", padded with %.17g", opt->pad_value);
+    }
+    if (opt->flags & PV_MISSING) {
+        (void)fprintf(stderr, ", missing %" PRId64, opt->missing);
+    }
+    if (pvt_has_index(call)) {
+        (void)fprintf(stderr, ", indexed on axis %d", opt->index_axis);
     }
     (void)fputc('\n', stderr);
     for (int role = 0; role < PVT_ROLE_COUNT; role++) {

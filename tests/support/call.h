@@ -19,6 +19,9 @@ enum pvt_role {
     PVT_ZERO_POINT,
     PVT_OFFSET,
     PVT_GLOBAL_SCALE,
+    PVT_SRC_INDEX,
+    PVT_DST_INDEX,
+    PVT_TABLE,
     PVT_CLIPPED,
     PVT_ROLE_COUNT
 };
@@ -54,9 +57,22 @@ static inline bool pvt_has_format(const pvt_call *call) {
     return call->op == PV_OP_DECODE || call->op == PV_OP_ENCODE;
 }
 
+static inline bool pvt_has_index(const pvt_call *call) {
+    return pvt_has(call, PVT_SRC_INDEX) || pvt_has(call, PVT_DST_INDEX);
+}
+
+/* Whether dst and src may differ in their extents. */
+static inline bool pvt_moves_elements(const pvt_call *call) {
+    return pvt_has_index(call) || (call->opt.flags & PV_PAD);
+}
+
+static inline bool pvt_counts_values(const pvt_call *call) {
+    return call->op != PV_OP_PROMOTE && call->op != PV_OP_DECODE;
+}
+
 /* Whether the call has a counter, and a use for it. */
 static inline bool pvt_counts(const pvt_call *call) {
-    return pvt_has(call, PVT_CLIPPED) && call->op != PV_OP_PROMOTE && call->op != PV_OP_DECODE;
+    return pvt_has(call, PVT_CLIPPED) && (pvt_counts_values(call) || pvt_has_index(call));
 }
 
 /* For the roles PVT_SCALE to PVT_GLOBAL_SCALE. Like strchr(), it drops `const`. */
@@ -67,6 +83,22 @@ static inline pv_param *pvt_param(const pv_options *opt, int role) {
 
 /* The side that low_bits or the format belongs to, PVT_DST or PVT_SRC. */
 int pvt_packed_side(const pvt_call *call);
+
+/* The side whose positions a role's view follows along the axis of the indices. It is -1 for a view
+ * that is the same for all steps. */
+int pvt_indexed_side(const pvt_call *call, int role);
+
+/* The side whose shape the parameters have, in a call with indices. */
+int pvt_param_side(const pvt_call *call);
+
+static inline int pvt_index_role(int side) {
+    return side == PVT_DST ? PVT_DST_INDEX : PVT_SRC_INDEX;
+}
+
+/* The extents that the call converts: those of its values, with the steps along an indexed axis. */
+pv_view pvt_converted_shape(const pvt_call *call);
+
+bool pvt_is_written(const pvt_call *call, int role);
 
 /* The type of one side's whole codes, with its low piece. */
 pv_dtype pvt_whole_type(const pvt_call *call, int side);

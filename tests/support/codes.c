@@ -2,6 +2,8 @@
 
 #include "codec/scale_config.h"
 
+#include <stdlib.h>
+
 __extension__ typedef unsigned __int128 window_bits;
 
 /* The bytes that hold a code, as one number in the type's byte order. */
@@ -39,6 +41,50 @@ void pvt_put(const pv_view *view, const pvt_cursor *at, uint64_t code) {
     for (int i = 0; i < found.size_bytes; i++, bits >>= 8) {
         found.bytes[found.big_endian ? found.size_bytes - 1 - i : i] = (uint8_t)bits;
     }
+}
+
+pvt_wide pvt_highest_integer(pv_dtype dtype) {
+    const int bits = pvt_code_bits(dtype);
+    return ((pvt_wide)1 << (bits - (pv_dtype_kind(dtype) == PV_KIND_INT && bits > 1))) - 1;
+}
+
+pvt_wide pvt_lowest_integer(pv_dtype dtype) {
+    if (pv_dtype_kind(dtype) == PV_KIND_UINT) {
+        return 0;
+    }
+    return -pvt_highest_integer(dtype) - !pvt_is_sign(dtype);
+}
+
+pvt_wide pvt_integer_of(pv_dtype dtype, uint64_t code) {
+    if (pvt_is_sign(dtype)) {
+        return code ? 1 : -1;
+    }
+    return code - (code > pvt_highest_integer(dtype) ? (pvt_wide)1 << pvt_code_bits(dtype) : 0);
+}
+
+uint64_t pvt_code_of_integer(pv_dtype dtype, pvt_wide value) {
+    return pvt_is_sign(dtype) ? value >= 0 : (uint64_t)value & pvi_mask(pvt_code_bits(dtype));
+}
+
+void *pvt_new_zeros(int64_t count, size_t size_bytes) {
+    void *zeros = calloc((size_t)count + 1, size_bytes);
+    if (!zeros) {
+        abort();
+    }
+    return zeros;
+}
+
+pv_view pvt_new_array(const pv_view *shape, pv_dtype dtype) {
+    pv_view array = {.dtype = dtype, .rank = shape->rank};
+    int64_t bits = pv_dtype_bits(dtype);
+    for (int axis = shape->rank - 1; axis >= 0; axis--) {
+        array.extent[axis] = shape->extent[axis];
+        array.pitch[axis] = bits / 8;
+        array.pitch_bits[axis] = (uint8_t)(bits % 8);
+        bits *= shape->extent[axis];
+    }
+    array.data = pvt_new_zeros(bits / 8, 1);
+    return array;
 }
 
 double pvt_value_of(pv_dtype dtype, uint64_t code) {

@@ -40,6 +40,27 @@ uint64_t pvt_get(const pv_view *view, const pvt_cursor *at);
 /* Bits of `code` above the type's width are dropped. */
 void pvt_put(const pv_view *view, const pvt_cursor *at, uint64_t code);
 
+/* It holds every value of every integer type, and their sums. */
+__extension__ typedef __int128 pvt_wide;
+
+/* The value of an integer type's code, and the code of a value that the type holds. */
+pvt_wide pvt_integer_of(pv_dtype dtype, uint64_t code);
+uint64_t pvt_code_of_integer(pv_dtype dtype, pvt_wide value);
+
+pvt_wide pvt_lowest_integer(pv_dtype dtype);
+pvt_wide pvt_highest_integer(pv_dtype dtype);
+
+/* Whether the components are `i1`, which has no 0. */
+static inline bool pvt_is_sign(pv_dtype dtype) {
+    return pv_dtype_kind(dtype) == PV_KIND_INT && pvt_code_bits(dtype) == 1;
+}
+
+/* calloc() that aborts where it fails, and takes a count of 0. */
+void *pvt_new_zeros(int64_t count, size_t size_bytes);
+
+/* A dense, zeroed view with the extents of `shape`. The caller frees its `data`. */
+pv_view pvt_new_array(const pv_view *shape, pv_dtype dtype);
+
 /* The library's scalar codec: a code's value, and the code nearest to a value, saturating. */
 double pvt_value_of(pv_dtype dtype, uint64_t code);
 uint64_t pvt_code_of(pv_dtype dtype, double value);

@@ -1,6 +1,7 @@
 /* What a call should do, worked out from its views alone. The oracle shares the scalar function
- * with the library and nothing else: it has its own reading of the options, its own walk over the
- * views, its own bit access and its own formulas for computed scales. */
+ * with the library, for ordinary conversions, and nothing else: it has its own reading of the
+ * options, its own walk over the views, its own bit access, and its own computed scales, padding,
+ * indices, tables, missing values and exact integers. */
 #ifndef PVT_ORACLE_H
 #define PVT_ORACLE_H
 
@@ -8,11 +9,47 @@
 #include "support/call.h"
 #include "support/codes.h"
 
-/* Carries out a valid call whose views are all on the host. */
-void pvt_oracle_run(const pvt_call *call);
+/* Carries out a valid call whose views are all on the host. An index that is too large is treated
+ * as a GPU does. Where dst_index repeats, the last step wins and the clips of all are counted. It
+ * returns how many of those the library need not count. */
+uint64_t pvt_oracle_run(const pvt_call *call);
 
-/* Its part for a format. `codes` has room for each value. Returns how many were clipped. */
-uint64_t pvt_oracle_format(const pvt_call *call, uint64_t *codes);
+/* Its part for a call with neither padding nor indices, whose scales are in place. It sets a flag
+ * in `clipped` for each component, and leaves the counter alone. */
+void pvt_oracle_convert(const pvt_call *call, bool *clipped);
+
+/* The part of that for a format. `codes` has room for each value. */
+void pvt_oracle_format(const pvt_call *call, uint64_t *codes, bool *clipped);
+
+/* Computes a call's scales without its missing values, and without the positions on the axis of the
+ * indices that have a flag in `skipped`, which may be NULL. */
+void pvt_oracle_scales_of_data(const pvt_call *call, const bool *skipped);
+
+/* What a call adds to its counter: at most `most`, and at least `most - doubtful`. */
+typedef struct pvt_clips {
+    uint64_t most;
+    uint64_t doubtful;
+} pvt_clips;
+
+/* Its part for a call with indices, which leaves the counter alone too. */
+pvt_clips pvt_oracle_steps(const pvt_call *call);
+
+/* Whether the CPU must refuse the call for one of its indices. */
+bool pvt_has_large_index(const pvt_call *call);
+
+/* Where dst_index repeats, and an element of `got` is what any of its steps makes of the inputs in
+ * `before`, this gives it the bits of `wanted`. */
+void pvt_excuse_repeats(const pvt_call *got, const pvt_call *wanted, const pvt_call *before);
+
+/* The code of a component of dst or src, joined with any low bits that the side has. */
+uint64_t pvt_get_whole(const pvt_call *call, int side, const pvt_cursor *at);
+void pvt_put_whole(const pvt_call *call, int side, const pvt_cursor *at, uint64_t code);
+
+/* Whether a type can stand for no data by that number. */
+bool pvt_holds_missing(pv_dtype dtype, int64_t missing);
+
+/* Whether a call only adds whole numbers to integers, and so must be exact. */
+bool pvt_adds_integers(const pvt_call *call);
 
 /* The type of the value with a number in a row of a format, before any levels. */
 pv_dtype pvt_format_value_type(const char *format, int64_t number);
@@ -25,6 +62,11 @@ pvt_call pvt_as_conversion(const pvt_call *call, pv_dtype stored);
 typedef struct pvt_converter {
     pvi_conversion conv;
     pvi_levels levels;
+    pv_dtype from; /* the whole codes, before any table */
+    pv_dtype to;
+    bool adds_integers;
+    bool reads_missing;
+    bool writes_missing;
 } pvt_converter;
 
 void pvt_converter_for(pvt_converter *converter, const pvt_call *call);
@@ -33,10 +75,11 @@ void pvt_converter_for(pvt_converter *converter, const pvt_call *call);
 pvi_coded pvt_convert_one(const pvt_converter *converter, const pvt_call *call,
                           const pvt_cursor *at, uint64_t code);
 
-/* Its first half, for pv_compute_scales() and pv_quantize_auto(). */
+/* Writes the scales of pv_compute_scales() and pv_quantize_auto(), from all of src. */
 void pvt_oracle_scales(const pvt_call *call);
 
-/* Unlike the library's rule, this one takes no short cut for a conversion that keeps the codes. */
+/* The ordinary conversion in a call. Unlike the library's rule, this one takes no short cut for a
+ * conversion that keeps the codes. */
 pvi_conversion pvt_rule_of(const pvt_call *call);
 
 /* The position of the entry that a parameter view has for a component. */
@@ -46,6 +89,9 @@ pvt_cursor pvt_entry_for(const pvt_call *call, int role, const pvt_cursor *at);
 double pvt_param_value(const pvt_call *call, int role, const pvt_cursor *at, bool in_f64);
 
 bool pvt_is_wide(const pvt_call *call);
+
+/* Whether two codes are equal, or are both NaN in a call that is no copy. */
+bool pvt_same_result(const pvt_call *call, uint64_t a, uint64_t b);
 
 /* A NaN may have any sign and payload. Where both calls left one in dst, this gives `got` the bits
  * of `wanted`, so that whole buffers can then be compared. A copy is not excused. */

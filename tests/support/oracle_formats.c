@@ -148,9 +148,8 @@ static uint64_t half_of(float value) {
     return pvi_float_encode(pvi_format_of(PV_F16), value, (pvi_rounder){0}, false).code;
 }
 
-/* Returns how many of the values were clipped. */
-static uint64_t encode_scaled(const record *out, const pvi_named_format *named,
-                              const uint64_t *codes) {
+static void encode_scaled(const record *out, const pvi_named_format *named, const uint64_t *codes,
+                          bool *clipped) {
     const pvi_scaled_layout *scaled = &named->scaled;
     const pvi_quantizer quantizer = pvi_quantizer_of(scaled);
     pvi_extremes extremes = pvi_no_extremes(scaled->rule);
@@ -163,16 +162,14 @@ static uint64_t encode_scaled(const record *out, const pvi_named_format *named,
     put_bits(out, 8U * scaled->scale_byte, is_power ? 8 : 16,
              is_power ? (uint64_t)scale.scale : half_of(scale.scale));
     put_bits(out, 8U * scaled->offset_byte, scaled->offset_byte ? 16 : 0, half_of(scale.offset));
-    uint64_t clipped = 0;
     for (int k = 0; k < named->length; k++) {
         const float value = pvi_bits_f32((uint32_t)codes[k]);
         const uint32_t code = (uint32_t)pvi_scaled_code(quantizer, scale, value);
         const pvi_planes *planes = &scaled->code;
         put_bits(out, plane_bit(&planes->low, k), planes->low.bits, code);
         put_bits(out, plane_bit(&planes->high, k), planes->high.bits, code >> planes->low.bits);
-        clipped += pvi_scaled_is_clipped(scale, value);
+        clipped[k] = pvi_scaled_is_clipped(scale, value);
     }
-    return clipped;
 }
 
 /* ---- Any format ---- */
@@ -200,19 +197,16 @@ static void put_code(const record *out, const layout *format, int k, uint64_t co
 }
 
 /* Each value is converted as an array of its own type would be. */
-static uint64_t compute_codes(const pvt_call *call, const layout *format, uint64_t *codes) {
+static void compute_codes(const pvt_call *call, const layout *format, uint64_t *codes,
+                          bool *clipped) {
     const bool encodes = call->op == PV_OP_ENCODE;
     const pv_view *values = &call->view[encodes ? PVT_SRC : PVT_DST];
     const int types = is_scaled(format) ? 1 : format->length;
-    pvt_converter *converters = calloc((size_t)types, sizeof *converters);
-    if (!converters) {
-        abort();
-    }
+    pvt_converter *converters = pvt_new_zeros(types, sizeof *converters);
     for (int k = 0; k < types; k++) {
         const pvt_call plain = pvt_as_conversion(call, type_of(format, k));
         pvt_converter_for(&converters[k], &plain);
     }
-    uint64_t clipped = 0;
     pvt_cursor at = {0};
     do {
         record in = {&call->view[PVT_SRC], {{0}, 0, 0}};
@@ -221,18 +215,17 @@ static uint64_t compute_codes(const pvt_call *call, const layout *format, uint64
             pvt_convert_one(&converters[k % types], call, &at,
                             encodes ? pvt_get(values, &at) : get_code(&in, format, k));
         codes[at.number] = coded.code;
-        clipped += coded.clipped && !is_scaled(format);
+        clipped[at.number] = coded.clipped;
     } while (pvt_advance(&at, values));
     free(converters);
-    return clipped;
 }
 
-uint64_t pvt_oracle_format(const pvt_call *call, uint64_t *codes) {
+void pvt_oracle_format(const pvt_call *call, uint64_t *codes, bool *clipped) {
     layout format;
     read_layout(&format, call->format);
     const bool encodes = call->op == PV_OP_ENCODE;
     const pv_view *values = &call->view[encodes ? PVT_SRC : PVT_DST];
-    uint64_t clipped = compute_codes(call, &format, codes);
+    compute_codes(call, &format, codes, clipped);
     pvt_cursor at = {0};
     do {
         record out = {&call->view[PVT_DST], {{0}, 0, 0}};
@@ -242,8 +235,7 @@ uint64_t pvt_oracle_format(const pvt_call *call, uint64_t *codes) {
         } else if (!is_scaled(&format)) {
             put_code(&out, &format, k, codes[at.number]);
         } else if (k == 0) {
-            clipped += encode_scaled(&out, format.named, codes + at.number);
+            encode_scaled(&out, format.named, codes + at.number, clipped + at.number);
         }
     } while (pvt_advance(&at, values));
-    return clipped;
 }

@@ -44,10 +44,13 @@ static const bad_view bad_views[] = {
 
 /* A call that the library accepts, with a view in every role. */
 static pvt_call full_call(void) {
-    pvt_call call = {.op = PV_OP_QUANTIZE};
+    pvt_call call = {.op = PV_OP_PROMOTE};
     for (int role = 0; role < PVT_ROLE_COUNT; role++) {
-        call.view[role] =
-            (pv_view){.data = memory[role], .dtype = role == PVT_CLIPPED ? PV_U64 : PV_U8};
+        const bool is_scalar = role == PVT_GLOBAL_SCALE || role == PVT_CLIPPED;
+        call.view[role] = (pv_view){.data = memory[role],
+                                    .dtype = role == PVT_CLIPPED ? PV_U64 : PV_U8,
+                                    .rank = !is_scalar,
+                                    .extent = {role == PVT_TABLE ? 65536 : 1}};
     }
     for (int role = PVT_SCALE; role <= PVT_GLOBAL_SCALE; role++) {
         pvt_param(&call.opt, role)->kind = PV_PARAM_VIEW;

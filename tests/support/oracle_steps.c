@@ -1,0 +1,181 @@
+/* The oracle's indices. It gathers every operand into an array with one position for each step,
+ * converts those as any other call, and scatters the outputs of the steps that count. */
+#include "support/oracle.h"
+
+#include <stdlib.h>
+
+typedef struct gathered {
+    pvt_call call; /* without indices, on arrays of its own */
+    int64_t count; /* of the steps */
+    int64_t *position[PVT_SRC + 1];
+    bool *skipped;
+    int64_t *arrivals; /* for each position of dst, the steps that write it */
+    bool *clipped;     /* for each component of the steps */
+    uint64_t too_large;
+} gathered;
+
+static pvt_wide position_of(const pvt_call *call, int side, int64_t step) {
+    const pv_view *index = &call->view[pvt_index_role(side)];
+    if (!pvt_has(call, pvt_index_role(side))) {
+        return step;
+    }
+    return pvt_integer_of(index->dtype, pvt_get(index, &(pvt_cursor){.index = {step}}));
+}
+
+static bool is_too_large(const pvt_call *call, int64_t step) {
+    const int axis = call->opt.index_axis;
+    return position_of(call, PVT_SRC, step) >= call->view[PVT_SRC].extent[axis] ||
+           position_of(call, PVT_DST, step) >= call->view[PVT_DST].extent[axis];
+}
+
+static int64_t step_count(const pvt_call *call) {
+    return pvt_converted_shape(call).extent[call->opt.index_axis];
+}
+
+bool pvt_has_large_index(const pvt_call *call) {
+    for (int64_t step = pvt_has_index(call) ? step_count(call) - 1 : -1; step >= 0; step--) {
+        if (is_too_large(call, step)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void read_indices(gathered *steps, const pvt_call *call) {
+    steps->count = step_count(call);
+    steps->position[PVT_DST] = pvt_new_zeros(steps->count, sizeof(int64_t));
+    steps->position[PVT_SRC] = pvt_new_zeros(steps->count, sizeof(int64_t));
+    steps->skipped = pvt_new_zeros(steps->count, sizeof(bool));
+    steps->arrivals =
+        pvt_new_zeros(call->view[PVT_DST].extent[call->opt.index_axis], sizeof(int64_t));
+    for (int64_t step = 0; step < steps->count; step++) {
+        const pvt_wide from = position_of(call, PVT_SRC, step);
+        const pvt_wide to = position_of(call, PVT_DST, step);
+        steps->too_large += is_too_large(call, step);
+        steps->skipped[step] = is_too_large(call, step) || from < 0 || to < 0;
+        if (!steps->skipped[step]) {
+            steps->position[PVT_SRC][step] = (int64_t)from;
+            steps->position[PVT_DST][step] = (int64_t)to;
+            steps->arrivals[to]++;
+        }
+    }
+}
+
+/* Copies a role's elements between the call's view and the gathered one. */
+static void move(const gathered *steps, const pvt_call *call, int role, bool scatters) {
+    const pv_view *own = &steps->call.view[role];
+    const int axis = call->opt.index_axis;
+    const int side = pvt_indexed_side(call, role);
+    pvt_cursor at = {0};
+    for (bool more = pv_view_count(own) > 0; more; more = pvt_advance(&at, own)) {
+        pvt_cursor there = at;
+        if (side >= 0) {
+            if (steps->skipped[at.index[axis]]) {
+                continue;
+            }
+            there.index[axis] = steps->position[side][at.index[axis]];
+        }
+        if (scatters) {
+            pvt_put(&call->view[role], &there, pvt_get(own, &at));
+        } else {
+            pvt_put(own, &at, pvt_get(&call->view[role], &there));
+        }
+    }
+}
+
+/* Outputs are gathered too, since encoding keeps some of their bits. */
+static void gather_and_convert(gathered *steps, const pvt_call *call) {
+    *steps = (gathered){.call = *call};
+    read_indices(steps, call);
+    steps->call.view[PVT_SRC_INDEX].dtype = steps->call.view[PVT_DST_INDEX].dtype = 0;
+    for (int role = PVT_DST; role <= PVT_GLOBAL_SCALE; role++) {
+        if (!pvt_has(call, role)) {
+            continue;
+        }
+        pv_view shape = call->view[role];
+        if (pvt_indexed_side(call, role) >= 0) {
+            shape.extent[call->opt.index_axis] = steps->count;
+        }
+        steps->call.view[role] = pvt_new_array(&shape, shape.dtype);
+        steps->call.view[role].flags = shape.flags;
+        move(steps, call, role, false);
+    }
+    if (pvt_computes_scales(call)) {
+        pvt_oracle_scales_of_data(&steps->call, steps->skipped);
+    }
+    const pv_view shape = pvt_converted_shape(call);
+    steps->clipped = pvt_new_zeros(pvt_component_count(&shape), sizeof(bool));
+    pvt_oracle_convert(&steps->call, steps->clipped);
+}
+
+static void release(const gathered *steps) {
+    for (int role = PVT_DST; role <= PVT_GLOBAL_SCALE; role++) {
+        if (pvt_has(&steps->call, role)) {
+            free(steps->call.view[role].data);
+        }
+    }
+    free(steps->position[PVT_DST]);
+    free(steps->position[PVT_SRC]);
+    free(steps->skipped);
+    free(steps->arrivals);
+    free(steps->clipped);
+}
+
+static bool has_rival(const gathered *steps, int64_t step) {
+    return !steps->skipped[step] && steps->arrivals[steps->position[PVT_DST][step]] > 1;
+}
+
+pvt_clips pvt_oracle_steps(const pvt_call *call) {
+    gathered steps;
+    gather_and_convert(&steps, call);
+    for (int role = PVT_DST; role <= PVT_GLOBAL_SCALE; role++) {
+        if (pvt_has(call, role) && pvt_is_written(call, role) &&
+            !(call->view[role].flags & PV_READ_ONLY)) {
+            move(&steps, call, role, true);
+        }
+    }
+    pvt_clips clips = {steps.too_large, 0};
+    const pv_view shape = pvt_converted_shape(call);
+    pvt_cursor at = {0};
+    for (bool more = pvt_counts_values(call) && pv_view_count(&shape) > 0; more;
+         more = pvt_advance(&at, &shape)) {
+        const int64_t step = at.index[call->opt.index_axis];
+        clips.most += steps.clipped[at.number] && !steps.skipped[step];
+        clips.doubtful += steps.clipped[at.number] && has_rival(&steps, step);
+    }
+    release(&steps);
+    return clips;
+}
+
+static void excuse_element(const pvt_call *got, const pvt_call *wanted, const gathered *steps,
+                           pvt_cursor at) {
+    const int parts = pv_dtype_is_complex(got->target) ? 2 : 1;
+    const int axis = got->opt.index_axis;
+    pvt_cursor there = at;
+    there.index[axis] = steps->position[PVT_DST][at.index[axis]];
+    for (at.part = there.part = 0; at.part < parts; at.part++, there.part++) {
+        if (!pvt_same_result(got, pvt_get_whole(got, PVT_DST, &there),
+                             pvt_get_whole(&steps->call, PVT_DST, &at))) {
+            return;
+        }
+    }
+    for (there.part = 0; there.part < parts; there.part++) {
+        pvt_put_whole(got, PVT_DST, &there, pvt_get_whole(wanted, PVT_DST, &there));
+    }
+}
+
+void pvt_excuse_repeats(const pvt_call *got, const pvt_call *wanted, const pvt_call *before) {
+    if (!pvt_has(got, PVT_DST_INDEX)) {
+        return;
+    }
+    gathered steps;
+    gather_and_convert(&steps, before);
+    const pv_view *results = &steps.call.view[PVT_DST];
+    pvt_cursor at = {0};
+    for (bool more = pv_view_count(results) > 0; more; more = pvt_advance(&at, results)) {
+        if (at.part == 0 && has_rival(&steps, at.index[got->opt.index_axis])) {
+            excuse_element(got, wanted, &steps, at);
+        }
+    }
+    release(&steps);
+}
