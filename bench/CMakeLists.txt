@@ -11,10 +11,11 @@ set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 add_library(bench_harness OBJECT
   baseline/loops.c
   harness/arena.c harness/batch.c harness/check.c harness/command.c harness/dense_copy.c
-  harness/empty_launch.c harness/failure.c harness/job.c harness/machine.c harness/model.c
-  harness/numbers.c harness/packets.c harness/pattern.c harness/pool.c harness/reader.c
-  harness/report.c harness/runner.c harness/sectors.c harness/spec.c harness/spec_text.c
+  harness/empty_launch.c harness/failure.c harness/index.c harness/job.c harness/machine.c
+  harness/model.c harness/numbers.c harness/packets.c harness/pattern.c harness/pool.c
+  harness/reader.c harness/report.c harness/runner.c harness/sectors.c harness/spec.c harness/spec_text.c
   harness/timing.c
+  suites/arrays.c
   suites/batches/draw.c suites/batches/measure_lists.c suites/batches/measure_plans.c
   suites/batches/rows.c
   suites/formats/format_job.c suites/formats/formats.c

@@ -23,10 +23,14 @@ typedef struct checker {
     const job_spec *spec;
     int run_count;
     int rank;
-    int axes[MAX_AXES]; /* the destination's, fastest first */
+    int axes[MAX_AXES];       /* the destination's, fastest first */
+    int64_t extent[MAX_AXES]; /* the destination's too, and its count of elements */
+    int64_t count;
+    const shuffled_index *index;
     reader src;
     reader dst;
     reader low;
+    reader table;
     reader param[PARAM_COUNT];
     int64_t components;
     int64_t clipped;
@@ -36,9 +40,20 @@ typedef struct checker {
 static void index_at(const checker *check, int64_t position, int64_t *index) {
     for (int place = 0; place < check->rank; place++) {
         const int axis = check->axes[place];
-        index[axis] = position % check->spec->extent[axis];
-        position /= check->spec->extent[axis];
+        index[axis] = position % check->extent[axis];
+        position /= check->extent[axis];
     }
+}
+
+/* Finds the source's element for one of the destination's. Returns false in the padding. */
+static bool find_origin(const checker *check, const int64_t *index, int64_t *origin) {
+    bool is_inside = true;
+    for (int axis = 0; axis < MAX_AXES; axis++) {
+        origin[axis] =
+            axis == check->spec->index.axis ? index_origin(check->index, index[axis]) : index[axis];
+        is_inside &= axis >= check->rank || index[axis] < check->spec->extent[axis];
+    }
+    return is_inside;
 }
 
 static double read_side(checker *check, bool is_dst, const int64_t *index, int part) {
@@ -50,7 +65,14 @@ static double read_side(checker *check, bool is_dst, const int64_t *index, int p
     if (is_dst == spec_packs(spec) && spec->levels) {
         return spec->levels[code];
     }
-    return value_of_code(is_dst ? model_dst_type(spec) : model_src_type(spec), code);
+    const double value = value_of_code(is_dst ? model_dst_type(spec) : model_src_type(spec), code);
+    if (is_dst || !pv_dtype_is_integer(spec->src.dtype)) {
+        return value;
+    }
+    if ((spec->flags & PV_MISSING) && value == (double)spec->missing) {
+        return NAN;
+    }
+    return spec->table ? read_value(&check->table, (const int64_t[]){(int64_t)code}, 0) : value;
 }
 
 static void read_params(checker *check, const int64_t *index, double *values) {
@@ -73,13 +95,28 @@ static bool report_wrong(const char *what, const int64_t *index, double got, dou
                    what, index[0], index[1], index[2], index[3], got, expected);
 }
 
+static bool check_sum(checker *check, const int64_t *index, const int64_t *origin) {
+    const uint64_t want = model_sum(check->spec, read_code(&check->src, origin, 0));
+    const uint64_t got = read_code(&check->dst, index, 0);
+    return !check->dst.failed && (got == want || report_wrong("the exact sum's error", index,
+                                                              (double)(int64_t)(got - want), 0));
+}
+
 static bool check_element(checker *check, const int64_t *index) {
     const job_spec *spec = check->spec;
-    double param[PARAM_COUNT];
-    read_params(check, index, param);
+    int64_t origin[MAX_AXES];
+    const bool is_inside = find_origin(check, index, origin);
+    if (is_inside && model_adds_integers(spec)) {
+        return check_sum(check, index, origin);
+    }
+    double param[PARAM_COUNT] = {0};
+    if (is_inside) {
+        read_params(check, spec_packs(spec) ? index : origin, param);
+    }
     for (int part = 0; part < (pv_dtype_is_complex(spec->dst.dtype) ? 2 : 1); part++) {
-        const double x = spec->src.dtype ? read_side(check, false, index, part) : 0;
-        const expectation want = model_element(spec, x, part, param);
+        const double x = spec->src.dtype && is_inside ? read_side(check, false, origin, part) : 0;
+        const expectation want =
+            is_inside ? model_element(spec, x, part, param) : model_padding(spec, part);
         const double got = read_side(check, true, index, part);
         if (check->dst.failed) {
             return false;
@@ -127,8 +164,12 @@ static bool is_per_tensor(const param_spec *param) {
 
 static bool check_computed_params(checker *check, int64_t position) {
     int64_t index[MAX_AXES] = {0};
+    int64_t origin[MAX_AXES];
     double stored[PARAM_COUNT];
     index_at(check, position, index);
+    if (!find_origin(check, index, origin)) {
+        return true;
+    }
     read_params(check, index, stored);
     for (int role = 0; role < PARAM_COUNT; role++) {
         const param_spec *param = &check->spec->param[role];
@@ -136,7 +177,7 @@ static bool check_computed_params(checker *check, int64_t position) {
             continue;
         }
         const double want =
-            model_param(check->spec, role, range_of_block(check, param, index), stored);
+            model_param(check->spec, role, range_of_block(check, param, origin), stored);
         if (stored[role] != want) {
             return report_wrong(role == ZERO_POINT ? "the zero point" : "the scale", index,
                                 stored[role], want);
@@ -146,7 +187,7 @@ static bool check_computed_params(checker *check, int64_t position) {
 }
 
 static int64_t start_of_run(const checker *check, int run, uint64_t *state) {
-    const int64_t count = spec_count(check->spec);
+    const int64_t count = check->count;
     if (count <= (int64_t)check->run_count * RUN_LENGTH) {
         return (int64_t)run * RUN_LENGTH;
     }
@@ -154,12 +195,12 @@ static int64_t start_of_run(const checker *check, int run, uint64_t *state) {
         return run == 0 ? 0 : count - RUN_LENGTH;
     }
     const int64_t start = random_below(state, count - RUN_LENGTH);
-    const int64_t row_start = start - start % check->spec->extent[check->axes[0]];
+    const int64_t row_start = start - start % check->extent[check->axes[0]];
     return run % 2 ? start : max_i64(row_start - RUN_LENGTH / 2, 0);
 }
 
 static bool check_runs(checker *check) {
-    const int64_t count = spec_count(check->spec);
+    const int64_t count = check->count;
     const bool computes = check->spec->op == PV_OP_QUANTIZE_AUTO;
     uint64_t state = (uint64_t)count;
     bool ok = true;
@@ -182,8 +223,7 @@ static bool check_counter(const checker *check, const job *work) {
     reader counter = {.array = &work->clipped};
     const int64_t no_index[MAX_AXES] = {0};
     const int parts = pv_dtype_is_complex(check->spec->dst.dtype) ? 2 : 1;
-    const double share =
-        (double)check->components / (double)(spec_count(check->spec) * parts * work->calls);
+    const double share = (double)check->components / (double)(check->count * parts * work->calls);
     const double expected = read_value(&counter, no_index, 0) * share;
     return fabs(expected - (double)check->clipped) <= 5 * sqrt(expected) ||
            failure("the clipped counter implies %.0f in the sample, which has %" PRId64, expected,
@@ -196,7 +236,10 @@ static bool check_with_runs(const job *work, int run_count) {
                      .rank = spec_rank(work->spec),
                      .src.array = &work->src,
                      .dst.array = &work->dst,
-                     .low.array = &work->low};
+                     .low.array = &work->low,
+                     .table.array = &work->table,
+                     .index = &work->index};
+    check.count = spec_extents(work->spec, &work->spec->dst, check.extent);
     for (int role = 0; role < PARAM_COUNT; role++) {
         check.param[role].array = &work->param[role];
     }

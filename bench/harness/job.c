@@ -31,11 +31,22 @@ static bool take_output(const job *work, region *out, int use, pv_space space, i
 
 static bool wrap(operand *out, region memory, const job_spec *spec, const array_spec *array) {
     int64_t step_bits[MAX_AXES] = {0};
+    int64_t extent[MAX_AXES] = {0};
     spec_steps(spec, array, step_bits);
+    spec_extents(spec, array, extent);
     out->memory = memory;
     return !array->dtype || succeeded(pv_view_bits(&out->view, memory.bytes, memory.size_bytes,
                                                    array->dtype, memory.space, spec_rank(spec),
-                                                   spec->extent, step_bits, array->start_bits));
+                                                   extent, step_bits, array->start_bits));
+}
+
+/* The bytes of the source's missing value, low byte first. All ones is NaN in a float. */
+static uint64_t gap_of(const job_spec *spec) {
+    const uint64_t code =
+        pv_dtype_is_integer(spec->src.dtype) ? (uint64_t)spec->missing : UINT64_MAX;
+    return spec->src.dtype & PV_BE
+               ? __builtin_bswap64(code) >> (64 - pv_dtype_bits(spec->src.dtype))
+               : code;
 }
 
 /* Records that hold their own scales are filled with that type, so that every scale is finite. */
@@ -45,9 +56,12 @@ static pattern_key source_content(const job_spec *spec) {
         return (pattern_key){.dtype = scale->dtype, .deviation = scale->value};
     }
     const int component_bits = pv_dtype_bits(pv_dtype_component(spec->src.dtype));
+    const bool has_gaps = spec->flags & PV_MISSING;
     return (pattern_key){.dtype = spec->src.dtype,
                          .first_byte = (int32_t)(spec->src.start_bits % component_bits / 8),
-                         .deviation = source_deviation};
+                         .deviation = source_deviation,
+                         .gap_bytes = has_gaps ? component_bits / 8 : 0,
+                         .gap = has_gaps ? gap_of(spec) : 0};
 }
 
 static bool prepare_arrays(job *work, const settings *options) {
@@ -113,12 +127,25 @@ static bool prepare_counter(job *work, pv_space space) {
            succeeded(pv_view_dense(&counter->view, counter->memory.bytes, PV_U64, space, 0, NULL));
 }
 
+static bool prepare_table(job *work, pv_space space) {
+    const pv_dtype dtype = work->spec->table;
+    const int64_t entries = (int64_t)1 << pv_dtype_bits(work->spec->src.dtype);
+    const pattern_key content = {.dtype = dtype, .mean = 1, .deviation = 1};
+    operand *table = &work->table;
+    work->options.table = &table->view;
+    return take_input(work, &table->memory, ARENA_TABLE, space,
+                      divide_up(entries * pv_dtype_bits(dtype), 8), content) &&
+           succeeded(pv_view_dense(&table->view, table->memory.bytes, dtype, space, 1, &entries));
+}
+
 bool job_prepare_in(job *work, pool *memory, const job_spec *spec, const settings *options) {
     *work = (job){.spec = spec, .stream = machine_stream(), .pool = memory};
     pv_options *opt = &work->options;
     opt->rounding = spec->rounding;
     opt->flags = spec->flags | (options->compiled ? PV_SPECIALIZE : 0);
     opt->threads = options->on_gpu ? 0 : options->threads;
+    opt->pad_value = spec->pad_value;
+    opt->missing = spec->missing;
     opt->low_bits = spec->low.dtype ? &work->low.view : NULL;
     if (spec->levels) {
         opt->levels = spec->levels;
@@ -129,6 +156,8 @@ bool job_prepare_in(job *work, pool *memory, const job_spec *spec, const setting
            prepare_param(work, ZERO_POINT, local, &opt->zero_point) &&
            prepare_param(work, OFFSET, local, &opt->offset) &&
            prepare_param(work, GLOBAL_SCALE, local, &opt->global_scale) &&
+           index_prepare(&work->index, opt, spec, options) &&
+           (!spec->table || prepare_table(work, local)) &&
            (!spec->counts_clipped || prepare_counter(work, local));
 }
 

@@ -2,6 +2,7 @@
 #ifndef BENCH_JOB_H
 #define BENCH_JOB_H
 
+#include "harness/index.h"
 #include "harness/pool.h"
 
 /* An absent one has no type. */
@@ -18,6 +19,8 @@ typedef struct job {
     operand low;
     operand clipped;
     operand param[PARAM_COUNT];
+    operand table;
+    shuffled_index index;
     pv_options options;
     pv_stream stream;
     int64_t calls;
@@ -27,7 +30,8 @@ typedef struct job {
 /* The job is good until the next one is prepared. */
 bool job_prepare(job *work, const job_spec *spec, const settings *options);
 
-/* job_prepare() with arrays from a pool, so that many jobs can exist at once. */
+/* job_prepare() with arrays from a pool, so that many jobs can exist at once. Only one of them
+ * may have an index. */
 bool job_prepare_in(job *work, pool *memory, const job_spec *spec, const settings *options);
 
 /* Poisons the destination again, so that a second way to run the job gets a check of its own. */

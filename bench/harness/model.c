@@ -63,8 +63,16 @@ static double nearest_level(const job_spec *spec, double value) {
 
 static expectation to_whole(const job_spec *spec, double t, double zero_point) {
     const pv_dtype dtype = model_dst_type(spec);
-    const double high = highest_value(dtype);
-    const double low = fmax(lowest_value(dtype), spec->flags & PV_SYMMETRIC ? -high : -INFINITY);
+    double high = highest_value(dtype);
+    double low = fmax(lowest_value(dtype), spec->flags & PV_SYMMETRIC ? -high : -INFINITY);
+    if (spec->flags & PV_MISSING) {
+        const double missing = (double)spec->missing;
+        if (isnan(t)) {
+            return (expectation){missing, missing, true};
+        }
+        high -= high == missing;
+        low += low == missing;
+    }
     const bool either = spec->rounding == PV_ROUND_STOCHASTIC;
     const double whole = floor(zero_point);
     t = zero_point == whole ? t : step(spec, t + (zero_point - whole));
@@ -113,6 +121,28 @@ expectation model_element(const job_spec *spec, double x, int part, const double
         }
         return store(spec, sign * x, 0);
     }
+}
+
+expectation model_padding(const job_spec *spec, int part) {
+    return store(&(job_spec){.dst = spec->dst}, part == 0 ? spec->pad_value : 0, 0);
+}
+
+bool model_adds_integers(const job_spec *spec) {
+    const param_spec *offset = &spec->param[OFFSET];
+    return spec->op == PV_OP_PROMOTE && pv_dtype_is_integer(spec->src.dtype) &&
+           pv_dtype_is_integer(spec->dst.dtype) && !has(spec, SCALE) && !has(spec, ZERO_POINT) &&
+           !offset->dtype && offset->value != 0 && offset->value == floor(offset->value);
+}
+
+uint64_t model_sum(const job_spec *spec, uint64_t code) {
+    __extension__ typedef __int128 wide;
+    const int from_bits = pv_dtype_bits(spec->src.dtype);
+    const wide codes = (wide)1 << pv_dtype_bits(spec->dst.dtype);
+    const wide low = pv_dtype_kind(spec->dst.dtype) == PV_KIND_INT ? -codes / 2 : 0;
+    const bool is_negative =
+        pv_dtype_kind(spec->src.dtype) == PV_KIND_INT && code >> (from_bits - 1);
+    const wide sum = code - ((wide)is_negative << from_bits) + (wide)spec->param[OFFSET].value;
+    return (uint64_t)((sum < low ? low : sum >= low + codes ? low + codes - 1 : sum) & (codes - 1));
 }
 
 static double ideal_scale(const job_spec *spec, value_range range) {

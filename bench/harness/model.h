@@ -23,6 +23,13 @@ pv_dtype model_dst_type(const job_spec *spec);
 /* `param` holds the element's parameters; `part` is 1 for an imaginary component. */
 expectation model_element(const job_spec *spec, double x, int part, const double *param);
 
+expectation model_padding(const job_spec *spec, int part);
+
+/* Whether the job only adds a whole offset to integers. A `double` cannot check that at 64 bits, so
+ * model_sum() gives the destination's code for the source's. */
+bool model_adds_integers(const job_spec *spec);
+uint64_t model_sum(const job_spec *spec, uint64_t code);
+
 /* The computed parameter of that role for a block whose values, with 0, have that range. `stored`
  * holds the parameters that it depends on. */
 double model_param(const job_spec *spec, int role, value_range range, const double *stored);

@@ -10,7 +10,7 @@ static pattern *patterns;
 
 static bool same_key(pattern_key a, pattern_key b) {
     return a.dtype == b.dtype && a.first_byte == b.first_byte && a.mean == b.mean &&
-           a.deviation == b.deviation;
+           a.deviation == b.deviation && a.gap_bytes == b.gap_bytes && a.gap == b.gap;
 }
 
 static bool draw_floats(pattern *made, uint64_t *state) {
@@ -42,21 +42,34 @@ static bool draw_floats(pattern *made, uint64_t *state) {
     return ok;
 }
 
+static void draw_gaps(pattern *made, uint64_t *state) {
+    const int size = made->key.gap_bytes;
+    for (int first = 0; size > 0 && first + size <= PATTERN_BYTES; first += size) {
+        const bool is_gap = random_chance(state, 1.0 / 16);
+        for (int i = 0; is_gap && i < size; i++) {
+            made->bytes[first + i] = (uint8_t)(made->key.gap >> 8 * i);
+        }
+    }
+}
+
 static bool draw(pattern *made) {
     uint64_t state = made->key.dtype + (uint64_t)llround(made->key.mean * 1e9);
-    if (!pv_dtype_is_integer(made->key.dtype)) {
-        return draw_floats(made, &state);
+    if (pv_dtype_is_integer(made->key.dtype)) {
+        for (int i = 0; i < PATTERN_BYTES; i++) {
+            made->bytes[i] = (uint8_t)random_bits(&state);
+        }
+    } else if (!draw_floats(made, &state)) {
+        return false;
     }
-    for (int i = 0; i < PATTERN_BYTES; i++) {
-        made->bytes[i] = (uint8_t)random_bits(&state);
-    }
+    draw_gaps(made, &state);
     return true;
 }
 
 const pattern *pattern_for(pattern_key key) {
     key.dtype = pv_dtype_component(key.dtype);
     if (pv_dtype_is_integer(key.dtype)) {
-        key = (pattern_key){.dtype = PV_U8, .mean = key.mean};
+        key = (pattern_key){
+            .dtype = PV_U8, .mean = key.mean, .gap_bytes = key.gap_bytes, .gap = key.gap};
     }
     for (const pattern *known = patterns; known; known = known->next) {
         if (same_key(known->key, key)) {

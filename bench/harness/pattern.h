@@ -16,6 +16,9 @@ typedef struct pattern_key {
     int32_t first_byte; /* where the first float starts */
     double mean;
     double deviation;
+    /* If `gap_bytes` is not 0, one element of that size in 16 is `gap`, low byte first. */
+    int32_t gap_bytes;
+    uint64_t gap;
 } pattern_key;
 
 typedef struct pattern {

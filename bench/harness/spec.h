@@ -38,6 +38,7 @@ typedef struct array_spec {
     int64_t pad_bytes;    /* after each row, where the row's step is left at 0 */
     char order[MAX_AXES]; /* the axes as digits, slowest in memory first; row-major if empty */
     placement place;
+    int64_t extra_extent[MAX_AXES]; /* for PV_PAD: elements beyond the job's extents */
 } array_spec;
 
 /* Absent if zeroed, a number without `dtype`, and otherwise an array of values near `value`. */
@@ -48,6 +49,13 @@ typedef struct param_spec {
     int64_t embedded_step_bits; /* if set, entries lead the source's records along axis 0 */
 } param_spec;
 
+/* An index that names each position of an axis once, in random order. Absent without `dtype`. */
+typedef struct index_spec {
+    pv_dtype dtype; /* i32 or i64 */
+    bool puts;      /* it is dst_index, and not src_index */
+    int axis;
+} index_spec;
+
 typedef struct job_spec {
     char name[NAME_SIZE];
     int op;                   /* a pv_op or OP_FILL */
@@ -57,6 +65,10 @@ typedef struct job_spec {
     array_spec low; /* low_bits, in the buffer of the packed side */
     param_spec param[PARAM_COUNT];
     const float *levels;
+    index_spec index;
+    pv_dtype table; /* the type of a random table's entries */
+    double pad_value;
+    int64_t missing; /* with PV_MISSING, one source value in 16 is this, or NaN */
     pv_method method;
     int32_t rounding;
     uint32_t flags;
@@ -75,6 +87,9 @@ int64_t spec_count(const job_spec *spec);
 /* Tells whether `low` and `levels` belong to the destination rather than the source. */
 bool spec_packs(const job_spec *spec);
 
+/* Works out the extents of one of the job's arrays, and returns its number of elements. */
+int64_t spec_extents(const job_spec *spec, const array_spec *array, int64_t extent[MAX_AXES]);
+
 /* Works out every step of one of the job's arrays. */
 void spec_steps(const job_spec *spec, const array_spec *array, int64_t step_bits[MAX_AXES]);
 
@@ -86,6 +101,8 @@ int64_t spec_param_extents(const job_spec *spec, const param_spec *param, int64_
 
 /* The bytes of an array's elements. */
 int64_t spec_array_bytes(const job_spec *spec, const array_spec *array);
+
+int64_t spec_index_bytes(const job_spec *spec);
 
 /* The bytes that the job is credited with: those read plus those written. */
 int64_t spec_moved_bytes(const job_spec *spec);

@@ -55,6 +55,27 @@ static void print_levels(const job_spec *spec) {
     printf("]");
 }
 
+static void print_array_options(const job_spec *spec) {
+    char type[PV_DTYPE_NAME_SIZE];
+    if (spec->flags & PV_PAD) {
+        int64_t extent[MAX_AXES] = {0};
+        char list[LIST_SIZE];
+        spec_extents(spec, &spec->dst, extent);
+        printf(", \"dst_extent\": [%s], \"pad_value\": %.17g",
+               list_text(extent, spec_rank(spec), list), spec->pad_value);
+    }
+    if (spec->index.dtype) {
+        printf(", \"%s_index\": \"%s\", \"index_axis\": %d", spec->index.puts ? "dst" : "src",
+               pv_dtype_name(spec->index.dtype, type), spec->index.axis);
+    }
+    if (spec->table) {
+        printf(", \"table\": \"%s\"", pv_dtype_name(spec->table, type));
+    }
+    if (spec->flags & PV_MISSING) {
+        printf(", \"missing\": %" PRId64, spec->missing);
+    }
+}
+
 void spec_print_json(const job_spec *spec) {
     static const char *const ops[] = {"convert", "unpack",        "pack",   "promote", "quantize",
                                       "copy",    "quantize_auto", "decode", "encode",  "fill"};
@@ -73,6 +94,7 @@ void spec_print_json(const job_spec *spec) {
     if (spec->levels) {
         print_levels(spec);
     }
+    print_array_options(spec);
     printf("}\n");
 }
 

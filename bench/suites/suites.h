@@ -12,6 +12,7 @@ extern const suite copies_suite;
 extern const suite transfers_suite;
 extern const suite calls_suite;
 extern const suite batches_suite;
+extern const suite arrays_suite;
 extern const suite decode_suite;
 extern const suite encode_suite;
 

@@ -1,5 +1,6 @@
 #include "suites/formats/format_job.h"
 
+#include "harness/dense_copy.h"
 #include "harness/machine.h"
 
 #include <inttypes.h>
@@ -53,14 +54,15 @@ bool format_job_prepare(format_job *work, const job_spec *spec, const char *form
                          .stream = machine_stream()};
     pv_format_info info;
     int64_t extent[] = {spec->extent[0], 0};
-    if (!succeeded(pv_format_describe(&info, format)) ||
+    if (!index_prepare(&work->index, &work->options, spec, options) ||
+        !succeeded(pv_format_describe(&info, format)) ||
         !succeeded(pv_format_row_bytes(format, spec->extent[1], &extent[1]))) {
         return false;
     }
     const int64_t pitch = extent[1] + (encodes ? spec->dst.pad_bytes : spec->src.pad_bytes);
     const int64_t value_pitch = spec->extent[1] * pv_dtype_bits(dtype) / 8;
     const int passes = encodes && (info.flags & PV_FORMAT_HAS_GAPS) ? 2 : 1;
-    work->moved_bytes = extent[0] * (value_pitch + passes * extent[1]);
+    work->moved_bytes = extent[0] * (value_pitch + passes * extent[1]) + spec_index_bytes(spec);
     region values;
     region bytes;
     if (encodes) {
@@ -100,7 +102,7 @@ static bool check_row(const format_job *work, int64_t row, uint8_t *memory) {
     const size_t size = (size_t)row_bytes(work->call.dst);
     pv_view got, wanted, source;
     if (!fetch_row(&got, memory, work->call.dst, row) ||
-        !fetch_row(&source, memory + 2 * size, work->call.src, row)) {
+        !fetch_row(&source, memory + 2 * size, work->call.src, index_origin(&work->index, row))) {
         return false;
     }
     wanted = got;
@@ -119,4 +121,20 @@ bool format_job_check(const format_job *work) {
     }
     free(memory);
     return ok;
+}
+
+bool measure_format(result *out, const char *format, const settings *options) {
+    format_job work;
+    if (!format_job_prepare(&work, &out->spec, format, options) || !machine_sync()) {
+        return false;
+    }
+    pv_plan *plan = NULL;
+    const double start = wall_seconds();
+    const bool explained = succeeded(pv_plan_create_many(&plan, &work.call, 1)) &&
+                           succeeded(pv_plan_explain(&out->explained, plan));
+    out->plan_seconds = wall_seconds() - start;
+    pv_plan_destroy(plan);
+    out->bytes = work.moved_bytes;
+    return explained && time_against_copy(out, (task){format_job_call, &work, 0}, options) &&
+           format_job_check(&work);
 }

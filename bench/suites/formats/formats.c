@@ -2,7 +2,6 @@
  * type, and GGUF's are also decoded to f16. The seed draws the records, the rows and their padding.
  */
 #include "harness/dense_copy.h"
-#include "harness/machine.h"
 #include "harness/random.h"
 #include "harness/report.h"
 #include "suites/formats/format_job.h"
@@ -105,19 +104,7 @@ static bool measure(result *out, const settings *options) {
     char text[TEXT_SIZE];
     const char *format = format_of(out->number, text, options);
     snprintf(out->note, sizeof out->note, "%.100s", format == text ? text : "");
-    format_job work;
-    if (!format_job_prepare(&work, &out->spec, format, options) || !machine_sync()) {
-        return false;
-    }
-    pv_plan *plan = NULL;
-    const double start = wall_seconds();
-    const bool explained = succeeded(pv_plan_create_many(&plan, &work.call, 1)) &&
-                           succeeded(pv_plan_explain(&out->explained, plan));
-    out->plan_seconds = wall_seconds() - start;
-    pv_plan_destroy(plan);
-    out->bytes = work.moved_bytes;
-    return explained && time_against_copy(out, (task){format_job_call, &work, 0}, options) &&
-           format_job_check(&work);
+    return measure_format(out, format, options);
 }
 
 static void summarize_decoding(const result *results, int count, const settings *options) {
