@@ -16,7 +16,7 @@
 #include <unistd.h>
 
 enum {
-    RANDOM_CALLS = 300,
+    RANDOM_CALLS = 400,
     CALLS_PER_COMPILATION = 11
 };
 
@@ -132,6 +132,19 @@ static void *make_call(void *data) {
     return NULL;
 }
 
+static void draw_trial(pvt_trial *trial, pvt_rng *rng, int number) {
+    static const unsigned array_options[] = {PVT_PADDED, PVT_INDEXED, PVT_INDEXED | PVT_IN_FORMAT,
+                                             PVT_INDEXED | PVT_WITH_TABLE | PVT_WITH_MISSING,
+                                             PVT_PADDED | PVT_WHOLE_OFFSETS};
+    if (number % 4 == 3) {
+        pvt_draw_arrays_trial(trial, rng, array_options[number % PVT_COUNT(array_options)]);
+        return;
+    }
+    const pvt_style style = (pvt_style)(number / 4 % (PVT_BOX + 1));
+    pvt_draw_call(trial, rng, style);
+    pvt_draw_layout(trial, rng, style);
+}
+
 static void random_calls_fit_the_stack(void **state) {
     (void)state;
     int64_t peak = 0;
@@ -139,16 +152,14 @@ static void random_calls_fit_the_stack(void **state) {
         pvt_rng rng = pvt_rng_for(1, (uint64_t)number);
         pvt_instance instance = {.trial = {.data_rng = {pvt_bits(&rng)}, .typical = 1},
                                  .part = "on a small stack"};
-        const pvt_style style = (pvt_style)(number % (PVT_BOX + 1));
-        pvt_draw_call(&instance.trial, &rng, style);
-        pvt_draw_layout(&instance.trial, &rng, style);
+        draw_trial(&instance.trial, &rng, number);
         instance.trial.call.opt.flags |= number % CALLS_PER_COMPILATION == 0 ? PV_SPECIALIZE : 0;
         (void)snprintf(instance.trial.label, sizeof instance.trial.label, "random call %d", number);
         (void)snprintf(running, sizeof running, "%s, on %s", instance.trial.label,
                        pvt_current_backend()->name);
         pvt_instance_draw(&instance);
         const pvt_call model = pvt_instance_call(&instance, PVT_WANTED);
-        pvt_oracle_run(&model);
+        instance.doubtful_clips = pvt_oracle_run(&model);
         pvt_instance_make_buffers(&instance, pvt_space() != PV_HOST);
         pvt_instance_reset(&instance);
 
@@ -159,7 +170,7 @@ static void random_calls_fit_the_stack(void **state) {
         pvi_treat_as_large(false);
         pvt_pull();
         assert_int_equal(made.status, PV_OK);
-        assert_true(pvt_instance_check(&instance));
+        assert_true(pvt_instance_check(&instance, false));
         pvt_instance_free(&instance);
         pvt_release_buffers();
     }

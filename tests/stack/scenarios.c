@@ -204,20 +204,85 @@ static void formats(scene *in) {
     }
 }
 
-static void npy_files(scene *in) {
-    char path[sizeof folder + 16];
-    (void)snprintf(path, sizeof path, "%s/array.npy", folder);
-    const pv_view turned = transposed(input(in, PV_I16));
-    check(in, pv_npy_save(path, &turned, NULL));
-    check(in, pv_npy_load(&in->arrays[in->array_count++], path, in->dst.space, in->dst.device));
-}
-
 /* Destroys a plan once its work is done. */
 static void finish_plan(scene *in, pv_plan *plan) {
     pv_explanation explanation;
     check(in, pv_plan_explain(&explanation, plan));
     check(in, pv_stream_sync(NULL));
     pv_plan_destroy(plan);
+}
+
+static void padding(scene *in) {
+    static pv_options opt;
+    const pv_view *src = matrix(in, in->src, PV_BF16, ROWS - 5, COLUMNS - 32);
+    opt = (pv_options){.flags = PV_PAD, .pad_value = 1};
+    check(in, pv_run(PV_OP_COPY, output(in, PV_BF16), src, &opt, NULL));
+    opt.scale = (pv_param)PV_ARRAY(matrix(in, parameter_place(in), PV_F32, ROWS - 5, 1));
+    opt.global_scale = (pv_param)PV_ARRAY(array_of_rank(in, parameter_place(in), PV_F32, 0, NULL));
+    check(in, pv_quantize_auto(output(in, PV_I4), src, PV_METHOD_ABSMAX, &opt, NULL));
+}
+
+/* An index that turns the rows upside down. */
+static const pv_view *reversing_index(scene *in) {
+    static int32_t rows[ROWS];
+    const pv_view *index =
+        array_of_rank(in, parameter_place(in), PV_I32, 1, (const int64_t[]){ROWS});
+    for (int step = 0; step < ROWS; step++) {
+        rows[step] = ROWS - 1 - step;
+    }
+    const pv_view on_host = {
+        .data = rows, .dtype = PV_I32, .rank = 1, .extent = {ROWS}, .pitch = {4}};
+    check(in, pv_copy(index, &on_host, NULL));
+    check(in, pv_stream_sync(NULL));
+    return index;
+}
+
+static void indices(scene *in) {
+    static pv_options opt[2];
+    static pv_job jobs[2];
+    const pv_view *index = reversing_index(in);
+    const pv_view *square = matrix(in, in->dst, PV_U16, ROWS, ROWS);
+    opt[0] = (pv_options){.src_index = index, .index_axis = 1};
+    check(in, pv_run(PV_OP_COPY, square, square, &opt[0], NULL));
+    opt[0] = (pv_options){.src_index = index};
+    opt[1] = (pv_options){.dst_index = index,
+                          .scale = PV_ARRAY(matrix(in, parameter_place(in), PV_F32, ROWS, 1))};
+    jobs[0] = (pv_job){.op = PV_OP_DECODE,
+                       .dst = output(in, PV_F16),
+                       .src = input(in, PV_U8),
+                       .opt = &opt[0],
+                       .format = "q4_0"};
+    jobs[1] = (pv_job){.op = PV_OP_QUANTIZE_AUTO,
+                       .dst = output(in, PV_E4M3FN),
+                       .src = input(in, PV_BF16),
+                       .opt = &opt[1]};
+    check(in, pv_quantize_auto(jobs[1].dst, jobs[1].src, PV_METHOD_ABSMAX, &opt[1], NULL));
+    check(in, pv_run_many(jobs, PVT_COUNT(jobs), NULL));
+    pv_plan *plan;
+    if (check(in, pv_plan_create_many(&plan, jobs, PVT_COUNT(jobs)))) {
+        check(in, pv_plan_run(plan, NULL, NULL, NULL));
+        finish_plan(in, plan);
+    }
+}
+
+static void tables_and_missing_values(scene *in) {
+    static pv_options opt;
+    opt = (pv_options){
+        .table = array_of_rank(in, parameter_place(in), PV_U16, 1, (const int64_t[]){65536})};
+    check(in, pv_convert(output(in, PV_U16), input(in, PV_U16), &opt, NULL));
+    opt = (pv_options){.scale = PV_VALUE(0.5), .flags = PV_MISSING, .missing = -128};
+    check(in, pv_promote(output(in, PV_F32), input(in, PV_I8), &opt, NULL));
+    check(in, pv_quantize(output(in, PV_I8), input(in, PV_F32), &opt, NULL));
+    opt = (pv_options){.offset = PV_VALUE(0x1p63)};
+    check(in, pv_promote(output(in, PV_U64), input(in, PV_I64 | PV_BE), &opt, NULL));
+}
+
+static void npy_files(scene *in) {
+    char path[sizeof folder + 16];
+    (void)snprintf(path, sizeof path, "%s/array.npy", folder);
+    const pv_view turned = transposed(input(in, PV_I16));
+    check(in, pv_npy_save(path, &turned, NULL));
+    check(in, pv_npy_load(&in->arrays[in->array_count++], path, in->dst.space, in->dst.device));
 }
 
 static void plans(scene *in) {
@@ -283,6 +348,9 @@ const scenario scenarios[] = {
     {.name = "two pieces", .run = two_pieces},
     {.name = "camera frames", .run = camera_frames},
     {.name = "formats", .run = formats},
+    {.name = "padding", .run = padding},
+    {.name = "indices", .run = indices},
+    {.name = "tables and missing values", .run = tables_and_missing_values},
     {.name = ".npy files", .run = npy_files},
     {.name = "plans", .run = plans},
     {.name = "batches", .run = batches},
