@@ -7,6 +7,7 @@
 #include <pitchview/dtype.h>
 
 #include <stddef.h>
+#include <stdio.h>
 
 /** @defgroup views Describing an array
  * @{ */
@@ -64,6 +65,11 @@ typedef struct pv_view {
 PV_API pv_status pv_view_slice(pv_view *out, const pv_view *view, int32_t axis, int64_t start,
                                int64_t stop, int64_t step);
 
+/** pv_view_slice() on every axis at once. Each list has an entry for each axis, or is NULL: then
+ * every step is 1, or every range starts or stops at the end of its axis that its step implies. */
+PV_API pv_status pv_view_crop(pv_view *out, const pv_view *view, const int64_t *start,
+                              const int64_t *stop, const int64_t *step);
+
 /** Fixes one index and drops its axis. */
 PV_API pv_status pv_view_index(pv_view *out, const pv_view *view, int32_t axis, int64_t index);
 
@@ -104,7 +110,8 @@ PV_API pv_status pv_view_as_complex(pv_view *out, const pv_view *view);
 /** @} */
 
 /** @defgroup inspecting Inspecting a view
- * Nothing here allocates or waits, and only pv_view_value() reads data.
+ * Nothing here allocates or waits, and only pv_view_value(), pv_view_set() and pv_view_print()
+ * touch data.
  * @{ */
 
 /** Checks what every operation checks of a view: type, space, rank, extents, flags and reserved
@@ -131,6 +138,27 @@ PV_API bool pv_view_is_dense(const pv_view *view);
  * @return #PV_ERR_RANGE for an index out of bounds, #PV_ERR_ARGUMENT for device memory. */
 PV_API pv_status pv_view_value(const pv_view *view, const int64_t *index, double *real,
                                double *imag);
+
+/** Stores one element of a view that the CPU can address, converted as by pv_convert(). The other
+ * bits of a shared byte are kept. The caller first waits for any GPU work on the view.
+ * @param view  The array.
+ * @param index One index for each axis; may be NULL at rank 0.
+ * @param real  The value, or its real part.
+ * @param imag  The imaginary part, which must be 0 for a real type.
+ * @return What pv_view_value() does, #PV_ERR_ARGUMENT for a read-only view, and #PV_ERR_TYPE for an
+ * imaginary part that the type lacks. */
+PV_API pv_status pv_view_set(const pv_view *view, const int64_t *index, double real, double imag);
+
+/** Writes the elements of a view that the CPU can address as text, in NumPy's nested brackets, and
+ * then a newline. Integers are exact, and floats have enough digits to be read back. The caller
+ * first waits for any GPU work on the view.
+ * @param view The array.
+ * @param file Where to write, such as `stdout`. It is not flushed.
+ * @param edge An axis longer than twice this shows so many indices at each end, and "..." between.
+ *             0 does as NumPy: 3 if there are over 1000 elements, and otherwise nothing is left
+ * out.
+ * @return #PV_ERR_ARGUMENT for device memory or a negative `edge`, #PV_ERR_IO if a write fails. */
+PV_API pv_status pv_view_print(const pv_view *view, FILE *file, int64_t edge);
 
 /** Bytes that hold any description and its terminator. */
 #define PV_DESCRIPTION_SIZE 512

@@ -26,6 +26,9 @@ pv_status pvi_view_measure(const pv_view *view, const char *name, pvi_measure *m
 /* The same for a view that is written, which must also be writable and not overlap itself. */
 pv_status pvi_view_measure_output(const pv_view *view, const char *name, pvi_measure *measure);
 
+/* Checks a view whose elements the CPU is about to touch. */
+pv_status pvi_view_check_on_host(const pv_view *view);
+
 pv_status pvi_check_rank(int32_t rank, const char *name);
 
 static inline void pvi_view_set_step(pv_view *view, int axis, int64_t step_bits) {

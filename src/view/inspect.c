@@ -1,11 +1,5 @@
-/* The public calls that inspect a view: its count, its span, whether it is dense, and the value of
- * one element. */
-#include "base/fpenv.h"
-#include "codec/bits.h"
-#include "codec/integer_codes.h"
+/* The public calls that inspect a view: its count, its span, and whether it is dense. */
 #include "view/check.h"
-
-#include <inttypes.h>
 
 int64_t pv_view_count(const pv_view *view) {
     pvi_measure measure;
@@ -37,38 +31,4 @@ bool pv_view_is_dense(const pv_view *view) {
         step *= view->extent[axis];
     }
     return true;
-}
-
-/* Not inlined: see base/fpenv.h. */
-__attribute__((noinline)) static void read_component(const pv_view *view, int64_t bit,
-                                                     double *value) {
-    const pvi_format format = pvi_format_of(view->dtype);
-    *value = pvi_decode(format, pvi_load_code(view->data, bit, format), true);
-}
-
-pv_status pv_view_value(const pv_view *view, const int64_t *index, double *real, double *imag) {
-    PVI_TRY(pv_view_check(view));
-    PVI_TRY(pvi_require(real, "real"));
-    if (view->space == PV_DEVICE) {
-        return PVI_FAIL(PV_ERR_ARGUMENT,
-                        "the view is in device memory; pv_copy() it to the host first");
-    }
-    for (int axis = 0; axis < view->rank; axis++) {
-        PVI_TRY(pvi_require(index, "index"));
-        if (index[axis] < 0 || index[axis] >= view->extent[axis]) {
-            return PVI_FAIL(PV_ERR_RANGE,
-                            "index %d is %" PRId64 ", but that axis has extent %" PRId64, axis,
-                            index[axis], view->extent[axis]);
-        }
-    }
-    const int64_t bit = pv_view_offset_bits(view, index);
-    const pvi_fpenv saved = pvi_fpenv_enter();
-    read_component(view, bit, real);
-    if (imag && pv_dtype_is_complex(view->dtype)) {
-        read_component(view, bit + pv_dtype_bits(view->dtype) / 2, imag);
-    } else if (imag) {
-        *imag = 0;
-    }
-    pvi_fpenv_leave(saved);
-    return PV_OK;
 }

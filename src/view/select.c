@@ -12,7 +12,7 @@ static void advance(pv_view *view, int axis, int64_t index) {
     }
 }
 
-static pv_status check_slice(int64_t extent, int64_t start, int64_t stop, int64_t step) {
+static pv_status check_slice(int axis, int64_t extent, int64_t start, int64_t stop, int64_t step) {
     if (step == 0) {
         return PVI_FAIL(PV_ERR_RANGE, "step is 0; use pv_view_broadcast() to repeat an element");
     }
@@ -21,8 +21,8 @@ static pv_status check_slice(int64_t extent, int64_t start, int64_t stop, int64_
     if (!inside) {
         return PVI_FAIL(PV_ERR_RANGE,
                         "the slice %" PRId64 ":%" PRId64 ":%" PRId64 " does not fit extent %" PRId64
-                        "; it needs %s",
-                        start, stop, step, extent,
+                        " of axis %d; it needs %s",
+                        start, stop, step, extent, axis,
                         step > 0 ? "0 <= start <= stop <= extent" : "extent > start >= stop >= -1");
     }
     return PV_OK;
@@ -33,7 +33,7 @@ pv_status pv_view_slice(pv_view *out, const pv_view *view, int32_t axis, int64_t
     pv_view result;
     PVI_TRY(pvi_edit_begin(&result, out, view));
     PVI_TRY(pvi_check_axis(view, axis));
-    PVI_TRY(check_slice(view->extent[axis], start, stop, step));
+    PVI_TRY(check_slice(axis, view->extent[axis], start, stop, step));
     const int64_t count = start == stop ? 0 : pvi_abs((pvi_abs(stop - start) - 1) / step) + 1;
     if (count > 0) {
         advance(&result, axis, start);
@@ -42,6 +42,20 @@ pv_status pv_view_slice(pv_view *out, const pv_view *view, int32_t axis, int64_t
         pvi_view_set_step(&result, axis, step * pv_view_step_bits(view, axis));
     }
     result.extent[axis] = count;
+    return pvi_edit_end(out, &result);
+}
+
+pv_status pv_view_crop(pv_view *out, const pv_view *view, const int64_t *start, const int64_t *stop,
+                       const int64_t *step) {
+    pv_view result;
+    PVI_TRY(pvi_edit_begin(&result, out, view));
+    for (int axis = 0; axis < view->rank; axis++) {
+        const int64_t by = step ? step[axis] : 1;
+        const int64_t first = by > 0 ? 0 : view->extent[axis] - 1;
+        const int64_t end = by > 0 ? view->extent[axis] : -1;
+        PVI_TRY(pv_view_slice(&result, &result, axis, start ? start[axis] : first,
+                              stop ? stop[axis] : end, by));
+    }
     return pvi_edit_end(out, &result);
 }
 

@@ -7,6 +7,7 @@
 int pvt_test_bad_calls(void);
 int pvt_test_bad_plans(void);
 int pvt_test_bad_views(void);
+int pvt_test_elements(void);
 int pvt_test_explain(void);
 int pvt_test_overlap(void);
 int pvt_test_ownership(void);

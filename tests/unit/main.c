@@ -6,6 +6,7 @@ int main(int argc, char **argv) {
     int failures = pvt_test_types();
     failures += pvt_test_wrapping();
     failures += pvt_test_reshaping();
+    failures += pvt_test_elements();
     failures += pvt_test_bad_views();
     failures += pvt_test_overlap();
     failures += pvt_test_ownership();
