@@ -27,6 +27,7 @@
 #include <pitchview/options.h>
 #include <pitchview/plan.h>
 #include <pitchview/scales.h>
+#include <pitchview/stats.h>
 #include <pitchview/status.h>
 #include <pitchview/version.h>
 #include <pitchview/view.h>

@@ -18,7 +18,8 @@
  *
  * With a `global_scale`, each scale is divided by it before it is stored. A number or a read-only
  * view is used as given. A writable view is first set to the whole array's scale over the largest
- * value of the scale's type, as NVFP4 asks. An `offset` and #PV_SCALE_IS_GAIN are refused.
+ * value of the scale's type, as NVFP4 asks. #PV_SCALE_IS_GAIN is refused, and so is an `offset`
+ * except by #PV_METHOD_RANGE.
  *
  * Ownership, waiting and errors are as for @ref converting. The written views must not overlap
  * the other operands.
@@ -37,7 +38,12 @@ enum pv_method_code {
     /** OCP microscaling: `2^(floor(log2 amax) - floor(log2 qmax))`. */
     PV_METHOD_MX = 2,
     /** `2^ceil(log2(amax / qmax))`, which leaves room for the largest value. */
-    PV_METHOD_POW2 = 3
+    PV_METHOD_POW2 = 3,
+    /** For integer targets, with or without levels: `(max - min) / (qmax - qmin)`, and the offset
+     * `min - qmin * scale` with the scale as stored. The offset is a float view with the scale's
+     * shape and blocks. `qmin` and `qmax` are the lowest and highest value or level, less the zero
+     * point if that is a number. With no finite value, `min` and `max` are 0. */
+    PV_METHOD_RANGE = 4
 };
 
 /** Writes the parameter views of `opt` for quantizing `src` to `target`. It runs on the GPU if

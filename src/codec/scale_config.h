@@ -1,25 +1,36 @@
-/* The scalar reference for computed scales: pvi_scale_for() turns the minimum and maximum of a
- * block into its scale and zero point. A block is the elements that share a scale. */
+/* The scalar reference for finishing a reduction: pvi_output_code() turns the summary of a block
+ * into its scale, zero point or offset, or into one of its statistics. A block is the elements that
+ * share an entry of the outputs. */
 #ifndef PVI_CODEC_SCALE_CONFIG_H
 #define PVI_CODEC_SCALE_CONFIG_H
 
 #include "codec/conversion.h"
+#include "codec/summary.h"
 
 #include <pitchview/scales.h>
 
-/* The minimum and maximum of a block's finite values, widened to include 0. A block with no finite
- * value has {0, 0}. */
+enum {
+    PVI_MAX_OUTPUTS = PVI_STATISTICS
+};
+
+/* The minimum and maximum of a block's finite values. A block with no finite value has {0, 0}. */
 typedef struct pvi_range {
     double low;
     double high;
 } pvi_range;
 
-/* How a call computes its scales. */
+/* What a reduction counts, and how it computes its outputs. The outputs of computed scales are
+ * numbered as parameters are. Those of statistics are the ones that the caller wants, in order. */
 typedef struct pvi_scale_config {
-    pv_method method;
-    pvi_format scale_format;
-    pvi_format zero_format; /* Its `bits` is 0 if no zero point is written. */
+    pvi_counting counting;
+    pvi_format format[PVI_MAX_OUTPUTS]; /* Its `bits` is 0 for an output that is not written. */
+
+    bool measures; /* The outputs are statistics, and what follows these two is not used. */
+    uint8_t statistic[PVI_MAX_OUTPUTS]; /* The pvi_statistic of each. */
+
     bool in_f64;
+    uint8_t unused[5]; /* Padding would be part of a schedule's key. */
+    pv_method method;
     /* The range that a block's values are mapped onto, rounded to the arithmetic type. */
     double qmin;
     double qmax;
@@ -31,10 +42,14 @@ typedef struct pvi_scale_config {
     double largest;
 } pvi_scale_config;
 
-typedef struct pvi_scale_codes {
-    uint64_t scale;
-    uint64_t zero_point;
-} pvi_scale_codes;
+PVI_INLINE bool pvi_writes_output(const pvi_scale_config *config, int output) {
+    return config->format[output].bits != 0;
+}
+
+/* Whether a method looks at both ends of a range, and not only at the largest magnitude. */
+PVI_INLINE bool pvi_spans_range(pv_method method) {
+    return method == PV_METHOD_MINMAX || method == PV_METHOD_RANGE;
+}
 
 PVI_INLINE pvi_range pvi_range_add(pvi_range range, double value) {
     if (isfinite(value)) {
@@ -67,7 +82,7 @@ PVI_INLINE double pvi_ideal_scale(const pvi_scale_config *config, pvi_range rang
     if (config->method == PV_METHOD_MX) {
         return pvi_floor_power(amax) * pvi_power_of_two(-pvi_exponent_of(config->qmax));
     }
-    const bool is_minmax = config->method == PV_METHOD_MINMAX;
+    const bool is_minmax = pvi_spans_range(config->method);
     const double data_range =
         is_minmax ? pvi_round_scale_step(config, range.high - range.low) : amax;
     const double code_range =
@@ -87,9 +102,8 @@ PVI_INLINE uint64_t pvi_encode_nearest(pvi_format format, double value) {
                                 : pvi_whole_encode(format, rint(value), false).code;
 }
 
-/* Computes the codes of a block's scale and zero point. `global_scale` is 1 if there is none. */
-PVI_INLINE pvi_scale_codes pvi_scale_for(const pvi_scale_config *config, pvi_range range,
-                                         double global_scale) {
+PVI_INLINE uint64_t pvi_scale_code(const pvi_scale_config *config, pvi_range range,
+                                   double global_scale) {
     double scale = pvi_ideal_scale(config, range);
     const double divisor = config->headroom * global_scale; /* One of the two is 1. */
     if (divisor != 1) {
@@ -97,18 +111,53 @@ PVI_INLINE pvi_scale_codes pvi_scale_for(const pvi_scale_config *config, pvi_ran
     }
     scale = scale > config->smallest ? scale : config->smallest;
     scale = scale < config->largest ? scale : config->largest;
-    pvi_scale_codes codes = {pvi_encode_nearest(config->scale_format, scale), 0};
-    if (config->method == PV_METHOD_MINMAX && config->zero_format.bits != 0) {
-        const double stored = pvi_decode(config->scale_format, codes.scale, config->in_f64);
-        const double steps = pvi_round_scale_step(
-            config, range.low / pvi_round_scale_step(config, stored * global_scale));
-        double zero_point = rint(pvi_round_scale_step(config, config->qmin - steps));
-        zero_point = zero_point > config->qmin ? zero_point : config->qmin;
-        zero_point = zero_point < config->qmax ? zero_point : config->qmax;
-        /* Adding 0 turns -0 into 0. */
-        codes.zero_point = pvi_encode_nearest(config->zero_format, zero_point + 0.0);
+    return pvi_encode_nearest(config->format[PVI_SCALE], scale);
+}
+
+/* Computes the code of a block's scale, zero point or offset. `global_scale` is 1 if there is none.
+ */
+PVI_INLINE uint64_t pvi_param_code(const pvi_scale_config *config, int param, pvi_range range,
+                                   double global_scale) {
+    if (param == PVI_ZERO_POINT && config->method != PV_METHOD_MINMAX) {
+        return 0;
     }
-    return codes;
+    if (config->method != PV_METHOD_RANGE) {
+        range.low = range.low < 0 ? range.low : 0;
+        range.high = range.high > 0 ? range.high : 0;
+    }
+    const uint64_t code = pvi_scale_code(config, range, global_scale);
+    if (param == PVI_SCALE) {
+        return code;
+    }
+    const double scale = pvi_round_scale_step(
+        config, pvi_decode(config->format[PVI_SCALE], code, config->in_f64) * global_scale);
+    double value;
+    if (param == PVI_OFFSET) {
+        value = pvi_round_scale_step(
+            config, range.low - pvi_round_scale_step(config, config->qmin * scale));
+    } else {
+        const double steps = pvi_round_scale_step(config, range.low / scale);
+        value = rint(pvi_round_scale_step(config, config->qmin - steps));
+        value = value > config->qmin ? value : config->qmin;
+        value = value < config->qmax ? value : config->qmax;
+    }
+    /* Adding 0 turns -0 into 0. */
+    return pvi_encode_nearest(config->format[param], value + 0.0);
+}
+
+/* Computes the code of one output, from the summary of a block of values of the format `from`. */
+PVI_INLINE uint64_t pvi_output_code(const pvi_scale_config *config, int output, pvi_summary summary,
+                                    pvi_format from, double global_scale) {
+    if (config->measures) {
+        return pvi_statistic_code(config->statistic[output], summary, from,
+                                  config->counting.is_whole, config->format[output]);
+    }
+    pvi_range range = {0, 0};
+    if (summary.count != 0) {
+        range.low = pvi_value_of_key(summary.low);
+        range.high = pvi_value_of_key(summary.high);
+    }
+    return pvi_param_code(config, output, range, global_scale);
 }
 
 #endif

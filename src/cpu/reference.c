@@ -1,6 +1,10 @@
 /* Visits each component, or each block, and applies the scalar functions of codec/. */
 #include "cpu/reference.h"
 
+enum {
+    RUN_COUNT = 256 /* The values that are summed from one centre. */
+};
+
 void pvi_reference_run(const pvi_plan *plan) {
     int64_t index[PVI_MAX_AXES] = {0};
     uint64_t clipped = 0;
@@ -12,17 +16,23 @@ void pvi_reference_run(const pvi_plan *plan) {
     }
 }
 
-static pvi_range range_of_box(const pvi_plan *plan, const int64_t *first, const int64_t *extent) {
-    pvi_range range = {0, 0};
+static pvi_summary summary_of_box(const pvi_plan *plan, const pvi_scale_config *config,
+                                  const int64_t *first, const int64_t *extent) {
+    pvi_summary whole = {0};
     int64_t within[PVI_MAX_AXES] = {0};
-    do {
-        int64_t index[PVI_MAX_AXES] = {0};
-        for (int axis = 0; axis < plan->rank; axis++) {
-            index[axis] = first[axis] + within[axis];
+    for (bool more = true; more;) {
+        pvi_summary run = {0};
+        for (int taken = 0; more && taken < RUN_COUNT; taken++) {
+            int64_t index[PVI_MAX_AXES] = {0};
+            for (int axis = 0; axis < plan->rank; axis++) {
+                index[axis] = first[axis] + within[axis];
+            }
+            run = pvi_summary_extend(run, pvi_summary_at(plan, config, plan->levels->value, index));
+            more = pvi_next_index(within, extent, 0, plan->rank);
         }
-        range = pvi_range_add(range, pvi_range_value_at(plan, index));
-    } while (pvi_next_index(within, extent, 0, plan->rank));
-    return range;
+        whole = pvi_summary_join(whole, run, config->counting.is_whole);
+    }
+    return whole;
 }
 
 void pvi_reference_scales(const pvi_plan *plan, const pvi_scale_config *config) {
@@ -38,6 +48,11 @@ void pvi_reference_scales(const pvi_plan *plan, const pvi_scale_config *config) 
             first[axis] = pvi_block_start(plan, axis, block[axis]);
             extent[axis] = pvi_block_start(plan, axis, block[axis] + 1) - first[axis];
         }
-        pvi_store_scales_at(plan, config, first, range_of_box(plan, first, extent));
+        const pvi_summary summary = summary_of_box(plan, config, first, extent);
+        for (int output = 0; output < PVI_MAX_OUTPUTS; output++) {
+            if (pvi_writes_output(config, output)) {
+                pvi_store_output_at(plan, config, output, first, summary);
+            }
+        }
     } while (pvi_next_index(block, counts, 0, plan->rank));
 }

@@ -6,7 +6,7 @@
 
 void pvi_reference_run(const pvi_plan *plan);
 
-/* Writes the scales, and does not quantize. */
+/* Writes the outputs of a reduction, and does not quantize. */
 void pvi_reference_scales(const pvi_plan *plan, const pvi_scale_config *config);
 
 #endif

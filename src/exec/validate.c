@@ -16,6 +16,13 @@ const char *const pvi_array_names[PVI_VIEW_COUNT] = {
     [PVI_CLIPPED_VIEW] = "clipped",
 };
 
+static const char *name_at(const pvi_job *job, int number) {
+    const int output = number - PVI_FIRST_PARAM;
+    return job->scales && job->scales->measures && output >= 0 && output < PVI_MAX_OUTPUTS
+               ? pvi_statistic_name(job->scales->statistic[output])
+               : pvi_array_names[number];
+}
+
 static const pv_view *view_at(const pvi_job *job, int number) {
     return number == PVI_CLIPPED_VIEW ? job->clipped : job->view[number];
 }
@@ -47,7 +54,7 @@ __attribute__((noinline)) static pv_status validate_each(const pvi_job *job, boo
         const pv_view *view = view_at(job, number);
         pvi_place found = {PV_DEVICE, 0};
         if (view && may_ask && pvi_cuda_is_device_memory(view->data, &found.device)) {
-            return pvi_refuse_label(view, pvi_array_names[number], found);
+            return pvi_refuse_label(view, name_at(job, number), found);
         }
         *shares_memory |= view && view->space != PV_HOST;
     }
@@ -77,7 +84,7 @@ pv_status pvi_check_labels_on_gpu(const pvi_job *job, pvi_met_allocations *met, 
     for (int number = 0; number < PVI_VIEW_COUNT && !job->trusts_labels; number++) {
         const pv_view *view = view_at(job, number);
         if (view && !(met && pvi_is_labelled_device_memory(view, met))) {
-            PVI_TRY(pvi_check_label(view, pvi_array_names[number], stream));
+            PVI_TRY(pvi_check_label(view, name_at(job, number), stream));
         }
     }
     return PV_OK;

@@ -132,6 +132,10 @@ void pvi_fill_codes(uint64_t codes[2], pv_dtype dtype, double value);
 
 /* ---- job.c ---- */
 
+/* Refuses a view that the processor `device` cannot access. */
+pv_status pvi_check_addressable(const pv_view *view, const char *name, int32_t device);
+
+/* Refuses two views, by their names, that must be apart and are not. */
 pv_status pvi_refuse_overlap(const char *a, const char *b);
 
 static inline bool pvi_call_is_empty(const pvi_call *call) {
@@ -163,6 +167,10 @@ pv_status pvi_make_padded_job(pvi_job *job, const pv_job *request, int part);
 
 /* Checks a pv_quantize_auto() call, and makes one of its jobs (see pvi_job.parts). */
 pv_status pvi_make_quantize_auto_job(pvi_job *job, const pv_job *request, int part);
+
+/* Makes the job that fills one output of a reduction whose source has no elements. */
+pv_status pvi_make_output_fill(pvi_job *job, const pvi_call *call, const pv_view *view,
+                               double value);
 
 /* What messages call a function that decodes or encodes, and its values. */
 typedef struct pvi_format_names {

@@ -27,7 +27,7 @@ pv_status pvi_call_choose_device(const pvi_call *call, pvi_job *job) {
     return PV_OK;
 }
 
-static pv_status check_addressable(const pv_view *view, const char *name, int32_t device) {
+pv_status pvi_check_addressable(const pv_view *view, const char *name, int32_t device) {
     if (device == PVI_ON_CPU && view->space == PV_DEVICE) {
         return PVI_FAIL(PV_ERR_ARGUMENT,
                         "%s is in device memory, but this call runs on the CPU; put it in host or "
@@ -74,7 +74,7 @@ static pv_status add_operands(const pvi_call *call, pvi_job *job) {
     for (int which = 0; call->given >> which != 0; which++) {
         const pv_param *param = pvi_call_param(call, which);
         if (plan->conv.has[which] && param->kind == PV_PARAM_VIEW) {
-            PVI_TRY(check_addressable(param->view, pvi_param_name(which), job->device));
+            PVI_TRY(pvi_check_addressable(param->view, pvi_param_name(which), job->device));
             job->view[PVI_FIRST_PARAM + which] = param->view;
             pvi_plan_add_param(plan, which, param, shape);
         }
@@ -87,7 +87,8 @@ __attribute__((noinline)) static pv_status add_lists(const pvi_call *call, pvi_j
     for (int kind = 0; kind < PVI_LIST_COUNT; kind++) {
         const pv_view *view = pvi_list_view(call->opt, kind);
         if (view) {
-            PVI_TRY(check_addressable(view, pvi_array_names[PVI_FIRST_LIST + kind], job->device));
+            PVI_TRY(
+                pvi_check_addressable(view, pvi_array_names[PVI_FIRST_LIST + kind], job->device));
             job->view[PVI_FIRST_LIST + kind] = view;
             pvi_plan_add_list(&job->plan, kind, view);
         }
@@ -152,7 +153,7 @@ static pv_status check_overlap(const pvi_call *call, pvi_job *job) {
 static pv_status add_counter(const pvi_call *call, pvi_job *job) {
     const pv_view *clipped = call->opt->clipped;
     const pvi_measure measure = {.count = 1, .end_bit = 64};
-    PVI_TRY(check_addressable(clipped, "clipped", job->device));
+    PVI_TRY(pvi_check_addressable(clipped, "clipped", job->device));
     for (int role = 0; role < PVI_ARRAY_COUNT; role++) {
         if (job->view[role] &&
             !pvi_views_disjoint(clipped, &measure, job->view[role], &call->measure[role])) {

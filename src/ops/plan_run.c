@@ -143,7 +143,7 @@ __attribute__((noinline)) static pv_status run_with(const pv_plan *plan,
         .plan = plan,
         .bindings = b,
         .data = {b->dst, b->src, b->low_bits, NULL, b->scale, b->zero_point, b->offset,
-                 b->global_scale, b->dst_index, b->src_index, b->table, b->clipped},
+                 b->global_scale, NULL, b->dst_index, b->src_index, b->table, b->clipped},
     };
     return run_one_job(plan, &moved, stream);
 }

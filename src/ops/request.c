@@ -59,7 +59,7 @@ static const pv_view **view_member(const pv_job *request, int number) {
     if (number == PVI_DST || number == PVI_SRC) {
         return (const pv_view **)(number == PVI_DST ? &request->dst : &request->src);
     }
-    if (!opt || number == PVI_ORDINAL) {
+    if (!opt || number == PVI_ORDINAL || number == PVI_LAST_OUTPUT) {
         return NULL;
     }
     if (number == PVI_CLIPPED_VIEW) {

@@ -11,7 +11,7 @@ static bool is_view(const pv_param *param) {
 
 static pv_status check_request(pvi_call *call, pv_method method) {
     const pv_options *opt = call->opt;
-    if (method < PV_METHOD_ABSMAX || method > PV_METHOD_POW2) {
+    if (method < PV_METHOD_ABSMAX || method > PV_METHOD_RANGE) {
         return PVI_FAIL(PV_ERR_ARGUMENT, "method is %d; use one of the PV_METHOD_ constants",
                         method);
     }
@@ -24,11 +24,19 @@ static pv_status check_request(pvi_call *call, pv_method method) {
         return PVI_FAIL(PV_ERR_ARGUMENT,
                         "PV_METHOD_MINMAX writes zero_point, which must be a view");
     }
-    if (opt->offset.kind != PV_PARAM_ABSENT || (opt->flags & PV_SCALE_IS_GAIN)) {
-        return PVI_FAIL(PV_ERR_ARGUMENT, "%s takes neither an offset nor PV_SCALE_IS_GAIN",
+    if (method == PV_METHOD_RANGE && !is_view(&opt->offset)) {
+        return PVI_FAIL(PV_ERR_ARGUMENT, "PV_METHOD_RANGE writes offset, which must be a view");
+    }
+    if ((method != PV_METHOD_RANGE && opt->offset.kind != PV_PARAM_ABSENT) ||
+        (opt->flags & PV_SCALE_IS_GAIN)) {
+        return PVI_FAIL(PV_ERR_ARGUMENT,
+                        "%s takes neither an offset nor PV_SCALE_IS_GAIN, except that "
+                        "PV_METHOD_RANGE writes an offset",
                         call->name);
     }
-    call->written = 1U << PVI_SCALE | (is_view(&opt->zero_point) ? 1U << PVI_ZERO_POINT : 0);
+    for (int which = PVI_SCALE; which <= PVI_OFFSET; which++) {
+        call->written |= is_view(pvi_call_param(call, which)) ? 1U << which : 0;
+    }
     if (is_view(&opt->global_scale) && !(opt->global_scale.view->flags & PV_READ_ONLY)) {
         call->written |= 1U << PVI_GLOBAL_SCALE;
     }
@@ -48,17 +56,59 @@ static pv_status check_outputs(const pvi_call *call) {
         if ((call->written >> which & 1) && which != PVI_ZERO_POINT &&
             pv_dtype_is_integer(view->dtype)) {
             char type[PV_DTYPE_NAME_SIZE];
-            return PVI_FAIL(PV_ERR_TYPE, "%s is %s; a computed scale needs a float type",
-                            pvi_param_name(which), pv_dtype_name(view->dtype, type));
+            return PVI_FAIL(PV_ERR_TYPE, "%s is %s; a computed %s needs a float type",
+                            pvi_param_name(which), pv_dtype_name(view->dtype, type),
+                            which == PVI_OFFSET ? "offset" : "scale");
         }
     }
-    for (int axis = 0; is_view(&opt->zero_point) && axis < call->src->rank; axis++) {
-        if (block_on(&opt->scale, axis) != block_on(&opt->zero_point, axis)) {
-            return PVI_FAIL(PV_ERR_SHAPE,
-                            "scale and zero_point differ on axis %d; computed together, they need "
-                            "the same extents and block sizes",
-                            axis);
+    if (is_view(&opt->offset) && pv_dtype_kind(opt->offset.view->dtype) == PV_KIND_E8M0) {
+        return PVI_FAIL(PV_ERR_TYPE, "offset is e8m0; a computed offset needs a sign and a zero");
+    }
+    for (int which = PVI_ZERO_POINT; which <= PVI_OFFSET; which++) {
+        const pv_param *param = pvi_call_param(call, which);
+        for (int axis = 0; is_view(param) && axis < call->src->rank; axis++) {
+            if (block_on(&opt->scale, axis) != block_on(param, axis)) {
+                return PVI_FAIL(PV_ERR_SHAPE,
+                                "scale and %s differ on axis %d; computed together, they need "
+                                "the same extents and block sizes",
+                                pvi_param_name(which), axis);
+            }
         }
+    }
+    return PV_OK;
+}
+
+/* The lowest and highest value of the target. */
+static pvi_range target_range(const pvi_plan *plan) {
+    const pvi_conversion *conv = &plan->conv;
+    if (conv->level_count) {
+        return (pvi_range){plan->levels->value[0], plan->levels->value[conv->level_count - 1]};
+    }
+    if (pvi_is_float(conv->to)) {
+        return (pvi_range){-pvi_float_max(conv->to), pvi_float_max(conv->to)};
+    }
+    /* Negated as an integer, since GCC turns 0 - (double)0 into -0. */
+    const uint64_t magnitude = pvi_integer_min_magnitude(conv->to, conv->symmetric);
+    return (pvi_range){(double)(int64_t)(0 - magnitude), (double)pvi_integer_max(conv->to)};
+}
+
+/* PV_METHOD_RANGE maps onto all of that, wherever 0 lies. */
+static pv_status set_whole_range(pvi_scale_config *scales, const pvi_plan *plan) {
+    const pvi_conversion *conv = &plan->conv;
+    if (pvi_is_float(conv->to)) {
+        return PVI_FAIL(PV_ERR_TYPE,
+                        "PV_METHOD_RANGE needs an integer target; use PV_METHOD_ABSMAX");
+    }
+    const pvi_range range = target_range(plan);
+    const double zero_point = conv->number[PVI_ZERO_POINT];
+    scales->qmin = pvi_round_step(conv, pvi_round_step(conv, range.low) - zero_point);
+    scales->qmax = pvi_round_step(conv, pvi_round_step(conv, range.high) - zero_point);
+    const double width = pvi_round_step(conv, scales->qmax - scales->qmin);
+    if (!(width >= FLT_MIN) || isinf(width)) {
+        return PVI_FAIL(PV_ERR_ARGUMENT,
+                        "the target's values run from %g to %g; PV_METHOD_RANGE needs a width "
+                        "that is positive and finite",
+                        scales->qmin, scales->qmax);
     }
     return PV_OK;
 }
@@ -70,17 +120,12 @@ static pv_status set_target_range(pvi_scale_config *scales, const pvi_plan *plan
         return PVI_FAIL(PV_ERR_TYPE, "PV_METHOD_MINMAX needs an integer target, and neither i1 nor "
                                      "levels; use PV_METHOD_ABSMAX");
     }
-    double qmax;
-    if (conv->level_count) {
-        qmax = fmaxf(-plan->levels->value[0], plan->levels->value[conv->level_count - 1]);
-    } else if (pvi_is_float(conv->to)) {
-        qmax = pvi_float_max(conv->to);
-    } else {
-        qmax = (double)pvi_integer_max(conv->to);
-        /* Negated as an integer, since GCC turns 0 - (double)0 into -0. */
-        const uint64_t magnitude = pvi_integer_min_magnitude(conv->to, conv->symmetric);
-        scales->qmin = pvi_round_step(conv, (double)(int64_t)(0 - magnitude));
+    if (scales->method == PV_METHOD_RANGE) {
+        return set_whole_range(scales, plan);
     }
+    const pvi_range range = target_range(plan);
+    const double qmax = conv->level_count ? fmax(-range.low, range.high) : range.high;
+    scales->qmin = to_whole ? pvi_round_step(conv, range.low) : 0;
     scales->qmax = pvi_round_step(conv, pvi_round_step(conv, qmax) - conv->number[PVI_ZERO_POINT]);
     if (!(scales->qmax >= FLT_MIN) || isinf(scales->qmax)) {
         return PVI_FAIL(PV_ERR_ARGUMENT,
@@ -96,9 +141,10 @@ static pv_status set_target_range(pvi_scale_config *scales, const pvi_plan *plan
 }
 
 static void set_scale_format(pvi_scale_config *scales, pv_dtype dtype) {
-    scales->scale_format = pvi_format_of(dtype);
-    const pvi_format limits = pv_dtype_bits(dtype) == 64 && !scales->in_f64 ? pvi_format_of(PV_F32)
-                                                                            : scales->scale_format;
+    scales->format[PVI_SCALE] = pvi_format_of(dtype);
+    const pvi_format limits = pv_dtype_bits(dtype) == 64 && !scales->in_f64
+                                  ? pvi_format_of(PV_F32)
+                                  : scales->format[PVI_SCALE];
     scales->smallest = pvi_float_decode(limits, limits.family == PVI_FLOAT_POWER ? 0 : 1);
     scales->largest = pvi_float_max(limits);
 }
@@ -106,17 +152,24 @@ static void set_scale_format(pvi_scale_config *scales, pv_dtype dtype) {
 static pv_status make_scale_config(const pvi_call *call, const pvi_plan *plan, pv_method method,
                                    pvi_scale_config *scales) {
     const pv_options *opt = call->opt;
-    *scales = (pvi_scale_config){.method = method, .in_f64 = plan->conv.in_f64, .headroom = 1};
+    *scales = (pvi_scale_config){.counting = {.missing = NAN, .skips_infinity = true},
+                                 .method = method,
+                                 .in_f64 = plan->conv.in_f64,
+                                 .headroom = 1};
     PVI_TRY(set_target_range(scales, plan));
     set_scale_format(scales, opt->scale.view->dtype);
     if (opt->global_scale.kind == PV_PARAM_VALUE && opt->global_scale.value < 0) {
         return PVI_FAIL(PV_ERR_ARGUMENT, "global_scale is %g; computed scales need it positive",
                         opt->global_scale.value);
     }
+    if (is_view(&opt->offset)) {
+        scales->format[PVI_OFFSET] = pvi_format_of(opt->offset.view->dtype);
+    }
     if (!is_view(&opt->zero_point)) {
         return PV_OK;
     }
-    const pvi_format zero = scales->zero_format = pvi_format_of(opt->zero_point.view->dtype);
+    const pvi_format zero = scales->format[PVI_ZERO_POINT] =
+        pvi_format_of(opt->zero_point.view->dtype);
     const bool holds_zero = zero.family != PVI_SIGN && zero.family != PVI_FLOAT_POWER;
     const bool holds_range = pvi_is_float(zero) || method != PV_METHOD_MINMAX ||
                              (pvi_integer_max(zero) >= pvi_integer_max(plan->conv.to) &&
@@ -133,7 +186,7 @@ static pv_status make_scale_config(const pvi_call *call, const pvi_plan *plan, p
 
 static pvi_scale_config global_scale_config(pvi_scale_config scales, pv_dtype dtype) {
     scales.headroom = scales.largest;
-    scales.zero_format.bits = 0;
+    scales.format[PVI_ZERO_POINT] = scales.format[PVI_OFFSET] = (pvi_format){0};
     set_scale_format(&scales, dtype);
     /* Its product with the smallest block scale should not vanish. */
     scales.smallest = fmax(scales.smallest, scales.in_f64 ? DBL_MIN : FLT_MIN);
@@ -162,8 +215,18 @@ static void make_global_scale_job(pvi_job *job, pvi_scale_config *scales) {
     *scales = global_scale_config(*scales, job->view[GLOBAL]->dtype);
 }
 
+pv_status pvi_make_output_fill(pvi_job *job, const pvi_call *call, const pv_view *view,
+                               double value) {
+    PVI_TRY(pvi_call_choose_device(call, job));
+    const int32_t device = job->device;
+    PVI_TRY(pvi_make_fill_job(job, view, value));
+    /* The fill runs where the call would, if that processor can access the view. */
+    job->device = view->space == PV_PINNED || view->space == PV_MANAGED ? device : job->device;
+    return PV_OK;
+}
+
 /* Makes a job of a call with no elements. A written view can still have entries, which get the
- * scale or zero point of an empty block. Each such view is filled by one part of the call. */
+ * parameters of an empty block. Each such view is filled by one part of the call. */
 static pv_status make_fill_of_empty(pvi_job *job, const pvi_call *call, int part) {
     uint32_t left = call->written;
     for (int skipped = 0; skipped < part; skipped++) {
@@ -174,12 +237,14 @@ static pv_status make_fill_of_empty(pvi_job *job, const pvi_call *call, int part
     const pvi_scale_config config = which == PVI_GLOBAL_SCALE
                                         ? global_scale_config(job->scale_config, view->dtype)
                                         : job->scale_config;
-    const double zero_point = config.method == PV_METHOD_MINMAX ? config.qmin : 0;
-    PVI_TRY(pvi_call_choose_device(call, job));
-    const int32_t device = job->device;
-    PVI_TRY(pvi_make_fill_job(job, view, which == PVI_ZERO_POINT ? zero_point : config.smallest));
-    /* The fill runs where the call would, if that processor can access the view. */
-    job->device = view->space == PV_PINNED || view->space == PV_MANAGED ? device : job->device;
+    double value = config.smallest;
+    if (which == PVI_ZERO_POINT) {
+        value = config.method == PV_METHOD_MINMAX ? config.qmin : 0;
+    } else if (which == PVI_OFFSET) {
+        const uint64_t code = pvi_param_code(&config, which, (pvi_range){0, 0}, 1);
+        value = pvi_decode(config.format[which], code, true);
+    }
+    PVI_TRY(pvi_make_output_fill(job, call, view, value));
     job->parts = __builtin_popcount(call->written);
     return PV_OK;
 }

@@ -14,4 +14,5 @@ target_sources(pitchview_core PRIVATE
   ops/plan_run.c
   ops/request.c
   ops/scales.c
+  ops/stats.c
 )

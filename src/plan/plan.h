@@ -29,7 +29,9 @@ enum pvi_role {
     PVI_ORDINAL,
     /* The role of parameter p is this plus p. It is present if the parameter is a view. */
     PVI_FIRST_PARAM,
-    PVI_ROLE_COUNT = PVI_FIRST_PARAM + PVI_PARAM_COUNT
+    /* The outputs of a reduction take the roles of the parameters, and this one (see scales.h). */
+    PVI_LAST_OUTPUT = PVI_FIRST_PARAM + PVI_PARAM_COUNT,
+    PVI_ROLE_COUNT
 };
 
 /* The arrays of rank 1 that a plan can have beside its operands. An index has the number of its

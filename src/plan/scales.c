@@ -1,6 +1,11 @@
 /* Boxes and grids that count a plan's blocks, and the plan that only computes their scales. */
 #include "plan/scales.h"
 
+const char *pvi_statistic_name(int statistic) {
+    static const char *const names[PVI_STATISTICS] = {"min", "max", "mean", "std", "count"};
+    return names[statistic];
+}
+
 void pvi_all_blocks(pvi_box *blocks, const pvi_plan *plan) {
     for (int axis = 0; axis < plan->rank; axis++) {
         blocks->first[axis] = 0;

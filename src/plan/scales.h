@@ -1,8 +1,10 @@
-/* Plans that compute scales. A block is the components that share a scale.
+/* Plans that reduce: they compute scales or statistics. A block is the components that share an
+ * entry of the outputs.
  *
- * Such a plan is the simplified plan of the quantization, with or without its dst. Its scale
- * operand, and its zero point operand if it has one, are written: they have the same blocks, and
- * one entry for each block. Its global scale is only read. */
+ * Output i (see pvi_scale_config) is the operand PVI_FIRST_PARAM + i. The outputs have the same
+ * blocks, and one entry for each block. The first is always present, and so defines the blocks. A
+ * plan that computes scales is the simplified plan of the quantization, with or without its dst,
+ * and only reads its global scale. */
 #ifndef PVI_PLAN_SCALES_H
 #define PVI_PLAN_SCALES_H
 
@@ -12,8 +14,18 @@
 
 enum {
     PVI_SCALE_ROLE = PVI_FIRST_PARAM + PVI_SCALE,
-    PVI_ZERO_POINT_ROLE = PVI_FIRST_PARAM + PVI_ZERO_POINT
+    PVI_ZERO_POINT_ROLE = PVI_FIRST_PARAM + PVI_ZERO_POINT,
+    PVI_OFFSET_ROLE = PVI_FIRST_PARAM + PVI_OFFSET
 };
+
+/* The set of roles that a reduction writes, beside dst. */
+PVI_INLINE uint32_t pvi_output_roles(const pvi_scale_config *config) {
+    uint32_t roles = 0;
+    for (int output = 0; output < PVI_MAX_OUTPUTS; output++) {
+        roles |= pvi_writes_output(config, output) ? 1U << (PVI_FIRST_PARAM + output) : 0;
+    }
+    return roles;
+}
 
 /* The number of blocks along an axis. */
 PVI_INLINE int64_t pvi_block_count(const pvi_plan *plan, int axis) {
@@ -42,29 +54,40 @@ PVI_INLINE int64_t pvi_block_start(const pvi_plan *plan, int axis, int64_t numbe
     return pvi_min(number * scale->block[axis] - scale->phase[axis], plan->extent[axis]);
 }
 
-/* The value of a source component, as it counts towards its block's minimum and maximum. */
-PVI_INLINE double pvi_range_value_at(const pvi_plan *plan, const int64_t *index) {
-    const double value = pvi_decode(plan->conv.from, pvi_source_at(plan, index), plan->conv.in_f64);
-    return plan->conv.conjugate && (pvi_ordinal_at(plan, index) & 1) ? -value : value;
+/* The summary of one source code. `levels` is at an address that the caller can read. */
+PVI_INLINE pvi_summary pvi_summary_of_code(const pvi_conversion *conv,
+                                           const pvi_scale_config *config, const float *levels,
+                                           uint64_t code, bool negates) {
+    const pvi_counting *counting = &config->counting;
+    if (counting->has_missing_code && code == counting->missing_code) {
+        return pvi_summary_of_value(counting, NAN);
+    }
+    if (config->measures && pvi_is_long_integer(conv->from)) {
+        return pvi_summary_of_long(conv->from, code);
+    }
+    const double value = config->measures && conv->level_count
+                             ? levels[code]
+                             : pvi_decode(conv->from, code, conv->in_f64);
+    return pvi_summary_of_value(counting, negates ? -value : value);
 }
 
-/* Computes the scale and zero point of the block that holds `index`, from that block's range. */
-PVI_INLINE pvi_scale_codes pvi_scales_at(const pvi_plan *plan, const pvi_scale_config *config,
-                                         const int64_t *index, pvi_range range) {
+PVI_INLINE pvi_summary pvi_summary_at(const pvi_plan *plan, const pvi_scale_config *config,
+                                      const float *levels, const int64_t *index) {
+    return pvi_summary_of_code(&plan->conv, config, levels, pvi_source_at(plan, index),
+                               plan->conv.conjugate && (pvi_ordinal_at(plan, index) & 1));
+}
+
+/* Computes one output of the block that holds `index`, from that block's summary, and stores it. */
+PVI_INLINE void pvi_store_output_at(const pvi_plan *plan, const pvi_scale_config *config,
+                                    int output, const int64_t *index, pvi_summary summary) {
     const double global_scale =
         plan->conv.has[PVI_GLOBAL_SCALE] ? pvi_param_at(plan, PVI_GLOBAL_SCALE, index) : 1;
-    return pvi_scale_for(config, range, global_scale);
+    pvi_operand_store(plan, PVI_FIRST_PARAM + output, index,
+                      pvi_output_code(config, output, summary, plan->conv.from, global_scale));
 }
 
-/* Computes the same, and stores them in the plan's operands. */
-PVI_INLINE void pvi_store_scales_at(const pvi_plan *plan, const pvi_scale_config *config,
-                                    const int64_t *index, pvi_range range) {
-    const pvi_scale_codes codes = pvi_scales_at(plan, config, index, range);
-    pvi_operand_store(plan, PVI_SCALE_ROLE, index, codes.scale);
-    if (pvi_plan_has(plan, PVI_ZERO_POINT_ROLE)) {
-        pvi_operand_store(plan, PVI_ZERO_POINT_ROLE, index, codes.zero_point);
-    }
-}
+/* What messages call a pvi_statistic. */
+const char *pvi_statistic_name(int statistic);
 
 /* Sets a box, counted in blocks, that holds all the blocks of the plan. */
 void pvi_all_blocks(pvi_box *blocks, const pvi_plan *plan);

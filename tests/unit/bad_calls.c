@@ -226,7 +226,7 @@ static void scales_that_cannot_be_computed(void **state) {
     assert_refused(scales(0, PV_METHOD_MX, &plain), PV_ERR_TYPE, "target is the unknown type");
     assert_refused(scales(PV_CI4, PV_METHOD_MX, &plain), PV_ERR_TYPE,
                    "target is ci4 and src is f32");
-    assert_refused(scales(PV_I4, 4, &plain), PV_ERR_ARGUMENT, "method is 4");
+    assert_refused(scales(PV_I4, 5, &plain), PV_ERR_ARGUMENT, "method is 5");
     assert_refused(scales(PV_F64, PV_METHOD_MX, &plain), PV_ERR_TYPE, "narrower than f64");
     assert_refused(scales(PV_I4, PV_METHOD_MX, NULL), PV_ERR_ARGUMENT,
                    "writes scale, which must be a view");

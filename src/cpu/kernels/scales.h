@@ -40,9 +40,10 @@ static void zero_points_for(float *out, const float *negated_min, const float *s
     const vf32 qmin = splat_f32((float)config->qmin);
     const vf32 qmax = splat_f32((float)config->qmax);
     /* A zero point saturates even in a float that would overflow to Inf. */
-    const bool is_short_float = pvi_is_float(config->zero_format) && config->zero_format.bits <= 16;
+    const bool is_short_float =
+        pvi_is_float(config->format[PVI_ZERO_POINT]) && config->format[PVI_ZERO_POINT].bits <= 16;
     const vf32 limit =
-        splat_f32(is_short_float ? (float)pvi_float_max(config->zero_format) : INFINITY);
+        splat_f32(is_short_float ? (float)pvi_float_max(config->format[PVI_ZERO_POINT]) : INFINITY);
     for (int64_t i = 0; i < count; i += LANES) {
         const vf32 steps = (vf32)load(negated_min + i) / ((vf32)load(stored + i) * global_scale);
         const vf32 zero_point = min_f32(max_f32(rint_f32(qmin + steps), qmin), qmax);

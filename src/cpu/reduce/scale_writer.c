@@ -41,8 +41,8 @@ static void write_one_by_one(pvi_scale_writer *writer, int role, const pvi_box *
         const pvi_range range = {ranges.negated_min ? 0 - float_at(ranges.negated_min, i, in_f64)
                                                     : 0,
                                  float_at(ranges.max, i, in_f64)};
-        const pvi_scale_codes codes = pvi_scale_for(writer->config, range, writer->global_scale);
-        const uint64_t code = role == PVI_SCALE_ROLE ? codes.scale : codes.zero_point;
+        const uint64_t code =
+            pvi_param_code(writer->config, role - PVI_FIRST_PARAM, range, writer->global_scale);
         memcpy(writer->buffers[0] + (i << lane_log2), &code, sizeof code);
     }
     write_lanes(writer, role, blocks, writer->buffers[0]);

@@ -139,6 +139,16 @@ int pvi_schedule_passes(pvi_pass *passes, const pvi_plan *plan, const pvi_scale_
         return add_conversion(passes, plan, is_kept);
     }
     pvi_pass *pass = passes;
+    if (config->measures || config->method == PV_METHOD_RANGE ||
+        config->counting.has_missing_code) {
+        pvi_plan_without_dst(&pass->derived, plan);
+        begin_pass(pass, &pass->derived, true);
+        pass->uses_reference = true;
+        pvi_measure_work(&pass->work, pass->plan, is_kept);
+        pass->work.threads = 1;
+        finish_scales(pass, config, false);
+        return pvi_plan_has(plan, PVI_DST) ? 1 + add_conversion(passes + 1, plan, is_kept) : 1;
+    }
     if (!try_one_pass(&pass->work, plan, is_kept)) {
         begin_pass(pass, plan, true);
         finish_scales(pass, config, false);

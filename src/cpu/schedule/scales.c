@@ -126,12 +126,12 @@ static void schedule_outputs(pvi_scales_schedule *scales, const pvi_kernels *ker
                              const pvi_plan *plan) {
     const pvi_scale_config *config = scales->config;
     const pvi_grid *grid = &scales->block_tiles;
-    schedule_encoder(&scales->scale_encoder, kernels, config->scale_format);
+    schedule_encoder(&scales->scale_encoder, kernels, config->format[PVI_SCALE]);
     pvi_schedule_writing(&scales->scale_writing, plan, PVI_SCALE_ROLE, grid, false);
     if (pvi_plan_has(plan, PVI_ZERO_POINT_ROLE)) {
-        pvi_chain_begin(&scales->scale_decoder, kernels, config->scale_format.bits);
-        pvi_chain_decode(&scales->scale_decoder, config->scale_format, false, true);
-        schedule_encoder(&scales->zero_encoder, kernels, config->zero_format);
+        pvi_chain_begin(&scales->scale_decoder, kernels, config->format[PVI_SCALE].bits);
+        pvi_chain_decode(&scales->scale_decoder, config->format[PVI_SCALE], false, true);
+        schedule_encoder(&scales->zero_encoder, kernels, config->format[PVI_ZERO_POINT]);
         pvi_schedule_writing(&scales->zero_writing, plan, PVI_ZERO_POINT_ROLE, grid, false);
     }
 }

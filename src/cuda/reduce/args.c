@@ -97,7 +97,7 @@ void pvi_set_scale_config(pvi_scale_store *scale_store, const pvi_plan *plan,
     scale_store->smallest = (float)config->smallest;
     scale_store->largest = (float)config->largest;
     if (scale_store->scale.as == PVI_STORED_FP8) {
-        const pvi_format format = config->scale_format;
+        const pvi_format format = config->format[PVI_SCALE];
         scale_store->spare_bits = F32_MANTISSA_BITS - format.mantissa_bits;
         scale_store->min_normal = (float)pvi_power_of_two(1 - format.bias);
         scale_store->rounding_lift = (float)pvi_power_of_two((int)scale_store->spare_bits);

@@ -64,7 +64,8 @@ struct MinMaxGeneralKernel {
         if (!args.is_plain) {
             pvi_range range = {0, 0};
             for (; length > 0; length--, index[args.strip_axis] += team) {
-                range = pvi_range_add(range, pvi_range_value_at(&args.plan, index));
+                range = pvi_range_add(
+                    range, pvi_summary_at(&args.plan, &args.scales, nullptr, index).centre);
             }
             return range;
         }
@@ -119,12 +120,11 @@ struct MinMaxGeneralKernel {
 
     static PVI_DEVICE void write_scales(const Args &args, const BlockBounds &bounds,
                                         pvi_range range) {
-        const pvi_scale_codes codes = pvi_scales_at(&args.plan, &args.scales, bounds.first, range);
-        if (args.writes[PVI_SCALE]) {
-            pvi_operand_store(&args.plan, PVI_SCALE_ROLE, bounds.first, codes.scale);
-        }
-        if (args.writes[PVI_ZERO_POINT]) {
-            pvi_operand_store(&args.plan, PVI_ZERO_POINT_ROLE, bounds.first, codes.zero_point);
+        const pvi_summary summary = {pvi_key_of(range.low), pvi_key_of(range.high), 1, 0, 0, 0};
+        for (int output = PVI_SCALE; output <= PVI_ZERO_POINT; output++) {
+            if (args.writes[output]) {
+                pvi_store_output_at(&args.plan, &args.scales, output, bounds.first, summary);
+            }
         }
     }
 

@@ -130,6 +130,9 @@ int64_t pvi_scales_scratch_bytes(const pvi_plan *plan) {
 
 pv_status pvi_schedule_reduction(const pvi_plan *plan, const pvi_scale_config *config,
                                  void *scratch, pvi_scheduler *scheduler) {
+    if (config->measures || config->method == PV_METHOD_RANGE) {
+        return PVI_FAIL(PV_ERR_UNSUPPORTED, "statistics and PV_METHOD_RANGE need the CPU");
+    }
     const int64_t zero_point_bytes = unpacked_bytes(plan);
     if (zero_point_bytes == 0) {
         return schedule_passes(plan, config, scratch, scheduler);
@@ -137,7 +140,7 @@ pv_status pvi_schedule_reduction(const pvi_plan *plan, const pvi_scale_config *c
     pvi_plan unpacked;
     redirect_zero_points(&unpacked, plan, scratch);
     pvi_scale_config unpacked_config = *config;
-    unpacked_config.zero_format = unpacked.operand[PVI_ZERO_POINT_ROLE].format;
+    unpacked_config.format[PVI_ZERO_POINT] = unpacked.operand[PVI_ZERO_POINT_ROLE].format;
     PVI_TRY(schedule_passes(&unpacked, &unpacked_config, (uint8_t *)scratch + zero_point_bytes,
                             scheduler));
     return pack_zero_points(plan, &unpacked, scheduler);
