@@ -3,6 +3,7 @@
  * where it can, the conversion itself writes the slab that follows its rows, so that memory gets
  * whole lines. */
 #include "cpu/cpu.h"
+#include "exec/validate.h"
 #include "ops/request.h"
 #include "view/overlap.h"
 

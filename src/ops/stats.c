@@ -46,7 +46,7 @@ static const char *idle_option(const pvi_call *call) {
             return options[i].name;
         }
     }
-    return call->given != 0 ? pvi_param_names[__builtin_ctz(call->given)] : NULL;
+    return call->given != 0 ? pvi_param_name(__builtin_ctz(call->given)) : NULL;
 }
 
 static pv_status list_outputs(outputs *wanted, const pv_stats *out) {

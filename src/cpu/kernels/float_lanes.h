@@ -129,7 +129,7 @@ SPECIALIZED void NAME(round_as)(FLOAT *out, const FLOAT *in, int64_t count, cons
     const float *randoms = mode == PV_ROUND_STOCHASTIC ? stage->floats.randoms : NULL;
     const VECTOR low = NAME(splat)((FLOAT)stage->floats.low);
     const VECTOR high = NAME(splat)((FLOAT)stage->floats.high);
-    const MASK kept = (MASK){0} - stage->floats.keeps_nan;
+    const MASK kept = stage->floats.keeps_nan ? ~(MASK){0} : (MASK){0};
     MASK clipped = {0};
     for (int64_t i = 0; i < count; i += STEP) {
         const MASK was_nan = NAME(is_nan)((VECTOR)load(in + i));

@@ -21,7 +21,7 @@ static void read_index(int64_t *positions, const pvi_list *index, int64_t first,
             memcpy(&positions[i], entry + i * pitch, sizeof positions[i]);
         }
     } else if (is_plain && format.bits == 32) {
-        const int64_t kept = format.family == PVI_SIGNED ? -1 : UINT32_MAX;
+        const int64_t kept = format.family == PVI_SIGNED ? -1 : (int64_t)UINT32_MAX;
         for (int64_t i = 0; i < count; i++) {
             int32_t word;
             memcpy(&word, entry + i * pitch, sizeof word);
