@@ -280,7 +280,7 @@ static void add_next(builder *build) {
         if (conv->to_missing) {
             add_placing_of_missing(chain, conv);
         }
-        pvi_chain_encode(chain, conv->to, conv->symmetric, conv->saturate);
+        pvi_chain_encode(chain, conv->to, conv->symmetric && !conv->to_missing, conv->saturate);
         pvi_chain_fuse(chain, plan);
         break;
     case PVI_STEP_ENCODE_LEVEL:
