@@ -11,8 +11,8 @@ else()
   set(samples samples_absent.c)
 endif()
 pitchview_add_test(conformance GPU EMULATED
-                   SOURCES layouts.c main.c number_cases.c numbers.c plans.c scales.c stochastic.c
-                           ${samples})
+                   SOURCES indices.c layouts.c main.c number_cases.c numbers.c padding.c plans.c
+                           scales.c stochastic.c ${samples})
 
 # Entries of their own, so that CTest shows a skip where the files are missing.
 pitchview_test_entry(samples cpu test_conformance --cpu sample_files)

@@ -5,8 +5,12 @@
 
 #include "support/support.h"
 
+#include <string.h>
+
+int pvt_test_indices(void);
 int pvt_test_layouts(void);
 int pvt_test_numbers(void);
+int pvt_test_padding(void);
 int pvt_test_plans(void);
 int pvt_test_scales(void);
 int pvt_test_stochastic(void);
@@ -27,6 +31,28 @@ static inline pv_view pvt_array(pv_dtype dtype, int32_t rank, const int64_t *ext
 /* Where the test reads and writes a view's first element. */
 static inline void *pvt_bytes(const pv_view *view) {
     return pvt_host_view(view).data;
+}
+
+/* Such an array of rank 1, with a copy of `bytes` unless that is NULL. */
+static inline pv_view pvt_row(pv_dtype dtype, int64_t count, const void *bytes) {
+    const pv_view row = pvt_array(dtype, 1, &count);
+    if (bytes) {
+        memcpy(pvt_bytes(&row), bytes, (size_t)(count * pv_dtype_bits(dtype) + 7) / 8);
+    }
+    return row;
+}
+
+static inline pv_view pvt_number(pv_dtype dtype, const void *bytes) {
+    const pv_view number = pvt_array(dtype, 0, NULL);
+    memcpy(pvt_bytes(&number), bytes, (size_t)pv_dtype_bits(dtype) / 8);
+    return number;
+}
+
+/* Likewise, of rank 2. */
+static inline pv_view pvt_matrix(pv_dtype dtype, int64_t rows, int64_t columns, const void *bytes) {
+    pv_view matrix = pvt_row(dtype, rows * columns, bytes);
+    assert_ok(pv_view_reshape(&matrix, &matrix, 2, (const int64_t[]){rows, columns}));
+    return matrix;
 }
 
 #endif

@@ -14,6 +14,8 @@ int main(int argc, char **argv) {
     failures += pvt_test_layouts();
     failures += pvt_test_stochastic();
     failures += pvt_test_scales();
+    failures += pvt_test_padding();
+    failures += pvt_test_indices();
     failures += pvt_test_plans();
     print_message("%s\n", failures ? "SOME TESTS FAILED" : "No test failed");
     return failures != 0;

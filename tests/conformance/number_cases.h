@@ -15,6 +15,9 @@ typedef struct pvt_number_case {
     const char *result;
     const char *clipped; /* NULL, or a 0 or 1 for each component */
     pv_options opt;
+    /* NULL, or the type of a table and then some of its entries as `code:value`. The others are 0.
+     */
+    const char *table;
 } pvt_number_case;
 
 extern const pvt_number_case pvt_number_cases[];

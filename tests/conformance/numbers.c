@@ -74,6 +74,23 @@ static code_list parse_list(const char *type_name, const char *text) {
     return list;
 }
 
+static pv_view parse_table(const char *text, pv_dtype from) {
+    char name[PV_DTYPE_NAME_SIZE] = "";
+    const size_t length = strcspn(text, " ");
+    pv_dtype dtype;
+    assert_ok(pv_dtype_parse(&dtype, memcpy(name, text, length)));
+    const int64_t entries = (int64_t)1 << pvt_code_bits(from);
+    const pv_view table = pvt_array(dtype, 1, &entries);
+    const pv_view host = pvt_host_view(&table);
+    memset(host.data, 0, (size_t)pvi_ceil_div(entries * pv_dtype_bits(dtype), 8));
+    char *end = NULL;
+    for (text += length; *text != '\0'; text = end) {
+        const pvt_cursor at = {.index = {strtol(text, &end, 10)}};
+        pvt_put(&host, &at, code_of_number(dtype, strtod(end + 1, &end)));
+    }
+    return table;
+}
+
 static pv_view padded_rows(pv_dtype dtype, int64_t length, pvt_buffer **buffer) {
     const int64_t row_bytes = pvi_ceil_div(length * pv_dtype_bits(dtype), 8);
     const int64_t pitch = pvi_round_up(row_bytes + 1, 64);
@@ -118,6 +135,8 @@ static bool passes_at_length(const pvt_number_case *test, const code_list *input
     const pv_view host[] = {pvt_host_view(&src), pvt_host_view(&dst), pvt_host_view(&untouched)};
     pv_options opt = test->opt;
     opt.clipped = test->clipped ? &counter : NULL;
+    const pv_view table = test->table ? parse_table(test->table, input->dtype) : counter;
+    opt.table = test->table ? &table : NULL;
     uint64_t *count = pvt_bytes(&counter);
     uint64_t wanted_count = *count = 1000;
     bool right = true;

@@ -3,20 +3,6 @@
 
 #include <string.h>
 
-static pv_view row_of(pv_dtype dtype, int64_t count, const void *bytes) {
-    const pv_view row = pvt_array(dtype, 1, &count);
-    if (bytes) {
-        memcpy(pvt_bytes(&row), bytes, (size_t)(count * pv_dtype_bits(dtype) + 7) / 8);
-    }
-    return row;
-}
-
-static pv_view number_of(pv_dtype dtype, const void *bytes) {
-    const pv_view number = pvt_array(dtype, 0, NULL);
-    memcpy(pvt_bytes(&number), bytes, (size_t)pv_dtype_bits(dtype) / 8);
-    return number;
-}
-
 static void run_with(const pv_plan *plan, const pv_bindings *bindings) {
     pvt_push();
     assert_ok(pv_plan_run_with(plan, bindings, NULL));
@@ -45,8 +31,8 @@ static void run_batch(const pv_job *jobs, int count, bool prepared) {
 
 static void a_binding_lasts_for_one_run(void **state) {
     (void)state;
-    const pv_view dst[] = {row_of(PV_U8, 2, NULL), row_of(PV_U8, 2, NULL)};
-    const pv_view src[] = {row_of(PV_U4, 2, "\x21"), row_of(PV_U4, 2, "\x43")};
+    const pv_view dst[] = {pvt_row(PV_U8, 2, NULL), pvt_row(PV_U8, 2, NULL)};
+    const pv_view src[] = {pvt_row(PV_U4, 2, "\x21"), pvt_row(PV_U4, 2, "\x43")};
     pv_plan *plan;
     pvt_push();
     assert_ok(pv_plan_create(&plan, PV_OP_UNPACK, &dst[0], &src[0], NULL));
@@ -70,9 +56,9 @@ static void a_binding_lasts_for_one_run(void **state) {
 static void each_run_reads_the_parameters_anew(void **state) {
     (void)state;
     const int64_t count = 70000;
-    const pv_view dst = row_of(PV_I8, count, NULL);
-    const pv_view src = row_of(PV_U2, count, NULL);
-    const pv_view scales[] = {number_of(PV_F32, &(float){2}), number_of(PV_F32, &(float){5})};
+    const pv_view dst = pvt_row(PV_I8, count, NULL);
+    const pv_view src = pvt_row(PV_U2, count, NULL);
+    const pv_view scales[] = {pvt_number(PV_F32, &(float){2}), pvt_number(PV_F32, &(float){5})};
     const pv_options opt = {.scale = PV_ARRAY(&scales[0])};
     const uint8_t *last = (uint8_t *)pvt_bytes(&dst) + count - 4;
     memset(pvt_bytes(&src), 0xE4, (size_t)count / 4);
@@ -97,9 +83,9 @@ static void the_seed_and_the_first_index_are_bound_apart(void **state) {
     const uint64_t seed = 0;
     const uint64_t first_index = 0;
     const pv_bindings bindings[] = {{.seed = &seed}, {.first_index = &first_index}, {0}};
-    const pv_view src = row_of(PV_F32, COUNT, NULL);
-    const pv_view got = row_of(PV_U8, COUNT, NULL);
-    const pv_view wanted = row_of(PV_U8, COUNT, NULL);
+    const pv_view src = pvt_row(PV_F32, COUNT, NULL);
+    const pv_view got = pvt_row(PV_U8, COUNT, NULL);
+    const pv_view wanted = pvt_row(PV_U8, COUNT, NULL);
     const pv_options planned = {.rounding = PV_ROUND_STOCHASTIC, .seed = 7, .first_index = 1000};
     for (int i = 0; i < COUNT; i++) {
         ((float *)pvt_bytes(&src))[i] = 0.5F;
@@ -120,9 +106,9 @@ static void the_seed_and_the_first_index_are_bound_apart(void **state) {
 
 static void a_plan_runs_in_place_and_shifted(void **state) {
     (void)state;
-    const pv_view bytes = row_of(PV_U8, 6, "\x21\x43\0\0\0\0");
-    const pv_view dst = row_of(PV_U8, 4, NULL);
-    const pv_view src = row_of(PV_U4, 4, NULL);
+    const pv_view bytes = pvt_row(PV_U8, 6, "\x21\x43\0\0\0\0");
+    const pv_view dst = pvt_row(PV_U8, 4, NULL);
+    const pv_view src = pvt_row(PV_U4, 4, NULL);
     uint8_t *data = bytes.data;
     pv_plan *plan;
     assert_ok(pv_plan_create(&plan, PV_OP_UNPACK, &dst, &src, NULL));
@@ -135,11 +121,11 @@ static void a_plan_runs_in_place_and_shifted(void **state) {
 
 static void pairs_come_in_any_order_and_share_a_counter(void **state) {
     (void)state;
-    const pv_view packets = row_of(PV_U8, 6, "\x01\x02\x03\xF0\xF1\x06");
-    const pv_view slots = row_of(PV_U8, 5, NULL);
-    const pv_view counter = number_of(PV_U64, &(uint64_t){10});
-    const pv_view dst = row_of(PV_U4, 2, NULL);
-    const pv_view src = row_of(PV_U8, 2, NULL);
+    const pv_view packets = pvt_row(PV_U8, 6, "\x01\x02\x03\xF0\xF1\x06");
+    const pv_view slots = pvt_row(PV_U8, 5, NULL);
+    const pv_view counter = pvt_number(PV_U64, &(uint64_t){10});
+    const pv_view dst = pvt_row(PV_U4, 2, NULL);
+    const pv_view src = pvt_row(PV_U8, 2, NULL);
     uint8_t *to = slots.data;
     const uint8_t *from = packets.data;
     pv_plan *plan;
@@ -154,9 +140,9 @@ static void pairs_come_in_any_order_and_share_a_counter(void **state) {
 
 static void one_pair_may_write_scales(void **state) {
     (void)state;
-    const pv_view src = row_of(PV_F32, 2, (const float[]){254, -2});
-    const pv_view dst = row_of(PV_I8, 2, NULL);
-    const pv_view scale = number_of(PV_F32, &(float){0});
+    const pv_view src = pvt_row(PV_F32, 2, (const float[]){254, -2});
+    const pv_view dst = pvt_row(PV_I8, 2, NULL);
+    const pv_view scale = pvt_number(PV_F32, &(float){0});
     const pv_options opt = {.scale = PV_ARRAY(&scale)};
     const pv_job job = {.op = PV_OP_QUANTIZE_AUTO, .dst = &dst, .src = &src, .opt = &opt};
     pv_plan *plan;
@@ -170,12 +156,12 @@ static void one_pair_may_write_scales(void **state) {
 static void unlike_jobs_share_a_source_and_a_counter(void **state) {
     (void)state;
     for (int prepared = 0; prepared < 2; prepared++) {
-        const pv_view src = row_of(PV_I16, 2, (const int16_t[]){508, -4});
-        const pv_view counter = number_of(PV_U64, &(uint64_t){0});
-        const pv_view scale = number_of(PV_F32, &(float){0});
-        const pv_view dst[] = {row_of(PV_I16, 2, NULL), row_of(PV_U8, 2, NULL),
-                               row_of(PV_I4, 2, NULL), row_of(PV_I8, 2, NULL),
-                               row_of(PV_U1, 2, NULL)};
+        const pv_view src = pvt_row(PV_I16, 2, (const int16_t[]){508, -4});
+        const pv_view counter = pvt_number(PV_U64, &(uint64_t){0});
+        const pv_view scale = pvt_number(PV_F32, &(float){0});
+        const pv_view dst[] = {pvt_row(PV_I16, 2, NULL), pvt_row(PV_U8, 2, NULL),
+                               pvt_row(PV_I4, 2, NULL), pvt_row(PV_I8, 2, NULL),
+                               pvt_row(PV_U1, 2, NULL)};
         const pv_options counted = {.clipped = &counter};
         const pv_options computed = {.scale = PV_ARRAY(&scale)};
         const pv_options levels = {.levels = (const float[]){0, 500}, .level_count = 2};
@@ -201,8 +187,8 @@ static void unlike_jobs_share_a_source_and_a_counter(void **state) {
 static void like_jobs_keep_their_own_options(void **state) {
     (void)state;
     for (int prepared = 0; prepared < 2; prepared++) {
-        const pv_view src = row_of(PV_U1, 2, "\x02");
-        const pv_view scales[] = {number_of(PV_U8, "\5"), number_of(PV_U8, "\6")};
+        const pv_view src = pvt_row(PV_U1, 2, "\x02");
+        const pv_view scales[] = {pvt_number(PV_U8, "\5"), pvt_number(PV_U8, "\6")};
         const pv_options opt[] = {
             {.scale = PV_VALUE(2)},
             {.scale = PV_VALUE(3)},
@@ -212,7 +198,7 @@ static void like_jobs_keep_their_own_options(void **state) {
             {.levels = (const float[]){7, 8}, .level_count = 2},
             {.levels = (const float[]){7, 9}, .level_count = 2},
         };
-        const pv_view all = row_of(PV_U8, 2 * (int64_t)PVT_COUNT(opt), NULL);
+        const pv_view all = pvt_row(PV_U8, 2 * (int64_t)PVT_COUNT(opt), NULL);
         pv_view dst[PVT_COUNT(opt)];
         pv_job jobs[PVT_COUNT(opt)];
         for (int64_t i = 0; i < PVT_COUNT(opt); i++) {
@@ -227,8 +213,8 @@ static void like_jobs_keep_their_own_options(void **state) {
 static void empty_jobs_run_anywhere(void **state) {
     (void)state;
     for (int prepared = 0; prepared < 2; prepared++) {
-        const pv_view src = row_of(PV_U4, 2, "\x21");
-        const pv_view dst = row_of(PV_U8, 2, NULL);
+        const pv_view src = pvt_row(PV_U4, 2, "\x21");
+        const pv_view dst = pvt_row(PV_U8, 2, NULL);
         pv_view empty[3];
         pv_job jobs[4];
         for (int i = 0; i < 3; i++) {
