@@ -39,6 +39,9 @@ static void expect_verdict(const job *work, bool passes, const char *when) {
 static void expect_faults_to_be_seen(const suite *group) {
     for (int item = 0; item < group->count; item++) {
         const job_spec spec = group->make(item, &tiny);
+        if (spec.op == PV_OP_DECODE) {
+            continue;
+        }
         job work;
         assert_true(job_prepare(&work, &spec, &tiny));
         expect_verdict(&work, false, "before the call");
@@ -55,6 +58,13 @@ static void expect_faults_to_be_seen(const suite *group) {
             memset(work.clipped.view.data, 0, sizeof(uint64_t));
             expect_verdict(&work, false, "with nothing counted as clipped");
         }
+        if (spec.index.dtype || spec.table || (spec.flags & PV_MISSING)) {
+            work.options.src_index = work.options.dst_index = work.options.table = NULL;
+            work.options.flags = 0;
+            work.options.missing = work.options.index_axis = 0;
+            assert_true(job_call(&work));
+            expect_verdict(&work, false, "without its index, table or missing value");
+        }
     }
     arenas_release();
 }
@@ -63,6 +73,7 @@ static void the_check_sees_a_wrong_output(void **state) {
     (void)state;
     expect_faults_to_be_seen(&workloads_suite);
     expect_faults_to_be_seen(&neighbours_suite);
+    expect_faults_to_be_seen(&arrays_suite);
 }
 
 static void the_check_sees_a_wrong_job_of_a_batch(void **state) {

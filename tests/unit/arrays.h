@@ -10,6 +10,8 @@
 int poison(void **state);
 int nothing_was_written(void **state);
 
+#define REFUSALS(test) cmocka_unit_test_setup_teardown(test, poison, nothing_was_written)
+
 /* A dense array at the start of 1 KiB of its own, which lasts for the test. */
 pv_view *array(pv_dtype dtype, int32_t rank, const int64_t *extent);
 

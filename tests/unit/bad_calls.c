@@ -276,8 +276,6 @@ static void scales_that_cannot_be_stored(void **state) {
                    PV_ERR_ARGUMENT, "scale overlaps global_scale");
 }
 
-#define REFUSALS(test) cmocka_unit_test_setup_teardown(test, poison, nothing_was_written)
-
 int pvt_test_bad_calls(void) {
     const struct CMUnitTest tests[] = {
         REFUSALS(arrays_that_do_not_match),

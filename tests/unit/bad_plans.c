@@ -342,8 +342,6 @@ static void pairs_cannot_share_an_output(void **state) {
     pv_plan_destroy(pieces);
 }
 
-#define REFUSALS(test) cmocka_unit_test_setup_teardown(test, poison, nothing_was_written)
-
 int pvt_test_bad_plans(void) {
     const struct CMUnitTest tests[] = {
         REFUSALS(null_arguments_and_negative_counts),

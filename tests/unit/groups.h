@@ -4,6 +4,7 @@
 
 #include "support/support.h"
 
+int pvt_test_bad_array_options(void);
 int pvt_test_bad_calls(void);
 int pvt_test_bad_plans(void);
 int pvt_test_bad_views(void);

@@ -12,6 +12,7 @@ int main(int argc, char **argv) {
     failures += pvt_test_ownership();
     failures += pvt_test_planner();
     failures += pvt_test_bad_calls();
+    failures += pvt_test_bad_array_options();
     failures += pvt_test_bad_plans();
     failures += pvt_test_explain();
     return failures != 0;
