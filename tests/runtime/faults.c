@@ -338,6 +338,11 @@ static void every_cuda_call_may_fail(void **state) {
     steps += fail_transfer(kind, "one scale", host, device);
     steps += fail_transfer(kind, "dense copy", device, second);
     steps += fail_transfer(kind, "narrow rows", second, device);
+    steps += fail_transfer(kind, "padded pixels", host, device);
+    steps += fail_transfer(kind, "padded, with scales", device, pinned);
+    steps += fail_transfer(kind, "taken rows", device, host);
+    steps += fail_transfer(kind, "put rows, with scales", host, device);
+    steps += fail_transfer(kind, "taken from itself", device, device);
     (void)printf("%lld CUDA calls were failed\n", (long long)steps);
 }
 
@@ -350,6 +355,10 @@ static void every_host_allocation_may_fail(void **state) {
     /* Four slots of staging, and a list of launches for each chunk that takes tiles. */
     assert_in_range(fail_transfer(kind, "frames", device, host), 4, 64);
     assert_in_range(fail_transfer(kind, "narrow rows", second, device), 4, 64);
+    assert_in_range(fail_transfer(kind, "taken from itself", host, host), 1, 4);
+    assert_in_range(fail_transfer(kind, "a letterbox", host, device), 1, 64);
+    assert_in_range(fail_transfer(kind, "taken rows", device, host), 1, 64);
+    assert_in_range(fail_transfer(kind, "put rows, with scales", host, device), 1, 64);
 }
 
 /* A batch has small jobs for several kernels, and one that computes scales and outgrows a slot. */
@@ -376,6 +385,10 @@ static int64_t fail_plans_and_batches(const fault *kind) {
         steps += fail_batch(fail_a_run, kind,
                             batch_of(how, "transposed onto itself", alike, host, host));
         steps += fail_batch(fail_a_run, kind, batch_of(how, "dense copy", alike, device, second));
+        steps +=
+            fail_batch(fail_a_run, kind, batch_of(how, "padded pixels", alike, device, device));
+        steps += fail_batch(fail_a_run, kind, batch_of(how, "taken rows", alike, device, device));
+        steps += fail_batch(fail_a_run, kind, batch_of(how, "taken rows", alike, host, host));
         /* The emulator never frees a graph's stream-ordered memory, so these compute no scales. */
         batch *captured = batch_of(how, "frames", alike, device, device);
         batch_add_varied(captured, 0, how >= BATCH ? 3 : 0, 0, device, device);
@@ -404,7 +417,13 @@ static void every_host_allocation_of_a_plan_or_batch_may_fail(void **state) {
 
 static void a_missing_workspace_writes_nothing(void **state) {
     (void)state;
-    static const char *const names[] = {"transposed", "scales for small blocks", "to two pieces",
+    static const char *const names[] = {"transposed",
+                                        "scales for small blocks",
+                                        "to two pieces",
+                                        "padded, with scales",
+                                        "taken rows",
+                                        "put rows, with scales",
+                                        "a table with a missing value",
                                         "transposed onto itself"};
     int64_t steps = 0;
     for (int i = 0; i < PVT_COUNT(names); i++) {

@@ -85,6 +85,48 @@ static void formats_are_captured(void **state) {
     assert_ok(pv_free(&again));
 }
 
+/* The same graph takes other rows once the index has changed, and counts those that are too large.
+ */
+static void assert_replays_follow_the_index(bool through_plan) {
+    pv_buffer rows[] = {new_row(PV_U8, PV_DEVICE, 3, "\0\0\0"),
+                        new_row(PV_U2, PV_DEVICE, 4, "\xE4"),
+                        new_row(PV_I8, PV_DEVICE, 3, "\x03\x00\x02"),
+                        new_row(PV_U8, PV_DEVICE, 4, "\x10\x11\x12\x13"),
+                        new_row(PV_U64, PV_DEVICE, 1, &(uint64_t){0})};
+    const pv_buffer *dst = &rows[0], *src = &rows[1], *index = &rows[2], *table = &rows[3];
+    pv_view counter;
+    assert_ok(pv_view_index(&counter, &rows[4].view, 0, 0));
+    const pv_options opt = {.src_index = &index->view, .table = &table->view, .clipped = &counter};
+    pv_plan *plan;
+    assert_ok(pv_plan_create(&plan, PV_OP_CONVERT, &dst->view, &src->view, &opt));
+    pv_stream stream = begin_capture();
+    const pv_status status = through_plan ? pv_plan_run(plan, NULL, NULL, stream)
+                                          : pv_convert(&dst->view, &src->view, &opt, stream);
+    cudaGraphExec_t exec = end_capture(stream);
+    assert_ok(status);
+    assert_hex(bytes_of(dst), "00 00 00");
+
+    replay(exec);
+    assert_hex(bytes_of(dst), "13 10 12");
+    assert_hex(bytes_of(&rows[4]), "00");
+    copy_bytes(index->memory, "\xFF\x01\x04", 3);
+    copy_bytes(table->memory, "\x20\x21\x22\x23", 4);
+    replay(exec);
+    assert_hex(bytes_of(dst), "13 21 12");
+    assert_hex(bytes_of(&rows[4]), "01 00");
+    assert_cuda(cudaGraphExecDestroy(exec));
+    pv_plan_destroy(plan);
+    for (int i = 0; i < PVT_COUNT(rows); i++) {
+        assert_ok(pv_free(&rows[i]));
+    }
+}
+
+static void each_replay_reads_the_index_and_the_table_anew(void **state) {
+    (void)state;
+    assert_replays_follow_the_index(false);
+    assert_replays_follow_the_index(true);
+}
+
 static void stream_ordered_memory_is_captured(void **state) {
     (void)state;
     const int64_t count = 2;
@@ -119,6 +161,8 @@ static void assert_not_captured(const char *name, pvi_place dst, pvi_place src, 
 static void what_a_graph_cannot_hold_is_refused(void **state) {
     (void)state;
     assert_not_captured("transposed onto itself", device, device, "overlap");
+    assert_not_captured("taken from itself", device, device, "overlap");
+    assert_not_captured("taken rows", device, host, "pageable");
     assert_not_captured("frames", device, host, "pageable");
     assert_not_captured("scales for small blocks", host, device, "pageable");
     assert_not_captured("frames", pinned, host, "runs on the CPU");
@@ -199,6 +243,7 @@ int test_graphs(void) {
         cmocka_unit_test(the_first_call_of_a_process_is_captured),
         cmocka_unit_test(device_and_pinned_operands_are_captured),
         cmocka_unit_test(formats_are_captured),
+        cmocka_unit_test(each_replay_reads_the_index_and_the_table_anew),
         cmocka_unit_test(stream_ordered_memory_is_captured),
         cmocka_unit_test(what_a_graph_cannot_hold_is_refused),
         cmocka_unit_test(a_wait_is_refused_and_the_capture_survives),

@@ -47,6 +47,9 @@ static void a_wrong_space_is_refused(void **state) {
         const pv_options opt = {.scale = PV_ARRAY(&lie)};
         assert_refused(pv_promote(&device.view, &device.view, &opt, NULL), PV_ERR_ARGUMENT,
                        "scale is labelled");
+        const pv_options taken = {.src_index = &lie};
+        assert_refused(pv_convert(&device.view, &device.view, &taken, NULL), PV_ERR_ARGUMENT,
+                       "src_index is labelled");
     }
     pv_view lie = device.view;
     lie.space = PV_HOST;

@@ -4,8 +4,16 @@
 
 #include <stdlib.h>
 
-static const char *const part_names[] = {"dst",        "src",          "scale",
-                                         "zero_point", "global_scale", "clipped"};
+static const char *const part_names[] = {"dst",          "src",     "scale", "zero_point",
+                                         "global_scale", "clipped", "index", "table"};
+
+static int64_t extent_of(const recipe *how, const layout *shape, int axis) {
+    return how->extent[axis] + (shape == &how->dst ? how->padding[axis] : 0);
+}
+
+static bool pads(const recipe *how) {
+    return (how->padding[0] | how->padding[1] | how->padding[2]) != 0;
+}
 
 static int64_t span_bytes(const recipe *how, const layout *shape) {
     if (!shape->dtype) {
@@ -13,20 +21,21 @@ static int64_t span_bytes(const recipe *how, const layout *shape) {
     }
     int64_t bits = shape->start_bits + pv_dtype_bits(shape->dtype);
     for (int axis = 0; axis < how->rank; axis++) {
-        bits += (how->extent[axis] - 1) * pvi_abs(shape->step_bits[axis]);
+        bits += (extent_of(how, shape, axis) - 1) * pvi_abs(shape->step_bits[axis]);
     }
     return pvi_ceil_div(bits, 8);
 }
 
 static pv_view view_in(const pv_buffer *buffer, const recipe *how, const layout *shape) {
     int64_t start_bits = shape->start_bits;
+    int64_t extent[MAX_AXES] = {0};
     for (int axis = 0; axis < how->rank; axis++) {
-        start_bits -= (how->extent[axis] - 1) * pvi_min(shape->step_bits[axis], 0);
+        extent[axis] = extent_of(how, shape, axis);
+        start_bits -= (extent[axis] - 1) * pvi_min(shape->step_bits[axis], 0);
     }
     pv_view view;
     assert_ok(pv_view_bits(&view, buffer->memory, buffer->size_bytes, shape->dtype,
-                           buffer->view.space, how->rank, how->extent, shape->step_bits,
-                           start_bits));
+                           buffer->view.space, how->rank, extent, shape->step_bits, start_bits));
     view.device = buffer->view.device;
     return view;
 }
@@ -55,7 +64,12 @@ static pv_job job_on(const recipe *how, const pv_buffer *parts, job_structs *int
         .clipped = parts[CLIPPED].memory ? &parts[CLIPPED].view : NULL,
         .rounding = how->traits & STOCHASTIC ? PV_ROUND_STOCHASTIC : PV_ROUND_EVEN,
         .flags = (how->traits & CONJUGATES ? PV_CONJUGATE : 0) |
-                 (how->traits & SPECIALIZES ? PV_SPECIALIZE : 0),
+                 (how->traits & SPECIALIZES ? PV_SPECIALIZE : 0) | (pads(how) ? PV_PAD : 0) |
+                 (how->traits & HAS_MISSING ? PV_MISSING : 0),
+        .pad_value = pads(how) ? 5 : 0,
+        .src_index = how->traits & TAKES ? &parts[INDEX].view : NULL,
+        .dst_index = how->traits & PUTS ? &parts[INDEX].view : NULL,
+        .table = how->traits & LOOKS_UP ? &parts[TABLE].view : NULL,
     };
     if (how->low.dtype) {
         into->low = view_in(low_is_dst(how) ? &parts[DST] : source, how, &how->low);
@@ -88,6 +102,19 @@ static void add_part(transfer *test, int part, pvi_place place, pv_dtype dtype, 
     memcpy(test->wanted[part].memory, before->memory, (size_t)before->size_bytes);
 }
 
+static void add_index(transfer *test, pvi_place place) {
+    const int64_t steps = test->how->extent[0];
+    add_part(test, INDEX, place, PV_I32, 1, &steps);
+    int32_t *index = test->before[INDEX].memory;
+    pvt_rng rng = {INDEX};
+    for (int32_t step = 0; step < steps; step++) {
+        const int64_t other = pvt_between(&rng, 0, step);
+        index[step] = index[other];
+        index[other] = step % 9 == 4 ? -1 : step;
+    }
+    memcpy(test->wanted[INDEX].memory, index, (size_t)steps * sizeof *index);
+}
+
 static void add_parameters(transfer *test, pvi_place place) {
     const recipe *how = test->how;
     int64_t entries[MAX_AXES] = {0};
@@ -106,6 +133,13 @@ static void add_parameters(transfer *test, pvi_place place) {
     }
     if (how->traits & COUNTS_CLIPPED) {
         add_part(test, CLIPPED, place, PV_U64, 0, NULL);
+    }
+    if (how->traits & (TAKES | PUTS)) {
+        add_index(test, place);
+    }
+    if (how->traits & LOOKS_UP) {
+        const int64_t codes = (int64_t)1 << pv_dtype_bits(how->src.dtype);
+        add_part(test, TABLE, place, how->dst.dtype, 1, &codes);
     }
 }
 

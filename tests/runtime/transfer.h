@@ -24,7 +24,11 @@ enum transfer_trait {
     WITH_ZERO_POINT = 16, /* computed too */
     WITH_GLOBAL_SCALE = 32,
     IN_ONE_BUFFER = 64, /* src lies in dst's memory */
-    SPECIALIZES = 128
+    SPECIALIZES = 128,
+    TAKES = 256, /* by a shuffled index on axis 0, with a few negative entries */
+    PUTS = 512,
+    LOOKS_UP = 1024, /* in a table of dst's type */
+    HAS_MISSING = 2048
 };
 
 typedef struct recipe {
@@ -37,6 +41,7 @@ typedef struct recipe {
     layout low;              /* if it has a type, in the memory of the packed side */
     int64_t block[MAX_AXES]; /* if not zeros, there is a scale for each block */
     unsigned traits;
+    int64_t padding[MAX_AXES]; /* what dst has beyond the extents */
 } recipe;
 
 /* recipes.c. Each spans several chunks of 4 KiB. */
@@ -51,6 +56,8 @@ enum transfer_part {
     ZERO_POINT,
     GLOBAL_SCALE,
     CLIPPED,
+    INDEX,
+    TABLE,
     PART_COUNT
 };
 
