@@ -56,11 +56,6 @@ static void draw_padding(pvt_call *call, pvt_rng *rng) {
 
 /* ---- Indices ---- */
 
-bool pvt_may_repeat(const pvt_call *call) {
-    return call->op != PV_OP_ENCODE &&
-           !(pvt_computes_scales(call) && pvt_indexed_side(call, PVT_SCALE) == PVT_DST);
-}
-
 /* Most types hold every position. One that does not makes the index repeat. */
 static pv_dtype draw_index_type(int64_t positions, bool may_repeat, pvt_rng *rng) {
     static const pv_dtype usual[] = {PV_I32, PV_I32, PV_I64, PV_I64, PV_U32,

@@ -123,14 +123,6 @@ static int64_t print_wrong_codes(int role, const pvt_call *got, const pvt_call *
     return wrong;
 }
 
-static void excuse_clips(const pvt_call *got, const pvt_call *wanted, uint64_t doubtful) {
-    const pvt_cursor only = {0};
-    const uint64_t most = pvt_get(&wanted->view[PVT_CLIPPED], &only);
-    if (most - pvt_get(&got->view[PVT_CLIPPED], &only) <= doubtful) {
-        pvt_put(&got->view[PVT_CLIPPED], &only, most);
-    }
-}
-
 bool pvt_instance_check(const pvt_instance *instance, bool was_refused) {
     const pvt_image_kind right = was_refused ? PVT_BEFORE : PVT_WANTED;
     const pvt_trial *trial = &instance->trial;
@@ -145,9 +137,7 @@ bool pvt_instance_check(const pvt_instance *instance, bool was_refused) {
     if (!was_refused) {
         pvt_excuse_nans(&calls[0], &calls[1]);
         pvt_excuse_repeats(&calls[0], &calls[1], &calls[2]);
-    }
-    if (!was_refused && instance->doubtful_clips > 0) {
-        excuse_clips(&calls[0], &calls[1], instance->doubtful_clips);
+        pvt_excuse_clips(&calls[0], &calls[1], instance->doubtful_clips);
     }
     const int region = differing_region(trial, got, wanted);
     if (region < 0) {

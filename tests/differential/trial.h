@@ -105,10 +105,6 @@ void pvt_draw_missing(pvt_call *call, pvt_rng *rng);
 
 bool pvt_takes_missing(const pvt_call *call);
 
-/* Whether a dst_index that repeats leaves results that can be checked one element at a time. It
- * does not where a step also writes a scale, or a record. */
-bool pvt_may_repeat(const pvt_call *call);
-
 /* ---- draw_array_rows.c ---- */
 
 /* These draw whole calls on dense rows: with padding, by index, and through a table whose codes

@@ -1,11 +1,13 @@
 /* Any descriptors as a call. Each goes through validation and planning. If its views lie in the
  * arena it also runs, on each back end: refused, it must write nothing, and accepted, it must
  * leave the bytes that the oracle does. Then it may run again through a plan, or in a batch with
- * other such calls, and must do as the plain call did. */
+ * other such calls, and must do as the plain call did. An index that is too large is refused on the
+ * CPU alone, so a GPU still runs that call. */
 #include "fuzz/reader.h"
 #include "support/oracle.h"
 #include "support/support.h"
 
+#include "base/integers.h"
 #include "base/large.h"
 
 #include <sanitizer/asan_interface.h>
@@ -32,7 +34,9 @@ typedef enum way {
 /* A call in the first arena, and what the plain call gave. */
 typedef struct trial {
     pvt_call call;
-    pv_status status;
+    bool is_valid;
+    bool has_large_index;
+    uint64_t doubtful_clips;
     _Alignas(64) uint8_t wanted[ARENA_BYTES];
 } trial;
 
@@ -67,7 +71,8 @@ static bool is_safe_to_run(const pvt_call *call) {
         if (pv_view_count(view) > 0) {
             find_span(view, &first, &size);
         }
-        if (first < 0 || first + size > ARENA_BYTES || pv_view_count(view) > MAX_ELEMENTS) {
+        const bool is_long = role != PVT_TABLE && pv_view_count(view) > MAX_ELEMENTS;
+        if (first < 0 || first + size > ARENA_BYTES || is_long) {
             return false;
         }
     }
@@ -110,33 +115,100 @@ static pvt_call moved_to(uint8_t *other_arena, const pvt_call *call) {
     return moved;
 }
 
+/* Random bytes make nearly every index wild, so most entries are replaced by positions. */
+static void tame_indices(const pvt_call *call, uint64_t manner) {
+    const pvt_call in_before = moved_to(before, call);
+    const int32_t axis = call->opt.index_axis;
+    const int wild_percent = manner % 4 == 3 ? 25 : 0;
+    pvt_rng rng = {manner};
+    for (int side = PVT_DST; side <= PVT_SRC && axis >= 0 && axis < PV_MAX_RANK; side++) {
+        const pv_view *index = &in_before.view[pvt_index_role(side)];
+        const int64_t positions = pvi_max(pvi_min(call->view[side].extent[axis], MAX_ELEMENTS), 1);
+        pvt_cursor at = {0};
+        for (bool more = pv_view_count(index) > 0; more; more = pvt_advance(&at, index)) {
+            const int64_t position = manner & 4 ? pvt_between(&rng, -1, positions - 1)
+                                                : positions - 1 - at.number % positions;
+            if (!pvt_chance(&rng, wild_percent)) {
+                pvt_put(index, &at, (uint64_t)position);
+            }
+        }
+    }
+}
+
+static void copy_outputs(const pvt_call *to, const pvt_call *from) {
+    for (int role = 0; role < PVT_ROLE_COUNT; role++) {
+        const pv_view *view = &to->view[role];
+        pvt_cursor at = {0};
+        for (bool more = pvt_is_written(to, role) && pv_view_count(view) > 0; more;
+             more = pvt_advance(&at, view)) {
+            pvt_put(view, &at, pvt_get(&from->view[role], &at));
+        }
+    }
+}
+
+/* Gives the wanted bits to those results in `got` that may be otherwise. Where steps contend for
+ * scales or records, only the bits outside the outputs are left to compare. */
+static void excuse(const pvt_call *got, trial *test) {
+    const pvt_call model = moved_to(test->wanted, &test->call);
+    const pvt_call inputs = moved_to(before, &test->call);
+    if (pvt_has_repeats(&inputs) && !pvt_may_repeat(got)) {
+        copy_outputs(got, &model);
+        return;
+    }
+    pvt_excuse_nans(got, &model);
+    pvt_excuse_repeats(got, &model, &inputs);
+    pvt_excuse_clips(got, &model, test->doubtful_clips);
+}
+
+/* Whether a call has no fault but its indices' entries, which a plan does not read. */
+static bool can_be_planned(const pvt_call *call) {
+    pv_options opt;
+    const pv_job job = pvt_call_job(call, &opt);
+    pv_plan *plan = NULL;
+    const bool can = pvt_is_job(call) && pv_plan_create_many(&plan, &job, 1) == PV_OK;
+    pv_plan_destroy(plan);
+    return can;
+}
+
+/* The first back end says whether the call is valid. */
+static void judge(trial *test, pv_status status) {
+    const pvt_call model = moved_to(test->wanted, &test->call);
+    memcpy(test->wanted, before, ARENA_BYTES);
+    test->is_valid = status == PV_OK || (status == PV_ERR_RANGE && pvt_has_index(&model) &&
+                                         can_be_planned(&test->call));
+    test->has_large_index = test->is_valid && pvt_has_large_index(&model);
+    test->doubtful_clips = test->is_valid ? pvt_oracle_run(&model) : 0;
+}
+
+static bool is_refused(const trial *test, const pvt_call *sent) {
+    return !test->is_valid || (test->has_large_index && sent->view[PVT_DST].space < PV_DEVICE &&
+                               sent->view[PVT_SRC].space < PV_DEVICE);
+}
+
 static void run_everywhere(trial *test) {
     pvt_backend backends[PVT_MAX_BACKENDS];
     const int count = pvt_list_backends(backends);
     const pvt_call *call = &test->call;
-    uint8_t *wanted = test->wanted;
-    const pvt_call model = moved_to(wanted, call);
-    memcpy(wanted, before, ARENA_BYTES);
-    pv_status status = PV_OK;
-    for (int i = 0; i < count && status == PV_OK; i++) {
+    for (int i = 0; i < count && (i == 0 || test->is_valid); i++) {
         pvt_use_backend(&backends[i]);
         memcpy(arena, before, ARENA_BYTES);
         open_only_the_spans(call, arena);
         const pvt_call sent = sent_to(&backends[i], call);
-        status = pvt_call_run(&sent);
+        const pv_status status = pvt_call_run(&sent);
         require(pv_stream_sync(NULL) == PV_OK, call, "the GPU failed");
         ASAN_UNPOISON_MEMORY_REGION(arena, ARENA_BYTES);
-        require(status == PV_OK || i == 0, call, "a call that the reference ran was refused");
-        if (status == PV_OK && i == 0) {
-            pvt_oracle_run(&model);
+        if (i == 0) {
+            judge(test, status);
         }
+        require((status != PV_OK) == is_refused(test, &sent), call,
+                status == PV_OK ? "an index that is too large was taken"
+                                : "a valid call was refused");
         if (status == PV_OK) {
-            pvt_excuse_nans(call, &model);
+            excuse(call, test);
         }
-        require(memcmp(arena, wanted, ARENA_BYTES) == 0, call,
+        require(memcmp(arena, status == PV_OK ? test->wanted : before, ARENA_BYTES) == 0, call,
                 status == PV_OK ? "the result is wrong" : "a refused call wrote");
     }
-    test->status = status;
 }
 
 /* ---- Plans and batches ---- */
@@ -216,14 +288,16 @@ static pv_status run_batch(pv_plan **plan, const group *run) {
     return status == PV_OK ? pv_plan_run(*plan, NULL, NULL, NULL) : status;
 }
 
-/* The first job that must be refused, or -1. */
+/* The first job that must be refused, or -1. Every job is checked before any index is read. */
 static int first_bad_job(const group *run) {
+    int first_large = -1;
     for (int i = 0; i < run->count; i++) {
-        if (trials[i].status != PV_OK) {
+        if (!trials[i].is_valid) {
             return i;
         }
+        first_large = first_large < 0 && is_refused(&trials[i], &run->call[i]) ? i : first_large;
     }
-    return run->spoiled >= 0 ? run->count - 1 : -1;
+    return run->spoiled >= 0 ? run->count - 1 : first_large;
 }
 
 static void check_group(const group *run, pv_status status) {
@@ -238,8 +312,7 @@ static void check_group(const group *run, pv_status status) {
     }
     for (int i = 0; i < run->count; i++) {
         if (status == PV_OK) {
-            const pvt_call model = moved_to(trials[i].wanted, &trials[i].call);
-            pvt_excuse_nans(&run->call[i], &model);
+            excuse(&run->call[i], &trials[i]);
         }
         require(memcmp(arena_number(i), bad < 0 ? trials[i].wanted : before, ARENA_BYTES) == 0,
                 &run->call[i],
@@ -409,6 +482,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     }
     if (is_safe_to_run(&call)) {
         pvt_random_bytes(&(pvt_rng){take(&in, 1)}, before, sizeof before);
+        tame_indices(&call, take(&in, 1));
         trials[0].call = call;
         run_everywhere(&trials[0]);
         if (how != PLAIN && can_be_a_job(&call)) {

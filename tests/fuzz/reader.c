@@ -106,10 +106,13 @@ static void take_param(reader *in, pvt_call *call, int role, const pv_view *shap
     take_view(in, view, role);
 }
 
-static void take_options(reader *in, pvt_call *call, const pv_view *shape) {
+/* `shapes` are those of dst and src. */
+static void take_options(reader *in, pvt_call *call, const pv_view *shapes) {
     pv_options *opt = &call->opt;
+    const int values = call->op == PV_OP_DECODE ? PVT_DST : PVT_SRC;
+    const pv_view *shape = &shapes[pvt_has_index(call) ? pvt_param_side(call) : values];
     const uint64_t extras = take(in, 1);
-    opt->flags = (uint32_t)take_number(in, 64);
+    opt->flags |= (uint32_t)take_number(in, 64);
     opt->rounding = (int32_t)take_number(in, 6);
     opt->threads = (int32_t)(take(in, 1) % 3);
     opt->seed = (uint64_t)take_number(in, 9);
@@ -118,7 +121,7 @@ static void take_options(reader *in, pvt_call *call, const pv_view *shape) {
         take_param(in, call, role, shape);
     }
     if (extras & 1) {
-        call->view[PVT_LOW] = *shape;
+        call->view[PVT_LOW] = shapes[pvt_packed_side(call)];
         call->view[PVT_LOW].dtype = take_type(in, shape->dtype);
         take_view(in, &call->view[PVT_LOW], PVT_LOW);
     }
@@ -129,6 +132,71 @@ static void take_options(reader *in, pvt_call *call, const pv_view *shape) {
     opt->level_count = extras & 4 ? 2 << (extras >> 3) % 8 : 0;
     for (int code = 0; code < opt->level_count; code++) {
         call->levels[code] = code < 4 ? (float)take_real(in) : (float)(code * 7 % 23 - 11);
+    }
+}
+
+static void take_padding(reader *in, pvt_call *call, pv_view *dst_shape) {
+    call->opt.flags |= PV_PAD;
+    call->opt.pad_value = take_real(in);
+    for (int axis = 0; axis < dst_shape->rank; axis++) {
+        const uint64_t extra = (uint64_t)take_number(in, dst_shape->rank < 3 ? 20 : 3);
+        dst_shape->extent[axis] = (int64_t)((uint64_t)dst_shape->extent[axis] + extra);
+    }
+}
+
+static void take_index(reader *in, pvt_call *call, int side, pv_view *shape) {
+    static const pv_dtype usual[] = {PV_I32, PV_I64, PV_U8, PV_I8, PV_U64, PV_I16};
+    const int role = pvt_index_role(side);
+    const int32_t axis = call->opt.index_axis;
+    const uint64_t choice = take(in, 1) % 8;
+    pv_view *index = &call->view[role];
+    index->dtype = choice < PVT_COUNT(usual) ? usual[choice] : take_type(in, 0);
+    index->rank = 1;
+    if (axis >= 0 && axis < shape->rank) {
+        index->extent[0] = shape->extent[axis];
+        shape->extent[axis] = take(in, 1) % 2 ? take_number(in, 40) : shape->extent[axis];
+    }
+    take_view(in, index, role);
+}
+
+/* Takes the padding and the indices, which change the shapes of dst and src. */
+static void take_placing(reader *in, pvt_call *call, pv_view *shapes) {
+    const uint64_t manner = take(in, 1);
+    const uint64_t sides = manner % 8 < 4 ? manner % 4 : 0;
+    if (manner % 8 == 4 || manner % 8 == 5 || manner >= 250) {
+        take_padding(in, call, &shapes[PVT_DST]);
+    }
+    if (sides != 0 || manner == 248) {
+        call->opt.index_axis = (int32_t)take_number(in, pvi_max(shapes->rank, 1));
+    }
+    for (int side = PVT_DST; side <= PVT_SRC; side++) {
+        if (sides >> side & 1) {
+            take_index(in, call, side, &shapes[side]);
+        }
+    }
+}
+
+static void take_table(reader *in, pvt_call *call) {
+    pv_format_info info = {.value_dtype = call->view[PVT_SRC].dtype};
+    if (pvt_has_format(call)) {
+        (void)pv_format_describe(&info, call->format);
+    }
+    const bool has_low = pvt_has(call, PVT_LOW) && pvt_packed_side(call) == PVT_SRC;
+    const int bits =
+        pvt_code_bits(info.value_dtype) + has_low * pvt_code_bits(call->view[PVT_LOW].dtype);
+    pv_view *table = &call->view[PVT_TABLE];
+    *table = (pv_view){.dtype = take_type(in, 0), .rank = 1, .extent = {1L << pvi_min(bits, 20)}};
+    take_view(in, table, PVT_TABLE);
+}
+
+static void take_meanings(reader *in, pvt_call *call) {
+    const uint64_t manner = take(in, 1);
+    if (manner % 4 == 1) {
+        take_table(in, call);
+    }
+    if (manner / 4 % 4 == 1) {
+        call->opt.flags |= PV_MISSING;
+        call->opt.missing = take_number(in, 252);
     }
 }
 
@@ -149,6 +217,10 @@ static void suit_options_to_op(pvt_call *call) {
     opt->flags &= call->op == PV_OP_UNPACK || call->op == PV_OP_PACK || pvt_has_format(call)
                       ? ~0U
                       : ~(uint32_t)PV_ALIGN_MSB;
+    if (call->op == PV_OP_COPY) {
+        opt->flags &= PV_PAD;
+        opt->missing = opt->rounding = 0;
+    }
 }
 
 /* A named format, or a record whose ranges follow each other with gaps. */
@@ -206,15 +278,22 @@ void take_call(reader *in, pvt_call *call) {
         shape.extent[axis] = take_number(in, shape.rank < 3 ? 252 : 7);
         shape.extent[axis] ^= shape.extent[axis] >> 1 == 0; /* so that 0 gives 1 */
     }
+    pv_view shapes[] = {shape, shape};
+    if (call->op != PVT_OP_FILL) {
+        take_placing(in, call, shapes);
+    }
     const bool has_rows = pvt_has_format(call) && shape.rank > 0;
     if (has_rows) {
-        take_rows(in, call, &shape);
+        const int side = pvt_packed_side(call);
+        take_rows(in, call, &shapes[side]);
+        shapes[PVT_DST + PVT_SRC - side].extent[shape.rank - 1] =
+            shapes[side].extent[shape.rank - 1];
     }
     for (int role = PVT_DST; role <= PVT_SRC; role++) {
         if (has_rows && role == pvt_packed_side(call)) {
             continue;
         }
-        call->view[role] = shape;
+        call->view[role] = shapes[role];
         call->view[role].dtype = take_type(in, shape.dtype);
         take_view(in, &call->view[role], role);
     }
@@ -227,7 +306,8 @@ void take_call(reader *in, pvt_call *call) {
     if (call->op == PVT_OP_SCALES) {
         call->view[PVT_DST] = (pv_view){0};
     }
-    take_options(in, call, &shape);
+    take_options(in, call, shapes);
+    take_meanings(in, call);
     if (!rarely(in)) {
         suit_options_to_op(call);
     }

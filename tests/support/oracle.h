@@ -37,9 +37,20 @@ pvt_clips pvt_oracle_steps(const pvt_call *call);
 /* Whether the CPU must refuse the call for one of its indices. */
 bool pvt_has_large_index(const pvt_call *call);
 
+/* Whether two steps that count write the same position. */
+bool pvt_has_repeats(const pvt_call *call);
+
+/* Whether that leaves results that can be checked one element at a time. It does not where a step
+ * also writes a scale, or a record. */
+bool pvt_may_repeat(const pvt_call *call);
+
 /* Where dst_index repeats, and an element of `got` is what any of its steps makes of the inputs in
  * `before`, this gives it the bits of `wanted`. */
 void pvt_excuse_repeats(const pvt_call *got, const pvt_call *wanted, const pvt_call *before);
+
+/* If the counter of `got` falls short by no more than `doubtful`, this sets it to that of `wanted`.
+ */
+void pvt_excuse_clips(const pvt_call *got, const pvt_call *wanted, uint64_t doubtful);
 
 /* The code of a component of dst or src, joined with any low bits that the side has. */
 uint64_t pvt_get_whole(const pvt_call *call, int side, const pvt_cursor *at);

@@ -147,6 +147,25 @@ pvt_clips pvt_oracle_steps(const pvt_call *call) {
     return clips;
 }
 
+bool pvt_has_repeats(const pvt_call *call) {
+    if (!pvt_has(call, PVT_DST_INDEX)) {
+        return false;
+    }
+    gathered steps = {.count = 0};
+    read_indices(&steps, call);
+    bool repeats = false;
+    for (int64_t step = 0; step < steps.count; step++) {
+        repeats |= has_rival(&steps, step);
+    }
+    release(&steps);
+    return repeats;
+}
+
+bool pvt_may_repeat(const pvt_call *call) {
+    return call->op != PV_OP_ENCODE &&
+           !(pvt_computes_scales(call) && pvt_indexed_side(call, PVT_SCALE) == PVT_DST);
+}
+
 static void excuse_element(const pvt_call *got, const pvt_call *wanted, const gathered *steps,
                            pvt_cursor at) {
     const int parts = pv_dtype_is_complex(got->target) ? 2 : 1;
@@ -165,7 +184,7 @@ static void excuse_element(const pvt_call *got, const pvt_call *wanted, const ga
 }
 
 void pvt_excuse_repeats(const pvt_call *got, const pvt_call *wanted, const pvt_call *before) {
-    if (!pvt_has(got, PVT_DST_INDEX)) {
+    if (!pvt_has_repeats(before)) {
         return;
     }
     gathered steps;
@@ -178,4 +197,15 @@ void pvt_excuse_repeats(const pvt_call *got, const pvt_call *wanted, const pvt_c
         }
     }
     release(&steps);
+}
+
+void pvt_excuse_clips(const pvt_call *got, const pvt_call *wanted, uint64_t doubtful) {
+    if (doubtful == 0) {
+        return;
+    }
+    const pvt_cursor only = {0};
+    const uint64_t most = pvt_get(&wanted->view[PVT_CLIPPED], &only);
+    if (most - pvt_get(&got->view[PVT_CLIPPED], &only) <= doubtful) {
+        pvt_put(&got->view[PVT_CLIPPED], &only, most);
+    }
 }
