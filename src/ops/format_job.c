@@ -35,7 +35,7 @@ static pv_status check_shapes(const format_call *self, const pv_view *bytes) {
         fits = bytes->extent[axis] == values->extent[axis] || axis == free_axis;
     }
     if (fits && free_axis == last && pvi_has_index(&self->opt)) {
-        return PVI_FAIL(PV_ERR_ARGUMENT,
+        return PVI_FAIL(PV_ERR_RANGE,
                         "index_axis is %d, along which %s groups its values; an index "
                         "can only choose whole rows",
                         last, self->format->name);
@@ -115,8 +115,11 @@ static pv_status check_options(const format_call *self) {
     if (opt->flags & PV_PAD) {
         return refuse_option(self, "PV_PAD", "has rows whose length only the values give");
     }
-    if (opt->table && (self->record->is_scaled || pvi_format_has_levels(self->format))) {
-        return refuse_option(self, "table", "has scales or levels of its own");
+    const bool is_plain = !self->record->is_scaled && !pvi_format_has_levels(self->format) &&
+                          self->record->law == PVI_LINEAR;
+    if ((opt->table || (opt->flags & PV_MISSING)) && !is_plain) {
+        return refuse_option(self, opt->table ? "table" : "PV_MISSING",
+                             "gives its codes values of its own");
     }
     if (self->record->is_scaled && (arithmetic || (self->encodes && opt->rounding))) {
         return refuse_option(self, arithmetic ? arithmetic : "rounding",

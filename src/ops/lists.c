@@ -126,7 +126,7 @@ static pv_status check_steps_own_bytes(const pvi_call *call, const pv_view *view
     const pvi_strided_bits array = {view->bit_offset, pv_dtype_bits(view->dtype), step};
     if (view->rank > 0 && view->extent[call->opt->index_axis] > 1 &&
         !pvi_boxes_own_bytes(&steps, array)) {
-        return PVI_FAIL(PV_ERR_ARGUMENT,
+        return PVI_FAIL(PV_ERR_SHAPE,
                         "%s places steps of %s that share a byte; start each step on a byte",
                         list_name(side), pvi_array_names[role]);
     }

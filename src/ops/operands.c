@@ -132,7 +132,7 @@ static pv_status check_param_axis(const pv_param *param, const char *name, const
     const int64_t extent = has_steps ? call->positions[call->param_side] : call->src->extent[axis];
     const int64_t needed = pvi_ceil_div(extent, pvi_max(block, 1));
     if (has_steps && block > 1) {
-        return PVI_FAIL(PV_ERR_ARGUMENT,
+        return PVI_FAIL(PV_ERR_SHAPE,
                         "%s has block size %" PRId64 " on index_axis %d; steps that are placed one "
                         "by one cannot share a block",
                         name, block, axis);

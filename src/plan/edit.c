@@ -7,7 +7,7 @@ void pvi_plan_crop(pvi_plan *plan, int axis, int64_t first, int64_t count) {
     for (int which = 0; pvi_is_index_axis(plan, axis) && which < PVI_INDEX_COUNT; which++) {
         if (pvi_plan_has_list(plan, which)) {
             plan->list[which].start += first * plan->list[which].step;
-            moved &= ~(uint32_t)plan->list[which].roles;
+            moved &= ~plan->list[which].roles;
         }
     }
     for (int role = 0; role < PVI_ROLE_COUNT; role++) {

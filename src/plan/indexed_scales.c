@@ -53,6 +53,7 @@ static void write_gathered(pvi_plan *stage, uint8_t *scratch, bool is_blank) {
     stage->operand[PVI_DST] = pvi_dense_operand(stage, to, scratch);
     pvi_plan_unplace(stage, PVI_DST);
     stage->roles = 1U << PVI_DST | (is_blank ? 0 : 1U << PVI_SRC);
+    stage->dst_shift = 0;
     stage->lists = is_blank ? 0 : stage->lists;
     stage->conv =
         (pvi_conversion){.from = is_blank ? to : given.from, .to = to, .action = PVI_KEEP_BITS};

@@ -38,7 +38,7 @@ PVI_INLINE int pvi_index_of(const pvi_plan *plan, int role) {
 /* Frees an operand from its index, so that it has a position for each step. */
 PVI_INLINE void pvi_plan_unplace(pvi_plan *plan, int role) {
     for (int which = 0; which < PVI_INDEX_COUNT && pvi_plan_is_indexed(plan); which++) {
-        plan->list[which].roles &= ~((uint64_t)1 << role);
+        plan->list[which].roles &= ~(1U << role);
     }
 }
 

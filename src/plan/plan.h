@@ -54,7 +54,8 @@ typedef struct pvi_list {
     /* These two are for an index: the positions that it chooses among, and the set of operands that
      * it places. */
     int64_t limit;
-    uint64_t roles;
+    uint32_t roles;
+    uint32_t is_reversed; /* Its entries are in the other order than the caller's. */
 } pvi_list;
 
 /* Where an operand lies. Index i on an axis adds (phase + i) / block * step bits to `start`, which

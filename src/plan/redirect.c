@@ -130,7 +130,7 @@ void pvi_plan_reverse_copy(pvi_plan *copy) {
     copy->operand[PVI_DST] = copy->operand[PVI_SRC];
     copy->operand[PVI_SRC] = dst;
     for (int which = 0; which < PVI_INDEX_COUNT; which++) {
-        uint64_t *roles = &copy->list[which].roles;
+        uint32_t *roles = &copy->list[which].roles;
         *roles = (*roles >> PVI_DST & 1) << PVI_SRC | (*roles >> PVI_SRC & 1) << PVI_DST;
     }
     pvi_plan_simplify(copy);

@@ -57,6 +57,7 @@ OUT_OF_LINE static void flip_axis(pvi_plan *plan, const operand_list *list, int 
         if (pvi_plan_has_list(plan, which)) {
             index->start += (plan->extent[axis] - 1) * index->step;
             index->step = -index->step;
+            index->is_reversed ^= 1;
         }
     }
     for (int i = 0; i < list->count; i++) {

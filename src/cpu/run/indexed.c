@@ -48,9 +48,10 @@ static pv_status check_index(const pvi_plan *plan, int which) {
             if (positions[i] >= index->limit) {
                 const char *side = which == PVI_DST_INDEX ? "dst" : "src";
                 return PVI_FAIL(PV_ERR_RANGE,
-                                "%s_index holds %" PRIu64 ", but %s has extent %" PRId64
+                                "%s_index[%" PRId64 "] is %" PRIu64 ", but %s has extent %" PRId64
                                 " along index_axis",
-                                side, pvi_list_code(index, first + i), side, index->limit);
+                                side, index->is_reversed ? steps - 1 - first - i : first + i,
+                                pvi_list_code(index, first + i), side, index->limit);
             }
         }
     }
