@@ -37,6 +37,7 @@ LAYERS = [
     "cuda/convert/rows/",
     "cuda/convert/any_rows/",
     "cuda/convert/permute/",
+    "cuda/convert/steps/",
     "cuda/convert/tile/",
     "cuda/convert/records/",
     "cuda/reduce/",

@@ -30,6 +30,15 @@ PVI_INLINE pvi_wide pvi_wide_of(pvi_integer value) {
     return pvi_wide_negated_if(magnitude, value.negative);
 }
 
+/* An exact sum of a code and a number, as `clamp(code ^ flip, low, high) + add` in unsigned
+ * integers. A code that the clamp changes is clipped. */
+typedef struct pvi_integer_offset {
+    uint64_t flip;
+    uint64_t low;
+    uint64_t high;
+    uint64_t add;
+} pvi_integer_offset;
+
 /* Encodes a number, saturating it to an integer format's range. */
 PVI_INLINE pvi_coded pvi_wide_encode(pvi_format format, pvi_wide value, bool symmetric) {
     const pvi_wide magnitude = pvi_wide_negated_if(value, pvi_wide_is_negative(value));

@@ -56,6 +56,14 @@ void pvi_detach_plan(pvi_plan *symbolic, pvi_bases *bases, const pvi_plan *plan)
             operand->data = detach(bases, PVI_FIRST_OPERAND_BASE + role, operand->data);
         }
     }
+    for (int kind = 0; kind < PVI_LIST_COUNT; kind++) {
+        pvi_list *list = &symbolic->list[kind];
+        list->data = NULL;
+        if (pvi_plan_has_list(plan, kind)) {
+            *list = plan->list[kind];
+            list->data = detach(bases, PVI_FIRST_OPERAND_BASE + PVI_FIRST_LIST + kind, list->data);
+        }
+    }
     symbolic->clipped = plan->clipped ? detach(bases, PVI_CLIPPED_BASE, plan->clipped) : NULL;
     symbolic->conv.key = origin_of(PVI_KEY_BASE);
     symbolic->conv.first_index = 0;

@@ -15,10 +15,10 @@
 #include "cuda/device/launch.h"
 #include "plan/binding.h"
 
-/* Base 0 is NULL's. The operands follow, by role. */
+/* Base 0 is NULL's. The operands follow, by role, and then the lists. */
 enum {
     PVI_FIRST_OPERAND_BASE = 1,
-    PVI_CLIPPED_BASE = PVI_FIRST_OPERAND_BASE + PVI_ROLE_COUNT,
+    PVI_CLIPPED_BASE = PVI_FIRST_OPERAND_BASE + PVI_ARRAY_COUNT,
     PVI_SCRATCH_BASE,
     PVI_KEY_BASE,
     PVI_BASE_COUNT,

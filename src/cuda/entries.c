@@ -17,6 +17,10 @@ pvi_entry pvi_entry_of(pvi_kernel kernel) {
         return pvi_tile_f32_entry();
     case PVI_KERNEL_TILE_F64:
         return pvi_tile_f64_entry();
+    case PVI_KERNEL_STEP_COPY:
+        return pvi_step_copy_entry();
+    case PVI_KERNEL_INDICES:
+        return pvi_index_entry();
     case PVI_KERNEL_DECODE_PLAIN:
     case PVI_KERNEL_ENCODE_PLAIN:
         return pvi_plain_records_entry(kernel);

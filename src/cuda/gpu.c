@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "cuda/convert/convert.h"
+#include "cuda/indexed.h"
 #include "cuda/launch_list.h"
 #include "cuda/recent_calls.h"
 #include "cuda/reduce/reduce.h"
@@ -11,6 +12,9 @@
 #include "cuda/tuning.h"
 
 int64_t pvi_gpu_scratch_bytes(const pvi_plan *plan, const pvi_scale_config *config) {
+    if (pvi_plan_is_indexed(plan)) {
+        return pvi_indexed_scratch_bytes(plan, config);
+    }
     return config         ? pvi_scales_scratch_bytes(plan)
            : plan->record ? pvi_records_scratch_bytes(plan)
                           : 0;

@@ -8,8 +8,8 @@
 #include "plan/binding.h"
 #include "plan/scales.h"
 
-/* The device memory that a plan needs while it runs. Only computed scales ever need any, and
- * records that take two steps. */
+/* The device memory that a plan needs while it runs. Only computed scales ever need any,
+ * records that take two steps, and some plans with indices. */
 int64_t pvi_gpu_scratch_bytes(const pvi_plan *plan, const pvi_scale_config *config);
 
 /* Schedules a plan, binds it to the addresses that it holds, and runs it. */

@@ -10,7 +10,7 @@ struct pvi_gpu_schedule {
     pvi_kept_job job;
 
     /* A binding fits if it equals these symbols modulo `period` bytes. Absent operands have 0. */
-    uint64_t symbol[PVI_ROLE_COUNT];
+    uint64_t symbol[PVI_ARRAY_COUNT];
     uint64_t clipped_symbol;
     uint64_t key_symbol;
     uint64_t period;
@@ -31,8 +31,10 @@ static pv_status fill_schedule(pvi_gpu_schedule *self, const pvi_plan *plan,
     pvi_plan symbolic;
     pvi_bases bases;
     pvi_detach_plan(&symbolic, &bases, plan);
-    for (int role = 0; role < PVI_ROLE_COUNT; role++) {
-        self->symbol[role] = (uintptr_t)symbolic.operand[role].data;
+    pvi_binding symbols;
+    pvi_binding_of(&symbols, &symbolic);
+    for (int number = 0; number < PVI_ARRAY_COUNT; number++) {
+        self->symbol[number] = (uintptr_t)symbols.data[number];
     }
     self->clipped_symbol = (uintptr_t)symbolic.clipped;
     self->key_symbol = symbolic.conv.key;
@@ -69,7 +71,7 @@ static uint64_t addend_of(const pvi_gpu_schedule *schedule, const pvi_binding *b
 }
 
 bool pvi_gpu_schedule_fits(const pvi_gpu_schedule *schedule, const pvi_binding *binding) {
-    for (int role = 0; role < PVI_ROLE_COUNT; role++) {
+    for (int role = 0; role < PVI_ARRAY_COUNT; role++) {
         const int owner = pvi_base_of(schedule->symbol[role]) - PVI_FIRST_OPERAND_BASE;
         const uint64_t addend = addend_of(schedule, binding, role);
         if (owner >= 0 &&
@@ -87,7 +89,7 @@ pv_status pvi_gpu_schedule_run(const pvi_gpu_schedule *schedule, const pvi_bindi
         [PVI_SCRATCH_BASE] = (uintptr_t)scratch - (uintptr_t)pvi_scratch_symbol(),
         [PVI_KEY_BASE] = pvi_random_skip(binding->key, binding->first_index) - schedule->key_symbol,
     }};
-    for (int role = 0; role < PVI_ROLE_COUNT; role++) {
+    for (int role = 0; role < PVI_ARRAY_COUNT; role++) {
         bases.addend[PVI_FIRST_OPERAND_BASE + role] = addend_of(schedule, binding, role);
     }
     return pvi_kept_job_run(&schedule->job, &bases, stream);

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "cuda/convert/convert.h"
 #include "cuda/device/entry.h"
+#include "cuda/indexed.h"
 #include "cuda/jit/jit.h"
 #include "cuda/reduce/reduce.h"
 #include "cuda/tuning.h"
@@ -13,6 +14,9 @@ enum {
 
 pv_status pvi_schedule_plan(const pvi_plan *plan, const pvi_scale_config *config, void *scratch,
                             pvi_scheduler *scheduler) {
+    if (pvi_plan_is_indexed(plan)) {
+        return pvi_schedule_indexed(plan, config, scratch, scheduler);
+    }
     if (plan->record) {
         return pvi_schedule_records(plan, scratch, scheduler);
     }
@@ -48,6 +52,8 @@ static const char *kernel_name(pvi_kernel_family family) {
         [PVI_KERNEL_TILE_F32] = "gpu.tile",
         [PVI_KERNEL_TILE_F64] = "gpu.tile",
         [PVI_KERNEL_GENERAL] = "gpu.general",
+        [PVI_KERNEL_STEP_COPY] = "gpu.step_copy",
+        [PVI_KERNEL_INDICES] = "gpu.indices",
         [PVI_KERNEL_DECODE_PLAIN] = "gpu.records",
         [PVI_KERNEL_ENCODE_PLAIN] = "gpu.records",
         [PVI_KERNEL_DECODE_SCALED] = "gpu.scaled_records",
@@ -62,7 +68,8 @@ static const char *kernel_name(pvi_kernel_family family) {
 
 void pvi_add_to_choice(pvi_kernel_choice *choice, const pvi_scheduler *scheduler,
                        const pvi_launch *launch) {
-    if (choice->launches++ == 0) {
+    /* A look at the indices is never most of the work. */
+    if (choice->launches++ == 0 || choice->kernel == kernel_name(PVI_KERNEL_INDICES)) {
         choice->kernel = kernel_name(launch->kernel.family);
         choice->reason = scheduler->reason ? scheduler->reason : "";
         choice->is_compiled =

@@ -39,6 +39,14 @@ size_t pvi_shape_key(uint64_t *key, const pvi_plan *plan, const pvi_scale_config
     for (uint32_t left = plan->roles; left != 0; left &= left - 1) {
         end = put_operand(end, plan, __builtin_ctz(left));
     }
+    *end++ = (uint64_t)plan->padding << PVI_LIST_COUNT | plan->lists;
+    for (uint32_t left = plan->lists; left != 0; left &= left - 1) {
+        end = put(end, &plan->list[__builtin_ctz(left)], sizeof plan->list[0]);
+    }
+    if (pvi_plan_is_indexed(plan)) {
+        *end++ = (uint64_t)(plan->index_axis << 2 | plan->has_joined_results << 1 |
+                            plan->counts_only_steps);
+    }
     end = put(end, &plan->conv, sizeof plan->conv);
     const size_t level_count = (size_t)plan->conv.level_count;
     if (level_count != 0) {

@@ -7,6 +7,7 @@ target_sources(pitchview_core PRIVATE
   cuda/batch.c
   cuda/gpu.c
   cuda/gpu_schedule.c
+  cuda/indexed.c
   cuda/jit/source.c
   cuda/kept_job.c
   cuda/launch_list.c

@@ -52,8 +52,30 @@ enum {
 
 /* ---- The kernel for any rows ---- */
 
+/* For plans with indices (indexed.c, convert/steps/). These are rules of thumb. */
+enum {
+    /* From this size on, a job that no fast kernel takes goes through scratch memory, in boxes
+     * whose wider side has so many bytes. Those stay in the second-level cache. */
+    PVI_INDEX_SCRATCH_COMPONENTS = 1 << 17,
+    PVI_INDEX_SCRATCH_BYTES = 16 << 20,
+
+    /* One thread block finds the winners among up to so many steps, which saves two launches. */
+    PVI_INDEX_ONE_BLOCK_STEPS = 2048,
+    PVI_INDEX_MOST_BLOCKS = 1 << 16
+};
+
 /* The words are those of convert/any_rows/args.h. */
 enum {
+    /* With indices, it takes rows of at least this many vectors. */
+    PVI_ANY_STEP_VECTORS = 4,
+
+    /* Padded rows of up to this many components are worth loading one by one, from any source. */
+    PVI_ANY_SHORT_PADDED_ROW = 8,
+
+    /* A table of up to this size is copied to shared memory, for a job of so many components. */
+    PVI_ANY_SHARED_TABLE_BYTES = 16 * 1024,
+    PVI_ANY_SHARED_TABLE_COMPONENTS = 1 << 22,
+
     /* A built-in kernel's thread takes up to this many sections, as long as the job keeps so many
      * threads: alone, and for each pair. In a batch it takes up to the last number, which is at
      * most

@@ -27,7 +27,28 @@ PVI_INLINE uint64_t pvi_operand_load(const pvi_plan *plan, int role, const int64
 PVI_INLINE void pvi_operand_store(const pvi_plan *plan, int role, const int64_t *index,
                                   uint64_t code) {
     const pvi_operand *operand = &plan->operand[role];
-    pvi_store_code(operand->data, pvi_component_bit(plan, role, index), operand->format, code);
+    const int64_t bit = pvi_component_bit(plan, role, index);
+#ifdef __CUDA_ARCH__
+    /* Where steps meet, threads write the same word at once, and must each write all of it. */
+    const int bits = operand->format.bits;
+    uint8_t *word = operand->data + (bit >> 3);
+    if (bits >= 16 && pvi_is_power_of_two(bits) &&
+        ((8 * (uint64_t)word + (bit & 7)) & (bits - 1)) == 0) {
+        uint64_t stored = operand->format.big_endian ? 0 : code;
+        for (int done = 0; operand->format.big_endian && done < bits; done += 8) {
+            stored = stored << 8 | (code >> done & 0xff);
+        }
+        if (bits == 16) {
+            *(uint16_t *)word = (uint16_t)stored;
+        } else if (bits == 32) {
+            *(uint32_t *)word = (uint32_t)stored;
+        } else {
+            *(uint64_t *)word = stored;
+        }
+        return;
+    }
+#endif
+    pvi_store_code(operand->data, bit, operand->format, code);
 }
 
 /* A parameter's value in the arithmetic type, from its number or its view. */

@@ -1,6 +1,8 @@
 /* Sizing, counting and finding the boxes of a grid. */
 #include "plan/grid.h"
 
+#include "plan/indices.h"
+
 void pvi_grid_begin(pvi_grid *grid, int rank, const int64_t *extent) {
     grid->rank = rank;
     grid->count = 1;
@@ -10,6 +12,14 @@ void pvi_grid_begin(pvi_grid *grid, int rank, const int64_t *extent) {
         grid->order[axis] = axis;
         pvi_grid_set_size(grid, axis, 1);
     }
+}
+
+void pvi_grid_of_positions(pvi_grid *grid, const pvi_plan *plan, int role) {
+    int64_t extent[PVI_MAX_AXES];
+    for (int axis = 0; axis < plan->rank; axis++) {
+        extent[axis] = pvi_max(pvi_positions_of(plan, role, axis), 1);
+    }
+    pvi_grid_begin(grid, plan->rank, extent);
 }
 
 int64_t pvi_grid_grow(pvi_grid *grid, int axis, int64_t room, int64_t round_to) {

@@ -24,6 +24,9 @@ typedef struct pvi_grid {
 /* Starts a grid whose boxes hold one component each, and are visited with axis 0 fastest. */
 void pvi_grid_begin(pvi_grid *grid, int rank, const int64_t *extent);
 
+/* The same over the positions of an operand, which an index may place (see indices.h). */
+void pvi_grid_of_positions(pvi_grid *grid, const pvi_plan *plan, int role);
+
 /* Sets the size of the boxes on an axis where it is still 1. */
 static inline void pvi_grid_set_size(pvi_grid *grid, int axis, int64_t size) {
     grid->size[axis] = size;
@@ -44,6 +47,10 @@ void pvi_grid_box(const pvi_grid *grid, int64_t number, pvi_box *box);
 
 /* Makes `part` the simplified plan of one box of `plan`. */
 void pvi_plan_of_box(pvi_plan *part, const pvi_plan *plan, const pvi_box *box);
+
+/* The most that the operands of any one box take in buffers (see pvi_plan_redirect()), if each
+ * starts at a multiple of `align_bytes`. */
+int64_t pvi_box_buffer_bytes(const pvi_grid *grid, const pvi_plan *plan, int64_t align_bytes);
 
 /* Sets a box that holds all of a plan. */
 static inline void pvi_box_of_plan(pvi_box *box, const pvi_plan *plan) {

@@ -14,7 +14,11 @@
 enum {
     PVI_INDEX_COUNT = 2, /* The first lists of a plan are its indices. */
     PVI_INDEX_LISTS = (1 << PVI_INDEX_COUNT) - 1,
-    PVI_NO_INDEX = -1
+    PVI_NO_INDEX = -1,
+
+    /* A step has a position by each index, and its own number for operands that have no index. */
+    PVI_OWN_NUMBER = PVI_INDEX_COUNT,
+    PVI_POSITION_KINDS
 };
 
 PVI_INLINE bool pvi_plan_is_indexed(const pvi_plan *plan) {

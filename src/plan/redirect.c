@@ -56,6 +56,25 @@ int64_t pvi_plan_whole_bytes(const pvi_plan *plan, int role) {
     return packed_bytes(plan, role, true);
 }
 
+int64_t pvi_box_buffer_bytes(const pvi_grid *grid, const pvi_plan *plan, int64_t align_bytes) {
+    int64_t bytes = 0;
+    for (int role = 0; role < PVI_ROLE_COUNT; role++) {
+        const pvi_operand *operand = &plan->operand[role];
+        if (!pvi_plan_has(plan, role) || role == PVI_ORDINAL) {
+            continue;
+        }
+        const bool has_records = pvi_holds_records(plan, role);
+        int64_t bits = has_records ? 8 * pvi_row_bytes(plan, grid->size) : operand->format.bits;
+        for (int axis = has_records ? plan->row_axis + 1 : 0; axis < plan->rank; axis++) {
+            bits *= operand->step[axis] == 0
+                        ? 1
+                        : pvi_min(grid->size[axis], grid->size[axis] / operand->block[axis] + 2);
+        }
+        bytes += pvi_round_up(pvi_ceil_div(bits, 8), align_bytes);
+    }
+    return bytes;
+}
+
 /* Gives an operand dense steps, in the same axis order and directions as its old ones. The first
  * `fixed_axes` are the innermost in any case, and the steps of an index always run forward. */
 static void pack_operand(pvi_operand *packed, const pvi_operand *old, const pvi_plan *copy,

@@ -101,15 +101,6 @@ pvi_clip_bounds pvi_clip_bounds_of(pvi_format to, bool symmetric, bool in_f64);
 /* The same for a conversion's results, which may have to stay short of the missing value. */
 pvi_clip_bounds pvi_result_bounds(const pvi_conversion *conv, bool in_f64);
 
-/* An exact sum of a code and a number, as `clamp(code ^ flip, low, high) + add` in unsigned
- * integers. A code that the clamp changes is clipped. */
-typedef struct pvi_integer_offset {
-    uint64_t flip;
-    uint64_t low;
-    uint64_t high;
-    uint64_t add;
-} pvi_integer_offset;
-
 /* Returns false if every sum is out of the destination's range. */
 bool pvi_integer_offset_of(pvi_integer_offset *offset, const pvi_conversion *conv);
 

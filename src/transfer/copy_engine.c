@@ -17,7 +17,7 @@ enum {
 };
 
 static bool is_plain_copy(const pvi_plan *plan) {
-    return pvi_plan_moves_bits(plan) && !plan->clipped &&
+    return pvi_plan_moves_bits(plan) && !plan->clipped && !plan->lists &&
            plan->operand[PVI_DST].format.bits == plan->operand[PVI_SRC].format.bits;
 }
 

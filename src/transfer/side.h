@@ -26,6 +26,10 @@ int64_t pvi_side_bytes(const pvi_plan *plan, int side);
 /* Moves a side into `buffer`, by pvi_plan_redirect() for each piece, and simplifies the plan. */
 void pvi_side_redirect(pvi_plan *plan, int side, uint8_t *buffer, pvi_side_copies *copies);
 
+/* The same two for all the positions that an index could name: see pvi_plan_redirect_whole(). */
+int64_t pvi_side_whole_bytes(const pvi_plan *plan, int side);
+void pvi_side_redirect_whole(pvi_plan *plan, int side, uint8_t *buffer, pvi_side_copies *copies);
+
 /* Gives the side the layout and alignment that it would have in such a buffer, for a plan that is
  * only explained. The plan's addresses must not be used afterwards. `copies` may be NULL. */
 void pvi_side_assume_packed(pvi_plan *plan, int side, pvi_side_copies *copies);

@@ -2,6 +2,7 @@ target_sources(pitchview_core PRIVATE
   transfer/chunks.c
   transfer/copy_engine.c
   transfer/direct.c
+  transfer/indexed.c
   transfer/pageable.c
   transfer/pageable_scales.c
   transfer/peer.c

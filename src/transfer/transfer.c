@@ -8,6 +8,9 @@
 #include "transfer/side.h"
 
 pv_status pvi_run_transfer(const pvi_transfer *transfer) {
+    if (pvi_plan_is_indexed(transfer->plan)) {
+        return pvi_run_indexed_transfer(transfer);
+    }
     const int pageable = pvi_transfer_side_in(transfer, PV_HOST);
     if (pageable >= 0) {
         return transfer->scales ? pvi_run_pageable_scales(transfer, pageable)
@@ -27,8 +30,8 @@ pv_status pvi_explain_transfer(pvi_kernel_choice *choice, const pvi_transfer *tr
     const int side = packed >= 0 ? packed : pvi_transfer_side_in(transfer, PV_PINNED);
     pvi_plan plan = *transfer->plan;
     pvi_pitched_copy copy;
-    if (side < 0) {
-        *choice = pvi_gpu_explain(&plan, transfer->scales, false, false);
+    if (side < 0 || pvi_plan_is_indexed(&plan)) {
+        *choice = pvi_gpu_explain(&plan, transfer->scales, side >= 0 && packed < 0, false);
         return PV_OK;
     }
     if (from_peer && pvi_copies_between_peers(&plan, &copy)) {

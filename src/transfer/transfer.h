@@ -56,6 +56,10 @@ pv_status pvi_explain_transfer(pvi_kernel_choice *choice, const pvi_transfer *tr
 pv_status pvi_transfer_bytes(void *dst, const void *src, int64_t bytes, int host_side,
                              int32_t device, pv_stream stream);
 
+/* ---- indexed.c: the plan has indices ---- */
+
+pv_status pvi_run_indexed_transfer(const pvi_transfer *transfer);
+
 /* ---- peer.c: a copy whose source is on another GPU ---- */
 
 pv_status pvi_run_peer(const pvi_transfer *transfer);

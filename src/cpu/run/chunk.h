@@ -6,12 +6,6 @@
 #include "cpu/schedule/passes.h"
 #include "plan/indices.h"
 
-enum {
-    /* A step has a position by each index, and its own number for operands that have no index. */
-    PVI_OWN_NUMBER = PVI_INDEX_COUNT,
-    PVI_POSITION_KINDS
-};
-
 /* The steps of a chunk. */
 typedef struct pvi_steps {
     int64_t count;

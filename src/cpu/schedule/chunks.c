@@ -31,26 +31,6 @@ static void cut(pvi_grid *grid, const pvi_plan *plan, int64_t count, int64_t mos
     }
 }
 
-/* The most bytes that the buffers of a chunk can take. */
-static int64_t buffer_bytes(const pvi_grid *grid, const pvi_plan *plan) {
-    int64_t bytes = 0;
-    for (int role = 0; role < PVI_ROLE_COUNT; role++) {
-        const pvi_operand *operand = &plan->operand[role];
-        if (!pvi_plan_has(plan, role) || role == PVI_ORDINAL) {
-            continue;
-        }
-        const bool has_records = pvi_holds_records(plan, role);
-        int64_t bits = has_records ? 8 * pvi_row_bytes(plan, grid->size) : operand->format.bits;
-        for (int axis = has_records ? plan->row_axis + 1 : 0; axis < plan->rank; axis++) {
-            bits *= operand->step[axis] == 0
-                        ? 1
-                        : pvi_min(grid->size[axis], grid->size[axis] / operand->block[axis] + 2);
-        }
-        bytes += bits / 8 + PVI_CHUNK_SLACK_BYTES;
-    }
-    return bytes;
-}
-
 static bool threads_own_bytes(const pvi_grid *boxes, const pvi_plan *plan) {
     if (pvi_holds_records(plan, PVI_DST)) {
         return pvi_records_on_bytes(plan);
@@ -101,7 +81,7 @@ void pvi_choose_chunks(pvi_chunking *chunking, const pvi_plan *plan) {
         do {
             cut(grid, plan, count, PVI_CHUNK_STEPS);
             count /= 2;
-        } while (buffer_bytes(grid, plan) > PVI_CHUNK_BUFFER_BYTES);
+        } while (pvi_box_buffer_bytes(grid, plan, PVI_LINE_BYTES) > PVI_CHUNK_BUFFER_BYTES);
         chunking->steps = pvi_min(grid->size[axis], PVI_CHUNK_STEPS);
     }
     grid->count /= grid->size[axis];

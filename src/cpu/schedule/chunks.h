@@ -7,9 +7,8 @@
 #include "cpu/schedule/parts.h"
 
 enum {
-    PVI_CHUNK_STEPS = 1024,             /* The most steps in a chunk. */
-    PVI_CHUNK_BUFFER_BYTES = 96 * 1024, /* The room for all its buffers, */
-    PVI_CHUNK_SLACK_BYTES = 128 /* of which each takes at most this much more than it needs. */
+    PVI_CHUNK_STEPS = 1024,            /* The most steps in a chunk. */
+    PVI_CHUNK_BUFFER_BYTES = 96 * 1024 /* The room for all its buffers. */
 };
 
 typedef struct pvi_chunking {

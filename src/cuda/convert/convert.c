@@ -3,35 +3,24 @@
 #include "cuda/convert/convert.h"
 
 #include "base/error.h"
-#include "cuda/device/args.h"
+#include "cuda/device/bytecode.h"
 #include "cuda/tuning.h"
 #include "plan/grid.h"
 
-/* A copy of dense rows need not look at elements: it can move words. Returns false if the plan is
- * no such copy. Unless `needs_alignment`, the words of long rows may lie at any bit. */
-static bool copy_in_words(pvi_plan *wider, const pvi_plan *plan, bool needs_alignment,
-                          int64_t known_bits) {
-    const int bits = plan->operand[PVI_DST].format.bits;
-    if (!pvi_plan_moves_bits(plan) || bits != plan->conv.to.bits || bits == 32 ||
-        plan->operand[PVI_DST].step[0] != bits || plan->operand[PVI_SRC].step[0] != bits) {
-        return false;
-    }
-    const int64_t row_bits = plan->extent[0] * bits;
-    int64_t unit = pvi_alignment_of(row_bits, 32);
-    if (needs_alignment || row_bits < PVI_WORD_COPY_ROW_BITS) {
-        unit = pvi_operand_alignment(plan, PVI_DST, 1, pvi_min(unit, known_bits));
-        unit = pvi_operand_alignment(plan, PVI_SRC, 1, unit);
-    }
-    if (unit == bits || (unit < bits && !(needs_alignment && unit >= 8) && unit != 32)) {
-        return false;
-    }
-    pvi_plan_regroup_copy(wider, plan, (int)unit);
-    return true;
+#include <stdlib.h>
+
+/* Whether only the general kernel can convert a plan. */
+static bool needs_general(const pvi_plan *plan, pvi_scheduler *scheduler) {
+    const char *obstacle = pvi_plan_is_indexed(plan)
+                               ? "with indices, the fast kernels take only copies and plain rows"
+                               : pvi_bytecode_obstacle(plan);
+    scheduler->reason = obstacle ? obstacle : scheduler->reason;
+    return obstacle != NULL;
 }
 
 static pv_status schedule_tiles_or_general(const pvi_plan *plan, pvi_scheduler *scheduler) {
     bool taken = false;
-    PVI_TRY(pvi_schedule_tiles(plan, scheduler, &taken));
+    PVI_TRY(needs_general(plan, scheduler) ? PV_OK : pvi_schedule_tiles(plan, scheduler, &taken));
     return taken ? PV_OK : pvi_schedule_general(plan, scheduler);
 }
 
@@ -52,13 +41,16 @@ __attribute__((noinline)) static pv_status schedule_without_rows(const pvi_plan 
         pvi_general_is_one_launch(plan)) {
         return pvi_schedule_general(plan, scheduler);
     }
-    bool taken = false;
-    PVI_TRY(pvi_schedule_tiles(plan, scheduler, &taken));
-    if (taken) {
-        return PV_OK;
+    if (!needs_general(plan, scheduler)) {
+        bool taken = false;
+        PVI_TRY(pvi_schedule_tiles(plan, scheduler, &taken));
+        if (taken) {
+            return PV_OK;
+        }
+        scheduler->reason =
+            "the tile kernel takes at most 6 axes, and no tiles of this layout keep "
+            "clear of each other's bytes";
     }
-    scheduler->reason = "the tile kernel takes at most 6 axes, and no tiles of this layout keep "
-                        "clear of each other's bytes";
     return plan->low_is_dst ? schedule_pieces(plan, scheduler)
                             : pvi_schedule_general(plan, scheduler);
 }
@@ -113,13 +105,30 @@ static pv_status schedule_aligned_rows(const pvi_plan *plan, pvi_scheduler *sche
                : PV_OK;
 }
 
-/* For a plan of fewer than PVI_LAUNCH_COMPONENTS. */
-static pv_status schedule_part(const pvi_plan *plan, pvi_scheduler *scheduler) {
+/* Offers a plan, or the same copy in words, to the kernel for any rows. */
+__attribute__((noinline)) static pv_status
+offer_to_any_rows(const pvi_plan *plan, pvi_scheduler *scheduler, bool *taken) {
+    pvi_plan wider;
+    const bool has_words =
+        pvi_copy_in_words(&wider, plan, true, 8 * (int64_t)scheduler->target.address_period);
+    return pvi_schedule_any_rows(has_words ? &wider : plan, scheduler, taken);
+}
+
+static pv_status schedule_steps(const pvi_plan *plan, pvi_scheduler *scheduler) {
+    bool taken = false;
+    PVI_TRY(offer_to_any_rows(plan, scheduler, &taken));
+    PVI_TRY(taken ? PV_OK : pvi_schedule_step_copy(plan, scheduler, &taken));
+    return taken ? PV_OK : schedule_without_rows(plan, scheduler);
+}
+
+/* It is not inlined, so that a plan with indices does not pay for its frame. */
+__attribute__((noinline)) static pv_status schedule_plain(const pvi_plan *plan,
+                                                          pvi_scheduler *scheduler) {
     const pvi_gpu_target *target = &scheduler->target;
     const int64_t known_bits = 8 * (int64_t)target->address_period;
     bool taken = false;
     pvi_plan wider;
-    const pvi_plan *rows = copy_in_words(&wider, plan, true, known_bits) ? &wider : plan;
+    const pvi_plan *rows = pvi_copy_in_words(&wider, plan, true, known_bits) ? &wider : plan;
     PVI_TRY(schedule_aligned_rows(rows, scheduler, &taken));
     if (!taken && target->is_batched) {
         PVI_TRY(pvi_schedule_any_rows(rows, scheduler, &taken));
@@ -131,8 +140,13 @@ static pv_status schedule_part(const pvi_plan *plan, pvi_scheduler *scheduler) {
         return PV_OK;
     }
     pvi_note_reason(scheduler, "the tile kernel crosses PCIe in the widest accesses");
-    return schedule_without_rows(copy_in_words(&wider, plan, false, known_bits) ? &wider : plan,
+    return schedule_without_rows(pvi_copy_in_words(&wider, plan, false, known_bits) ? &wider : plan,
                                  scheduler);
+}
+
+/* For a plan of fewer than PVI_LAUNCH_COMPONENTS, with no padding. */
+static pv_status schedule_part(const pvi_plan *plan, pvi_scheduler *scheduler) {
+    return (pvi_plan_is_indexed(plan) ? schedule_steps : schedule_plain)(plan, scheduler);
 }
 
 /* A launch takes fewer components than this. A copy may become one of bytes, and so count more. */
@@ -160,20 +174,52 @@ __attribute__((noinline)) static pv_status schedule_in_parts(const pvi_plan *pla
     return PV_OK;
 }
 
-pv_status pvi_schedule_conversion(const pvi_plan *plan, pvi_scheduler *scheduler) {
+static pv_status schedule_unpadded(const pvi_plan *plan, pvi_scheduler *scheduler) {
     return pvi_plan_count(plan) < most_components(plan) ? schedule_part(plan, scheduler)
                                                         : schedule_in_parts(plan, scheduler);
+}
+
+/* `plans` is room for two. */
+static pv_status schedule_padded_in(pvi_plan *plans, const pvi_plan *plan,
+                                    pvi_scheduler *scheduler) {
+    if (pvi_padded_rows_as_words(plans, plan)) {
+        return schedule_unpadded(plans, scheduler);
+    }
+    bool taken = false;
+    if (pvi_plan_count(plan) / plan->extent[0] * (plan->extent[0] + plan->padding) <
+        most_components(plan)) {
+        PVI_TRY(offer_to_any_rows(plan, scheduler, &taken));
+    }
+    if (taken) {
+        return PV_OK;
+    }
+    plans[0] = *plan;
+    pvi_plan_split_padding(&plans[0], &plans[1]);
+    PVI_TRY(schedule_unpadded(&plans[0], scheduler));
+    return schedule_unpadded(&plans[1], scheduler);
+}
+
+pv_status pvi_schedule_conversion(const pvi_plan *plan, pvi_scheduler *scheduler) {
+    if (plan->padding == 0) {
+        return schedule_unpadded(plan, scheduler);
+    }
+    /* Two more plans are too much for the stack that the tile kernel's scheduling leaves. */
+    pvi_plan *plans = malloc(2 * sizeof *plans);
+    const pv_status status = plans ? schedule_padded_in(plans, plan, scheduler)
+                                   : PVI_FAIL(PV_ERR_MEMORY, "out of host memory for a schedule");
+    free(plans);
+    return status;
 }
 
 pv_status pvi_schedule_rows_of_pairs(const pvi_plan *plan, pvi_scheduler *scheduler, bool *taken) {
     const pvi_gpu_target *target = &scheduler->target;
     const int64_t known_bits = 8 * (int64_t)target->address_period;
     *taken = false;
-    if (plan->record || pvi_plan_count(plan) >= most_components(plan)) {
+    if (plan->record || plan->padding != 0 || pvi_plan_count(plan) >= most_components(plan)) {
         return PV_OK;
     }
     pvi_plan wider;
-    const pvi_plan *rows = copy_in_words(&wider, plan, true, known_bits) ? &wider : plan;
+    const pvi_plan *rows = pvi_copy_in_words(&wider, plan, true, known_bits) ? &wider : plan;
     /* In the aligned kernels, the pairs take the place of the planes. */
     if (!target->over_pcie && known_bits >= PVI_CHUNK_BITS && rows->rank <= 2) {
         PVI_TRY(pvi_schedule_rows(rows, scheduler, taken));

@@ -10,8 +10,11 @@ static uint32_t whole_byte_run(const pvi_plan *plan) {
     const pvi_operand *dst = &plan->operand[PVI_DST];
     const int length = 8 / (int)pvi_alignment_of(dst->format.bits, 8);
     pvi_grid runs;
-    pvi_grid_begin(&runs, plan->rank, plan->extent);
+    pvi_grid_of_positions(&runs, plan, PVI_DST);
     pvi_grid_set_size(&runs, 0, length);
+    if (pvi_is_index_axis(plan, 0) && pvi_index_of(plan, PVI_DST) != PVI_NO_INDEX) {
+        return 1; /* Each step has bytes of its own. */
+    }
     return plan->extent[0] % length == 0 && pvi_grid_owns_bytes(&runs, dst) ? (uint32_t)length : 0;
 }
 
@@ -20,9 +23,15 @@ bool pvi_general_is_one_launch(const pvi_plan *plan) {
 }
 
 pv_status pvi_schedule_general(const pvi_plan *plan, pvi_scheduler *scheduler) {
-    static const uint16_t addresses[] = {PVI_PLAN_ADDRESSES(pvi_general_args)};
+    static const uint16_t addresses[] = {PVI_PLAN_ADDRESSES(pvi_general_args),
+                                         offsetof(pvi_general_args, plan.list[PVI_DST_INDEX].data),
+                                         offsetof(pvi_general_args, plan.list[PVI_SRC_INDEX].data),
+                                         offsetof(pvi_general_args, plan.list[PVI_TABLE].data)};
     pvi_general_args args;
     args.plan = *plan;
+    for (int kind = 0; kind < PVI_LIST_COUNT; kind++) {
+        args.plan.list[kind].data = pvi_plan_has_list(plan, kind) ? plan->list[kind].data : NULL;
+    }
     args.components = (uint32_t)pvi_plan_count(plan);
     if (plan->conv.level_count != 0) {
         args.levels = *plan->levels;

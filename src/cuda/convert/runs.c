@@ -12,7 +12,7 @@ pvi_run_sharing pvi_sharing_of_runs(const pvi_plan *plan, int run_axes) {
         return PVI_RUNS_OWN_BYTES;
     }
     pvi_grid runs;
-    pvi_grid_begin(&runs, plan->rank, plan->extent);
+    pvi_grid_of_positions(&runs, plan, PVI_DST);
     int64_t span = dst->format.bits;
     bool has_padding_bytes = false;
     for (int axis = 0; axis < plan->rank; axis++) {
@@ -25,7 +25,8 @@ pvi_run_sharing pvi_sharing_of_runs(const pvi_plan *plan, int run_axes) {
     if (pvi_grid_owns_bytes(&runs, dst)) {
         return PVI_RUNS_OWN_BYTES;
     }
-    return has_padding_bytes || runs.count * dst->format.bits < LEAST_MERGED_RUN_BITS
+    return has_padding_bytes || pvi_plan_is_indexed(plan) ||
+                   runs.count * dst->format.bits < LEAST_MERGED_RUN_BITS
                ? PVI_RUNS_NEED_PASSES
                : PVI_RUNS_MERGE_BYTES;
 }

@@ -3,13 +3,14 @@
 #ifndef PVI_CUDA_CONVERT_RUNS_H
 #define PVI_CUDA_CONVERT_RUNS_H
 
-#include "plan/plan.h"
+#include "plan/indices.h"
 
 /* The most axes that a run can span, if the first is dense. */
 static inline int pvi_dense_axes(const pvi_plan *plan) {
     const int64_t *step = plan->operand[PVI_DST].step;
     int axes = 1;
-    while (axes < plan->rank && step[axes] == step[axes - 1] * plan->extent[axes - 1]) {
+    while (axes < plan->rank && !pvi_is_index_axis(plan, axes) &&
+           step[axes] == step[axes - 1] * plan->extent[axes - 1]) {
         axes++;
     }
     return axes;

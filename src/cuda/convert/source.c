@@ -9,7 +9,7 @@ int64_t pvi_source_stretch(const pvi_plan *plan, int64_t count, int64_t gap) {
     int64_t extent[PVI_MAX_AXES];
     int axes = 0;
     for (; axes < plan->rank && count > 1; axes++) {
-        extent[axes] = pvi_min(plan->extent[axes], count);
+        extent[axes] = pvi_min(pvi_max(pvi_positions_of(plan, PVI_SRC, axes), 1), count);
         count /= extent[axes];
     }
     int order[PVI_MAX_AXES];

@@ -20,34 +20,66 @@ static void add_with_number(pvi_bytecode *bytecode, uint32_t opcode, double numb
     }
 }
 
-static bool is_between_integers(const pvi_conversion *conv) {
-    return conv->action == PVI_EXACT && !pvi_is_float(conv->from) && !pvi_is_float(conv->to);
+const char *pvi_bytecode_obstacle(const pvi_plan *plan) {
+    const pvi_conversion *conv = &plan->conv;
+    if (conv->in_integers && plan->roles >> PVI_FIRST_PARAM != 0) {
+        return pvi_program_obstacle(plan);
+    }
+    if (!pvi_has_table(conv)) {
+        return NULL;
+    }
+    const pvi_list *table = &plan->list[PVI_TABLE];
+    const int bits = table->format.bits;
+    const bool is_plain =
+        bits >= 8 && pvi_is_power_of_two(bits) && !table->format.big_endian &&
+        table->step == bits &&
+        (8 * (uintptr_t)table->data + (uint64_t)table->start) % (uint64_t)bits == 0;
+    return conv->from_missing ? pvi_program_obstacle(plan)
+           : is_plain         ? NULL
+                      : "the fast kernels need a table of dense, aligned words, low byte first";
 }
 
 static bool has_f64_items(const pvi_conversion *conv) {
-    return conv->from.bits == 64 || conv->to.bits == 64 ||
-           (conv->in_f64 && conv->action >= PVI_PROMOTE);
+    return pvi_value_format(conv).bits == 64 || conv->to.bits == 64 ||
+           (conv->in_f64 && conv->action >= PVI_PROMOTE && !conv->in_integers);
+}
+
+/* The instructions for a missing value work in f32, and on signed results. */
+static bool missing_needs_scalar_function(const pvi_conversion *conv) {
+    const pvi_format from = pvi_value_format(conv);
+    const bool rounds_twice = conv->action == PVI_EXACT && !pvi_is_float(from) &&
+                              !pvi_fits_f32(from) &&
+                              (conv->to_missing || conv->to.kind == PV_KIND_BF16);
+    return rounds_twice || (conv->to_missing && pvi_integer_max(conv->to) > INT32_MAX);
 }
 
 /* Whether the conversion is one of the rare ones that have no instructions of their own. */
 static bool needs_scalar_function(const pvi_plan *plan) {
     const pvi_conversion *conv = &plan->conv;
+    const pvi_format from = pvi_value_format(conv);
     if (conv->action == PVI_KEEP_BITS || conv->action == PVI_FILL) {
         return false;
     }
-    if ((conv->from.bits == 64 && !pvi_is_float(conv->from)) ||
+    if (conv->in_integers) {
+        return pvi_program_obstacle(plan) != NULL;
+    }
+    if ((conv->from_missing || conv->to_missing) &&
+        (pvi_program_obstacle(plan) || missing_needs_scalar_function(conv))) {
+        return true;
+    }
+    if ((from.bits == 64 && !pvi_is_float(from)) ||
         (conv->to.bits == 64 && !pvi_is_float(conv->to)) || conv->to.family == PVI_FLOAT_POWER) {
         return true;
     }
-    if (is_between_integers(conv)) {
-        return conv->conjugate && (conv->from.bits == 32 || conv->shift > 0);
+    if (pvi_converts_integers(conv)) {
+        return conv->conjugate && (from.bits == 32 || conv->shift > 0);
     }
     const bool at_random = conv->rounding == PV_ROUND_STOCHASTIC;
     if (has_f64_items(conv)) {
         return at_random || plan->clipped ||
                (conv->action == PVI_QUANTIZE && conv->level_count != 0);
     }
-    return at_random && conv->action == PVI_EXACT && !pvi_fits_f32(conv->from);
+    return at_random && conv->action == PVI_EXACT && !pvi_fits_f32(from);
 }
 
 bool pvi_plan_needs_f64_items(const pvi_plan *plan) {
@@ -59,6 +91,8 @@ static void set_integer_limits(pvi_bytecode *bytecode) {
     bytecode->integer_low =
         (int32_t) - (int64_t)pvi_integer_min_magnitude(conv->to, conv->symmetric);
     bytecode->integer_high = (uint32_t)pvi_integer_max(conv->to);
+    bytecode->integer_low += conv->missing_step > 0;
+    bytecode->integer_high -= conv->missing_step < 0;
 }
 
 /* Sets the constants with which f32 arithmetic rounds to a narrower float, and encodes it. */
@@ -212,8 +246,7 @@ static void compile_rounding_about(pvi_bytecode *bytecode, const pvi_plan *plan,
 }
 
 static void compile_counting(pvi_bytecode *bytecode) {
-    const pvi_clip_bounds bounds =
-        pvi_clip_bounds_of(bytecode->conv.to, bytecode->conv.symmetric, false);
+    const pvi_clip_bounds bounds = pvi_result_bounds(&bytecode->conv, false);
     bytecode->clip_low = (float)bounds.low;
     bytecode->clip_high = (float)bounds.high;
     add(bytecode, PVI_COUNT_FLOATS);
@@ -244,7 +277,8 @@ static void compile_float_encoding(pvi_bytecode *bytecode) {
     if (conv->to.bits < 32) {
         set_float_constants(bytecode);
         pvi_bytecode_add(bytecode, short_float_opcode(conv),
-                         conv->action == PVI_EXACT && !pvi_is_float(conv->from));
+                         conv->action == PVI_EXACT && !pvi_is_float(conv->from) &&
+                             !conv->from_missing);
     }
 }
 
@@ -325,10 +359,21 @@ static int fuse_whole_zero_point(pvi_bytecode *bytecode, const pvi_plan *plan,
 
 static void compile_step(pvi_bytecode *bytecode, const pvi_plan *plan, pvi_step step) {
     switch ((pvi_step_kind)step.kind) {
-    case PVI_STEP_LOOK_UP:
+    case PVI_STEP_LOOK_UP: /* This comes before the scalar function too, so it is there already. */
+        break;
     case PVI_STEP_OFFSET_INTEGER:
+        (void)pvi_integer_offset_of(&bytecode->sum, &bytecode->conv);
+        pvi_bytecode_add(bytecode, PVI_OFFSET_INTEGERS, bytecode->conv.from.bits);
+        break;
     case PVI_STEP_DECODE_OR_NAN:
+        pvi_bytecode_add(bytecode,
+                         bytecode->conv.from.family == PVI_SIGNED ? PVI_FROM_SIGNED_OR_NAN
+                                                                  : PVI_FROM_UNSIGNED_OR_NAN,
+                         32U - bytecode->conv.from.bits);
+        break;
     case PVI_STEP_ENCODE_OR_MISSING:
+        set_integer_limits(bytecode);
+        add(bytecode, PVI_TO_SIGNED_OR_MISSING);
         break;
     case PVI_STEP_FILL:
         add(bytecode, PVI_FILL_ITEMS);
@@ -413,7 +458,10 @@ void pvi_bytecode_begin(pvi_bytecode *bytecode, const pvi_plan *plan) {
     bytecode->in_f64 = pvi_plan_needs_f64_items(plan);
     bytecode->ignores_tiny = ignores_tiny(plan);
     bytecode->rows_can_run = plan->conv.rounding != PV_ROUND_STOCHASTIC;
-    bytecode->conv = plan->conv;
+    bytecode->conv = pvi_conversion_of_values(&plan->conv);
+    bytecode->table = pvi_has_table(&plan->conv)
+                          ? plan->list[PVI_TABLE].data + plan->list[PVI_TABLE].start / 8
+                          : NULL;
     bytecode->conv.key = pvi_random_skip(plan->conv.key, plan->conv.first_index);
     bytecode->conv.first_index = 0;
     /* A lone global scale multiplies a scale of 1, which changes nothing and spares a case. */
@@ -425,6 +473,9 @@ void pvi_bytecode_begin(pvi_bytecode *bytecode, const pvi_plan *plan) {
 
 void pvi_bytecode_add_program(pvi_bytecode *bytecode, const pvi_plan *plan) {
     const pvi_conversion *conv = &bytecode->conv;
+    if (pvi_has_table(&plan->conv)) {
+        pvi_bytecode_add(bytecode, PVI_LOOK_UP_ENTRY, plan->conv.entry.bits / 8U);
+    }
     if (needs_scalar_function(plan)) {
         bytecode->rows_can_run = false;
         bytecode->f64_number[PVI_SCALE] = pvi_scale_in_effect(conv, conv->number);

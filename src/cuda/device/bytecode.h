@@ -21,6 +21,7 @@ enum pvi_opcode {
     PVI_APPEND_LOW_PIECE,
     PVI_MARK_IMAGINARY, /* Sets the bits of `operand` in imaginary items. */
     PVI_LOOK_UP,        /* Replaces a code by its entry in Tables::by_code. */
+    PVI_LOOK_UP_ENTRY,  /* The same in the caller's table, whose entries have `operand` bytes. */
     PVI_FILL_ITEMS,
     PVI_SCALAR_FUNCTION,
 
@@ -33,6 +34,7 @@ enum pvi_opcode {
     PVI_COUNT_INTEGERS, /* Counts those that will be clamped. `operand` is 1 if they are signed. */
     PVI_CLAMP_SIGNED,
     PVI_CLAMP_UNSIGNED,
+    PVI_OFFSET_INTEGERS, /* See `sum`. It also counts. The code has `operand` bits. */
 
     /* Keeps a sticky bit, so that rounding to f32 and then to bf16 rounds once. `operand` is 1 if
      * they are signed. */
@@ -42,6 +44,8 @@ enum pvi_opcode {
     PVI_FROM_UNSIGNED,
     PVI_FROM_MASKED, /* The bits under the mask `operand`, less a zero point: see masked_zero. */
     PVI_FROM_SIGNED, /* Includes PVI_EXTEND_SIGN. */
+    PVI_FROM_UNSIGNED_OR_NAN, /* These two give NaN for the missing value. */
+    PVI_FROM_SIGNED_OR_NAN,
     PVI_FROM_F16,
     PVI_FROM_BF16,
     PVI_F32_TO_F64,
@@ -72,6 +76,7 @@ enum pvi_opcode {
     PVI_TO_SIGNED,                 /* Rounds to even, and includes PVI_CLAMP_SIGNED. */
     PVI_TO_SIGNED_PLUS_NUMBER,     /* The same, adding the whole zero point `operand`. */
     PVI_TO_SIGNED_PLUS_ZERO_POINT, /* The same, adding the zero point's view. */
+    PVI_TO_SIGNED_OR_MISSING,      /* As PVI_TO_SIGNED, but NaN gives the missing value. */
     PVI_TO_U32,
     PVI_TO_SIGN_BIT,
     PVI_TO_LEVEL, /* A binary search. `operand` is its first stride, or PVI_EVEN_LEVELS. */
@@ -108,9 +113,13 @@ typedef struct pvi_bytecode {
     uint32_t needs_tables; /* A thread block must call fill_tables() first. */
     uint32_t number_count;
     pvi_instruction instruction[PVI_MAX_INSTRUCTIONS];
-    double f64_number[PVI_MAX_NUMBERS];
-    float masked_zero; /* 2^23 plus a whole zero point, for PVI_FROM_MASKED. */
-    float reciprocal;  /* Of the number in PVI_DIVIDE_NUMBER. */
+    union {
+        double f64_number[PVI_MAX_NUMBERS];
+        pvi_integer_offset sum;
+    };
+    const uint8_t *table; /* The first entry of the caller's table, or NULL. */
+    float masked_zero;    /* 2^23 plus a whole zero point, for PVI_FROM_MASKED. */
+    float reciprocal;     /* Of the number in PVI_DIVIDE_NUMBER. */
 
     int32_t integer_low;
     uint32_t integer_high;
@@ -132,10 +141,15 @@ typedef struct pvi_bytecode {
     uint32_t nan_code;
 
     bool in_f64;
-    bool ignores_tiny;   /* Dividends below 2^-60 do not arise, or all give a zero result. */
-    bool rows_can_run;   /* No instruction is one that only the tile kernel has. */
-    pvi_conversion conv; /* Its first_index is folded into its key. */
+    bool ignores_tiny; /* Dividends below 2^-60 do not arise, or all give a zero result. */
+    bool rows_can_run; /* No instruction is one that only the tile kernel has. */
+    /* This starts from the table's entries, if there is a table. Its first_index is folded into its
+     * key. */
+    pvi_conversion conv;
 } pvi_bytecode;
+
+/* Says why a plan can have no bytecode, or returns NULL. */
+const char *pvi_bytecode_obstacle(const pvi_plan *plan);
 
 /* Whether the plan's bytecode has items of 64 bits. */
 bool pvi_plan_needs_f64_items(const pvi_plan *plan);

@@ -32,6 +32,8 @@ pvi_entry pvi_permute_from_16_or_more_entry(pvi_kernel kernel);
 pvi_entry pvi_tile_f32_entry(void);
 pvi_entry pvi_tile_f64_entry(void);
 pvi_entry pvi_general_entry(void);
+pvi_entry pvi_step_copy_entry(void);
+pvi_entry pvi_index_entry(void);
 pvi_entry pvi_plain_records_entry(pvi_kernel kernel);
 pvi_entry pvi_scaled_records_entry(pvi_kernel kernel);
 pvi_entry pvi_fused_entry(pvi_kernel kernel);

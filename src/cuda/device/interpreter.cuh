@@ -41,6 +41,12 @@ PVI_DEVICE void fill_tables(const pvi_conversion &conv, const float *levels,
     }
 }
 
+/* Where a kernel reads the caller's table. One that has a copy overloads this for its context. */
+template <class Context>
+PVI_DEVICE const uint8_t *table_of(const Context & /*context*/, const pvi_bytecode &bytecode) {
+    return in_global(live(bytecode.table));
+}
+
 /* A thread's `N` items. `From` and `To` are the widths of the codes if the kernel is compiled for
  * them, which removes the instructions that cannot arise; otherwise either is 0.
  *
@@ -147,6 +153,44 @@ template <int N, int From, int To, class Float> struct Fragment {
                           ? static_cast<Code>(uint64_t{swap_bytes(word(k))} << 32 | high)
                           : swap_bytes(word(k)) >> (32 - bits);
         });
+    }
+
+    PVI_DEVICE void look_up_entries(const uint8_t *table, uint32_t entry_bytes) {
+        const auto each_as = [&](auto entry) {
+            each([&](int k) {
+                item[k] = static_cast<Code>(
+                    load<decltype(entry)>(table + word(k) * uint32_t{sizeof entry}));
+            });
+        };
+        if (entry_bytes == 1) {
+            each_as(uint8_t{});
+        } else if (entry_bytes == 2) {
+            each_as(uint16_t{});
+        } else if (entry_bytes == 4 || !in_f64) {
+            each_as(uint32_t{});
+        } else {
+            each_as(Code{});
+        }
+    }
+
+    /* Returns a bit for each item that was clipped, if the bytecode counts. */
+    PVI_DEVICE uint32_t offset_integers(const pvi_bytecode &bytecode, uint32_t bits) {
+        const auto mask = static_cast<Code>(pvi_mask(static_cast<int>(bits)));
+        const auto flip = static_cast<Code>(live(bytecode.sum.flip));
+        const auto low = static_cast<Code>(live(bytecode.sum.low));
+        const auto high = static_cast<Code>(live(bytecode.sum.high));
+        const auto add = static_cast<Code>(live(bytecode.sum.add));
+        each([&](int k) { item[k] = (item[k] & mask) ^ flip; });
+        const uint32_t clipped =
+            bytecode.counts ? items_where([&](int k) { return item[k] - low > high - low; }) : 0;
+        each([&](int k) { item[k] = lesser(greater(item[k], low), high) + add; });
+        return clipped;
+    }
+
+    template <class Integer>
+    static PVI_DEVICE Float or_nan(const pvi_bytecode &bytecode, Integer value) {
+        return value == static_cast<Integer>(bytecode.conv.missing) ? static_cast<Float>(NAN)
+                                                                    : static_cast<Float>(value);
     }
 
     /* Folds the bits that f32 would round away into the lowest that it keeps. */
@@ -331,6 +375,8 @@ template <int N, int From, int To, class Float> struct Fragment {
                 [&](int k) { return word(k) | (imaginary >> k & 1 ? step.operand : 0); });
         } else if constexpr (Opcode == PVI_LOOK_UP) {
             set_words<may_be<From, 1, 8>>([&](int k) { return step.tables.by_code[word(k)]; });
+        } else if constexpr (Opcode == PVI_LOOK_UP_ENTRY && any_width) {
+            look_up_entries(table_of(step.context, step.bytecode), step.operand);
         } else if constexpr (Opcode == PVI_FILL_ITEMS && Context::is_in_tile) {
             const uint32_t imaginary = step.context.imaginary();
             const uint64_t *fill = step.bytecode.conv.fill;
@@ -367,7 +413,15 @@ template <int N, int From, int To, class Float> struct Fragment {
         } else if constexpr (Opcode == PVI_CLAMP_UNSIGNED) {
             set_words<on_integers>(
                 [&](int k) { return lesser(word(k), step.bytecode.integer_high); });
-        } else if constexpr (Opcode == PVI_FOLD_LOW_BITS) {
+        } else if constexpr (Opcode == PVI_OFFSET_INTEGERS) {
+            step.clipped = offset_integers(step.bytecode, step.operand);
+        } else {
+            run_decoding<Opcode>(step);
+        }
+    }
+
+    template <int Opcode, class Context> PVI_DEVICE void run_decoding(const Step<Context> &step) {
+        if constexpr (Opcode == PVI_FOLD_LOW_BITS) {
             set_words<may_be<From, 25, 32> && may_be<To, 16, 16>>(
                 [&](int k) { return fold_low_bits(k, step.operand); });
         } else if constexpr (Opcode == PVI_FROM_UNSIGNED) {
@@ -379,6 +433,11 @@ template <int N, int From, int To, class Float> struct Fragment {
             });
         } else if constexpr (Opcode == PVI_FROM_SIGNED) {
             set_floats<may_be<From, 1, 32>>([&](int k) { return extend_sign(k, step.operand); });
+        } else if constexpr (Opcode == PVI_FROM_UNSIGNED_OR_NAN) {
+            set_floats<may_be<From, 1, 32>>([&](int k) { return or_nan(step.bytecode, word(k)); });
+        } else if constexpr (Opcode == PVI_FROM_SIGNED_OR_NAN) {
+            set_floats<may_be<From, 1, 32>>(
+                [&](int k) { return or_nan(step.bytecode, extend_sign(k, step.operand)); });
         } else if constexpr (Opcode == PVI_FROM_F16) {
             set_floats<may_be<From, 16, 16>>([&](int k) { return from_f16(word(k)); });
         } else if constexpr (Opcode == PVI_FROM_BF16) {
@@ -462,6 +521,11 @@ template <int N, int From, int To, class Float> struct Fragment {
             step.context.template with_param<PVI_ZERO_POINT>([&](auto zero_point) {
                 set_words(
                     [&](int k) { return to_signed_plus(step.bytecode, k, to_i32(zero_point(k))); });
+            });
+        } else if constexpr (Opcode == PVI_TO_SIGNED_OR_MISSING) {
+            const auto missing = static_cast<int32_t>(step.bytecode.conv.missing);
+            set_words<may_be<To, 1, 32>>([&](int k) {
+                return isnan(as_float(k)) ? missing : clamp(step.bytecode, to_i32(as_float(k)));
             });
         } else if constexpr (Opcode == PVI_TO_U32) {
             set_words<may_be<To, 32, 32>>([&](int k) { return to_u32(as_float(k)); });

@@ -30,6 +30,8 @@ static void mark_bytecode(pvi_bytecode *bytecode) {
     MARK(bytecode->f64_number);
     MARK(bytecode->masked_zero);
     MARK(bytecode->reciprocal);
+    MARK_ADDRESS(bytecode->table);
+    MARK(bytecode->conv.addend);
     MARK(bytecode->conv.number);
     MARK(bytecode->conv.key);
 }
@@ -105,6 +107,11 @@ static void mark_any_rows(pvi_any_rows_args *args) {
     }
     mark_array(&args->src.array);
     mark_array(&args->dst.array);
+    for (int which = 0; which < PVI_INDEX_COUNT; which++) {
+        MARK_ADDRESS(args->indices.index[which].data);
+        MARK(args->indices.index[which].limit);
+    }
+    MARK(args->bytecode.conv.fill);
     MARK_ADDRESS(args->clipped);
     mark_bytecode(&args->bytecode);
     MARK(args->levels);

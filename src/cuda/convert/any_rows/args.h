@@ -12,12 +12,16 @@
  * - scattered.cuh, where each component has an offset of its own. It has no built-in instance.
  *
  * A rule needs only to turn a round into items. It may join several bit fields into an item, or
- * give one that has no source. Each section has its own parameters and its own two addresses. */
+ * give one that has no source. Each section has its own parameters and its own two addresses.
+ *
+ * Padding makes the rows longer, by items that load nothing and take the fill after the bytecode.
+ * The axis of an index is neither the runs' nor the sections', so a thread reads one entry. */
 #ifndef PVI_CUDA_CONVERT_ANY_ROWS_ARGS_H
 #define PVI_CUDA_CONVERT_ANY_ROWS_ARGS_H
 
 #include "cuda/convert/rows/sections.h"
 #include "cuda/device/batch_table.h"
+#include "cuda/device/indices.h"
 
 /* How the source is loaded. The modes after the first are those of scattered.cuh. */
 typedef enum pvi_any_load {
@@ -30,8 +34,9 @@ typedef enum pvi_any_load {
 } pvi_any_load;
 
 enum {
-    PVI_ANY_MOST_ITEMS = 8,   /* In a vector. */
-    PVI_ANY_STASH_BYTES = 112 /* The shared memory of each thread. */
+    PVI_ANY_MOST_ITEMS = 8,    /* In a vector. */
+    PVI_ANY_STASH_BYTES = 112, /* The shared memory of each thread. */
+    PVI_ANY_SHARED_BYTES = PVI_TABLES_BYTES + PVI_BLOCK_THREADS * PVI_ANY_STASH_BYTES
 };
 
 /* Whether the built-in instance has the registers for a second window of so many bits. */
@@ -99,7 +104,13 @@ typedef struct pvi_any_rows_args {
     /* Every page of the source's span holds some of it. So the window of a vector that overhangs
      * its run may be loaded whole, if it stays in the span. */
     uint32_t may_overhang;
-    uint32_t unused;
+
+    /* If the rows have padding: the components of one that have a source, and those in all. The
+     * first is otherwise 0. An item is then one component. */
+    uint32_t source_length;
+    uint32_t padded_length;
+    uint32_t
+        shared_table_bytes; /* The caller's table is copied to shared memory, unless this is 0. */
 
     uint32_t views; /* Bit p is set if parameter p is a view. */
     /* Likewise, if it changes within a vector. It must then be the same in every section, and the
@@ -111,6 +122,7 @@ typedef struct pvi_any_rows_args {
     pvi_any_side dst;
     pvi_any_axis axis[PVI_KERNEL_AXES];
     pvi_pair_arrays pairs; /* If there are pairs, each side's `data` is an offset from theirs. */
+    pvi_kernel_indices indices;
     uint64_t *clipped;
     pvi_bytecode bytecode;
 

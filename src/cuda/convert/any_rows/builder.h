@@ -1,4 +1,5 @@
-/* What the files that schedule the kernel for any rows share. */
+/* What the files that schedule the kernel for any rows share. The plans that they see have any
+ * padding added to the extent of axis 0. */
 #ifndef PVI_CUDA_CONVERT_ANY_ROWS_BUILDER_H
 #define PVI_CUDA_CONVERT_ANY_ROWS_BUILDER_H
 

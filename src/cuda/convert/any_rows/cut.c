@@ -22,6 +22,9 @@ static int64_t most_sections(const pvi_plan *plan, const pvi_any_vectors *vector
     if (!target->is_compiled) {
         return target->has_pairs ? PVI_ANY_PAIR_SECTIONS : PVI_ANY_MOST_SECTIONS;
     }
+    if (pvi_has_table(&plan->conv)) {
+        return MOST_SECTIONS; /* Each thread block copies the table. */
+    }
     const bool has_items_to_place = vectors->looks_up || vectors->straddles || !vectors->in_windows;
     const bool is_narrow =
         vectors->length * (plan->conv.from.bits + plan->conv.to.bits) < PVI_CHUNK_BITS;
@@ -129,6 +132,10 @@ static int64_t set_sections(const cutter *c, pvi_any_cut *cut, int axis, int64_t
     const int64_t step = plan->operand[PVI_DST].step[axis];
     const bool is_along_run = axis < cut->run_axes;
     const int vector_shift = __builtin_ctzll((uint64_t)c->vectors->bits);
+    /* A thread's index and its padding are the same in all its sections. */
+    if (pvi_is_index_axis(plan, axis) || (axis == 0 && plan->padding != 0)) {
+        return INT64_MAX;
+    }
     for (int which = 0; cut->item_views >> which != 0; which++) {
         if ((cut->item_views >> which & 1) &&
             plan->operand[PVI_FIRST_PARAM + which].step[axis] != 0) {
@@ -142,9 +149,13 @@ static int64_t set_sections(const cutter *c, pvi_any_cut *cut, int axis, int64_t
     /* A parameter for each of many items is slow to read, so it should serve more sections. */
     const int64_t wanted =
         cut->item_views != 0 && c->vectors->items > 4 ? MOST_SECTIONS : c->sections;
-    /* A warp's vectors stay together, and only the first section starts before its run. */
-    const int64_t least =
-        is_along_run ? pvi_ceil_div(PVI_WARP_THREADS * c->vectors->bits, step) : 1;
+    /* A warp's vectors stay together, and only the first section starts before its run. A step may
+     * be too short for that, and is then still cut into a round's sections. */
+    const int64_t warp = pvi_ceil_div(PVI_WARP_THREADS * c->vectors->bits, step);
+    const int64_t least = !is_along_run ? 1
+                          : pvi_plan_is_indexed(plan)
+                              ? pvi_min(warp, pvi_ceil_div(extent, ROUND_SECTIONS))
+                              : warp;
     const int64_t length =
         grain ? pvi_round_up(pvi_max(pvi_ceil_div(extent, wanted), least), grain) : 0;
     cut->columns = is_along_run ? pvi_run_length(plan, axis) : 0;
@@ -200,7 +211,8 @@ const char *pvi_any_choose_cut(pvi_any_cut *cut, const pvi_plan *plan,
         return obstacle ? obstacle : "no axis has whole blocks of the parameters in each section";
     }
     const int64_t most_waste = target->is_batched ? PVI_ANY_BATCHED_MOST_WASTE : PVI_ANY_MOST_WASTE;
-    const bool is_wasteful = least > most_waste * enough + PVI_ANY_NO_WASTE_VECTORS;
+    const bool is_wasteful =
+        !pvi_plan_is_indexed(plan) && least > most_waste * enough + PVI_ANY_NO_WASTE_VECTORS;
     return is_wasteful ? "no axis is long enough to share among threads, at these alignments"
                        : NULL;
 }

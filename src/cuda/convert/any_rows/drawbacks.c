@@ -41,6 +41,16 @@ static bool suits_built_in(const pvi_plan *plan, const pvi_any_vectors *vectors)
 
 const char *pvi_any_find_drawback(const pvi_plan *plan, const pvi_any_vectors *vectors,
                                   const pvi_gpu_target *target) {
+    if (pvi_plan_is_indexed(plan)) {
+        return vectors->in_windows && plan->extent[0] >= PVI_ANY_STEP_VECTORS * vectors->length
+                   ? NULL
+                   : "with indices, the row kernels need dense rows of a few vectors or more";
+    }
+    /* Any other kernel would leave the padding to a second pass, which writes parts of sectors. */
+    if (plan->padding != 0 && (vectors->in_windows || plan->extent[0] <= PVI_ANY_SHORT_PADDED_ROW ||
+                               is_compact(plan, vectors))) {
+        return NULL;
+    }
     if (has_short_ragged_runs(plan, vectors, target)) {
         return "the destination's rows are too short for the row kernels";
     }

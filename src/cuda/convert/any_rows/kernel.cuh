@@ -16,8 +16,11 @@ template <class Source> struct AnyRounds {
     static constexpr int items = Source::items;
     static constexpr int sections = Source::sections;
 
-    /* A bit for each item of a round that is inside a run, and starts in its vector. */
-    static PVI_DEVICE uint32_t own_items(const AnyArgs &args, const AnyPlace &at) {
+    /* A bit for each item of a round that is inside a run, starts in its vector, and is no padding.
+     */
+    static PVI_DEVICE uint32_t own_items(const AnyArgs &args, const AnyPlace &at,
+                                         const AnyState &state) {
+        const uint32_t padding = PVI_FIXED(args, source_length) != 0 ? state.padding : 0;
         const uint32_t width = args.dst.format.bits;
         const auto most =
             static_cast<int32_t>(quotient(at.phase + args.vector_bits + width - 1, args.dst_width));
@@ -28,7 +31,7 @@ template <class Source> struct AnyRounds {
             const int32_t first = greater<int32_t>(inside.first, at.phase != 0 ? 1 : 0);
             const int32_t end = lesser(inside.end, most);
             if ((at.exists >> k & 1) && first < end) {
-                own |= ((1U << end) - (1U << first)) << k * items;
+                own |= (((1U << end) - (1U << first)) & ~padding) << k * items;
             }
         }
         return own;
@@ -47,8 +50,30 @@ template <class Source> struct AnyRounds {
         }
     }
 
+    static PVI_DEVICE void pad(const AnyArgs &args, const AnyPlace &at, uint32_t padding,
+                               uint32_t *codes) {
+        const auto real = static_cast<uint32_t>(live(args.bytecode.conv.fill[0]));
+        const auto imaginary = static_cast<uint32_t>(live(args.bytecode.conv.fill[1]));
+        const uint32_t fill[2] = {at.column & 1 ? imaginary : real,
+                                  at.column & 1 ? real : imaginary};
+        PVI_UNROLL
+        for (int i = 0; i < items * sections; i++) {
+            codes[i] = padding >> i % items & 1 ? fill[i % 2] : codes[i];
+        }
+    }
+
+    /* A copy of the table follows the threads' stashes. */
+    static PVI_DEVICE const uint8_t *find_table(const AnyArgs &args, const Tables &tables) {
+        return PVI_FIXED(args, shared_table_bytes) != 0
+                   ? reinterpret_cast<const uint8_t *>(&tables) + PVI_ANY_SHARED_BYTES
+                   : live(args.bytecode.table);
+    }
+
     static PVI_DEVICE void run(const AnyArgs &job, const Tables &tables, AnyPlace at,
                                AnyStash &stash, AnyState &state) {
+        if (PVI_FIXED(job, source_length) != 0) {
+            state.padding = at.find_padding(job);
+        }
         Source source(job, at, state);
         AnyParams<sections, items> params(job, at, stash, state);
         PVI_NO_UNROLL
@@ -61,9 +86,13 @@ template <class Source> struct AnyRounds {
             Fragment<items * sections, 0, 0, float> fragment;
             source.read(args, at, fragment.item);
             params.read(args, at);
+            params.table = find_table(args, tables);
             const uint32_t clipped_items = fragment.run(args.bytecode, tables, params);
             if (clipped_items != 0) {
-                stash.state.clipped += count_bits(clipped_items & own_items(args, at));
+                stash.state.clipped += count_bits(clipped_items & own_items(args, at, state));
+            }
+            if (PVI_FIXED(args, source_length) != 0) {
+                pad(args, at, state.padding, fragment.item);
             }
             AnyStorer<items>{args, at, fragment.item, stash}.run();
             at.skip_sections(args, sections);
@@ -111,6 +140,16 @@ struct AnyRowsKernel {
 
     static PVI_DEVICE void run(const Args &args, uint32_t block, uint8_t *shared) {
         Tables &tables = *reinterpret_cast<Tables *>(shared);
+        if (PVI_FIXED(args, shared_table_bytes) != 0) {
+            for (const uint32_t thread : Threads()) {
+                for (uint32_t byte = thread * sizeof(Chunk); byte < args.shared_table_bytes;
+                     byte += PVI_BLOCK_THREADS * sizeof(Chunk)) {
+                    store(shared + PVI_ANY_SHARED_BYTES + byte,
+                          load<Chunk>(live(args.bytecode.table) + byte));
+                }
+            }
+            barrier();
+        }
         if (PVI_FIXED(args, lookup_entries) != 0 || PVI_FIXED(args, bytecode.needs_tables)) {
             for (const uint32_t thread : Threads()) {
                 if (PVI_FIXED(args, bytecode.needs_tables)) {

@@ -16,6 +16,7 @@ template <int Sections, int N> struct AnyParams {
 
     AnyStash &stash;
     AnyState &state;
+    const uint8_t *table = nullptr; /* The caller's, or its copy in shared memory. */
     int32_t column = 0;
     BySection held = {};
     float by_item[PVI_GLOBAL_SCALE][N] = {};
@@ -45,7 +46,8 @@ template <int Sections, int N> struct AnyParams {
                               float &value) const {
         int64_t bit = state.param_bits[which];
         at.split(args, item, [&](uint32_t axis, uint32_t index) {
-            bit += param_offset(args.params.param[which], static_cast<int>(axis), index);
+            bit += param_offset(args.params.param[which], static_cast<int>(axis),
+                                AnyPlace::in_source(args, axis, index));
         });
         float values[1];
         read_row_param<true>(
@@ -110,6 +112,12 @@ template <int Sections, int N> struct AnyParams {
         }
     }
 };
+
+template <int Sections, int N>
+PVI_DEVICE const uint8_t *table_of(const AnyParams<Sections, N> &context,
+                                   const pvi_bytecode & /*bytecode*/) {
+    return context.table;
+}
 
 } // namespace pvi
 

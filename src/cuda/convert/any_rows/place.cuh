@@ -3,6 +3,7 @@
 #define PVI_CUDA_CONVERT_ANY_ROWS_PLACE_CUH
 
 #include "cuda/convert/any_rows/args.h"
+#include "cuda/device/indices.cuh"
 #include "cuda/device/params.cuh"
 #include "cuda/device/words.cuh"
 
@@ -20,6 +21,7 @@ struct AnyState {
     int64_t second_bytes;                 /* These two place the second window, from the first. */
     uint32_t second_shift;
     uint32_t clipped;
+    uint32_t padding; /* A bit for each item of the usual part that is padding. */
 };
 
 /* A thread's shared memory. In registers this would leave too few for the rest, and spilling is far
@@ -89,11 +91,34 @@ struct AnyPlace {
         return is_before ? 1 : 0;
     }
 
+    /* Padding has no source and no parameters, so it borrows those of its row's last component. */
+    static PVI_DEVICE uint32_t in_source(const AnyArgs &args, uint32_t axis, uint32_t index) {
+        return PVI_FIXED(args, source_length) != 0 && axis == 0
+                   ? lesser(index, args.source_length - 1)
+                   : index;
+    }
+
+    PVI_DEVICE uint32_t find_padding(const AnyArgs &args) const {
+        const VectorPart own = usual_part(args);
+        uint32_t in_row = 0;
+        split(args, own.first,
+              [&](uint32_t axis, uint32_t index) { in_row = axis == 0 ? index : in_row; });
+        uint32_t padding = 0;
+        PVI_UNROLL_IF_COMPILED
+        for (int32_t item = 0; item < static_cast<int32_t>(PVI_FIXED(args, vector_items)); item++) {
+            if (item >= own.first) {
+                padding |= in_row >= args.source_length ? 1U << item : 0;
+                in_row = in_row + 1 == args.padded_length ? 0 : in_row + 1;
+            }
+        }
+        return padding;
+    }
+
     /* Where a component of the usual part lies in the source, and its index in its row. */
     PVI_DEVICE int64_t source_bit(const AnyArgs &args, int32_t component, uint32_t &in_row) const {
         int64_t bit = run_bit;
         const int32_t back = split(args, component, [&](uint32_t axis, uint32_t index) {
-            bit += args.axis[axis].src_step * index;
+            bit += args.axis[axis].src_step * in_source(args, axis, index);
             in_row = axis == 0 ? index : in_row;
         });
         return bit - (back ? 8 * live(args.src.section_pitch) : 0);
@@ -187,13 +212,27 @@ struct AnyPlace {
         const uint32_t vector = take_digit(number, live(args.run_vectors));
         int64_t dst_bit = live(args.dst.array.start);
         uint32_t section_index = 0;
+        uint32_t step = 0;
         PVI_UNROLL_IF_COMPILED
         for (uint32_t axis = PVI_FIXED(args, run_axes); axis < PVI_FIXED(args, rank); axis++) {
             const uint32_t index = take_digit(number, live(args.axis[axis].count));
+            if (PVI_FIXED(args, indices.are_given) && axis == PVI_FIXED(args, indices.axis)) {
+                step = index;
+                continue;
+            }
             run_bit += args.axis[axis].src_step * index;
             dst_bit += args.axis[axis].dst_step * index;
             section_index = axis == args.section_axis ? index : section_index;
             move_params(args.views, axis, index);
+        }
+        bool is_skipped = false;
+        if (PVI_FIXED(args, indices.are_given)) {
+            const uint32_t axis = PVI_FIXED(args, indices.axis);
+            const StepPlace place(args.indices, step);
+            run_bit += args.axis[axis].src_step * place.position(args.indices.of_src);
+            dst_bit += args.axis[axis].dst_step * place.position(args.indices.of_dst);
+            move_params(args.views, axis, place.position(args.indices.of_params));
+            is_skipped = place.is_skipped;
         }
         if (is_given(args.pairs.dst)) {
             src_data = in_global(args.pairs.src)[number] + reinterpret_cast<intptr_t>(src_data);
@@ -204,10 +243,11 @@ struct AnyPlace {
         dst += (dst_bit - skew + int64_t{vector} * args.vector_bits) >> 3;
         find_column(args, vector, skew);
         find_sections(args, section_index);
+        exists = is_skipped ? 0 : exists;
         if (PVI_FIXED(args, views) != 0 && exists != 0) {
             const int32_t back =
                 split(args, usual_part(args).first, [&](uint32_t axis, uint32_t index) {
-                    move_params(args.views & ~args.item_views, axis, index);
+                    move_params(args.views & ~args.item_views, axis, in_source(args, axis, index));
                 });
             each_view(args, [&](int which) {
                 param_bit[which] -= back * live(args.params.section_step[which]);

@@ -15,14 +15,15 @@ template <int N> struct AnyScattered {
     const uint8_t *address;
     int32_t offset[N]; /* From there: in bytes for units, and otherwise in bits. */
     uint32_t careful;  /* The sections that must be loaded byte by byte. */
+    uint32_t padding;
 
     static PVI_DEVICE bool counts_bytes(const AnyArgs &args) {
         return PVI_FIXED(args, load) < PVI_ANY_IN_BYTE;
     }
 
     /* Items outside the usual part repeat one that is inside. */
-    PVI_DEVICE AnyScattered(const AnyArgs &args, const AnyPlace &at, AnyState & /*state*/)
-        : offset() {
+    PVI_DEVICE AnyScattered(const AnyArgs &args, const AnyPlace &at, AnyState &state)
+        : offset(), padding(PVI_FIXED(args, source_length) != 0 ? state.padding : 0) {
         const VectorPart part = at.usual_part(args);
         uint32_t in_row = 0;
         const int64_t first = at.source_bit(args, part.first, in_row);
@@ -85,9 +86,10 @@ template <int N> struct AnyScattered {
         PVI_UNROLL
         for (int i = 0; i < N * sections; i++) {
             const uint8_t *from = address + i / N * live(args.src.section_pitch);
-            codes[i] = usual >> i / N & 1 ? load_item<PVI_KNOWN(AnyArgs, load)>(
-                                                args.src.format, in_global(from), offset[i % N])
-                                          : 0;
+            codes[i] = (usual >> i / N & ~padding >> i % N & 1)
+                           ? load_item<PVI_KNOWN(AnyArgs, load)>(args.src.format, in_global(from),
+                                                                 offset[i % N])
+                           : 0;
         }
         if (careful % (1U << sections) != 0) {
             read_carefully(args, at, codes);

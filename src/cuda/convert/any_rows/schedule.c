@@ -13,7 +13,9 @@ static pvi_any_side side_of(const pvi_plan *plan, int role, pvi_sections section
                           operand->step[sections.axis] * sections.length / 8, operand->format};
 }
 
-static void set_threads(pvi_any_rows_args *args, const pvi_plan *plan, const pvi_any_cut *cut) {
+/* `given` is the plan before its rows were lengthened by their padding. */
+static void set_threads(pvi_any_rows_args *args, const pvi_plan *plan, const pvi_plan *given,
+                        const pvi_any_cut *cut) {
     const pvi_sections sections = cut->sections;
     const int64_t columns = pvi_max(cut->columns, 1);
     args->threads = (uint32_t)cut->threads;
@@ -35,9 +37,12 @@ static void set_threads(pvi_any_rows_args *args, const pvi_plan *plan, const pvi
                                                        : extent),
             0};
     }
-    args->src = side_of(plan, PVI_SRC, sections);
+    args->src = side_of(given, PVI_SRC, sections);
     args->dst = side_of(plan, PVI_DST, sections);
     args->pairs = (pvi_pair_arrays){NULL, NULL};
+    args->indices = pvi_kernel_indices_of(plan);
+    args->source_length = plan->padding != 0 ? (uint32_t)given->extent[0] : 0;
+    args->padded_length = plan->padding != 0 ? (uint32_t)plan->extent[0] : 0;
 }
 
 static void set_stores(pvi_any_rows_args *args, const pvi_plan *plan,
@@ -63,8 +68,9 @@ static void set_stores(pvi_any_rows_args *args, const pvi_plan *plan,
     args->prefetches_ends = !target->over_pcie && cut->columns == 0 && alignment < PVI_SECTOR_BITS;
 }
 
-static void set_loads(pvi_any_rows_args *args, const pvi_plan *plan, const pvi_any_vectors *vectors,
-                      const pvi_any_cut *cut, const pvi_gpu_target *target) {
+static void set_loads(pvi_any_rows_args *args, const pvi_plan *plan, const pvi_plan *given,
+                      const pvi_any_vectors *vectors, const pvi_any_cut *cut,
+                      const pvi_gpu_target *target) {
     const pvi_operand *src = &plan->operand[PVI_SRC];
     const int64_t spacing = vectors->in_windows ? pvi_abs(src->step[0]) : 0;
     const bool is_reversed = src->step[0] < 0;
@@ -95,10 +101,10 @@ static void set_loads(pvi_any_rows_args *args, const pvi_plan *plan, const pvi_a
     args->whole_words = is_whole ? (uint32_t)window_bits / PVI_WORD_BITS : 0;
     const bool fills_words =
         alignment >= PVI_WORD_BITS && spacing == src->format.bits &&
-        (plan->rank == 1 ? spacing : plan->extent[0] * spacing) % PVI_WORD_BITS == 0;
+        (plan->rank == 1 ? spacing : given->extent[0] * spacing) % PVI_WORD_BITS == 0;
     args->may_overhang =
         cut->columns != 0 && vectors->in_windows &&
-        pvi_source_stretch(plan, INT64_MAX, 8L * (LEAST_PAGE_BYTES - 1)) == INT64_MAX;
+        pvi_source_stretch(given, INT64_MAX, 8L * (LEAST_PAGE_BYTES - 1)) == INT64_MAX;
     args->may_stray =
         vectors->in_windows ? !fills_words || args->may_overhang : args->load == PVI_ANY_IN_WORDS;
 }
@@ -136,13 +142,27 @@ static size_t set_conversion(pvi_any_rows_args *args, const pvi_plan *plan,
         return set_lookup(args, plan, vectors->item_length);
     }
     pvi_bytecode_add_program(&args->bytecode, plan);
-    args->half_kind = vectors->straddles ? 0 : pvi_bytecode_take_half_encoding(&args->bytecode);
+    args->half_kind = vectors->straddles || plan->padding != 0
+                          ? 0
+                          : pvi_bytecode_take_half_encoding(&args->bytecode);
     memcpy(args->levels, plan->levels->value, level_count * sizeof(float));
     memcpy(args->level_codes, plan->levels->code, level_count);
     if (args->views != 0) {
         return offsetof(pvi_any_rows_args, params) + sizeof args->params;
     }
     return level_count ? offsetof(pvi_any_rows_args, params) : offsetof(pvi_any_rows_args, levels);
+}
+
+static uint32_t shared_table_bytes(const pvi_plan *plan, const pvi_any_rows_args *args,
+                                   const pvi_gpu_target *target) {
+    const int64_t bytes = pvi_has_table(&plan->conv)
+                              ? (int64_t)plan->conv.entry.bits << plan->conv.from.bits >> 3
+                              : 0;
+    const int64_t chunk = PVI_CHUNK_BITS / 8;
+    const bool fits = bytes % chunk == 0 && (uintptr_t)args->bytecode.table % chunk == 0 &&
+                      bytes <= pvi_min(PVI_ANY_SHARED_TABLE_BYTES,
+                                       (int64_t)target->shared_bytes - PVI_ANY_SHARED_BYTES);
+    return fits && pvi_plan_reaches(plan, PVI_ANY_SHARED_TABLE_COMPONENTS) ? (uint32_t)bytes : 0;
 }
 
 /* Chooses the vectors and the cut, or returns why the kernel does not take the plan. */
@@ -153,19 +173,37 @@ static const char *try_plan(pvi_any_vectors *vectors, pvi_any_cut *cut, const pv
     return obstacle ? obstacle : pvi_any_choose_cut(cut, plan, vectors, target);
 }
 
-pv_status pvi_schedule_any_rows(const pvi_plan *plan, pvi_scheduler *scheduler, bool *taken) {
+bool pvi_any_rows_take_steps(const pvi_plan *plan) {
+    /* What the built-in instance takes, a compiled one mostly does. */
+    const pvi_gpu_target target = {.address_period = PVI_SECTOR_BITS / 8};
+    pvi_any_vectors vectors;
+    pvi_any_cut cut;
+    return !try_plan(&vectors, &cut, plan, &target);
+}
+
+pv_status pvi_schedule_any_rows(const pvi_plan *given, pvi_scheduler *scheduler, bool *taken) {
     /* The parameters' addresses are in a union, and come last. */
     static const uint16_t addresses[] = {
         offsetof(pvi_any_rows_args, src.array.data), offsetof(pvi_any_rows_args, dst.array.data),
-        offsetof(pvi_any_rows_args, clipped), PVI_ROW_PARAM_ADDRESSES(pvi_any_rows_args)};
+        offsetof(pvi_any_rows_args, clipped),        offsetof(pvi_any_rows_args, bytecode.table),
+        PVI_INDEX_ADDRESSES(pvi_any_rows_args),      PVI_ROW_PARAM_ADDRESSES(pvi_any_rows_args)};
     const pvi_gpu_target *target = &scheduler->target;
-    pvi_plan split;
+    const pvi_plan *plan = given;
+    pvi_plan edited;
     pvi_any_vectors vectors;
     pvi_any_cut cut;
-    const char *obstacle = try_plan(&vectors, &cut, plan, target);
-    if (obstacle && pvi_plan_split_odd_blocks(&split, plan, INT64_MAX, PVI_KERNEL_AXES) &&
-        !try_plan(&vectors, &cut, &split, target)) {
-        plan = &split;
+    if (given->padding != 0) {
+        edited = *given;
+        edited.extent[0] += given->padding;
+        plan = &edited;
+    }
+    const char *obstacle = pvi_kernels_take_indices(plan)
+                               ? try_plan(&vectors, &cut, plan, target)
+                               : "the row kernels take indices below 2^31";
+    if (obstacle && !plan->lists &&
+        pvi_plan_split_odd_blocks(&edited, given, INT64_MAX, PVI_KERNEL_AXES) &&
+        !try_plan(&vectors, &cut, &edited, target)) {
+        plan = given = &edited;
         obstacle = NULL;
     }
     *taken = false;
@@ -175,15 +213,16 @@ pv_status pvi_schedule_any_rows(const pvi_plan *plan, pvi_scheduler *scheduler, 
     }
     pvi_any_rows_args args;
     pvi_begin_args(scheduler, &args, sizeof args);
-    set_threads(&args, plan, &cut);
+    set_threads(&args, plan, given, &cut);
     set_stores(&args, plan, &vectors, &cut, target);
-    set_loads(&args, plan, &vectors, &cut, target);
+    set_loads(&args, plan, given, &vectors, &cut, target);
     const size_t used_bytes = set_conversion(&args, plan, &vectors);
+    args.shared_table_bytes = shared_table_bytes(plan, &args, target);
     *taken = args.views == 0 || pvi_make_row_params(&args.params, plan, cut.sections);
     const pvi_launch launch = {
         .kernel = {PVI_KERNEL_ANY_ROWS, 0, 0},
         .blocks = (args.threads + PVI_BLOCK_THREADS - 1) / PVI_BLOCK_THREADS,
-        .shared_bytes = PVI_TABLES_BYTES + PVI_BLOCK_THREADS * PVI_ANY_STASH_BYTES,
+        .shared_bytes = PVI_ANY_SHARED_BYTES + args.shared_table_bytes,
         .args = &args,
         .args_bytes = (uint32_t)used_bytes,
         .address_count = PVI_COUNT_OF(addresses) - (args.views != 0 ? 0 : PVI_PARAM_COUNT),

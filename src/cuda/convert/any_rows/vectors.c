@@ -17,6 +17,12 @@ static const char *find_obstacle(const pvi_plan *plan) {
         dst->format.bits != conv->to.bits) {
         return "the row kernels take neither fills nor codes in two pieces";
     }
+    if (pvi_is_index_axis(plan, 0)) {
+        return "the row kernels take no index along the rows";
+    }
+    if (pvi_bytecode_obstacle(plan)) {
+        return pvi_bytecode_obstacle(plan);
+    }
     if (dst->step[0] != conv->to.bits) {
         return "the row kernels need a destination with no gaps between its elements";
     }
@@ -69,7 +75,8 @@ static void set_items(pvi_any_vectors *vectors, const pvi_plan *plan, int item_l
                          (plan->conv.from.bits > HALF_WORD_BITS && to > 1) ||
                          (!vectors->in_windows && to > 8);
     vectors->item_length = item_length;
-    vectors->items = is_wide ? 4 : PVI_ANY_MOST_ITEMS;
+    const bool is_short = plan->padding != 0 && plan->extent[0] < PVI_ANY_MOST_ITEMS && to >= 8;
+    vectors->items = is_wide || is_short ? 4 : PVI_ANY_MOST_ITEMS;
     vectors->length = (int64_t)vectors->items * item_length;
     vectors->bits = vectors->length * to;
     if (vectors->straddles) {
@@ -128,7 +135,7 @@ const char *pvi_any_choose_vectors(pvi_any_vectors *vectors, const pvi_plan *pla
     vectors->in_windows = spacing >= conv->from.bits &&
                           spacing <= (conv->to.bits <= 2 ? HALF_WORD_BITS : PVI_WORD_BITS);
     vectors->looks_up = looks_up_singly;
-    if (vectors->straddles || !vectors->in_windows ||
+    if (vectors->straddles || !vectors->in_windows || plan->padding != 0 ||
         !group_components(vectors, plan, alignment, target->is_compiled)) {
         vectors->looks_up = looks_up_singly;
         set_items(vectors, plan, 1);

@@ -31,6 +31,11 @@ struct Window {
      * words stray. */
     PVI_DEVICE uint32_t place(const AnyArgs &args, const AnyPlace &at, int64_t bit,
                               VectorPart part) {
+        if (PVI_FIXED(args, source_length) != 0 && part.first == part.end) {
+            address = at.src_data;
+            shift = 0;
+            return 0;
+        }
         const auto last = static_cast<int32_t>(args.vector_length - 1);
         const int32_t below = args.axis[0].src_step < 0 ? last - part.first : part.first;
         bit -= below * static_cast<int32_t>(args.spacing);
@@ -148,6 +153,17 @@ template <int N, int Count> struct AnyWindows {
         return static_cast<int32_t>(window.shift >> 16);
     }
 
+    /* Takes the padding off the end of some components of one row. */
+    PVI_DEVICE VectorPart with_source(const AnyArgs &args, VectorPart part) const {
+        if (PVI_FIXED(args, source_length) == 0) {
+            return part;
+        }
+        const uint32_t padding = state.padding >> part.first;
+        return {part.first,
+                lesser(part.end,
+                       part.first + static_cast<int32_t>(count_bits(~padding & (padding - 1))))};
+    }
+
     PVI_DEVICE AnyWindows(const AnyArgs &args, const AnyPlace &at, AnyState &kept)
         : window(), state(kept) {
         const VectorPart part = at.usual_part(args);
@@ -159,12 +175,12 @@ template <int N, int Count> struct AnyWindows {
                                                                            part.end - part.first))
                       : part.end;
         careful = (PVI_FIXED(args, may_overhang) ? 0 : at.irregular(args)) |
-                  window.place(args, at, bit, {part.first, split});
+                  window.place(args, at, bit, with_source(args, {part.first, split}));
         window.shift |= static_cast<uint32_t>(split) << 16;
         Window second = {window.address, 0};
         if (may_cross && split < part.end) {
-            careful |=
-                second.place(args, at, at.source_bit(args, split, in_row), {split, part.end});
+            careful |= second.place(args, at, at.source_bit(args, split, in_row),
+                                    with_source(args, {split, part.end}));
         }
         state.second_bytes = second.address - window.address;
         state.second_shift = second.shift;
@@ -178,7 +194,7 @@ template <int N, int Count> struct AnyWindows {
         const bool is_below = (args.axis[0].src_step < 0) != (args.src.format.big_endian != 0);
         Numbers second;
         Window{window.address + state.second_bytes, state.second_shift}.read<Count>(
-            args, at, careful, {split(), PVI_CHUNK_BITS}, second);
+            args, at, careful, with_source(args, {split(), PVI_CHUNK_BITS}), second);
         PVI_UNROLL
         for (int i = 0; i < Count; i++) {
             const uint32_t above =
@@ -223,7 +239,7 @@ template <int N, int Count> struct AnyWindows {
 
     PVI_DEVICE void read(const AnyArgs &args, const AnyPlace &at, uint32_t *codes) const {
         Numbers numbers;
-        window.template read<Count>(args, at, careful, {0, split()}, numbers);
+        window.template read<Count>(args, at, careful, with_source(args, {0, split()}), numbers);
         if (has_two && PVI_FIXED(args, row_length) != 0 && state.second_shift != 0) {
             join(args, at, numbers);
         }

@@ -8,9 +8,9 @@ static bool suits(const pvi_plan *plan) {
     const pvi_conversion *conv = &plan->conv;
     const pvi_operand *dst = &plan->operand[PVI_DST];
     return plan->roles == (1U << PVI_DST | 1U << PVI_SRC) && plan->rank <= PVI_KERNEL_AXES &&
-           !plan->clipped && !pvi_is_in_place(plan) && conv->level_count <= PVI_ROW_LEVELS &&
-           dst->format.bits == conv->to.bits && dst->step[0] == conv->to.bits &&
-           pvi_is_power_of_two(conv->to.bits) &&
+           !plan->lists && !plan->clipped && !pvi_is_in_place(plan) &&
+           conv->level_count <= PVI_ROW_LEVELS && dst->format.bits == conv->to.bits &&
+           dst->step[0] == conv->to.bits && pvi_is_power_of_two(conv->to.bits) &&
            pvi_operand_alignment(plan, PVI_DST, 1, conv->to.bits) == conv->to.bits &&
            plan->operand[PVI_SRC].format.bits == conv->from.bits;
 }

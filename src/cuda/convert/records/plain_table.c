@@ -4,7 +4,8 @@
 static bool is_between_integers(const pvi_plan *plan) {
     const pvi_conversion *conv = &plan->conv;
     return conv->action <= PVI_EXACT && conv->from.family <= PVI_SIGNED &&
-           conv->to.family <= PVI_SIGNED && !conv->conjugate && !conv->symmetric && !plan->clipped;
+           conv->to.family <= PVI_SIGNED && !conv->conjugate && !conv->symmetric &&
+           !conv->to_missing && !plan->clipped;
 }
 
 /* ---- Decoding ---- */

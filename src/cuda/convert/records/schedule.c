@@ -10,6 +10,9 @@ static const char *find_obstacle(const pvi_plan *plan) {
     if (!pvi_records_on_bytes(plan)) {
         return "one step needs records that start on bytes";
     }
+    if (pvi_has_table(&plan->conv)) {
+        return "one step takes no table";
+    }
     if (!pvi_values_are_dense(plan)) {
         return "one step needs rows of values that are dense and run forward";
     }

@@ -24,11 +24,12 @@ static bool is_aligned_rows(const pvi_plan *plan, int role, pvi_format format) {
 
 int64_t pvi_rows_prefix(const pvi_plan *plan) {
     const pvi_conversion *conv = &plan->conv;
-    const bool suits =
-        plan->rank <= PVI_ROW_AXES && pvi_plan_has(plan, PVI_SRC) && !pvi_plan_has(plan, PVI_LOW) &&
-        pvi_is_power_of_two(conv->from.bits) && pvi_is_power_of_two(conv->to.bits) &&
-        is_aligned_rows(plan, PVI_SRC, conv->from) && is_aligned_rows(plan, PVI_DST, conv->to) &&
-        pvi_rows_alternate(plan) && pvi_params_suit_vectors(plan, vector_items(plan));
+    const bool suits = plan->rank <= PVI_ROW_AXES && !plan->lists && !pvi_bytecode_obstacle(plan) &&
+                       pvi_plan_has(plan, PVI_SRC) && !pvi_plan_has(plan, PVI_LOW) &&
+                       pvi_is_power_of_two(conv->from.bits) && pvi_is_power_of_two(conv->to.bits) &&
+                       is_aligned_rows(plan, PVI_SRC, conv->from) &&
+                       is_aligned_rows(plan, PVI_DST, conv->to) && pvi_rows_alternate(plan) &&
+                       pvi_params_suit_vectors(plan, vector_items(plan));
     return suits ? plan->extent[0] & -(int64_t)vector_items(plan) : 0;
 }
 

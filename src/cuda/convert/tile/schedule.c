@@ -108,9 +108,10 @@ static bool lay_out(pvi_tile_builder *b) {
 static pv_status emit(const pvi_tile_builder *b, int pass, bool in_f64, pvi_scheduler *scheduler) {
     /* The last of these lies in a union, and is an address only if a low piece is read. */
     static const uint16_t addresses[] = {
-        offsetof(pvi_tile_args, in.data),   offsetof(pvi_tile_args, out.data),
-        offsetof(pvi_tile_args, clipped),   offsetof(pvi_tile_args, bytecode.conv.key),
-        PVI_PARAM_ADDRESSES(pvi_tile_args), offsetof(pvi_tile_args, extra.low.in.data)};
+        offsetof(pvi_tile_args, in.data),          offsetof(pvi_tile_args, out.data),
+        offsetof(pvi_tile_args, clipped),          offsetof(pvi_tile_args, bytecode.conv.key),
+        offsetof(pvi_tile_args, bytecode.table),   PVI_PARAM_ADDRESSES(pvi_tile_args),
+        offsetof(pvi_tile_args, extra.low.in.data)};
     const uint32_t blocks = pvi_tile_set_pass(b, pass);
     const pvi_tile_args *args = b->args;
     const bool has_extra = args->reads_low || args->writes_low || args->lookup_entries != 0 ||
