@@ -3,6 +3,7 @@
 #include "cpu/cpu.h"
 #include "cpu/isa.h"
 #include "cpu/reference.h"
+#include "plan/indices.h"
 #include "support/buffers.h"
 
 #include <fnmatch.h>
@@ -16,13 +17,25 @@ static const char *pattern = "*";
 static pvt_backend current = {"default", PV_HOST, PVI_ISA_COUNT - 1};
 
 /* The linker's --wrap sends the library's calls of its CPU back end here, so that the public API
- * can reach the reference loops with no switch in the product. Those take no records. */
+ * can reach the reference loops with no switch in the product. Those take no records or indices. */
 __typeof__(pvi_cpu_run) real_cpu_run __asm__("__real_pvi_cpu_run");
 __typeof__(pvi_cpu_run) wrap_cpu_run __asm__("__wrap_pvi_cpu_run");
 
+__attribute__((noinline)) static void run_padded(const pvi_plan *plan) {
+    pvi_plan rows = *plan;
+    pvi_plan fill;
+    pvi_plan_split_padding(&rows, &fill);
+    pvi_reference_run(&rows);
+    pvi_reference_run(&fill);
+}
+
 pv_status wrap_cpu_run(const pvi_plan *plan, const pvi_scale_config *config) {
-    if (current.level != PVT_REFERENCE || plan->record) {
+    if (current.level != PVT_REFERENCE || plan->record || pvi_plan_is_indexed(plan)) {
         return real_cpu_run(plan, config);
+    }
+    if (plan->padding != 0) {
+        run_padded(plan);
+        return PV_OK;
     }
     if (config) {
         pvi_reference_scales(plan, config);
