@@ -127,7 +127,7 @@ static pv_dtype code_type(const pvt_call *call, int side) {
     }
     pv_format_info info;
     assert_ok(pv_format_describe(&info, call->format));
-    return call->op == PV_OP_DECODE && (info.flags & PV_FORMAT_PLAIN) ? info.value_dtype : 0;
+    return info.flags & PV_FORMAT_PLAIN ? info.value_dtype : 0;
 }
 
 static bool takes_table(const pvt_call *call) {
@@ -153,7 +153,8 @@ static pv_dtype holder_of_missing(const pvt_call *call) {
 }
 
 bool pvt_takes_missing(const pvt_call *call) {
-    return call->op != PV_OP_COPY && code_type(call, PVT_SRC) != 0 &&
+    const bool leaves_one_level = pvt_computes_scales(call) && call->opt.level_count == 2;
+    return call->op != PV_OP_COPY && !leaves_one_level && code_type(call, PVT_SRC) != 0 &&
            pvt_holds_missing(holder_of_missing(call), 0);
 }
 
@@ -178,6 +179,12 @@ void pvt_draw_missing(pvt_call *call, pvt_rng *rng) {
              (pvt_is_sign(from) && (missing == 1 || missing == -1)));
     call->opt.flags |= PV_MISSING;
     call->opt.missing = missing;
+    /* Computed scales need the other levels to span a range. */
+    if (pvt_computes_scales(call) && call->opt.level_count != 0) {
+        const uint64_t code = pvt_code_of_integer(holder, missing);
+        call->levels[code ^ 1] = -1.5F;
+        call->levels[code ^ 2] = 0.75F;
+    }
 }
 
 /* ---- Whole offsets ---- */

@@ -62,15 +62,20 @@ void pvt_oracle_convert(const pvt_call *call, bool *clipped) {
 void pvt_oracle_scales_of_data(const pvt_call *call, const bool *skipped) {
     const pv_view *src = &call->view[PVT_SRC];
     const pv_options *opt = &call->opt;
-    const bool reads_missing =
-        (opt->flags & PV_MISSING) && pvt_holds_missing(src->dtype, opt->missing);
-    if (!reads_missing && !skipped) {
+    if (!(opt->flags & PV_MISSING) && !skipped) {
         pvt_oracle_scales(call);
         return;
     }
-    /* No scale counts a NaN, so one stands in for each value that is left out. */
-    const bool is_wide = pvt_is_wide(call);
     pvt_call data = *call;
+    if ((opt->flags & PV_MISSING) && opt->level_count) {
+        /* The missing code's level is not in the target's range, so it repeats another's. */
+        const uint64_t code = pvt_code_of_integer(pvt_whole_type(call, PVT_DST), opt->missing);
+        data.levels[code] = data.levels[code ^ 1];
+    }
+    /* No scale counts a NaN, so one stands in for each value that is left out. */
+    const bool reads_missing =
+        (opt->flags & PV_MISSING) && pvt_holds_missing(src->dtype, opt->missing);
+    const bool is_wide = pvt_is_wide(call);
     pv_view *values = &data.view[PVT_SRC];
     *values = pvt_new_array(src, (is_wide ? PV_F64 : PV_F32) | (src->dtype & PV_COMPLEX));
     const pvi_format format = pvi_format_of(src->dtype);
