@@ -109,7 +109,8 @@ void pvt_draw_indices(pvt_call *call, int axis, pvt_rng *rng) {
         }
     }
     fit_params(call, axis);
-    if (pvt_chance(rng, 30)) {
+    /* A call that encodes has been fitted to its counter already. */
+    if (pvt_chance(rng, 30) && call->op != PV_OP_ENCODE) {
         call->view[PVT_CLIPPED].dtype = PV_U64;
     }
 }
