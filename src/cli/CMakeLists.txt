@@ -27,8 +27,10 @@ add_library(pitchview_cli_objects OBJECT
   stream/array.c
   stream/box.c
   stream/budget.c
+  stream/input_crop.c
   stream/input_header.c
   stream/input_length.c
+  stream/input_list.c
   stream/input_open.c
   stream/input_read.c
   stream/layout.c
@@ -39,21 +41,27 @@ add_library(pitchview_cli_objects OBJECT
   stream/scratch.c
   stream/sink.c
   stream/sink_write.c
+  stream/take.c
   stream/tiling.c
   commands/convert/choose_tiling.c
   commands/convert/convert.c
+  commands/convert/extremes.c
+  commands/convert/lookup.c
   commands/convert/params.c
   commands/convert/prepare.c
   commands/convert/scales.c
+  commands/convert/selection.c
+  commands/convert/tile.c
   commands/convert/ordered_call.c
   commands/help.c
   commands/formats.c
   commands/info.c
-  commands/ranges.c
+  commands/measuring.c
   commands/show/picture.c
   commands/show/print.c
   commands/show/show.c
   commands/show/slice.c
+  commands/show/summary.c
   commands/show/tensors.c
 )
 target_include_directories(pitchview_cli_objects PUBLIC ${PROJECT_SOURCE_DIR}/include

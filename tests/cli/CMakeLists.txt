@@ -12,7 +12,7 @@ function(pitchview_cli_test name program)
   set_property(TEST ${name} PROPERTY ENVIRONMENT PITCHVIEW_COMMAND=$<TARGET_FILE:${program}>)
 endfunction()
 
-set(on_each_device test_values test_scales test_tiles test_formats)
+set(on_each_device test_values test_scales test_tiles test_formats test_arrays)
 pitchview_cli_test(cli pitchview_cli ${on_each_device} test_calls test_files test_headers
                    test_pipes test_show test_spellings)
 pitchview_cli_test(cli.models pitchview_cli test_models)

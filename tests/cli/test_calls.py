@@ -180,6 +180,7 @@ class Calls(CommandCase):
         Path("scan.vdif").write_bytes(bytes(2 * 5032))
         Path("radio.iq").write_bytes(bytes(10))
         np.save("w", np.ones((2, 64), np.float32))
+        np.save("bgr", np.uint8([[[1, 2, 3]]]))
         examples = self.ok("--help").decode().split("Examples:")[1]
         script = "\n".join(line for line in examples.splitlines() if line.startswith("    "))
         if b"PNG: no" in self.ok("info"):
@@ -188,5 +189,6 @@ class Calls(CommandCase):
         subprocess.run(shell, check=True, stdout=subprocess.DEVNULL)
         self.assertEqual(np.load("frame.npy").shape, (1080, 1920))
         self.assertEqual(np.load("scan.npy").shape, (2, 20000))
+        self.assert_same("rgba.npy", np.uint8([[[3, 2, 1, 255]]]))
         self.assert_same("scales.npy", np.full((2, 2), 0.25, np.float32))
         self.assertEqual(np.fromfile("iq.cf32", np.complex64).tolist(), [-127.5 - 127.5j] * 5)

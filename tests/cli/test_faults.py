@@ -13,6 +13,7 @@ LINES = [
     "convert - out --type f32 --shape 4,16 --axes 1,0 --to i8 --clipped",
     "quantize in.npy out --to u4 --compute minmax --block all,1 --scale-out s --zero-point-out z",
     "quantize in.npy out --to u2 --levels levels.npy --scale in.npy",
+    "convert - out --type u2 --shape 4,16 --table levels.npy --take 3,-1,0 --to-shape 4,17",
 ]
 
 

@@ -40,3 +40,16 @@ class Memory(CommandCase):
             got = np.fromfile("out", np.int8)
             self.assertEqual((got.size, np.count_nonzero(got), got[place]), (SIDE * SIDE, 1, value))
             del got
+
+    def test_a_selection_and_large_padding(self):
+        np.save("index", np.arange(SIDE)[::-1])
+        for options, place in [
+            ("--take index.npy", 999 * SIDE + 17),
+            (f"--crop 8000:8001,:18 --to-shape {SIDE},{SIDE}", 17),
+        ]:
+            self.assertLess(
+                self.peak_kib(f"convert in out {options} --memory 16M", False), 64 << 10
+            )
+            got = np.memmap("out", np.int8, "r")
+            self.assertEqual((got.size, np.count_nonzero(got), got[place]), (SIDE * SIDE, 1, 5))
+            del got

@@ -46,14 +46,16 @@ pitch   [80, 10, 1]
 start   1
 end     158 of 160 bytes
 range   1 to 157
+mean    79
+std     46.14109
 slice   [1, :, :]
-   81   82   83  ...   85   86   87
-   91   92   93  ...   95   96   97
-  101  102  103  ...  105  106  107
-  ...
-  131  132  133  ...  135  136  137
-  141  142  143  ...  145  146  147
-  151  152  153  ...  155  156  157
+[[ 81  82  83 ...  85  86  87]
+ [ 91  92  93 ...  95  96  97]
+ [101 102 103 ... 105 106 107]
+ ...
+ [131 132 133 ... 135 136 137]
+ [141 142 143 ... 145 146 147]
+ [151 152 153 ... 155 156 157]]
 """
         Path("in").write_bytes(data)
         options = "--type u8 --shape -1,8,7 --pitch 80,10 --start 1 --slice 1,:,:"
@@ -62,15 +64,35 @@ slice   [1, :, :]
 
     def test_other_kinds_of_array(self):
         for array, says in [
-            (np.float32([1.5, np.nan, -np.inf, -2]), "-2 to 1.5, with 1 NaN and 1 Inf"),
+            (np.float32([1.5, np.nan, -np.inf, -2]), "1.5, with 1 NaN and 1 Inf\nmean    -0.25\n"),
+            (np.uint64([2**64 - 1, 2**63 + 1]), "9223372036854775809 to 18446744073709551615"),
+            (np.complex64([1 - 2j, 3j]), "mean    0.5+0.5i\nstd     2.54951\n"),
+            (np.arange(6).reshape(1, 2, 3), "slice   [:, :, 2]\n[[2 5]]\n"),
             (np.float32([np.nan]), "no finite value"),
-            (np.complex64([1 - 2j, 3j]), "1-2i  0+3i"),
-            (np.uint32(4000000001), "slice   []\n  4000000001\n"),
+            (np.complex64([1 - 2j, 3j]), "[1-2i 0+3i]"),
+            (np.uint32(4000000001), "slice   []\n4000000001\n"),
             (np.zeros((0, 4)), "shape   [0, 4]"),
         ]:
             np.save("in", array)
             self.assertIn(says, self.ok("show in.npy").decode())
         self.assertIn(b"[4bit]\nstart   4bit", self.ok("show - --type i4 --start 4bit", b"ab"))
+
+    def test_tiles_are_joined_without_loss(self):
+        array = 1e9 + self.rng.normal(size=(300, 70)) + np.linspace(0, 9, 300)[:, None]
+        np.save("in", array)
+        for memory in ["256M", "4K"]:
+            text = self.ok(f"show in.npy --memory {memory}").decode()
+            found = dict(line.split(maxsplit=1) for line in text.splitlines() if line[0].isalpha())
+            self.assertAlmostEqual(float(found["mean"]), array.mean(), delta=0.01)
+            self.assertEqual(found["std"], f"{array.astype(np.longdouble).std():.7g}")
+
+    def test_a_crop_and_a_missing_code(self):
+        np.save("in", np.int16([[7, 7, 7], [-99, 2, 4]]))
+        text = self.ok("show in.npy --crop 1: --missing -99").decode()
+        self.assertIn(
+            "cropped [1, 3]\nrange   2 to 4, with 1 missing\nmean    3\nstd     1\n", text
+        )
+        self.refused(2, "show in.npy --missing 99999", "i16 cannot hold")
 
     def test_wrong_slices(self):
         np.save("in", np.zeros((2, 4, 5)))

@@ -23,9 +23,11 @@ enum {
     PIPE_NAME_SIZE = 32
 };
 
-static const char *const results[][2] = {{"scale", "scale.npy"},   {"zero", "zero.npy"},
-                                         {"offset", "offset.npy"}, {"global", "global.npy"},
-                                         {"picture", "picture"},   {"out", "out.npy"}};
+/* The names of what each role writes. A table and indices are never written. */
+static const char *const results[ROLE_COUNT][2] = {
+    {"scale", "scale.npy"},   {"zero", "zero.npy"},   {"offset", "offset.npy"},
+    {"global", "global.npy"}, {"table", "table.npy"}, {"take", "take.npy"},
+    {"picture", "picture"},   {"out", "out.npy"}};
 
 static char folder[PATH_MAX];
 static uint8_t input[INPUT_BYTES];
@@ -66,7 +68,14 @@ static void rename_to(const char **path, const char *const names[2]) {
 static void confine(request *req) {
     static const char *const inputs[] = {"in", "in.npy"};
     for (int which = 0; which <= ROLE_INPUT; which++) {
-        rename_to(&req->operand[which].path, inputs);
+        const char **path = &req->operand[which].path;
+        /* A list of numbers stays, since no file here has such a name. */
+        const bool is_list = (which == ROLE_TABLE || which == ROLE_TAKE) && *path &&
+                             !is_pipe_name(*path) &&
+                             (*path)[strspn(*path, "0123456789,-e")] == '\0';
+        if (!is_list) {
+            rename_to(path, inputs);
+        }
         rename_to(&req->operand[which].out_path, results[which]);
     }
     rename_to(&req->operand[ROLE_OUTPUT].path, results[ROLE_OUTPUT]);
@@ -155,7 +164,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     }
     request req;
     if (request_parse(&req, count, words) != DONE || req.command > COMMAND_SHOW ||
-        !is_small(&req.shape)) {
+        !is_small(&req.shape) || !is_small(&req.to_shape)) {
         return 0;
     }
     const bool is_piped = is_pipe_name(req.operand[ROLE_INPUT].path);

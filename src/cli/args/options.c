@@ -19,7 +19,19 @@ static const option options[] = {
     {"--start", READERS, SET_START, ROLE_INPUT},
     {"--to", CONVERSIONS, SET_TYPE, ROLE_OUTPUT},
     {"--to-pitch", CONVERSIONS, SET_PITCH, ROLE_OUTPUT},
+    {"--to-start", CONVERSIONS, SET_START, ROLE_OUTPUT},
+    {"--to-shape", CONVERSIONS, SET_TO_SHAPE, 0},
+    {"--pad", CONVERSIONS, SET_PAD, 0},
     {"--axes", CONVERSIONS, SET_AXES, 0},
+    {"--crop", READERS, SET_CROP, 0},
+    {"--take", CONVERSIONS, SET_PATH, ROLE_TAKE},
+    {"--take-axis", CONVERSIONS, SET_TAKE_AXIS, 0},
+    {"--take-type", CONVERSIONS, SET_TYPE, ROLE_TAKE},
+    {"--take-start", CONVERSIONS, SET_START, ROLE_TAKE},
+    {"--table", LOOKUPS, SET_PATH, ROLE_TABLE},
+    {"--table-type", LOOKUPS, SET_TYPE, ROLE_TABLE},
+    {"--table-start", LOOKUPS, SET_START, ROLE_TABLE},
+    {"--missing", READERS, SET_MISSING, 0},
     {"--scale", ARITHMETIC, SET_PARAM, ROLE_SCALE},
     {"--scale-type", ARITHMETIC, SET_TYPE, ROLE_SCALE},
     {"--scale-pitch", ARITHMETIC, SET_PITCH, ROLE_SCALE},
@@ -34,6 +46,7 @@ static const option options[] = {
     {"--offset-type", ARITHMETIC, SET_TYPE, ROLE_OFFSET},
     {"--offset-pitch", ARITHMETIC, SET_PITCH, ROLE_OFFSET},
     {"--offset-start", ARITHMETIC, SET_START, ROLE_OFFSET},
+    {"--offset-out", QUANTIZE, SET_OUT_PATH, ROLE_OFFSET},
     {"--global-scale", ARITHMETIC, SET_PARAM, ROLE_GLOBAL_SCALE},
     {"--global-scale-type", ARITHMETIC, SET_TYPE, ROLE_GLOBAL_SCALE},
     {"--global-scale-start", ARITHMETIC, SET_START, ROLE_GLOBAL_SCALE},
@@ -64,8 +77,8 @@ enum {
 };
 
 const char *param_option(role which) {
-    static const char *const names[PARAM_COUNT] = {"--scale", "--zero-point", "--offset",
-                                                   "--global-scale"};
+    static const char *const names[ROLE_INPUT] = {"--scale",        "--zero-point", "--offset",
+                                                  "--global-scale", "--table",      "--take"};
     return names[which];
 }
 
@@ -91,6 +104,26 @@ static outcome set_threads(request *req, const char *text) {
     return DONE;
 }
 
+static outcome set_take_axis(request *req, const char *text) {
+    whole_number axis;
+    req->has_take_axis = read_whole(&axis, text) && axis.dtype == PV_I64;
+    req->take_axis = (int64_t)axis.bits;
+    return req->has_take_axis
+               ? DONE
+               : MISUSE("--take-axis is '%s'; it takes an axis, counted from 0", text);
+}
+
+static outcome set_missing(request *req, const char *text) {
+    if (!read_whole(&req->missing, text)) {
+        return MISUSE("--missing is '%s'; it takes the integer that stands for no data, such as "
+                      "-32768",
+                      text);
+    }
+    req->options.flags |= PV_MISSING;
+    req->options.missing = (int64_t)req->missing.bits;
+    return DONE;
+}
+
 static outcome set_operand(operand *target, const option *opt, const char *text) {
     switch (opt->setting) {
     case SET_PARAM:
@@ -98,6 +131,10 @@ static outcome set_operand(operand *target, const option *opt, const char *text)
         target->is_number =
             read_real(&target->number, text) && !(strchr(text, '/') && access(text, F_OK) == 0);
         target->path = target->is_number ? NULL : text;
+        (void)read_whole(&target->whole, text);
+        return DONE;
+    case SET_PATH:
+        target->path = text;
         return DONE;
     case SET_OUT_PATH:
         target->out_path = text;
@@ -122,7 +159,7 @@ outcome option_apply(request *req, const option *opt, const char *text) {
         return DONE;
     case SET_COMPUTE:
         req->computes = true;
-        return parse_choice(&req->method, "absmax|minmax|mx|pow2", opt->name, text);
+        return parse_choice(&req->method, "absmax|minmax|mx|pow2|range", opt->name, text);
     case SET_ROUND:
         return parse_choice(&req->options.rounding, "even|away|zero|down|up|stochastic", opt->name,
                             text);
@@ -141,6 +178,19 @@ outcome option_apply(request *req, const option *opt, const char *text) {
         return DONE;
     case SET_SHAPE:
         return parse_list(&req->shape, LIST_OF_EXTENTS, opt->name, text);
+    case SET_TO_SHAPE:
+        return parse_list(&req->to_shape, LIST_OF_EXTENTS, opt->name, text);
+    case SET_CROP:
+        return parse_ranges(&req->crop, opt->name, text);
+    case SET_PAD:
+        req->has_pad_value = read_real(&req->pad_value, text);
+        return req->has_pad_value
+                   ? DONE
+                   : MISUSE("--pad is '%s'; it takes a number, such as 255 or nan", text);
+    case SET_TAKE_AXIS:
+        return set_take_axis(req, text);
+    case SET_MISSING:
+        return set_missing(req, text);
     case SET_AXES:
         return parse_list(&req->axes, LIST_OF_AXES, opt->name, text);
     case SET_BLOCK:

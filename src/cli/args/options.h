@@ -8,6 +8,7 @@
 enum {
     QUANTIZE = 1 << COMMAND_QUANTIZE,
     ARITHMETIC = 1 << COMMAND_PROMOTE | QUANTIZE,
+    LOOKUPS = 1 << COMMAND_CONVERT | 1 << COMMAND_PROMOTE,
     PACKING = 1 << COMMAND_UNPACK | 1 << COMMAND_PACK,
     CONVERSIONS = 1 << COMMAND_CONVERT | PACKING | ARITHMETIC,
     SHOW = 1 << COMMAND_SHOW,
@@ -19,6 +20,7 @@ typedef enum setting {
     SET_CLIPPED,
     /* The settings from here on take a value. */
     SET_PARAM,
+    SET_PATH,
     SET_OUT_PATH,
     SET_TYPE,
     SET_START,
@@ -30,9 +32,14 @@ typedef enum setting {
     SET_THREADS,
     SET_MEMORY,
     SET_PNG,
+    SET_PAD,
+    SET_TAKE_AXIS,
+    SET_MISSING,
     /* The settings from here on take a list. */
     SET_PITCH,
     SET_SHAPE,
+    SET_TO_SHAPE,
+    SET_CROP,
     SET_AXES,
     SET_BLOCK,
     SET_SLICE,

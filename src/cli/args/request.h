@@ -25,10 +25,12 @@ typedef enum role {
     ROLE_ZERO_POINT,
     ROLE_OFFSET,
     ROLE_GLOBAL_SCALE,
+    ROLE_TABLE,
+    ROLE_TAKE,
     ROLE_INPUT,
     ROLE_OUTPUT,
     ROLE_COUNT,
-    PARAM_COUNT = ROLE_INPUT
+    PARAM_COUNT = ROLE_TABLE
 } role;
 
 typedef struct operand {
@@ -36,6 +38,7 @@ typedef struct operand {
     const char *out_path; /* where a computed parameter goes */
     bool is_number;
     double number;
+    whole_number whole; /* the same number exactly, if it is whole */
     element_type type;
     axis_list pitch_bits;
     bool has_start;
@@ -53,6 +56,13 @@ typedef struct request {
     axis_list axes;
     axis_list block;
     axis_list slice;
+    range_list crop;
+    axis_list to_shape;
+    bool has_pad_value;
+    double pad_value;
+    bool has_take_axis;
+    int64_t take_axis;    /* a negative one counts from the last */
+    whole_number missing; /* it is in `options` too */
     const char *png_path;
     const char *levels_path;
     float levels[MAX_LEVELS];
@@ -72,7 +82,7 @@ outcome request_check(const request *req);
 
 const char *command_name(command which);
 
-/* The option that gives a parameter, such as "--scale". */
+/* The option that gives a parameter, a table or indices, such as "--scale". */
 const char *param_option(role which);
 
 #endif

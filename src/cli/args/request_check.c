@@ -27,6 +27,19 @@ static outcome check_output(const request *req) {
         (req->command == COMMAND_PACK || req->command == COMMAND_QUANTIZE)) {
         return MISUSE("%s needs the output's type, such as --to i4", command_name(req->command));
     }
+    if (output->has_start && output_has_header(output->path)) {
+        return MISUSE("%s begins with a header of its own; --to-start is for a raw file",
+                      output->path);
+    }
+    if (output->type.format && output->start_bits % 8 != 0) {
+        return MISUSE("--to-start must be whole bytes for %s", output->type.format);
+    }
+    if (req->has_pad_value && !req->to_shape.given && !req->operand[ROLE_TAKE].path) {
+        return MISUSE("--pad needs --to-shape, which gives the padded extents");
+    }
+    if (req->has_take_axis && !req->operand[ROLE_TAKE].path) {
+        return MISUSE("--take-axis needs --take, which gives the indices");
+    }
     if (output_has_header(output->path) && (output->pitch_bits.given || output->type.format)) {
         return MISUSE("%s: a %s file cannot hold %s; write a raw file, under another name",
                       output->path, has_npy_suffix(output->path) ? ".npy" : "safetensors",
@@ -42,7 +55,7 @@ static outcome check_param(const request *req, role which) {
         return MISUSE("%s-type must be a real type, such as f16 or u4", name);
     }
     if (param->out_path && !req->computes) {
-        return MISUSE("%s-out needs a method: --compute absmax|minmax|mx|pow2", name);
+        return MISUSE("%s-out needs a method: --compute absmax|minmax|mx|pow2|range", name);
     }
     if (param->out_path && (param->path || param->is_number)) {
         return MISUSE("%s gives what %s-out would compute; drop one of them", name, name);
@@ -63,6 +76,12 @@ static outcome check_computing(const request *req) {
     }
     if (req->method == PV_METHOD_MINMAX && !zero_point->out_path) {
         return MISUSE("--compute minmax needs --zero-point-out FILE");
+    }
+    if (req->method == PV_METHOD_RANGE && !offset->out_path) {
+        return MISUSE("--compute range needs --offset-out FILE");
+    }
+    if (req->method != PV_METHOD_RANGE && offset->out_path) {
+        return MISUSE("--offset-out is for --compute range; the other methods make no offset");
     }
     if (offset->path || offset->is_number || zero_point->path ||
         (req->options.flags & PV_SCALE_IS_GAIN)) {
@@ -94,9 +113,9 @@ outcome request_check(const request *req) {
     }
     TRY(check_output(req));
     bool has_array = req->computes;
-    for (int which = 0; which < PARAM_COUNT; which++) {
+    for (int which = 0; which < ROLE_INPUT; which++) {
         TRY(check_param(req, (role)which));
-        has_array |= req->operand[which].path && which != ROLE_GLOBAL_SCALE;
+        has_array |= req->operand[which].path && which < ROLE_GLOBAL_SCALE;
     }
     if (req->block.given && !has_array) {
         return MISUSE("--block needs --compute, or a file for --scale, --zero-point or --offset");

@@ -150,6 +150,53 @@ outcome parse_list(axis_list *list, list_kind kind, const char *option, const ch
     return good ? DONE : MISUSE("%s is '%s'; it takes %s", option, text, list_kinds[kind].wanted);
 }
 
+static int64_t scan_end(const char **text) {
+    const char *rest = *text;
+    int64_t value;
+    if (!scan_signed(&rest, &value)) {
+        return OPEN_END;
+    }
+    *text = rest;
+    return value;
+}
+
+static bool scan_range(const char **text, axis_range *range) {
+    *range = (axis_range){scan_end(text), OPEN_END, 1};
+    if (!take(text, ":")) {
+        if (range->start == OPEN_END) {
+            return false;
+        }
+        range->stop = range->start == -1 ? OPEN_END : range->start + 1;
+        return true;
+    }
+    range->stop = scan_end(text);
+    const int64_t step = take(text, ":") ? scan_end(text) : OPEN_END;
+    range->step = step == OPEN_END ? 1 : step;
+    return step != 0;
+}
+
+outcome parse_ranges(range_list *list, const char *option, const char *text) {
+    const char *rest = text;
+    const char *closer = open_list(&rest);
+    bool has_ellipsis = false;
+    bool good;
+    *list = (range_list){.given = true};
+    do {
+        if (take(&rest, "...")) {
+            good = !has_ellipsis;
+            has_ellipsis = true;
+        } else {
+            good = list->count < PV_MAX_RANK && scan_range(&rest, &list->range[list->count++]);
+            list->leading += !has_ellipsis;
+        }
+    } while (good && take(&rest, ","));
+    return good && list_ends(rest, closer)
+               ? DONE
+               : MISUSE("%s is '%s'; it takes start:stop:step for each axis, as NumPy does, such "
+                        "as 0:4,:,::2",
+                        option, text);
+}
+
 outcome parse_length(int64_t *bits, const char *option, const char *text) {
     const char *rest = text;
     return scan_length(&rest, bits) && *bits >= 0 && at_end(rest)
@@ -187,6 +234,25 @@ bool read_real(double *value, const char *text) {
     }
     *value /= divisor;
     return true;
+}
+
+bool read_whole(whole_number *value, const char *text) {
+    const bool negative = take(&text, "-");
+    uint64_t magnitude;
+    if (!negative) {
+        (void)take(&text, "+");
+    }
+    *value = (whole_number){0};
+    if (!scan_unsigned(&text, negative ? (uint64_t)INT64_MIN : UINT64_MAX, &magnitude)) {
+        return false;
+    }
+    /* Headers often write a whole number with a point and zeros. */
+    text += *text == '.' ? 1 + strspn(text + 1, "0") : 0;
+    if (at_end(text)) {
+        value->dtype = negative || magnitude <= INT64_MAX ? PV_I64 : PV_U64;
+        value->bits = negative ? 0 - magnitude : magnitude;
+    }
+    return value->dtype != 0;
 }
 
 outcome parse_levels(float levels[MAX_LEVELS], int *count, const char *text) {

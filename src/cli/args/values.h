@@ -27,6 +27,31 @@ typedef enum list_kind {
     LIST_OF_INDICES
 } list_kind;
 
+/* A start or a stop that a range leaves out. */
+#define OPEN_END INT64_MIN
+
+/* A range of indices as NumPy writes it, where a negative start or stop counts from the end. */
+typedef struct axis_range {
+    int64_t start;
+    int64_t stop;
+    int64_t step;
+} axis_range;
+
+#define WHOLE_RANGE ((axis_range){OPEN_END, OPEN_END, 1})
+
+typedef struct range_list {
+    bool given;
+    int count;
+    int leading; /* the ranges of the first axes; the rest follow a "...", and are the last axes' */
+    axis_range range[PV_MAX_RANK];
+} range_list;
+
+/* A whole number of either 64-bit type. */
+typedef struct whole_number {
+    pv_dtype dtype; /* `i64` if that holds it, or else `u64`; 0 if there is no number */
+    uint64_t bits;
+} whole_number;
+
 typedef struct element_type {
     pv_dtype dtype;     /* 0 if not given; for a format, a type that holds its values */
     const char *format; /* a format's name or record, or NULL */
@@ -38,6 +63,11 @@ static inline int component_count(pv_dtype dtype) {
     return pv_dtype_is_complex(dtype) ? 2 : 1;
 }
 
+/* Whether a format's values are its bit fields, and all of one integer type. */
+static inline bool type_has_codes(const element_type *type) {
+    return (type->info.flags & PV_FORMAT_PLAIN) && type->info.value_dtype != 0;
+}
+
 /* The name of the format if there is one, or else of the type, which is written into `text`. */
 static inline const char *type_text(const element_type *type, char text[PV_DTYPE_NAME_SIZE]) {
     return type->format ? type->format : pv_dtype_name(type->dtype, text);
@@ -47,6 +77,7 @@ static inline const char *type_text(const element_type *type, char text[PV_DTYPE
 bool read_format(element_type *type, const char *text);
 
 outcome parse_list(axis_list *list, list_kind kind, const char *option, const char *text);
+outcome parse_ranges(range_list *list, const char *option, const char *text);
 outcome parse_length(int64_t *bits, const char *option, const char *text);
 outcome parse_count(uint64_t *count, uint64_t most, const char *option, const char *text);
 outcome parse_size(int64_t *bytes, const char *option, const char *text);
@@ -58,5 +89,8 @@ outcome parse_choice(int *index, const char *choices, const char *option, const 
 
 /* Tells whether all of `text` is a number or a fraction, and reports nothing. */
 bool read_real(double *value, const char *text);
+
+/* Likewise for a whole number of up to 64 bits, written in digits alone. */
+bool read_whole(whole_number *value, const char *text);
 
 #endif

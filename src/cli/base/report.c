@@ -20,6 +20,8 @@ static const char *const glossary[][2] = {
     {"PV_METHOD_ABSMAX", "--compute absmax"},
     {"PV_METHOD_MINMAX", "--compute minmax"},
     {"PV_METHOD_MX", "--compute mx"},
+    {"PV_METHOD_RANGE", "--compute range"},
+    {"PV_MISSING", "--missing"},
     {"PV_ALIGN_MSB", "--align-msb"},
     {"PV_SCALE_IS_GAIN", "--gain"},
     {"zero_point", "the zero point"},

@@ -13,7 +13,7 @@ static const char *const sections[] = {
     "  pack      integers to narrower ones\n"
     "  promote   (x - zero point) * scale + offset\n"
     "  quantize  the inverse of promote, rounded and clamped\n"
-    "  show      print an array's layout, range and corners, and draw a slice\n"
+    "  show      print an array's layout, statistics and corners; draw a slice\n"
     "  formats   list the formats that have names\n"
     "  info      print the version, instruction set and GPUs\n"
     "\n"
@@ -35,9 +35,22 @@ static const char *const sections[] = {
     "                       first, and those left out are dense\n"
     "  --start N            where element 0 is, in bytes or bits\n",
 
+    "Choosing elements, and reading codes:\n"
+    "  --crop 0:4,:,::2     a range of each axis, as in NumPy\n"
+    "  --take LIST          the indices to read along one axis; a negative one pads\n"
+    "  --take-axis N        that axis; the default is 0\n"
+    "  --table LIST         for convert and promote, the value of each integer code\n"
+    "                       a LIST is numbers, as in 2,1,0, or a file, also of text\n"
+    "  --take-type T, --take-start N, --table-type T, --table-start N\n"
+    "                       the layout of a raw one\n"
+    "  --missing N          the integer that stands for no data, and for NaN\n",
+
     "The output:\n"
     "  --to T               the element type or format; pack and quantize need it\n"
     "  --to-pitch P,...     pitches, padded with zero bits\n"
+    "  --to-start N         where element 0 goes, after zero bits\n"
+    "  --to-shape A,B,...   longer extents, padded at the end; -1 keeps one\n"
+    "  --pad V              the value of that padding; the default is 0\n"
     "  --axes 2,0,1         the input's axes, in the order to write them\n"
     "  --round MODE         even (the default), away, zero, down, up or stochastic\n"
     "  --seed N, --first-index N\n"
@@ -58,8 +71,9 @@ static const char *const sections[] = {
     "  --levels L,...       the value of each code, as a list or a .npy file\n"
     "  --gain               quantize multiplies by the scale, and promote divides\n"
     "  --f64                do the arithmetic in f64\n"
-    "  --compute METHOD     quantize finds the scales: absmax, minmax, mx or pow2\n"
-    "  --scale-out FILE, --zero-point-out FILE, --global-scale-out FILE\n"
+    "  --compute METHOD     find the scales: absmax, minmax, range, mx or pow2\n"
+    "  --scale-out FILE, --zero-point-out FILE, --offset-out FILE,\n"
+    "  --global-scale-out FILE\n"
     "                       where --compute writes them\n",
 
     "For show:\n"
@@ -84,6 +98,9 @@ static const char *const sections[] = {
     "  Quantize a matrix to MXFP4, with a scale for each 32 of a row:\n"
     "    pitchview quantize w.npy w.fp4 --to e2m1 --compute mx --block 1,32 \\\n"
     "        --scale-out scales.npy\n"
+    "  Turn BGR pixels into RGBA:\n"
+    "    pitchview convert bgr.npy rgba.npy --crop ...,::-1 \\\n"
+    "        --to-shape -1,-1,4 --pad 255\n"
     "  Turn a radio's bytes into complex floats, in a pipe:\n"
     "    cat radio.iq | pitchview promote - - --type cu8 --zero-point 127.5 > iq.cf32\n",
 

@@ -52,6 +52,14 @@ outcome source_open(source *from, const char *path) {
     return from->fd >= 0 ? measure(from) : check_system(errno, "open", path);
 }
 
+void source_replace(source *from, void *bytes, int64_t size_bytes) {
+    free(from->window);
+    from->is_pipe = from->is_held = true;
+    from->window = bytes;
+    from->window_first = 0;
+    from->size_bytes = from->window_bytes = from->window_capacity = size_bytes;
+}
+
 void source_close(source *from) {
     if (from->owns_fd) {
         (void)close(from->fd);

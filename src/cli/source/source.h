@@ -25,6 +25,9 @@ typedef struct source {
 } source;
 
 outcome source_open(source *from, const char *path);
+
+/* Replaces a source's bytes by others, from malloc(), which it then owns and holds. */
+void source_replace(source *from, void *bytes, int64_t size_bytes);
 void source_close(source *from);
 
 static inline bool source_can_go_back(const source *from) {

@@ -17,6 +17,14 @@ int64_t box_size(const box *part) {
     return size;
 }
 
+box box_within(const box *part, const int64_t *extent) {
+    box inside = *part;
+    for (int axis = 0; axis < part->rank; axis++) {
+        inside.count[axis] = max_of(min_of(part->count[axis], extent[axis] - part->first[axis]), 0);
+    }
+    return inside;
+}
+
 bool next_index(int64_t *index, const int64_t *count, int rank) {
     for (int axis = rank - 1; axis >= 0; axis--) {
         if (++index[axis] < count[axis]) {
@@ -28,9 +36,9 @@ bool next_index(int64_t *index, const int64_t *count, int rank) {
 }
 
 outcome slice_view(pv_view *view, const box *part) {
+    int64_t stop[PV_MAX_RANK] = {0};
     for (int axis = 0; axis < view->rank; axis++) {
-        const int64_t first = part->first[axis];
-        TRY(check_data(pv_view_slice(view, view, axis, first, first + part->count[axis], 1), NULL));
+        stop[axis] = part->first[axis] + part->count[axis];
     }
-    return DONE;
+    return check_data(pv_view_crop(view, view, part->first, stop, NULL), NULL);
 }

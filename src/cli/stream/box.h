@@ -16,6 +16,9 @@ box whole_box(int rank, const int64_t *extent);
 /* The number of elements in a box, capped as by capped_product(). */
 int64_t box_size(const box *part);
 
+/* The part of a box that lies within an array of these extents, which may be empty. */
+box box_within(const box *part, const int64_t *extent);
+
 /* Steps the first `rank` of `index` through `count` in row-major order, and returns false at the
  * end. */
 bool next_index(int64_t *index, const int64_t *count, int rank);

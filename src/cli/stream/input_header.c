@@ -36,6 +36,16 @@ static outcome parse_npy_header(pv_npy_header *header, char *text, int64_t size_
     return result;
 }
 
+static bool names_bool(const char *text, int64_t size_bytes) {
+    static const char code[] = "'|b1'";
+    for (int64_t at = 0; at + (int64_t)strlen(code) <= size_bytes; at++) {
+        if (memcmp(text + at, code, strlen(code)) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static outcome read_npy_layout(input *in, element_type given, layout *found) {
     char prefix[PV_NPY_PREFIX_BYTES];
     int64_t header_bytes;
@@ -49,6 +59,7 @@ static outcome read_npy_layout(input *in, element_type given, layout *found) {
         result = source_read(&in->from, text.memory, 0, header_bytes, &got_bytes);
     }
     if (result == DONE) {
+        in->holds_bools = names_bool(text.memory, got_bytes);
         result = parse_npy_header(&header, text.memory, got_bytes, given, in->from.name);
     }
     (void)pv_free(&text);
@@ -86,7 +97,7 @@ static void pair_parts(layout *stored, pv_dtype given) {
 
 /* A format takes the last axis of an array of bytes as its rows. */
 static outcome count_values(input *in) {
-    array *data = &in->data;
+    array *data = &in->whole;
     const int64_t size_bytes = data->stored.extent[data->row_axis];
     data->extent[data->row_axis] = array_row_length(data, size_bytes);
     return array_row_bytes(data, data->extent[data->row_axis]) == size_bytes
@@ -97,7 +108,7 @@ static outcome count_values(input *in) {
 
 /* The options may only repeat what the header says. */
 static outcome check_options(const input *in, const operand *given, const axis_list *shape) {
-    const array *data = &in->data;
+    const array *data = &in->whole;
     bool agrees = !given->pitch_bits.given && !given->has_start &&
                   (given->type.dtype == 0 || (given->type.dtype == data->type.dtype &&
                                               given->type.info.name == data->type.info.name)) &&
@@ -123,11 +134,12 @@ outcome input_read_header(input *in, const request *req, role which, const axis_
                               : read_tensor_layout(in, req, &type, &stored));
     pair_parts(&stored, given->type.dtype);
     const bool is_packed = type.format && stored.dtype == PV_U8 && stored.rank > 0;
-    array_begin(&in->data, req, is_packed ? type : (element_type){.dtype = stored.dtype},
+    array_begin(&in->whole, req, is_packed ? type : (element_type){.dtype = stored.dtype},
                 stored.rank, stored.extent);
-    in->data.stored = stored;
+    in->whole.stored = stored;
     TRY(is_packed ? count_values(in) : DONE);
     TRY(check_options(in, given, shape));
     TRY(input_adapt_format(in, req, which));
-    return layout_check_size(&stored, in->from.name) == DONE ? input_check_present(in) : FAILED;
+    TRY(layout_check_size(&stored, in->from.name) == DONE ? input_check_present(in) : FAILED);
+    return input_update(in);
 }

@@ -5,11 +5,11 @@
 #include <inttypes.h>
 
 int64_t input_needed_bytes(const input *in) {
-    const box whole = array_all_stored(&in->data);
+    const box whole = array_all_stored(&in->whole);
     int64_t first_bit;
     int64_t end_bit = 0;
     if (box_size(&whole) > 0) {
-        layout_span(&in->data.stored, &whole, &first_bit, &end_bit);
+        layout_span(&in->whole.stored, &whole, &first_bit, &end_bit);
     }
     return ceil_div(end_bit, 8);
 }
@@ -17,7 +17,7 @@ int64_t input_needed_bytes(const input *in) {
 static outcome refuse_short(const input *in, int64_t present_bytes) {
     char shape[SHAPE_TEXT_SIZE];
     char type[PV_DTYPE_NAME_SIZE];
-    const array *data = &in->data;
+    const array *data = &in->whole;
     return FAIL("%s is too short: %s %s needs %" PRId64 " bytes, and there are %" PRId64,
                 in->from.name, type_text(&data->type, type),
                 shape_text(data->rank, data->extent, shape), input_needed_bytes(in), present_bytes);
@@ -31,19 +31,20 @@ outcome input_check_present(const input *in) {
 }
 
 static bool is_one_row(const input *in) {
-    return in->data.type.format && in->data.rank == 1;
+    return in->whole.type.format && in->whole.rank == 1;
 }
 
-static outcome set_length(input *in, int64_t length) {
-    in->data.extent[0] = length;
-    in->data.stored.extent[0] = is_one_row(in) ? array_row_bytes(&in->data, length) : length;
-    return layout_check_size(&in->data.stored, in->from.name);
+outcome input_set_length(input *in, int64_t length) {
+    in->whole.extent[0] = length;
+    in->whole.stored.extent[0] = is_one_row(in) ? array_row_bytes(&in->whole, length) : length;
+    TRY(layout_check_size(&in->whole.stored, in->from.name));
+    return input_update(in);
 }
 
 /* A file may end with its last element, after that one's padding, or (where each record has a
  * header) at a multiple of the pitch. Anything more is a sign of a wrong shape or a cut file. */
 static void warn_of_leftovers(const input *in, int64_t record_first_bit) {
-    const int64_t all_bits = in->data.stored.extent[0] * in->data.stored.step_bits[0];
+    const int64_t all_bits = in->whole.stored.extent[0] * in->whole.stored.step_bits[0];
     const int64_t ends[] = {ceil_div(all_bits, 8), ceil_div(record_first_bit + all_bits, 8)};
     int64_t used_bytes = input_needed_bytes(in);
     for (int i = 0; i < 2; i++) {
@@ -54,23 +55,24 @@ static void warn_of_leftovers(const input *in, int64_t record_first_bit) {
     if (left_bytes > 0) {
         report("warning: %s has %" PRId64 " byte%s left over after the shape %s", in->from.name,
                left_bytes, left_bytes == 1 ? "" : "s",
-               shape_text(in->data.rank, in->data.extent, shape));
+               shape_text(in->whole.rank, in->whole.extent, shape));
     }
 }
 
 outcome input_infer_length(input *in) {
     const int64_t size_bits = capped_product(in->from.size_bytes, 8);
-    box record = array_all_stored(&in->data);
+    box record = array_all_stored(&in->whole);
     int64_t first_bit;
     int64_t end_bit;
     record.count[0] = 1;
-    layout_span(&in->data.stored, &record, &first_bit, &end_bit);
+    layout_span(&in->whole.stored, &record, &first_bit, &end_bit);
     in->is_open_ended = false;
     if (in->from.size_bytes == first_bit / 8) {
-        return set_length(in, 0);
+        return input_set_length(in, 0);
     }
-    const int64_t steps = max_of(size_bits - end_bit, 0) / in->data.stored.step_bits[0] + 1;
-    TRY(set_length(in, is_one_row(in) ? max_of(array_row_length(&in->data, steps), 1) : steps));
+    const int64_t steps = max_of(size_bits - end_bit, 0) / in->whole.stored.step_bits[0] + 1;
+    TRY(input_set_length(in,
+                         is_one_row(in) ? max_of(array_row_length(&in->whole, steps), 1) : steps));
     TRY(input_check_present(in));
     warn_of_leftovers(in, first_bit);
     return DONE;
@@ -98,14 +100,14 @@ outcome input_hold(input *in, int64_t limit_bytes, const char *purpose) {
 outcome input_cut_to_arrived(input *in, box *tile, int64_t grain) {
     box least = *tile;
     least.count[0] = grain;
-    const box least_part = array_stored(&in->data, &least);
-    const box whole_part = array_stored(&in->data, tile);
-    const int64_t grain_bits = least_part.count[0] * in->data.stored.step_bits[0];
+    const int64_t records = capped_product(grain, max_of(in->crop[0].step, 0));
+    const int64_t grain_bits = (is_one_row(in) ? array_row_bytes(&in->whole, records) : records) *
+                               in->whole.stored.step_bits[0];
     int64_t first_bit;
     int64_t least_end_bit;
     int64_t end_bit;
-    layout_span(&in->data.stored, &least_part, &first_bit, &least_end_bit);
-    layout_span(&in->data.stored, &whole_part, &first_bit, &end_bit);
+    input_span(in, &least, &first_bit, &least_end_bit);
+    input_span(in, tile, &first_bit, &end_bit);
     if (grain_bits <= 0) {
         return DONE;
     }
@@ -121,9 +123,9 @@ outcome input_cut_to_arrived(input *in, box *tile, int64_t grain) {
 outcome input_extend(input *in, box *tile) {
     int64_t first_bit;
     int64_t end_bit;
-    TRY(set_length(in, tile->first[0] + tile->count[0]));
-    const box part = array_stored(&in->data, tile);
-    layout_span(&in->data.stored, &part, &first_bit, &end_bit);
+    const box records = input_covering(in, tile);
+    TRY(input_set_length(in, records.first[0] + records.count[0]));
+    input_span(in, tile, &first_bit, &end_bit);
     TRY(source_advance(&in->from, first_bit / 8, ceil_div(end_bit, 8)));
     if (in->from.size_bytes != UNKNOWN_SIZE) {
         TRY(input_infer_length(in));

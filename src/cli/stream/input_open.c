@@ -7,11 +7,11 @@
 #include <string.h>
 
 static outcome check_start(const input *in) {
-    const box whole = array_all_stored(&in->data);
+    const box whole = array_all_stored(&in->whole);
     int64_t first_bit = 0;
     int64_t end_bit;
     if (box_size(&whole) > 0) {
-        layout_span(&in->data.stored, &whole, &first_bit, &end_bit);
+        layout_span(&in->whole.stored, &whole, &first_bit, &end_bit);
     }
     if (first_bit < 0) {
         return MISUSE("%s: the array begins %" PRId64 " bytes before the file; with a negative "
@@ -36,7 +36,7 @@ static void warn_of_short_pitch(const layout *stored, int given, const char *opt
 }
 
 outcome input_adapt_format(input *in, const request *req, role which) {
-    array *data = &in->data;
+    array *data = &in->whole;
     if (!data->type.format || which != ROLE_INPUT || data->rank == 0) {
         return DONE;
     }
@@ -60,19 +60,20 @@ static outcome describe_raw(input *in, const request *req, role which, const axi
     char option[32];
     (void)snprintf(option, sizeof option, "%s-pitch",
                    which == ROLE_INPUT ? "-" : param_option(which));
-    array_begin(&in->data, req, given->type, shape->count, shape->value);
-    in->data.extent[0] = infers ? 2 : in->data.extent[0];
-    in->data.stored.start_bits = given->start_bits;
+    array_begin(&in->whole, req, given->type, shape->count, shape->value);
+    in->whole.extent[0] = infers ? 2 : in->whole.extent[0];
+    in->whole.stored.start_bits = given->start_bits;
     TRY(input_adapt_format(in, req, which));
-    TRY(array_lay_out(&in->data, &given->pitch_bits, NULL, option));
-    TRY(layout_check_size(&in->data.stored, in->from.name));
-    TRY(infers && shape->count == 1 ? DONE : array_check_rows(&in->data, in->from.name));
-    if (infers && in->data.stored.step_bits[0] <= 0) {
+    TRY(array_lay_out(&in->whole, &given->pitch_bits, NULL, option));
+    TRY(layout_check_size(&in->whole.stored, in->from.name));
+    TRY(infers && shape->count == 1 ? DONE : array_check_rows(&in->whole, in->from.name));
+    if (infers && in->whole.stored.step_bits[0] <= 0) {
         return MISUSE("a first extent of -1 needs a positive first --pitch; give the extent");
     }
     TRY(check_start(in));
-    warn_of_short_pitch(&in->data.stored, given->pitch_bits.count, option);
+    warn_of_short_pitch(&in->whole.stored, given->pitch_bits.count, option);
     in->is_open_ended = infers;
+    TRY(input_update(in));
     if (in->from.size_bytes == UNKNOWN_SIZE) {
         return DONE;
     }
@@ -122,6 +123,10 @@ outcome input_open_file(input *in, const request *req, role which) {
         TRY(begins_like_npy(in, &is_npy));
     }
     in->kind = is_npy ? INPUT_NPY : is_model ? INPUT_MODEL : INPUT_RAW;
+    if (in->kind == INPUT_RAW && (which == ROLE_TABLE || which == ROLE_TAKE) &&
+        given->type.dtype == 0) {
+        in->kind = INPUT_TEXT;
+    }
     return in->kind == INPUT_RAW ? check_raw(in, given, which) : DONE;
 }
 
@@ -140,6 +145,7 @@ outcome input_open(input *in, const request *req, role which, const axis_list *s
 
 void input_close(input *in) {
     array_free(&in->data);
+    (void)pv_free(&in->taken);
     (void)pv_free(&in->sieve);
     source_close(&in->from);
 }

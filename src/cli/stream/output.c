@@ -145,7 +145,8 @@ static outcome stored_view(output *out, const box *tile, pv_view *view) {
     TRY(runs_view(view, &all, lowest_bit(out, tile), data->bytes.memory));
     /* Padding and the spare bits of a byte must be zero in the file, and the conversion does not
      * write them. */
-    if (data->type.format || out->pitch_bits.given || pv_dtype_bits(view->dtype) % 8 != 0) {
+    if (data->type.format || out->pitch_bits.given || pv_dtype_bits(view->dtype) % 8 != 0 ||
+        data->stored.start_bits % 8 != 0) {
         memset(data->bytes.memory, 0, (size_t)all.buffer_bytes);
     }
     return DONE;

@@ -22,8 +22,8 @@ typedef struct output {
 /* Whether a file of this name can hold a type. */
 bool output_can_hold(const char *path, pv_dtype dtype);
 
-/* Describes an output without touching its file. The caller may then change `data.block` and the
- * pitches, and must call output_lay_out(). */
+/* Describes an output without touching its file. The caller may then change `data.block`, the
+ * pitches and a raw file's start, and must call output_lay_out(). */
 void output_begin(output *out, const request *req, const char *path, element_type type, int rank);
 
 /* Sets the layout for a main input of these extents. It may be called again with a longer first

@@ -1,6 +1,8 @@
 /* Chooses the shape of the tiles and the order of their loops, and steps through them. */
 #include "cli/stream/tiling.h"
 
+#include "cli/stream/take.h"
+
 enum {
     /* To get longer runs, a tile may grow by this many times its preferred size. */
     MAX_GROWTH = 16,
@@ -15,18 +17,31 @@ enum {
 
 static int64_t work_extent(const tiling_needs *needs, int axis) {
     const input *in = needs->in;
-    return axis == 0 && in->is_open_ended ? MAX_BITS : max_of(in->data.extent[axis], 1);
+    return axis == 0 && in->is_open_ended
+               ? MAX_BITS
+               : max_of(max_of(in->data.extent[axis], needs->padded[axis]), 1);
+}
+
+/* The first tile, less its padding. */
+static box unpadded_tile(const tiling *tiles, const input *in) {
+    box tile = whole_box(tiles->rank, tiles->size);
+    for (int axis = in->is_open_ended; axis < tile.rank; axis++) {
+        tile.count[axis] = min_of(tile.count[axis], max_of(in->data.extent[axis], 1));
+    }
+    return tile;
 }
 
 static int64_t tile_bytes(const tiling *tiles, const tiling_needs *needs) {
     const box tile = whole_box(tiles->rank, tiles->size);
+    const box read = unpadded_tile(tiles, needs->in);
     int64_t total = capped_product(box_size(&tile), needs->extra_bytes_per_element);
-    total += input_tile_bytes(needs->in, &tile);
+    total += input_tile_bytes(needs->in, &read);
     total += needs->out ? output_tile_bytes(needs->out, &tile) : 0;
     for (int i = 0; i < PARAM_COUNT; i++) {
-        total += needs->params[i] ? input_tile_bytes(needs->params[i], &tile) : 0;
+        total += needs->params[i] ? input_tile_bytes(needs->params[i], &read) : 0;
         /* Computed parameters are made in one buffer and converted into another. */
-        total += needs->computed[i] ? 2 * output_tile_bytes(needs->computed[i], &tile) : 0;
+        total += needs->computed[i] ? 2 * output_tile_bytes(needs->computed[i], &read) : 0;
+        total = min_of(total, MAX_BITS);
     }
     /* An input with a pitch of 0 takes next to no memory. Its tiles are still limited, so that the
      * progress bar moves. */
@@ -101,12 +116,17 @@ static bool reads_forward(const tiling *tiles, const tiling_needs *needs) {
         const int axis = tiles->order[place];
         const int64_t size = tiles->size[axis];
         const int64_t step_bits = data->stored.step_bits[axis];
-        if (size == work_extent(needs, axis)) {
+        const bool is_taken = needs->in->take && needs->in->take->axis == axis;
+        /* Indices that stream move the window on within a tile too. */
+        if (size == work_extent(needs, axis) && !(is_taken && take_streams(needs->in))) {
             continue;
         }
-        /* The last tile in a block may be a short one. */
+        /* The last tile in a block may be a short one, and an index may repeat. */
         const int64_t least_move = size < tiles->block[axis] ? 1 : size;
-        if (step_bits < 0 || capped_product(least_move, step_bits) < inner_bits) {
+        const bool flips_rows =
+            data->type.format && axis == data->row_axis && needs->in->crop[axis].step < 0;
+        if (step_bits < 0 || flips_rows ||
+            capped_product(is_taken ? 0 : least_move, step_bits) < inner_bits) {
             return false;
         }
         inner_bits += (data->stored.extent[axis] - 1) * step_bits;
@@ -124,7 +144,8 @@ static void grow_for_speed(tiling *tiles, const tiling_needs *needs, bool is_sla
     layout_order(&needs->in->data.stored, input_order);
     for (;;) {
         const box tile = whole_box(tiles->rank, tiles->size);
-        const int64_t read_bytes = input_run_bytes(needs->in, &tile);
+        const box read = unpadded_tile(tiles, needs->in);
+        const int64_t read_bytes = input_run_bytes(needs->in, &read);
         const int64_t written_bytes = needs->out ? output_run_bytes(needs->out, &tile) : read_bytes;
         if (tile_bytes(tiles, needs) >= needs->preferred_bytes &&
             min_of(read_bytes, written_bytes) >= needs->preferred_bytes / GOOD_RUNS_PER_TILE) {
@@ -159,7 +180,7 @@ bool tiling_makes_tiny_reads(const tiling *tiles, const input *in) {
     if (in->from.is_pipe || box_size(&whole) == 0) {
         return false;
     }
-    const box tile = whole_box(tiles->rank, tiles->size);
+    const box tile = unpadded_tile(tiles, in);
     const int64_t read_bytes = input_run_bytes(in, &tile);
     return read_bytes < min_of(TINY_READ_BYTES, input_run_bytes(in, &whole)) &&
            input_tile_bytes(in, &whole) / MANY_READS > read_bytes;
@@ -171,7 +192,7 @@ static int64_t live_grain_of(const tiling *tiles, const tiling_needs *needs) {
             return 0;
         }
     }
-    if (tiles->rank == 0 || tiles->order[0] != 0) {
+    if (tiles->rank == 0 || tiles->order[0] != 0 || needs->in->take || needs->padded[0] > 0) {
         return 0;
     }
     return max_of(smallest_size(tiles, needs, 0),
@@ -186,6 +207,7 @@ bool tiling_choose(tiling *tiles, const tiling_needs *needs) {
     layout_order(output_leads ? &needs->out->data.stored : &needs->in->data.stored, tiles->order);
     for (int axis = 0; axis < tiles->rank; axis++) {
         tiles->block[axis] = max_of(needs->block[axis], 1);
+        tiles->padded[axis] = needs->padded[axis];
         tiles->size[axis] = smallest_size(tiles, needs, axis);
     }
     if (is_slab) {

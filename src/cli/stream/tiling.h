@@ -13,6 +13,7 @@
 typedef struct tiling_needs {
     const input *in;
     const output *out;                   /* NULL for a pass that only reads */
+    int64_t padded[PV_MAX_RANK];         /* tiles cover at least these extents */
     const input *params[PARAM_COUNT];    /* parameters that are read; NULL if absent */
     const output *computed[PARAM_COUNT]; /* those computed for each tile; likewise */
     int64_t extra_bytes_per_element;     /* memory that the pass itself needs for a tile */
@@ -30,6 +31,7 @@ typedef struct tiling {
     int order[PV_MAX_RANK]; /* of the loops, outermost first */
     int64_t size[PV_MAX_RANK];
     int64_t block[PV_MAX_RANK];
+    int64_t padded[PV_MAX_RANK];
     /* A tile of a pipe may end early on the first axis, at a multiple of this; 0 if it may not. */
     int64_t live_grain;
 } tiling;

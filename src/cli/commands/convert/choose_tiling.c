@@ -2,12 +2,15 @@
  * temporary file, or the input is held in memory. */
 #include "cli/commands/convert/conversion.h"
 
+#include <string.h>
+
 static tiling_needs needs_of(const conversion *job) {
     tiling_needs needs = {.in = &job->in,
                           .out = &job->out,
                           .whole_blocks = job->req->computes && !job->has_table,
                           .preferred_bytes = job->memory.tile_bytes,
                           .limit_bytes = job->memory.work_bytes};
+    memcpy(needs.padded, job->padded, sizeof needs.padded);
     needs.limit_bytes -= job->in.from.is_held ? job->in.from.window_bytes : 0;
     for (int which = 0; which < ROLE_GLOBAL_SCALE; which++) {
         const param *one = &job->param[which];
@@ -39,7 +42,7 @@ static bool prefers_table(const conversion *job) {
 }
 
 static bool try_tiling(conversion *job, tiling *tiles) {
-    const box work = whole_box(job->in.data.rank, job->in.data.extent);
+    const box work = conversion_work(job);
     job->has_table = job->req->computes && prefers_table(job);
     const tiling_needs needs = needs_of(job);
     return tiling_choose(tiles, &needs) || box_size(&work) == 0;
@@ -48,6 +51,9 @@ static bool try_tiling(conversion *job, tiling *tiles) {
 static const char *why_a_pipe_fails(const conversion *job) {
     if (job->req->computes) {
         return "a scale is computed from all of its block before any of that is quantized";
+    }
+    if (job->in.take) {
+        return "--take reads its input out of order";
     }
     if (job->in.is_open_ended) {
         return "with a first extent of -1, each index of that axis is read whole";

@@ -1,56 +1,10 @@
-/* Runs a conversion: reads each tile, converts it on the CPU or a GPU, and writes it. */
+/* Runs a conversion: prepares it, makes its passes, and publishes its outputs. */
 #include "cli/commands/commands.h"
 #include "cli/commands/convert/conversion.h"
 #include "cli/stream/pass.h"
 #include "cli/stream/scratch.h"
 
 #include <inttypes.h>
-
-static outcome run_tile(const conversion *job, const box *tile, const pv_view *dst,
-                        const pv_view *src, const pv_options *options) {
-    const request *req = job->req;
-    const bool computes = req->computes && !job->has_table;
-    if (options->rounding != PV_ROUND_STOCHASTIC && !conversion_encodes(job)) {
-        return check_data(computes ? pv_quantize_auto(dst, src, req->method, options, NULL)
-                                   : conversion_call(job, dst, src, options),
-                          NULL);
-    }
-    if (computes) {
-        TRY(check_data(pv_compute_scales(src, dst->dtype, req->method, options, NULL), NULL));
-    }
-    return run_in_order(job, tile, dst, src, options);
-}
-
-/* Replaces a view by one of its shape on the GPU. Encoding needs dense rows, and keeps some bits.
- */
-static outcome make_room_on_gpu(conversion *job, pv_view *view) {
-    const array *data = &job->out.data;
-    const bool encodes = conversion_encodes(job);
-    pv_view like = *view;
-    TRY(encodes ? array_rows_last(data, &like) : DONE);
-    TRY(scratch_array(view, &job->dst_on_gpu, job->req->device, like.dtype, like.rank,
-                      like.extent));
-    TRY(encodes ? check_data(pv_fill(view, 0, NULL), NULL) : DONE);
-    return encodes ? array_rows_last(data, view) : DONE;
-}
-
-static outcome convert_tile(void *context, const box *tile, const pv_view *elements) {
-    conversion *job = context;
-    const int32_t device = job->req->device;
-    pv_options options = job->options;
-    pv_view src = *elements;
-    pv_view target;
-    TRY(conversion_lay_out(job)); /* An open-ended input may have grown. */
-    TRY(params_for_tile(job, tile, &options));
-    TRY(scratch_upload(&src, &job->src_on_gpu, device));
-    TRY(output_target(&job->out, tile, &target));
-    pv_view dst = target;
-    TRY(device != ON_CPU ? make_room_on_gpu(job, &dst) : DONE);
-    TRY(run_tile(job, tile, &dst, &src, &options));
-    TRY(device != ON_CPU ? check_data(pv_copy(&target, &dst, NULL), NULL) : DONE);
-    TRY(scales_write(job, tile));
-    return output_write(&job->out, tile, &target);
-}
 
 static outcome begin_count(conversion *job, pv_view *counter) {
     TRY(scratch_array(counter, &job->counter, job->req->device, PV_U64, 0, NULL));
@@ -59,8 +13,7 @@ static outcome begin_count(conversion *job, pv_view *counter) {
 }
 
 static outcome report_count(const conversion *job, const pv_view *counter) {
-    const box work = whole_box(job->in.data.rank, job->in.data.extent);
-    const int64_t total = box_size(&work) * components_of(job);
+    const int64_t total = job->converted_count * components_of(job);
     uint64_t clipped;
     const pv_view on_host = {.data = &clipped, .dtype = PV_U64};
     TRY(check_data(pv_copy(&on_host, counter, NULL), NULL));
@@ -92,7 +45,7 @@ static outcome convert(conversion *job, pv_view *counter) {
 }
 
 outcome run_conversion(const request *req) {
-    conversion job = {.req = req, .memory = budget_of(req)};
+    conversion job = {.req = req, .memory = budget_of(req), .options = req->options};
     pv_view counter;
     const outcome result = convert(&job, &counter);
     for (int which = 0; which < PARAM_COUNT; which++) {
@@ -101,6 +54,9 @@ outcome run_conversion(const request *req) {
         (void)pv_free(&job.param[which].table);
         (void)pv_free(&job.param[which].scratch);
     }
+    input_close(&job.lookup.in);
+    (void)pv_free(&job.lookup.scratch);
+    take_close(&job.take);
     input_close(&job.in);
     output_close(&job.out);
     (void)pv_free(&job.src_on_gpu);

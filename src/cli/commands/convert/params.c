@@ -4,6 +4,7 @@
 #include "cli/stream/scratch.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -120,10 +121,28 @@ static outcome read_global_scale(conversion *job) {
                       NULL);
 }
 
+static void set_number(conversion *job, role which) {
+    const operand *given = &job->req->operand[which];
+    param *one = &job->param[which];
+    const bool between_integers = pv_dtype_is_integer(job->in.data.type.dtype) &&
+                                  pv_dtype_is_integer(job->out.data.type.dtype);
+    /* The library is exact between integers only with no scale, and headers say 1 for none. */
+    if (which == ROLE_SCALE && given->number == 1 && between_integers) {
+        return;
+    }
+    *option_for(&job->options, which) = (pv_param)PV_VALUE(given->number);
+    if ((which == ROLE_ZERO_POINT || which == ROLE_OFFSET) && given->whole.dtype != 0 &&
+        fabs(given->number) >= 0x1p53 && !job->req->computes) {
+        one->whole = given->whole.bits;
+        one->view = (pv_view){.data = &one->whole, .dtype = given->whole.dtype};
+        *option_for(&job->options, which) = (pv_param)PV_ARRAY(&one->view);
+    }
+}
+
 static outcome open_param(conversion *job, role which) {
     const operand *given = &job->req->operand[which];
     if (given->is_number) {
-        *option_for(&job->options, which) = (pv_param)PV_VALUE(given->number);
+        set_number(job, which);
     }
     if (!given->path) {
         return DONE;
@@ -151,12 +170,21 @@ outcome params_open(conversion *job) {
             "in 1,32",
             req->block.count, req->block.count == 1 ? "" : "s", job->in.data.rank);
     }
-    job->options = req->options;
     memcpy(job->levels, req->levels, sizeof job->levels);
     TRY(req->levels_path ? load_levels(job) : DONE);
     job->options.levels = job->options.level_count > 0 ? job->levels : NULL;
     for (int which = 0; which < PARAM_COUNT; which++) {
         TRY(open_param(job, (role)which));
+    }
+    return DONE;
+}
+
+outcome params_upload(conversion *job) {
+    for (int which = 0; which <= PARAM_COUNT; which++) {
+        param *one = which == PARAM_COUNT ? &job->lookup : &job->param[which];
+        if (one->view.data) {
+            TRY(scratch_upload(&one->view, &one->scratch, job->req->device));
+        }
     }
     return DONE;
 }

@@ -1,6 +1,7 @@
 /* Prepares a conversion before its first byte is written: checks the request against the input, and
  * opens the outputs. */
 #include "cli/commands/convert/conversion.h"
+#include "cli/commands/measuring.h"
 #include "cli/stream/same_file.h"
 
 static outcome check_axes(const axis_list *axes, int rank) {
@@ -21,7 +22,10 @@ static outcome check_axes(const axis_list *axes, int rank) {
  * unless that is asked for, since it could change the values. */
 static element_type output_type(const conversion *job) {
     element_type given = job->req->operand[ROLE_OUTPUT].type;
-    const element_type from = job->in.data.type;
+    element_type from = job->in.data.type;
+    if (job->options.table) {
+        from = (element_type){.dtype = job->options.table->dtype | (from.dtype & PV_COMPLEX)};
+    }
     if (given.dtype != 0) {
         given.dtype |= given.format ? from.dtype & PV_COMPLEX : 0;
         return given;
@@ -75,6 +79,13 @@ static outcome check_complex(pv_dtype from, pv_dtype to) {
     return DONE;
 }
 
+static outcome check_missing(const conversion *job) {
+    const element_type *to = &job->out.data.type;
+    const element_type *type =
+        to->format || pv_dtype_is_integer(to->dtype) ? to : &job->in.data.type;
+    return check_holds_missing(job->req, type);
+}
+
 /* The library checks types and options even for arrays with no elements. */
 static outcome check_operation(const conversion *job) {
     const pv_view dst = {.dtype = job->out.data.type.dtype, .rank = 1};
@@ -83,6 +94,7 @@ static outcome check_operation(const conversion *job) {
     TRY(check_complex(src.dtype, dst.dtype));
     TRY(check_format(job, &job->in.data.type, false));
     TRY(check_format(job, &job->out.data.type, true));
+    TRY(check_missing(job));
     if (conversion_encodes(job)) {
         const pv_view bytes = {.dtype = PV_U8, .rank = 1};
         TRY(check_call(conversion_call(job, &bytes, &src, &job->options), NULL));
@@ -101,9 +113,10 @@ static outcome check_operation(const conversion *job) {
 static bool first_axis_is_outermost(const conversion *job) {
     const output *out = &job->out;
     const int64_t *pitch = out->pitch_bits.value;
+    const box work = conversion_work(job);
     bool outermost = out->order[0] == 0;
     for (int place = 1; place < min_of(out->pitch_bits.count, out->data.rank); place++) {
-        const bool moves = job->in.data.extent[out->order[place]] > 1;
+        const bool moves = work.count[out->order[place]] > 1;
         outermost &= moves ? pitch[place] < pitch[0] : pitch[place] <= pitch[0];
     }
     return outermost;
@@ -123,16 +136,18 @@ int conversion_outputs(conversion *job, output *list[MAX_OUTPUTS]) {
 outcome conversion_lay_out(conversion *job) {
     output *outputs[MAX_OUTPUTS];
     const int count = conversion_outputs(job, outputs);
+    const box work = conversion_work(job);
     for (int i = 0; i < count; i++) {
-        TRY(output_lay_out(outputs[i], job->in.data.extent));
+        TRY(output_lay_out(outputs[i], i == 0 ? work.count : job->in.data.extent));
     }
     return DONE;
 }
 
 /* An output may replace an input, but not the other tensors of a model. */
 static outcome keep_models(const conversion *job, const output *out) {
+    const input *const others[] = {&job->lookup.in, &job->take.file, &job->in};
     for (int which = 0; which <= ROLE_INPUT; which++) {
-        const input *in = which == ROLE_INPUT ? &job->in : &job->param[which].in;
+        const input *in = which < PARAM_COUNT ? &job->param[which].in : others[which - PARAM_COUNT];
         if (in->tensor.tensors > 1 && is_same_file(out->path, in->model.file)) {
             return MISUSE(
                 "%s has other tensors, which would be lost; give the output a file of its own",
@@ -162,18 +177,30 @@ static outcome open_outputs(conversion *job) {
     return DONE;
 }
 
-outcome conversion_prepare(conversion *job, tiling *tiles) {
+/* Parameter files go with the packed side. So those of promote are for the whole input, and are
+ * cropped and taken with it, while those of quantize are for the elements that are chosen. */
+static outcome describe_arrays(conversion *job) {
     const request *req = job->req;
     const operand *given = &req->operand[ROLE_OUTPUT];
     TRY(input_open(&job->in, req, ROLE_INPUT, &req->shape));
     TRY(check_axes(&req->axes, job->in.data.rank));
+    TRY(req->operand[ROLE_TABLE].path ? lookup_open(job) : DONE);
     output_begin(&job->out, req, given->path, output_type(job), job->in.data.rank);
     job->out.pitch_bits = given->pitch_bits;
+    job->out.data.stored.start_bits = given->start_bits;
     if (job->in.tensor.name[0] != '\0') {
         job->out.tensor_name = job->in.tensor.name;
     }
-    TRY(params_open(job));
+    TRY(req->command == COMMAND_PROMOTE ? params_open(job) : selection_apply(job));
+    TRY(req->command == COMMAND_PROMOTE ? selection_apply(job) : params_open(job));
+    return req->to_shape.given ? selection_pad(job) : DONE;
+}
+
+outcome conversion_prepare(conversion *job, tiling *tiles) {
+    const request *req = job->req;
+    TRY(describe_arrays(job));
     TRY(check_operation(job));
+    TRY(params_upload(job));
     TRY(req->computes ? scales_begin(job) : DONE);
     if (job->in.is_open_ended && !first_axis_is_outermost(job)) {
         TRY(conversion_hold_input(

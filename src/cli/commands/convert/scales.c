@@ -4,14 +4,12 @@
  * each block's lowest and highest value. A scale depends on nothing else, so pv_compute_scales() on
  * those pairs gives the bits that it would give on the whole array. */
 #include "cli/commands/convert/conversion.h"
-#include "cli/commands/ranges.h"
-#include "cli/stream/pass.h"
 #include "cli/stream/scratch.h"
 
 enum {
-    /* The memory for each block: its range in two types, and its scale and zero point in two
-     * buffers each. */
-    TABLE_ENTRY_BYTES = 16 + 8 + 4 * 8
+    /* The memory for each block: a complex range in two types, a tile's part of it, and up to
+     * three parameters in two buffers each. */
+    TABLE_ENTRY_BYTES = 2 * 32 + 16 + 6 * 8
 };
 
 static pv_dtype target_of(const conversion *job) {
@@ -23,6 +21,9 @@ static pv_dtype default_type(const conversion *job, role which) {
         const bool has_codes =
             pv_dtype_is_integer(target_of(job)) && pv_dtype_bits(target_of(job)) > 1;
         return has_codes ? target_of(job) : PV_U8;
+    }
+    if (which == ROLE_OFFSET) { /* An offset is one of the values, so it needs their digits. */
+        return pv_dtype_bits(pv_dtype_component(job->in.data.type.dtype)) == 64 ? PV_F64 : PV_F32;
     }
     if (which == ROLE_SCALE && job->req->method == PV_METHOD_MX) {
         return PV_E8M0;
@@ -46,21 +47,10 @@ static void describe_computed(conversion *job, role which) {
     }
 }
 
-/* The type in which the library computes scales. Each minimum and maximum is rounded to it, as the
- * values that they came from would be. */
-static pv_dtype arithmetic_type(const conversion *job) {
-    const bool in_f64 = pv_dtype_bits(pv_dtype_component(job->in.data.type.dtype)) == 64 ||
-                        pv_dtype_bits(target_of(job)) == 64 || (job->options.flags & PV_MATH_F64);
-    return in_f64 ? PV_F64 : PV_F32;
-}
-
 /* Fills the table of each computed parameter, and points its `table_view` at it, as one column. */
-static outcome compute_from(conversion *job, const ranges *found, pv_buffer *rounded) {
-    const int64_t *extent = found->pairs.view.extent;
+static outcome compute_from(conversion *job, const pv_view *pairs) {
+    const int64_t *extent = pairs->extent;
     pv_options options = job->options;
-    pv_view pairs;
-    TRY(scratch_array(&pairs, rounded, ON_CPU, arithmetic_type(job), 2, extent));
-    TRY(check_data(pv_convert(&pairs, &found->pairs.view, NULL, NULL), NULL));
     for (int which = 0; which < PARAM_COUNT; which++) {
         param *one = &job->param[which];
         if (one->is_computed) {
@@ -69,21 +59,16 @@ static outcome compute_from(conversion *job, const ranges *found, pv_buffer *rou
             *option_for(&options, which) = (pv_param)PV_ARRAY(&one->table_view);
         }
     }
-    return check_call(pv_compute_scales(&pairs, target_of(job), job->req->method, &options, NULL),
-                      NULL);
+    return check_call(
+        pv_compute_scales(pairs, job->out.data.type.dtype, job->req->method, &options, NULL), NULL);
 }
 
-static outcome measure_and_compute(conversion *job, const int64_t *block, bool reads) {
-    ranges found;
-    pv_buffer rounded = {0};
-    outcome result = ranges_begin(&found, job->in.data.rank, job->in.data.extent, block);
-    if (result == DONE && reads) {
-        result = for_each_tile_as_f64(&job->in, job->req, job->options.flags & PV_CONJUGATE,
-                                      "measuring", ranges_add, &found);
-    }
-    result = result == DONE ? compute_from(job, &found, &rounded) : result;
-    (void)pv_free(&rounded);
-    ranges_free(&found);
+static outcome measure_and_compute(conversion *job, const int64_t *block) {
+    pv_buffer memory = {0};
+    pv_view pairs;
+    outcome result = extremes_find(job, block, &pairs, &memory);
+    result = result == DONE ? compute_from(job, &pairs) : result;
+    (void)pv_free(&memory);
     return result;
 }
 
@@ -95,7 +80,8 @@ outcome scales_begin(conversion *job) {
     }
     /* Computing the scale of an empty block reads nothing, but makes the library run every check
      * that the real blocks will meet. */
-    return measure_and_compute(job, NULL, false);
+    return compute_from(job,
+                        &(pv_view){.dtype = job->in.data.type.dtype, .rank = 2, .extent = {1}});
 }
 
 bool scales_fit_a_table(const conversion *job) {
@@ -125,8 +111,7 @@ outcome scales_first_pass(conversion *job) {
     if (!job->has_table && !global->is_computed) {
         return DONE;
     }
-    TRY(measure_and_compute(job, job->has_table ? job->param[ROLE_SCALE].out.data.block : NULL,
-                            true));
+    TRY(measure_and_compute(job, job->has_table ? job->param[ROLE_SCALE].out.data.block : NULL));
     for (int which = 0; which < PARAM_COUNT; which++) {
         if (job->param[which].is_computed && (job->has_table || which == ROLE_GLOBAL_SCALE)) {
             TRY(write_table(job, &job->param[which]));

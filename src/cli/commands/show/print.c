@@ -4,25 +4,13 @@
 #include <inttypes.h>
 #include <math.h>
 
-enum {
-    NUMBER_SIZE = 32,
-    CELL_SIZE = RGB_CHANNELS * 2 * NUMBER_SIZE
-};
-
-static const char *number_text(const show_state *show, double value, char text[NUMBER_SIZE]) {
-    /* Beyond 2^53 a 64-bit integer has been rounded, and its last digits would mislead. */
-    const bool is_exact = pv_dtype_is_integer(show->in.data.type.dtype) && fabs(value) < 0x1p53;
-    (void)snprintf(text, NUMBER_SIZE, "%.*g", is_exact ? 16 : 7, isnan(value) ? NAN : value);
-    return text;
-}
-
 static void print_bits(FILE *out, const char *before, int64_t bits) {
     (void)fprintf(out, "%s%" PRId64 "%s", before, bits % 8 ? bits : bits / 8,
                   bits % 8 ? "bit" : "");
 }
 
 void print_layout(FILE *out, const input *in) {
-    const array *data = &in->data;
+    const array *data = &in->whole;
     char type[PV_DTYPE_NAME_SIZE];
     char shape[SHAPE_TEXT_SIZE];
     (void)fprintf(out, "type    %s\nshape   %s\npitch   [", type_text(&data->type, type),
@@ -35,74 +23,89 @@ void print_layout(FILE *out, const input *in) {
     if (in->from.size_bytes != UNKNOWN_SIZE) {
         (void)fprintf(out, " of %" PRId64 " bytes", in->from.size_bytes);
     }
+    if (in->is_cropped) {
+        (void)fprintf(out, "\ncropped %s", shape_text(data->rank, in->data.extent, shape));
+    }
     (void)fputc('\n', out);
 }
 
-void print_range(FILE *out, const show_state *show) {
-    const double *pair = show->found.pairs.memory;
-    char low[NUMBER_SIZE];
-    char high[NUMBER_SIZE];
-    if (pair[0] <= pair[1]) {
-        (void)fprintf(out, "range   %s to %s", number_text(show, pair[0], low),
-                      number_text(show, pair[1], high));
-    } else {
+static void print_range(FILE *out, const show_state *show) {
+    const summary *parts = show->found;
+    const bool is_integer = pv_dtype_is_integer(show->in.data.type.dtype);
+    long double low = NAN;
+    long double high = NAN;
+    for (int component = 0; component < 2; component++) {
+        low = parts[component].count > 0 ? fminl(low, parts[component].low) : low;
+        high = parts[component].count > 0 ? fmaxl(high, parts[component].high) : high;
+    }
+    if (isnan(low)) {
         (void)fputs("range   no finite value", out);
+    } else {
+        const int digits = is_integer ? 20 : 7;
+        (void)fprintf(out, "range   %.*Lg to %.*Lg", digits, low, digits, high);
     }
-    if (show->found.nan_count + show->found.inf_count > 0) {
-        (void)fprintf(out, ", with %" PRId64 " NaN and %" PRId64 " Inf", show->found.nan_count,
-                      show->found.inf_count);
+    if (is_integer && show->absent_count > 0) {
+        (void)fprintf(out, ", with %" PRId64 " missing", show->absent_count);
+    } else if (show->absent_count + show->inf_count > 0) {
+        (void)fprintf(out, ", with %" PRId64 " NaN and %" PRId64 " Inf", show->absent_count,
+                      show->inf_count);
     }
     (void)fputc('\n', out);
 }
 
-/* Writes the values of one cell of the printed table, and returns the length of the text. */
-static int cell_text(const show_state *show, int row, int column, char text[CELL_SIZE]) {
-    int used = 0;
-    for (int channel = 0; channel < show->extent[CHANNELS]; channel++) {
-        const double *value = show->corner[row][column][channel];
-        char number[NUMBER_SIZE];
-        used += snprintf(text + used, (size_t)(CELL_SIZE - used), "%s%s", channel ? "," : "",
-                         number_text(show, value[0], number));
-        if (pv_dtype_is_complex(show->in.data.type.dtype)) {
-            number_text(show, value[1], number);
-            used += snprintf(text + used, (size_t)(CELL_SIZE - used), "%s%si",
-                             number[0] == '-' ? "" : "+", number);
-        }
-    }
-    return used;
+/* Seven digits, and more for a mean that is far larger than the deviation. */
+static int mean_digits(long double mean, long double deviation) {
+    const long double wanted = deviation > 0 && mean != 0 ? 4 + log10l(fabsl(mean) / deviation) : 7;
+    return (int)fminl(fmaxl(wanted, 7), 16);
 }
 
-static void print_corners(FILE *out, const show_state *show) {
-    const int rows = (int)min_of(show->extent[ROWS], PRINTED_COUNT);
-    const int columns = (int)min_of(show->extent[COLUMNS], PRINTED_COUNT);
-    char text[CELL_SIZE];
-    int width = 0;
-    for (int cell = 0; cell < rows * columns; cell++) {
-        width = (int)max_of(width, cell_text(show, cell / columns, cell % columns, text));
-    }
-    for (int row = 0; row < rows; row++) {
-        (void)fputs(row == EDGE_COUNT && show->extent[ROWS] > PRINTED_COUNT ? "  ...\n" : "", out);
-        for (int column = 0; column < columns; column++) {
-            const bool skips = column == EDGE_COUNT && show->extent[COLUMNS] > PRINTED_COUNT;
-            cell_text(show, row, column, text);
-            (void)fprintf(out, "%s  %*s", skips ? "  ..." : "", width, text);
+void print_summary(FILE *out, const show_state *show) {
+    const summary *parts = show->found;
+    const int components = component_count(show->in.data.type.dtype);
+    print_range(out, show);
+    /* As in NumPy, the variance of complex numbers is the sum of those of their two parts. */
+    long double variance = 0;
+    for (int component = 0; component < components; component++) {
+        if (parts[component].count == 0) {
+            return;
         }
-        (void)fputc('\n', out);
+        variance += parts[component].squares / parts[component].count;
     }
+    const long double deviation = sqrtl(variance);
+    (void)fprintf(out, "mean    %.*Lg", mean_digits(parts[0].mean, deviation), parts[0].mean);
+    if (components == 2) {
+        (void)fprintf(out, "%+.*Lgi", mean_digits(parts[1].mean, deviation), parts[1].mean);
+    }
+    (void)fprintf(out, "\nstd     %.7Lg\n", deviation);
 }
 
-void print_slice(FILE *out, const show_state *show) {
+static void print_indices(FILE *out, const show_state *show, int channel) {
     (void)fputs("slice   [", out);
     for (int axis = 0; axis < show->in.data.rank; axis++) {
+        const int64_t index = axis == show->axis[CHANNELS] ? channel : show->fixed[axis];
         (void)fputs(axis ? ", " : "", out);
-        if (show->fixed[axis] == WHOLE_AXIS) {
+        if (index == WHOLE_AXIS) {
             (void)fputc(':', out);
         } else {
-            (void)fprintf(out, "%" PRId64, show->fixed[axis]);
+            (void)fprintf(out, "%" PRId64, index);
         }
     }
     (void)fputs("]\n", out);
-    print_corners(out, show);
+}
+
+outcome print_slice(FILE *out, const show_state *show) {
+    for (int channel = 0; channel < show->extent[CHANNELS]; channel++) {
+        pv_view plane = show->corners.view;
+        for (int dim = CHANNELS; dim >= 0; dim--) {
+            if (dim == CHANNELS || show->axis[dim] == NO_AXIS) {
+                TRY(check_data(pv_view_index(&plane, &plane, dim, dim == CHANNELS ? channel : 0),
+                               NULL));
+            }
+        }
+        print_indices(out, show, channel);
+        TRY(check_data(pv_view_print(&plane, out, EDGE_COUNT), NULL));
+    }
+    return DONE;
 }
 
 void print_picture(FILE *out, const picture *image) {

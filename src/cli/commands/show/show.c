@@ -1,14 +1,14 @@
-/* pitchview show: an array's layout and range, and the corners and picture of one slice. */
+/* pitchview show: an array's layout and statistics, and the corners and picture of one slice. */
 #include "cli/commands/show/show.h"
 
 #include "cli/commands/commands.h"
+#include "cli/commands/measuring.h"
 #include "cli/stream/pass.h"
 #include "cli/stream/same_file.h"
 
-static outcome visit(void *context, const box *tile, const pv_view *values) {
-    show_state *show = context;
-    slice_collect(show, tile, values);
-    return ranges_add(&show->found, tile, values);
+static outcome visit(void *context, const box *tile, const pv_view *elements) {
+    TRY(slice_collect(context, tile, elements));
+    return summary_add(context, elements);
 }
 
 static outcome begin_picture(show_state *show, bool is_empty) {
@@ -47,6 +47,9 @@ static outcome show_array(show_state *show) {
         return print_tensors(in, req);
     }
     TRY(input_describe(in, req, ROLE_INPUT, &req->shape));
+    TRY(check_holds_missing(req, &in->data.type));
+    show->options = options_for_reading(req, in->data.type.dtype);
+    TRY(req->crop.given ? input_crop(in, &req->crop, budget_of(req).held_bytes) : DONE);
     if (in->is_open_ended) {
         TRY(input_hold(in, budget_of(req).held_bytes, "show needs the input's length"));
     }
@@ -54,7 +57,6 @@ static outcome show_array(show_state *show) {
     const box whole = whole_box(in->data.rank, in->data.extent);
     TRY(check_repeats(in, box_size(&whole)));
     TRY(req->png_path ? begin_picture(show, box_size(&whole) == 0) : DONE);
-    TRY(ranges_begin(&show->found, in->data.rank, in->data.extent, NULL));
 
     /* The layout comes first, so that a wrong one can be stopped before a long file is read. */
     FILE *out =
@@ -64,9 +66,11 @@ static outcome show_array(show_state *show) {
     if (box_size(&whole) == 0) {
         return DONE;
     }
-    TRY(for_each_tile_as_f64(in, req, 0, "reading", visit, show));
-    print_range(out, show);
-    print_slice(out, show);
+    /* The scratch buffer holds a tile as `f64` or `cf64`, or its finite values. */
+    const int64_t scratch_bytes = component_count(in->data.type.dtype) * (int64_t)sizeof(double);
+    TRY(read_each_tile(in, req, scratch_bytes, "reading", visit, show));
+    print_summary(out, show);
+    TRY(print_slice(out, show));
     if (req->png_path) {
         TRY(picture_finish(&show->image));
         print_picture(out, &show->image);
@@ -78,7 +82,8 @@ outcome run_show(const request *req) {
     show_state show = {.req = req};
     const outcome result = show_array(&show);
     picture_close(&show.image);
-    ranges_free(&show.found);
+    (void)pv_free(&show.corners);
+    (void)pv_free(&show.scratch);
     input_close(&show.in);
     return result;
 }

@@ -2,7 +2,6 @@
 #ifndef CLI_COMMANDS_SHOW_SHOW_H
 #define CLI_COMMANDS_SHOW_SHOW_H
 
-#include "cli/commands/ranges.h"
 #include "cli/commands/show/picture.h"
 #include "cli/stream/input.h"
 
@@ -20,8 +19,19 @@ enum {
 enum {
     RGB_CHANNELS = 3,
     EDGE_COUNT = 3, /* the rows and columns that are printed at each end of the slice */
-    PRINTED_COUNT = 2 * EDGE_COUNT /* the most that are printed in all */
+    /* Those, and one between them that stands for the middle, which pv_view_print() leaves out. */
+    CORNER_COUNT = 2 * EDGE_COUNT + 1
 };
+
+/* The statistics of some finite values. A `long double` holds any 64-bit integer, and the square of
+ * any `f64`. */
+typedef struct summary {
+    int64_t count;
+    long double low;
+    long double high;
+    long double mean;
+    long double squares; /* the sum of the squared distances from the mean */
+} summary;
 
 typedef struct show_state {
     const request *req;
@@ -29,20 +39,25 @@ typedef struct show_state {
     int64_t fixed[PV_MAX_RANK]; /* the slice's index on each axis, or WHOLE_AXIS */
     int axis[SLICE_RANK];       /* the array's axis for each dimension of the slice */
     int64_t extent[SLICE_RANK];
-    ranges found; /* of the whole array */
-    /* The values to print, by row, column, channel, and real or imaginary part. */
-    double corner[PRINTED_COUNT][PRINTED_COUNT][RGB_CHANNELS][2];
+    pv_options options;   /* for reading values */
+    summary found[2];     /* of the whole array's real parts, and of its imaginary parts */
+    int64_t absent_count; /* the values that are NaN or missing */
+    int64_t inf_count;
+    pv_buffer corners; /* the elements to print, by row, column and channel */
+    pv_buffer scratch;
     picture image;
 } show_state;
 
 /* slice.c */
 
-/* Sets `fixed`, `axis` and `extent`, from --slice or by default. */
+/* Sets `fixed`, `axis` and `extent`, from --slice or by default, and allocates `corners`. */
 outcome slice_choose(show_state *show);
 
-/* Copies a tile's share of the slice into `corner` and, for --png, into the picture. `values` are
- * the tile's elements as dense `f64` or `cf64`. */
-void slice_collect(show_state *show, const box *tile, const pv_view *values);
+/* Copies a tile's share of the slice into `corners` and, for --png, into the picture. */
+outcome slice_collect(show_state *show, const box *tile, const pv_view *elements);
+
+/* summary.c: adds a tile to `found` and the two counts. */
+outcome summary_add(show_state *show, const pv_view *elements);
 
 /* tensors.c */
 
@@ -51,8 +66,8 @@ outcome print_tensors(input *in, const request *req);
 /* print.c */
 
 void print_layout(FILE *out, const input *in);
-void print_range(FILE *out, const show_state *show);
-void print_slice(FILE *out, const show_state *show);
+void print_summary(FILE *out, const show_state *show);
+outcome print_slice(FILE *out, const show_state *show);
 void print_picture(FILE *out, const picture *image);
 
 #endif

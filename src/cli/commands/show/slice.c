@@ -1,6 +1,7 @@
 /* Chooses the slice that `pitchview show` prints and draws, and collects its values from the tiles.
  */
 #include "cli/commands/show/show.h"
+#include "cli/stream/scratch.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -62,19 +63,23 @@ static outcome assign_axes(show_state *show) {
 outcome slice_choose(show_state *show) {
     take_default_slice(show);
     TRY(show->req->slice.given ? take_slice(show, &show->req->slice) : DONE);
-    return assign_axes(show);
+    TRY(assign_axes(show));
+    const int64_t places[] = {min_of(show->extent[ROWS], CORNER_COUNT),
+                              min_of(show->extent[COLUMNS], CORNER_COUNT), show->extent[CHANNELS]};
+    return check_data(
+        pv_alloc(&show->corners, show->in.data.type.dtype, PV_HOST, 0, SLICE_RANK, places, 0),
+        NULL);
 }
 
-/* The index of the row or column that is printed in a given place. */
-static int64_t corner_index(int64_t extent, int place) {
-    return place < EDGE_COUNT || extent <= PRINTED_COUNT ? place : extent - PRINTED_COUNT + place;
+/* The index of the row or column that is kept in a given place. */
+static int64_t corner_index(int64_t extent, int64_t place) {
+    return place < EDGE_COUNT || extent <= CORNER_COUNT ? place : extent - CORNER_COUNT + place;
 }
 
-/* Finds a point of the slice among a tile's dense values, or returns NULL if it is elsewhere. */
-static const double *find_point(const show_state *show, const box *tile, const pv_view *values,
-                                const int64_t point[SLICE_RANK]) {
-    int64_t index[PV_MAX_RANK];
-    memcpy(index, show->fixed, sizeof index);
+/* Finds the index within a tile of a point of the slice, or returns false if it is elsewhere. */
+static bool find_point(const show_state *show, const box *tile, const int64_t point[SLICE_RANK],
+                       int64_t index[PV_MAX_RANK]) {
+    memcpy(index, show->fixed, sizeof show->fixed);
     for (int dim = 0; dim < SLICE_RANK; dim++) {
         if (show->axis[dim] != NO_AXIS) {
             index[show->axis[dim]] = point[dim];
@@ -83,28 +88,34 @@ static const double *find_point(const show_state *show, const box *tile, const p
     for (int axis = 0; axis < tile->rank; axis++) {
         index[axis] -= tile->first[axis];
         if (index[axis] < 0 || index[axis] >= tile->count[axis]) {
-            return NULL;
+            return false;
         }
     }
-    return pv_view_address(values, index);
+    return true;
 }
 
-static void collect_corners(show_state *show, const box *tile, const pv_view *values) {
-    const int64_t places[] = {min_of(show->extent[ROWS], PRINTED_COUNT),
-                              min_of(show->extent[COLUMNS], PRINTED_COUNT), show->extent[CHANNELS]};
-    int64_t at[SLICE_RANK] = {0};
+static pv_view element_at(const pv_view *view, const int64_t *index) {
+    return (pv_view){.data = pv_view_address(view, index),
+                     .dtype = view->dtype,
+                     .bit_offset = (uint8_t)(pv_view_offset_bits(view, index) & 7)};
+}
+
+static outcome collect_corners(show_state *show, const box *tile, const pv_view *elements) {
+    int64_t at[PV_MAX_RANK] = {0};
     do {
-        const int64_t point[] = {corner_index(show->extent[ROWS], (int)at[ROWS]),
-                                 corner_index(show->extent[COLUMNS], (int)at[COLUMNS]),
-                                 at[CHANNELS]};
-        const double *value = find_point(show, tile, values, point);
-        if (value) {
-            memcpy(show->corner[at[ROWS]][at[COLUMNS]][at[CHANNELS]], value,
-                   (size_t)pv_dtype_bits(values->dtype) / 8);
+        const int64_t point[] = {corner_index(show->extent[ROWS], at[ROWS]),
+                                 corner_index(show->extent[COLUMNS], at[COLUMNS]), at[CHANNELS]};
+        int64_t index[PV_MAX_RANK];
+        if (find_point(show, tile, point, index)) {
+            const pv_view to = element_at(&show->corners.view, at);
+            const pv_view from = element_at(elements, index);
+            TRY(check_data(pv_copy(&to, &from, NULL), NULL));
         }
-    } while (next_index(at, places, SLICE_RANK));
+    } while (next_index(at, show->corners.view.extent, SLICE_RANK));
+    return DONE;
 }
 
+/* `values` are the tile's elements as `f64` or `cf64`. */
 static void collect_pixels(show_state *show, const box *tile, const pv_view *values) {
     const picture *image = &show->image;
     const int64_t stride[] = {image->row_stride, image->column_stride, 1};
@@ -125,18 +136,23 @@ static void collect_pixels(show_state *show, const box *tile, const pv_view *val
             pixel[dim] = first[dim] + at[dim];
             point[dim] = pixel[dim] * stride[dim];
         }
-        const double *value = find_point(show, tile, values, point);
-        if (!value) {
+        int64_t index[PV_MAX_RANK];
+        if (!find_point(show, tile, point, index)) {
             return; /* The tile misses the slice, or lies between two of its strides. */
         }
+        const double *value = pv_view_address(values, index);
         *(double *)pv_view_address(&image->values.view, pixel) =
             pv_dtype_is_complex(values->dtype) ? hypot(value[0], value[1]) : value[0];
     } while (next_index(at, count, SLICE_RANK));
 }
 
-void slice_collect(show_state *show, const box *tile, const pv_view *values) {
-    collect_corners(show, tile, values);
+outcome slice_collect(show_state *show, const box *tile, const pv_view *elements) {
     if (show->req->png_path) {
-        collect_pixels(show, tile, values);
+        pv_view values;
+        TRY(scratch_array(&values, &show->scratch, ON_CPU, PV_F64 | (elements->dtype & PV_COMPLEX),
+                          tile->rank, tile->count));
+        TRY(check_data(pv_convert(&values, elements, &show->options, NULL), NULL));
+        collect_pixels(show, tile, &values);
     }
+    return collect_corners(show, tile, elements);
 }
