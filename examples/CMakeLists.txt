@@ -35,6 +35,18 @@ if(TARGET pitchview_emulated)
   pitchview_test_example(07_vdif_threads.emulated emulated 07_vdif_threads_emulated)
 endif()
 
+# These run on a GPU if they find one, too.
+foreach(name 08_requantize_spectrum 09_letterbox_batch 10_paged_kv_cache)
+  pitchview_add_example(${name}.c)
+  pitchview_test_example(${name} cpu ${name})
+  set_property(TEST example.${name} APPEND PROPERTY LABELS gpu)
+  if(TARGET pitchview_emulated)
+    add_executable(${name}_emulated ${name}.c)
+    target_link_libraries(${name}_emulated PRIVATE pitchview_emulated m)
+    pitchview_test_example(${name}.emulated emulated ${name}_emulated)
+  endif()
+endforeach()
+
 if(PITCHVIEW_HAVE_CUDA)
   pitchview_add_example(03_own_kernel.cu)
   pitchview_test_example(03_own_kernel gpu 03_own_kernel)

@@ -24,6 +24,14 @@ static inline void expect(double actual, double expected) {
     }
 }
 
+static inline void expect_near(double actual, double expected, double tolerance) {
+    if (!(actual >= expected - tolerance && actual <= expected + tolerance)) {
+        fprintf(stderr, "a result is %.9g, and should be within %.3g of %.9g\n", actual, tolerance,
+                expected);
+        exit(EXIT_FAILURE);
+    }
+}
+
 /* CTest reports an exit status of 77 as a skip. */
 static inline void skip_without_gpu(void) {
     if (pv_device_count() == 0) {
