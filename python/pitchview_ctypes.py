@@ -20,7 +20,8 @@ READ_ONLY = 1
 CONVERT, UNPACK, PACK, PROMOTE, QUANTIZE, COPY = range(6)
 ROUND_EVEN, ROUND_AWAY, ROUND_ZERO, ROUND_DOWN, ROUND_UP, ROUND_STOCHASTIC = range(6)
 CONJUGATE, ALIGN_MSB, SYMMETRIC, SCALE_IS_GAIN, NO_SATURATE, MATH_F64 = (1 << i for i in range(6))
-METHOD_ABSMAX, METHOD_MINMAX, METHOD_MX, METHOD_POW2 = range(4)
+SPECIALIZE, PAD, MISSING = (1 << i for i in range(6, 9))
+METHOD_ABSMAX, METHOD_MINMAX, METHOD_MX, METHOD_POW2, METHOD_RANGE = range(5)
 _PARAM_VALUE, _PARAM_VIEW = 1, 2
 
 
@@ -66,7 +67,25 @@ class Options(c.Structure):
         ("rounding", c.c_int32),
         ("flags", c.c_uint32),
         ("threads", c.c_int32),
-        ("reserved", c.c_uint64 * 8),
+        ("pad_value", c.c_double),
+        ("src_index", c.POINTER(View)),
+        ("dst_index", c.POINTER(View)),
+        ("table", c.POINTER(View)),
+        ("missing", c.c_int64),
+        ("index_axis", c.c_int32),
+        ("reserved_half", c.c_uint32),
+        ("reserved", c.c_uint64 * 2),
+    )
+
+
+class Stats(c.Structure):
+    _fields_ = (
+        ("min", c.POINTER(View)),
+        ("max", c.POINTER(View)),
+        ("mean", c.POINTER(View)),
+        ("std", c.POINTER(View)),
+        ("count", c.POINTER(View)),
+        ("reserved", c.c_uint64 * 3),
     )
 
 
@@ -106,6 +125,7 @@ _CHECKED: dict[str, tuple[Any, ...]] = {
     "pv_encode": _FORMAT,
     "pv_fill": (_VIEW, c.c_double, _STREAM),
     "pv_free": (_BUFFER,),
+    "pv_measure": (c.POINTER(Stats), _VIEW, _OPTIONS, _STREAM),
     "pv_pack": _CONVERSION,
     "pv_promote": _CONVERSION,
     "pv_quantize": _CONVERSION,
@@ -220,7 +240,7 @@ def options(**members: Any) -> Options:
     """A pv_options from its members' names; one given as None keeps its default.
 
     A parameter is a number, a View, or a pair of a View and its block sizes. `levels` is a
-    sequence of floats, and `low_bits` and `clipped` are Views.
+    sequence of floats, and `low_bits`, `clipped`, the indices and `table` are Views.
     """
     result = Options()
     types = {field[0]: field[1] for field in Options._fields_}
@@ -237,3 +257,8 @@ def options(**members: Any) -> Options:
         else:
             setattr(result, name, given)
     return result
+
+
+def stats(**views: View) -> Stats:
+    """A pv_stats from its members' names."""
+    return Stats(**{name: c.pointer(given) for name, given in views.items()})

@@ -27,6 +27,7 @@ function(pitchview_python_test name)
 endfunction()
 
 pitchview_python_test(oracles.model test_numbers test_scales test_g711)
+pitchview_python_test(oracles.arrays test_arrays test_statistics)
 pitchview_python_test(oracles.peers test_ml_dtypes test_onnx test_gguf)
 pitchview_python_test(oracles.baseband test_baseband)
 pitchview_python_test(oracles.ffmpeg test_ffmpeg)

@@ -64,10 +64,16 @@ def spread(entries, blocks, shape, is_complex):
 
 
 def library_options(opt, **replaced):
-    """The pv_options for a model.Options; parameters that are arrays come in `replaced`."""
+    """The pv_options for a model.Options; parameters that are arrays come in `replaced`,
+    and so do flags beyond the model's."""
     members = {field.name: getattr(opt, field.name) for field in dataclasses.fields(opt)}
     members["rounding"] = model.ROUNDINGS.index(opt.rounding)
     members["flags"] = sum(1 << model.FLAGS.index(flag) for flag in opt.flags)
+    members["flags"] |= replaced.pop("flags", 0) | (0 if opt.missing is None else pv.MISSING)
+    if opt.table is not None:
+        kind, codes = opt.table
+        members["table"] = Array(kind.name, codes.shape, codes).view
+    del members["integer_views"]
     return pv.options(**(members | replaced))
 
 

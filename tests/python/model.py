@@ -1,10 +1,10 @@
-"""docs/numbers.md in NumPy. It shares no code with the library, and works another way: exact
-values are long doubles, steps are real float32 or float64 operations, and a short float is
-rounded by a search of the values that ml_dtypes gives for its codes."""
+"""docs/numbers.md and docs/arrays.md in NumPy. It shares no code with the library, and works
+another way: exact values are long doubles, steps are real float32 or float64 operations, and a
+short float is rounded by a search of the values that ml_dtypes gives for its codes."""
 
 import functools
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import ml_dtypes
 import numpy as np
@@ -33,7 +33,9 @@ FLAGS = ("conjugate", "align_msb", "symmetric", "gain", "no_saturate", "f64")
 
 @dataclass
 class Options:
-    """A parameter is None, a number, or exact values that broadcast against the components."""
+    """A parameter is None, a number, or exact values that broadcast against the components.
+    Values from a view of an integer type are named in `integer_views`. A table is a Type and codes.
+    """
 
     scale: object = None
     zero_point: object = None
@@ -44,6 +46,9 @@ class Options:
     flags: frozenset = frozenset()
     seed: int = 0
     first_index: int = 0
+    integer_views: frozenset = frozenset()
+    table: object = None
+    missing: object = None
 
 
 class Type:
@@ -104,10 +109,20 @@ def round_whole(values, opt):
     return np.copysign(whole + up, values)
 
 
-def _encode_whole(to, values, opt):
+def data_limits(to, opt):
+    """The lowest and highest value that data may get, which stop short of the missing value."""
     low, high = to.limits("symmetric" in opt.flags)
+    if to.is_whole:
+        low, high = low + (opt.missing == int(low)), high - (opt.missing == int(high))
+    return low, high
+
+
+def _encode_whole(to, values, opt):
+    low, high = data_limits(to, opt)
     rounded = round_whole(np.where(np.isnan(values), 0, values), opt)
     kept = np.clip(rounded, low, high)
+    if opt.missing is not None:
+        kept = np.where(np.isnan(values), EXACT(opt.missing), kept)
     codes = np.where(kept < 0, kept + EXACT(2) ** to.bits, kept).astype(np.uint64)
     return codes, np.isnan(values) | (kept != rounded)
 
@@ -172,8 +187,21 @@ def conjugate(kind, values, opt):
     return np.stack([values[..., 0], -values[..., 1]], axis=-1)
 
 
+def read(source, codes, opt):
+    """The exact value that each code stands for."""
+    values = source.decode(codes)
+    absent = False
+    if not source.is_float and opt.missing is not None:
+        # `missing` is an int64_t, whose bits a u64 takes.
+        as_i64 = (opt.missing + 2**63) % 2**64 - 2**63
+        absent = values == EXACT(as_i64 % 2**64 if source.base == "u64" else as_i64)
+    if opt.table is not None:
+        values = opt.table[0].decode(opt.table[1])[codes]
+    return np.where(absent, np.nan, values)
+
+
 def convert(to, source, codes, opt):
-    values = conjugate(source, source.decode(codes), opt)
+    values = conjugate(source, read(source, codes, opt), opt)
     if "align_msb" in opt.flags:
         growth = max(to.bits, 1 + to.signed) - max(source.bits, 1 + source.signed)
         values = np.floor(values * EXACT(2) ** growth)
@@ -181,6 +209,7 @@ def convert(to, source, codes, opt):
 
 
 def arithmetic_type(to, source, opt):
+    source = source if opt.table is None else opt.table[0]
     return np.float64 if 64 in (to.bits, source.bits) or "f64" in opt.flags else np.float32
 
 
@@ -200,19 +229,47 @@ def _has_arithmetic(opt):
     return any(option is not None for option in given)
 
 
+def _is_exact(to, source, opt):
+    """From an integer to an integer, whole zero points and offsets lose nothing."""
+    others = (opt.scale, opt.global_scale, opt.levels, opt.table)
+    if to.is_float or source.is_float or any(option is not None for option in others):
+        return False
+    given = {"zero_point": opt.zero_point, "offset": opt.offset}
+    return all(
+        value is None
+        or name in opt.integer_views
+        or (isinstance(value, int | float) and float(value).is_integer())
+        for name, value in given.items()
+    )
+
+
+def _add_exactly(values, added, subtracted):
+    """In Python's integers. A sum that a long double must round is beyond every type's range."""
+    as_ints = np.frompyfunc(lambda value: int(value or 0), 1, 1)
+    sums = as_ints(np.nan_to_num(values)) + as_ints(added) - as_ints(subtracted)
+    high, low = (np.asarray(part).astype(np.int64) for part in (sums >> 32, sums & 0xFFFFFFFF))
+    return np.where(np.isnan(values), np.nan, high.astype(EXACT) * 2**32 + low)
+
+
 def promote(to, source, codes, opt):
+    writing = Options(missing=opt.missing)
     if not _has_arithmetic(opt):
-        return convert(to, source, codes, Options(flags=opt.flags & {"conjugate"}))[0]
+        reading = replace(writing, flags=opt.flags & {"conjugate"}, table=opt.table)
+        return convert(to, source, codes, reading)[0]
+    x = read(source, codes, opt)
+    if _is_exact(to, source, opt):
+        x = _add_exactly(x, opt.offset, opt.zero_point)
+        return encode(to, conjugate(to, x, opt), writing)[0]
     real = arithmetic_type(to, source, opt)
     scale, zero_point, offset = _operands(opt, real)
-    x = (source.decode(codes) if opt.levels is None else opt.levels[codes]).astype(real)
+    x = (x if opt.levels is None else np.where(np.isnan(x), x, opt.levels[codes])).astype(real)
     if zero_point is not None:
         x = x - zero_point
     if scale is not None:
         x = x / scale if "gain" in opt.flags else x * scale
     if offset is not None:
         x = x + offset
-    return encode(to, conjugate(to, x, opt), Options())[0]
+    return encode(to, conjugate(to, x, opt), writing)[0]
 
 
 def _nearest_level(levels, values):
@@ -225,15 +282,18 @@ def _nearest_level(levels, values):
 def quantize(to, source, codes, opt):
     if not _has_arithmetic(opt):
         return convert(to, source, codes, opt)
+    if _is_exact(to, source, opt):
+        x = conjugate(source, read(source, codes, opt), opt)
+        return encode(to, _add_exactly(x, opt.zero_point, opt.offset), opt)
     real = arithmetic_type(to, source, opt)
     scale, zero_point, offset = _operands(opt, real)
-    t = conjugate(source, source.decode(codes).astype(real), opt)
+    t = conjugate(source, read(source, codes, opt).astype(real), opt)
     if offset is not None:
         t = t - offset
     if scale is not None:
         t = t * scale if "gain" in opt.flags else t / scale
     was_nan = np.isnan(t) & (not to.is_float)
-    t = np.where(was_nan, real(0), t)
+    t = np.where(was_nan & (opt.missing is None), real(0), t)
     if zero_point is not None and to.is_whole and opt.levels is None:
         whole = np.floor(zero_point)
         t = round_whole(t + (zero_point - whole), opt) + whole
@@ -243,3 +303,35 @@ def quantize(to, source, codes, opt):
         return _nearest_level(opt.levels, t), was_nan
     codes, clipped = encode(to, t, opt)
     return codes, clipped | was_nan
+
+
+def pad(to, codes, shape, value, opt):
+    """Puts the codes at the start of each axis of a larger array, which is set as by a fill."""
+    parts = np.array([value, 0] if to.complex else value, EXACT)
+    # Only NaN gives the missing value, and a number does not clamp short of it.
+    fill = encode(to, parts, Options())[0]
+    fill = np.where(np.isnan(parts), encode(to, parts, Options(missing=opt.missing))[0], fill)
+    padded = np.broadcast_to(fill, (*shape, *parts.shape)).copy()
+    padded[tuple(map(slice, codes.shape))] = codes
+    return padded
+
+
+def measure(source, codes, axes, opt):
+    """The statistics by name, as long doubles, with an extent of 1 on the axes that are reduced."""
+    x = read(source, codes, opt)
+    x = x if opt.levels is None else np.where(np.isnan(x), x, opt.levels[codes])
+    over = {"axis": tuple(axes), "keepdims": True}
+    counted = ~np.isnan(x)
+    count = counted.sum(**over)
+    mean = x.sum(**over, where=counted) / count
+    # The second term takes out what the mean's own rounding adds.
+    distance = x - mean
+    variance = (distance**2).sum(**over, where=counted) / count
+    variance -= (distance.sum(**over, where=counted) / count) ** 2
+    return {
+        "min": np.fmin.reduce(x, **over),
+        "max": np.fmax.reduce(x, **over),
+        "mean": mean,
+        "std": np.sqrt(np.maximum(variance, 0)),
+        "count": count.astype(EXACT),
+    }

@@ -73,7 +73,7 @@ class Converting(ModelTest):
                 self.check(pv.UNPACK if to.bits >= source.bits else pv.PACK, to, source, codes, opt)
 
 
-class Arithmetic(ModelTest):
+class ParameterTest(ModelTest):
     def parameter_values(self, name, shape):
         if name == "zero_point":
             return self.rng.integers(-20, 130, shape) + self.pick([0, 0, 0.5, 0.3])
@@ -96,6 +96,7 @@ class Arithmetic(ModelTest):
             codes = cases.codes_near(kind, self.parameter_values(name, entries))
             views[name] = (Array(kind.name, entries, codes).view, blocks)
             values = kind.decode(codes)
+            opt.integer_views |= set() if kind.is_float else {name}
             setattr(
                 opt, name, values if uniform else cases.spread(values, blocks, shape, is_complex)
             )
@@ -106,6 +107,8 @@ class Arithmetic(ModelTest):
         grid = self.rng.integers(-40, 40, 1 << bits) / 4
         return self.pick([grid, self.rng.normal(size=1 << bits) * 5]).astype(np.float32)
 
+
+class Arithmetic(ParameterTest):
     def check_many(self, op):
         for number in range(700):
             coded = self.pick(self.pick([cases.INTEGERS, cases.COMMON, ["u2", "i4", "u8", "i8"]]))

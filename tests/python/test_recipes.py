@@ -80,6 +80,19 @@ class KnownBytes(RecipeTest):
                     name, arguments, bytes.fromhex(text), type_name, np.float32(values)
                 )
 
+    def test_fits_unsigned_integers_are_exact(self):
+        for bits, text, values in [
+            (16, "8001 7FFF", [1, 2**16 - 1]),
+            (32, "80000001 800003E8", [1, 1000]),
+            (64, "8000000000000001 7FFFFFFFFFFFFFFE", [1, 2**64 - 2]),
+        ]:
+            wanted = np.array(values, f"u{bits // 8}")
+            self.check_both_ways("fits_unsigned", [bits], bytes.fromhex(text), f"u{bits}", wanted)
+
+    def test_fits_blank_is_nan(self):
+        stored, wanted = bytes.fromhex("8000 0002"), np.float32([np.nan, 11])
+        self.check_both_ways("fits_scaled", [16, 0.5, 10.0, -32768], stored, "f32", wanted)
+
 
 class Weights(RecipeTest):
     def weights(self):

@@ -9,18 +9,19 @@ import model
 from harness import Array, TestCase, lib, pv
 from model import Options, Type
 
-METHODS = (pv.METHOD_ABSMAX, pv.METHOD_MINMAX, pv.METHOD_MX, pv.METHOD_POW2)
+METHODS = (pv.METHOD_ABSMAX, pv.METHOD_MINMAX, pv.METHOD_MX, pv.METHOD_POW2, pv.METHOD_RANGE)
 
 
-def block_ranges(values, blocks):
-    """The lowest and highest of each block's finite values and 0."""
-    values = np.where(np.isfinite(values), values, 0)
-    low, high = np.minimum(values, 0), np.maximum(values, 0)
+def block_ranges(values, blocks, with_zero):
+    """The lowest and highest of each block's finite values, and 0 if it is asked for or alone."""
+    low = high = np.where(np.isfinite(values), values, np.nan)
     for axis, block in enumerate(blocks):
         starts = np.arange(0, values.shape[axis], block)
-        low, high = np.minimum.reduceat(low, starts, axis), np.maximum.reduceat(high, starts, axis)
+        low, high = np.fmin.reduceat(low, starts, axis), np.fmax.reduceat(high, starts, axis)
     components = tuple(range(len(blocks), values.ndim))
-    return low.min(components), high.max(components)
+    low, high = np.fmin.reduce(low, components), np.fmax.reduce(high, components)
+    low, high = np.nan_to_num(low) + 0, np.nan_to_num(high) + 0
+    return (np.minimum(low, 0), np.maximum(high, 0)) if with_zero else (low, high)
 
 
 def floor_log2(values):
@@ -29,7 +30,7 @@ def floor_log2(values):
 
 def ideal_scale(method, low, high, qmin, qmax):
     amax = np.maximum(-low, high)
-    if method == pv.METHOD_MINMAX:
+    if method in (pv.METHOD_MINMAX, pv.METHOD_RANGE):
         return (high - low) / (qmax - qmin)
     if method == pv.METHOD_MX:
         power = np.ldexp(model.EXACT(1), floor_log2(amax) - floor_log2(qmax))
@@ -65,17 +66,23 @@ class ComputedScales(TestCase):
     def check(self, method, to, source, scale_type, shape, blocks, opt):
         codes = self.some_codes(source, shape)
         real = model.arithmetic_type(to, source, opt)
-        values = model.conjugate(source, source.decode(codes).astype(real), opt)
-        low, high = block_ranges(values, blocks)
-        qmin, qmax = (real(limit) for limit in to.limits("symmetric" in opt.flags))
-        qmax = qmax if opt.levels is None else real(np.abs(opt.levels).max())
-        qmax -= real(opt.zero_point or 0)
+        values = model.conjugate(source, model.read(source, codes, opt).astype(real), opt)
+        low, high = block_ranges(values, blocks, method != pv.METHOD_RANGE)
+        qmin, qmax = (real(limit) for limit in model.data_limits(to, opt))
+        if opt.levels is not None:
+            levels = opt.levels if method == pv.METHOD_RANGE else np.abs(opt.levels)
+            qmin, qmax = real(levels.min()), real(levels.max())
+        qmin, qmax = qmin - real(opt.zero_point or 0), qmax - real(opt.zero_point or 0)
         scale_codes = stored(scale_type, ideal_scale(method, low, high, qmin, qmax), real)
         scale = scale_type.decode(scale_codes).astype(real)
         wanted = {"scale": (scale_type, scale_codes)}
         if method == pv.METHOD_MINMAX:
             zero_point = np.clip(np.rint(qmin - low / scale), qmin, qmax)
             wanted["zero_point"] = (Type(to.base), cases.codes_near(to, zero_point))
+        if method == pv.METHOD_RANGE:
+            kind = Type(self.pick(["f32", "f32", "f64", "bf16"]))
+            offset = np.clip(low - qmin * scale + 0, *kind.limits())
+            wanted["offset"] = (kind, cases.codes_near(kind, offset))
         for name, (kind, entries) in wanted.items():
             setattr(opt, name, cases.spread(kind.decode(entries), blocks, shape, to.complex))
 
@@ -96,8 +103,8 @@ class ComputedScales(TestCase):
         shape = (6, 200)
         groupings = (shape, (1, 200), (6, 1), (1, 32), (4, 16))
         for method, blocks, to in itertools.product(METHODS, groupings, ("i8", "u4", "e2m1")):
-            if method != pv.METHOD_MINMAX or Type(to).is_whole:
-                scale_type = Type("e8m0" if method >= pv.METHOD_MX else "f32")
+            if method not in (pv.METHOD_MINMAX, pv.METHOD_RANGE) or Type(to).is_whole:
+                scale_type = Type("e8m0" if method in (pv.METHOD_MX, pv.METHOD_POW2) else "f32")
                 with self.subTest(method=method, blocks=blocks, to=to):
                     self.check(method, Type(to), Type("f32"), scale_type, shape, blocks, Options())
 
@@ -106,7 +113,8 @@ class ComputedScales(TestCase):
         floats = ["i1", "e2m1", "e2m3", "e3m2", "e4m3fn", "e5m2", "e4m3fnuz", "f16"]
         for number in range(500):
             method, prefix = self.pick(METHODS), self.pick(["", "", "", "c"])
-            to = Type(prefix + self.pick(integers + floats * (method != pv.METHOD_MINMAX)))
+            takes_floats = method not in (pv.METHOD_MINMAX, pv.METHOD_RANGE)
+            to = Type(prefix + self.pick(integers + floats * takes_floats))
             source = Type(prefix + self.pick(["f32", "f32", "bf16", "f16", "f64", "i16"]))
             scale_type = Type(self.pick(["f32", "f16", "bf16", "e8m0", "e4m3fn", "f64"]))
             flags = (flag for flag in ("symmetric", "conjugate", "f64") if self.rng.random() < 0.2)
@@ -115,6 +123,8 @@ class ComputedScales(TestCase):
                 opt.zero_point = self.pick([None, 8, 7.5])
                 if opt.zero_point is None:
                     opt.levels = self.rng.normal(size=16).astype(np.float32)
+            if to.is_whole and opt.levels is None and not prefix and self.rng.random() < 0.2:
+                opt.missing = int(self.pick([*to.limits(), 1]))
             shape = cases.some_shape(self.rng)
             blocks, _ = cases.some_blocks(self.rng, shape)
             names = (source.name, to.name, scale_type.name)
