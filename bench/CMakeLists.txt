@@ -100,7 +100,10 @@ if(PITCHVIEW_TESTS)
     pitchview_test_entry(bench_smoke.peers python ${Python3_EXECUTABLE}
                          ${CMAKE_CURRENT_SOURCE_DIR}/peers/compare.py --build ${PROJECT_BINARY_DIR}
                          --peers numpy,numpy.tuned --size 0.001 --repeats 1)
-    set_tests_properties(bench_smoke.peers PROPERTIES
+    pitchview_test_entry(bench_smoke.peers.arrays python ${Python3_EXECUTABLE}
+                         ${CMAKE_CURRENT_SOURCE_DIR}/peers/compare.py arrays
+                         --build ${PROJECT_BINARY_DIR} --peers numpy --size 0.001 --repeats 1)
+    set_tests_properties(bench_smoke.peers bench_smoke.peers.arrays PROPERTIES
                          SKIP_REGULAR_EXPRESSION "No module named '(numpy|ml_dtypes)'")
   endif()
   if(TARGET pitchview_emulated)

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times the reference workloads in pitchview and in other array libraries, in one run."""
+"""Times a suite of jobs in pitchview and in other array libraries, in one run."""
 
 from __future__ import annotations
 
@@ -10,21 +10,34 @@ import os
 import subprocess
 import sys
 import time
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+import array_jobs
 import results
 import workloads
 from contenders import PEERS, NumPy
 from devices import Cpu, Device, Gpu
 
-DEFAULT_PEERS = {"cpu": "numpy,numpy.tuned,opencv", "cuda": "torch,cupy,jax,torch.compile"}
+if TYPE_CHECKING:
+    from measure import Match
+
+Work = workloads.Workload | array_jobs.Job
+
+DEFAULT_PEERS = {
+    "workloads": {"cpu": "numpy,numpy.tuned,opencv", "cuda": "torch,cupy,jax,torch.compile"},
+    "arrays": {"cpu": "numpy,torch", "cuda": "torch,cupy"},
+}
+CHOICES = {"workloads": tuple(PEERS), "arrays": ("numpy", "torch", "cupy")}
 # These keep compiled kernels on disk; the number is the workloads given to each warming process.
-WARMED_PEERS = {"torch.compile": 2, "cupy": 6}
+WARMED_PEERS = {"torch.compile": 2, "cupy": 3}
 WARMING_LIMIT_SECONDS = 75
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("suite", nargs="?", choices=tuple(DEFAULT_PEERS), default="workloads")
     parser.add_argument("--build", type=Path, default=Path("build"), help="the build folder")
     parser.add_argument("--device", choices=("cpu", "cuda"), default="cpu")
     parser.add_argument("--peers", help=f"with commas between, from: {' '.join(PEERS)}")
@@ -34,13 +47,15 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--csv", type=Path, default=Path(os.devnull), help="where results go too")
     parser.add_argument("--warm", action="store_true", help="only fill the peers' kernel caches")
     args = parser.parse_args()
-    args.peers = (args.peers or DEFAULT_PEERS[args.device]).split(",")
+    args.peers = (args.peers or DEFAULT_PEERS[args.suite][args.device]).split(",")
     args.program = args.build / "bench" / "pitchview-bench"
-    if unknown := [name for name in args.peers if name not in PEERS]:
-        parser.error(f"--peers has {unknown[0]!r}; the choices are {', '.join(PEERS)}")
+    if unknown := [name for name in args.peers if name not in CHOICES[args.suite]]:
+        parser.error(
+            f"--peers has {unknown[0]!r}; the choices are {', '.join(CHOICES[args.suite])}"
+        )
     if args.repeats < 1:
         parser.error(f"--repeats is {args.repeats}; it must be at least 1")
-    if not args.program.is_file():
+    if args.suite == "workloads" and not args.program.is_file():
         parser.error(f"{args.program} is missing; build it, or give its build folder with --build")
     return args
 
@@ -60,7 +75,7 @@ def start_warming(args: argparse.Namespace, names: list[str]) -> list[subprocess
         count = min(-(-len(names) // share), os.cpu_count() or 1) if peer in args.peers else 0
         for first in range(count):
             own = [f"--peers={peer}", f"--filter={','.join(names[first::count])}"]
-            command = [sys.executable, __file__, *common, *own]
+            command = [sys.executable, __file__, args.suite, *common, *own]
             # The timed run meets any failure again, and reports it.
             processes.append(subprocess.Popen(command, stderr=subprocess.DEVNULL))
     return processes
@@ -80,25 +95,40 @@ def load_peers(names: list[str], device: Device) -> dict[str, NumPy]:
     for name in names:
         try:
             peers[name] = PEERS[name](device)
-        except ImportError as error:
+        except Exception as error:  # A library may also fail to find its own parts, or a GPU.
             print(f"SKIPPED {name}: {error}", file=sys.stderr)
     return peers
 
 
-def warm(works: list[workloads.Workload], device: Device, peers: dict[str, NumPy]) -> None:
-    from measure import make_buffers
+def matches(works: Sequence[Work], device: Device) -> Iterator[Match]:
+    """Each one's buffers are made only when its turn comes."""
+    import array_match
+    import measure
 
     for work in works:
-        buffers = make_buffers(work, device)
+        if isinstance(work, array_jobs.Job):
+            yield array_match.match_of(work, device)
+        else:
+            yield measure.match_of(work, device)
+
+
+def warm(works: Sequence[Work], device: Device, peers: dict[str, NumPy]) -> None:
+    for match in matches(works, device):
         for peer in peers.values():
-            if call := peer.bind(work, buffers):
+            if call := match.bind_peer(peer):
                 peer.wait(call())
             peer.release()
 
 
+def load_works(args: argparse.Namespace) -> Sequence[Work]:
+    if args.suite == "arrays":
+        return array_jobs.load(args.device, args.size, args.filter)
+    return workloads.load(args.program, args.device, args.size, args.filter)
+
+
 def compare(
     args: argparse.Namespace,
-    works: list[workloads.Workload],
+    works: Sequence[Work],
     device: Device,
     peers: dict[str, NumPy],
 ) -> list[results.Row]:
@@ -113,12 +143,15 @@ def compare(
     with args.csv.open("w", newline="", buffering=1) as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(field.name for field in dataclasses.fields(results.Row))
-        for work in works:
-            new_rows = contest.run(work)
+        for match in matches(works, device):
+            new_rows = contest.run(match)
             writer.writerows(map(dataclasses.astuple, new_rows))
             print(results.workload_line(new_rows, names), flush=True)
             rows += new_rows
     print(results.mean_line(rows, names))
+    for work in works:
+        if isinstance(work, array_jobs.Job) and work.note:
+            print(f"{work.name}: {work.note}")
     return rows
 
 
@@ -127,9 +160,12 @@ def main() -> int:
     args = parse_arguments()
     find_binding(args.build)
     try:
-        works = workloads.load(args.program, args.device, args.size, args.filter)
+        works = load_works(args)
     except subprocess.CalledProcessError as error:
         return error.returncode
+    if not works:
+        print(f"--filter is {args.filter!r}, which matches no job", file=sys.stderr)
+        return 2
     warming = [] if args.warm else start_warming(args, [work.name for work in works])
     try:
         device = Gpu() if args.device == "cuda" else Cpu()

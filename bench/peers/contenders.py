@@ -132,6 +132,11 @@ class Jax(NumPy):
 class Torch(NumPy):
     module = "torch"
 
+    def __init__(self, device: Device) -> None:
+        super().__init__(device)
+        if not device.on_gpu:
+            self.xp.set_num_threads(1)
+
     def cast(self, x: Array, name: str) -> Array:
         return x.to(getattr(self.xp, name))
 

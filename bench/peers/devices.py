@@ -47,6 +47,9 @@ class Cpu:
     def adopt(self, array: Any) -> Buffer:
         return np.from_dlpack(array)
 
+    def on_host(self, buffer: Buffer) -> Any:
+        return buffer
+
     def copy(self, target: Buffer, source: Buffer) -> None:
         np.copyto(target, source)
 
@@ -78,6 +81,9 @@ class Gpu:
 
     def adopt(self, array: Any) -> Buffer:
         return array if self.torch.is_tensor(array) else self.torch.from_dlpack(array)
+
+    def on_host(self, buffer: Buffer) -> Any:
+        return buffer.cpu().numpy()
 
     def copy(self, target: Buffer, source: Buffer) -> None:
         target.copy_(source)

@@ -8,20 +8,23 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import ours
 import pitchview_ctypes as pv
-from contenders import NumPy
+from contenders import Call, NumPy
 from devices import Buffer, Device
 from results import OURS, Row
-from workloads import Workload
+from workloads import Workload, random_pattern
 
 # Peers may multiply by a reciprocal where pitchview divides, which moves a rare tie.
 MAX_DIFFERING = 1e-3
 # A GPU sample lasts about this long, so that the one wait at its end costs little.
 SAMPLE_SECONDS = 0.01
 MAX_BATCH = 32
+# A call that takes longer than this is timed only once.
+SLOW_SECONDS = 0.15
 
 
 @dataclass
@@ -32,7 +35,7 @@ class Timer:
     batch: int = 0
     samples: list[float] = field(default_factory=list)
 
-    def _time(self, calls: int) -> float:
+    def time(self, calls: int) -> float:
         start = self.device.clock()
         for _ in range(calls - 1):
             self.call()
@@ -41,20 +44,25 @@ class Timer:
 
     def sample(self) -> None:
         if not self.batch:
-            once = self._time(1)
-            self.batch = min(math.ceil(SAMPLE_SECONDS / once), MAX_BATCH)
-        self.samples.append(self._time(self.batch))
+            once = self.time(1)
+            self.batch = math.ceil(SAMPLE_SECONDS / max(once, SAMPLE_SECONDS / MAX_BATCH))
+            self.samples += [once] if once > SLOW_SECONDS else []
+        if not self.samples or min(self.samples) <= SLOW_SECONDS:
+            self.samples.append(self.time(self.batch))
 
     def median(self) -> float:
         return statistics.median(self.samples)
 
 
-def make_buffers(work: Workload, device: Device) -> dict[str, Buffer]:
-    buffers = {
-        key: device.repeat(spec.pattern, spec.size_bytes) for key, spec in work.inputs.items()
-    }
-    device.wait()
-    return buffers
+@dataclass
+class Match:
+    """One job with its inputs in place: how each contender does it, and how to compare outputs."""
+
+    name: str
+    moved_bytes: int
+    bind_ours: Callable[[], Call]
+    bind_peer: Callable[[NumPy], Call | None]
+    differing: Callable[[NumPy, Any, list[Buffer]], float]
 
 
 @contextmanager
@@ -70,7 +78,7 @@ def _failure_marks(row: Row) -> Iterator[None]:
         )
 
 
-def _differing(peer: NumPy, result: Any, expected: list[Buffer]) -> float:
+def differing_bytes(peer: NumPy, result: Any, expected: list[Buffer]) -> float:
     outputs = result if isinstance(result, tuple) else (result,)
     shares = []
     for output, wanted in zip(outputs, expected, strict=True):
@@ -79,6 +87,20 @@ def _differing(peer: NumPy, result: Any, expected: list[Buffer]) -> float:
             return 1
         shares.append(peer.device.count_differences(got, wanted) / wanted.shape[0])
     return max(shares)
+
+
+def match_of(work: Workload, device: Device) -> Match:
+    buffers = {
+        key: device.repeat(spec.pattern, spec.size_bytes) for key, spec in work.inputs.items()
+    }
+    device.wait()
+    return Match(
+        work.name,
+        work.spec["bytes"],
+        partial(ours.bind, work, buffers, device),
+        lambda peer: peer.bind(work, buffers),
+        differing_bytes,
+    )
 
 
 class Contest:
@@ -90,13 +112,14 @@ class Contest:
     def _own_timer(self, call: Callable[[], Any]) -> Timer:
         return Timer(call, lambda _: self.device.wait(), self.device)
 
-    def _copy_timer(self, work: Workload) -> Timer:
+    def _copy_timer(self) -> Timer:
+        pattern = random_pattern("uint8", 0, 0)
         while len(self.copy_buffers) < 2:
-            self.copy_buffers.append(self.device.repeat(work.inputs["x"].pattern, self.copy_bytes))
+            self.copy_buffers.append(self.device.repeat(pattern, self.copy_bytes))
         return self._own_timer(lambda: self.device.copy(*self.copy_buffers))
 
-    def _time_in_turns(self, work: Workload, entrants: list[tuple[Row, Timer]]) -> None:
-        copy = self._copy_timer(work)
+    def _time_in_turns(self, work: Match, entrants: list[tuple[Row, Timer]]) -> None:
+        copy = self._copy_timer()
         for _ in range(self.repeats):
             copy.sample()
             for row, timer in entrants:
@@ -107,13 +130,12 @@ class Contest:
         for row, timer in entrants:
             if row.check != "failed":
                 row.seconds, row.copy_gbps = timer.median(), round(copy_rate / 1e9, 2)
-                row.ratio = round(work.spec["bytes"] / row.seconds / copy_rate, 4)
+                row.ratio = round(work.moved_bytes / row.seconds / copy_rate, 4)
 
-    def run(self, work: Workload) -> list[Row]:
-        buffers = make_buffers(work, self.device)
+    def run(self, work: Match) -> list[Row]:
         rows = [Row(work.name, OURS, pv.lib.pv_version().decode(), self.device.name(), "passed")]
         with _failure_marks(rows[0]):
-            our_call = ours.bind(work, buffers, self.device)
+            our_call = work.bind_ours()
             expected = our_call()
             self.device.wait()
         if rows[0].check == "failed":
@@ -122,10 +144,10 @@ class Contest:
         for name, peer in self.peers.items():
             row = Row(work.name, name, peer.version(), self.device.name(), "passed")
             with _failure_marks(row):
-                call = peer.bind(work, buffers)
+                call = work.bind_peer(peer)
                 if call is None:
                     continue
-                row.differing = _differing(peer, call(), expected)
+                row.differing = work.differing(peer, call(), expected)
                 row.check = "passed" if row.differing <= MAX_DIFFERING else "wrong"
                 entrants.append((row, Timer(call, peer.wait, self.device)))
             rows.append(row)

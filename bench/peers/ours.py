@@ -10,7 +10,7 @@ import pitchview_ctypes as pv
 from devices import Buffer, Device
 from workloads import Workload
 
-_POISON = np.full(4096, 0xA5, np.uint8)
+POISON = np.full(4096, 0xA5, np.uint8)
 
 
 def _param(work: Workload, key: str, addresses: dict[str, int], space: int) -> Any:
@@ -26,7 +26,7 @@ def _param(work: Workload, key: str, addresses: dict[str, int], space: int) -> A
 def bind(work: Workload, buffers: dict[str, Buffer], device: Device) -> Callable[[], list[Buffer]]:
     """A call that does the workload, on the default stream, and returns its output buffers."""
     spec, space = work.spec, pv.DEVICE if device.on_gpu else pv.HOST
-    outputs = [device.repeat(_POISON, size) for size in work.output_bytes()]
+    outputs = [device.repeat(POISON, size) for size in work.output_bytes()]
     named = {**buffers, **dict(zip(("dst", "scale"), outputs, strict=False))}
     addresses = {key: device.address(buffer) for key, buffer in named.items()}
     src, dst = (

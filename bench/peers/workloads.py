@@ -48,7 +48,7 @@ class Input:
         return math.prod(self.shape) * numpy_dtype(self.storage).itemsize
 
 
-def _pattern(storage: str, mean: float, deviation: float) -> np.ndarray[Any, Any]:
+def random_pattern(storage: str, mean: float, deviation: float) -> np.ndarray[Any, Any]:
     random = np.random.default_rng(1)
     if "float" not in storage:
         return random.integers(0, 256, PATTERN_BYTES, dtype=np.uint8)
@@ -74,7 +74,7 @@ class Workload:
         for key, param in self.params.items():
             if "dtype" in param and not param["embedded_step_bits"] and not self.computes_scale:
                 storage = storage_of(param["dtype"])
-                pattern = _pattern(storage, param["value"], param["value"] / 8)
+                pattern = random_pattern(storage, param["value"], param["value"] / 8)
                 self.inputs[key] = Input(storage, self.param_shape(key), pattern)
         if "levels" in spec:
             levels = np.array(spec["levels"], np.float32)
@@ -91,11 +91,11 @@ class Workload:
         )
         first = source["start_bits"] // unit_bits
         end = first + math.prod(self.extent[len(steps) :]) * bits_of(source["dtype"]) // unit_bits
-        pattern = _pattern(storage, 0, SOURCE_DEVIATION)
+        pattern = random_pattern(storage, 0, SOURCE_DEVIATION)
         scale = self.params.get("scale", {})
         if scale.get("embedded_step_bits"):
             # Each record keeps its scale, and every scale must be finite.
-            first, pattern = 0, _pattern(storage_of(scale["dtype"]), 0, scale["value"])
+            first, pattern = 0, random_pattern(storage_of(scale["dtype"]), 0, scale["value"])
         self.inputs["x"] = Input(storage, (self.extent[0], *counts), pattern)
         return (*(slice(0, extent) for extent in self.extent[: len(steps)]), slice(first, end))
 
