@@ -181,14 +181,14 @@ typedef struct pvi_access {
  * entries of one item form a group, so that neighbouring threads read neighbouring words. */
 typedef struct pvi_shared_param {
     uint32_t start_byte;
-    uint32_t count; /* The entries; 0 if the parameter is a number or absent. */
-    uint32_t items_differ;
-    uint32_t item_shift; /* log2 of the indices from one of a fragment's entries to the next. */
-    uint32_t axes;       /* Bit a is set if the tile has several entries on axis a. */
-    uint32_t first_axis;
+    uint16_t count; /* The entries; 0 if the parameter is a number or absent. */
+    uint16_t items_differ;
+    uint8_t item_shift; /* log2 of the indices from one of a fragment's entries to the next. */
+    uint8_t axes;       /* Bit a is set if the tile has several entries on axis a. */
+    uint8_t first_axis;
 
     /* The entries lie on one axis, in one group, and there is no global scale. */
-    uint32_t is_simple;
+    uint8_t is_simple;
 
     pvi_divisor group_entries; /* The entries in one group. */
     pvi_divisor entries[PVI_TILE_AXES];
