@@ -155,11 +155,15 @@ __attribute__((noinline)) static int64_t scales_scratch_bytes(const pvi_plan *pl
     return pvi_indexed_scales_bytes(plan) + pvi_gpu_scratch_bytes(&stage, config);
 }
 
-static pv_status schedule_scales(indexed_plans *plans, const pvi_scale_config *config,
-                                 uint8_t *scratch, pvi_scheduler *scheduler) {
+/* A step that loses its place still counts toward a shared scale, so gathering follows the indices
+ * as they were `given`. */
+static pv_status schedule_scales(indexed_plans *plans, const pvi_plan *given,
+                                 const pvi_scale_config *config, uint8_t *scratch,
+                                 pvi_scheduler *scheduler) {
     uint8_t *beyond = scratch + pvi_indexed_scales_bytes(&plans->whole);
     for (int number = 0; number < PVI_INDEXED_SCALES_STAGES; number++) {
-        if (pvi_indexed_scales_stage(&plans->box, &plans->whole, scratch, number)) {
+        if (pvi_indexed_scales_stage(
+                &plans->box, number == PVI_GATHER_STAGE ? given : &plans->whole, scratch, number)) {
             PVI_TRY(number == PVI_REDUCE_STAGE
                         ? pvi_schedule_reduction(&plans->box, config, beyond, scheduler)
                         : pvi_schedule_conversion(&plans->box, scheduler));
@@ -177,14 +181,16 @@ int64_t pvi_indexed_scratch_bytes(const pvi_plan *plan, const pvi_scale_config *
                                                    has_boxes ? box_scratch_bytes(plan) : 0);
 }
 
-static pv_status schedule_all(indexed_plans *plans, const pvi_scale_config *config,
-                              uint8_t *scratch, pvi_scheduler *scheduler) {
+static pv_status schedule_all(indexed_plans *plans, const pvi_plan *given,
+                              const pvi_scale_config *config, uint8_t *scratch,
+                              pvi_scheduler *scheduler) {
     pvi_plan *plan = &plans->whole;
+    *plan = *given;
     const bool has_boxes = pvi_plan_has(plan, PVI_DST) && goes_through_scratch(plan);
     const int64_t index_bytes = pvi_index_scratch_bytes(plan);
     PVI_TRY(pvi_schedule_indices(plan, scratch, scheduler));
     scratch = index_bytes != 0 ? scratch + index_bytes : scratch;
-    PVI_TRY(config ? schedule_scales(plans, config, scratch, scheduler) : PV_OK);
+    PVI_TRY(config ? schedule_scales(plans, given, config, scratch, scheduler) : PV_OK);
     if (has_boxes) {
         return schedule_boxes(plans, scratch, scheduler);
     }
@@ -197,8 +203,7 @@ pv_status pvi_schedule_indexed(const pvi_plan *plan, const pvi_scale_config *con
     if (!plans) {
         return PVI_FAIL(PV_ERR_MEMORY, "out of host memory for a schedule");
     }
-    plans->whole = *plan;
-    const pv_status status = schedule_all(plans, config, scratch, scheduler);
+    const pv_status status = schedule_all(plans, plan, config, scratch, scheduler);
     free(plans);
     return status;
 }

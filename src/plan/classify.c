@@ -67,6 +67,10 @@ int64_t pvi_operand_alignment(const pvi_plan *plan, int role, int first_axis, in
 void pvi_plan_span(const pvi_plan *plan, int role, int64_t *first_bit, int64_t *end_bit) {
     const pvi_operand *operand = &plan->operand[role];
     *first_bit = operand->start;
+    if (pvi_plan_is_indexed(plan) && pvi_positions_of(plan, role, plan->index_axis) == 0) {
+        *end_bit = operand->start;
+        return;
+    }
     const bool has_records = pvi_holds_records(plan, role);
     *end_bit = operand->start +
                (has_records ? 8 * pvi_row_bytes(plan, plan->extent) : operand->format.bits);

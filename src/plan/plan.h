@@ -190,7 +190,7 @@ int pvi_plan_path(const pvi_plan *plan);
 int64_t pvi_operand_alignment(const pvi_plan *plan, int role, int first_axis, int64_t most);
 
 /* Finds an operand's span: from its lowest bit to just past its highest, counted from its
- * `data`. */
+ * `data`. It is empty if an index chooses among no positions. */
 void pvi_plan_span(const pvi_plan *plan, int role, int64_t *first_bit, int64_t *end_bit);
 
 /* ---- edit.c: plans for parts of a job. None of these simplifies unless it says so. ---- */

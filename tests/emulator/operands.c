@@ -11,7 +11,8 @@ __typeof__(pvi_gpu_run) wrap_gpu_run __asm__("__wrap_pvi_gpu_run");
 static bool can_access_operand(const pvi_plan *plan, int role) {
     int64_t first_bit, end_bit;
     pvi_plan_span(plan, role, &first_bit, &end_bit);
-    return pve_can_access(pve_device, plan->operand[role].data + (first_bit >> 3),
+    return first_bit == end_bit ||
+           pve_can_access(pve_device, plan->operand[role].data + (first_bit >> 3),
                           (size_t)(((end_bit + 7) >> 3) - (first_bit >> 3)));
 }
 
@@ -21,6 +22,11 @@ static cudaError_t check_operands(const pvi_plan *plan, bool over_pcie) {
     for (int role = 0; role < PVI_ROLE_COUNT; role++) {
         accessible &=
             role == PVI_ORDINAL || !pvi_plan_has(plan, role) || can_access_operand(plan, role);
+    }
+    for (int kind = 0; kind < PVI_LIST_COUNT; kind++) {
+        const pvi_list *list = &plan->list[kind];
+        accessible &= !pvi_plan_has_list(plan, kind) ||
+                      pve_can_access(pve_device, list->data + (list->start >> 3), 1);
     }
     pve_counted.pcie_kernels += over_pcie;
     return accessible ? cudaSuccess : cudaErrorIllegalAddress;
