@@ -14,5 +14,6 @@ target_sources(pitchview_core PRIVATE
   ops/plan_run.c
   ops/request.c
   ops/scales.c
+  ops/set_element.c
   ops/stats.c
 )

@@ -29,6 +29,9 @@ pv_status pvi_view_measure_output(const pv_view *view, const char *name, pvi_mea
 /* Checks a view whose elements the CPU is about to touch. */
 pv_status pvi_view_check_on_host(const pv_view *view);
 
+/* Checks such a view and an index, and gives the element's position in bits from `data`. */
+pv_status pvi_view_find_element(const pv_view *view, const int64_t *index, int64_t *bit);
+
 pv_status pvi_check_rank(int32_t rank, const char *name);
 
 static inline void pvi_view_set_step(pv_view *view, int axis, int64_t step_bits) {

@@ -1,7 +1,7 @@
-/* The public calls that read or store one element of a view. */
+/* Finds one element of a view on the host, and reads it for pv_view_value(). */
 #include "base/fpenv.h"
 #include "codec/bits.h"
-#include "codec/conversion.h"
+#include "codec/integer_codes.h"
 #include "view/check.h"
 
 #include <inttypes.h>
@@ -14,7 +14,7 @@ pv_status pvi_view_check_on_host(const pv_view *view) {
                           "the view is in device memory; pv_copy() it to the host first");
 }
 
-static pv_status find_element(const pv_view *view, const int64_t *index, int64_t *bit) {
+pv_status pvi_view_find_element(const pv_view *view, const int64_t *index, int64_t *bit) {
     PVI_TRY(pvi_view_check_on_host(view));
     for (int axis = 0; axis < view->rank; axis++) {
         PVI_TRY(pvi_require(index, "index"));
@@ -37,7 +37,7 @@ __attribute__((noinline)) static void read_component(const pv_view *view, int64_
 
 pv_status pv_view_value(const pv_view *view, const int64_t *index, double *real, double *imag) {
     int64_t bit;
-    PVI_TRY(find_element(view, index, &bit));
+    PVI_TRY(pvi_view_find_element(view, index, &bit));
     PVI_TRY(pvi_require(real, "real"));
     const pvi_fpenv saved = pvi_fpenv_enter();
     read_component(view, bit, real);
@@ -48,33 +48,4 @@ pv_status pv_view_value(const pv_view *view, const int64_t *index, double *real,
     }
     pvi_fpenv_leave(saved);
     return PV_OK;
-}
-
-/* Not inlined: see base/fpenv.h. */
-__attribute__((noinline)) static pv_status store_element(const pv_view *view, int64_t bit,
-                                                         double real, double imag) {
-    const pvi_format format = pvi_format_of(view->dtype);
-    const pvi_conversion conv = {.to = format,
-                                 .saturate = pvi_is_float(format) && format.bits <= 8};
-    if (pv_dtype_is_complex(view->dtype)) {
-        pvi_store_code(view->data, bit + format.bits, format, pvi_encode(&conv, imag, 0).code);
-    } else if (imag != 0) {
-        char name[PV_DTYPE_NAME_SIZE];
-        return PVI_FAIL(PV_ERR_TYPE, "imag is %g, but %s has no imaginary part; pass 0", imag,
-                        pv_dtype_name(view->dtype, name));
-    }
-    pvi_store_code(view->data, bit, format, pvi_encode(&conv, real, 0).code);
-    return PV_OK;
-}
-
-pv_status pv_view_set(const pv_view *view, const int64_t *index, double real, double imag) {
-    int64_t bit;
-    PVI_TRY(find_element(view, index, &bit));
-    if (view->flags & PV_READ_ONLY) {
-        return PVI_FAIL(PV_ERR_ARGUMENT, "the view is read-only");
-    }
-    const pvi_fpenv saved = pvi_fpenv_enter();
-    const pv_status status = store_element(view, bit, real, imag);
-    pvi_fpenv_leave(saved);
-    return status;
 }
