@@ -99,7 +99,8 @@ static outcome read_stored(input *in, const box *part, pv_view *view) {
         TRY(gather(in, &all, first_bit));
         return runs_view(view, &all, first_bit, in->data.bytes.memory);
     }
-    TRY(source_advance(&in->from, first_bit / 8, ceil_div(end_bit, 8)));
+    /* input_extend() has read whole records, and the next ones may begin before this box does. */
+    TRY(in->is_open_ended ? DONE : source_advance(&in->from, first_bit / 8, ceil_div(end_bit, 8)));
     TRY(input_check_present(in));
     return runs_view(view, &all, first_bit,
                      in->from.window + (first_bit / 8 - in->from.window_first));
