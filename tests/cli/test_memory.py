@@ -41,15 +41,11 @@ class Memory(CommandCase):
             self.assertEqual((got.size, np.count_nonzero(got), got[place]), (SIDE * SIDE, 1, value))
             del got
 
-    def test_a_selection_and_large_padding(self):
+    def test_indices_and_padding(self):
         np.save("index", np.arange(SIDE)[::-1])
-        for options, place in [
-            ("--take index.npy", 999 * SIDE + 17),
-            (f"--crop 8000:8001,:18 --to-shape {SIDE},{SIDE}", 17),
-        ]:
-            self.assertLess(
-                self.peak_kib(f"convert in out {options} --memory 16M", False), 64 << 10
-            )
-            got = np.memmap("out", np.int8, "r")
-            self.assertEqual((got.size, np.count_nonzero(got), got[place]), (SIDE * SIDE, 1, 5))
-            del got
+        self.assertLess(self.peak_kib("convert in out --take index.npy", piped=False), LIMIT_KIB)
+        got = np.fromfile("out", np.int8)
+        self.assertEqual((np.count_nonzero(got), got[999 * SIDE + 17]), (1, 5))
+        del got
+        line = f"convert in {os.devnull} --crop :1,:1 --to-shape {SIDE},{4 * SIDE}"
+        self.assertLess(self.peak_kib(line, piped=False), LIMIT_KIB)

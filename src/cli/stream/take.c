@@ -140,8 +140,10 @@ int64_t take_count_nearby(const index_list *take, int64_t first, int64_t most_ga
 outcome take_copy(index_list *take, int64_t first, int64_t count, const pv_view *tile,
                   const pv_view *nearby, int64_t origin) {
     take_step *steps = take_sorted(take) + first;
+    /* If one read has every step, they are copied in the list's order, as a plain gather. */
+    const bool has_all = count == take->loaded_count;
     for (int64_t i = 0; i < count; i++) {
-        steps[i].nearby = steps[i].index - origin;
+        steps[has_all ? steps[i].place : i].nearby = steps[i].index - origin;
     }
     const pv_view from = {.data = &steps->nearby,
                           .dtype = PV_I64,
@@ -152,7 +154,7 @@ outcome take_copy(index_list *take, int64_t first, int64_t count, const pv_view 
     to.data = &steps->place;
     pv_options options = take->file.data.copy_options;
     options.src_index = &from;
-    options.dst_index = &to;
+    options.dst_index = has_all ? NULL : &to;
     options.index_axis = take->axis;
     return check_data(pv_run(PV_OP_COPY, tile, nearby, &options, NULL), NULL);
 }

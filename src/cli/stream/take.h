@@ -9,7 +9,7 @@
 typedef struct take_step {
     int64_t index;  /* in the input */
     int64_t place;  /* among the loaded steps */
-    int64_t nearby; /* the index, counted from the start of the read that holds it */
+    int64_t nearby; /* take_copy() puts here an index that counts from the start of a read */
 } take_step;
 
 enum {
