@@ -7,7 +7,7 @@
 static tiling_needs needs_of(const conversion *job) {
     tiling_needs needs = {.in = &job->in,
                           .out = &job->out,
-                          .whole_blocks = job->req->computes && !job->has_table,
+                          .whole_blocks = job->req->computes && !job->computes_ahead,
                           .preferred_bytes = job->memory.tile_bytes,
                           .limit_bytes = job->memory.work_bytes};
     memcpy(needs.padded, job->padded, sizeof needs.padded);
@@ -16,7 +16,7 @@ static tiling_needs needs_of(const conversion *job) {
         const param *one = &job->param[which];
         const array *data = one->is_read ? &one->in.data : &one->out.data;
         needs.params[which] = one->is_read ? &one->in : NULL;
-        needs.computed[which] = one->is_computed && !job->has_table ? &one->out : NULL;
+        needs.computed[which] = one->is_computed && !job->computes_ahead ? &one->out : NULL;
         for (int axis = 0; axis < data->rank; axis++) {
             if (data->block[axis] != WHOLE_AXIS || needs.whole_blocks) {
                 needs.block[axis] = data->block[axis];
@@ -28,7 +28,7 @@ static tiling_needs needs_of(const conversion *job) {
 
 /* Tells whether to compute the scales in a pass of their own. Two passes in long runs are faster
  * than one that seeks about the file to collect whole blocks. */
-static bool prefers_table(const conversion *job) {
+static bool prefers_two_passes(const conversion *job) {
     const box work = whole_box(job->in.data.rank, job->in.data.extent);
     if (!job->in.is_open_ended && box_size(&work) == 0) {
         return true;
@@ -37,13 +37,13 @@ static bool prefers_table(const conversion *job) {
     tiling_needs needs = needs_of(job);
     needs.slab = true;
     needs.limit_bytes = min_of(needs.limit_bytes, job->memory.table_bytes);
-    return source_can_go_back(&job->in.from) && scales_fit_a_table(job) &&
+    return source_can_go_back(&job->in.from) && scales_fit_in_memory(job) &&
            !tiling_choose(&tiles, &needs);
 }
 
 static bool try_tiling(conversion *job, tiling *tiles) {
     const box work = conversion_work(job);
-    job->has_table = job->req->computes && prefers_table(job);
+    job->computes_ahead = job->req->computes && prefers_two_passes(job);
     const tiling_needs needs = needs_of(job);
     return tiling_choose(tiles, &needs) || box_size(&work) == 0;
 }

@@ -18,8 +18,8 @@ typedef struct param {
     input in;
     output out;
     pv_dtype dtype;  /* of a computed one; a .npy file may hold it in a wider type */
-    pv_buffer table; /* all of its entries, where a first pass has computed them */
-    pv_view table_view;
+    pv_buffer ahead; /* all of its entries, where a first pass has computed them */
+    pv_view ahead_view;
     pv_buffer scratch;
     pv_view view; /* the current tile's entries, where the work runs */
 } param;
@@ -34,8 +34,8 @@ typedef struct conversion {
     index_list take;
     int64_t padded[PV_MAX_RANK]; /* the output's extent where it is longer than the input's, or 0 */
     int64_t converted_count;
-    bool has_table;     /* a first pass computes all the scales, into each `table` */
-    pv_options options; /* with every parameter that is a number */
+    bool computes_ahead; /* a first pass computes all the scales, into each `ahead` */
+    pv_options options;  /* with every parameter that is a number */
     float levels[MAX_LEVELS];
     pv_buffer src_on_gpu;
     pv_buffer dst_on_gpu;
@@ -79,7 +79,7 @@ int conversion_outputs(conversion *job, output *list[MAX_OUTPUTS]);
 /* Lays out all the outputs for the present extents, which grow for an open-ended pipe. */
 outcome conversion_lay_out(conversion *job);
 
-/* choose_tiling.c: chooses the tiles of the main pass, and sets `has_table`. */
+/* choose_tiling.c: chooses the tiles of the main pass, and sets `computes_ahead`. */
 outcome conversion_choose_tiling(conversion *job, tiling *tiles);
 
 /* selection.c */
@@ -113,9 +113,10 @@ outcome params_for_tile(conversion *job, const box *tile, pv_options *options);
 /* Describes the outputs of the computed parameters, and checks that the method suits the types. */
 outcome scales_begin(conversion *job);
 
-bool scales_fit_a_table(const conversion *job);
+bool scales_fit_in_memory(const conversion *job);
 
-/* Makes the pass that fills the tables or finds the global scale, if the job needs either. */
+/* Makes the pass that computes all the scales or finds the global scale, if the job needs either.
+ */
 outcome scales_first_pass(conversion *job);
 
 /* Writes the parameters that were computed for a tile. */

@@ -51,7 +51,7 @@ outcome run_conversion(const request *req) {
     for (int which = 0; which < PARAM_COUNT; which++) {
         input_close(&job.param[which].in);
         output_close(&job.param[which].out);
-        (void)pv_free(&job.param[which].table);
+        (void)pv_free(&job.param[which].ahead);
         (void)pv_free(&job.param[which].scratch);
     }
     input_close(&job.lookup.in);

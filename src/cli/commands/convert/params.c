@@ -196,11 +196,11 @@ static outcome find_entries(const conversion *job, param *one, const box *tile) 
         return scratch_upload(&one->view, &one->scratch, device);
     }
     const box entries = array_elements(&one->out.data, tile);
-    if (!job->has_table) {
+    if (!job->computes_ahead) {
         return scratch_array(&one->view, &one->scratch, device, one->dtype, entries.rank,
                              entries.count);
     }
-    one->view = one->table_view;
+    one->view = one->ahead_view;
     TRY(slice_view(&one->view, &entries));
     return scratch_upload(&one->view, &one->scratch, device);
 }

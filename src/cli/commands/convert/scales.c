@@ -9,7 +9,7 @@
 enum {
     /* The memory for each block: a complex range in two types, a tile's part of it, and up to
      * three parameters in two buffers each. */
-    TABLE_ENTRY_BYTES = 2 * 32 + 16 + 6 * 8
+    BYTES_PER_BLOCK = 2 * 32 + 16 + 6 * 8
 };
 
 static pv_dtype target_of(const conversion *job) {
@@ -47,16 +47,16 @@ static void describe_computed(conversion *job, role which) {
     }
 }
 
-/* Fills the table of each computed parameter, and points its `table_view` at it, as one column. */
+/* Computes all the entries of each parameter, and points its `ahead_view` at it, as one column. */
 static outcome compute_from(conversion *job, const pv_view *pairs) {
     const int64_t *extent = pairs->extent;
     pv_options options = job->options;
     for (int which = 0; which < PARAM_COUNT; which++) {
         param *one = &job->param[which];
         if (one->is_computed) {
-            TRY(scratch_array(&one->table_view, &one->table, ON_CPU, one->dtype,
+            TRY(scratch_array(&one->ahead_view, &one->ahead, ON_CPU, one->dtype,
                               which == ROLE_GLOBAL_SCALE ? 0 : 2, (int64_t[]){extent[0], 1}));
-            *option_for(&options, which) = (pv_param)PV_ARRAY(&one->table_view);
+            *option_for(&options, which) = (pv_param)PV_ARRAY(&one->ahead_view);
         }
     }
     return check_call(
@@ -84,10 +84,10 @@ outcome scales_begin(conversion *job) {
                         &(pv_view){.dtype = job->in.data.type.dtype, .rank = 2, .extent = {1}});
 }
 
-bool scales_fit_a_table(const conversion *job) {
+bool scales_fit_in_memory(const conversion *job) {
     const array *scales = &job->param[ROLE_SCALE].out.data;
     const box all = whole_box(scales->rank, scales->extent);
-    return box_size(&all) <= job->memory.table_bytes / TABLE_ENTRY_BYTES;
+    return box_size(&all) <= job->memory.table_bytes / BYTES_PER_BLOCK;
 }
 
 static outcome write_entries(param *one, const box *tile, const pv_view *entries) {
@@ -97,24 +97,25 @@ static outcome write_entries(param *one, const box *tile, const pv_view *entries
     return output_write(&one->out, tile, &target);
 }
 
-static outcome write_table(const conversion *job, param *one) {
+static outcome write_all_entries(const conversion *job, param *one) {
     const array *data = &one->out.data;
     const box work = whole_box(job->in.data.rank, job->in.data.extent);
-    TRY(check_data(pv_view_dense(&one->table_view, one->table.memory, one->dtype, PV_HOST,
+    TRY(check_data(pv_view_dense(&one->ahead_view, one->ahead.memory, one->dtype, PV_HOST,
                                  data->rank, data->extent),
                    NULL));
-    return pv_view_count(&one->table_view) > 0 ? write_entries(one, &work, &one->table_view) : DONE;
+    return pv_view_count(&one->ahead_view) > 0 ? write_entries(one, &work, &one->ahead_view) : DONE;
 }
 
 outcome scales_first_pass(conversion *job) {
     const param *global = &job->param[ROLE_GLOBAL_SCALE];
-    if (!job->has_table && !global->is_computed) {
+    if (!job->computes_ahead && !global->is_computed) {
         return DONE;
     }
-    TRY(measure_and_compute(job, job->has_table ? job->param[ROLE_SCALE].out.data.block : NULL));
+    TRY(measure_and_compute(job,
+                            job->computes_ahead ? job->param[ROLE_SCALE].out.data.block : NULL));
     for (int which = 0; which < PARAM_COUNT; which++) {
-        if (job->param[which].is_computed && (job->has_table || which == ROLE_GLOBAL_SCALE)) {
-            TRY(write_table(job, &job->param[which]));
+        if (job->param[which].is_computed && (job->computes_ahead || which == ROLE_GLOBAL_SCALE)) {
+            TRY(write_all_entries(job, &job->param[which]));
         }
     }
     if (!global->is_computed) {
@@ -122,11 +123,11 @@ outcome scales_first_pass(conversion *job) {
     }
     job->options.global_scale.kind = PV_PARAM_VALUE;
     return check_data(
-        pv_view_value(&global->table_view, NULL, &job->options.global_scale.value, NULL), NULL);
+        pv_view_value(&global->ahead_view, NULL, &job->options.global_scale.value, NULL), NULL);
 }
 
 outcome scales_write(conversion *job, const box *tile) {
-    for (int which = 0; which < ROLE_GLOBAL_SCALE && !job->has_table; which++) {
+    for (int which = 0; which < ROLE_GLOBAL_SCALE && !job->computes_ahead; which++) {
         param *one = &job->param[which];
         TRY(one->is_computed ? write_entries(one, tile, &one->view) : DONE);
     }

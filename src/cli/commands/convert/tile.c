@@ -11,7 +11,7 @@ static bool runs_in_order(const conversion *job) {
 static outcome run_box(conversion *job, const box *part, const pv_view *dst, const pv_view *src,
                        const pv_options *options) {
     const request *req = job->req;
-    const bool computes = req->computes && !job->has_table;
+    const bool computes = req->computes && !job->computes_ahead;
     job->converted_count += box_size(part);
     if (!runs_in_order(job)) {
         return check_data(computes ? pv_quantize_auto(dst, src, req->method, options, NULL)
