@@ -12,9 +12,10 @@ function(pitchview_cli_test name program)
   set_property(TEST ${name} PROPERTY ENVIRONMENT PITCHVIEW_COMMAND=$<TARGET_FILE:${program}>)
 endfunction()
 
-set(on_each_device test_values test_scales test_tiles test_formats test_arrays)
+set(on_each_device test_values test_scales test_tiles test_formats
+                   test_arrays.KnownResults test_arrays.Ranges)
 pitchview_cli_test(cli pitchview_cli ${on_each_device} test_calls test_files test_headers
-                   test_pipes test_show test_spellings)
+                   test_pipes test_show test_spellings test_arrays.Choosing)
 pitchview_cli_test(cli.models pitchview_cli test_models)
 pitchview_cli_test(cli.memory pitchview_cli test_memory)
 pitchview_cli_test(cli.samples pitchview_cli test_samples)

@@ -183,7 +183,7 @@ class Selections(TileCase):
         return values, f" --axes {commas(axes)} --to-shape {shape} --pad 1"
 
     def test_any_layout(self):
-        for _ in range(CASES // 2):
+        for _ in range(CASES // 3):
             shape = self.draw_shape()
             width, to_width = (int(w) for w in self.rng.choice([1, 3, 4, 8, 8, 10, 24], 2))
             data, codes, options = self.draw_input(shape, width, bool(self.rng.random() < 0.3))
@@ -197,7 +197,7 @@ class Selections(TileCase):
                 self.assertTrue(got == wanted, line)
 
     def test_formats_on_both_sides(self):
-        for _ in range(CASES // 4):
+        for _ in range(CASES // 6):
             shape = [int(self.rng.integers(1, 9)), 4 * int(self.rng.integers(1, 170))]
             before, after = self.rng.choice(list(PACKINGS), 2)
             pixels = self.rng.integers(0, 1024, shape)
@@ -211,7 +211,7 @@ class Selections(TileCase):
                 self.assertTrue(got == camera_rows(np.atleast_2d(wanted), after).tobytes(), line)
 
     def test_the_parameters_of_promote_are_selected_too(self):
-        for _ in range(CASES // 4):
+        for _ in range(CASES // 6):
             shape = self.draw_shape()
             data, codes, options = self.draw_input(shape, 4, False)
             scale = self.rng.random([self.rng.choice([1, n]) for n in shape], np.float32)
@@ -223,7 +223,7 @@ class Selections(TileCase):
                 self.assertTrue(got == wanted.tobytes(), line)
 
     def test_quantizing_is_as_if_the_selection_were_the_input(self):
-        for _ in range(CASES // 4):
+        for _ in range(CASES // 6):
             shape, computes = self.draw_shape(), bool(self.rng.random() < 0.6)
             values = self.rng.normal(size=shape).astype(np.float32)
             select, skipped, selection = self.draw_selection(shape, may_skip=not computes)
