@@ -255,37 +255,37 @@ static void formats(void **state) {
 
 static void arrays_padding(void **state) {
     (void)state;
-    run_random_cases(&(kind){"arrays_padding", make_padded, array_ways}, 8);
+    run_random_cases(&(kind){"arrays_padding", make_padded, array_ways}, 16);
 }
 
 static void arrays_indexing(void **state) {
     (void)state;
-    run_random_cases(&(kind){"arrays_indexing", make_indexed, array_ways}, 6);
+    run_random_cases(&(kind){"arrays_indexing", make_indexed, array_ways}, 12);
 }
 
 static void arrays_lookup(void **state) {
     (void)state;
-    run_random_cases(&(kind){"arrays_lookup", make_lookup, array_ways}, 12);
+    run_random_cases(&(kind){"arrays_lookup", make_lookup, array_ways}, 24);
 }
 
 static void arrays_missing(void **state) {
     (void)state;
-    run_random_cases(&(kind){"arrays_missing", make_missing, array_ways}, 10);
+    run_random_cases(&(kind){"arrays_missing", make_missing, array_ways}, 20);
 }
 
 static void arrays_exact(void **state) {
     (void)state;
-    run_random_cases(&(kind){"arrays_exact", make_exact, array_ways}, 16);
+    run_random_cases(&(kind){"arrays_exact", make_exact, array_ways}, 32);
 }
 
 static void arrays_combined(void **state) {
     (void)state;
-    run_random_cases(&(kind){"arrays_combined", make_combined, array_ways}, 10);
+    run_random_cases(&(kind){"arrays_combined", make_combined, array_ways}, 20);
 }
 
 static void arrays_formats(void **state) {
     (void)state;
-    run_random_cases(&(kind){"arrays_formats", make_arrays_in_format, array_ways}, 16);
+    run_random_cases(&(kind){"arrays_formats", make_arrays_in_format, array_ways}, 32);
 }
 
 static void type_pairs(void **state) {

@@ -11,7 +11,6 @@ typedef struct gathered {
     bool *skipped;
     int64_t *arrivals; /* for each position of dst, the steps that write it */
     bool *clipped;     /* for each component of the steps */
-    uint64_t too_large;
 } gathered;
 
 static pvt_wide position_of(const pvt_call *call, int side, int64_t step) {
@@ -32,13 +31,19 @@ static int64_t step_count(const pvt_call *call) {
     return pvt_converted_shape(call).extent[call->opt.index_axis];
 }
 
-bool pvt_has_large_index(const pvt_call *call) {
-    for (int64_t step = pvt_has_index(call) ? step_count(call) - 1 : -1; step >= 0; step--) {
-        if (is_too_large(call, step)) {
-            return true;
-        }
+/* A call with no elements neither refuses nor counts an index. */
+static uint64_t count_too_large(const pvt_call *call) {
+    const pv_view shape = pvt_converted_shape(call);
+    const int64_t steps = pv_view_count(&shape) > 0 ? step_count(call) : 0;
+    uint64_t count = 0;
+    for (int64_t step = 0; step < steps; step++) {
+        count += is_too_large(call, step);
     }
-    return false;
+    return count;
+}
+
+bool pvt_has_large_index(const pvt_call *call) {
+    return pvt_has_index(call) && count_too_large(call) > 0;
 }
 
 static void read_indices(gathered *steps, const pvt_call *call) {
@@ -51,7 +56,6 @@ static void read_indices(gathered *steps, const pvt_call *call) {
     for (int64_t step = 0; step < steps->count; step++) {
         const pvt_wide from = position_of(call, PVT_SRC, step);
         const pvt_wide to = position_of(call, PVT_DST, step);
-        steps->too_large += is_too_large(call, step);
         steps->skipped[step] = is_too_large(call, step) || from < 0 || to < 0;
         if (!steps->skipped[step]) {
             steps->position[PVT_SRC][step] = (int64_t)from;
@@ -134,7 +138,7 @@ pvt_clips pvt_oracle_steps(const pvt_call *call) {
             move(&steps, call, role, true);
         }
     }
-    pvt_clips clips = {steps.too_large, 0};
+    pvt_clips clips = {count_too_large(call), 0};
     const pv_view shape = pvt_converted_shape(call);
     pvt_cursor at = {0};
     for (bool more = pvt_counts_values(call) && pv_view_count(&shape) > 0; more;
