@@ -97,7 +97,8 @@ static void fit_params(pvt_call *call, int axis) {
 
 void pvt_draw_indices(pvt_call *call, int axis, pvt_rng *rng) {
     const int64_t steps = call->view[PVT_SRC].extent[axis];
-    const int64_t sides = pvt_chance(rng, 20) ? 3 : pvt_between(rng, 1, 2);
+    const int64_t drawn = pvt_chance(rng, 20) ? 3 : pvt_between(rng, 1, 2);
+const int64_t sides = pvt_has(call, PVT_DST) ? drawn : 1 << PVT_SRC;
     call->opt.index_axis = axis;
     for (int side = PVT_DST; side <= PVT_SRC; side++) {
         if (sides >> side & 1) {
@@ -241,7 +242,7 @@ static void draw_whole_offsets(pvt_call *call, pvt_rng *rng) {
 /* ---- Whole calls ---- */
 
 static bool takes(const pvt_call *call, unsigned options) {
-    return pvt_is_job(call) && (!(options & PVT_PADDED) || !pvt_has_format(call)) &&
+    return call->op != PVT_OP_FILL && (!(options & PVT_PADDED) || call->op <= PV_OP_QUANTIZE_AUTO) &&
            (!(options & PVT_INDEXED) || indexable_axes(call) > 0) &&
            (!(options & PVT_WITH_TABLE) || takes_table(call)) &&
            (!(options & PVT_WITH_MISSING) || pvt_takes_missing(call)) &&

@@ -130,7 +130,7 @@ static void draw_instances(const pvt_trial *trials, int count, pvt_rng *rng) {
     for (int i = 0; i < current.count + current.has_decoy; i++) {
         pvt_instance *instance = &current.instance[i];
         instance->trial.with_large_indices =
-            with_large_indices && (i == wild || pvt_chance(rng, 30));
+            with_large_indices && pvt_is_job(&instance->trial.call) && (i == wild || pvt_chance(rng, 30));
         pvt_instance_draw(instance);
         (void)snprintf(instance->part, sizeof instance->part, "%s%s, %s %d of %d",
                        pvt_way_names[current.way], trials->as_large ? ", treated as large" : "",

@@ -62,6 +62,13 @@ static void find_span(const pv_view *view, int64_t *first_byte, int64_t *span_by
     *first_byte += (const uint8_t *)view->data - arena;
 }
 
+/* The oracle makes lists along an indexed axis, even where another axis is empty. */
+static bool has_long_index_axis(const pvt_call *call, const pv_view *view) {
+    const int32_t axis = call->opt.index_axis;
+    return pvt_has_index(call) && pv_view_count(view) == 0 && axis >= 0 && axis < view->rank &&
+           view->extent[axis] > MAX_ELEMENTS;
+}
+
 /* An invalid view may stay, since it must be refused. */
 static bool is_safe_to_run(const pvt_call *call) {
     for (int role = 0; role < PVT_ROLE_COUNT; role++) {
@@ -72,7 +79,7 @@ static bool is_safe_to_run(const pvt_call *call) {
             find_span(view, &first, &size);
         }
         const bool is_long = role != PVT_TABLE && pv_view_count(view) > MAX_ELEMENTS;
-        if (first < 0 || first + size > ARENA_BYTES || is_long) {
+        if (first < 0 || first + size > ARENA_BYTES || is_long || has_long_index_axis(call, view)) {
             return false;
         }
     }

@@ -76,7 +76,11 @@ void *pvt_new_zeros(int64_t count, size_t size_bytes) {
 
 pv_view pvt_new_array(const pv_view *shape, pv_dtype dtype) {
     pv_view array = {.dtype = dtype, .rank = shape->rank};
+    /* The other extents of an empty view may be too large to multiply. */
     int64_t bits = pv_dtype_bits(dtype);
+    for (int axis = 0; axis < shape->rank; axis++) {
+        bits *= shape->extent[axis] != 0;
+    }
     for (int axis = shape->rank - 1; axis >= 0; axis--) {
         array.extent[axis] = shape->extent[axis];
         array.pitch[axis] = bits / 8;

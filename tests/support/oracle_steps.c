@@ -21,14 +21,18 @@ static pvt_wide position_of(const pvt_call *call, int side, int64_t step) {
     return pvt_integer_of(index->dtype, pvt_get(index, &(pvt_cursor){.index = {step}}));
 }
 
-static bool is_too_large(const pvt_call *call, int64_t step) {
-    const int axis = call->opt.index_axis;
-    return position_of(call, PVT_SRC, step) >= call->view[PVT_SRC].extent[axis] ||
-           position_of(call, PVT_DST, step) >= call->view[PVT_DST].extent[axis];
-}
-
 static int64_t step_count(const pvt_call *call) {
     return pvt_converted_shape(call).extent[call->opt.index_axis];
+}
+
+/* pv_compute_scales() has no dst, which then counts as having a position for each step. */
+static int64_t position_count(const pvt_call *call, int side) {
+    return pvt_has(call, side) ? call->view[side].extent[call->opt.index_axis] : step_count(call);
+}
+
+static bool is_too_large(const pvt_call *call, int64_t step) {
+    return position_of(call, PVT_SRC, step) >= position_count(call, PVT_SRC) ||
+           position_of(call, PVT_DST, step) >= position_count(call, PVT_DST);
 }
 
 /* A call with no elements neither refuses nor counts an index. */
@@ -52,7 +56,7 @@ static void read_indices(gathered *steps, const pvt_call *call) {
     steps->position[PVT_SRC] = pvt_new_zeros(steps->count, sizeof(int64_t));
     steps->skipped = pvt_new_zeros(steps->count, sizeof(bool));
     steps->arrivals =
-        pvt_new_zeros(call->view[PVT_DST].extent[call->opt.index_axis], sizeof(int64_t));
+        pvt_new_zeros(position_count(call, PVT_DST), sizeof(int64_t));
     for (int64_t step = 0; step < steps->count; step++) {
         const pvt_wide from = position_of(call, PVT_SRC, step);
         const pvt_wide to = position_of(call, PVT_DST, step);
@@ -109,7 +113,9 @@ static void gather_and_convert(gathered *steps, const pvt_call *call) {
     }
     const pv_view shape = pvt_converted_shape(call);
     steps->clipped = pvt_new_zeros(pvt_component_count(&shape), sizeof(bool));
-    pvt_oracle_convert(&steps->call, steps->clipped);
+    if (pvt_has(call, PVT_DST)) {
+pvt_oracle_convert(&steps->call, steps->clipped);
+}
 }
 
 static void release(const gathered *steps) {
