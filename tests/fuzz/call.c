@@ -311,7 +311,10 @@ static void check_group(const group *run, pv_status status) {
     const int bad = first_bad_job(run);
     const pvt_call *call = &run->call[bad < 0 ? 0 : bad];
     require((status == PV_OK) == (bad < 0), call, "a plan or batch and the plain call disagree");
-    if (bad >= 0 && run->way >= BATCH) {
+    /* A prepared list of one job is an ordinary plan, which names no job when it runs. */
+    const bool is_one_plan =
+        run->way == PREPARED && run->count == 1 && trials[0].is_valid && run->spoiled < 0;
+    if (bad >= 0 && run->way >= BATCH && !is_one_plan) {
         char prefix[24];
         const int length = snprintf(prefix, sizeof prefix, "job %d: ", bad);
         require(strncmp(pv_last_error(), prefix, (size_t)length) == 0, call,
