@@ -151,7 +151,9 @@ static void an_index_that_is_too_large_is_refused_or_skipped(void **state) {
     const pv_view skips = INDEX(0, 1, -1);
     /* Neither is negative, and both would be 1 if they were cut short. */
     const pv_view huge = pvt_row(PV_U64, 3, (const uint64_t[]){0x8000000000000001, 2, 0x100000001});
+    const pv_view all_ones = pvt_row(PV_U32, 3, (const uint32_t[]){2, UINT32_MAX, 0});
     for (int i = 0; i < PVT_COUNT(ops); i++) {
+        assert_wild(ops[i], (pv_options){.src_index = &all_ones}, "05 06 AA AA 01 02", "01 00");
         assert_wild(ops[i], (pv_options){.src_index = &last}, "03 04 01 02 AA AA", "01 00");
         assert_wild(ops[i], (pv_options){.dst_index = &huge}, "AA AA AA AA 03 04", "02 00");
         assert_wild(ops[i], (pv_options){.src_index = &skips, .dst_index = &last},

@@ -98,7 +98,7 @@ static void fit_params(pvt_call *call, int axis) {
 void pvt_draw_indices(pvt_call *call, int axis, pvt_rng *rng) {
     const int64_t steps = call->view[PVT_SRC].extent[axis];
     const int64_t drawn = pvt_chance(rng, 20) ? 3 : pvt_between(rng, 1, 2);
-const int64_t sides = pvt_has(call, PVT_DST) ? drawn : 1 << PVT_SRC;
+    const int64_t sides = pvt_has(call, PVT_DST) ? drawn : 1 << PVT_SRC;
     call->opt.index_axis = axis;
     for (int side = PVT_DST; side <= PVT_SRC; side++) {
         if (sides >> side & 1) {
@@ -177,6 +177,10 @@ void pvt_draw_missing(pvt_call *call, pvt_rng *rng) {
     do {
         missing =
             draw_integer_of(pv_dtype_is_integer(from) && pvt_chance(rng, 35) ? from : holder, rng);
+        if (pv_dtype_kind(holder) == PV_KIND_INT && pvt_chance(rng, 20)) {
+            call->opt.flags |= PV_SYMMETRIC;
+            missing = (int64_t)pvt_lowest_integer(holder) + pvt_chance(rng, 70);
+        }
     } while (!pvt_holds_missing(holder, missing) ||
              (pvt_is_sign(from) && (missing == 1 || missing == -1)));
     call->opt.flags |= PV_MISSING;
@@ -199,18 +203,20 @@ static bool is_between_integers(const pvt_call *call) {
 static double draw_whole_number(pv_dtype type, pvt_rng *rng) {
     static const double large[] = {0x1p15, 0x1p24 + 1, 0x1p31, 0x1p31 + 1, 0x1p32 - 1, 0x1p32,
                                    0x1p53, 0x1p63,     0x1p64, 0x1.8p64,   0x1p65,     1e300};
-    const double choices[] = {PVT_PICK(rng, large), ldexp(1, pvt_code_bits(type) - 1),
-                              (double)pvt_between(rng, 0, 200),
+    /* Sums with this one are the first that the arithmetic type would round. */
+    const double limit = pvt_code_bits(type) == 64 ? 0x1p53 : 0x1p24;
+    const double choices[] = {limit + (double)pvt_between(rng, -100, 100), PVT_PICK(rng, large),
+                              ldexp(1, pvt_code_bits(type) - 1), (double)pvt_between(rng, 0, 200),
                               (double)(pvt_bits(rng) >> pvt_between(rng, 0, 63))};
     const double size = PVT_PICK(rng, choices);
     return pvt_chance(rng, 50) ? size : -size;
 }
 
 static void draw_whole_offsets(pvt_call *call, pvt_rng *rng) {
-    static const pv_dtype wide[] = {PV_I32, PV_U32, PV_I64, PV_U64, PV_I16, PV_U16};
+    static const pv_dtype usual[] = {PV_I32, PV_U32, PV_I64, PV_U64, PV_I16, PV_U16, PV_I32, PV_U8};
     for (int side = PVT_DST; side <= PVT_SRC && !pvt_has(call, PVT_LOW); side++) {
         pv_dtype *type = &call->view[side].dtype;
-        *type = pvt_chance(rng, 60) ? PVT_PICK(rng, wide) | (*type & (PV_COMPLEX | PV_BE)) : *type;
+        *type = pvt_chance(rng, 60) ? PVT_PICK(rng, usual) | (*type & (PV_COMPLEX | PV_BE)) : *type;
     }
     call->target = call->view[PVT_DST].dtype;
     call->opt.level_count = 0;
@@ -226,7 +232,7 @@ static void draw_whole_offsets(pvt_call *call, pvt_rng *rng) {
             *param = call->opt.scale;
             call->view[role] = call->view[PVT_SCALE];
             call->view[role].dtype =
-                pvt_chance(rng, 50) ? PVT_PICK(rng, wide) : pvt_draw_type(rng, 100);
+                pvt_chance(rng, 50) ? PVT_PICK(rng, usual) : pvt_draw_type(rng, 100);
         } else {
             *param = (pv_param)PV_VALUE(draw_whole_number(call->target, rng));
         }
@@ -242,7 +248,8 @@ static void draw_whole_offsets(pvt_call *call, pvt_rng *rng) {
 /* ---- Whole calls ---- */
 
 static bool takes(const pvt_call *call, unsigned options) {
-    return call->op != PVT_OP_FILL && (!(options & PVT_PADDED) || call->op <= PV_OP_QUANTIZE_AUTO) &&
+    return call->op != PVT_OP_FILL &&
+           (!(options & PVT_PADDED) || call->op <= PV_OP_QUANTIZE_AUTO) &&
            (!(options & PVT_INDEXED) || indexable_axes(call) > 0) &&
            (!(options & PVT_WITH_TABLE) || takes_table(call)) &&
            (!(options & PVT_WITH_MISSING) || pvt_takes_missing(call)) &&

@@ -12,7 +12,7 @@ static pvt_wide draw_wild(pv_dtype type, int64_t positions, int sign, pvt_rng *r
     const pvt_wide nearest = sign < 0 ? -1 : positions;
     const pvt_wide farthest = sign < 0 ? pvt_lowest_integer(type) : pvt_highest_integer(type);
     const pvt_wide power = (pvt_wide)1 << PVT_PICK(rng, powers);
-    const pvt_wide choices[] = {nearest, nearest, nearest + sign, farthest,
+    const pvt_wide choices[] = {nearest, nearest + sign, farthest, farthest,
                                 sign * power + pvt_between(rng, 0, positions)};
     const pvt_wide chosen = PVT_PICK(rng, choices);
     return sign * chosen > sign * farthest || sign * chosen < sign * nearest ? farthest : chosen;
@@ -30,7 +30,8 @@ static int64_t *new_order(int64_t count, pvt_rng *rng) {
     return order;
 }
 
-static void draw_index(const pvt_call *call, int side, int large_percent, pvt_rng *rng) {
+/* Most often only one entry is too large, so that a refusal shows that this one was seen. */
+static void draw_index(const pvt_call *call, int side, bool with_large, pvt_rng *rng) {
     static const int negative_percents[] = {0, 0, 0, 0, 0, 0, 3, 20, 20, 60, 100};
     const pv_view *index = &call->view[pvt_index_role(side)];
     const pv_dtype type = index->dtype;
@@ -40,10 +41,13 @@ static void draw_index(const pvt_call *call, int side, int large_percent, pvt_rn
     const int negative_percent =
         pvt_lowest_integer(type) < 0 ? PVT_PICK(rng, negative_percents) : 0;
     const bool repeats = pvt_chance(rng, side == PVT_SRC ? 50 : 15 * pvt_may_repeat(call));
+    const int64_t large_step = with_large ? pvt_between(rng, 0, index->extent[0] - 1) : -1;
+    const int large_percent =
+        with_large && pvt_chance(rng, 30) ? (int)pvt_size_between(rng, 1, 60) : 0;
     int64_t *order = new_order(reach, rng);
     for (int64_t step = 0; step < index->extent[0]; step++) {
         pvt_wide value;
-        if (holds_large && pvt_chance(rng, large_percent)) {
+        if (holds_large && (step == large_step || pvt_chance(rng, large_percent))) {
             value = draw_wild(type, positions, 1, rng);
         } else if (reach == 0 || pvt_chance(rng, negative_percent)) {
             value = draw_wild(type, positions, -1, rng);
@@ -61,7 +65,7 @@ void pvt_draw_index_data(const pvt_call *call, bool with_large, pvt_rng *rng) {
     for (int side = PVT_DST; side <= PVT_SRC; side++) {
         if (pvt_has(call, pvt_index_role(side))) {
             const bool is_wild = with_large && pv_view_count(&shape) > 0 && pvt_chance(rng, 75);
-            draw_index(call, side, is_wild ? (int)pvt_size_between(rng, 1, 60) : 0, rng);
+            draw_index(call, side, is_wild, rng);
         }
     }
 }

@@ -125,12 +125,13 @@ static void draw_instances(const pvt_trial *trials, int count, pvt_rng *rng) {
         draw_decoy(trials, rng);
     }
     /* One index that is too large has the CPU refuse a whole batch, so most batches have none. */
-    const bool with_large_indices = pvt_chance(rng, 20);
+    const bool with_large_indices = pvt_chance(rng, current.way >= PVT_BATCH ? 15 : 35);
     const int64_t wild = pvt_between(rng, 0, current.way == PVT_PAIRS ? 0 : current.count - 1);
     for (int i = 0; i < current.count + current.has_decoy; i++) {
         pvt_instance *instance = &current.instance[i];
-        instance->trial.with_large_indices =
-            with_large_indices && pvt_is_job(&instance->trial.call) && (i == wild || pvt_chance(rng, 30));
+        instance->trial.with_large_indices = with_large_indices &&
+                                             pvt_is_job(&instance->trial.call) &&
+                                             (i == wild || pvt_chance(rng, 30));
         pvt_instance_draw(instance);
         (void)snprintf(instance->part, sizeof instance->part, "%s%s, %s %d of %d",
                        pvt_way_names[current.way], trials->as_large ? ", treated as large" : "",
