@@ -233,12 +233,29 @@ static void a_fill_converts_its_value(void **state) {
     assert_fills(PV_CF32, -1.5, "00 00 C0 BF 00 00 00 00");
 }
 
+static void a_missing_value_counts_toward_no_scale(void **state) {
+    (void)state;
+    const pv_view src = pvt_row(PV_I16, 3, (const int16_t[]){12, -32768, -3});
+    const pv_view dst = pvt_row(PV_E4M3FN, 3, NULL);
+    const pv_view scale = pvt_array(PV_E8M0, 0, NULL);
+    const pv_options opt = {.scale = PV_ARRAY(&scale), .flags = PV_MISSING, .missing = -32768};
+    pvt_push();
+    assert_ok(pv_quantize_auto(&dst, &src, PV_METHOD_MX, &opt, NULL));
+    pvt_pull();
+    const uint8_t *codes = pvt_bytes(&dst);
+    assert_number(pvt_value_of(PV_E8M0, *(const uint8_t *)pvt_bytes(&scale)), 0x1p-5);
+    assert_number(pvt_value_of(PV_E4M3FN, codes[0]), 384);
+    assert_number(pvt_value_of(PV_E4M3FN, codes[1]), NAN);
+    assert_number(pvt_value_of(PV_E4M3FN, codes[2]), -96);
+}
+
 int pvt_test_numbers(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(numbers_in_short_rows),
         cmocka_unit_test(numbers_in_long_rows),
         cmocka_unit_test(every_byte_survives_as_one_bit_samples),
         cmocka_unit_test(a_fill_converts_its_value),
+        cmocka_unit_test(a_missing_value_counts_toward_no_scale),
     };
     return pvt_run_group_on_backends("numbers", tests, PVT_COUNT(tests));
 }
