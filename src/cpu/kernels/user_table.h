@@ -5,44 +5,67 @@
 #include "codec/bits.h"
 #include "cpu/kernels/streaming.h"
 
-/* Lanes past the count may hold anything, so each index is masked. */
-SPECIALIZED uint32_t index_at(const uint8_t *in, int64_t i, int in_bytes, uint32_t mask) {
-    return (in_bytes == 1 ? in[i] : ((const any_u16 *)in)[i]) & mask;
+SPECIALIZED uint32_t index_at(const uint8_t *in, int64_t i, int in_bytes) {
+    return in_bytes == 1 ? in[i] : ((const any_u16 *)in)[i];
 }
 
-/* Gathers the entries for one vector of results. */
-SPECIALIZED vu8 entries_at(const uint8_t *entries, const uint8_t *in, int in_bytes, int out_bytes,
-                           uint32_t mask) {
-    vu64 words;
-    for (int word = 0; word < BYTES / 8; word++) {
-        uint64_t joined = 0;
-        for (int k = 0; k < 8 / out_bytes; k++) {
-            uint64_t entry = 0;
-            memcpy(&entry,
-                   entries +
-                       (size_t)out_bytes * index_at(in, word * (8 / out_bytes) + k, in_bytes, mask),
-                   (size_t)out_bytes);
-            joined |= entry << 8 * out_bytes * k;
-        }
-        words[word] = joined;
+/* Entries are loaded straight into their lanes. The gather instructions would be no faster, and on
+ * several Xeons their microcode makes them ten times slower. */
+#define DEFINE_ENTRIES_OF(bits)                                                                    \
+    SPECIALIZED segment entries_of_##bits(const uint8_t *entries, const uint8_t *in,               \
+                                          int in_bytes) {                                          \
+        uint##bits##_t __attribute__((vector_size(PVI_SEGMENT_BYTES))) lanes = {0};                \
+        _Pragma("GCC unroll 16") for (int i = 0; i < 8 * PVI_SEGMENT_BYTES / (bits); i++) {        \
+            uint##bits##_t entry;                                                                  \
+            memcpy(&entry, entries + sizeof entry * index_at(in, i, in_bytes), sizeof entry);      \
+            lanes[i] = entry;                                                                      \
+        }                                                                                          \
+        return (segment)lanes;                                                                     \
     }
-    return (vu8)words;
+DEFINE_ENTRIES_OF(8)
+DEFINE_ENTRIES_OF(16)
+DEFINE_ENTRIES_OF(32)
+DEFINE_ENTRIES_OF(64)
+#undef DEFINE_ENTRIES_OF
+
+/* Looks up one vector of results. */
+SPECIALIZED vu8 entries_at(const uint8_t *entries, const uint8_t *in, int in_bytes, int out_bytes) {
+    segment parts[SEGMENTS];
+#pragma GCC unroll 4
+    for (int64_t k = 0; k < SEGMENTS; k++) {
+        const uint8_t *index = in + k * (PVI_SEGMENT_BYTES / out_bytes) * in_bytes;
+        parts[k] = out_bytes == 1   ? entries_of_8(entries, index, in_bytes)
+                   : out_bytes == 2 ? entries_of_16(entries, index, in_bytes)
+                   : out_bytes == 4 ? entries_of_32(entries, index, in_bytes)
+                                    : entries_of_64(entries, index, in_bytes);
+    }
+    return join_segments(parts);
 }
 
 SPECIALIZED void look_up_dense(uint8_t *out, const uint8_t *in, int64_t count,
                                const pvi_stage *stage, int in_bytes, int out_bytes) {
     const uint8_t *entries = stage->list.data + (stage->list.start >> 3);
-    const uint32_t mask = (uint32_t)pvi_mask(stage->list.index_bits);
+    const uint16_t mask =
+        (uint16_t)(pvi_mask(stage->list.index_bits) * (in_bytes == 1 ? 0x101 : 1));
+    const int64_t line_lanes = PVI_LINE_BYTES / out_bytes;
     const bool streams = stage->streams;
     pvi_prefetch_cursor ahead = stage->ahead;
-    for (int64_t i = 0; i < count; i += PVI_LINE_BYTES / out_bytes) {
-        vu8 result[LINE_VECTORS];
-        prefetch_lines(&ahead, 1);
-        for (int64_t j = 0; j < LINE_VECTORS; j++) {
-            result[j] = entries_at(entries, in + (i + j * BYTES / out_bytes) * in_bytes, in_bytes,
-                                   out_bytes, mask);
+    for (int64_t first = 0; first < count; first += PVI_UNROLL) {
+        /* Lanes past the count may hold anything, so the indices are masked. */
+        _Alignas(PVI_LINE_BYTES) uint8_t index[2 * PVI_UNROLL];
+        for (int64_t i = 0; i < (int64_t)PVI_UNROLL * in_bytes; i += BYTES) {
+            store(index + i, (vu8)((vu16)load(in + first * in_bytes + i) & mask));
         }
-        store_results(out + i * out_bytes, result, LINE_VECTORS, streams);
+        __asm__("" : "+m"(index)); /* Loading them is faster than taking them out of vectors. */
+        for (int64_t i = 0; i < PVI_UNROLL; i += line_lanes) {
+            vu8 result[LINE_VECTORS];
+            prefetch_lines(&ahead, 1);
+            for (int64_t j = 0; j < LINE_VECTORS; j++) {
+                result[j] = entries_at(entries, index + (i + j * BYTES / out_bytes) * in_bytes,
+                                       in_bytes, out_bytes);
+            }
+            store_results(out + (first + i) * out_bytes, result, LINE_VECTORS, streams);
+        }
     }
 }
 
@@ -66,7 +89,8 @@ static void look_up_list(void *out, const void *in, int64_t count, const pvi_sta
         const uint32_t mask = (uint32_t)pvi_mask(list.index_bits);
         for (int64_t i = 0; i < count; i++) {
             const uint64_t entry = pvi_load_code(
-                list.data, list.start + index_at(in, i, in_bytes, mask) * list.step, list.format);
+                list.data, list.start + (index_at(in, i, in_bytes) & mask) * list.step,
+                list.format);
             memcpy((uint8_t *)out + (i << stage->lane_log2), &entry, (size_t)1 << stage->lane_log2);
         }
     } else if (in_bytes == 1) {
