@@ -49,7 +49,7 @@ static void run_passes(const pvi_pass *passes, int count, const pvi_binding *bin
     for (const pvi_pass *pass = passes; pass < passes + count; pass++) {
         pvi_binding own = *binding;
         own.data[PVI_DST] = binding->data[pass->dst_role];
-        pvi_bound_pass bound = {pass, &own, workspace};
+        pvi_bound_pass bound = {pass, &own, workspace, NULL};
         (pass->computes_scales ? pvi_run_scales : pvi_run_conversion)(&bound);
     }
 }
@@ -97,7 +97,7 @@ __attribute__((noinline)) static pv_status compute_indexed_scales(const pvi_plan
             continue;
         }
         if (pvi_plan_is_indexed(&stage)) {
-            pvi_run_indexed(&stage, workspace);
+            pvi_run_indexed(&stage, NULL, workspace);
         } else {
             (void)schedule_and_run_passes(&stage, number == PVI_REDUCE_STAGE ? config : NULL);
         }
@@ -111,9 +111,12 @@ __attribute__((noinline)) static pv_status run_with_indices(const pvi_plan *plan
     pvi_workspace *workspace;
     PVI_TRY(pvi_check_indices(plan));
     PVI_TRY(get_workspace(&workspace));
-    PVI_TRY(config ? compute_indexed_scales(plan, config, workspace) : PV_OK);
+    if (config && !pvi_chunks_compute_scales(plan, config)) {
+        PVI_TRY(compute_indexed_scales(plan, config, workspace));
+        config = NULL;
+    }
     if (pvi_plan_has(plan, PVI_DST)) {
-        pvi_run_indexed(plan, workspace);
+        pvi_run_indexed(plan, config, workspace);
     }
     return PV_OK;
 }
@@ -134,7 +137,11 @@ bool pvi_cpu_can_pad(const pvi_plan *plan, int64_t padding) {
 pvi_kernel_choice pvi_cpu_explain(const pvi_plan *plan, const pvi_scale_config *config) {
     if (pvi_plan_is_indexed(plan)) {
         return (pvi_kernel_choice){
-            "cpu.indexed", config ? "with indices, scales take a pass of their own" : "", 0, false};
+            "cpu.indexed",
+            config && !pvi_chunks_compute_scales(plan, config)
+                ? "the scales take a pass of their own, since no chunk of steps holds whole blocks"
+                : "",
+            0, false};
     }
     pvi_direct_schedule direct;
     const char *obstacle = config ? "" : pvi_schedule_direct(&direct, plan);

@@ -75,8 +75,10 @@ enum {
 /* ---- Indices (schedule/chunks.c). These were tuned on the Xeon. ---- */
 enum {
     /* The wider side of a chunk; and the same under the tests' switch. */
-    PVI_TUNE_CHUNK_BYTES = 8 * 1024,
+    PVI_TUNE_CHUNK_BYTES = 16 * 1024,
     PVI_TUNE_TEST_CHUNK_BYTES = 512,
+    /* A longer step is not prefetched while the one before it is converted. */
+    PVI_TUNE_STEP_AHEAD_BYTES = 128 * 1024,
     /* Positions within about this many bytes go to one thread, so that few lines are shared. */
     PVI_TUNE_SHARE_BYTES = 1024
 };

@@ -11,6 +11,7 @@
 static pvi_reducer bind_reducer(const pvi_bound_pass *bound, pvi_workspace *workspace) {
     const pvi_pass *pass = bound->pass;
     pvi_pipeline_bind(&workspace->pipeline, &pass->pipeline, pass->plan, bound->binding);
+    workspace->pipeline.rows_ahead = bound->rows_ahead;
     return (pvi_reducer){&pass->scales, &workspace->pipeline, &workspace->ranges};
 }
 

@@ -10,6 +10,7 @@ static void run_pipeline(void *context, pvi_workspace *workspace, pvi_part_queue
     const pvi_bound_pass *bound = context;
     pvi_pipeline *pipeline = &workspace->pipeline;
     pvi_pipeline_bind(pipeline, &bound->pass->pipeline, bound->pass->plan, bound->binding);
+    pipeline->rows_ahead = bound->rows_ahead;
     pvi_box room;
     for (const pvi_box *part; (part = pvi_take_part(queue, &room));) {
         if (queue->parts) {
@@ -44,7 +45,7 @@ static void run_half(pvi_workspace *workspace, pvi_plan *half) {
     pvi_box whole;
     pvi_box_of_plan(&whole, pass->plan);
     pvi_part_queue queue = {.whole = &whole};
-    pvi_bound_pass bound = {pass, &binding, workspace};
+    pvi_bound_pass bound = {pass, &binding, workspace, NULL};
     (pass->uses_reference ? run_reference : run_pipeline)(&bound, workspace, &queue);
 }
 

@@ -2,6 +2,7 @@
 #include "cpu/run/indexed.h"
 
 #include "base/error.h"
+#include "cpu/reduce/scales.h"
 #include "cpu/run/convert.h"
 #include "cpu/threads.h"
 #include "plan/records.h"
@@ -69,6 +70,7 @@ pv_status pvi_check_indices(const pvi_plan *plan) {
 
 typedef struct indexed_run {
     const pvi_plan *plan;
+    const pvi_scale_config *config;
     pvi_chunking chunking;
     _Atomic int64_t next_task; /* A task is one share of one box. */
     int64_t tasks;
@@ -159,6 +161,43 @@ static uint32_t choose_buffered(const pvi_plan *plan, uint32_t moving, const pvi
     return buffered;
 }
 
+/* Finds the range of bytes that holds a step of a chunk's source. It stays empty if prefetching
+ * that would not pay. */
+static pvi_rows_ahead find_src_rows(const pvi_plan *chunk) {
+    const pvi_operand *src = &chunk->operand[PVI_SRC];
+    const bool has_records = pvi_holds_records(chunk, PVI_SRC);
+    const int64_t step = src->step[chunk->index_axis];
+    int64_t first = src->start;
+    int64_t bits = has_records ? 8 * pvi_row_bytes(chunk, chunk->extent) : src->format.bits;
+    int64_t used_bits = bits;
+    for (int axis = has_records ? chunk->row_axis + 1 : 0; axis < chunk->rank; axis++) {
+        const int64_t extent =
+            axis == chunk->index_axis || src->step[axis] == 0 ? 1 : chunk->extent[axis];
+        first += pvi_min((extent - 1) * src->step[axis], 0);
+        bits += (extent - 1) * pvi_abs(src->step[axis]);
+        used_bits *= extent;
+    }
+    const int64_t bytes = pvi_ceil_div(bits, 8);
+    const bool pays = step != 0 && step % 8 == 0 && bits / 2 <= used_bits &&
+                      bytes >= PVI_SEGMENT_BYTES && bytes <= PVI_TUNE_STEP_AHEAD_BYTES;
+    return (pvi_rows_ahead){.data = (uintptr_t)src->data + (uintptr_t)(first >> 3),
+                            .pitch = step / 8,
+                            .row_bytes = pays ? bytes : 0,
+                            .bytes_per_component =
+                                (float)(bytes * chunk->extent[chunk->index_axis]) /
+                                (float)pvi_plan_count(chunk)};
+}
+
+/* The source of the next chunk. Steps that follow each other in memory become one row. */
+static pvi_rows_ahead rows_of(const pvi_rows_ahead *all, int kind, const pvi_steps *next) {
+    pvi_rows_ahead rows = *all;
+    const bool is_run = kind == PVI_OWN_NUMBER && rows.pitch == rows.row_bytes && next->count > 0;
+    rows.position = next->position[kind];
+    rows.end = rows.position + (is_run ? 1 : next->count);
+    rows.row_bytes *= is_run ? next->count : 1;
+    return rows;
+}
+
 /* Makes the ordinary plan of a box at so many steps from the first, with its copies. */
 static void schedule_chunk(pvi_chunk_space *space, const indexed_run *run, const pvi_box *box,
                            int64_t count) {
@@ -170,6 +209,7 @@ static void schedule_chunk(pvi_chunk_space *space, const indexed_run *run, const
     }
     chunk->clipped = chunk->counts_only_steps ? NULL : chunk->clipped;
     chunk->threads = 1;
+    space->src_rows = find_src_rows(chunk);
     /* Each copy is to keep the order of its steps, as that of an operand with an index does. */
     chunk->list[__builtin_ctz(chunk->lists)].roles |= space->buffered;
     uint8_t *buffer = space->buffers;
@@ -177,16 +217,21 @@ static void schedule_chunk(pvi_chunk_space *space, const indexed_run *run, const
     for (uint32_t left = space->buffered; left != 0; left &= left - 1) {
         const int role = __builtin_ctz(left);
         pvi_step_copy *copy = &space->copies[space->copy_count++];
+        copy->role = role;
         copy->kind = position_kind(run->plan, role);
         copy->is_written = role == PVI_DST || (role == PVI_LOW && chunk->low_is_dst);
         const int64_t bytes = pvi_plan_packed_bytes(chunk, role);
         pvi_plan_redirect(chunk, role, buffer, &copy->plan);
+        if (run->config && role >= PVI_FIRST_PARAM) {
+            copy->is_written = true;
+            pvi_plan_reverse_copy(&copy->plan);
+        }
         buffer += pvi_round_up(bytes, PVI_LINE_BYTES);
     }
     chunk->lists &= (uint8_t)~PVI_INDEX_LISTS;
     pvi_plan_simplify(chunk);
     const pvi_job_size size = run->chunking.work.size;
-    pvi_schedule_chunk(&space->pass, chunk,
+    pvi_schedule_chunk(&space->pass, chunk, run->config,
                        space->buffered >> PVI_DST & 1 && size == PVI_JOB_HUGE ? PVI_JOB_LARGE
                                                                               : size);
 }
@@ -228,15 +273,18 @@ static void run_task(const indexed_run *run, pvi_workspace *workspace, int64_t t
             space->buffered = buffered;
             schedule_chunk(space, run, &box, scheduled = steps->count);
         }
+        pvi_rows_ahead ahead = rows_of(&space->src_rows, position_kind(plan, PVI_SRC), next);
         const pvi_step_copy *end = space->copies + space->copy_count;
         for (const pvi_step_copy *copy = space->copies; copy < end; copy++) {
             if (!copy->is_written || pvi_keeps_bits(&space->plan, PVI_DST)) {
-                pvi_gather_steps(copy, steps, next);
+                pvi_gather_steps(copy, steps,
+                                 copy->role == PVI_SRC && ahead.row_bytes != 0 ? NULL : next);
             }
         }
         pvi_binding binding;
         bind_chunk(&binding, space, plan, moving, steps);
-        pvi_run_conversion(&(pvi_bound_pass){&space->pass, &binding, workspace});
+        (run->config ? pvi_run_scales : pvi_run_conversion)(
+            &(pvi_bound_pass){&space->pass, &binding, workspace, &ahead});
         for (const pvi_step_copy *copy = space->copies; copy < end; copy++) {
             if (copy->is_written) {
                 pvi_scatter_steps(copy, steps, next, chunking->work.size == PVI_JOB_HUGE);
@@ -266,8 +314,9 @@ static void start_worker(void *context, int64_t number) {
     }
 }
 
-void pvi_run_indexed(const pvi_plan *plan, pvi_workspace *callers_workspace) {
-    indexed_run run = {.plan = plan};
+void pvi_run_indexed(const pvi_plan *plan, const pvi_scale_config *config,
+                     pvi_workspace *callers_workspace) {
+    indexed_run run = {.plan = plan, .config = config};
     pvi_choose_chunks(&run.chunking, plan);
     run.tasks = pvi_grid_box_count(&run.chunking.boxes) * run.chunking.shares;
     const int threads = run.chunking.work.threads;

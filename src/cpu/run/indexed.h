@@ -7,7 +7,9 @@
 /* Refuses an index that is too large. */
 pv_status pvi_check_indices(const pvi_plan *plan);
 
-/* The plan computes no scales. Like a negative index, one that is too large skips its step. */
-void pvi_run_indexed(const pvi_plan *plan, pvi_workspace *callers_workspace);
+/* `config` is NULL unless pvi_chunks_compute_scales() holds. Like a negative index, one that is too
+ * large skips its step. */
+void pvi_run_indexed(const pvi_plan *plan, const pvi_scale_config *config,
+                     pvi_workspace *callers_workspace);
 
 #endif

@@ -119,7 +119,14 @@ void pvi_pipeline_prefetch_src(pvi_pipeline *pipeline, int64_t bit, const int64_
                                int64_t count) {
     const pvi_pipeline_schedule *schedule = pipeline->schedule;
     const uintptr_t data = (uintptr_t)pipeline->reader.source.data;
-    if (schedule->prefetch_stage == PVI_NO_STAGE) {
+    if (pvi_has_rows_ahead(pipeline)) {
+        const bool has_stage = schedule->prefetch_stage != PVI_NO_STAGE;
+        const pvi_prefetch_cursor rest = pvi_prefetch_rows_later(
+            pipeline->rows_ahead, count, has_stage ? count >> schedule->prefetch_lanes_log2 : 0);
+        if (has_stage) {
+            pipeline->chain.stage[schedule->prefetch_stage].ahead = rest;
+        }
+    } else if (schedule->prefetch_stage == PVI_NO_STAGE) {
         pvi_prefetch(&schedule->src_prefetching, data, bit, extent);
     } else {
         pipeline->chain.stage[schedule->prefetch_stage].ahead = pvi_prefetch_later(
@@ -168,7 +175,7 @@ void pvi_pipeline_run(pvi_pipeline *pipeline, const pvi_box *region, int64_t ahe
         has_next = has_next && pvi_grid_next(grid, region, &next);
         if (has_next) {
             prefetch_next(pipeline, &tile, &next);
-        } else if (prefetches && ahead_bits != 0) {
+        } else if (prefetches && (ahead_bits != 0 || pvi_has_rows_ahead(pipeline))) {
             pvi_pipeline_prefetch_src(pipeline, pvi_tile_bit(pipeline, &tile, PVI_SRC) + ahead_bits,
                                       tile.extent, pvi_box_count(&tile, grid->rank));
         }

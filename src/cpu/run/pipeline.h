@@ -4,6 +4,7 @@
 #define PVI_CPU_RUN_PIPELINE_H
 
 #include "cpu/run/param_loader.h"
+#include "cpu/run/prefetch.h"
 #include "cpu/run/writer.h"
 #include "cpu/schedule/pipeline.h"
 #include "cpu/tuning.h"
@@ -12,6 +13,9 @@ typedef struct pvi_pipeline {
     const pvi_pipeline_schedule *schedule;
     const pvi_plan *plan;
     const pvi_binding *binding;
+    /* This is NULL unless the run is one of a series, whose owner fences the non-temporal stores.
+     * If it has any rows, they are prefetched in place of the run's own source. */
+    pvi_rows_ahead *rows_ahead;
     uint8_t *buffers[3];
     float *randoms;         /* This is NULL unless rounding is stochastic. */
     uint64_t clipped;       /* This thread's count so far. */
@@ -66,6 +70,10 @@ void pvi_pipeline_run(pvi_pipeline *pipeline, const pvi_box *region, int64_t ahe
 
 static inline int64_t pvi_tile_bit(const pvi_pipeline *pipeline, const pvi_box *tile, int role) {
     return pvi_box_bit(tile, pipeline->plan->rank, &pipeline->plan->operand[role]);
+}
+
+static inline bool pvi_has_rows_ahead(const pvi_pipeline *pipeline) {
+    return pipeline->rows_ahead && pipeline->rows_ahead->row_bytes != 0;
 }
 
 /* ---- pieces.c: codes whose high and low bits are stored apart ---- */

@@ -75,6 +75,7 @@ void pvi_pipeline_bind(pvi_pipeline *pipeline, const pvi_pipeline_schedule *sche
     pipeline->schedule = schedule;
     pipeline->plan = plan;
     pipeline->binding = binding;
+    pipeline->rows_ahead = NULL;
     for (int i = 0; i < schedule->buffer_count; i++, free_bytes += schedule->buffer_bytes) {
         pipeline->buffers[i] = free_bytes;
     }
@@ -115,9 +116,9 @@ void pvi_pipeline_finish(pvi_pipeline *pipeline) {
     if (!pvi_plan_has(plan, PVI_DST)) {
         return;
     }
-    pvi_writer_finish(&pipeline->writer);
+    pvi_writer_finish(&pipeline->writer, !pipeline->rows_ahead);
     if (plan->low_is_dst) {
-        pvi_writer_finish(&pipeline->low_writer);
+        pvi_writer_finish(&pipeline->low_writer, !pipeline->rows_ahead);
     }
     if (plan->clipped) {
         __atomic_fetch_add(pipeline->binding->clipped, pipeline->clipped, __ATOMIC_RELAXED);

@@ -22,6 +22,42 @@ static inline int64_t near_span(const pvi_prefetch_schedule *prefetching, int64_
     return span_bits;
 }
 
+/* If the stage makes too few prefetches for the whole range, the start of it is prefetched now. */
+static inline pvi_prefetch_cursor leave_to_stage(uintptr_t first, int64_t bytes, int64_t count) {
+    const int64_t step = pvi_min(pvi_quotient(bytes + count - 1, count), PVI_LINE_BYTES);
+    const uintptr_t later = first + (uintptr_t)pvi_max(bytes - count * step, 0);
+    if (later != first) {
+        prefetch_bytes(first, later);
+    }
+    return (pvi_prefetch_cursor){later, (uintptr_t)step};
+}
+
+pvi_prefetch_cursor pvi_prefetch_rows_later(pvi_rows_ahead *rows, int64_t components,
+                                            int64_t count) {
+    int64_t share = (int64_t)((float)components * rows->bytes_per_component) + 1;
+    while (rows->position < rows->end) {
+        const uintptr_t first =
+            rows->data + (uintptr_t)(*rows->position * rows->pitch + rows->done_bytes);
+        const int64_t left = rows->row_bytes - rows->done_bytes;
+        const int64_t bytes = left < share + PVI_LINE_BYTES ? left : share;
+        rows->done_bytes = bytes == left ? 0 : rows->done_bytes + bytes;
+        rows->position += bytes == left;
+        share -= bytes;
+        if (count > 0 && (share <= 1 || rows->position == rows->end)) {
+            pvi_prefetch_to_l2(first + (uintptr_t)bytes - 1);
+            return leave_to_stage(first, bytes, count);
+        }
+        for (uintptr_t line = first & -(uintptr_t)PVI_LINE_BYTES; line < first + (uintptr_t)bytes;
+             line += PVI_LINE_BYTES) {
+            pvi_prefetch_to_l2(line);
+        }
+        if (share <= 1) {
+            break;
+        }
+    }
+    return (pvi_prefetch_cursor){(uintptr_t)rows, 0};
+}
+
 pvi_prefetch_cursor pvi_prefetch_later(const pvi_prefetch_schedule *prefetching, uintptr_t data,
                                        int64_t bit, const int64_t *extent, int64_t count) {
     if (prefetching->near < prefetching->layout.rank || count == 0) {
@@ -29,15 +65,7 @@ pvi_prefetch_cursor pvi_prefetch_later(const pvi_prefetch_schedule *prefetching,
         return (pvi_prefetch_cursor){(uintptr_t)prefetching, 0};
     }
     const int64_t bytes = (near_span(prefetching, &bit, extent) + 7) / 8;
-    const int64_t step = pvi_min(pvi_quotient(bytes + count - 1, count), PVI_LINE_BYTES);
-    const uintptr_t first = data + (uintptr_t)(bit >> 3);
-    /* If the stage makes too few prefetches for the whole range, the start of it is prefetched
-     * now. */
-    const uintptr_t later = first + (uintptr_t)pvi_max(bytes - count * step, 0);
-    if (later != first) {
-        prefetch_bytes(first, later);
-    }
-    return (pvi_prefetch_cursor){later, (uintptr_t)step};
+    return leave_to_stage(data + (uintptr_t)(bit >> 3), bytes, count);
 }
 
 void pvi_prefetch(const pvi_prefetch_schedule *prefetching, uintptr_t data, int64_t bit,

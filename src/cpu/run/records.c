@@ -91,6 +91,9 @@ static void prefetch(pvi_pipeline *pipeline, const located_tile *next, pvi_recor
     if (encodes && plan->conv.from.bits > 8 * plan->record->lane_bytes) {
         pvi_pipeline_prefetch_src(pipeline, values_bit, next->box.extent,
                                   tile->rows * tile->row_values);
+    } else if (pvi_has_rows_ahead(pipeline)) {
+        tile->ahead = pvi_prefetch_rows_later(pipeline->rows_ahead, tile->rows * tile->row_values,
+                                              pvi_tile_prefetches(tile));
     } else {
         tile->ahead = pvi_prefetch_later(
             &pipeline->schedule->src_prefetching, (uintptr_t)pipeline->reader.source.data,
@@ -137,8 +140,8 @@ void pvi_run_record_tiles(pvi_workspace *workspace, const pvi_box *region) {
         tile.row_bytes = at->byte_extent[0];
         tile.ahead = (pvi_prefetch_cursor){(uintptr_t)&tile, 0};
         has_next = find_next(next, at, pipeline, region);
-        if (has_next && pipeline->schedule->prefetches) {
-            prefetch(pipeline, next, &tile);
+        if ((has_next || pvi_has_rows_ahead(pipeline)) && pipeline->schedule->prefetches) {
+            prefetch(pipeline, has_next ? next : at, &tile);
         }
         pvi_pipeline_load_params(pipeline, &at->box);
         (encodes ? encode : decode)(pipeline, at, &tile);

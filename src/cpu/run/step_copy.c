@@ -5,6 +5,7 @@
 #include "cpu/tuning.h"
 
 enum {
+    FEW_UNITS = 128,
     FIELD_BITS = 56 /* Runs that are not whole bytes move in fields of this length. */
 };
 
@@ -53,6 +54,10 @@ static inline __attribute__((always_inline)) void move_units(runs self, size_t s
     for (int64_t i = 0; i < self.count; i++, buffer += self.buffer_step >> 3) {
         uint8_t *unit = array + self.position[i] * pitch;
         memcpy(scatters ? unit : buffer, scatters ? buffer : unit, size);
+    }
+    /* Many units keep the memory busy by themselves. */
+    for (int64_t i = 0; self.next_count <= FEW_UNITS && i < self.next_count; i++) {
+        pvi_prefetch_to_l2((uintptr_t)(array + self.next_position[i] * pitch));
     }
 }
 
@@ -147,9 +152,9 @@ static void move_steps(const pvi_step_copy *copy, const pvi_steps *steps, const 
                  .buffer_step = buffer->step[axis],
                  .bits = run_axes ? bits * plan->extent[0] : bits,
                  .position = steps->position[copy->kind],
-                 .next_position = next->position[copy->kind],
+                 .next_position = next ? next->position[copy->kind] : NULL,
                  .count = steps->count,
-                 .next_count = next->count,
+                 .next_count = next ? next->count : 0,
                  .format = array->format,
                  .scatters = scatters,
                  .streams = streams && kernels->stream};

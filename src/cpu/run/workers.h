@@ -12,6 +12,7 @@ typedef struct pvi_bound_pass {
     const pvi_pass *pass;
     const pvi_binding *binding;
     pvi_workspace *callers_workspace;
+    pvi_rows_ahead *rows_ahead; /* As in pvi_pipeline. */
 } pvi_bound_pass;
 
 typedef struct pvi_part_queue {

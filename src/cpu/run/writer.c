@@ -259,9 +259,9 @@ void pvi_writer_prefetch_partial_lines(const pvi_writer *writer, int64_t bit,
     } while (pvi_dim_walk_next(&at));
 }
 
-void pvi_writer_finish(pvi_writer *writer) {
-    if (writer->streams) {
-        release_held(writer);
+void pvi_writer_finish(pvi_writer *writer, bool fences) {
+    release_held(writer);
+    if (writer->streams && fences) {
         writer->kernels->end_streaming();
     }
 }

@@ -33,7 +33,7 @@ void pvi_write(pvi_writer *writer, int64_t bit, const int64_t *extent, int64_t c
 void pvi_writer_prefetch_partial_lines(const pvi_writer *writer, int64_t bit,
                                        const int64_t *extent);
 
-/* Writes what was held back, and fences the non-temporal stores. It follows the last tile. */
-void pvi_writer_finish(pvi_writer *writer);
+/* Writes what was held back, and may fence the non-temporal stores. It follows the last tile. */
+void pvi_writer_finish(pvi_writer *writer, bool fences);
 
 #endif

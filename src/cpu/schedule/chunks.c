@@ -2,6 +2,7 @@
 
 #include "base/large.h"
 #include "cpu/kernels/lanes.h"
+#include "cpu/schedule/passes.h"
 #include "cpu/tuning.h"
 #include "plan/indices.h"
 #include "plan/records.h"
@@ -87,4 +88,30 @@ void pvi_choose_chunks(pvi_chunking *chunking, const pvi_plan *plan) {
     grid->count /= grid->size[axis];
     pvi_grid_set_size(grid, axis, plan->extent[axis]);
     share(chunking, plan);
+}
+
+/* Whether threads that own their steps of dst own those of the parameters too. */
+static bool threads_own_params(const pvi_plan *plan) {
+    uint32_t outputs = 1U << PVI_DST | 1U << PVI_LOW;
+    for (int role = PVI_FIRST_PARAM; role < PVI_FIRST_PARAM + PVI_GLOBAL_SCALE; role++) {
+        if (pvi_plan_has(plan, role) &&
+            (pvi_index_of(plan, role) != pvi_index_of(plan, PVI_DST) ||
+             plan->operand[role].format.bits % 8 != 0 || !steps_are_bytes(plan) ||
+             plan->operand[role].start % 8 != 0)) {
+            return false;
+        }
+        outputs |= 1U << role;
+    }
+    return !pvi_operands_may_share_bytes(plan, outputs);
+}
+
+bool pvi_chunks_compute_scales(const pvi_plan *plan, const pvi_scale_config *config) {
+    if (plan->operand[PVI_SCALE_ROLE].step[plan->index_axis] == 0 ||
+        !pvi_chunk_computes_scales(plan, config)) {
+        return false;
+    }
+    pvi_chunking chunking;
+    pvi_choose_chunks(&chunking, plan);
+    return pvi_grid_box_count(&chunking.boxes) == 1 &&
+           (chunking.work.threads == 1 || threads_own_params(plan));
 }

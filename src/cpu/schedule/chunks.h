@@ -5,6 +5,7 @@
 #define PVI_CPU_SCHEDULE_CHUNKS_H
 
 #include "cpu/schedule/parts.h"
+#include "plan/scales.h"
 
 enum {
     PVI_CHUNK_STEPS = 1024,            /* The most steps in a chunk. */
@@ -25,5 +26,8 @@ typedef struct pvi_chunking {
 } pvi_chunking;
 
 void pvi_choose_chunks(pvi_chunking *chunking, const pvi_plan *plan);
+
+/* Whether chunks hold whole blocks, so that each can compute its scales as it quantizes. */
+bool pvi_chunks_compute_scales(const pvi_plan *plan, const pvi_scale_config *config);
 
 #endif

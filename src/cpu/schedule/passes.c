@@ -93,12 +93,6 @@ static const pvi_plan *rewrite(pvi_pass *pass, const pvi_plan *plan) {
     return &pass->derived;
 }
 
-void pvi_schedule_chunk(pvi_pass *pass, const pvi_plan *plan, pvi_job_size size) {
-    pass->work.size = size;
-    pass->work.threads = 1;
-    (void)schedule_conversion(pass, rewrite(pass, plan));
-}
-
 static int add_conversion(pvi_pass *passes, const pvi_plan *plan, bool is_kept) {
     pvi_pass *pass = passes;
     pvi_measure_work(&pass->work, plan, is_kept);
@@ -159,6 +153,24 @@ int pvi_schedule_passes(pvi_pass *passes, const pvi_plan *plan, const pvi_scale_
     pvi_measure_work(&pass->work, pass->plan, is_kept);
     finish_scales(pass, config, pvi_share_scales(&pass->work, pass->plan, !pass->uses_reference));
     return pvi_plan_has(plan, PVI_DST) ? 1 + add_conversion(passes + 1, plan, is_kept) : 1;
+}
+
+bool pvi_chunk_computes_scales(const pvi_plan *plan, const pvi_scale_config *config) {
+    pvi_work work = {.threads = 1};
+    return pvi_plan_has(plan, PVI_DST) && config->method != PV_METHOD_RANGE &&
+           !config->counting.has_missing_code && !pvi_share_one_pass(&work, plan);
+}
+
+void pvi_schedule_chunk(pvi_pass *pass, const pvi_plan *plan, const pvi_scale_config *config,
+                        pvi_job_size size) {
+    pass->work.size = size;
+    pass->work.threads = 1;
+    if (config) {
+        begin_pass(pass, plan, true);
+        finish_scales(pass, config, false);
+    } else {
+        (void)schedule_conversion(pass, rewrite(pass, plan));
+    }
 }
 
 pvi_kernel_choice pvi_explain_passes(const pvi_plan *plan, const pvi_scale_config *config,

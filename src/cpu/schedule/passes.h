@@ -36,8 +36,12 @@ static inline int pvi_max_passes(const pvi_plan *plan, const pvi_scale_config *c
 int pvi_schedule_passes(pvi_pass *passes, const pvi_plan *plan, const pvi_scale_config *config,
                         bool is_kept);
 
-/* Schedules a conversion for one thread, as a small part of a job of the given size. */
-void pvi_schedule_chunk(pvi_pass *pass, const pvi_plan *plan, pvi_job_size size);
+/* Whether one pass on one thread can compute a plan's scales and quantize. */
+bool pvi_chunk_computes_scales(const pvi_plan *plan, const pvi_scale_config *config);
+
+/* Schedules one pass for one thread, as a small part of a job of the given size. */
+void pvi_schedule_chunk(pvi_pass *pass, const pvi_plan *plan, const pvi_scale_config *config,
+                        pvi_job_size size);
 
 /* Names the passes that pvi_schedule_passes() would make. `direct_obstacle` says why the direct
  * path does not take a conversion. */
