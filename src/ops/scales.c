@@ -226,7 +226,8 @@ pv_status pvi_make_output_fill(pvi_job *job, const pvi_call *call, const pv_view
 }
 
 /* Makes a job of a call with no elements. A written view can still have entries, which get the
- * parameters of an empty block. Each such view is filled by one part of the call. */
+ * parameters of an empty block, unless they belong to the steps of an index. Each such view is
+ * filled by one part of the call. */
 static pv_status make_fill_of_empty(pvi_job *job, const pvi_call *call, int part) {
     uint32_t left = call->written;
     for (int skipped = 0; skipped < part; skipped++) {
@@ -244,7 +245,10 @@ static pv_status make_fill_of_empty(pvi_job *job, const pvi_call *call, int part
         const uint64_t code = pvi_param_code(&config, which, (pvi_range){0, 0}, 1);
         value = pvi_decode(config.format[which], code, true);
     }
-    PVI_TRY(pvi_make_output_fill(job, call, view, value));
+    const bool is_placed = (call->opt->src_index || call->opt->dst_index) && view->rank > 0 &&
+                           view->extent[call->opt->index_axis] != 1;
+    job->plan.roles = 0;
+    PVI_TRY(is_placed ? PV_OK : pvi_make_output_fill(job, call, view, value));
     job->parts = __builtin_popcount(call->written);
     return PV_OK;
 }

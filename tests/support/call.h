@@ -72,7 +72,8 @@ static inline bool pvt_counts_values(const pvt_call *call) {
 
 /* Whether the call has a counter, and a use for it. */
 static inline bool pvt_counts(const pvt_call *call) {
-    return pvt_has(call, PVT_CLIPPED) && pvt_has(call, PVT_DST) && (pvt_counts_values(call) || pvt_has_index(call));
+    return pvt_has(call, PVT_CLIPPED) && pvt_has(call, PVT_DST) &&
+           (pvt_counts_values(call) || pvt_has_index(call));
 }
 
 /* For the roles PVT_SCALE to PVT_GLOBAL_SCALE. Like strchr(), it drops `const`. */

@@ -51,16 +51,17 @@ bool pvt_has_large_index(const pvt_call *call) {
 }
 
 static void read_indices(gathered *steps, const pvt_call *call) {
+    const pv_view shape = pvt_converted_shape(call);
+    const bool is_empty = pv_view_count(&shape) == 0;
     steps->count = step_count(call);
     steps->position[PVT_DST] = pvt_new_zeros(steps->count, sizeof(int64_t));
     steps->position[PVT_SRC] = pvt_new_zeros(steps->count, sizeof(int64_t));
     steps->skipped = pvt_new_zeros(steps->count, sizeof(bool));
-    steps->arrivals =
-        pvt_new_zeros(position_count(call, PVT_DST), sizeof(int64_t));
+    steps->arrivals = pvt_new_zeros(position_count(call, PVT_DST), sizeof(int64_t));
     for (int64_t step = 0; step < steps->count; step++) {
         const pvt_wide from = position_of(call, PVT_SRC, step);
         const pvt_wide to = position_of(call, PVT_DST, step);
-        steps->skipped[step] = is_too_large(call, step) || from < 0 || to < 0;
+        steps->skipped[step] = is_empty || is_too_large(call, step) || from < 0 || to < 0;
         if (!steps->skipped[step]) {
             steps->position[PVT_SRC][step] = (int64_t)from;
             steps->position[PVT_DST][step] = (int64_t)to;
@@ -114,8 +115,8 @@ static void gather_and_convert(gathered *steps, const pvt_call *call) {
     const pv_view shape = pvt_converted_shape(call);
     steps->clipped = pvt_new_zeros(pvt_component_count(&shape), sizeof(bool));
     if (pvt_has(call, PVT_DST)) {
-pvt_oracle_convert(&steps->call, steps->clipped);
-}
+        pvt_oracle_convert(&steps->call, steps->clipped);
+    }
 }
 
 static void release(const gathered *steps) {
