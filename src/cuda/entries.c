@@ -9,7 +9,7 @@ pvi_entry pvi_entry_of(pvi_kernel kernel) {
     case PVI_KERNEL_LOOKUP:
         return pvi_lookup_entry(kernel);
     case PVI_KERNEL_ANY_ROWS:
-        return pvi_any_rows_entry();
+        return kernel.from_bits ? pvi_extended_rows_entry() : pvi_any_rows_entry();
     case PVI_KERNEL_PERMUTE:
         return kernel.from_bits <= 8 ? pvi_permute_from_8_or_fewer_entry(kernel)
                                      : pvi_permute_from_16_or_more_entry(kernel);

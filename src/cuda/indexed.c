@@ -32,10 +32,11 @@ static bool counts_values(const pvi_plan *plan) {
 
 /* An ordinary plan would also count the values of steps that are skipped. */
 static bool goes_through_scratch(const pvi_plan *plan) {
-    return plan->record ||
-           (!counts_values(plan) && pvi_plan_reaches(plan, PVI_INDEX_SCRATCH_COMPONENTS) &&
-            !pvi_copies_steps_in_units(plan) && !pvi_any_rows_take_steps(plan) &&
-            !pvi_plan_moves_bits(plan));
+    return plan->record
+               ? !pvi_records_take_steps(plan)
+               : (!counts_values(plan) && pvi_plan_reaches(plan, PVI_INDEX_SCRATCH_COMPONENTS) &&
+                  !pvi_copies_steps_in_units(plan) && !pvi_any_rows_take_steps(plan) &&
+                  !pvi_plan_moves_bits(plan));
 }
 
 static void cut(pvi_grid *grid, const pvi_plan *plan) {
@@ -155,15 +156,17 @@ __attribute__((noinline)) static int64_t scales_scratch_bytes(const pvi_plan *pl
     return pvi_indexed_scales_bytes(plan) + pvi_gpu_scratch_bytes(&stage, config);
 }
 
-/* A step that loses its place still counts toward a shared scale, so gathering follows the indices
- * as they were `given`. */
+/* A step that loses its place in dst still counts toward a shared scale, and still writes one that
+ * dst_index does not place. Those stages follow the indices as they were `given`. */
 static pv_status schedule_scales(indexed_plans *plans, const pvi_plan *given,
                                  const pvi_scale_config *config, uint8_t *scratch,
                                  pvi_scheduler *scheduler) {
     uint8_t *beyond = scratch + pvi_indexed_scales_bytes(&plans->whole);
     for (int number = 0; number < PVI_INDEXED_SCALES_STAGES; number++) {
-        if (pvi_indexed_scales_stage(
-                &plans->box, number == PVI_GATHER_STAGE ? given : &plans->whole, scratch, number)) {
+        const bool has_losers =
+            number == PVI_GATHER_STAGE || pvi_index_of(given, PVI_SCALE_ROLE) != PVI_DST_INDEX;
+        if (pvi_indexed_scales_stage(&plans->box, has_losers ? given : &plans->whole, scratch,
+                                     number)) {
             PVI_TRY(number == PVI_REDUCE_STAGE
                         ? pvi_schedule_reduction(&plans->box, config, beyond, scheduler)
                         : pvi_schedule_conversion(&plans->box, scheduler));
@@ -176,6 +179,9 @@ static pv_status schedule_scales(indexed_plans *plans, const pvi_plan *given,
 
 /* The scales are done with their scratch memory before the conversion takes the same. */
 int64_t pvi_indexed_scratch_bytes(const pvi_plan *plan, const pvi_scale_config *config) {
+    if (config && pvi_fused_takes_steps(plan, config)) {
+        return pvi_index_scratch_bytes(plan);
+    }
     const bool has_boxes = pvi_plan_has(plan, PVI_DST) && goes_through_scratch(plan);
     return pvi_index_scratch_bytes(plan) + pvi_max(config ? scales_scratch_bytes(plan, config) : 0,
                                                    has_boxes ? box_scratch_bytes(plan) : 0);
@@ -189,10 +195,17 @@ static pv_status schedule_all(indexed_plans *plans, const pvi_plan *given,
     const bool has_boxes = pvi_plan_has(plan, PVI_DST) && goes_through_scratch(plan);
     const int64_t index_bytes = pvi_index_scratch_bytes(plan);
     PVI_TRY(pvi_schedule_indices(plan, scratch, scheduler));
+    if (config && pvi_fused_takes_steps(given, config)) {
+        bool taken = false;
+        return pvi_schedule_fused(plan, config, scheduler, &taken);
+    }
     scratch = index_bytes != 0 ? scratch + index_bytes : scratch;
     PVI_TRY(config ? schedule_scales(plans, given, config, scratch, scheduler) : PV_OK);
     if (has_boxes) {
         return schedule_boxes(plans, scratch, scheduler);
+    }
+    if (plan->record) {
+        return pvi_schedule_records(plan, NULL, scheduler);
     }
     return pvi_plan_has(plan, PVI_DST) ? pvi_schedule_conversion(plan, scheduler) : PV_OK;
 }

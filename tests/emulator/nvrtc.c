@@ -153,7 +153,7 @@ int nvrtcCreateProgram(pvi_nvrtc_program **program, const char *source, const ch
 }
 
 static bool has_built_in(const pve_cubin *cubin) {
-    if (strcmp(cubin->instance, "AnyRowsKernel") != 0) {
+    if (strncmp(cubin->instance, "AnyRowsKernel", strlen("AnyRowsKernel")) != 0) {
         return strncmp(cubin->instance, "Permute", 7) != 0;
     }
     pvi_any_rows_args args;

@@ -59,7 +59,8 @@ pv_status pvi_schedule_general(const pvi_plan *plan, pvi_scheduler *scheduler);
 /* Whether the kernel for any rows is faster than the permute kernel, if both take a plan. */
 bool pvi_any_rows_beat_permuting(const pvi_plan *plan);
 
-/* Whether each of the two fast kernels for indices suits a plan's types and layout. */
+/* Whether each of the fast kernels for indices suits a plan's types and layout. */
+bool pvi_records_take_steps(const pvi_plan *plan);
 bool pvi_any_rows_take_steps(const pvi_plan *plan);
 bool pvi_copies_steps_in_units(const pvi_plan *plan);
 

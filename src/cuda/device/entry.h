@@ -27,6 +27,7 @@ pvi_entry pvi_rows_from_16_or_fewer_entry(pvi_kernel kernel);
 pvi_entry pvi_rows_from_32_or_64_entry(pvi_kernel kernel);
 pvi_entry pvi_lookup_entry(pvi_kernel kernel);
 pvi_entry pvi_any_rows_entry(void);
+pvi_entry pvi_extended_rows_entry(void);
 pvi_entry pvi_permute_from_8_or_fewer_entry(pvi_kernel kernel);
 pvi_entry pvi_permute_from_16_or_more_entry(pvi_kernel kernel);
 pvi_entry pvi_tile_f32_entry(void);

@@ -9,12 +9,18 @@ bool pvi_index_is_plain(const pvi_list *index) {
     return (bits == 32 || bits == 64) && !index->format.big_endian && stray % (uint64_t)bits == 0;
 }
 
-bool pvi_kernels_take_indices(const pvi_plan *plan) {
+bool pvi_kernels_take_positions(const pvi_plan *plan) {
     bool takes = true;
     for (int which = 0; which < PVI_INDEX_COUNT; which++) {
-        const pvi_list *index = &plan->list[which];
-        takes &= !pvi_plan_has_list(plan, which) ||
-                 (pvi_index_is_plain(index) && index->limit < PVI_LAUNCH_COMPONENTS);
+        takes &= !pvi_plan_has_list(plan, which) || plan->list[which].limit < PVI_LAUNCH_COMPONENTS;
+    }
+    return takes;
+}
+
+bool pvi_kernels_take_indices(const pvi_plan *plan) {
+    bool takes = pvi_kernels_take_positions(plan);
+    for (int which = 0; which < PVI_INDEX_COUNT; which++) {
+        takes &= !pvi_plan_has_list(plan, which) || pvi_index_is_plain(&plan->list[which]);
     }
     return takes;
 }

@@ -24,14 +24,17 @@ typedef struct pvi_kernel_indices {
     uint32_t unused; /* Padding would be part of a compiled kernel's key. */
 } pvi_kernel_indices;
 
-#define PVI_INDEX_ADDRESSES(type)                                                                  \
-    offsetof(type, indices.index[PVI_DST_INDEX].data),                                             \
-        offsetof(type, indices.index[PVI_SRC_INDEX].data)
+/* For pvi_launch.addresses. */
+#define PVI_INDEX_ADDRESSES(type, member)                                                          \
+    offsetof(type, member.index[PVI_DST_INDEX].data),                                              \
+        offsetof(type, member.index[PVI_SRC_INDEX].data)
 
 /* Whether the entries of an index are such words. */
 bool pvi_index_is_plain(const pvi_list *index);
 
-/* Whether a plan's indices, if it has any, fit the struct. */
+/* Whether the positions of a plan's indices, if it has any, fit the struct; and whether their
+ * entries do too. */
+bool pvi_kernels_take_positions(const pvi_plan *plan);
 bool pvi_kernels_take_indices(const pvi_plan *plan);
 
 pvi_kernel_indices pvi_kernel_indices_of(const pvi_plan *plan);

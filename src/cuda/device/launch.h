@@ -39,8 +39,8 @@ typedef enum pvi_kernel_family {
 } pvi_kernel_family;
 
 /* One compiled kernel. The widths are 0 where its family is not compiled for each. In place of the
- * first, a kernel for scaled records has the width of its values, and one for plain records whether
- * it runs bytecode. */
+ * first, a kernel for scaled records has the width of its values, one for plain records whether
+ * it runs bytecode, and that for any rows whether it is extended. */
 typedef struct pvi_kernel {
     uint8_t family; /* A pvi_kernel_family. */
     uint8_t from_bits;

@@ -89,6 +89,13 @@ static void mark_array(pvi_kernel_array *array) {
     MARK(array->end_byte);
 }
 
+static void mark_indices(pvi_kernel_indices *indices) {
+    for (int which = 0; which < PVI_INDEX_COUNT; which++) {
+        MARK_ADDRESS(indices->index[which].data);
+        MARK(indices->index[which].limit);
+    }
+}
+
 static void mark_any_rows(pvi_any_rows_args *args) {
     const uint32_t outermost = args->rank - 1;
     MARK(args->threads);
@@ -107,10 +114,7 @@ static void mark_any_rows(pvi_any_rows_args *args) {
     }
     mark_array(&args->src.array);
     mark_array(&args->dst.array);
-    for (int which = 0; which < PVI_INDEX_COUNT; which++) {
-        MARK_ADDRESS(args->indices.index[which].data);
-        MARK(args->indices.index[which].limit);
-    }
+    mark_indices(&args->indices);
     MARK(args->bytecode.conv.fill);
     MARK_ADDRESS(args->clipped);
     mark_bytecode(&args->bytecode);
@@ -180,6 +184,7 @@ static void mark_record_grid(pvi_record_grid *grid) {
     MARK(grid->last_group);
     MARK(grid->last_length);
     MARK(grid->last_bytes);
+    mark_indices(&grid->indices);
 }
 
 static void mark_plain_records(pvi_plain_record_args *args) {
@@ -206,6 +211,7 @@ static void mark_fused(pvi_fused_args *args) {
     MARK_ADDRESS(args->dst.data);
     MARK_ADDRESS(args->clipped);
     MARK(args->spans);
+    mark_indices(&args->indices);
     if (is_one(&args->plane_rows)) {
         MARK(args->row_length);
         MARK(args->row_spans);

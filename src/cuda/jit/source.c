@@ -24,7 +24,7 @@ static const kernel_source sources[PVI_KERNEL_FAMILIES] = {
     [PVI_KERNEL_ROWS] = {"cuda/convert/rows/kernel.cuh", "RowsKernel", 2,
                          offsetof(pvi_rows_args, bytecode)},
     [PVI_KERNEL_LOOKUP] = {"cuda/convert/rows/lookup.cuh", "LookupKernel", 2, 0},
-    [PVI_KERNEL_ANY_ROWS] = {"cuda/convert/any_rows/kernel.cuh", "AnyRowsKernel", 0,
+    [PVI_KERNEL_ANY_ROWS] = {"cuda/convert/any_rows/kernel.cuh", "AnyRowsKernel", 1,
                              offsetof(pvi_any_rows_args, bytecode)},
     [PVI_KERNEL_PERMUTE] = {"cuda/convert/permute/kernel.cuh",
                             "PermuteKernel<pvi::PermuteCompiled>", 0,

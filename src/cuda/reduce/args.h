@@ -5,6 +5,7 @@
 #define PVI_CUDA_REDUCE_ARGS_H
 
 #include "cuda/device/bytecode.h"
+#include "cuda/device/indices.h"
 
 /* An array on three axes: along a row, across rows, and across planes. Its pitches are in bytes,
  * and fit 32 bits, so that each takes one multiplication. */
@@ -171,6 +172,7 @@ typedef struct pvi_fused_args {
     pvi_divisor row_spans;
     pvi_divisor plane_rows;
 
+    pvi_kernel_indices indices; /* They choose rows or planes. */
     pvi_scale_store scale_store;
     uint64_t *clipped;
     pvi_fast_path fast_path;

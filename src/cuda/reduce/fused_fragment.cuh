@@ -5,12 +5,17 @@
 #define PVI_CUDA_REDUCE_FUSED_FRAGMENT_CUH
 
 #include "cuda/device/entry.cuh"
+#include "cuda/device/indices.cuh"
 #include "cuda/device/interpreter.cuh"
 #include "cuda/reduce/fused_fast_path.cuh"
 
 namespace pvi {
 
 struct FragmentPlace {
+    /* The `dst_byte` of a step that is skipped. Its source is read all the same, so that reading
+     * need not wait for dst_index. */
+    static constexpr int64_t nowhere = int64_t{1} << 62;
+
     int64_t src_byte;
     int64_t dst_byte;
     int32_t count; /* How many of its items are inside the span; 32 or more if all are. */
@@ -26,6 +31,15 @@ PVI_DEVICE RowIndex find_span(const pvi_fused_args &args, uint32_t span) {
     at.along = take_digit(at.plane, live(args.row_spans));
     at.row = take_digit(at.plane, live(args.plane_rows));
     return at;
+}
+
+PVI_DEVICE StepPlace step_of(const pvi_kernel_indices &indices, RowIndex at) {
+    return {indices, indices.axis == 1 ? at.row : at.plane};
+}
+
+PVI_DEVICE RowIndex moved_to(const pvi_kernel_indices &indices, RowIndex at, uint32_t position) {
+    return {at.along, indices.axis == 1 ? position : at.row,
+            indices.axis == 1 ? at.plane : position};
 }
 
 /* One warp fills the interpreter's tables, and the next ones fill the buckets. */
@@ -55,6 +69,18 @@ template <int From, int To> struct FusedFragment {
                                              bool exists) {
         const uint32_t length =
             lesser(args.span_length, live(args.row_length) - span.along * args.span_length);
+        if (args.indices.are_given && exists) {
+            const pvi_kernel_indices &indices = args.indices;
+            const StepPlace step = step_of(indices, span);
+            return {
+                offset_in(args.src.array, moved_to(indices, span, step.position(indices.of_src)),
+                          start / 8 * From),
+                step.is_skipped
+                    ? FragmentPlace::nowhere
+                    : offset_in(args.dst, moved_to(indices, span, step.position(indices.of_dst)),
+                                start / 8 * To),
+                static_cast<int32_t>(length - start)};
+        }
         return {offset_in(args.src.array, span, start / 8 * From),
                 offset_in(args.dst, span, start / 8 * To),
                 exists ? static_cast<int32_t>(length - start) : 0};
@@ -151,6 +177,13 @@ template <int From, int To> struct FusedFragment {
 
     static PVI_DEVICE Divider compute_scale(const Args &args, RowIndex block, MinMax minmax,
                                             float global) {
+        if (args.indices.are_given) {
+            const StepPlace step = step_of(args.indices, block);
+            if (step.is_skipped) {
+                return {1, 1, 0, 0};
+            }
+            block = moved_to(args.indices, block, step.position(args.indices.of_params));
+        }
         const Range range = range_of<From>(args.src, minmax);
         return make_divider(args.fast_path, range,
                             write_scales(args.scale_store, block, range, global));
@@ -202,6 +235,9 @@ template <int From, int To> struct FusedFragment {
                                         FragmentPlace place, const Source (&words)[2],
                                         bool is_finite, const Divider &first,
                                         const Divider &second) {
+        if (args.indices.are_given && place.dst_byte == FragmentPlace::nowhere) {
+            return 0;
+        }
         uint32_t clipped = 0;
         Codes codes[2];
         if (is_finite && first.reciprocal != 0 && second.reciprocal != 0 &&

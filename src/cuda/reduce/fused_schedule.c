@@ -118,9 +118,9 @@ static uint32_t long_spans_shared_bytes(const pvi_fused_args *args, int from_bit
 }
 
 static pv_status emit(const pvi_fused_args *args, const pvi_plan *plan, pvi_scheduler *scheduler) {
-    static const uint16_t addresses[] = {PVI_REDUCE_ADDRESSES(pvi_fused_args),
-                                         offsetof(pvi_fused_args, dst.data),
-                                         offsetof(pvi_fused_args, clipped)};
+    static const uint16_t addresses[] = {
+        PVI_REDUCE_ADDRESSES(pvi_fused_args), offsetof(pvi_fused_args, dst.data),
+        offsetof(pvi_fused_args, clipped), PVI_INDEX_ADDRESSES(pvi_fused_args, indices)};
     const uint8_t from_bits = plan->conv.from.bits;
     const bool is_short = args->span_length <= PVI_FUSED_ITEMS;
     const pvi_launch launch = {
@@ -142,6 +142,16 @@ bool pvi_fused_finds_scales(const pvi_plan *plan) {
     return set_reading(&args, plan);
 }
 
+bool pvi_fused_takes_steps(const pvi_plan *plan, const pvi_scale_config *config) {
+    pvi_fused_args args = {0};
+    (void)config;
+    return pvi_plan_has(plan, PVI_DST) && plan->index_axis != 0 &&
+           plan->operand[PVI_SCALE_ROLE].step[plan->index_axis] != 0 &&
+           pvi_positions_of(plan, PVI_SRC, plan->index_axis) > 0 &&
+           pvi_kernels_take_positions(plan) && config->method != PV_METHOD_RANGE &&
+           set_reading(&args, plan) && set_quantizing(&args, plan);
+}
+
 pv_status pvi_schedule_fused(const pvi_plan *plan, const pvi_scale_config *config,
                              pvi_scheduler *scheduler, bool *taken) {
     const bool quantizes = pvi_plan_has(plan, PVI_DST);
@@ -152,5 +162,6 @@ pv_status pvi_schedule_fused(const pvi_plan *plan, const pvi_scale_config *confi
     }
     pvi_set_scale_config(&args.scale_store, plan, config);
     share_out(&args, plan);
+    args.indices = pvi_kernel_indices_of(plan);
     return emit(&args, plan, scheduler);
 }

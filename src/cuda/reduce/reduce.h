@@ -69,6 +69,9 @@ void pvi_choose_fast_path(pvi_fast_path *fast_path, const pvi_plan *plan);
 /* Whether the fused kernels take a plan that has no dst. */
 bool pvi_fused_finds_scales(const pvi_plan *plan);
 
+/* Whether they take a plan with indices, once those are plain words. */
+bool pvi_fused_takes_steps(const pvi_plan *plan, const pvi_scale_config *config);
+
 /* Emits a launch that stores the scales, and quantizes if there is a dst. If it declines the plan,
  * it emits nothing. */
 pv_status pvi_schedule_fused(const pvi_plan *plan, const pvi_scale_config *config,

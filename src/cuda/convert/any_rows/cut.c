@@ -28,7 +28,10 @@ static int64_t most_sections(const pvi_plan *plan, const pvi_any_vectors *vector
     const bool has_items_to_place = vectors->looks_up || vectors->straddles || !vectors->in_windows;
     const bool is_narrow =
         vectors->length * (plan->conv.from.bits + plan->conv.to.bits) < PVI_CHUNK_BITS;
-    return ROUND_SECTIONS << ((plan->rank > 2 || is_narrow) + (has_items_to_place || is_narrow));
+    const bool has_long_start =
+        plan->rank > 2 || is_narrow ||
+        ((plan->padding || plan->lists) && plan->conv.from.bits > plan->conv.to.bits);
+    return ROUND_SECTIONS << (has_long_start + (has_items_to_place || is_narrow));
 }
 
 /* A small job gets fewer sections, so that it still has enough threads. In a batch, a job's threads

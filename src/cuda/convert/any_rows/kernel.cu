@@ -1,7 +1,5 @@
 #include "cuda/convert/any_rows/kernel.cuh"
 
 pvi_entry pvi_any_rows_entry(void) {
-    pvi_entry entry = pvi::both_entries<pvi::AnyRowsKernel>();
-    entry.paired = entry.direct;
-    return entry;
+    return pvi::any_rows_entry<false>();
 }

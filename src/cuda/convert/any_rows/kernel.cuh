@@ -20,7 +20,7 @@ template <class Source> struct AnyRounds {
      */
     static PVI_DEVICE uint32_t own_items(const AnyArgs &args, const AnyPlace &at,
                                          const AnyState &state) {
-        const uint32_t padding = PVI_FIXED(args, source_length) != 0 ? state.padding : 0;
+        const uint32_t padding = at.pads(args) ? state.padding : 0;
         const uint32_t width = args.dst.format.bits;
         const auto most =
             static_cast<int32_t>(quotient(at.phase + args.vector_bits + width - 1, args.dst_width));
@@ -71,7 +71,7 @@ template <class Source> struct AnyRounds {
 
     static PVI_DEVICE void run(const AnyArgs &job, const Tables &tables, AnyPlace at,
                                AnyStash &stash, AnyState &state) {
-        if (PVI_FIXED(job, source_length) != 0) {
+        if (at.pads(job)) {
             state.padding = at.find_padding(job);
         }
         Source source(job, at, state);
@@ -86,12 +86,12 @@ template <class Source> struct AnyRounds {
             Fragment<items * sections, 0, 0, float> fragment;
             source.read(args, at, fragment.item);
             params.read(args, at);
-            params.table = find_table(args, tables);
+            params.table = at.is_extended ? find_table(args, tables) : nullptr;
             const uint32_t clipped_items = fragment.run(args.bytecode, tables, params);
             if (clipped_items != 0) {
                 stash.state.clipped += count_bits(clipped_items & own_items(args, at, state));
             }
-            if (PVI_FIXED(args, source_length) != 0) {
+            if (at.pads(args)) {
                 pad(args, at, state.padding, fragment.item);
             }
             AnyStorer<items>{args, at, fragment.item, stash}.run();
@@ -101,7 +101,9 @@ template <class Source> struct AnyRounds {
     }
 };
 
-struct AnyRowsKernel {
+/* Only an instance that is `Extended` takes padding, indices and a table. Testing for those would
+ * slow other jobs by up to a sixth. */
+template <bool Extended> struct AnyRowsKernel {
     using Args = AnyArgs;
     static constexpr int resident_blocks = PVI_KNOWN(Args, item_views) > 0 &&
                                                    PVI_KNOWN(Args, vector_items) == 8
@@ -112,7 +114,7 @@ struct AnyRowsKernel {
                                    uint32_t number) {
         AnyState in_registers;
         AnyState &state = is_compiled ? in_registers : stash.state;
-        const AnyPlace at(args, number, state.param_bits);
+        const AnyPlace at(args, number, state.param_bits, Extended);
         const auto run_rounds = [&](auto rounds) { rounds.run(args, tables, at, stash, state); };
         if (at.exists == 0) {
             return;
@@ -140,7 +142,7 @@ struct AnyRowsKernel {
 
     static PVI_DEVICE void run(const Args &args, uint32_t block, uint8_t *shared) {
         Tables &tables = *reinterpret_cast<Tables *>(shared);
-        if (PVI_FIXED(args, shared_table_bytes) != 0) {
+        if (Extended && PVI_FIXED(args, shared_table_bytes) != 0) {
             for (const uint32_t thread : Threads()) {
                 for (uint32_t byte = thread * sizeof(Chunk); byte < args.shared_table_bytes;
                      byte += PVI_BLOCK_THREADS * sizeof(Chunk)) {
@@ -180,7 +182,13 @@ struct AnyRowsKernel {
     }
 };
 
-template <> inline constexpr bool has_long_blocks<AnyRowsKernel> = true;
+template <bool Extended> inline constexpr bool has_long_blocks<AnyRowsKernel<Extended>> = true;
+
+template <bool Extended> pvi_entry any_rows_entry() {
+    pvi_entry entry = both_entries<AnyRowsKernel<Extended>>();
+    entry.paired = entry.direct;
+    return entry;
+}
 
 } // namespace pvi
 

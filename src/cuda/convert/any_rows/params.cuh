@@ -47,7 +47,7 @@ template <int Sections, int N> struct AnyParams {
         int64_t bit = state.param_bits[which];
         at.split(args, item, [&](uint32_t axis, uint32_t index) {
             bit += param_offset(args.params.param[which], static_cast<int>(axis),
-                                AnyPlace::in_source(args, axis, index));
+                                at.in_source(args, axis, index));
         });
         float values[1];
         read_row_param<true>(

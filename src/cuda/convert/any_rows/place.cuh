@@ -51,6 +51,11 @@ struct AnyPlace {
     uint8_t *dst;
     uint32_t exists;  /* Bit k is set if the vector of section k has any component. */
     uint32_t partial; /* Likewise, if it has some but not all. */
+    bool is_extended; /* As in AnyRowsKernel. The compiler knows its value. */
+
+    PVI_DEVICE bool pads(const AnyArgs &args) const {
+        return is_extended && PVI_FIXED(args, source_length) != 0;
+    }
 
     static PVI_DEVICE bool is_along_run(const AnyArgs &args) {
         return PVI_FIXED(args, section_axis) < PVI_FIXED(args, run_axes);
@@ -92,10 +97,8 @@ struct AnyPlace {
     }
 
     /* Padding has no source and no parameters, so it borrows those of its row's last component. */
-    static PVI_DEVICE uint32_t in_source(const AnyArgs &args, uint32_t axis, uint32_t index) {
-        return PVI_FIXED(args, source_length) != 0 && axis == 0
-                   ? lesser(index, args.source_length - 1)
-                   : index;
+    PVI_DEVICE uint32_t in_source(const AnyArgs &args, uint32_t axis, uint32_t index) const {
+        return pads(args) && axis == 0 ? lesser(index, args.source_length - 1) : index;
     }
 
     PVI_DEVICE uint32_t find_padding(const AnyArgs &args) const {
@@ -198,9 +201,10 @@ struct AnyPlace {
     }
 
     /* This also finds the bits to each parameter's first entry. */
-    PVI_DEVICE AnyPlace(const AnyArgs &args, uint32_t number, int64_t *param_bit)
+    PVI_DEVICE AnyPlace(const AnyArgs &args, uint32_t number, int64_t *param_bit, bool extended)
         : src_data(live(args.src.array.data)), run_bit(live(args.src.array.start)),
-          dst(live(args.dst.array.data)) {
+          dst(live(args.dst.array.data)), is_extended(extended) {
+        const bool is_indexed = extended && PVI_FIXED(args, indices.are_given);
         each_view(args, [&](int which) { param_bit[which] = 0; });
         const auto move_params = [&](uint32_t views, uint32_t axis, uint32_t index) {
             each_view(args, [&](int which) {
@@ -216,7 +220,7 @@ struct AnyPlace {
         PVI_UNROLL_IF_COMPILED
         for (uint32_t axis = PVI_FIXED(args, run_axes); axis < PVI_FIXED(args, rank); axis++) {
             const uint32_t index = take_digit(number, live(args.axis[axis].count));
-            if (PVI_FIXED(args, indices.are_given) && axis == PVI_FIXED(args, indices.axis)) {
+            if (is_indexed && axis == PVI_FIXED(args, indices.axis)) {
                 step = index;
                 continue;
             }
@@ -226,7 +230,7 @@ struct AnyPlace {
             move_params(args.views, axis, index);
         }
         bool is_skipped = false;
-        if (PVI_FIXED(args, indices.are_given)) {
+        if (is_indexed) {
             const uint32_t axis = PVI_FIXED(args, indices.axis);
             const StepPlace place(args.indices, step);
             run_bit += args.axis[axis].src_step * place.position(args.indices.of_src);

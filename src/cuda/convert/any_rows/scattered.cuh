@@ -23,7 +23,7 @@ template <int N> struct AnyScattered {
 
     /* Items outside the usual part repeat one that is inside. */
     PVI_DEVICE AnyScattered(const AnyArgs &args, const AnyPlace &at, AnyState &state)
-        : offset(), padding(PVI_FIXED(args, source_length) != 0 ? state.padding : 0) {
+        : offset(), padding(at.pads(args) ? state.padding : 0) {
         const VectorPart part = at.usual_part(args);
         uint32_t in_row = 0;
         const int64_t first = at.source_bit(args, part.first, in_row);

@@ -183,10 +183,12 @@ bool pvi_any_rows_take_steps(const pvi_plan *plan) {
 
 pv_status pvi_schedule_any_rows(const pvi_plan *given, pvi_scheduler *scheduler, bool *taken) {
     /* The parameters' addresses are in a union, and come last. */
-    static const uint16_t addresses[] = {
-        offsetof(pvi_any_rows_args, src.array.data), offsetof(pvi_any_rows_args, dst.array.data),
-        offsetof(pvi_any_rows_args, clipped),        offsetof(pvi_any_rows_args, bytecode.table),
-        PVI_INDEX_ADDRESSES(pvi_any_rows_args),      PVI_ROW_PARAM_ADDRESSES(pvi_any_rows_args)};
+    static const uint16_t addresses[] = {offsetof(pvi_any_rows_args, src.array.data),
+                                         offsetof(pvi_any_rows_args, dst.array.data),
+                                         offsetof(pvi_any_rows_args, clipped),
+                                         offsetof(pvi_any_rows_args, bytecode.table),
+                                         PVI_INDEX_ADDRESSES(pvi_any_rows_args, indices),
+                                         PVI_ROW_PARAM_ADDRESSES(pvi_any_rows_args)};
     const pvi_gpu_target *target = &scheduler->target;
     const pvi_plan *plan = given;
     pvi_plan edited;
@@ -220,7 +222,7 @@ pv_status pvi_schedule_any_rows(const pvi_plan *given, pvi_scheduler *scheduler,
     args.shared_table_bytes = shared_table_bytes(plan, &args, target);
     *taken = args.views == 0 || pvi_make_row_params(&args.params, plan, cut.sections);
     const pvi_launch launch = {
-        .kernel = {PVI_KERNEL_ANY_ROWS, 0, 0},
+        .kernel = {PVI_KERNEL_ANY_ROWS, plan->lists || plan->padding != 0, 0},
         .blocks = (args.threads + PVI_BLOCK_THREADS - 1) / PVI_BLOCK_THREADS,
         .shared_bytes = PVI_ANY_SHARED_BYTES + args.shared_table_bytes,
         .args = &args,

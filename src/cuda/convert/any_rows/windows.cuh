@@ -31,7 +31,7 @@ struct Window {
      * words stray. */
     PVI_DEVICE uint32_t place(const AnyArgs &args, const AnyPlace &at, int64_t bit,
                               VectorPart part) {
-        if (PVI_FIXED(args, source_length) != 0 && part.first == part.end) {
+        if (at.pads(args) && part.first == part.end) {
             address = at.src_data;
             shift = 0;
             return 0;
@@ -154,8 +154,9 @@ template <int N, int Count> struct AnyWindows {
     }
 
     /* Takes the padding off the end of some components of one row. */
-    PVI_DEVICE VectorPart with_source(const AnyArgs &args, VectorPart part) const {
-        if (PVI_FIXED(args, source_length) == 0) {
+    PVI_DEVICE VectorPart with_source(const AnyArgs &args, const AnyPlace &at,
+                                      VectorPart part) const {
+        if (!at.pads(args)) {
             return part;
         }
         const uint32_t padding = state.padding >> part.first;
@@ -175,12 +176,12 @@ template <int N, int Count> struct AnyWindows {
                                                                            part.end - part.first))
                       : part.end;
         careful = (PVI_FIXED(args, may_overhang) ? 0 : at.irregular(args)) |
-                  window.place(args, at, bit, with_source(args, {part.first, split}));
+                  window.place(args, at, bit, with_source(args, at, {part.first, split}));
         window.shift |= static_cast<uint32_t>(split) << 16;
         Window second = {window.address, 0};
         if (may_cross && split < part.end) {
             careful |= second.place(args, at, at.source_bit(args, split, in_row),
-                                    with_source(args, {split, part.end}));
+                                    with_source(args, at, {split, part.end}));
         }
         state.second_bytes = second.address - window.address;
         state.second_shift = second.shift;
@@ -194,7 +195,7 @@ template <int N, int Count> struct AnyWindows {
         const bool is_below = (args.axis[0].src_step < 0) != (args.src.format.big_endian != 0);
         Numbers second;
         Window{window.address + state.second_bytes, state.second_shift}.read<Count>(
-            args, at, careful, with_source(args, {split(), PVI_CHUNK_BITS}), second);
+            args, at, careful, with_source(args, at, {split(), PVI_CHUNK_BITS}), second);
         PVI_UNROLL
         for (int i = 0; i < Count; i++) {
             const uint32_t above =
@@ -239,7 +240,8 @@ template <int N, int Count> struct AnyWindows {
 
     PVI_DEVICE void read(const AnyArgs &args, const AnyPlace &at, uint32_t *codes) const {
         Numbers numbers;
-        window.template read<Count>(args, at, careful, with_source(args, {0, split()}), numbers);
+        window.template read<Count>(args, at, careful, with_source(args, at, {0, split()}),
+                                    numbers);
         if (has_two && PVI_FIXED(args, row_length) != 0 && state.second_shift != 0) {
             join(args, at, numbers);
         }

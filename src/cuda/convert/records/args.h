@@ -16,6 +16,7 @@
 #define PVI_CUDA_CONVERT_RECORDS_ARGS_H
 
 #include "cuda/device/bytecode.h"
+#include "cuda/device/indices.h"
 
 enum {
     PVI_RECORD_ITEMS = 16,   /* What a thread converts at once, in the kernels for plain records. */
@@ -54,7 +55,10 @@ typedef struct pvi_record_grid {
     uint32_t last_group;
     uint32_t last_length;
     uint32_t last_bytes;
-    uint32_t unused;
+    uint32_t bytes_are_dst;
+
+    /* With indices the row is always cut, so that a thread stays within one step. */
+    pvi_kernel_indices indices;
 } pvi_record_grid;
 
 /* ---- Plain records ---- */

@@ -205,8 +205,23 @@ template <int To> struct DecodeScaledKernel {
         }
     }
 
+    /* A step is too short for that, so a thread prefetches for a later thread. */
+    static PVI_DEVICE void prefetch_for_thread(const Args &args, uint32_t number) {
+        const RecordPlace at(args.grid, number);
+        const uint32_t first = at.unit * (PVI_CHUNK_BITS / To);
+        PVI_NO_UNROLL
+        for (uint32_t section = at.unit % PVI_SCALED_SECTIONS;
+             section < at.left && first < at.length; section += PVI_SCALED_SECTIONS) {
+            prefetch(at.bytes + args.grid.bytes.section_pitch * section +
+                     (first * args.record_bytes >> args.length_log2));
+        }
+    }
+
     static PVI_DEVICE void decode(const Args &args, uint32_t number) {
         RecordPlace at(args.grid, number);
+        if (PVI_FIXED(args, grid.indices.are_given)) {
+            prefetch_for_thread(args, number + args.ahead_rows);
+        }
         const uint32_t first = at.unit * (PVI_CHUNK_BITS / To);
         if (at.left == 0 || first >= at.length) {
             return;

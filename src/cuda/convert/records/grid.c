@@ -21,13 +21,15 @@ static int64_t units_of(const grid_builder *b, int64_t values) {
                    1);
 }
 
-/* The values of a cut row: whole groups, in about a thread block's units. They fill whole sectors
- * on the side of the units. */
+/* The values of a cut row: whole groups, in about a thread block's units, or in a step a warp's.
+ * They fill whole sectors on the side of the units. */
 static int64_t cut_length(const grid_builder *b) {
     const int64_t group = b->plan->operand[b->plan->record_role].block[0];
     const int64_t group_bytes = bytes_of(b->plan, b->units->role, group);
-    const int64_t wanted =
-        pvi_ceil_div((int64_t)PVI_BLOCK_THREADS * b->units->unit_bytes, group_bytes);
+    const int64_t wanted = pvi_ceil_div(
+        (int64_t)(pvi_plan_is_indexed(b->plan) ? PVI_WARP_THREADS : PVI_BLOCK_THREADS) *
+            b->units->unit_bytes,
+        group_bytes);
     const int64_t sector = PVI_SECTOR_BITS / 8;
     return group * pvi_round_up(wanted, pvi_max(sector / pvi_alignment_of(group_bytes, sector),
                                                 b->units->groups));
@@ -118,7 +120,7 @@ uint32_t pvi_make_record_grid(pvi_record_grid *grid, const pvi_plan *plan,
                               const pvi_record_units *units) {
     grid_builder b = {plan, units, grid, {0}};
     const int64_t length = cut_length(&b);
-    const int axis = choose_section_axis(&b, length);
+    const int axis = pvi_plan_is_indexed(plan) ? 0 : choose_section_axis(&b, length);
     grid->is_cut = axis == 0;
     grid->section_axis = (uint32_t)pvi_max(axis, 1);
     set_axes(&b, grid->is_cut ? length : plan->extent[0]);
@@ -135,5 +137,8 @@ uint32_t pvi_make_record_grid(pvi_record_grid *grid, const pvi_plan *plan,
         threads *= b.extent[at];
     }
     grid->threads = (uint32_t)threads;
+    grid->bytes_are_dst = plan->record_role == PVI_DST;
+    grid->indices = pvi_kernel_indices_of(plan);
+    grid->indices.axis += grid->indices.are_given; /* The cuts are an axis before it. */
     return (uint32_t)pvi_ceil_div(threads, PVI_BLOCK_THREADS);
 }

@@ -3,7 +3,7 @@
 #define PVI_CUDA_CONVERT_RECORDS_PLACE_CUH
 
 #include "cuda/convert/records/args.h"
-#include "cuda/device/arithmetic.cuh"
+#include "cuda/device/indices.cuh"
 
 namespace pvi {
 
@@ -39,14 +39,30 @@ struct RecordPlace {
         if (number >= live(grid.threads)) {
             return;
         }
+        uint32_t step = 0;
         unit =
             split_record_number(grid, number, [&](uint32_t axis, uint32_t index, uint32_t group) {
                 if (axis == grid.section_axis) {
                     index = row = enter_group(grid, index, group);
                 }
-                bytes += grid.bytes.pitch[axis] * index;
-                values += grid.values.pitch[axis] * index;
+                /* Without indices their axis is 0, which is not visited. */
+                step = axis == grid.indices.axis ? index : step;
+                bytes += grid.bytes.pitch[axis] * (axis == grid.indices.axis ? 0 : index);
+                values += grid.values.pitch[axis] * (axis == grid.indices.axis ? 0 : index);
             });
+        if (grid.indices.are_given) {
+            place_step(grid, step);
+        }
+    }
+
+    PVI_DEVICE void place_step(const pvi_record_grid &grid, uint32_t step) {
+        const pvi_kernel_indices &indices = grid.indices;
+        const StepPlace place(indices, step);
+        bytes += grid.bytes.pitch[indices.axis] *
+                 place.position(grid.bytes_are_dst ? indices.of_dst : indices.of_src);
+        values += grid.values.pitch[indices.axis] *
+                  place.position(grid.bytes_are_dst ? indices.of_src : indices.of_dst);
+        left = place.is_skipped ? 0 : left;
     }
 
     /* Returns the first row. */

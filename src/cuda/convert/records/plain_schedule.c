@@ -63,6 +63,7 @@ pv_status pvi_schedule_plain_records(const pvi_plan *plan, pvi_scheduler *schedu
         offsetof(pvi_plain_record_args, grid.bytes.data),
         offsetof(pvi_plain_record_args, grid.values.data),
         offsetof(pvi_plain_record_args, clipped),
+        PVI_INDEX_ADDRESSES(pvi_plain_record_args, grid.indices),
         offsetof(pvi_plain_record_args, param[PVI_SCALE].source.data),
         offsetof(pvi_plain_record_args, param[PVI_ZERO_POINT].source.data),
         offsetof(pvi_plain_record_args, param[PVI_OFFSET].source.data)};

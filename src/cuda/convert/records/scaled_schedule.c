@@ -32,9 +32,15 @@ static void set_decoding(pvi_scaled_record_args *args) {
     }
 }
 
-/* Returns the rows of as many groups as move about PVI_SCALED_AHEAD_BYTES. */
+/* Returns the rows of as many groups as move about PVI_SCALED_AHEAD_BYTES; with indices, the
+ * threads. */
 static uint32_t rows_ahead(const pvi_scaled_record_args *args, int value_bits) {
     const pvi_record_grid *grid = &args->grid;
+    if (grid->indices.are_given) {
+        return pvi_is_always_large()
+                   ? 1
+                   : PVI_SCALED_AHEAD_BYTES / (PVI_CHUNK_BITS / 8) / grid->group_sections;
+    }
     const int64_t rows = (int64_t)(0 - grid->section_rows.minus_value) * grid->group_sections;
     int64_t bytes = rows * (grid->row_bytes + (int64_t)grid->length * value_bits / 8);
     for (uint32_t axis = 1; axis < grid->section_axis; axis++) {
@@ -57,7 +63,8 @@ static uint32_t set_encoding(pvi_scaled_record_args *args) {
 pv_status pvi_schedule_scaled_records(const pvi_plan *plan, pvi_scheduler *scheduler) {
     static const uint16_t addresses[] = {offsetof(pvi_scaled_record_args, grid.bytes.data),
                                          offsetof(pvi_scaled_record_args, grid.values.data),
-                                         offsetof(pvi_scaled_record_args, clipped)};
+                                         offsetof(pvi_scaled_record_args, clipped),
+                                         PVI_INDEX_ADDRESSES(pvi_scaled_record_args, grid.indices)};
     const bool encodes = plan->record_role == PVI_DST;
     const pvi_format values = plan->operand[pvi_values_role(plan)].format;
     pvi_scaled_record_args args;

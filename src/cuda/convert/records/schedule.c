@@ -20,6 +20,17 @@ static const char *find_obstacle(const pvi_plan *plan) {
                                    : pvi_plain_records_obstacle(plan);
 }
 
+bool pvi_records_take_steps(const pvi_plan *plan) {
+    /* The kernels find a parameter by the step's own number. */
+    for (int role = PVI_FIRST_PARAM; plan->roles >> role != 0; role++) {
+        if (pvi_plan_has(plan, role) && pvi_index_of(plan, role) != PVI_NO_INDEX &&
+            plan->operand[role].step[plan->index_axis] != 0) {
+            return false;
+        }
+    }
+    return pvi_kernels_take_positions(plan) && plan->rank < PVI_MAX_AXES && !find_obstacle(plan);
+}
+
 static pv_status schedule_one_step(const pvi_plan *plan, pvi_scheduler *scheduler) {
     return plan->record->is_scaled ? pvi_schedule_scaled_records(plan, scheduler)
                                    : pvi_schedule_plain_records(plan, scheduler);

@@ -28,7 +28,7 @@ bool pvi_copies_steps_in_units(const pvi_plan *plan) {
 pv_status pvi_schedule_step_copy(const pvi_plan *plan, pvi_scheduler *scheduler, bool *taken) {
     static const uint16_t addresses[] = {offsetof(pvi_step_copy_args, dst),
                                          offsetof(pvi_step_copy_args, src),
-                                         PVI_INDEX_ADDRESSES(pvi_step_copy_args)};
+                                         PVI_INDEX_ADDRESSES(pvi_step_copy_args, indices)};
     *taken = pvi_copies_steps_in_units(plan) && pvi_kernels_take_indices(plan);
     if (!*taken) {
         return PV_OK;

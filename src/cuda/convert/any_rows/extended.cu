@@ -1,0 +1,5 @@
+#include "cuda/convert/any_rows/kernel.cuh"
+
+pvi_entry pvi_extended_rows_entry(void) {
+    return pvi::any_rows_entry<true>();
+}
