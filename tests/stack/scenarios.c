@@ -241,7 +241,7 @@ static void indices(scene *in) {
     static pv_options opt[2];
     static pv_job jobs[2];
     const pv_view *index = reversing_index(in);
-    const pv_view *square = matrix(in, in->dst, PV_U16, ROWS, ROWS);
+    const pv_view *square = matrix(in, parameter_place(in), PV_U16, ROWS, ROWS);
     opt[0] = (pv_options){.src_index = index, .index_axis = 1};
     check(in, pv_run(PV_OP_COPY, square, square, &opt[0], NULL));
     opt[0] = (pv_options){.src_index = index};
