@@ -57,10 +57,10 @@ static void draw_padding(pvt_call *call, pvt_rng *rng) {
 /* ---- Indices ---- */
 
 /* Most types hold every position. One that does not makes the index repeat. */
-static pv_dtype draw_index_type(int64_t positions, bool may_repeat, pvt_rng *rng) {
+static pv_dtype draw_index_type(int64_t positions, pvt_rng *rng) {
     static const pv_dtype usual[] = {PV_I32, PV_I32, PV_I64, PV_I64, PV_U32,
                                      PV_U64, PV_I16, PV_U16, PV_U8,  PV_I8};
-    const bool may_be_narrow = may_repeat && pvt_chance(rng, 15);
+    const bool may_be_narrow = pvt_chance(rng, 15);
     pv_dtype type;
     do {
         const int bits = (int)pvt_between(rng, 1, 32);
@@ -74,9 +74,9 @@ static pv_dtype draw_index_type(int64_t positions, bool may_repeat, pvt_rng *rng
 
 /* A computed scale with one entry for one position could be meant for all steps, or for that one.
  * So those calls get at least two positions. */
-static int64_t draw_positions(const pvt_call *call, int side, int64_t steps, pvt_rng *rng) {
+static int64_t draw_positions(const pvt_call *call, int64_t steps, pvt_rng *rng) {
     const int64_t fewest = pvt_computes_scales(call) ? 2 : pvt_chance(rng, 2) ? 0 : 1;
-    if (pvt_chance(rng, 30) && (side == PVT_SRC || pvt_may_repeat(call))) {
+    if (pvt_chance(rng, 30)) {
         return fewest == 0 ? 0 : pvi_max(pvt_size_between(rng, 1, steps + 1), fewest);
     }
     return pvi_max(steps + (pvt_chance(rng, 30) ? 0 : pvt_between(rng, 1, steps + 3)), fewest);
@@ -102,11 +102,10 @@ void pvt_draw_indices(pvt_call *call, int axis, pvt_rng *rng) {
     call->opt.index_axis = axis;
     for (int side = PVT_DST; side <= PVT_SRC; side++) {
         if (sides >> side & 1) {
-            const int64_t positions = draw_positions(call, side, steps, rng);
-            const bool may_repeat = side == PVT_SRC || pvt_may_repeat(call);
+            const int64_t positions = draw_positions(call, steps, rng);
             set_extent(call, side, axis, positions);
-            call->view[pvt_index_role(side)] = (pv_view){
-                .dtype = draw_index_type(positions, may_repeat, rng), .rank = 1, .extent = {steps}};
+            call->view[pvt_index_role(side)] =
+                (pv_view){.dtype = draw_index_type(positions, rng), .rank = 1, .extent = {steps}};
         }
     }
     fit_params(call, axis);

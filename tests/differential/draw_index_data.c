@@ -40,7 +40,7 @@ static void draw_index(const pvt_call *call, int side, bool with_large, pvt_rng 
     const int64_t reach = holds_large ? positions : (int64_t)pvt_highest_integer(type) + 1;
     const int negative_percent =
         pvt_lowest_integer(type) < 0 ? PVT_PICK(rng, negative_percents) : 0;
-    const bool repeats = pvt_chance(rng, side == PVT_SRC ? 50 : 15 * pvt_may_repeat(call));
+    const bool repeats = pvt_chance(rng, side == PVT_SRC ? 50 : 15);
     const int64_t large_step = with_large ? pvt_between(rng, 0, index->extent[0] - 1) : -1;
     const int large_percent =
         with_large && pvt_chance(rng, 30) ? (int)pvt_size_between(rng, 1, 60) : 0;

@@ -142,26 +142,10 @@ static void tame_indices(const pvt_call *call, uint64_t manner) {
     }
 }
 
-static void copy_outputs(const pvt_call *to, const pvt_call *from) {
-    for (int role = 0; role < PVT_ROLE_COUNT; role++) {
-        const pv_view *view = &to->view[role];
-        pvt_cursor at = {0};
-        for (bool more = pvt_is_written(to, role) && pv_view_count(view) > 0; more;
-             more = pvt_advance(&at, view)) {
-            pvt_put(view, &at, pvt_get(&from->view[role], &at));
-        }
-    }
-}
-
-/* Gives the wanted bits to those results in `got` that may be otherwise. Where steps contend for
- * scales or records, only the bits outside the outputs are left to compare. */
+/* Gives the wanted bits to those results in `got` that may be otherwise. */
 static void excuse(const pvt_call *got, trial *test) {
     const pvt_call model = moved_to(test->wanted, &test->call);
     const pvt_call inputs = moved_to(before, &test->call);
-    if (pvt_has_repeats(&inputs) && !pvt_may_repeat(got)) {
-        copy_outputs(got, &model);
-        return;
-    }
     pvt_excuse_nans(got, &model);
     pvt_excuse_repeats(got, &model, &inputs);
     pvt_excuse_clips(got, &model, test->doubtful_clips);

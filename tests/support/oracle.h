@@ -37,15 +37,9 @@ pvt_clips pvt_oracle_steps(const pvt_call *call);
 /* Whether the CPU must refuse the call for one of its indices. */
 bool pvt_has_large_index(const pvt_call *call);
 
-/* Whether two steps that count write the same position. */
-bool pvt_has_repeats(const pvt_call *call);
-
-/* Whether that leaves results that can be checked one element at a time. It does not where a step
- * also writes a scale, or a record. */
-bool pvt_may_repeat(const pvt_call *call);
-
-/* Where dst_index repeats, and an element of `got` is what any of its steps makes of the inputs in
- * `before`, this gives it the bits of `wanted`. */
+/* Where dst_index repeats, each element of `got`, with any scales that were computed for it, must
+ * be what one of its steps makes of the inputs in `before`. If all are, they get the bits of
+ * `wanted`. A format's elements are its bytes. */
 void pvt_excuse_repeats(const pvt_call *got, const pvt_call *wanted, const pvt_call *before);
 
 /* If the counter of `got` falls short by no more than `doubtful`, this sets it to that of `wanted`.

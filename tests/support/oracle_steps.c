@@ -136,6 +136,11 @@ static bool has_rival(const gathered *steps, int64_t step) {
     return !steps->skipped[step] && steps->arrivals[steps->position[PVT_DST][step]] > 1;
 }
 
+static bool is_placed_output(const pvt_call *call, int role) {
+    return pvt_has(call, role) && pvt_is_written(call, role) &&
+           pvt_indexed_side(call, role) == PVT_DST;
+}
+
 pvt_clips pvt_oracle_steps(const pvt_call *call) {
     gathered steps;
     gather_and_convert(&steps, call);
@@ -151,60 +156,79 @@ pvt_clips pvt_oracle_steps(const pvt_call *call) {
     for (bool more = pvt_counts_values(call) && pv_view_count(&shape) > 0; more;
          more = pvt_advance(&at, &shape)) {
         const int64_t step = at.index[call->opt.index_axis];
-        clips.most += steps.clipped[at.number] && !steps.skipped[step];
-        clips.doubtful += steps.clipped[at.number] && has_rival(&steps, step);
+        /* A step that loses may be converted with the scale of the one that wins. */
+        const bool may_clip = steps.clipped[at.number] ||
+                              (has_rival(&steps, step) && is_placed_output(call, PVT_SCALE));
+        clips.most += may_clip && !steps.skipped[step];
+        clips.doubtful += may_clip && has_rival(&steps, step);
     }
     release(&steps);
     return clips;
 }
 
-bool pvt_has_repeats(const pvt_call *call) {
-    if (!pvt_has(call, PVT_DST_INDEX)) {
-        return false;
-    }
-    gathered steps = {.count = 0};
-    read_indices(&steps, call);
-    bool repeats = false;
-    for (int64_t step = 0; step < steps.count; step++) {
-        repeats |= has_rival(&steps, step);
-    }
-    release(&steps);
-    return repeats;
-}
-
-bool pvt_may_repeat(const pvt_call *call) {
-    return call->op != PV_OP_ENCODE &&
-           !(pvt_computes_scales(call) && pvt_indexed_side(call, PVT_SCALE) == PVT_DST);
-}
-
-static void excuse_element(const pvt_call *got, const pvt_call *wanted, const gathered *steps,
-                           pvt_cursor at) {
-    const int parts = pv_dtype_is_complex(got->target) ? 2 : 1;
-    const int axis = got->opt.index_axis;
-    pvt_cursor there = at;
-    there.index[axis] = steps->position[PVT_DST][at.index[axis]];
-    for (at.part = there.part = 0; at.part < parts; at.part++, there.part++) {
-        if (!pvt_same_result(got, pvt_get_whole(got, PVT_DST, &there),
-                             pvt_get_whole(&steps->call, PVT_DST, &at))) {
-            return;
+/* Whether the element of `got` at `there`, with any scales computed for it, is the steps' at `at`.
+ */
+static bool is_result_of(const pvt_call *got, pvt_cursor there, const gathered *steps,
+                         pvt_cursor at) {
+    bool same = true;
+    for (int role = PVT_SCALE; role <= PVT_OFFSET; role++) {
+        if (is_placed_output(got, role)) {
+            const pvt_cursor slot = pvt_entry_for(got, role, &there);
+            const pvt_cursor entry = pvt_entry_for(&steps->call, role, &at);
+            same &= pvt_get(&got->view[role], &slot) == pvt_get(&steps->call.view[role], &entry);
         }
     }
-    for (there.part = 0; there.part < parts; there.part++) {
-        pvt_put_whole(got, PVT_DST, &there, pvt_get_whole(wanted, PVT_DST, &there));
+    for (int part = 0; part <= pv_dtype_is_complex(got->target); part++) {
+        at.part = there.part = part;
+        same &= pvt_same_result(got, pvt_get_whole(got, PVT_DST, &there),
+                                pvt_get_whole(&steps->call, PVT_DST, &at));
+    }
+    return same;
+}
+
+/* Whether each element that several steps write is the result of one of them. */
+static bool rivals_are_whole(const pvt_call *got, const gathered *steps) {
+    const int axis = got->opt.index_axis;
+    const pv_view *results = &steps->call.view[PVT_DST];
+    const pv_view explained = pvt_new_array(&got->view[PVT_DST], PV_U8);
+    bool all = true;
+    for (int pass = 0; pass < 2; pass++) {
+        pvt_cursor at = {0};
+        for (bool more = pv_view_count(results) > 0; more; more = pvt_advance(&at, results)) {
+            if (at.part != 0 || !has_rival(steps, at.index[axis])) {
+                continue;
+            }
+            pvt_cursor there = at;
+            there.index[axis] = steps->position[PVT_DST][at.index[axis]];
+            uint8_t *flag = pv_view_address(&explained, there.index);
+            all &= pass == 0 || *flag;
+            *flag = *flag || is_result_of(got, there, steps, at);
+        }
+    }
+    free(explained.data);
+    return all;
+}
+
+static void copy_rivals(const pvt_call *to, const pvt_call *from, int role, const gathered *steps) {
+    const pv_view *view = &to->view[role];
+    pvt_cursor at = {0};
+    for (bool more = pv_view_count(view) > 0; more; more = pvt_advance(&at, view)) {
+        if (steps->arrivals[at.index[to->opt.index_axis]] > 1) {
+            pvt_put(view, &at, pvt_get(&from->view[role], &at));
+        }
     }
 }
 
 void pvt_excuse_repeats(const pvt_call *got, const pvt_call *wanted, const pvt_call *before) {
-    if (!pvt_has_repeats(before)) {
+    if (!pvt_has(got, PVT_DST_INDEX)) {
         return;
     }
     gathered steps;
     gather_and_convert(&steps, before);
-    const pv_view *results = &steps.call.view[PVT_DST];
-    pvt_cursor at = {0};
-    for (bool more = pv_view_count(results) > 0; more; more = pvt_advance(&at, results)) {
-        if (at.part == 0 && has_rival(&steps, at.index[got->opt.index_axis])) {
-            excuse_element(got, wanted, &steps, at);
+    const bool are_whole = rivals_are_whole(got, &steps);
+    for (int role = PVT_DST; are_whole && role <= PVT_OFFSET; role++) {
+        if (is_placed_output(got, role)) {
+            copy_rivals(got, wanted, role, &steps);
         }
     }
     release(&steps);
