@@ -11,7 +11,8 @@ typedef enum target_kind {
     NO_TARGET,
     PADDING_TARGET,
     ROWS_TARGET,
-    TABLE_TARGET
+    TABLE_TARGET,
+    BESIDE_LOOP /* on a CPU only: it keeps its number of rows, and is timed against a loop too */
 } target_kind;
 
 /* The extent of axis 1 is drawn from `low` to `high`, as a multiple of `unit`, or odd if that is 0.
@@ -27,7 +28,6 @@ typedef struct array_item {
     length_range length;
     job_spec spec;
     const char *format;
-    bool beside_loop; /* it keeps its number of rows, and is timed against a loop too */
 } array_item;
 
 #define PADDED(...) .extra_extent = {__VA_ARGS__}
@@ -87,8 +87,8 @@ static const array_item items[] = {
      {PV_F32}, {PV_I8}, ROW_SCALES(0.07, PV_F32), .index = {PV_I32, .puts = true}}},
     {ROWS_TARGET, {256, 2048, 128}, {"put_e4m3_auto", PV_OP_QUANTIZE_AUTO, {1000, 1},
      {PV_BF16}, {PV_E4M3FN}, ROW_SCALES(0, PV_F32), .index = {PV_I64, .puts = true}}},
-    {NO_TARGET, {64, 256, 16}, {"take_100k", PV_OP_COPY, {100000, 1},
-     {PV_F32}, {PV_F32}, .index = {PV_I32}}, .beside_loop = true},
+    {BESIDE_LOOP, {64, 256, 16}, {"take_100k", PV_OP_COPY, {100000, 1},
+     {PV_F32}, {PV_F32}, .index = {PV_I32}}},
     {NO_TARGET, {4, 12, 4}, {"short_take", PV_OP_COPY, {1000, 1},
      {PV_F32}, {PV_F32}, .index = {PV_I32}}},
     {NO_TARGET, {8, 24, 8}, {"short_put", PV_OP_CONVERT, {1000, 1},
@@ -129,8 +129,8 @@ static int64_t draw_length(length_range range, uint64_t *state) {
 }
 
 static double target_of(target_kind kind, const settings *options) {
-    static const double compiled[] = {0, 0.9, 0.85, 0.75};
-    static const double one_thread[] = {0, 0.9, 0.7, 0.5};
+    static const double compiled[] = {0, 0.9, 0.85, 0.75, 0};
+    static const double one_thread[] = {0, 0.9, 0.7, 0.5, 0};
     if (options->on_gpu) {
         return options->compiled ? compiled[kind] : 0;
     }
@@ -149,7 +149,7 @@ static job_spec make(int number, const settings *options) {
     if (spec_rank(&spec) == 4) {
         spec.dst.extra_extent[1] = spec.extent[2] - spec.extent[1];
     }
-    if (item->beside_loop) {
+    if (item->target == BESIDE_LOOP) {
         spec.extent[0] = max_i64((int64_t)((double)spec.extent[0] * options->size), 2);
         return options->on_gpu ? (job_spec){.op = 0} : spec;
     }
@@ -185,7 +185,7 @@ static bool measure(result *out, const settings *options) {
         return measure_format(out, item->format, options);
     }
     return measure_against_copy(out, options) &&
-           (!item->beside_loop || compare_with_loop(out, options));
+           (item->target != BESIDE_LOOP || compare_with_loop(out, options));
 }
 
 static void summarize(const result *results, int count, const settings *options) {

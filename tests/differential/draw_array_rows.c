@@ -58,7 +58,7 @@ static int64_t draw_count(pvt_rng *rng) {
 
 /* Rows of `length`, in one plane or in several. */
 static void draw_rows(pvt_call *call, int64_t length, int planes_percent, pvt_rng *rng) {
-    const int64_t rows = draw_count(rng) / length + 2;
+    const int64_t rows = draw_count(rng) / pvi_max(length, 1) + 2;
     const int64_t planes = pvt_size_between(rng, 1, rows);
     const pv_view flat = {.rank = 2, .extent = {rows, length}};
     const pv_view deep = {.rank = 3, .extent = {planes, rows / planes, length}};
@@ -134,7 +134,8 @@ void pvt_draw_indexed_rows_trial(pvt_trial *trial, pvt_rng *rng) {
     const int64_t bytes = pvt_chance(rng, 40) ? (int64_t)64 << pvt_between(rng, 0, 6)
                                               : pvt_size_between(rng, 64, 4096);
     const int bits = pv_dtype_bits(call->view[pvt_between(rng, PVT_DST, PVT_SRC)].dtype);
-    draw_rows(call, pvi_round_up(8 * bytes / bits, pvt_chance(rng, 40) ? 32 : 1), 25, rng);
+    const int64_t length = 8 * bytes / bits;
+    draw_rows(call, length + (pvt_chance(rng, 40) ? -length & 31 : 0), 25, rng);
     pvt_draw_indices(call, (int)pvt_between(rng, 0, call->view[PVT_SRC].rank - 2), rng);
     if (pvt_chance(rng, 8) && pvt_takes_missing(call)) {
         pvt_draw_missing(call, rng);
@@ -151,7 +152,7 @@ void pvt_draw_table_rows_trial(pvt_trial *trial, pvt_rng *rng, int bits) {
     const pv_dtype order = pvt_chance(rng, 12) ? PV_BE : 0;
     set_conversion(trial, (conversion){op, from | order, PVT_PICK(rng, targets)}, rng);
     const int64_t length = pvt_size_between(rng, 30, 5000);
-    draw_rows(call, pvi_round_up(length, pvt_chance(rng, 50) ? 64 : 1), 15, rng);
+    draw_rows(call, length + (pvt_chance(rng, 50) ? -length & 63 : 0), 15, rng);
     pvt_draw_table(call, 80, rng);
     if (pvt_chance(rng, 10) && pvt_takes_missing(call)) {
         pvt_draw_missing(call, rng);

@@ -14,11 +14,11 @@ typedef struct pvt_region {
 } pvt_region;
 
 typedef struct pvt_trial {
-    char label[64]; /* how to run it again */
-    pvt_call call;  /* its views have no data, and no space */
-    int region_of[PVT_ROLE_COUNT];
+    char label[64];                     /* how to run it again */
+    pvt_call call;                      /* its views have no data, and no space */
     int64_t start_byte[PVT_ROLE_COUNT]; /* of each view's `data` in its region */
     pvt_region region[PVT_ROLE_COUNT];
+    int region_of[PVT_ROLE_COUNT];
     bool as_large; /* see pvi_treat_as_large() */
     bool with_large_indices;
     double typical; /* the size of the entries of a scale view */

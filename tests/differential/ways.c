@@ -111,6 +111,19 @@ static void draw_more_pairs(const pvt_trial *trial, pvt_rng *rng) {
     }
 }
 
+/* One index that is too large has the CPU refuse a whole batch, so most batches have none. */
+static void choose_large_indices(pvt_rng *rng) {
+    if (!pvt_chance(rng, current.way >= PVT_BATCH ? 15 : 35)) {
+        return;
+    }
+    const int64_t chosen = pvt_between(rng, 0, current.way == PVT_PAIRS ? 0 : current.count - 1);
+    for (int i = 0; i < current.count + current.has_decoy; i++) {
+        pvt_trial *trial = &current.instance[i].trial;
+        trial->with_large_indices =
+            pvt_is_job(&trial->call) && (i == chosen || pvt_chance(rng, 30));
+    }
+}
+
 static void draw_instances(const pvt_trial *trials, int count, pvt_rng *rng) {
     for (int i = 0; i < count; i++) {
         set_instance(current.count++, &trials[i]);
@@ -124,14 +137,9 @@ static void draw_instances(const pvt_trial *trials, int count, pvt_rng *rng) {
     if (current.way == PVT_PLAN || current.way == PVT_PAIRS) {
         draw_decoy(trials, rng);
     }
-    /* One index that is too large has the CPU refuse a whole batch, so most batches have none. */
-    const bool with_large_indices = pvt_chance(rng, current.way >= PVT_BATCH ? 15 : 35);
-    const int64_t wild = pvt_between(rng, 0, current.way == PVT_PAIRS ? 0 : current.count - 1);
+    choose_large_indices(rng);
     for (int i = 0; i < current.count + current.has_decoy; i++) {
         pvt_instance *instance = &current.instance[i];
-        instance->trial.with_large_indices = with_large_indices &&
-                                             pvt_is_job(&instance->trial.call) &&
-                                             (i == wild || pvt_chance(rng, 30));
         pvt_instance_draw(instance);
         (void)snprintf(instance->part, sizeof instance->part, "%s%s, %s %d of %d",
                        pvt_way_names[current.way], trials->as_large ? ", treated as large" : "",
