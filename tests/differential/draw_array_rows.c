@@ -93,7 +93,8 @@ static void place_all(pvt_trial *trial, int gap_percent, pvt_rng *rng) {
     const bool is_aligned = pvt_chance(rng, 60);
     for (int role = 0; role < PVT_CLIPPED; role++) {
         if (pvt_has(call, role)) {
-            const int64_t component_bits = pvi_round_up(pvt_code_bits(call->view[role].dtype), 8);
+            const int64_t component_bits =
+                pvi_max(pvi_round_up(pvt_code_bits(call->view[role].dtype), 8), 8);
             const int64_t odd_bits = pvt_chance(rng, 85) ? component_bits : 8;
             place_rows(trial, role, is_aligned ? 128 : odd_bits, gap_percent, rng);
         }
