@@ -117,6 +117,21 @@ static void no_step_writes_no_scale(void **state) {
     assert_hex(pvt_bytes(&dst), "AA AA");
 }
 
+static void no_slot_gets_no_scale(void **state) {
+    (void)state;
+    const pv_view src = pvt_row(PV_F32, 2, (const float[]){1, 2});
+    const pv_view slots = INDEX(-1, -1);
+    pv_view dst = pvt_row(PV_I8, 1, NULL);
+    pv_view scale = pvt_row(PV_F32, 1, NULL);
+    dst.extent[0] = scale.extent[0] = 0;
+    const pv_options opt = {.scale = PV_ARRAY(&scale), .dst_index = &slots};
+    pvt_push();
+    assert_ok(pv_quantize_auto(&dst, &src, PV_METHOD_ABSMAX, &opt, NULL));
+    pvt_pull();
+    assert_hex(pvt_bytes(&scale), "AA AA AA AA");
+    assert_hex(pvt_bytes(&dst), "AA");
+}
+
 /* Seed 0 draws 0.88, 0.43, 0.03 and 0.97, and a half goes up where it is above its draw. */
 static void random_draws_number_the_steps(void **state) {
     (void)state;
@@ -234,6 +249,7 @@ int pvt_test_indices(void) {
         cmocka_unit_test(low_bits_follow_their_side),
         cmocka_unit_test(scales_are_computed_for_the_slots_that_are_named),
         cmocka_unit_test(no_step_writes_no_scale),
+        cmocka_unit_test(no_slot_gets_no_scale),
         cmocka_unit_test(random_draws_number_the_steps),
         cmocka_unit_test(a_repeated_position_gets_one_of_its_values),
         cmocka_unit_test(an_array_is_permuted_in_place),

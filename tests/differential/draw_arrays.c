@@ -73,11 +73,14 @@ static pv_dtype draw_index_type(int64_t positions, pvt_rng *rng) {
 }
 
 /* A computed scale with one entry for one position could be meant for all steps, or for that one.
- * So those calls get at least two positions. */
+ * So those calls never get just one. */
 static int64_t draw_positions(const pvt_call *call, int64_t steps, pvt_rng *rng) {
-    const int64_t fewest = pvt_computes_scales(call) ? 2 : pvt_chance(rng, 2) ? 0 : 1;
+    const int64_t fewest = pvt_computes_scales(call) ? 2 : 1;
+    if (pvt_chance(rng, 2)) {
+        return 0;
+    }
     if (pvt_chance(rng, 30)) {
-        return fewest == 0 ? 0 : pvi_max(pvt_size_between(rng, 1, steps + 1), fewest);
+        return pvi_max(pvt_size_between(rng, 1, steps + 1), fewest);
     }
     return pvi_max(steps + (pvt_chance(rng, 30) ? 0 : pvt_between(rng, 1, steps + 3)), fewest);
 }
