@@ -132,6 +132,24 @@ static void no_slot_gets_no_scale(void **state) {
     assert_hex(pvt_bytes(&dst), "AA");
 }
 
+/* An empty view may have any steps, even such as no kernel could write by. */
+static void steps_into_an_empty_view_write_nothing(void **state) {
+    (void)state;
+    const pv_view bytes = pvt_array(PV_U8, 3, (const int64_t[]){1, 3, 18});
+    const pv_view slots = INDEX(-1);
+    const pv_view memory = pvt_row(PV_U8, 32, NULL);
+    const pv_view values = {.data = (uint8_t *)memory.data + 15,
+                            .dtype = PV_CF64,
+                            .space = pvt_space(),
+                            .rank = 3,
+                            .extent = {0, 3, 16},
+                            .pitch = {48, 16, 0}};
+    pvt_push();
+    assert_ok(pv_decode(&values, &bytes, "q4_0", &(pv_options){.dst_index = &slots}, NULL));
+    pvt_pull();
+    assert_hex((uint8_t *)pvt_bytes(&memory) + 15, "AA AA AA AA AA AA AA AA");
+}
+
 /* Seed 0 draws 0.88, 0.43, 0.03 and 0.97, and a half goes up where it is above its draw. */
 static void random_draws_number_the_steps(void **state) {
     (void)state;
@@ -250,6 +268,7 @@ int pvt_test_indices(void) {
         cmocka_unit_test(scales_are_computed_for_the_slots_that_are_named),
         cmocka_unit_test(no_step_writes_no_scale),
         cmocka_unit_test(no_slot_gets_no_scale),
+        cmocka_unit_test(steps_into_an_empty_view_write_nothing),
         cmocka_unit_test(random_draws_number_the_steps),
         cmocka_unit_test(a_repeated_position_gets_one_of_its_values),
         cmocka_unit_test(an_array_is_permuted_in_place),
