@@ -49,7 +49,9 @@ class TileCase(CommandCase):
             for memory in [self.rng.choice(["1K", "2K", "8K"]), "16K", "64K", "1M"]:
                 line = f"{verb} {source} {target} {options} --memory {memory}"
                 done = self.call(line, data)
-                may_refuse = source == "-" or "--block" in line or (target == "-" and "--take" in line)
+                may_refuse = (
+                    source == "-" or "--block" in line or (target == "-" and "--take" in line)
+                )
                 if not (may_refuse and done.returncode == 1 and b"raise --memory" in done.stderr):
                     break
             self.assertEqual((done.returncode, done.stderr), (0, b""), line)

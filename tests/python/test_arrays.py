@@ -103,7 +103,8 @@ class Padding(ArrayTest):
             shape = self.pick([cases.some_shape(self.rng), (50, 3), (33, 12)])
             padded = tuple(extent + self.pick([0, 0, 1, 4, 7]) for extent in shape)
             op, to, source, opt, views = self.some_call(shape)
-            if to.base in WHOLE and self.rng.random() < 0.2:
+            # The rules do not say whether the -1 and +1 of i1 can be missing.
+            if to.base in WHOLE and source.base != "i1" and self.rng.random() < 0.2:
                 opt.missing = self.some_missing(to)
             value = self.pick([0, 255, -1.5, 0.3, 1e9, -np.inf, np.nan])
             codes = cases.hard_codes(self.rng, source, shape)

@@ -80,9 +80,10 @@ class ComputedScales(TestCase):
             zero_point = np.clip(np.rint(qmin - low / scale), qmin, qmax)
             wanted["zero_point"] = (Type(to.base), cases.codes_near(to, zero_point))
         if method == pv.METHOD_RANGE:
-            kind = Type(self.pick(["f32", "f32", "f64", "bf16"]))
-            offset = np.clip(low - qmin * scale + 0, *kind.limits())
-            wanted["offset"] = (kind, cases.codes_near(kind, offset))
+            offset = low - qmin * scale + 0
+            # The rules do not say what an f64 holds of an offset whose arithmetic overflowed.
+            kind = Type(self.pick(["f32", "bf16", "f64" if np.isfinite(offset).all() else "f32"]))
+            wanted["offset"] = (kind, cases.codes_near(kind, np.clip(offset, *kind.limits())))
         for name, (kind, entries) in wanted.items():
             setattr(opt, name, cases.spread(kind.decode(entries), blocks, shape, to.complex))
 
