@@ -32,6 +32,8 @@ static const directed cases[] = {
     {PV_OP_UNPACK, PV_CONJUGATE, 8, 512, 0, {{PV_CI8, {8192, 16}}, {PV_CI1, {1024, 2}}}},
     {PV_OP_UNPACK, PV_CONJUGATE, 8, 512, 0, {{PV_CI32, {32768, 64}}, {PV_CI1, {2, 16}}}},
     {PV_OP_CONVERT, PV_CONJUGATE, 8, 512, 0, {{PV_CI16, {16384, 32}}, {PV_CI1, {1024, 2}}}},
+    /* Rows of 4 that share their end bytes are too short to be cut between GPU tiles. */
+    {PV_OP_CONVERT, 0, 2688, 4, 0, {{PV_I2, {770, 256}}, {PV_I8, {32, 8}}}},
 };
 
 /* Each runs as a small job and as a large one, except the first, which is large already. */

@@ -69,6 +69,9 @@ static bool choose_passes(pvi_tiling *tiling) {
         (*tile >= extent || tiling->run_bits != 0 || (start_on_bytes && *tile * step % 8 == 0))) {
         return true;
     }
+    if (axis == 0 && tiling->minor_items > 1) {
+        return false; /* Each fragment holds all of this axis. */
+    }
     if (*tile >= extent) {
         pvi_tiling_set_tile(tiling, axis, pvi_ceil_div(extent, 2));
     }
