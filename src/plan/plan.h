@@ -244,7 +244,7 @@ void pvi_plan_redirect(pvi_plan *plan, int role, void *buffer, pvi_plan *copy);
 void pvi_plan_reverse_copy(pvi_plan *copy);
 
 /* These two are the same for all of an operand's positions, whichever of them an index names. The
- * operand stays indexed, and the copy is not. */
+ * operand stays indexed, with each position on a byte, and the copy is not. */
 int64_t pvi_plan_whole_bytes(const pvi_plan *plan, int role);
 void pvi_plan_redirect_whole(pvi_plan *plan, int role, void *buffer, pvi_plan *copy);
 

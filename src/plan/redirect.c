@@ -33,19 +33,64 @@ static int as_array(pvi_operand *array, int64_t *extent, const pvi_plan *plan, i
     return fixed_axes;
 }
 
+/* How an array is packed: in the axis order of its old steps, but for the first `fixed_axes`, which
+ * are the innermost in any case. */
+typedef struct packing {
+    const pvi_operand *old;
+    const int64_t *extent;
+    int rank;
+    int fixed_axes;
+    int byte_axis; /* Each of its positions starts on a byte. It may be -1. */
+} packing;
+
+/* Steps that an index places are written by different threads, so they must not share a byte. */
+static int byte_axis_of(const pvi_plan *plan, int role, bool is_whole) {
+    const bool is_placed = is_whole && pvi_index_of(plan, role) != PVI_NO_INDEX &&
+                           plan->operand[role].step[plan->index_axis] != 0;
+    return is_placed ? plan->index_axis : -1;
+}
+
+/* Every axis lies inside the one after the last. */
+static bool is_inside(const packing *self, int inner, int axis) {
+    if (axis == self->rank || inner < self->fixed_axes) {
+        return true;
+    }
+    const int64_t inner_step = pvi_abs(self->old->step[inner]);
+    const int64_t step = pvi_abs(self->old->step[axis]);
+    return inner_step < step || (inner_step == step && inner < axis);
+}
+
+/* A source that overlaps itself can have more bits than its span, and even overflow. The size that
+ * this then gives makes the allocation fail. */
+static int64_t times(int64_t bits, int64_t count) {
+    return pvi_mul_fits(bits, count, &bits) ? pvi_min(bits, INT64_MAX - 7) : INT64_MAX - 7;
+}
+
+/* The bits of all that lies inside an axis. */
+static int64_t packed_step(const packing *self, int axis) {
+    const int byte_axis = self->byte_axis;
+    const bool is_rounded =
+        byte_axis >= 0 && (axis == byte_axis || is_inside(self, byte_axis, axis));
+    int64_t bits = self->old->format.bits;
+    for (int inner = 0; is_rounded && inner < self->rank; inner++) {
+        bits = is_inside(self, inner, byte_axis) ? times(bits, self->extent[inner]) : bits;
+    }
+    bits = is_rounded ? pvi_round_up(bits, 8) : bits;
+    for (int inner = 0; inner < self->rank; inner++) {
+        if (is_inside(self, inner, axis) && !(is_rounded && is_inside(self, inner, byte_axis))) {
+            bits = times(bits, self->extent[inner]);
+        }
+    }
+    return bits;
+}
+
 static int64_t packed_bytes(const pvi_plan *plan, int role, bool is_whole) {
     pvi_operand array;
     int64_t extent[PVI_MAX_AXES];
-    (void)as_array(&array, extent, plan, role, is_whole);
-    int64_t bits = array.format.bits;
-    for (int axis = 0; axis < plan->rank; axis++) {
-        /* A source that overlaps itself can have more bits than its span, and even overflow. This
-         * size makes the allocation fail. */
-        if (!pvi_mul_fits(bits, extent[axis], &bits)) {
-            return INT64_MAX / 8;
-        }
-    }
-    return pvi_ceil_div(bits, 8);
+    const int fixed_axes = as_array(&array, extent, plan, role, is_whole);
+    const packing how = {&array, extent, plan->rank, fixed_axes,
+                         byte_axis_of(plan, role, is_whole)};
+    return pvi_ceil_div(packed_step(&how, plan->rank), 8);
 }
 
 int64_t pvi_plan_packed_bytes(const pvi_plan *plan, int role) {
@@ -75,20 +120,13 @@ int64_t pvi_box_buffer_bytes(const pvi_grid *grid, const pvi_plan *plan, int64_t
     return bytes;
 }
 
-/* Gives an operand dense steps, in the same axis order and directions as its old ones. The first
- * `fixed_axes` are the innermost in any case, and the steps of an index always run forward. */
-static void pack_operand(pvi_operand *packed, const pvi_operand *old, const pvi_plan *copy,
-                         int fixed_axes) {
+/* Gives an operand dense steps, in the directions of its old ones. The steps of an index always run
+ * forward. */
+static void pack_operand(pvi_operand *packed, const packing *how, const pvi_plan *copy) {
+    const pvi_operand *old = how->old;
     packed->start = 0;
-    for (int axis = fixed_axes; axis < copy->rank; axis++) {
-        const int64_t old_step = pvi_abs(old->step[axis]);
-        int64_t step = old_step == 0 ? 0 : old->format.bits;
-        for (int other = 0; other < copy->rank; other++) {
-            const int64_t other_step = pvi_abs(old->step[other]);
-            const bool inside = other < fixed_axes || other_step < old_step ||
-                                (other_step == old_step && other < axis);
-            step *= inside ? copy->extent[other] : 1;
-        }
+    for (int axis = how->fixed_axes; axis < copy->rank; axis++) {
+        const int64_t step = old->step[axis] == 0 ? 0 : packed_step(how, axis);
         const bool runs_back = old->step[axis] < 0 && !pvi_is_index_axis(copy, axis);
         packed->step[axis] = runs_back ? -step : step;
         packed->start += runs_back ? (copy->extent[axis] - 1) * step : 0;
@@ -126,7 +164,9 @@ static void redirect(pvi_plan *plan, int role, void *buffer, pvi_plan *copy, boo
         hand_over_indices(copy, written ? PVI_DST : PVI_SRC, plan, role);
     }
     *packed = *old;
-    pack_operand(packed, old, copy, fixed_axes);
+    const packing how = {old, copy->extent, plan->rank, fixed_axes,
+                         byte_axis_of(plan, role, is_whole)};
+    pack_operand(packed, &how, copy);
     operand->data = packed->data = buffer;
     operand->start = packed->start;
     for (int axis = fixed_axes; axis < plan->rank; axis++) {

@@ -130,6 +130,22 @@ static void an_operand_moves_to_a_packed_buffer(void **state) {
     assert_ptr_equal(copy.operand[PVI_DST].data, memory[2]);
 }
 
+/* Threads write such rows at once, so two in one byte would be a race. */
+static void staged_positions_of_an_index_start_on_bytes(void **state) {
+    (void)state;
+    const pv_view dst = view_in(PVI_DST, pv_uint(7), 3, LIST(2, 4, 3), LIST(512, 32, 7), 0);
+    const pv_view src = view_in(PVI_SRC, PV_U8, 3, dst.extent, NULL, 0);
+    pvi_plan plan = plan_of(&dst, &src, NULL, (pvi_conversion){0});
+    plan.lists = 1U << PVI_DST_INDEX;
+    plan.index_axis = 1;
+    plan.list[PVI_DST_INDEX] = (pvi_list){.limit = 10, .roles = 1U << PVI_DST};
+    assert_int_equal(pvi_plan_whole_bytes(&plan, PVI_DST), 2 * 10 * 3);
+    pvi_plan copy;
+    pvi_plan_redirect_whole(&plan, PVI_DST, memory[2], &copy);
+    assert_axes(plan, operand[PVI_DST].step, 7, 24, 240);
+    assert_axes(copy, extent, 3, 10, 2);
+}
+
 static pv_explanation explain(const pv_view *dst, const pv_view *src) {
     pv_explanation out = {.reserved = {1}};
     assert_ok(pv_explain(&out, PV_OP_CONVERT, dst, src, NULL));
@@ -212,6 +228,7 @@ int pvt_test_planner(void) {
         cmocka_unit_test(axes_follow_the_destination),
         cmocka_unit_test(blocks_merge_where_they_are_whole),
         cmocka_unit_test(an_operand_moves_to_a_packed_buffer),
+        cmocka_unit_test(staged_positions_of_an_index_start_on_bytes),
         cmocka_unit_test(layouts_fall_into_their_classes),
         cmocka_unit_test(the_spaces_say_where_a_call_runs),
         cmocka_unit_test(only_true_overlap_takes_a_temporary),
