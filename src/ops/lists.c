@@ -146,6 +146,13 @@ pv_status pvi_call_add_indices(const pvi_call *call, pvi_job *job) {
             set_lone_step(&plan->operand[role], axis, &call->measure[role]);
         }
     }
+    /* A parameter with no positions is not one that all steps share. */
+    for (int role = PVI_FIRST_PARAM; role < PVI_ROLE_COUNT; role++) {
+        const pv_view *view = job->view[role];
+        if (view && view->rank > 0 && view->extent[call->opt->index_axis] == 0) {
+            plan->operand[role].step[axis] = LONE_STEP_BITS;
+        }
+    }
     for (int side = PVI_DST; side <= PVI_SRC; side++) {
         if (!pvi_list_view(call->opt, side)) {
             continue;
