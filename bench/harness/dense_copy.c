@@ -91,7 +91,7 @@ static int64_t forced_bytes(const result *item) {
     const job_spec *spec = &item->spec;
     const char *kernel = item->explained.kernel ? item->explained.kernel : "";
     const bool computes_global = spec->op == PV_OP_QUANTIZE_AUTO && spec->param[GLOBAL_SCALE].dtype;
-    const bool reads_twice = spec->dst.dtype && (computes_global || strstr(kernel, "gpu.minmax") ||
+    const bool reads_twice = spec->dst.dtype && (computes_global || strstr(kernel, "gpu.reduce") ||
                                                  strstr(kernel, "two_passes"));
     return spec_partial_sector_bytes(spec) + (reads_twice ? spec_array_bytes(spec, &spec->src) : 0);
 }

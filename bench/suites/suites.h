@@ -15,6 +15,7 @@ extern const suite batches_suite;
 extern const suite arrays_suite;
 extern const suite decode_suite;
 extern const suite encode_suite;
+extern const suite statistics_suite;
 
 /* One of the reference workloads, at the size for these settings. */
 job_spec workload_named(const char *name, const settings *options);

@@ -8,9 +8,9 @@
 #include <pitchview/options.h>
 
 /** @defgroup converting Converting, copying and filling
- * `dst` and `src` have equal extents, and both are complex or neither is. Only the bits of `dst`'s
- * elements change. The views may overlap: the result is as if the inputs were read first. `opt`
- * may be NULL. All memory stays the caller's.
+ * `dst` and `src` have equal extents, unless padding or an index says otherwise, and both are
+ * complex or neither is. Only the bits of `dst`'s elements change. The views may overlap: the
+ * result is as if the inputs were read first. `opt` may be NULL. All memory stays the caller's.
  *
  * **Waiting.** If `src` or `dst` is device or managed memory, the call runs on that GPU in stream
  * order and returns without waiting, so its memory must last until the stream gets there. A
@@ -36,7 +36,8 @@ PV_API pv_status pv_pack(const pv_view *dst, const pv_view *src, const pv_option
                          pv_stream stream);
 
 /** Computes `(x - zero_point) * scale + offset`, then converts. With levels, `x` is
- * `levels[code]`. Each step rounds once, in `f32`, or in `f64` if either type is 64 bits wide. */
+ * `levels[code]`. Each step rounds once, in `f32`, or in `f64` if either type is 64 bits wide.
+ * Between integers, whole offsets with no scale are exact. */
 PV_API pv_status pv_promote(const pv_view *dst, const pv_view *src, const pv_options *opt,
                             pv_stream stream);
 
@@ -61,7 +62,8 @@ enum pv_op_code {
     PV_OP_PACK = 2,     /**< pv_pack() */
     PV_OP_PROMOTE = 3,  /**< pv_promote() */
     PV_OP_QUANTIZE = 4, /**< pv_quantize() */
-    PV_OP_COPY = 5,     /**< pv_copy(); its only options are `threads` and #PV_SPECIALIZE. */
+    /** pv_copy(). Its only options are padding, indices, `threads` and #PV_SPECIALIZE. */
+    PV_OP_COPY = 5,
     /** pv_quantize_auto(). It needs a method, so only a #pv_job takes it. */
     PV_OP_QUANTIZE_AUTO = 6,
     PV_OP_DECODE = 7, /**< pv_decode(). It needs a format, so only a #pv_job takes it. */

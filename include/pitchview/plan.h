@@ -40,7 +40,7 @@ typedef struct pv_bindings {
     const void *low_bits;        /**< Written, if the plan's destination is in two pieces. */
     const void *scale;           /**< Written, by #PV_OP_QUANTIZE_AUTO. */
     const void *zero_point;      /**< Likewise. */
-    const void *offset;          /**< Only read. */
+    const void *offset;          /**< Written, by #PV_METHOD_RANGE. */
     const void *global_scale;    /**< Written, if the plan computes it. */
     void *clipped;               /**< The counter, aligned to 8 bytes. */
     const uint64_t *seed;        /**< Points to a new pv_options::seed, in host memory. */

@@ -16,6 +16,9 @@
  * levels it is the largest magnitude among them. A zero point that is a view has the scale's shape
  * and blocks, and is written too: 0, except by #PV_METHOD_MINMAX.
  *
+ * With #PV_MISSING, that value is left out of an integer source. If it is at an end of the target's
+ * range, the range stops short of it.
+ *
  * With a `global_scale`, each scale is divided by it before it is stored. A number or a read-only
  * view is used as given. A writable view is first set to the whole array's scale over the largest
  * value of the scale's type, as NVFP4 asks. #PV_SCALE_IS_GAIN is refused, and so is an `offset`

@@ -19,17 +19,19 @@ typedef struct pvi_range {
     double high;
 } pvi_range;
 
-/* What a reduction counts, and how it computes its outputs. The outputs of computed scales are
+/* How a reduction computes its outputs. The outputs of computed scales are
  * numbered as parameters are. Those of statistics are the ones that the caller wants, in order. */
 typedef struct pvi_scale_config {
-    pvi_counting counting;
     pvi_format format[PVI_MAX_OUTPUTS]; /* Its `bits` is 0 for an output that is not written. */
 
-    bool measures; /* The outputs are statistics, and what follows these two is not used. */
+    /* The outputs are statistics, and what follows these three is not used. Otherwise Inf is left
+     * out, as NaN and the conversion's missing value always are. */
+    bool measures;
+    bool is_whole;                      /* Every value is a whole number. */
     uint8_t statistic[PVI_MAX_OUTPUTS]; /* The pvi_statistic of each. */
 
     bool in_f64;
-    uint8_t unused[5]; /* Padding would be part of a schedule's key. */
+    uint8_t unused[4]; /* Padding would be part of a schedule's key. */
     pv_method method;
     /* The range that a block's values are mapped onto, rounded to the arithmetic type. */
     double qmin;
@@ -49,18 +51,6 @@ PVI_INLINE bool pvi_writes_output(const pvi_scale_config *config, int output) {
 /* Whether a method looks at both ends of a range, and not only at the largest magnitude. */
 PVI_INLINE bool pvi_spans_range(pv_method method) {
     return method == PV_METHOD_MINMAX || method == PV_METHOD_RANGE;
-}
-
-PVI_INLINE pvi_range pvi_range_add(pvi_range range, double value) {
-    if (isfinite(value)) {
-        range.low = value < range.low ? value : range.low;
-        range.high = value > range.high ? value : range.high;
-    }
-    return range;
-}
-
-PVI_INLINE pvi_range pvi_range_join(pvi_range a, pvi_range b) {
-    return pvi_range_add(pvi_range_add(a, b.low), b.high);
 }
 
 /* Rounds a step's result to the arithmetic type, as pvi_round_step() does. */
@@ -149,13 +139,13 @@ PVI_INLINE uint64_t pvi_param_code(const pvi_scale_config *config, int param, pv
 PVI_INLINE uint64_t pvi_output_code(const pvi_scale_config *config, int output, pvi_summary summary,
                                     pvi_format from, double global_scale) {
     if (config->measures) {
-        return pvi_statistic_code(config->statistic[output], summary, from,
-                                  config->counting.is_whole, config->format[output]);
+        return pvi_statistic_code(config->statistic[output], summary, from, config->is_whole,
+                                  config->format[output]);
     }
     pvi_range range = {0, 0};
     if (summary.count != 0) {
-        range.low = pvi_value_of_key(summary.low);
-        range.high = pvi_value_of_key(summary.high);
+        range.low = pvi_round_scale_step(config, pvi_value_of_key(summary.low));
+        range.high = pvi_round_scale_step(config, pvi_value_of_key(summary.high));
     }
     return pvi_param_code(config, output, range, global_scale);
 }

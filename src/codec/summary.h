@@ -6,20 +6,10 @@
 
 #include "codec/integer_codes.h"
 
-/* Which values a reduction counts, and what is known of them. NaN is never counted. */
-typedef struct pvi_counting {
-    double missing;        /* The value that is left out, or NaN. With levels it is NaN. */
-    uint64_t missing_code; /* If `has_missing_code`, the integer code that is left out. */
-    bool has_missing_code;
-    bool skips_infinity;
-    bool is_whole;     /* Every value is a whole number. */
-    uint8_t unused[5]; /* Padding would be part of a schedule's key. */
-} pvi_counting;
-
 /* The sums are taken from a centre that lies among the values, so they lose nothing to a large
  * mean. The centre of whole numbers is whole, which keeps their sums exact below 2^53. With a
  * count of 0, the other members mean nothing. */
-typedef struct pvi_summary {
+typedef struct __attribute__((aligned(16))) pvi_summary {
     int64_t low; /* These two are keys: see pvi_key_of(). */
     int64_t high;
     double count;
@@ -49,11 +39,10 @@ PVI_INLINE uint64_t pvi_long_key_flip(pvi_format format) {
     return format.family == PVI_UNSIGNED ? (uint64_t)1 << 63 : 0;
 }
 
-/* The summary of one value, which is empty if the value is not counted. */
-PVI_INLINE pvi_summary pvi_summary_of_value(const pvi_counting *counting, double value) {
-    const bool counts =
-        !isnan(value) && value != counting->missing && !(counting->skips_infinity && isinf(value));
-    const pvi_summary one = {pvi_key_of(value), pvi_key_of(value), counts ? 1.0 : 0.0, value, 0, 0};
+/* The summary of one value, which is empty for NaN. */
+PVI_INLINE pvi_summary pvi_summary_of_value(double value) {
+    const pvi_summary one = {
+        pvi_key_of(value), pvi_key_of(value), isnan(value) ? 0.0 : 1.0, value, 0, 0};
     return one;
 }
 
@@ -97,6 +86,12 @@ PVI_INLINE pvi_summary pvi_summary_extend(pvi_summary a, pvi_summary b) {
     return a;
 }
 
+/* Moves the centre to the mean. */
+PVI_INLINE pvi_summary pvi_summary_centred(pvi_summary summary, bool is_whole) {
+    const double mean = summary.centre + summary.sum / summary.count;
+    return summary.count == 0 ? summary : pvi_summary_about(summary, is_whole ? rint(mean) : mean);
+}
+
 /* Joins two summaries about their common mean. */
 PVI_INLINE pvi_summary pvi_summary_join(pvi_summary a, pvi_summary b, bool is_whole) {
     if (a.count == 0 || b.count == 0) {
@@ -105,6 +100,32 @@ PVI_INLINE pvi_summary pvi_summary_join(pvi_summary a, pvi_summary b, bool is_wh
     const double mean =
         a.centre + (a.sum + b.sum + b.count * (b.centre - a.centre)) / (a.count + b.count);
     return pvi_summary_extend(pvi_summary_about(a, is_whole ? rint(mean) : mean), b);
+}
+
+/* The summary of `kinds` values, of which each occurs so many times. NaN is not counted. The most
+ * frequent is the centre. */
+PVI_INLINE pvi_summary pvi_summary_of_counts(const double *counts, const float *values, int kinds) {
+    float low = INFINITY;
+    float high = -INFINITY;
+    float centre = 0;
+    double most = 0;
+    for (int i = 0; i < kinds; i++) {
+        const double count = isnan(values[i]) ? 0 : counts[i];
+        low = count != 0 && values[i] < low ? values[i] : low;
+        high = count != 0 && values[i] > high ? values[i] : high;
+        centre = count > most ? values[i] : centre;
+        most = count > most ? count : most;
+    }
+    pvi_summary summary = {pvi_key_of(low), pvi_key_of(high), 0, centre, 0, 0};
+    for (int i = 0; i < kinds; i++) {
+        const double step = (double)values[i] - centre;
+        if (!isnan(values[i])) {
+            summary.count += counts[i];
+            summary.sum += counts[i] * step;
+            summary.squares += counts[i] * step * step;
+        }
+    }
+    return summary;
 }
 
 /* ---- Statistics ---- */
@@ -136,7 +157,9 @@ PVI_INLINE double pvi_deviation_of(pvi_summary summary, double low, double high,
     }
     const double share = 1 / summary.count;
     if (is_whole) {
-        summary = pvi_summary_about(summary, summary.centre + rint(summary.sum * share));
+        /* A long integer's centre is too coarse to move, and the result does not depend on it. */
+        summary.centre = 0;
+        summary = pvi_summary_about(summary, rint(summary.sum * share));
     }
     const double variance = (summary.squares - summary.sum * (summary.sum * share)) / summary.count;
     /* Finite values give NaN only where their squares have overflowed. */

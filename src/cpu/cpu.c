@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "cpu/reduce/scales.h"
+#include "cpu/reduce/stats.h"
 #include "cpu/run/convert.h"
 #include "cpu/run/direct.h"
 #include "cpu/run/indexed.h"
@@ -50,7 +51,13 @@ static void run_passes(const pvi_pass *passes, int count, const pvi_binding *bin
         pvi_binding own = *binding;
         own.data[PVI_DST] = binding->data[pass->dst_role];
         pvi_bound_pass bound = {pass, &own, workspace, NULL};
-        (pass->computes_scales ? pvi_run_scales : pvi_run_conversion)(&bound);
+        if (!pass->reduces) {
+            pvi_run_conversion(&bound);
+        } else if (pass->reduction.config->measures && !pass->uses_reference) {
+            pvi_run_stats(&bound);
+        } else {
+            pvi_run_scales(&bound);
+        }
     }
 }
 

@@ -30,7 +30,7 @@ static pvi_summary summary_of_box(const pvi_plan *plan, const pvi_scale_config *
             run = pvi_summary_extend(run, pvi_summary_at(plan, config, plan->levels->value, index));
             more = pvi_next_index(within, extent, 0, plan->rank);
         }
-        whole = pvi_summary_join(whole, run, config->counting.is_whole);
+        whole = pvi_summary_join(whole, run, config->is_whole);
     }
     return whole;
 }

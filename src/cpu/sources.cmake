@@ -8,9 +8,11 @@ set(cpu_sources
   cpu/cpu.c
   cpu/isa.c
   cpu/kernels/current.c
-  cpu/reduce/minmax.c
-  cpu/reduce/scale_writer.c
+  cpu/reduce/outputs.c
+  cpu/reduce/reducer.c
+  cpu/reduce/rows.c
   cpu/reduce/scales.c
+  cpu/reduce/stats.c
   cpu/reference.c
   cpu/run/bind.c
   cpu/run/convert.c
@@ -45,7 +47,9 @@ set(cpu_sources
   cpu/schedule/prefetching.c
   cpu/schedule/reading.c
   cpu/schedule/record_tables.c
+  cpu/schedule/reduction.c
   cpu/schedule/scales.c
+  cpu/schedule/stats.c
   cpu/schedule/steps.c
   cpu/schedule/tile_shape.c
   cpu/schedule/writing.c

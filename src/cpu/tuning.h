@@ -117,4 +117,28 @@ enum {
     PVI_TUNE_LONG_BLOCK_BYTES = 1024
 };
 
+/* ---- Statistics (schedule/stats.c, reduce/rows.c). These were tuned on the Xeon. They change the
+ * order of the sums, and so the last places of a mean or a deviation. ---- */
+enum {
+    /* A job is cut into about this many slices, of at least this size, whatever the threads. */
+    PVI_TUNE_SLICES = 32,
+    PVI_TUNE_MIN_SLICE_BYTES = 1024 * 1024,
+    /* Long extents of slices and block tiles are multiples of this. */
+    PVI_TUNE_SLICE_GRAIN = 512,
+    /* A block tile has this many blocks, or if they are columns, up to this much of each row. */
+    PVI_TUNE_STATS_TILE_BLOCKS = 256,
+    PVI_TUNE_COLUMN_TILE_BYTES = 8192,
+    /* Short rows are folded into lines of up to this size, while there are this many lines. */
+    PVI_TUNE_FOLDED_LINE_BYTES = 1024,
+    PVI_TUNE_MIN_FOLDED_LINES = 15,
+    /* A slice has at least this much of each block, since joining it takes time for each. */
+    PVI_TUNE_MIN_SLICE_BLOCK_BYTES = 2048,
+    /* Blocks up to this long are read across, as if they were columns. */
+    PVI_TUNE_SHORT_RUN_COUNT = 12,
+    /* Streams are prefetched this far ahead into the first-level cache, and runs with gaps between
+     * them this far into the second. */
+    PVI_TUNE_NEAR_PREFETCH_BYTES = 512,
+    PVI_TUNE_RUN_PREFETCH_BYTES = 4096
+};
+
 #endif

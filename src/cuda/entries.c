@@ -30,10 +30,14 @@ pvi_entry pvi_entry_of(pvi_kernel kernel) {
     case PVI_KERNEL_FUSED_SHORT:
     case PVI_KERNEL_FUSED_LONG:
         return pvi_fused_entry(kernel);
-    case PVI_KERNEL_MINMAX_DENSE:
-        return pvi_minmax_dense_entry(kernel);
-    case PVI_KERNEL_MINMAX_GENERAL:
-        return pvi_minmax_general_entry();
+    case PVI_KERNEL_REDUCE_RUNS:
+        return pvi_reduce_runs_entry(kernel);
+    case PVI_KERNEL_REDUCE_COLUMNS:
+        return pvi_reduce_columns_entry(kernel);
+    case PVI_KERNEL_REDUCE_GENERAL:
+        return pvi_reduce_general_entry();
+    case PVI_KERNEL_REDUCE_JOIN:
+        return pvi_reduce_join_entry();
     default:
         return pvi_general_entry();
     }

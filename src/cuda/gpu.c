@@ -15,7 +15,7 @@ int64_t pvi_gpu_scratch_bytes(const pvi_plan *plan, const pvi_scale_config *conf
     if (pvi_plan_is_indexed(plan)) {
         return pvi_indexed_scratch_bytes(plan, config);
     }
-    return config         ? pvi_scales_scratch_bytes(plan)
+    return config         ? pvi_reduction_scratch_bytes(plan, config)
            : plan->record ? pvi_records_scratch_bytes(plan)
                           : 0;
 }

@@ -60,8 +60,10 @@ static const char *kernel_name(pvi_kernel_family family) {
         [PVI_KERNEL_ENCODE_SCALED] = "gpu.scaled_records",
         [PVI_KERNEL_FUSED_SHORT] = "gpu.fused_scales",
         [PVI_KERNEL_FUSED_LONG] = "gpu.fused_scales",
-        [PVI_KERNEL_MINMAX_DENSE] = "gpu.minmax_dense",
-        [PVI_KERNEL_MINMAX_GENERAL] = "gpu.minmax_general",
+        [PVI_KERNEL_REDUCE_RUNS] = "gpu.reduce_runs",
+        [PVI_KERNEL_REDUCE_COLUMNS] = "gpu.reduce_columns",
+        [PVI_KERNEL_REDUCE_GENERAL] = "gpu.reduce_general",
+        [PVI_KERNEL_REDUCE_JOIN] = "gpu.reduce_join",
     };
     return names[family];
 }

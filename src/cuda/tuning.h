@@ -72,6 +72,9 @@ enum {
     /* Padded rows of up to this many components are worth loading one by one, from any source. */
     PVI_ANY_SHORT_PADDED_ROW = 8,
 
+    /* Compiled threads take more sections, and prefetch, if such a row has fewer bits than this. */
+    PVI_ANY_SMALL_PIXEL_BITS = 64,
+
     /* A table of up to this size is copied to shared memory, for a job of so many components. */
     PVI_ANY_SHARED_TABLE_BYTES = 16 * 1024,
     PVI_ANY_SHARED_TABLE_COMPONENTS = 1 << 22,
@@ -367,33 +370,59 @@ enum {
     PVI_FUSED_16_TO_4_ROUNDS = 2
 };
 
-/* The min/max kernels. */
+/* The kernels that reduce blocks to summaries. */
 enum {
-    /* Blocks are cut into parts until the dense kernel has this many thread blocks, or the general
-     * one this many threads. Either fills any GPU. */
-    PVI_MINMAX_BUSY_THREAD_BLOCKS = 1024,
-    PVI_MINMAX_BUSY_THREADS = 1 << 18,
+    /* This many threads fill any GPU. The general kernel cuts blocks into parts until it has them.
+     */
+    PVI_REDUCE_BUSY_THREADS = 1 << 18,
 
-    /* The dense kernel leaves at most this many partial ranges in scratch memory. */
-    PVI_MINMAX_MOST_PARTIALS = 1 << 18,
-
-    /* It leaves a plan whose tiles would have fewer chunks than this to the general kernel. */
-    PVI_MINMAX_LEAST_TILE_CHUNKS = 256,
+    /* It also takes any job of fewer components than this, so that a batch of small ones needs no
+     * launch for each type. */
+    PVI_REDUCE_DENSE_COMPONENTS = 4096,
 
     /* A team of the general kernel grows only while each thread has this many components to read,
-     * or half a strip in a block of PVI_MINMAX_LONG_BLOCK, or this many parts to join. */
-    PVI_MINMAX_LEAST_STRIP = 8,
-    PVI_MINMAX_LONG_BLOCK = 1024,
-    PVI_MINMAX_LEAST_PARTS = 4,
+     * or half a strip in a block of PVI_REDUCE_LONG_BLOCK. */
+    PVI_REDUCE_LEAST_STRIP = 8,
+    PVI_REDUCE_LONG_BLOCK = 1024,
 
     /* Neighbouring threads read one block if it is this long on the source's fastest axis.
      * Otherwise each has a block of its own, if there are at least this many. */
-    PVI_MINMAX_COALESCED = 32,
+    PVI_REDUCE_COALESCED = 32,
 
-    /* Zero points that share bytes are written unpacked first only if there are this many
-     * components for each, which bounds their scratch memory. */
-    PVI_UNPACKED_ZERO_POINT_COMPONENTS = 8
+    /* A team of the join kernel grows only while each thread has this many parts. */
+    PVI_JOIN_LEAST_PARTS = 4,
+
+    /* The thread blocks of a dense kernel that an H100 or an H200 runs at once, and how many
+     * numbers of such waves are tried. */
+    PVI_REDUCE_WAVE_THREAD_BLOCKS = 528,
+    PVI_REDUCE_TRIED_WAVES = 6,
+
+    /* The runs kernel cuts large blocks into pieces of this many chunks. */
+    PVI_RUNS_PIECE_CHUNKS = 8192,
+
+    /* Its teams grow while each thread has this many chunks. Up to 1 << this many threads, they
+     * grow while each has a strip of this many in a run. */
+    PVI_RUNS_THREAD_CHUNKS = 64,
+    PVI_RUNS_LEAST_TEAM_SHIFT = 1,
+    PVI_RUNS_STRIP_CHUNKS = 8,
+
+    /* The columns kernel folds rows of up to this many vectors, and cuts longer ones into tiles of
+     * about this many bits. */
+    PVI_COLUMNS_FOLDED_VECTORS = 64,
+    PVI_COLUMNS_TILE_BITS = 2048,
+
+    /* A thread takes at least this many rows if it can. Gathering its sums at the end costs about
+     * as much as reading this many more for each position of its vector. */
+    PVI_COLUMNS_LEAST_THREAD_ROWS = 16,
+    PVI_COLUMNS_ENDING_TURNS = 12,
+
+    /* The summaries of its parts may take this much scratch memory, or half the source's size. */
+    PVI_COLUMNS_FREE_PARTIAL_BYTES = 64 << 20
 };
+
+/* The dense reductions leave more components than this, which only repeats can give, to the general
+ * kernel. Their own counts then cannot overflow. */
+#define PVI_REDUCE_MOST_COMPONENTS ((int64_t)1 << 44)
 
 /* ---- The kernels for records (convert/records/) ---- */
 enum {

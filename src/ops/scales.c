@@ -78,7 +78,7 @@ static pv_status check_outputs(const pvi_call *call) {
     return PV_OK;
 }
 
-/* The lowest and highest value of the target. */
+/* The lowest and highest value of the target, short of a missing value at either end. */
 static pvi_range target_range(const pvi_plan *plan) {
     const pvi_conversion *conv = &plan->conv;
     if (conv->level_count) {
@@ -88,8 +88,10 @@ static pvi_range target_range(const pvi_plan *plan) {
         return (pvi_range){-pvi_float_max(conv->to), pvi_float_max(conv->to)};
     }
     /* Negated as an integer, since GCC turns 0 - (double)0 into -0. */
-    const uint64_t magnitude = pvi_integer_min_magnitude(conv->to, conv->symmetric);
-    return (pvi_range){(double)(int64_t)(0 - magnitude), (double)pvi_integer_max(conv->to)};
+    const uint64_t lowest = 0 - pvi_integer_min_magnitude(conv->to, conv->symmetric);
+    const int step = conv->to_missing ? conv->missing_step : 0;
+    return (pvi_range){(double)(int64_t)(lowest + (step > 0)),
+                       (double)(pvi_integer_max(conv->to) - (step < 0))};
 }
 
 /* PV_METHOD_RANGE maps onto all of that, wherever 0 lies. */
@@ -133,6 +135,9 @@ static pv_status set_target_range(pvi_scale_config *scales, const pvi_plan *plan
                         "positive and finite",
                         scales->qmax);
     }
+    if (scales->method == PV_METHOD_MINMAX && range.low == range.high) {
+        return PVI_FAIL(PV_ERR_ARGUMENT, "beside the missing value, the target has only one");
+    }
     /* The exponent that PV_METHOD_MX negates must be that of a normal double. */
     if (scales->method == PV_METHOD_MX && conv->to.bits == 64 && pvi_is_float(conv->to)) {
         return PVI_FAIL(PV_ERR_TYPE, "PV_METHOD_MX needs a target narrower than f64");
@@ -152,10 +157,7 @@ static void set_scale_format(pvi_scale_config *scales, pv_dtype dtype) {
 static pv_status make_scale_config(const pvi_call *call, const pvi_plan *plan, pv_method method,
                                    pvi_scale_config *scales) {
     const pv_options *opt = call->opt;
-    *scales = (pvi_scale_config){.counting = {.missing = NAN, .skips_infinity = true},
-                                 .method = method,
-                                 .in_f64 = plan->conv.in_f64,
-                                 .headroom = 1};
+    *scales = (pvi_scale_config){.method = method, .in_f64 = plan->conv.in_f64, .headroom = 1};
     PVI_TRY(set_target_range(scales, plan));
     set_scale_format(scales, opt->scale.view->dtype);
     if (opt->global_scale.kind == PV_PARAM_VALUE && opt->global_scale.value < 0) {

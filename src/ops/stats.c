@@ -129,41 +129,36 @@ static pv_status check_place(const pvi_call *call, const outputs *wanted, int ou
 
 /* ---- The job ---- */
 
-/* Finds the code or the value that stands for no data. */
-static pv_status set_missing(pvi_counting *counting, const pvi_conversion *conv, int64_t missing) {
-    const pvi_format from = conv->from;
-    const bool is_negative = missing < 0 && !(from.family == PVI_UNSIGNED && from.bits == 64);
-    const pvi_integer integer = {is_negative ? 0 - (uint64_t)missing : (uint64_t)missing,
-                                 is_negative};
-    const double value = pvi_integer_to_double(integer, true);
-    bool is_held;
-    if (pvi_is_float(from)) {
-        is_held = pvi_float_decode(from, pvi_encode_value(from, value)) == value &&
-                  (uint64_t)fabs(value) == integer.magnitude;
-    } else {
-        const pvi_coded coded = pvi_integer_encode(from, integer, false);
-        is_held = !coded.clipped && (from.family != PVI_SIGN || integer.magnitude == 1);
-        counting->has_missing_code = true;
-        counting->missing_code = coded.code;
+static bool holds_value(pvi_format format, int64_t value) {
+    const pvi_integer integer = {value < 0 ? 0 - (uint64_t)value : (uint64_t)value, value < 0};
+    if (!pvi_is_float(format)) {
+        return format.bits == 64 || !pvi_integer_encode(format, integer, false).clipped;
     }
-    counting->missing = conv->level_count || pvi_is_long_integer(from) ? NAN : value;
-    return is_held ? PV_OK
-                   : PVI_FAIL(PV_ERR_ARGUMENT,
-                              "missing is %" PRId64 ", which src's type cannot hold", missing);
+    const double nearest = pvi_float_decode(format, pvi_encode_value(format, (double)value));
+    return nearest == (double)value && (uint64_t)fabs(nearest) == integer.magnitude;
 }
 
-static pv_status make_config(pvi_scale_config *config, const pvi_conversion *conv,
-                             const outputs *wanted, const pv_options *opt) {
-    *config = (pvi_scale_config){
-        .counting = {.missing = NAN, .is_whole = !pvi_is_float(conv->from) && !conv->level_count},
-        .measures = true,
-        .in_f64 = conv->in_f64,
-    };
+static pv_status set_missing(pvi_conversion *conv, int64_t missing) {
+    conv->from_missing = true;
+    conv->missing = missing;
+    if (conv->from.family == PVI_SIGN) {
+        return PVI_FAIL(PV_ERR_TYPE, "src is i1, which has no code to spare for PV_MISSING");
+    }
+    return holds_value(conv->from, missing)
+               ? PV_OK
+               : PVI_FAIL(PV_ERR_RANGE, "missing is %" PRId64 ", which src's type cannot hold",
+                          missing);
+}
+
+static void make_config(pvi_scale_config *config, const pvi_conversion *conv,
+                        const outputs *wanted) {
+    *config = (pvi_scale_config){.measures = true,
+                                 .is_whole = !pvi_is_float(conv->from) && !conv->level_count,
+                                 .in_f64 = conv->in_f64};
     for (int output = 0; output < wanted->count; output++) {
         config->statistic[output] = wanted->statistic[output];
         config->format[output] = pvi_format_of(wanted->view[output]->dtype);
     }
-    return opt->flags & PV_MISSING ? set_missing(&config->counting, conv, opt->missing) : PV_OK;
 }
 
 /* Finishes the job of a source that has elements. It starts as the job that only reads. */
@@ -230,13 +225,14 @@ static pv_status make_part(pvi_job *job, const void *context, int64_t index, int
     PVI_TRY(pvi_call_begin(&call, "pv_measure", PV_OP_PROMOTE, &reading));
     call.src = request->src;
     PVI_TRY(check_source(&call, job));
-    PVI_TRY(make_config(&job->scale_config, &job->plan.conv, &wanted, &opt));
+    PVI_TRY(opt.flags & PV_MISSING ? set_missing(&job->plan.conv, opt.missing) : PV_OK);
     PVI_TRY(pvi_call_choose_device(&call, job));
     for (int output = 0; output < wanted.count; output++) {
         PVI_TRY(check_output(&wanted, output, call.src));
         PVI_TRY(wanted.measure[output].count ? check_place(&call, &wanted, output, job->device)
                                              : PV_OK);
     }
+    make_config(&job->scale_config, &job->plan.conv, &wanted);
     if (!pvi_call_is_empty(&call)) {
         return make_reduction(job, &call, &wanted);
     }

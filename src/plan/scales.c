@@ -6,6 +6,14 @@ const char *pvi_statistic_name(int statistic) {
     return names[statistic];
 }
 
+void pvi_values_of_codes(float *values, const pvi_plan *plan, const pvi_scale_config *config) {
+    for (uint64_t code = 0; code >> plan->conv.from.bits == 0; code++) {
+        const pvi_summary one =
+            pvi_summary_of_code(&plan->conv, config, plan->levels->value, code, false);
+        values[code] = one.count != 0 ? (float)one.centre : NAN;
+    }
+}
+
 void pvi_all_blocks(pvi_box *blocks, const pvi_plan *plan) {
     for (int axis = 0; axis < plan->rank; axis++) {
         blocks->first[axis] = 0;

@@ -45,6 +45,15 @@ PVI_INLINE int64_t pvi_block_extent(const pvi_plan *plan, int axis) {
                                   : pvi_min(scale->block[axis], plan->extent[axis]);
 }
 
+/* The components in a full block. */
+PVI_INLINE int64_t pvi_count_in_block(const pvi_plan *plan) {
+    int64_t count = 1;
+    for (int axis = 0; axis < plan->rank; axis++) {
+        count *= pvi_block_extent(plan, axis);
+    }
+    return count;
+}
+
 /* The first index of block `number` on an axis; for the number after the last, the extent. */
 PVI_INLINE int64_t pvi_block_start(const pvi_plan *plan, int axis, int64_t number) {
     const pvi_operand *scale = &plan->operand[PVI_SCALE_ROLE];
@@ -54,13 +63,18 @@ PVI_INLINE int64_t pvi_block_start(const pvi_plan *plan, int axis, int64_t numbe
     return pvi_min(number * scale->block[axis] - scale->phase[axis], plan->extent[axis]);
 }
 
+/* The value that a source leaves out, or NaN. Only for pv_measure() can it be that of a float. */
+PVI_INLINE double pvi_missing_value(const pvi_conversion *conv) {
+    return conv->from_missing ? (double)conv->missing : NAN;
+}
+
 /* The summary of one source code. `levels` is at an address that the caller can read. */
 PVI_INLINE pvi_summary pvi_summary_of_code(const pvi_conversion *conv,
                                            const pvi_scale_config *config, const float *levels,
                                            uint64_t code, bool negates) {
-    const pvi_counting *counting = &config->counting;
-    if (counting->has_missing_code && code == counting->missing_code) {
-        return pvi_summary_of_value(counting, NAN);
+    if (conv->from_missing && !pvi_is_float(conv->from) &&
+        code == pvi_missing_code(conv, conv->from)) {
+        return pvi_summary_of_value(NAN);
     }
     if (config->measures && pvi_is_long_integer(conv->from)) {
         return pvi_summary_of_long(conv->from, code);
@@ -68,7 +82,9 @@ PVI_INLINE pvi_summary pvi_summary_of_code(const pvi_conversion *conv,
     const double value = config->measures && conv->level_count
                              ? levels[code]
                              : pvi_decode(conv->from, code, conv->in_f64);
-    return pvi_summary_of_value(counting, negates ? -value : value);
+    const bool is_left_out = (!config->measures && isinf(value)) ||
+                             (pvi_is_float(conv->from) && value == pvi_missing_value(conv));
+    return pvi_summary_of_value(is_left_out ? NAN : negates ? -value : value);
 }
 
 PVI_INLINE pvi_summary pvi_summary_at(const pvi_plan *plan, const pvi_scale_config *config,
@@ -88,6 +104,9 @@ PVI_INLINE void pvi_store_output_at(const pvi_plan *plan, const pvi_scale_config
 
 /* What messages call a pvi_statistic. */
 const char *pvi_statistic_name(int statistic);
+
+/* For a source of at most 8 bits, finds the value of each code, or NaN if it is not counted. */
+void pvi_values_of_codes(float *values, const pvi_plan *plan, const pvi_scale_config *config);
 
 /* Sets a box, counted in blocks, that holds all the blocks of the plan. */
 void pvi_all_blocks(pvi_box *blocks, const pvi_plan *plan);

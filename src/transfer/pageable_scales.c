@@ -64,10 +64,10 @@ static pv_status scale_block_on_cpu(const pvi_transfer *transfer, const pvi_box 
     pvi_region_of_blocks(&region, plan, one);
     pvi_plan_of_box(&block, plan, &region);
     PVI_TRY(scale_into_entries(&block, transfer->scales, local));
-    if (pvi_plan_has(plan, PVI_ZERO_POINT_ROLE)) {
-        PVI_TRY(copy_entry(transfer, &block, PVI_ZERO_POINT_ROLE, local, PVI_SRC));
+    for (uint32_t left = pvi_output_roles(transfer->scales); left != 0; left &= left - 1) {
+        PVI_TRY(copy_entry(transfer, &block, __builtin_ctz(left), local, PVI_SRC));
     }
-    return copy_entry(transfer, &block, PVI_SCALE_ROLE, local, PVI_SRC);
+    return PV_OK;
 }
 
 /* Computes the scales of a pageable source on the CPU. That gives the same bits as the GPU would,

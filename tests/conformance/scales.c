@@ -228,9 +228,41 @@ static void an_empty_array_has_the_scale_of_zeros(void **state) {
     assert_hex(pvt_bytes(&real_zero_point), "00 00 00 00");
 }
 
+/* Widened to hold 0, these three would become 254, 254 and 255. */
+static void a_range_uses_every_code(void **state) {
+    (void)state;
+    static const float values[] = {280, 280.25F, 281};
+    static const struct {
+        pv_dtype target;
+        double offset;
+        double code[3];
+    } targets[] = {{PV_U8, 280, {0, 64, 255}}, {PV_I2, 280 + 2.0F / 3, {-2, -1, 1}}};
+    for (int64_t blocks = 1; blocks <= BLOCKS; blocks += BLOCKS - 1) {
+        for (int t = 0; t < PVT_COUNT(targets); t++) {
+            const int64_t length = blocks == 1 ? 3 : BLOCK;
+            const pv_view src = row_of(PV_F32, blocks * length);
+            const pv_view dst = row_of(targets[t].target, blocks * length);
+            const pv_view scale = row_of(PV_F32, blocks);
+            const pv_view offset = row_of(PV_F32, blocks);
+            for (int64_t i = 0; i < blocks * length; i++) {
+                ((float *)pvt_bytes(&src))[i] = values[i % 3];
+            }
+            const pv_options opt = {.scale = PV_BLOCKS(&scale, length),
+                                    .offset = PV_BLOCKS(&offset, length)};
+            quantize_auto(&dst, &src, PV_METHOD_RANGE, &opt);
+            assert_number(entry(&scale, blocks - 1), t == 0 ? 1.0F / 255 : 1.0F / 3);
+            assert_number(entry(&offset, blocks - 1), targets[t].offset);
+            for (int64_t i = 0; i < blocks * length; i++) {
+                assert_number(entry(&dst, i), targets[t].code[i % 3]);
+            }
+        }
+    }
+}
+
 int pvt_test_scales(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_method_gives_its_formula),
+        cmocka_unit_test(a_range_uses_every_code),
         cmocka_unit_test(an_empty_block_comes_back_as_zeros),
         cmocka_unit_test(padding_stays_out_of_a_maximum),
         cmocka_unit_test(the_shape_of_the_scale_picks_the_elements),

@@ -43,7 +43,7 @@ static const recipe recipes[] = {
 static const pvi_scale_config *config_of(const recipe *job) {
     static pvi_scale_config config = {
         .qmin = -7, .qmax = 7, .headroom = 1, .smallest = 0x1p-24, .largest = 65504};
-    config.scale_format = pvi_format_of(PV_F16);
+    config.format[PVI_SCALE] = pvi_format_of(PV_F16);
     return job->computes_scales ? &config : NULL;
 }
 

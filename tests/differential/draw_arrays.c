@@ -156,9 +156,16 @@ static pv_dtype holder_of_missing(const pvt_call *call) {
     return to == 0 || pv_dtype_is_integer(to) ? to : code_type(call, PVT_SRC);
 }
 
+/* Computed scales need two values beside the missing one, and a positive one even after a zero
+ * point. */
+static bool leaves_too_few(const pvt_call *call) {
+    const pv_dtype to = code_type(call, PVT_DST);
+    return pvt_computes_scales(call) && pv_dtype_is_integer(to) &&
+           pv_dtype_bits(to) <= (pv_dtype_kind(to) == PV_KIND_UINT ? 1 : 3);
+}
+
 bool pvt_takes_missing(const pvt_call *call) {
-    const bool leaves_one_level = pvt_computes_scales(call) && call->opt.level_count == 2;
-    return call->op != PV_OP_COPY && !leaves_one_level && code_type(call, PVT_SRC) != 0 &&
+    return call->op != PV_OP_COPY && !leaves_too_few(call) && code_type(call, PVT_SRC) != 0 &&
            pvt_holds_missing(holder_of_missing(call), 0);
 }
 

@@ -260,6 +260,7 @@ static void draw_computed_params(pvt_call *call, pvt_rng *rng, const pv_view *sh
     } else if (pvt_chance(rng, 8)) {
         call->opt.global_scale = (pv_param)PV_VALUE(0.25 + pvt_fraction(rng));
     }
+    pvt_draw_range_method(call, rng);
 }
 
 /* These are drawn whether or not the types have a use for them. */

@@ -200,10 +200,10 @@ static void place_as_records(pvt_trial *trial, const int roles[2], int inner, pv
     place_in(trial, roles[1], roles[0], parts[1].step, lead + (first_leads ? part_bits[0] : 0));
 }
 
-/* Gives the scale, and a zero point that is computed with it, one entry for each record. */
+/* Gives the scale, and what is computed with it, one entry for each record. */
 static void scale_by_record(pvt_call *call, int inner) {
     const pv_view *shape = &call->view[PVT_SRC];
-    for (int role = PVT_SCALE; role <= (pvt_computes_scales(call) ? PVT_ZERO_POINT : PVT_SCALE);
+    for (int role = PVT_SCALE; role <= (pvt_computes_scales(call) ? PVT_OFFSET : PVT_SCALE);
          role++) {
         call->view[role].rank = shape->rank;
         for (int axis = 0; axis < shape->rank; axis++) {

@@ -46,7 +46,7 @@ static shape draw_shape(pvt_rng *rng) {
 }
 
 static void set_shape(pvt_call *call, const shape *drawn) {
-    for (int role = PVT_DST; role <= PVT_ZERO_POINT; role++) {
+    for (int role = PVT_DST; role <= PVT_OFFSET; role++) {
         pv_view *view = &call->view[role];
         view->rank = 3;
         for (int axis = 0; axis < 3; axis++) {
@@ -95,6 +95,22 @@ static void draw_rarities(pvt_call *call, pvt_rng *rng) {
     if (!pvt_has(call, PVT_GLOBAL_SCALE) && pvt_chance(rng, 10)) {
         const double number = ldexp(1 + pvt_fraction(rng), (int)pvt_between(rng, -60, 60));
         opt->global_scale = (pv_param)PV_VALUE(number);
+    }
+}
+
+void pvt_draw_range_method(pvt_call *call, pvt_rng *rng) {
+    static const pv_dtype types[] = {PV_F32,  PV_F32, PV_F32,  PV_F16,
+                                     PV_BF16, PV_F64, PV_E5M2, PV_E2M1};
+    /* Levels must differ, and by a finite amount. */
+    bool suits = call->opt.level_count == 0 || call->levels[0] != call->levels[1];
+    for (int code = 0; code < call->opt.level_count; code++) {
+        suits &= fabsf(call->levels[code]) < 1e38F;
+    }
+    if (suits && pv_dtype_is_integer(call->target) && pvt_chance(rng, 30)) {
+        call->method = PV_METHOD_RANGE;
+        call->opt.offset = call->opt.scale;
+        call->view[PVT_OFFSET] = call->view[PVT_SCALE];
+        call->view[PVT_OFFSET].dtype = PVT_PICK(rng, types);
     }
 }
 

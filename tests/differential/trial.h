@@ -124,6 +124,9 @@ void pvt_draw_index_data(const pvt_call *call, bool with_large, pvt_rng *rng);
 /* Draws a whole call that computes scales from aligned rows of floats. */
 void pvt_draw_scales_trial(pvt_trial *trial, pvt_rng *rng);
 
+/* Sometimes turns a call whose computed scale is drawn into one of PV_METHOD_RANGE. */
+void pvt_draw_range_method(pvt_call *call, pvt_rng *rng);
+
 /* ---- draw_narrow.c ---- */
 
 /* Draws a whole call on a large array of narrow codes. */

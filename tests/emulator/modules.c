@@ -26,8 +26,7 @@ static const pvi_host_kernel *built_in(const char *instance) {
         [PVI_KERNEL_ENCODE_PLAIN] = "EncodePlainKernel",
         [PVI_KERNEL_DECODE_SCALED] = "DecodeScaledKernel",
         [PVI_KERNEL_ENCODE_SCALED] = "EncodeScaledKernel",
-        [PVI_KERNEL_FUSED_LONG] = "LongSpansKernel",
-        [PVI_KERNEL_MINMAX_DENSE] = "MinMaxDenseKernel"};
+        [PVI_KERNEL_FUSED_LONG] = "LongSpansKernel"};
     const size_t length = strcspn(instance, "<");
     char *next = (char *)instance + length;
     pvi_kernel kernel = {0};

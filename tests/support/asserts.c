@@ -38,9 +38,10 @@ void pvt_assert_prefix(pv_status got, pv_status wanted, const char *prefix, cons
 
 bool pvt_is_gpu_kernel(const char *name) {
     static const char *const kernels[] = {
-        "gpu.rows",         "gpu.any_rows",       "gpu.copy_engine", "gpu.lookup",
-        "gpu.permute",      "gpu.tile",           "gpu.general",     "gpu.fused_scales",
-        "gpu.minmax_dense", "gpu.minmax_general", "gpu.records",     "gpu.scaled_records"};
+        "gpu.rows",          "gpu.any_rows",       "gpu.copy_engine",    "gpu.lookup",
+        "gpu.permute",       "gpu.tile",           "gpu.general",        "gpu.fused_scales",
+        "gpu.reduce_runs",   "gpu.reduce_columns", "gpu.reduce_general", "gpu.records",
+        "gpu.scaled_records"};
     for (int i = 0; i < PVT_COUNT(kernels); i++) {
         if (strcmp(name, kernels[i]) == 0) {
             return true;

@@ -155,17 +155,26 @@ bool pvt_same_result(const pvt_call *call, uint64_t a, uint64_t b) {
                       isnan(pvt_value_of(call->target, b)));
 }
 
-void pvt_excuse_nans(const pvt_call *got, const pvt_call *wanted) {
-    const pv_view *dst = &got->view[PVT_DST];
-    if (!pvt_has(got, PVT_DST) || pv_dtype_is_integer(dst->dtype) || pv_view_count(dst) == 0) {
+static void excuse_nans(const pv_view *got, const pv_view *wanted, pv_dtype dtype) {
+    if (pv_dtype_is_integer(got->dtype) || pv_view_count(got) == 0) {
         return;
     }
     pvt_cursor at = {0};
     do {
-        const uint64_t code = pvt_get(dst, &at);
-        const uint64_t right = pvt_get(&wanted->view[PVT_DST], &at);
-        if (code != right && pvt_same_result(got, code, right)) {
-            pvt_put(dst, &at, right);
+        const uint64_t right = pvt_get(wanted, &at);
+        if (isnan(pvt_value_of(dtype, right)) && isnan(pvt_value_of(dtype, pvt_get(got, &at)))) {
+            pvt_put(got, &at, right);
         }
-    } while (pvt_advance(&at, dst));
+    } while (pvt_advance(&at, got));
+}
+
+/* A computed offset is NaN where the scale in effect has overflowed. */
+void pvt_excuse_nans(const pvt_call *got, const pvt_call *wanted) {
+    if (pvt_has(got, PVT_DST) && got->op != PV_OP_COPY) {
+        excuse_nans(&got->view[PVT_DST], &wanted->view[PVT_DST], got->target);
+    }
+    if (pvt_computes_scales(got) && pvt_has(got, PVT_OFFSET)) {
+        const pv_view *offset = &got->view[PVT_OFFSET];
+        excuse_nans(offset, &wanted->view[PVT_OFFSET], offset->dtype);
+    }
 }

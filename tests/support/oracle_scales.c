@@ -19,12 +19,34 @@ static double clamp(double value, interval limits) {
     return fmin(fmax(value, limits.low), limits.high);
 }
 
+/* qmin and qmax of PV_METHOD_RANGE, before the zero point, for i1 or levels. */
+static interval uneven_range(const pvt_call *call) {
+    interval range = {-1, 1};
+    for (int code = 0; code < call->opt.level_count; code++) {
+        const double level = call->levels[code];
+        range.low = code == 0 || level < range.low ? level : range.low;
+        range.high = code == 0 || level > range.high ? level : range.high;
+    }
+    return range;
+}
+
+/* A 64-bit type is too wide for a double to show one value less at a far end. */
+static interval short_of_missing(interval range, pv_dtype type, int64_t missing) {
+    const bool is_exact = pv_dtype_bits(type) < 64 || missing == 0;
+    range.low += is_exact && range.low == (double)missing;
+    range.high -= is_exact && range.high == (double)missing;
+    return range;
+}
+
 /* qmin and qmax. */
 static interval target_range(const pvt_call *call) {
     const pv_dtype type = pvt_whole_type(call, PVT_DST);
     const int bits = pv_dtype_bits(type);
     interval range = {0, 0};
-    if (call->opt.level_count) {
+    const bool is_range = call->method == PV_METHOD_RANGE;
+    if (is_range && (call->opt.level_count || (bits == 1 && pv_dtype_kind(type) == PV_KIND_INT))) {
+        range = uneven_range(call);
+    } else if (call->opt.level_count) {
         for (int code = 0; code < call->opt.level_count; code++) {
             /* Not fmax(): GCC 12 for Arm crashes while it vectorizes that. */
             const double magnitude = fabsf(call->levels[code]);
@@ -38,14 +60,19 @@ static interval target_range(const pvt_call *call) {
         range.high = ldexp(1, bits - 1) - 1;
         range.low = call->opt.flags & PV_SYMMETRIC ? -range.high : -ldexp(1, bits - 1);
     }
+    if ((call->opt.flags & PV_MISSING) && pv_dtype_is_integer(type) && !call->opt.level_count) {
+        range = short_of_missing(range, type, call->opt.missing);
+    }
     range.low = step(call, range.low);
+    range.low =
+        is_range ? step(call, range.low - step(call, call->opt.zero_point.value)) : range.low;
     range.high = step(call, step(call, range.high) - step(call, call->opt.zero_point.value));
     return range;
 }
 
 static double ideal_scale(const pvt_call *call, interval data, interval target) {
     const double amax = fmax(-data.low, data.high);
-    if (call->method == PV_METHOD_MINMAX) {
+    if (call->method == PV_METHOD_MINMAX || call->method == PV_METHOD_RANGE) {
         return step(call, step(call, data.high - data.low) / step(call, target.high - target.low));
     }
     if (call->method == PV_METHOD_MX) {
@@ -80,11 +107,20 @@ static interval widen(interval range, double value) {
     return isfinite(value) ? (interval){fmin(range.low, value), fmax(range.high, value)} : range;
 }
 
+/* A range starts empty. It holds 0 if it stays so, and always for the other methods. */
+static interval settle(const pvt_call *call, interval range) {
+    return call->method == PV_METHOD_RANGE && range.low <= range.high ? range : widen(range, 0);
+}
+
 /* Finds each block's range, and returns that of the whole. */
 static interval find_ranges(const pvt_call *call, interval *ranges) {
     const pv_view *src = &call->view[PVT_SRC];
     const pvi_format format = pvi_format_of(src->dtype);
-    interval whole = {0, 0};
+    const int64_t count = pv_view_count(&call->view[PVT_SCALE]);
+    interval whole = {INFINITY, -INFINITY};
+    for (int64_t block = 0; block < count; block++) {
+        ranges[block] = whole;
+    }
     pvt_cursor at = {0};
     for (bool more = pv_view_count(src) > 0; more; more = pvt_advance(&at, src)) {
         double value = pvi_decode(format, pvt_get(src, &at), pvt_is_wide(call));
@@ -93,7 +129,10 @@ static interval find_ranges(const pvt_call *call, interval *ranges) {
         *range = widen(*range, value);
         whole = widen(whole, value);
     }
-    return whole;
+    for (int64_t block = 0; block < count; block++) {
+        ranges[block] = settle(call, ranges[block]);
+    }
+    return settle(call, whole);
 }
 
 static double settle_global_scale(const pvt_call *call, interval whole) {
@@ -125,6 +164,17 @@ static void store_zero_points(const pvt_call *call, const interval *ranges, cons
     }
 }
 
+static void store_offsets(const pvt_call *call, const interval *ranges, const double *scales) {
+    const pv_view *view = &call->view[PVT_OFFSET];
+    const double qmin = target_range(call).low;
+    pvt_cursor at = {0};
+    for (bool more = pv_view_count(view) > 0; more; more = pvt_advance(&at, view)) {
+        const double offset =
+            step(call, ranges[at.number].low - step(call, qmin * scales[at.number]));
+        store(view, &at, offset == 0 ? 0 : offset);
+    }
+}
+
 void pvt_oracle_scales(const pvt_call *call) {
     const pv_view *view = &call->view[PVT_SCALE];
     const int64_t count = pv_view_count(view);
@@ -144,6 +194,9 @@ void pvt_oracle_scales(const pvt_call *call) {
     }
     if (pvt_has(call, PVT_ZERO_POINT)) {
         store_zero_points(call, ranges, in_effect);
+    }
+    if (call->method == PV_METHOD_RANGE) {
+        store_offsets(call, ranges, in_effect);
     }
     free(ranges);
     free(in_effect);

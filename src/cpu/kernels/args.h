@@ -96,7 +96,8 @@ typedef struct pvi_row_args {
 typedef void pvi_row_kernel(uint8_t *out, const uint8_t *in, const pvi_row_args *args);
 
 /* Arrays with the running maximum, and the negated running minimum, of the finite values of each
- * block. Both start at 0. If `negated_min` is NULL, `max` is the amax: the largest magnitude. */
+ * block. Both start at 0, or at -Inf for PV_METHOD_RANGE. If `negated_min` is NULL, `max` is the
+ * amax: the largest magnitude. */
 typedef struct pvi_minmax {
     void *max;
     void *negated_min;

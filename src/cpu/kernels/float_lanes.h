@@ -1,5 +1,5 @@
-/* The stages on float lanes of one type: arithmetic, rounding, counting of clipped values, and
- * min/max. floats.h includes this template for f32 and for f64, with FLOAT_BITS set. */
+/* The stages on float lanes of one type: arithmetic, rounding, and counting of clipped values.
+ * floats.h includes this template for f32 and for f64, with FLOAT_BITS set. */
 
 #define NAME(stem) JOIN(stem##_f, FLOAT_BITS)
 #define FLOAT JOIN(any_f, FLOAT_BITS)
@@ -202,69 +202,6 @@ static void NAME(repeat)(void *out, const void *entries, int64_t first_run, int6
             store((FLOAT *)out + start + i, value);
             store((FLOAT *)out + start + i + STEP, value);
         }
-    }
-}
-
-/* Raises running maxima to the finite values among the `wanted` lanes. */
-SPECIALIZED void NAME(minmax_lanes)(VECTOR *max, VECTOR *negated_min, const FLOAT *values,
-                                    MASK wanted, bool both_ends) {
-    const MASK value = (MASK)load(values);
-    const MASK magnitude = value & ~SIGN_BIT;
-    const MASK kept = (magnitude < (MASK)NAME(splat)(INFINITY)) & wanted;
-    *max = NAME(max)((VECTOR)((both_ends ? value : magnitude) & kept), *max);
-    if (both_ends) {
-        *negated_min = NAME(max)(-(VECTOR)(value & kept), *negated_min);
-    }
-}
-
-/* Reduces blocks that have one value in each row. Lanes past the count are stored back
- * unchanged. */
-SPECIALIZED void NAME(minmax_columns)(FLOAT *max, FLOAT *negated_min, const FLOAT *values,
-                                      int64_t count, bool both_ends) {
-    for (int64_t i = 0; i < count; i += STEP) {
-        VECTOR high = (VECTOR)load(max + i);
-        VECTOR low = both_ends ? (VECTOR)load(negated_min + i) : high;
-        NAME(minmax_lanes)(&high, &low, values + i, NAME(first_lanes)(count - i), both_ends);
-        store(max + i, (vu8)high);
-        if (both_ends) {
-            store(negated_min + i, (vu8)low);
-        }
-    }
-}
-
-SPECIALIZED void NAME(minmax_as)(FLOAT *max, FLOAT *negated_min, const FLOAT *values,
-                                 int64_t first_run, int64_t run, int64_t count, bool both_ends) {
-    if (run == 1) {
-        NAME(minmax_columns)(max, negated_min, values, count, both_ends);
-        return;
-    }
-    for (int64_t block = 0, length = first_run; count > 0; block++, length = run) {
-        length = pvi_min(length, count);
-        VECTOR high = NAME(splat)(max[block]);
-        VECTOR low = both_ends ? NAME(splat)(negated_min[block]) : high;
-        int64_t i = 0;
-        for (; i + 2 * STEP <= length; i += 2 * STEP) {
-            NAME(minmax_lanes)(&high, &low, values + i, ~(MASK){0}, both_ends);
-            NAME(minmax_lanes)(&high, &low, values + i + STEP, ~(MASK){0}, both_ends);
-        }
-        for (; i < length; i += STEP) {
-            NAME(minmax_lanes)(&high, &low, values + i, NAME(first_lanes)(length - i), both_ends);
-        }
-        max[block] = NAME(largest)(high);
-        if (both_ends) {
-            negated_min[block] = NAME(largest)(low);
-        }
-        values += length;
-        count -= length;
-    }
-}
-
-static void NAME(minmax)(pvi_minmax ranges, const void *values, int64_t first_run, int64_t run,
-                         int64_t count) {
-    if (ranges.negated_min) {
-        NAME(minmax_as)(ranges.max, ranges.negated_min, values, first_run, run, count, true);
-    } else {
-        NAME(minmax_as)(ranges.max, NULL, values, first_run, run, count, false);
     }
 }
 

@@ -16,14 +16,6 @@ static inline vf64 load_randoms_f64(const float *randoms) {
     return widened;
 }
 
-static inline double largest_f64(vf64 value) {
-    double largest = value[0];
-    for (int i = 1; i < BYTES / 8; i++) {
-        largest = value[i] > largest ? value[i] : largest;
-    }
-    return largest;
-}
-
 #define FLOAT_BITS 32
 #include "cpu/kernels/float_lanes.h"
 #define FLOAT_BITS 64

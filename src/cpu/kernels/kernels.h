@@ -9,6 +9,7 @@
 #include "cpu/kernels/args.h"
 #include "cpu/kernels/record_args.h"
 #include "cpu/kernels/stage.h"
+#include "cpu/kernels/sum_args.h"
 #include "cpu/simd/prefetch.h"
 
 /* The kernels that exist both for f32 and for f64. */
@@ -35,11 +36,6 @@ typedef struct pvi_float_kernels {
     /* Writes each entry `run` times, the first only `first_run` times, up to `count` in all.
      * It may write two vectors beyond that. */
     void (*repeat)(void *out, const void *entries, int64_t first_run, int64_t run, int64_t count);
-
-    /* Updates the ranges of blocks with exactly `count` values. The first block has `first_run` of
-     * them, and each later one `run`. */
-    void (*minmax)(pvi_minmax ranges, const void *values, int64_t first_run, int64_t run,
-                   int64_t count);
 } pvi_float_kernels;
 
 typedef struct pvi_kernels {
@@ -158,16 +154,28 @@ typedef struct pvi_kernels {
     /* Writes exactly `count` results of pvi_random(), for first, first + step and so on. */
     void (*fill_randoms)(float *out, uint64_t key, uint64_t first, uint64_t step, int64_t count);
 
+    /* ---- Summaries, for statistics and computed scales ---- */
+
+    pvi_sum_kernels sums[PVI_SUM_KINDS];
+
+    /* Joins exactly `count` summaries to as many others, as pvi_summary_join() does. */
+    void (*join_summaries)(pvi_summaries *to, int64_t to_first, const pvi_summaries *from,
+                           int64_t first, int64_t count, bool is_whole);
+
+    /* Computes a pvi_statistic of each summary, as pvi_statistic_value() does. */
+    void (*statistics)(double *out, const pvi_summaries *from, int64_t count, int statistic,
+                       bool is_whole);
+
     /* ---- Computed scales, in f32 ---- */
 
     /* Updates the ranges of blocks from exactly their codes, without decoding those. */
     void (*minmax_codes)(pvi_minmax ranges, const pvi_code_blocks *blocks);
 
-    /* These are the two halves of pvi_scale_for(), short of encoding their results. */
+    /* These are pvi_param_code(), short of encoding: for scales, and for zero points or offsets. */
     void (*scales)(float *out, pvi_minmax ranges, int64_t count, const pvi_scale_config *config,
                    float divisor);
-    void (*zero_points)(float *out, const float *negated_min, const float *stored, int64_t count,
-                        const pvi_scale_config *config, float global_scale);
+    void (*shifts)(float *out, const float *negated_min, const float *stored, int64_t count,
+                   const pvi_scale_config *config, float global_scale);
 } pvi_kernels;
 
 extern const pvi_kernels pvi_kernels_portable;

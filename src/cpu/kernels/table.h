@@ -20,6 +20,8 @@
 #include "cpu/kernels/rows_to_f32.h"
 #include "cpu/kernels/scales.h"
 #include "cpu/kernels/stochastic.h"
+#include "cpu/kernels/sum_bits.h"
+#include "cpu/kernels/sum_floats.h"
 #include "cpu/kernels/transpose.h"
 #include "cpu/kernels/transpose_bits.h"
 #include "cpu/kernels/unpack.h"
@@ -89,11 +91,24 @@ const pvi_kernels KERNEL_TABLE = {
     .rank_evenly = rank_evenly,
     .rank_f64 = rank_f64,
     .floats = {{arithmetic_f32, negate_odd_f32, round_f32, check_f32, mark_missing_f32,
-                place_missing_f32, round_to_format_f32, repeat_f32, minmax_f32},
+                place_missing_f32, round_to_format_f32, repeat_f32},
                {arithmetic_f64, negate_odd_f64, round_f64, check_f64, mark_missing_f64,
-                place_missing_f64, round_to_format_f64, repeat_f64, minmax_f64}},
+                place_missing_f64, round_to_format_f64, repeat_f64}},
     .fill_randoms = fill_randoms,
+    .sums =
+        {
+            [PVI_SUM_BITS] = {bit_runs, bit_columns, summarize_bit_columns},
+            [PVI_SUM_BYTES] = {byte_runs, byte_columns, summarize_byte_columns},
+            [PVI_SUM_U16] = {u16_runs, u16_columns, summarize_float_columns},
+            [PVI_SUM_I16] = {i16_runs, i16_columns, summarize_float_columns},
+            [PVI_SUM_F16] = {f16_runs, f16_columns, summarize_float_columns},
+            [PVI_SUM_BF16] = {bf16_runs, bf16_columns, summarize_float_columns},
+            [PVI_SUM_F32] = {f32_runs, f32_columns, summarize_float_columns},
+            [PVI_SUM_F64] = {f64_runs, f64_columns, summarize_float_columns},
+        },
+    .join_summaries = join_summaries,
+    .statistics = statistics_of,
     .minmax_codes = minmax_codes,
     .scales = scales_for,
-    .zero_points = zero_points_for,
+    .shifts = shifts_for,
 };

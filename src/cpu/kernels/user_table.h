@@ -45,6 +45,7 @@ SPECIALIZED vu8 entries_at(const uint8_t *entries, const uint8_t *in, int in_byt
 SPECIALIZED void look_up_dense(uint8_t *out, const uint8_t *in, int64_t count,
                                const pvi_stage *stage, int in_bytes, int out_bytes) {
     const uint8_t *entries = stage->list.data + (stage->list.start >> 3);
+    __asm__("" : "+r"(entries)); /* GCC would otherwise add its two parts for each entry. */
     const uint16_t mask =
         (uint16_t)(pvi_mask(stage->list.index_bits) * (in_bytes == 1 ? 0x101 : 1));
     const int64_t line_lanes = PVI_LINE_BYTES / out_bytes;

@@ -1,6 +1,7 @@
 /* Splits a job into passes, and rewrites its plan where an equivalent one runs faster. */
 #include "cpu/schedule/passes.h"
 
+#include "cpu/schedule/stats.h"
 #include "plan/records.h"
 
 enum {
@@ -59,11 +60,16 @@ static bool must_split(const pvi_plan *plan) {
     return plan->record && (!pvi_values_are_dense(plan) || pvi_chain_obstacle(plan));
 }
 
-static void begin_pass(pvi_pass *pass, const pvi_plan *plan, bool computes_scales) {
+static const char *obstacle_of(const pvi_plan *plan, const pvi_scale_config *config) {
+    return config ? pvi_reduction_obstacle(plan, config) : pvi_chain_obstacle(plan);
+}
+
+static void begin_pass(pvi_pass *pass, const pvi_plan *plan, const pvi_scale_config *config) {
     pass->plan = plan;
     pass->dst_role = PVI_DST;
-    pass->computes_scales = computes_scales;
-    pass->uses_reference = pvi_chain_obstacle(plan) != NULL;
+    pass->reduces = config != NULL;
+    pass->reduction.config = config;
+    pass->uses_reference = obstacle_of(plan, config) != NULL;
     pass->is_split = must_split(plan);
 }
 
@@ -73,7 +79,7 @@ static bool schedule_conversion(pvi_pass *pass, const pvi_plan *plan) {
     if (pass->work.threads > 1 && !pvi_share_conversion(&pass->work, plan)) {
         return false;
     }
-    begin_pass(pass, plan, false);
+    begin_pass(pass, plan, NULL);
     if (!pass->uses_reference && !pass->is_split) {
         pvi_schedule_pipeline(&pass->pipeline, plan, pass->work.size,
                               pass->work.threads > 1 ? pass->work.parts.size : plan->extent, 0);
@@ -110,21 +116,21 @@ static int add_conversion(pvi_pass *passes, const pvi_plan *plan, bool is_kept) 
     return 2;
 }
 
-static void finish_scales(pvi_pass *pass, const pvi_scale_config *config, bool merges_ranges) {
-    pass->scales.config = config;
-    pass->scales.merges_ranges = merges_ranges;
+static void finish_scales(pvi_pass *pass, bool merges_ranges) {
+    pass->reduction.merges_ranges = merges_ranges;
     if (!pass->uses_reference) {
-        pvi_schedule_scales(&pass->scales, &pass->pipeline, pass->plan, &pass->work);
+        pvi_schedule_scales(&pass->reduction, &pass->pipeline, pass->plan, &pass->work);
     }
 }
 
 /* Returns NULL if one pass computes the scales and quantizes, and otherwise says why not. */
-static const char *try_one_pass(pvi_work *work, const pvi_plan *plan, bool is_kept) {
+static const char *try_one_pass(pvi_work *work, const pvi_plan *plan,
+                                const pvi_scale_config *config, bool is_kept) {
     if (!pvi_plan_has(plan, PVI_DST)) {
         return "";
     }
     pvi_measure_work(work, plan, is_kept);
-    return pvi_share_one_pass(work, plan);
+    return pvi_share_one_pass(work, plan, config);
 }
 
 int pvi_schedule_passes(pvi_pass *passes, const pvi_plan *plan, const pvi_scale_config *config,
@@ -133,32 +139,27 @@ int pvi_schedule_passes(pvi_pass *passes, const pvi_plan *plan, const pvi_scale_
         return add_conversion(passes, plan, is_kept);
     }
     pvi_pass *pass = passes;
-    if (config->measures || config->method == PV_METHOD_RANGE ||
-        config->counting.has_missing_code) {
-        pvi_plan_without_dst(&pass->derived, plan);
-        begin_pass(pass, &pass->derived, true);
-        pass->uses_reference = true;
-        pvi_measure_work(&pass->work, pass->plan, is_kept);
-        pass->work.threads = 1;
-        finish_scales(pass, config, false);
-        return pvi_plan_has(plan, PVI_DST) ? 1 + add_conversion(passes + 1, plan, is_kept) : 1;
-    }
-    if (!try_one_pass(&pass->work, plan, is_kept)) {
-        begin_pass(pass, plan, true);
-        finish_scales(pass, config, false);
+    if (!try_one_pass(&pass->work, plan, config, is_kept)) {
+        begin_pass(pass, plan, config);
+        finish_scales(pass, false);
         return 1;
     }
     pvi_plan_without_dst(&pass->derived, plan);
-    begin_pass(pass, &pass->derived, true);
+    begin_pass(pass, &pass->derived, config);
     pvi_measure_work(&pass->work, pass->plan, is_kept);
-    finish_scales(pass, config, pvi_share_scales(&pass->work, pass->plan, !pass->uses_reference));
+    if (config->measures && !pass->uses_reference) {
+        pvi_turn_short_runs(&pass->derived);
+        pvi_schedule_stats(&pass->reduction, &pass->pipeline, pass->plan, &pass->work);
+    } else {
+        finish_scales(pass,
+                      pvi_share_scales(&pass->work, pass->plan, config, !pass->uses_reference));
+    }
     return pvi_plan_has(plan, PVI_DST) ? 1 + add_conversion(passes + 1, plan, is_kept) : 1;
 }
 
 bool pvi_chunk_computes_scales(const pvi_plan *plan, const pvi_scale_config *config) {
     pvi_work work = {.threads = 1};
-    return pvi_plan_has(plan, PVI_DST) && config->method != PV_METHOD_RANGE &&
-           !config->counting.has_missing_code && !pvi_share_one_pass(&work, plan);
+    return pvi_plan_has(plan, PVI_DST) && !pvi_share_one_pass(&work, plan, config);
 }
 
 void pvi_schedule_chunk(pvi_pass *pass, const pvi_plan *plan, const pvi_scale_config *config,
@@ -166,8 +167,8 @@ void pvi_schedule_chunk(pvi_pass *pass, const pvi_plan *plan, const pvi_scale_co
     pass->work.size = size;
     pass->work.threads = 1;
     if (config) {
-        begin_pass(pass, plan, true);
-        finish_scales(pass, config, false);
+        begin_pass(pass, plan, config);
+        finish_scales(pass, false);
     } else {
         (void)schedule_conversion(pass, rewrite(pass, plan));
     }
@@ -183,7 +184,7 @@ pvi_kernel_choice pvi_explain_passes(const pvi_plan *plan, const pvi_scale_confi
     if (plan->record) {
         return (pvi_kernel_choice){"cpu.records", "", 0, false};
     }
-    const char *obstacle = pvi_chain_obstacle(plan);
+    const char *obstacle = obstacle_of(plan, config);
     if (obstacle) {
         return (pvi_kernel_choice){"cpu.reference", obstacle, 0, false};
     }
@@ -191,10 +192,10 @@ pvi_kernel_choice pvi_explain_passes(const pvi_plan *plan, const pvi_scale_confi
         return (pvi_kernel_choice){"cpu.pipeline", direct_obstacle, 0, false};
     }
     if (!pvi_plan_has(plan, PVI_DST)) {
-        return (pvi_kernel_choice){"cpu.scales", "", 0, false};
+        return (pvi_kernel_choice){config->measures ? "cpu.stats" : "cpu.scales", "", 0, false};
     }
     pvi_work work;
-    obstacle = try_one_pass(&work, plan, false);
+    obstacle = try_one_pass(&work, plan, config, false);
     return obstacle ? (pvi_kernel_choice){"cpu.scales_two_passes", obstacle, 0, false}
                     : (pvi_kernel_choice){"cpu.scales_one_pass", "", 0, false};
 }

@@ -15,14 +15,14 @@ enum {
 typedef struct pvi_pass {
     const pvi_plan *plan; /* The job's plan, or `derived`. Its addresses are never used. */
     int dst_role;         /* The operand of the job that is this plan's dst. */
-    bool computes_scales;
-    bool uses_reference; /* No chain can do it, so the reference loops do. */
+    bool reduces;         /* It computes scales or statistics. */
+    bool uses_reference;  /* No chain can do it, so the reference loops do. */
     /* It has records, and values that no one pipeline takes with them. Each box is then split at
      * its lanes (see plan/records.h), and the two halves are scheduled as they come. */
     bool is_split;
     pvi_work work;
     pvi_pipeline_schedule pipeline;
-    pvi_scales_schedule scales;
+    pvi_reduction_schedule reduction;
     pvi_plan derived;
 } pvi_pass;
 

@@ -253,4 +253,33 @@ static inline void stream(uint8_t *to, vu8 value) {
     _mm256_stream_si256((void *)to, (__m256i)value);
 }
 
+static inline vu8 max_u8(vu8 a, vu8 b) {
+    return (vu8)_mm256_max_epu8((__m256i)a, (__m256i)b);
+}
+
+static inline vu64 sum_eight_bytes(vu8 bytes) {
+    return (vu64)_mm256_sad_epu8((__m256i)bytes, _mm256_setzero_si256());
+}
+
+SPECIALIZED vf64 widen_half(vf32 value, int half) {
+    return _mm256_cvtps_pd((__m128)extract_segment((vu8)value, half));
+}
+
+static inline vf64 load_f32_as_f64(const uint8_t *from) {
+    return _mm256_cvtps_pd((__m128)load_segment(from));
+}
+
+static inline vf64 multiply_add_f64(vf64 a, vf64 b, vf64 c) {
+    return _mm256_fmadd_pd(a, b, c);
+}
+
+static inline vf64 sqrt_f64(vf64 value) {
+    return _mm256_sqrt_pd(value);
+}
+
+SPECIALIZED vu8 swap_long_units(vu8 value, int unit_bytes) {
+    return (vu8)(unit_bytes == 8 ? _mm256_shuffle_epi32((__m256i)value, 0x4e)
+                                 : _mm256_permute4x64_epi64((__m256i)value, 0x4e));
+}
+
 #endif

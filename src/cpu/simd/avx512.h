@@ -264,4 +264,35 @@ static inline void stream(uint8_t *to, vu8 value) {
     _mm512_stream_si512((void *)to, (__m512i)value);
 }
 
+static inline vu8 max_u8(vu8 a, vu8 b) {
+    return (vu8)_mm512_max_epu8((__m512i)a, (__m512i)b);
+}
+
+static inline vu64 sum_eight_bytes(vu8 bytes) {
+    return (vu64)_mm512_sad_epu8((__m512i)bytes, _mm512_setzero_si512());
+}
+
+SPECIALIZED vf64 widen_half(vf32 value, int half) {
+    return _mm512_cvtps_pd(half == 0 ? _mm512_castps512_ps256(value)
+                                     : _mm512_extractf32x8_ps(value, 1));
+}
+
+static inline vf64 load_f32_as_f64(const uint8_t *from) {
+    return _mm512_cvtps_pd((__m256)_mm256_loadu_si256((const void *)from));
+}
+
+static inline vf64 multiply_add_f64(vf64 a, vf64 b, vf64 c) {
+    return _mm512_fmadd_pd(a, b, c);
+}
+
+static inline vf64 sqrt_f64(vf64 value) {
+    return _mm512_sqrt_pd(value);
+}
+
+SPECIALIZED vu8 swap_long_units(vu8 value, int unit_bytes) {
+    return (vu8)(unit_bytes == 8    ? _mm512_shuffle_epi32((__m512i)value, 0x4e)
+                 : unit_bytes == 16 ? _mm512_shuffle_i64x2((__m512i)value, (__m512i)value, 0xb1)
+                                    : _mm512_shuffle_i64x2((__m512i)value, (__m512i)value, 0x4e));
+}
+
 #endif

@@ -198,4 +198,29 @@ static inline void store_f16(uint8_t *to, vf32 value) {
     vst1_u8(to, vreinterpret_u8_f16(vcvt_f16_f32((float32x4_t)value)));
 }
 
+static inline vu8 max_u8(vu8 a, vu8 b) {
+    return (vu8)vmaxq_u8((uint8x16_t)a, (uint8x16_t)b);
+}
+
+static inline vu64 sum_eight_bytes(vu8 bytes) {
+    return (vu64)vpaddlq_u32(vpaddlq_u16(vpaddlq_u8((uint8x16_t)bytes)));
+}
+
+SPECIALIZED vf64 widen_half(vf32 value, int half) {
+    return (vf64)(half == 0 ? vcvt_f64_f32(vget_low_f32((float32x4_t)value))
+                            : vcvt_high_f64_f32((float32x4_t)value));
+}
+
+static inline vf64 load_f32_as_f64(const uint8_t *from) {
+    return (vf64)vcvt_f64_f32(vreinterpret_f32_u8(vld1_u8(from)));
+}
+
+static inline vf64 multiply_add_f64(vf64 a, vf64 b, vf64 c) {
+    return (vf64)vfmaq_f64((float64x2_t)c, (float64x2_t)a, (float64x2_t)b);
+}
+
+static inline vf64 sqrt_f64(vf64 value) {
+    return (vf64)vsqrtq_f64((float64x2_t)value);
+}
+
 #endif

@@ -64,4 +64,10 @@ SPECIALIZED vu8 zip_high(vu8 a, vu8 b, int unit_bytes) {
     }
 }
 
+/* Exchanges each two neighbouring units, which have from 8 bytes up to half a vector. */
+SPECIALIZED vu8 swap_long_units(vu8 value, int unit_bytes) {
+    (void)unit_bytes; /* Half a vector has 8. */
+    return (vu8)(vu64){((vu64)value)[1], ((vu64)value)[0]};
+}
+
 #endif

@@ -299,6 +299,37 @@ static inline vu8 narrow_to_f16(vf32 a, vf32 b) {
     return load(codes);
 }
 
+/* ---- For sums. ---- */
+
+static inline vu8 max_u8(vu8 a, vu8 b) {
+    return a ^ ((a ^ b) & (vu8)(a < b));
+}
+
+/* Adds up the bytes of each 64-bit lane. */
+static inline vu64 sum_eight_bytes(vu8 bytes) {
+    const vu64 pairs = (vu64)(((vu16)bytes & 0xff) + ((vu16)bytes >> 8));
+    return pairs * 0x0001000100010001U >> 48;
+}
+
+/* Converts the first or the second half of the lanes to f64. */
+SPECIALIZED vf64 widen_half(vf32 value, int half) {
+    return (vf64){value[2 * half], value[2 * half + 1]};
+}
+
+/* Loads half a vector of f32. */
+static inline vf64 load_f32_as_f64(const uint8_t *from) {
+    return (vf64){((const any_f32 *)from)[0], ((const any_f32 *)from)[1]};
+}
+
+/* Computes a * b + c, which rounds once where the processor can do that and otherwise twice. */
+static inline vf64 multiply_add_f64(vf64 a, vf64 b, vf64 c) {
+    return a * b + c;
+}
+
+static inline vf64 sqrt_f64(vf64 value) {
+    return (vf64){sqrt(value[0]), sqrt(value[1])};
+}
+
 /* An instruction set with non-temporal stores also defines VECTOR_STREAMS, and with it
  * stream_fence(), stream() for an address that is aligned to a vector, and stream_segment() and
  * stream_by_segments() for one that is aligned to 16 bytes. */

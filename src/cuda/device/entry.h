@@ -38,8 +38,10 @@ pvi_entry pvi_index_entry(void);
 pvi_entry pvi_plain_records_entry(pvi_kernel kernel);
 pvi_entry pvi_scaled_records_entry(pvi_kernel kernel);
 pvi_entry pvi_fused_entry(pvi_kernel kernel);
-pvi_entry pvi_minmax_dense_entry(pvi_kernel kernel);
-pvi_entry pvi_minmax_general_entry(void);
+pvi_entry pvi_reduce_runs_entry(pvi_kernel kernel);
+pvi_entry pvi_reduce_columns_entry(pvi_kernel kernel);
+pvi_entry pvi_reduce_general_entry(void);
+pvi_entry pvi_reduce_join_entry(void);
 
 /* Calls whichever of those has the kernel. */
 pvi_entry pvi_entry_of(pvi_kernel kernel);

@@ -19,9 +19,10 @@ struct StepPlace {
             return 0;
         }
         const uint8_t *entry = in_global(live(index.data)) + index.pitch * number;
-        const uint32_t low = load<uint32_t>(entry);
-        const bool is_inside =
-            low < live(index.limit) && (!index.is_long || load<uint32_t>(entry + 4) == 0);
+        const HalfChunk words =
+            index.is_long ? load<HalfChunk>(entry) : HalfChunk{{load<uint32_t>(entry), 0}};
+        const uint32_t low = words.word[0];
+        const bool is_inside = (low < live(index.limit)) & (words.word[1] == 0);
         is_skipped |= !is_inside;
         return is_inside ? low : 0;
     }

@@ -212,10 +212,6 @@ PVI_DEVICE void global_add(uint64_t *counter, uint64_t amount) {
     atomicAdd(reinterpret_cast<unsigned long long *>(counter), amount);
 }
 
-PVI_DEVICE void global_max(uint64_t *word, uint64_t value) {
-    atomicMax(reinterpret_cast<unsigned long long *>(word), value);
-}
-
 /* Replaces some bits of a word whose other bits other thread blocks write. */
 PVI_DEVICE void global_merge(uint8_t *word, uint32_t mask, uint32_t bits) {
     atomicAnd(reinterpret_cast<uint32_t *>(word), ~mask);
@@ -412,10 +408,6 @@ inline void shared_add(uint32_t *counter, uint32_t amount) {
 
 inline void global_add(uint64_t *counter, uint64_t amount) { // NOLINT(*-non-const-parameter)
     __atomic_fetch_add(counter, amount, __ATOMIC_RELAXED);
-}
-
-inline void global_max(uint64_t *word, uint64_t value) {
-    *word = value > *word ? value : *word;
 }
 
 inline void global_merge(uint8_t *word, uint32_t mask, uint32_t bits) {

@@ -33,14 +33,17 @@ typedef enum pvi_kernel_family {
     PVI_KERNEL_ENCODE_SCALED,
     PVI_KERNEL_FUSED_SHORT,
     PVI_KERNEL_FUSED_LONG,
-    PVI_KERNEL_MINMAX_DENSE,
-    PVI_KERNEL_MINMAX_GENERAL,
+    PVI_KERNEL_REDUCE_RUNS,
+    PVI_KERNEL_REDUCE_COLUMNS,
+    PVI_KERNEL_REDUCE_GENERAL,
+    PVI_KERNEL_REDUCE_JOIN,
     PVI_KERNEL_FAMILIES
 } pvi_kernel_family;
 
 /* One compiled kernel. The widths are 0 where its family is not compiled for each. In place of the
  * first, a kernel for scaled records has the width of its values, one for plain records whether
- * it runs bytecode, and that for any rows whether it is extended. */
+ * it runs bytecode, and that for any rows whether it is extended. In place of the second, a dense
+ * reduction has its pvi_summing. */
 typedef struct pvi_kernel {
     uint8_t family; /* A pvi_kernel_family. */
     uint8_t from_bits;

@@ -222,27 +222,6 @@ static void mark_fused(pvi_fused_args *args) {
     mark_bytecode(&args->bytecode);
 }
 
-/* A block may be the whole array, so on the outermost axis even the tile is live. */
-static void mark_minmax_dense(pvi_minmax_dense_args *args) {
-    const int outermost = args->extent[2] > 1 ? 2 : args->extent[1] > 1 ? 1 : 0;
-    MARK_ADDRESS(args->src.array.data);
-    MARK_ADDRESS(args->partial);
-    MARK(args->extent[outermost]);
-    MARK(args->tile[outermost]);
-    MARK(args->tile_count[outermost]);
-    MARK(args->block_count[outermost]);
-    if (outermost == 0) {
-        MARK(args->tile_width);
-        MARK(args->last_items);
-    } else if (outermost == 1) {
-        MARK(args->tile_height);
-    }
-    MARK(args->tile_rounds);
-    MARK(args->tiles);
-    MARK(args->parts);
-    mark_scale_store(&args->scale_store);
-}
-
 void pvi_mark_live(pvi_kernel_family family, void *args) {
     switch (family) {
     case PVI_KERNEL_ROWS:
@@ -268,9 +247,6 @@ void pvi_mark_live(pvi_kernel_family family, void *args) {
     case PVI_KERNEL_FUSED_SHORT:
     case PVI_KERNEL_FUSED_LONG:
         mark_fused(args);
-        break;
-    case PVI_KERNEL_MINMAX_DENSE:
-        mark_minmax_dense(args);
         break;
     default:
         mark_tile(args);

@@ -45,7 +45,6 @@ static const kernel_source sources[PVI_KERNEL_FAMILIES] = {
                                 offsetof(pvi_fused_args, bytecode)},
     [PVI_KERNEL_FUSED_LONG] = {"cuda/reduce/fused.cuh", "LongSpansKernel", 2,
                                offsetof(pvi_fused_args, bytecode)},
-    [PVI_KERNEL_MINMAX_DENSE] = {"cuda/reduce/minmax_dense.cuh", "MinMaxDenseKernel", 1, 0},
 };
 
 static const pvi_bytecode *bytecode_of(pvi_kernel kernel, const void *args) {

@@ -1,4 +1,4 @@
-/* Fills in the arguments that the fused and dense min/max kernels share: where the source's rows
+/* Fills in the arguments of the fused kernels that say where the source's rows
  * are, and how scales are computed and stored. */
 #include "cuda/reduce/reduce.h"
 

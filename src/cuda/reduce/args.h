@@ -1,6 +1,6 @@
-/* The arguments of the kernels that compute scales from dense, aligned rows of f16, bf16 or f32:
- * the fused kernels (fused.cu) and the dense min/max kernel (minmax_dense.cu). A block here is the
- * components that share a scale, and its range is their minimum and maximum. */
+/* The arguments of the fused kernels (fused.cu), which compute scales from dense, aligned rows of
+ * f16, bf16 or f32. A block here is the components that share a scale, and its range is their
+ * minimum and maximum. */
 #ifndef PVI_CUDA_REDUCE_ARGS_H
 #define PVI_CUDA_REDUCE_ARGS_H
 
@@ -180,38 +180,5 @@ typedef struct pvi_fused_args {
     float levels[PVI_ROW_LEVELS];
     uint8_t level_codes[PVI_ROW_LEVELS];
 } pvi_fused_args;
-
-/* ---- The dense min/max kernel, which only finds ranges: of large blocks, or of columns ---- */
-
-enum {
-    PVI_ROUND_CHUNKS = 8 * PVI_BLOCK_THREADS,
-    PVI_COLUMN_TILE_SHIFT = 5,
-    PVI_MINMAX_DENSE_SHARED_BYTES = 32 * PVI_BLOCK_THREADS
-};
-
-/* The source is cut into tiles of 16-byte chunks, and axis 0 is counted in chunks. A tile is one
- * block. If each column has a scale of its own, it is instead the blocks in up to 1 <<
- * PVI_COLUMN_TILE_SHIFT chunks of a row. A tile is read in rounds of PVI_ROUND_CHUNKS, which are
- * dealt out to `parts` thread blocks. */
-typedef struct pvi_minmax_dense_args {
-    pvi_float_rows src;
-    uint32_t extent[PVI_ROW_AXES];
-    uint32_t last_items; /* The components in a row's last chunk. */
-    uint32_t tile[PVI_ROW_AXES];
-    pvi_divisor tile_width;
-    pvi_divisor tile_height;
-    uint32_t tile_rounds;
-    pvi_divisor tile_count[PVI_ROW_AXES];
-    uint32_t tiles;
-    uint32_t parts;
-    uint32_t by_column;
-    uint32_t block_count[PVI_ROW_AXES];
-
-    /* Receives each part's range, as in pvi_minmax_general_args. If NULL, the kernel stores the
-     * scales itself. */
-    pvi_range *partial;
-
-    pvi_scale_store scale_store;
-} pvi_minmax_dense_args;
 
 #endif

@@ -67,7 +67,7 @@ static bool set_levels(pvi_fast_path *fast_path, const pvi_plan *plan) {
 
 static uint32_t set_up(pvi_fast_path *fast_path, const pvi_plan *plan) {
     const pvi_conversion *conv = &plan->conv;
-    if (conv->rounding != PV_ROUND_EVEN) {
+    if (conv->rounding != PV_ROUND_EVEN || conv->to_missing) {
         return PVI_NO_FAST_PATH;
     }
     if (!pvi_is_float(conv->to) && conv->level_count == 0) {

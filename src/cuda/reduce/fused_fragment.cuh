@@ -12,12 +12,11 @@
 namespace pvi {
 
 struct FragmentPlace {
-    /* The `dst_byte` of a step that is skipped. Its source is read all the same, so that reading
-     * need not wait for dst_index. */
-    static constexpr int64_t nowhere = int64_t{1} << 62;
-
     int64_t src_byte;
+    /* With indices, this is for position 0 until the fragment is written, so that reading need not
+     * wait for dst_index. */
     int64_t dst_byte;
+    uint32_t step;
     int32_t count; /* How many of its items are inside the span; 32 or more if all are. */
 };
 
@@ -69,20 +68,22 @@ template <int From, int To> struct FusedFragment {
                                              bool exists) {
         const uint32_t length =
             lesser(args.span_length, live(args.row_length) - span.along * args.span_length);
-        if (args.indices.are_given && exists) {
-            const pvi_kernel_indices &indices = args.indices;
-            const StepPlace step = step_of(indices, span);
-            return {
-                offset_in(args.src.array, moved_to(indices, span, step.position(indices.of_src)),
-                          start / 8 * From),
-                step.is_skipped
-                    ? FragmentPlace::nowhere
-                    : offset_in(args.dst, moved_to(indices, span, step.position(indices.of_dst)),
-                                start / 8 * To),
-                static_cast<int32_t>(length - start)};
+        RowIndex from = span;
+        RowIndex to = span;
+        const pvi_kernel_indices &indices = args.indices;
+        const uint32_t step = indices.axis == 1 ? span.row : span.plane;
+        if (indices.are_given && exists) {
+            const pvi_kernel_index &later = indices.index[PVI_DST_INDEX];
+            if (is_given(later.data) && start == 0) {
+                prefetch(live(later.data) + later.pitch * step);
+            }
+            if (indices.of_src != PVI_OWN_NUMBER) {
+                from = moved_to(indices, span, StepPlace(indices, step).position(indices.of_src));
+            }
+            to = moved_to(indices, span, 0);
         }
-        return {offset_in(args.src.array, span, start / 8 * From),
-                offset_in(args.dst, span, start / 8 * To),
+        return {offset_in(args.src.array, from, start / 8 * From),
+                offset_in(args.dst, to, start / 8 * To), step,
                 exists ? static_cast<int32_t>(length - start) : 0};
     }
 
@@ -235,8 +236,13 @@ template <int From, int To> struct FusedFragment {
                                         FragmentPlace place, const Source (&words)[2],
                                         bool is_finite, const Divider &first,
                                         const Divider &second) {
-        if (args.indices.are_given && place.dst_byte == FragmentPlace::nowhere) {
-            return 0;
+        if (args.indices.are_given) {
+            const StepPlace step(args.indices, place.step);
+            if (step.is_skipped) {
+                return 0;
+            }
+            const RowIndex moved = moved_to(args.indices, {}, step.position(args.indices.of_dst));
+            place.dst_byte += offset_in(args.dst, moved, 0);
         }
         uint32_t clipped = 0;
         Codes codes[2];

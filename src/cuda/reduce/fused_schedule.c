@@ -104,8 +104,17 @@ static bool set_quantizing(pvi_fused_args *args, const pvi_plan *plan) {
     return args->bytecode.rows_can_run && !args->bytecode.in_f64;
 }
 
-static bool set_reading(pvi_fused_args *args, const pvi_plan *plan) {
-    return set_spans(args, plan) && pvi_make_float_rows(&args->src, plan, span_step(args)) &&
+/* Whether an output is absent, or lies in the format of its codes. */
+static bool is_in_place(const pvi_plan *plan, const pvi_scale_config *config, int output) {
+    return !pvi_writes_output(config, output) ||
+           pvi_same_codes(config->format[output], plan->operand[PVI_FIRST_PARAM + output].format);
+}
+
+static bool set_reading(pvi_fused_args *args, const pvi_plan *plan,
+                        const pvi_scale_config *config) {
+    return !config->measures && config->method != PV_METHOD_RANGE &&
+           is_in_place(plan, config, PVI_SCALE) && is_in_place(plan, config, PVI_ZERO_POINT) &&
+           set_spans(args, plan) && pvi_make_float_rows(&args->src, plan, span_step(args)) &&
            pvi_make_scale_store(&args->scale_store, plan);
 }
 
@@ -137,26 +146,25 @@ static pv_status emit(const pvi_fused_args *args, const pvi_plan *plan, pvi_sche
     return scheduler->emit(scheduler, &launch);
 }
 
-bool pvi_fused_finds_scales(const pvi_plan *plan) {
+bool pvi_fused_finds_scales(const pvi_plan *plan, const pvi_scale_config *config) {
     pvi_fused_args args;
-    return set_reading(&args, plan);
+    return set_reading(&args, plan, config);
 }
 
 bool pvi_fused_takes_steps(const pvi_plan *plan, const pvi_scale_config *config) {
     pvi_fused_args args = {0};
-    (void)config;
     return pvi_plan_has(plan, PVI_DST) && plan->index_axis != 0 &&
            plan->operand[PVI_SCALE_ROLE].step[plan->index_axis] != 0 &&
            pvi_positions_of(plan, PVI_SRC, plan->index_axis) > 0 &&
-           pvi_kernels_take_positions(plan) && config->method != PV_METHOD_RANGE &&
-           set_reading(&args, plan) && set_quantizing(&args, plan);
+           pvi_kernels_take_positions(plan) && set_reading(&args, plan, config) &&
+           set_quantizing(&args, plan);
 }
 
 pv_status pvi_schedule_fused(const pvi_plan *plan, const pvi_scale_config *config,
                              pvi_scheduler *scheduler, bool *taken) {
     const bool quantizes = pvi_plan_has(plan, PVI_DST);
     pvi_fused_args args = {0};
-    *taken = set_reading(&args, plan) && (!quantizes || set_quantizing(&args, plan));
+    *taken = set_reading(&args, plan, config) && (!quantizes || set_quantizing(&args, plan));
     if (!*taken) {
         return PV_OK;
     }

@@ -1,6 +1,5 @@
 /* Finds the minimum and maximum of f16, bf16 or f32 values by comparing their codes as integers,
- * without decoding them. It also has the loads and indexing that the fused and dense kernels
- * share. */
+ * without decoding them. It also has the fused kernels' loads and indexing. */
 #ifndef PVI_CUDA_REDUCE_MINMAX_CUH
 #define PVI_CUDA_REDUCE_MINMAX_CUH
 

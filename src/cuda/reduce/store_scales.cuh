@@ -1,5 +1,5 @@
 /* Computes a block's scale and zero point from its range, and stores them. This is the reference,
- * pvi_scale_for(), in f32. Each step of the reference is rounded to f32 or is exact, so the two
+ * pvi_param_code(), in f32. Each step of the reference is rounded to f32 or is exact, so the two
  * agree; the comments here say where a power of two outside f32's range needs care. */
 #ifndef PVI_CUDA_REDUCE_STORE_SCALES_CUH
 #define PVI_CUDA_REDUCE_STORE_SCALES_CUH

@@ -6,6 +6,7 @@
 #include "cuda/convert/any_rows/args.h"
 #include "cuda/convert/convert.h"
 #include "cuda/convert/runs.h"
+#include "cuda/tuning.h"
 
 /* What a vector is made of. */
 typedef struct pvi_any_vectors {
@@ -38,6 +39,11 @@ static inline int64_t pvi_any_alignment(const pvi_plan *plan, const pvi_gpu_targ
                                         int role, int first_axis) {
     return pvi_operand_alignment(plan, role, first_axis,
                                  pvi_min(8 * (int64_t)target->address_period, PVI_SECTOR_BITS));
+}
+
+/* Such a job has most to work out for the bytes that it reads. */
+static inline bool pvi_pads_small_pixels(const pvi_plan *plan) {
+    return plan->padding != 0 && plan->extent[0] * plan->conv.from.bits < PVI_ANY_SMALL_PIXEL_BITS;
 }
 
 /* Whether each vector starts a multiple of its length into a row, and ends in the same row. */

@@ -31,7 +31,8 @@ static int64_t most_sections(const pvi_plan *plan, const pvi_any_vectors *vector
     const bool has_long_start =
         plan->rank > 2 || is_narrow ||
         ((plan->padding || plan->lists) && plan->conv.from.bits > plan->conv.to.bits);
-    return ROUND_SECTIONS << (has_long_start + (has_items_to_place || is_narrow));
+    return ROUND_SECTIONS << (has_long_start +
+                              (has_items_to_place || is_narrow || pvi_pads_small_pixels(plan)));
 }
 
 /* A small job gets fewer sections, so that it still has enough threads. In a batch, a job's threads

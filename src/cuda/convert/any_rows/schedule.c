@@ -64,7 +64,8 @@ static void set_stores(pvi_any_rows_args *args, const pvi_plan *plan,
     args->ragged = vectors->straddles || alignment < vectors->bits;
     args->end_bits = alignment < 8 ? 1 : (uint32_t)pvi_min(pvi_min(alignment, vectors->bits), 32);
     args->merges = cut->merges;
-    args->prefetches = !target->over_pcie && (!target->is_compiled || cut->item_views != 0);
+    args->prefetches = !target->over_pcie && (!target->is_compiled || cut->item_views != 0 ||
+                                              pvi_pads_small_pixels(plan));
     args->prefetches_ends = !target->over_pcie && cut->columns == 0 && alignment < PVI_SECTOR_BITS;
 }
 

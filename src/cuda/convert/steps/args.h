@@ -31,10 +31,10 @@ typedef struct pvi_step_copy_args {
 
 /* ---- The kernel that looks over the indices before any other reads them ---- */
 
-/* Where steps meet, the last one wins. It takes all three phases to find that out, and they need a
- * barrier between them: that of one thread block, or the end of a launch. */
+/* Where steps meet, each writes its number to the position's owner, and the one that stays there
+ * wins. The two phases need a barrier between them: that of one thread block, or the end of a
+ * launch. */
 enum pvi_index_phase {
-    PVI_COUNT_PHASE, /* Counts the steps with an index that is too large, and clears the owners. */
     PVI_CLAIM_PHASE,
     PVI_REWRITE_PHASE,
     PVI_INDEX_PHASES
@@ -52,8 +52,8 @@ typedef struct pvi_index_args {
     uint32_t claimed;
     uint32_t first_phase;
     uint32_t end_phase;
-    uint32_t threads; /* Each takes every step that is so many after its first. */
-    uint32_t unused;
+    uint32_t threads;     /* Each takes every step that is so many after its first. */
+    uint32_t plain_lists; /* Those of `lists` that are aligned words of 32 or 64 bits. */
 } pvi_index_args;
 
 #endif

@@ -9,6 +9,16 @@ struct IndexKernel {
     using Args = pvi_index_args;
     static constexpr int resident_blocks = 4;
 
+    static PVI_DEVICE int64_t plain_entry(const pvi_list &index, int64_t step) {
+        const uint8_t *entry = index.data + ((index.start + step * index.step) >> 3);
+        if (index.format.family == PVI_SIGNED) {
+            return index.format.bits == 64 ? load<int64_t>(entry) : load<int32_t>(entry);
+        }
+        return index.format.bits == 64
+                   ? static_cast<int64_t>(lesser(load<uint64_t>(entry), uint64_t{INT64_MAX}))
+                   : load<uint32_t>(entry);
+    }
+
     /* Returns whether an index of the step is too large. */
     static PVI_DEVICE bool visit(const Args &args, uint32_t phase, int64_t step) {
         int64_t position[PVI_INDEX_COUNT] = {};
@@ -17,7 +27,9 @@ struct IndexKernel {
         PVI_UNROLL
         for (int which = 0; which < PVI_INDEX_COUNT; which++) {
             if (args.lists >> which & 1) {
-                position[which] = pvi_index_at(&args.index[which], step);
+                position[which] = args.plain_lists >> which & 1
+                                      ? plain_entry(args.index[which], step)
+                                      : pvi_index_at(&args.index[which], step);
                 is_negative |= position[which] < 0;
                 is_too_large |= position[which] >= args.index[which].limit;
             }
@@ -25,10 +37,8 @@ struct IndexKernel {
         bool is_kept = !is_negative && !is_too_large;
         if (is_kept && args.owners) {
             uint64_t *owner = args.owners + (args.claimed == 0 ? position[0] : position[1]);
-            if (phase == PVI_COUNT_PHASE) {
-                *owner = 0;
-            } else if (phase == PVI_CLAIM_PHASE) {
-                global_max(owner, static_cast<uint64_t>(step));
+            if (phase == PVI_CLAIM_PHASE) {
+                *owner = static_cast<uint64_t>(step);
             } else {
                 is_kept = *owner == static_cast<uint64_t>(step);
             }

@@ -90,6 +90,7 @@ pv_status pvi_schedule_indices(pvi_plan *plan, uint8_t *scratch, pvi_scheduler *
         const int64_t bytes = rewritten_bytes(plan, which);
         pvi_list *index = &plan->list[which];
         args.index[which] = pvi_plan_has_list(plan, which) ? *index : (pvi_list){0};
+        args.plain_lists |= (uint32_t)pvi_index_is_plain(&args.index[which]) << which;
         if (bytes != 0) {
             args.rewritten[which] = (int64_t *)(void *)scratch;
             *index =
