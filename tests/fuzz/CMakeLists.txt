@@ -10,7 +10,7 @@
 #       -max_len=512 -close_fd_mask=3 corpus tests/fuzz/seeds/command_line
 
 # Every configuration has this target, so that clang-tidy finds the flags for this folder.
-add_library(fuzz_reader OBJECT EXCLUDE_FROM_ALL reader.c)
+add_library(fuzz_reader OBJECT EXCLUDE_FROM_ALL arena.c reader.c)
 target_link_libraries(fuzz_reader PRIVATE pitchview_test_support)
 
 option(PITCHVIEW_FUZZ "Build the libFuzzer targets; needs Clang and a sanitizer" OFF)
@@ -45,6 +45,7 @@ endfunction()
 pitchview_add_fuzzer(type_name 200000)
 pitchview_add_fuzzer(format_text 200000)
 pitchview_add_fuzzer(call 60000 fuzz_reader)
+pitchview_add_fuzzer(measure 40000 fuzz_reader)
 pitchview_add_fuzzer(npy_header 200000)
 
 # The same calls through the GPU's planners and kernels too. It builds slowly, so it is made only

@@ -3,7 +3,7 @@
  * leave the bytes that the oracle does. Then it may run again through a plan, or in a batch with
  * other such calls, and must do as the plain call did. An index that is too large is refused on the
  * CPU alone, so a GPU still runs that call. */
-#include "fuzz/reader.h"
+#include "fuzz/arena.h"
 #include "support/oracle.h"
 #include "support/support.h"
 
@@ -12,15 +12,9 @@
 
 #include <sanitizer/asan_interface.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
-enum {
-    MAX_ELEMENTS = 600,
-    MAX_JOBS = 3
-};
 
 typedef enum way {
     PLAIN,
@@ -42,85 +36,6 @@ typedef struct trial {
 
 static _Alignas(64) uint8_t before[ARENA_BYTES];
 static trial trials[MAX_JOBS];
-
-/* The first of MAX_JOBS arenas in a row. They are managed memory if there is an emulated GPU, so
- * that they serve both sides. */
-static uint8_t *arena;
-
-static void require(bool holds, const pvt_call *call, const char *fault) {
-    if (!holds) {
-        (void)fprintf(stderr, "on %s, %s (last error: %s)\n", pvt_current_backend()->name, fault,
-                      pv_last_error());
-        pvt_call_print(call);
-        abort();
-    }
-}
-
-/* The bytes of a valid view, counted from the start of the arena. */
-static void find_span(const pv_view *view, int64_t *first_byte, int64_t *span_bytes) {
-    (void)pv_view_span(view, first_byte, span_bytes);
-    *first_byte += (const uint8_t *)view->data - arena;
-}
-
-/* The oracle makes lists along an indexed axis, even where another axis is empty. */
-static bool has_long_index_axis(const pvt_call *call, const pv_view *view) {
-    const int32_t axis = call->opt.index_axis;
-    return pvt_has_index(call) && pv_view_count(view) == 0 && axis >= 0 && axis < view->rank &&
-           view->extent[axis] > MAX_ELEMENTS;
-}
-
-/* An invalid view may stay, since it must be refused. */
-static bool is_safe_to_run(const pvt_call *call) {
-    for (int role = 0; role < PVT_ROLE_COUNT; role++) {
-        const pv_view *view = &call->view[role];
-        int64_t first = 0;
-        int64_t size = 0;
-        if (pv_view_count(view) > 0) {
-            find_span(view, &first, &size);
-        }
-        const bool is_long = role != PVT_TABLE && pv_view_count(view) > MAX_ELEMENTS;
-        if (first < 0 || first + size > ARENA_BYTES || is_long || has_long_index_axis(call, view)) {
-            return false;
-        }
-    }
-    return true;
-}
-
-/* Lets AddressSanitizer see a read outside the views' spans, to within its 8 bytes. */
-static void open_only_the_spans(const pvt_call *call, const uint8_t *own_arena) {
-    ASAN_POISON_MEMORY_REGION(own_arena, ARENA_BYTES);
-    for (int role = 0; role < PVT_ROLE_COUNT; role++) {
-        int64_t first;
-        int64_t size;
-        if (pv_view_count(&call->view[role]) > 0) {
-            find_span(&call->view[role], &first, &size);
-            ASAN_UNPOISON_MEMORY_REGION(own_arena + first, (size_t)size);
-        }
-    }
-}
-
-/* A view whose space has been spoiled keeps it, and so the call stays as it is. */
-static pvt_call sent_to(const pvt_backend *backend, const pvt_call *call) {
-    pvt_call sent = *call;
-    for (int role = 0; role < PVT_ROLE_COUNT && backend->space != PV_HOST; role++) {
-        if (call->view[role].space != PV_HOST || call->view[role].device != 0) {
-            return *call;
-        }
-        sent.view[role].space = PV_MANAGED;
-    }
-    return sent;
-}
-
-/* The same call in another copy of the arena. */
-static pvt_call moved_to(uint8_t *other_arena, const pvt_call *call) {
-    pvt_call moved = *call;
-    for (int role = 0; role < PVT_ROLE_COUNT; role++) {
-        if (pvt_has(call, role)) {
-            moved.view[role].data = other_arena + ((uint8_t *)call->view[role].data - arena);
-        }
-    }
-    return moved;
-}
 
 /* Random bytes make nearly every index wild, so most entries are replaced by positions. */
 static void tame_indices(const pvt_call *call, uint64_t manner) {
@@ -444,18 +359,8 @@ static void check_reshaping(reader *in, const pvt_call *call) {
 
 /* ---- The entry point ---- */
 
-static uint8_t *new_arena(void) {
-    static pv_buffer buffer;
-    const pv_space space = pv_device_count() > 0 ? PV_MANAGED : PV_HOST;
-    if (pv_alloc(&buffer, PV_U8, space, 0, 1, (const int64_t[]){(int64_t)MAX_JOBS * ARENA_BYTES},
-                 0) != PV_OK) {
-        abort();
-    }
-    return buffer.memory;
-}
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    arena = arena ? arena : new_arena();
+    prepare_arena();
     reader in = {data, size, arena};
     pvt_call call = {0};
     const uint64_t manner = take(&in, 1);

@@ -6,6 +6,7 @@
 #include "support/support.h"
 
 #include <stdio.h>
+#include <string.h>
 
 uint64_t take(reader *in, int bytes) {
     uint64_t value = 0;
@@ -106,6 +107,13 @@ static void take_param(reader *in, pvt_call *call, int role, const pv_view *shap
     take_view(in, view, role);
 }
 
+static void take_levels(reader *in, pvt_call *call, uint64_t extras) {
+    call->opt.level_count = extras & 4 ? 2 << (extras >> 3) % 8 : 0;
+    for (int code = 0; code < call->opt.level_count; code++) {
+        call->levels[code] = code < 4 ? (float)take_real(in) : (float)(code * 7 % 23 - 11);
+    }
+}
+
 /* `shapes` are those of dst and src. */
 static void take_options(reader *in, pvt_call *call, const pv_view *shapes) {
     pv_options *opt = &call->opt;
@@ -129,10 +137,7 @@ static void take_options(reader *in, pvt_call *call, const pv_view *shapes) {
         call->view[PVT_CLIPPED].dtype = PV_U64;
         take_view(in, &call->view[PVT_CLIPPED], PVT_CLIPPED);
     }
-    opt->level_count = extras & 4 ? 2 << (extras >> 3) % 8 : 0;
-    for (int code = 0; code < opt->level_count; code++) {
-        call->levels[code] = code < 4 ? (float)take_real(in) : (float)(code * 7 % 23 - 11);
-    }
+    take_levels(in, call, extras);
 }
 
 static void take_padding(reader *in, pvt_call *call, pv_view *dst_shape) {
@@ -207,7 +212,8 @@ static void suit_options_to_op(pvt_call *call) {
     const bool has_arithmetic =
         computes || pvt_has_format(call) || call->op == PV_OP_PROMOTE || call->op == PV_OP_QUANTIZE;
     for (int role = PVT_SCALE; role <= PVT_GLOBAL_SCALE; role++) {
-        if (!has_arithmetic || (computes && role == PVT_OFFSET)) {
+        if (!has_arithmetic ||
+            (computes && role == PVT_OFFSET && call->method != PV_METHOD_RANGE)) {
             *pvt_param(opt, role) = (pv_param){0};
             call->view[role] = (pv_view){0};
         }
@@ -217,6 +223,9 @@ static void suit_options_to_op(pvt_call *call) {
     opt->flags &= call->op == PV_OP_UNPACK || call->op == PV_OP_PACK || pvt_has_format(call)
                       ? ~0U
                       : ~(uint32_t)PV_ALIGN_MSB;
+    if (computes && call->method == PV_METHOD_RANGE && pvt_has(call, PVT_OFFSET)) {
+        memcpy(opt->offset.block, opt->scale.block, sizeof opt->offset.block);
+    }
     if (call->op == PV_OP_COPY) {
         opt->flags &= PV_PAD;
         opt->missing = opt->rounding = 0;
@@ -269,15 +278,46 @@ static void take_rows(reader *in, pvt_call *call, pv_view *shape) {
     }
 }
 
-void take_call(reader *in, pvt_call *call) {
-    call->op = (int)(take(in, 1) % PVT_OP_COUNT);
-    call->method = (pv_method)take_number(in, 4);
+static pv_view take_shape(reader *in) {
     pv_view shape = {.dtype = take(in, 1) & 1 ? PV_COMPLEX : 0};
     shape.rank = (int32_t)(take(in, 1) % (PV_MAX_RANK + 1));
     for (int axis = 0; axis < shape.rank; axis++) {
         shape.extent[axis] = take_number(in, shape.rank < 3 ? 252 : 7);
         shape.extent[axis] ^= shape.extent[axis] >> 1 == 0; /* so that 0 gives 1 */
     }
+    return shape;
+}
+
+void take_measuring(reader *in, pvt_call *call) {
+    static const int roles[] = {PVT_SRC,   PVT_LOW,  MIN_ROLE,  MAX_ROLE,
+                                MEAN_ROLE, STD_ROLE, COUNT_ROLE};
+    const pv_view shape = take_shape(in);
+    const uint64_t reduced = take(in, 1);
+    const uint64_t absent = (take(in, 1) << 1) ^ 2;
+    for (int i = 0; i < PVT_COUNT(roles); i++) {
+        pv_view *view = &call->view[roles[i]];
+        if (absent >> i & 1) {
+            continue;
+        }
+        *view = shape;
+        view->dtype = take_type(in, 0);
+        for (int axis = 0; i >= 2 && axis < shape.rank; axis++) {
+            view->extent[axis] = reduced >> axis & 1 ? 1 : shape.extent[axis];
+        }
+        view->rank = i >= 2 && reduced == 255 ? 0 : shape.rank;
+        take_view(in, view, roles[i]);
+    }
+    const uint64_t extras = take(in, 1);
+    take_levels(in, call, extras);
+    call->opt.threads = (int32_t)(take(in, 1) % 3);
+    call->opt.flags = rarely(in) ? (uint32_t)take(in, 2) : extras & 1 ? PV_MISSING : 0;
+    call->opt.missing = extras & 1 ? take_number(in, 252) : 0;
+}
+
+void take_call(reader *in, pvt_call *call) {
+    call->op = (int)(take(in, 1) % PVT_OP_COUNT);
+    call->method = (pv_method)take_number(in, PV_METHOD_RANGE + 1);
+    const pv_view shape = take_shape(in);
     pv_view shapes[] = {shape, shape};
     if (call->op != PVT_OP_FILL) {
         take_placing(in, call, shapes);

@@ -29,4 +29,16 @@ pv_dtype take_type(reader *in, pv_dtype complex);
 /* Fills in a zeroed call, which may be invalid in any way. */
 void take_call(reader *in, pvt_call *call);
 
+/* A call of pv_measure() keeps its outputs in these roles. */
+enum {
+    MIN_ROLE = PVT_DST,
+    MAX_ROLE = PVT_SCALE,
+    MEAN_ROLE = PVT_ZERO_POINT,
+    STD_ROLE = PVT_OFFSET,
+    COUNT_ROLE = PVT_GLOBAL_SCALE
+};
+
+/* The same for such a call. */
+void take_measuring(reader *in, pvt_call *call);
+
 #endif
