@@ -12,11 +12,11 @@ endif()
 set(site ${PROJECT_SOURCE_DIR}/docs/site)
 
 # The site lists pages and topics in this order, and any others after them.
-set(pages getting-started views numbers memory plans compiled-kernels formats recipes command
-          building interop porting benchmarks gpu-performance cpu-performance architecture
-          contributing)
-set(headers wrap convert options scales formats view dtype buffer device camera npy dlpack status
-            version)
+set(pages getting-started views numbers arrays statistics memory plans compiled-kernels formats
+          recipes command building interop porting benchmarks gpu-performance cpu-performance
+          architecture contributing)
+set(headers wrap convert options scales stats formats view dtype buffer device camera npy dlpack
+            status version)
 list(TRANSFORM pages REPLACE ".+" "docs/\\0.md")
 list(TRANSFORM headers REPLACE ".+" "include/pitchview/\\0.h")
 file(GLOB present CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} docs/*.md include/pitchview/*.h)
