@@ -179,13 +179,27 @@ static bool compare_with_loop(result *out, const settings *options) {
     return true;
 }
 
-static bool measure(result *out, const settings *options) {
-    const array_item *item = &items[out->number];
-    if (item->format) {
-        return measure_format(out, item->format, options);
+static bool measure_job(result *out, const settings *options) {
+    const char *format = items[out->number].format;
+    return format ? measure_format(out, format, options) : measure_against_copy(out, options);
+}
+
+/* Shows how much of a shortfall is the conversion's own. */
+static bool compare_with_no_index(result *out, const settings *options) {
+    result plain = {.spec = out->spec, .number = out->number};
+    plain.spec.index.dtype = 0;
+    if (!measure_job(&plain, options)) {
+        return false;
     }
-    return measure_against_copy(out, options) &&
-           (item->target != BESIDE_LOOP || compare_with_loop(out, options));
+    snprintf(out->note, sizeof out->note, "%.3f without the index",
+             plain.baseline_seconds / plain.seconds);
+    return true;
+}
+
+static bool measure(result *out, const settings *options) {
+    const target_kind kind = items[out->number].target;
+    return measure_job(out, options) && (kind != BESIDE_LOOP || compare_with_loop(out, options)) &&
+           (kind != ROWS_TARGET || compare_with_no_index(out, options));
 }
 
 static void summarize(const result *results, int count, const settings *options) {
