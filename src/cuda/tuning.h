@@ -72,7 +72,8 @@ enum {
     /* Padded rows of up to this many components are worth loading one by one, from any source. */
     PVI_ANY_SHORT_PADDED_ROW = 8,
 
-    /* Compiled threads take more sections, and prefetch, if such a row has fewer bits than this. */
+    /* Compiled threads take more sections, and prefetch, if such a row has at most this many bits.
+     */
     PVI_ANY_SMALL_PIXEL_BITS = 64,
 
     /* A table of up to this size is copied to shared memory, for a job of so many components. */
@@ -407,7 +408,8 @@ enum {
     PVI_RUNS_STRIP_CHUNKS = 8,
 
     /* The columns kernel folds rows of up to this many vectors, and cuts longer ones into tiles of
-     * about this many bits. */
+     * about this many bits. Skewed tiles of counted codes are twice as wide, since each reads a
+     * cache line of its neighbour's. */
     PVI_COLUMNS_FOLDED_VECTORS = 64,
     PVI_COLUMNS_TILE_BITS = 2048,
 

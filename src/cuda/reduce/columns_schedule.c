@@ -81,8 +81,10 @@ static void cut_rows(shaper *self) {
     self->lines = src->block[1];
     const int64_t vectors = pvi_ceil_div(args->line_items, self->positions);
     const int64_t spare = most_skew(self, self->positions) != 0;
-    int64_t widest = pvi_min(pvi_max(PVI_COLUMNS_TILE_BITS / self->vector_bits, PVI_WARP_THREADS),
-                             PVI_BLOCK_THREADS);
+    int64_t widest =
+        pvi_min(pvi_max((PVI_COLUMNS_TILE_BITS << (spare && self->bits <= 2)) / self->vector_bits,
+                        PVI_WARP_THREADS),
+                PVI_BLOCK_THREADS);
     /* With few rows, more threads lie along them. */
     while (widest < PVI_BLOCK_THREADS &&
            PVI_BLOCK_THREADS / widest * PVI_COLUMNS_LEAST_THREAD_ROWS > self->lines) {

@@ -43,7 +43,7 @@ static inline int64_t pvi_any_alignment(const pvi_plan *plan, const pvi_gpu_targ
 
 /* Such a job has most to work out for the bytes that it reads. */
 static inline bool pvi_pads_small_pixels(const pvi_plan *plan) {
-    return plan->padding != 0 && plan->extent[0] * plan->conv.from.bits < PVI_ANY_SMALL_PIXEL_BITS;
+    return plan->padding != 0 && plan->extent[0] * plan->conv.from.bits <= PVI_ANY_SMALL_PIXEL_BITS;
 }
 
 /* Whether each vector starts a multiple of its length into a row, and ends in the same row. */

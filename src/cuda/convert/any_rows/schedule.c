@@ -66,7 +66,9 @@ static void set_stores(pvi_any_rows_args *args, const pvi_plan *plan,
     args->merges = cut->merges;
     args->prefetches = !target->over_pcie && (!target->is_compiled || cut->item_views != 0 ||
                                               pvi_pads_small_pixels(plan));
-    args->prefetches_ends = !target->over_pcie && cut->columns == 0 && alignment < PVI_SECTOR_BITS;
+    /* Runs that are cut into sections are long, unless they are steps. */
+    const bool has_many_ends = cut->columns == 0 || pvi_index_of(plan, PVI_DST) != PVI_NO_INDEX;
+    args->prefetches_ends = !target->over_pcie && has_many_ends && alignment < PVI_SECTOR_BITS;
 }
 
 static void set_loads(pvi_any_rows_args *args, const pvi_plan *plan, const pvi_plan *given,

@@ -214,19 +214,23 @@ template <int N> struct AnyStorer {
 PVI_DEVICE void prefetch_run_ends(const AnyArgs &args, const AnyPlace &at) {
     const auto width = static_cast<int32_t>(args.dst.format.bits);
     const auto phase = static_cast<int32_t>(at.phase);
+    /* Where sections lie along the run, only the first has its start, and the last its end. */
+    const bool is_along = AnyPlace::is_along_run(args);
+    const uint32_t last = is_along ? count_bits(at.exists | 1) - 1 : 0;
     /* `bit` counts from the vector's start, and is the first or the last of its run. */
     const auto prefetch_end = [&](int32_t bit, uint32_t is_last) {
-        const uint8_t *byte = at.dst + (bit >> 3);
+        const uint8_t *byte = at.dst + (bit >> 3) + is_last * last * live(args.dst.section_pitch);
         const bool is_own = static_cast<uint32_t>(bit) < args.vector_bits;
         PVI_NO_UNROLL
-        for (uint32_t left = is_own ? at.exists : 0; left != 0; left >>= 1) {
+        for (uint32_t left = !is_own ? 0 : is_along ? 1 : at.exists; left != 0; left >>= 1) {
             if ((8 * low_address(byte) + (bit & 7) + is_last) % PVI_SECTOR_BITS != 0) {
                 prefetch(byte);
             }
             byte += live(args.dst.section_pitch);
         }
     };
-    const uint32_t room = live(args.run_length) - at.column;
+    const uint32_t room =
+        live(args.run_length) - at.column - last * AnyPlace::section_columns(args);
     if (at.column <= 0) {
         prefetch_end(-at.column * width - phase, 0);
     }
