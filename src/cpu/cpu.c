@@ -4,11 +4,11 @@
 #include "cpu/cpu.h"
 
 #include "base/error.h"
+#include "cpu/indexed.h"
 #include "cpu/reduce/scales.h"
 #include "cpu/reduce/stats.h"
 #include "cpu/run/convert.h"
 #include "cpu/run/direct.h"
-#include "cpu/run/indexed.h"
 #include "cpu/schedule/padding.h"
 #include "plan/indexed_scales.h"
 

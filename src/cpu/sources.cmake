@@ -18,7 +18,7 @@ set(cpu_sources
   cpu/run/convert.c
   cpu/run/direct.c
   cpu/run/gather.c
-  cpu/run/indexed.c
+  cpu/indexed.c
   cpu/run/param_loader.c
   cpu/run/pieces.c
   cpu/run/pipeline.c

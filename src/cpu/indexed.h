@@ -1,6 +1,6 @@
 /* Runs a plan with indices, at the addresses that it holds. */
-#ifndef PVI_CPU_RUN_INDEXED_H
-#define PVI_CPU_RUN_INDEXED_H
+#ifndef PVI_CPU_INDEXED_H
+#define PVI_CPU_INDEXED_H
 
 #include "cpu/run/workspace.h"
 

@@ -1,5 +1,5 @@
 /* Chooses the steps of each chunk, and converts it: see schedule/chunks.h. */
-#include "cpu/run/indexed.h"
+#include "cpu/indexed.h"
 
 #include "base/error.h"
 #include "cpu/reduce/scales.h"
