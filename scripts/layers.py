@@ -22,6 +22,7 @@ LAYERS = [
     "program/",
     "cpu/tuning",
     "cpu/isa",
+    "cpu/pool",
     "cpu/threads",
     "cpu/reference",
     "cpu/simd/",

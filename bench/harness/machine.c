@@ -4,6 +4,7 @@
 #include "baseline/gpu.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #ifdef _OPENMP
@@ -21,6 +22,7 @@ bool machine_open(const settings *options) {
     omp_set_num_threads(options->threads);
     return true;
 #else
+    (void)setenv("OMP_NUM_THREADS", "1", 1); // NOLINT(concurrency-mt-unsafe): there is one thread
     return options->threads == 1 ||
            failure("--threads is %d, but this build has no OpenMP; use 1", options->threads);
 #endif

@@ -16,6 +16,8 @@ extern const suite arrays_suite;
 extern const suite decode_suite;
 extern const suite encode_suite;
 extern const suite statistics_suite;
+extern const suite everyday_suite;
+extern const suite threads_suite;
 
 /* One of the reference workloads, at the size for these settings. */
 job_spec workload_named(const char *name, const settings *options);

@@ -2,9 +2,9 @@
 #include "cpu/indexed.h"
 
 #include "base/error.h"
+#include "cpu/pool.h"
 #include "cpu/reduce/scales.h"
 #include "cpu/run/convert.h"
-#include "cpu/threads.h"
 #include "plan/records.h"
 
 #include <inttypes.h>
@@ -321,7 +321,7 @@ void pvi_run_indexed(const pvi_plan *plan, const pvi_scale_config *config,
     run.tasks = pvi_grid_box_count(&run.chunking.boxes) * run.chunking.shares;
     const int threads = run.chunking.work.threads;
     if (threads > 1) {
-        pvi_run_tasks(threads, start_worker, &run, 0, 1, threads);
+        pvi_run_tasks(threads, start_worker, &run, threads);
     }
     /* This takes what threads with no workspace have left. */
     run_tasks(&run, callers_workspace);

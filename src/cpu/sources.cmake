@@ -53,6 +53,7 @@ set(cpu_sources
   cpu/schedule/steps.c
   cpu/schedule/tile_shape.c
   cpu/schedule/writing.c
+  cpu/pool.c
   cpu/threads.c
 )
 target_sources(pitchview_core PRIVATE ${cpu_sources} ${kernel_sources})
@@ -78,14 +79,10 @@ if(PITCHVIEW_X86_64)
   set_property(SOURCE cpu/kernels/avx512.c APPEND PROPERTY COMPILE_OPTIONS ${avx512})
 endif()
 
-set(PITCHVIEW_OPENMP AUTO CACHE STRING "Use threads through OpenMP: AUTO, ON or OFF")
-set_property(CACHE PITCHVIEW_OPENMP PROPERTY STRINGS AUTO ON OFF)
-if(PITCHVIEW_OPENMP STREQUAL "AUTO")
-  find_package(OpenMP COMPONENTS C)
-elseif(PITCHVIEW_OPENMP)
-  find_package(OpenMP REQUIRED COMPONENTS C)
-endif()
-if(PITCHVIEW_OPENMP AND OpenMP_C_FOUND)
-  target_link_libraries(pitchview_core PRIVATE OpenMP::OpenMP_C)
-  list(APPEND PITCHVIEW_LIBRARIES OpenMP::OpenMP_C)
-endif()
+# PITCHVIEW_OPENMP is the option's older name.
+set(PITCHVIEW_OPENMP AUTO CACHE STRING "OFF has the effect of PITCHVIEW_THREADS=OFF")
+option(PITCHVIEW_THREADS "Share large CPU jobs among threads" ON)
+set(PITCHVIEW_HAVE_THREADS $<AND:$<BOOL:${PITCHVIEW_THREADS}>,$<BOOL:${PITCHVIEW_OPENMP}>>
+    CACHE INTERNAL "")
+set_property(SOURCE cpu/threads.c APPEND PROPERTY
+             COMPILE_DEFINITIONS PVI_HAVE_THREADS=${PITCHVIEW_HAVE_THREADS})

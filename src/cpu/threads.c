@@ -1,43 +1,39 @@
-/* Counts and runs threads: with OpenMP, or without it on the caller's thread alone. */
+/* Counts threads by the job's size, the caller's processors, and the program's OpenMP settings. */
+#define _GNU_SOURCE /* NOLINT: for sched_getaffinity */
 #include "cpu/threads.h"
 
-#ifdef _OPENMP
-
-#include "base/fpenv.h"
 #include "base/integers.h"
 #include "base/large.h"
+#include "cpu/pool.h"
 #include "cpu/tuning.h"
 
-#include <omp.h>
-#include <pthread.h>
-#include <stdatomic.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <unistd.h>
 
-#if __has_include(<sys/single_threaded.h>)
-#include <sys/single_threaded.h>
-#define PVI_HAS_ONE_THREAD __libc_single_threaded
-#else
-#define PVI_HAS_ONE_THREAD false
-#endif
+/* These are null unless the program has an OpenMP runtime of its own. */
+__attribute__((weak, visibility("default"))) int omp_get_max_threads(void);
+__attribute__((weak, visibility("default"))) int omp_in_parallel(void);
 
-/* In a forked child, GCC's OpenMP waits for ever for the threads that only the parent has. The
- * program itself may have started those, so forks are watched from the moment that the library is
- * loaded. A parent that has only ever had one thread leaves none to wait for. */
-static bool may_use_threads;
-static atomic_bool parent_had_one_thread;
-
-static void before_fork(void) {
-    parent_had_one_thread = PVI_HAS_ONE_THREAD;
+static int64_t processor_count(void) {
+    cpu_set_t allowed;
+    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed)
+                                                               : sysconf(_SC_NPROCESSORS_ONLN);
 }
 
-static void in_child(void) {
-    may_use_threads = may_use_threads && parent_had_one_thread;
-}
-
-__attribute__((constructor)) static void watch_for_forks(void) {
-    may_use_threads = pthread_atfork(before_fork, NULL, in_child) == 0;
+static int64_t default_limit(void) {
+    if (omp_get_max_threads) {
+        return omp_get_max_threads();
+    }
+    const char *text = getenv("OMP_NUM_THREADS"); // NOLINT(concurrency-mt-unsafe): only read
+    const int64_t limit = text ? strtol(text, NULL, 10) : 0;
+    return limit > 0 ? limit : INT32_MAX;
 }
 
 int pvi_thread_limit(int asked, int64_t bytes) {
+    if (!PVI_HAVE_THREADS) {
+        return 1;
+    }
     if (asked > 0 && pvi_is_always_large()) {
         return asked;
     }
@@ -46,43 +42,10 @@ int pvi_thread_limit(int asked, int64_t bytes) {
     if (asked == 1 || useful < 2) {
         return 1;
     }
-    return (int)pvi_min(useful,
-                        asked > 0 ? pvi_min(asked, omp_get_num_procs()) : omp_get_max_threads());
+    return (int)pvi_min(pvi_min(useful, processor_count()), asked > 0 ? asked : default_limit());
 }
 
 int pvi_thread_count(int asked, int64_t bytes) {
-    const int limit = may_use_threads ? pvi_thread_limit(asked, bytes) : 1;
-    return limit > 1 && omp_in_parallel() ? 1 : limit;
+    const int limit = pvi_thread_limit(asked, bytes);
+    return limit > 1 && (pvi_is_in_task() || (omp_in_parallel && omp_in_parallel())) ? 1 : limit;
 }
-
-void pvi_run_tasks(int threads, pvi_task *task, void *context, int64_t first, int64_t stride,
-                   int64_t end) {
-#pragma omp parallel for num_threads(threads) schedule(dynamic)
-    for (int64_t number = first; number < end; number += stride) {
-        const pvi_fpenv saved = pvi_fpenv_enter();
-        task(context, number);
-        pvi_fpenv_leave(saved);
-    }
-}
-
-#else
-
-int pvi_thread_limit(int asked, int64_t bytes) {
-    (void)asked;
-    (void)bytes;
-    return 1;
-}
-
-int pvi_thread_count(int asked, int64_t bytes) {
-    return pvi_thread_limit(asked, bytes);
-}
-
-void pvi_run_tasks(int threads, pvi_task *task, void *context, int64_t first, int64_t stride,
-                   int64_t end) {
-    (void)threads;
-    for (int64_t number = first; number < end; number += stride) {
-        task(context, number);
-    }
-}
-
-#endif

@@ -16,13 +16,14 @@ enum {
     PVI_TUNE_STREAM_BYTES = 24 * 1024 * 1024
 };
 
-/* ---- Threads (threads.c, schedule/parts.c). These are rules of thumb, checked on the Xeon. ----
- */
+/* ---- Threads (pool.c, threads.c, schedule/parts.c). These were checked on the Xeon. ---- */
 enum {
     /* The least that a thread is given where the caller asks for threads, and where it leaves the
      * choice. Waking a thread takes about as long as moving a few hundred kilobytes. */
     PVI_TUNE_ASKED_THREAD_BYTES = 128 * 1024,
     PVI_TUNE_CHOSEN_THREAD_BYTES = 1024 * 1024,
+    /* A caller that is out of tasks polls for this long before it sleeps. */
+    PVI_TUNE_LAST_TASK_NS = 50 * 1000,
     /* A job is cut into this many parts for each thread, so that a slow thread holds up little. */
     PVI_TUNE_PARTS_PER_THREAD = 8,
     PVI_TUNE_MIN_PART_COUNT = 32 * 1024,

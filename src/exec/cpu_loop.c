@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "cpu/cpu.h"
+#include "cpu/pool.h"
 #include "cpu/threads.h"
 
 enum {
@@ -61,7 +62,7 @@ pv_status pvi_cpu_loop(const pvi_cpu_load *load, int64_t count, pvi_cpu_body *bo
     loop.length = pvi_ceil_div(count, ranges);
     memset(loop.done, 0, (size_t)ranges * sizeof loop.done[0]);
     if (shares_jobs) {
-        pvi_run_tasks(threads, run_task, &loop, 0, 1, ranges);
+        pvi_run_tasks(threads, run_task, &loop, ranges);
     }
     /* This thread takes up any job that failed on another, and so has the message if it fails
      * again.

@@ -50,15 +50,9 @@ static void set_control(uint64_t control) {
 
 #endif
 
-/* In the threads that OpenMP keeps, too, which a program's own parallel code can leave so. */
-static void set_everywhere(int rounding, bool flushes) {
-#ifdef _OPENMP
-#pragma omp parallel num_threads(3)
-#endif
-    {
-        (void)fesetround(rounding);
-        set_control(flushes ? get_control() | flush_bits : get_control() & ~flush_bits);
-    }
+static void set_environment(int rounding, bool flushes) {
+    (void)fesetround(rounding);
+    set_control(flushes ? get_control() | flush_bits : get_control() & ~flush_bits);
 }
 
 static void the_callers_settings_change_nothing(void **state) {
@@ -81,11 +75,11 @@ static void the_callers_settings_change_nothing(void **state) {
         const pv_options opt = {.scale = PV_VALUE(0.75), .threads = run % 2 ? 3 : 1};
         memset(dst.buffer->host, 0, (size_t)dst.buffer->size_bytes);
         pvi_treat_as_large(run % 2);
-        set_everywhere(modes[run / 2], true);
+        set_environment(modes[run / 2], true);
         const uint64_t before = get_control();
         const pv_status status = pv_promote(&dst.view, &src.view, &opt, NULL);
         const uint64_t after = get_control();
-        set_everywhere(FE_TONEAREST, false);
+        set_environment(FE_TONEAREST, false);
         pvi_treat_as_large(false);
         assert_ok(status);
         assert_int_equal(after, before);

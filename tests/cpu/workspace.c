@@ -83,7 +83,7 @@ static void make_scenario(scenario *test) {
     };
 }
 
-/* A new thread has no workspace yet, and nor have the OpenMP workers that it starts. */
+/* A new thread has no workspace yet. */
 static void on_new_thread(void *(*steps)(void *), scenario *test) {
     pthread_t thread;
     assert_int_equal(pthread_create(&thread, NULL, steps, test), 0);
@@ -158,7 +158,7 @@ static void without_a_workspace_nothing_is_written(void **state) {
 static void *run_with_starved_workers(void *context) {
     scenario *test = context;
     test->status[0] = run_job(&test->large);
-    test->large.opt.threads = 4;
+    test->large.opt.threads = 16; /* More than any other test, so some workers are new. */
     pvi_treat_as_large(true);
     allocations = 0;
     malloc_fails = true;
@@ -174,9 +174,9 @@ static void *run_with_starved_workers(void *context) {
 
 static void a_worker_without_one_leaves_its_share(void **state) {
     (void)state;
-#ifndef _OPENMP
-    skip(); /* There are no workers. */
-#endif
+    if (!PVI_HAVE_THREADS) {
+        skip();
+    }
     scenario test;
     make_scenario(&test);
     assert_ok(run_job(&test.large));

@@ -10,9 +10,6 @@ target_include_directories(pitchview_emulated PRIVATE include)
 
 get_directory_property(libraries DIRECTORY ${PROJECT_SOURCE_DIR}/src DEFINITION PITCHVIEW_LIBRARIES)
 list(FILTER libraries EXCLUDE REGEX "cudart")
-if(libraries MATCHES "OpenMP::")
-  find_package(OpenMP QUIET COMPONENTS C)
-endif()
 target_link_libraries(pitchview_emulated PRIVATE ${libraries} ${CMAKE_DL_LIBS})
 # See operands.c.
 target_link_options(pitchview_emulated INTERFACE LINKER:--wrap=pvi_gpu_run)

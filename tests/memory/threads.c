@@ -1,18 +1,11 @@
 /* Threads that convert on the CPU into neighbouring views of one buffer. ThreadSanitizer sees a
  * write to a neighbour's byte even if it leaves the byte unchanged. */
-#include "cpu/threads.h"
 #include "memory/groups.h"
 #include "support/support.h"
 
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-#if __has_include(<sys/single_threaded.h>)
-#include <sys/single_threaded.h>
-#endif
 
 enum {
     WORKERS = 8,
@@ -107,29 +100,46 @@ static void threads_fill_neighbouring_views(void **state) {
     }
 }
 
-/* Staging needs the CPU's threads, and a server's workers are often forked before it has any. */
-static void a_child_of_a_lone_thread_may_use_threads(void **state) {
-    (void)state;
-#if __has_include(<sys/single_threaded.h>)
-    const int in_parent = pvi_thread_count(2, INT32_MAX);
-    if (__libc_single_threaded && in_parent == 2) {
-        const pid_t child = fork();
-        if (child == 0) {
-            _exit(pvi_thread_count(2, INT32_MAX));
+enum {
+    SHARED_COUNT = 1 << 19,
+    CALLERS = 3
+};
+
+/* Returns its argument if all the results were right. */
+static void *convert_with_workers(void *data) {
+    const int64_t count = SHARED_COUNT;
+    uint16_t *words = data;
+    uint8_t *bytes = (uint8_t *)(words + count);
+    pv_view src;
+    pv_view dst;
+    bool is_right = pv_view_dense(&src, bytes, PV_U8, PV_HOST, 1, &count) == PV_OK &&
+                    pv_view_dense(&dst, words, PV_U16, PV_HOST, 1, &count) == PV_OK;
+    for (int round = 0; is_right && round < 8; round++) {
+        memset(bytes, round, SHARED_COUNT);
+        is_right = pv_unpack(&dst, &src, &(pv_options){.threads = 3}, NULL) == PV_OK;
+        for (int i = 0; i < SHARED_COUNT; i += 97) {
+            is_right &= words[i] == round;
         }
-        int status = 0;
-        assert_int_equal(waitpid(child, &status, 0), child);
-        assert_true(WIFEXITED(status));
-        assert_int_equal(WEXITSTATUS(status), 2);
-        return;
     }
-#endif
-    skip();
+    return is_right ? data : NULL;
+}
+
+static void threads_share_the_workers(void **state) {
+    (void)state;
+    pthread_t callers[CALLERS];
+    for (int i = 0; i < CALLERS; i++) {
+        void *memory = pvt_buffer_new(PV_HOST, 3 * (int64_t)SHARED_COUNT, PVT_GUARD_END)->host;
+        assert_int_equal(pthread_create(&callers[i], NULL, convert_with_workers, memory), 0);
+    }
+    for (int i = 0; i < CALLERS; i++) {
+        void *result = NULL;
+        assert_int_equal(pthread_join(callers[i], &result), 0);
+        assert_non_null(result);
+    }
 }
 
 int test_host_threads(void) {
-    const struct CMUnitTest first[] = {cmocka_unit_test(a_child_of_a_lone_thread_may_use_threads)};
-    const int failures = pvt_run_group("fork", first, PVT_COUNT(first));
-    const struct CMUnitTest tests[] = {cmocka_unit_test(threads_fill_neighbouring_views)};
-    return failures + pvt_run_group_on_backends("threads", tests, PVT_COUNT(tests));
+    const struct CMUnitTest tests[] = {cmocka_unit_test(threads_fill_neighbouring_views),
+                                       cmocka_unit_test(threads_share_the_workers)};
+    return pvt_run_group_on_backends("threads", tests, PVT_COUNT(tests));
 }

@@ -1,6 +1,7 @@
 /* Decides how many threads a pass gets now, and hands its parts to them. */
 #include "cpu/run/workers.h"
 
+#include "cpu/pool.h"
 #include "cpu/threads.h"
 
 const pvi_box *pvi_take_part(pvi_part_queue *queue, pvi_box *room) {
@@ -73,7 +74,7 @@ void pvi_run_workers(const pvi_bound_pass *bound, const pvi_box *whole, pvi_work
             context,
             {&work->parts, NULL, first, work->rounds, pvi_grid_box_count(&work->parts)},
         };
-        pvi_run_tasks(threads, start_worker, &round, 0, 1, threads);
+        pvi_run_tasks(threads, start_worker, &round, threads);
         /* Parts are left only if every task went to a thread that had no workspace. */
         if (has_parts_left(&round.queue)) {
             worker(context, bound->callers_workspace, &round.queue);

@@ -1,5 +1,5 @@
 /* How a plan with indices is cut. A chunk is a box of its other axes, at some steps that are not
- * skipped. run/indexed.c gathers a chunk's operands into buffers, converts it as an ordinary plan,
+ * skipped. indexed.c gathers a chunk's operands into buffers, converts it as an ordinary plan,
  * and scatters the results. Steps that are large enough go one at a time, with no buffer. */
 #ifndef PVI_CPU_SCHEDULE_CHUNKS_H
 #define PVI_CPU_SCHEDULE_CHUNKS_H
