@@ -96,10 +96,18 @@ enum {
     PVI_TUNE_PARAM_PREFETCH_BYTES = 512
 };
 
+/* ---- Levels (kernels/lookup.h) ---- */
+enum {
+    /* A search tree is walked in vectors while its last level fills at most this many. */
+    PVI_TUNE_TREE_VECTORS = 16
+};
+
 /* ---- Non-temporal stores (schedule/writing.c, run/writer.c) ---- */
 enum {
     /* A shorter run is not streamed, since most of its lines are shared with something else. */
     PVI_TUNE_MIN_STREAMED_BYTES = 192,
+    /* The most lines of the source that are prefetched for each that is streamed. */
+    PVI_TUNE_PREFETCHES_PER_LINE = 4,
     /* A stage streams its own results only where successive tiles continue a run this long. */
     PVI_TUNE_MIN_STAGE_STREAMED_BYTES = 2048
 };

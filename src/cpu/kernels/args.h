@@ -24,7 +24,8 @@ typedef struct pvi_shuffle {
     uint8_t shuffle[2][PVI_SEGMENT_BYTES];
     uint8_t factor[2][PVI_SEGMENT_BYTES];
     int64_t offset_bytes; /* Where the 16 bytes lie in a period of the pattern. */
-    int32_t first_lane;   /* The first of the period's lanes that they give. */
+    int16_t first_lane;   /* The first of the period's lanes that they give. */
+    uint8_t loads;        /* This many shuffles, from this one on, give those lanes between them. */
     uint8_t bits;
     int8_t shift; /* If not negative, every code lies within one byte, and this far up in it. */
     bool whole_bytes;

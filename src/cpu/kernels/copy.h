@@ -3,6 +3,8 @@
 #ifndef PVI_CPU_KERNELS_COPY_H
 #define PVI_CPU_KERNELS_COPY_H
 
+#include "cpu/kernels/streaming.h"
+
 /* Copies rows of `size` to twice `size` bytes, each in one move or in two that overlap. */
 SPECIALIZED void copy_short_rows(pvi_rows rows, int64_t row_bytes, size_t size) {
     const int64_t last = row_bytes - (int64_t)size;
@@ -124,19 +126,23 @@ static void copy_shifted(uint8_t *out, const uint8_t *in, int64_t bytes, int ski
 
 #ifdef VECTOR_STREAMS
 
-static void stream_segments(uint8_t *out, const uint8_t *in, int64_t bytes) {
+static void stream_segments(uint8_t *out, const uint8_t *in, int64_t bytes,
+                            pvi_paced_cursor *ahead) {
+    pvi_paced_cursor held = *ahead;
     int64_t i = 0;
-    if ((uintptr_t)out % PVI_LINE_BYTES == 0) {
-        for (; i + PVI_LINE_BYTES <= bytes; i += PVI_LINE_BYTES) {
-            for (int64_t j = 0; j < PVI_LINE_BYTES; j += BYTES) {
-                stream(out + i + j, load(in + i + j));
-            }
+    for (; i < bytes && (uintptr_t)(out + i) % PVI_LINE_BYTES != 0; i += PVI_SEGMENT_BYTES) {
+        stream_segment(out + i, load_segment(in + i));
+    }
+    for (; i + PVI_LINE_BYTES <= bytes; i += PVI_LINE_BYTES) {
+        prefetch_lines(&held.at, held.per_line);
+        for (int64_t j = 0; j < PVI_LINE_BYTES; j += BYTES) {
+            stream(out + i + j, load(in + i + j));
         }
     }
-#pragma GCC unroll 4
     for (; i < bytes; i += PVI_SEGMENT_BYTES) {
         stream_segment(out + i, load_segment(in + i));
     }
+    ahead->at = held.at;
 }
 
 #endif

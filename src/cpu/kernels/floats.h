@@ -3,6 +3,7 @@
 #define PVI_CPU_KERNELS_FLOATS_H
 
 #include "cpu/kernels/streaming.h"
+#include "cpu/kernels/transpose.h"
 
 static inline vf32 load_randoms_f32(const float *randoms) {
     return (vf32)load(randoms);

@@ -34,7 +34,7 @@ typedef struct pvi_float_kernels {
     pvi_stage_kernel *round_to_format;
 
     /* Writes each entry `run` times, the first only `first_run` times, up to `count` in all.
-     * It may write two vectors beyond that. */
+     * It may read a vector beyond the entries, and write four beyond that count. */
     void (*repeat)(void *out, const void *entries, int64_t first_run, int64_t run, int64_t count);
 } pvi_float_kernels;
 
@@ -61,7 +61,8 @@ typedef struct pvi_kernels {
      * count takes. */
     void (*pack)(uint8_t *out, const uint8_t *in, int64_t count, pvi_format format);
 
-    /* For each row in order, reads 16 bytes and writes the 16 bytes of lanes that they give. */
+    /* For each row in order, reads 16 bytes at the offset of each of a segment's shuffles, and
+     * writes the 16 bytes of lanes that they give. */
     void (*gather)(const pvi_rows *rows, const pvi_shuffle *masks);
 
     /* Copies exactly the bytes of the rows. */
@@ -86,9 +87,10 @@ typedef struct pvi_kernels {
     /* Writes the lanes of each column after those of the one before, and up to PVI_UNROLL more. */
     void (*transpose_bits)(uint8_t *out, const pvi_bit_matrix *matrix);
 
-    /* Copies with non-temporal stores; `out` and `bytes` are multiples of 16. It is NULL where
-     * there are no such stores. A thread calls `end_streaming` before another reads the result. */
-    void (*stream)(uint8_t *out, const uint8_t *in, int64_t bytes);
+    /* Copies with non-temporal stores; `out` and `bytes` are multiples of 16. Meanwhile it
+     * prefetches, and advances `ahead`. It is NULL where there are no such stores. A thread calls
+     * `end_streaming` before another reads the result. */
+    void (*stream)(uint8_t *out, const uint8_t *in, int64_t bytes, pvi_paced_cursor *ahead);
     void (*end_streaming)(void);
 
     /* ---- Between records and lanes. A size in bytes may be rounded up to a cache line. ---- */
@@ -146,10 +148,10 @@ typedef struct pvi_kernels {
     pvi_stage_kernel *narrow_to_odd;  /* The same, where a rounding to 16 bits or fewer follows. */
     pvi_stage_kernel *integer_to_f64; /* From lanes of 4 or 8 bytes. */
     pvi_stage_kernel *f64_to_integer; /* To lanes of 4 or 8 bytes, or of 1 for i1. */
-    pvi_stage_kernel *rank_f32;       /* Counts the rising thresholds that lie below each value. */
-    pvi_stage_kernel *rank_evenly;    /* The same, for even levels. */
-    pvi_stage_kernel *rank_f64;       /* Finds the position of the nearest sorted level. */
-    pvi_float_kernels floats[2];      /* For f32, and for f64. */
+    pvi_stage_kernel *rank_f32;    /* Counts the thresholds below each value, in a search tree. */
+    pvi_stage_kernel *rank_evenly; /* The same for even levels, whose thresholds are in order. */
+    pvi_stage_kernel *rank_f64;    /* Finds the position of the nearest sorted level. */
+    pvi_float_kernels floats[2];   /* For f32, and for f64. */
 
     /* Writes exactly `count` results of pvi_random(), for first, first + step and so on. */
     void (*fill_randoms)(float *out, uint64_t key, uint64_t first, uint64_t step, int64_t count);

@@ -6,6 +6,7 @@
 #include "cpu/kernels/narrow.h"
 #include "cpu/kernels/streaming.h"
 #include "cpu/kernels/transpose.h"
+#include "cpu/tuning.h"
 
 static void look_up_8(void *out, const void *in, int64_t count, const pvi_stage *stage) {
     const vu8 table = broadcast_segment(stage->table.entries);
@@ -60,13 +61,16 @@ static void look_up_64(void *out, const void *in, int64_t count, const pvi_stage
  * each row is stored as its XOR with the row before, the rows up to the index's own combine to its
  * entry. */
 static void look_up_byte_by_rows(uint8_t *out, const uint8_t *in, int64_t count,
-                                 const uint8_t *table) {
+                                 const uint8_t *table, const pvi_stage *stage) {
+    const bool streams = stage->streams;
+    pvi_prefetch_cursor ahead = stage->ahead;
     vu8 rows[16];
     for (int64_t row = 0; row < 16; row++) {
         rows[row] = broadcast_segment(table + 16 * row);
         rows[row] ^= row % 8 == 0 ? (vu8){0} : broadcast_segment(table + 16 * (row - 1));
     }
     for (int64_t i = 0; i < count; i += BYTES) {
+        prefetch_lines(&ahead, i % PVI_LINE_BYTES == 0);
         const vu8 code = load(in + i);
         vu8 index = code & 0x7f;
         vu8 low = {0};
@@ -76,14 +80,14 @@ static void look_up_byte_by_rows(uint8_t *out, const uint8_t *in, int64_t count,
             low ^= shuffle(rows[row], index);
             high ^= shuffle(rows[8 + row], index);
         }
-        store(out + i, low ^ ((low ^ high) & (vu8)((vi8)code < 0)));
+        store_result(out + i, low ^ ((low ^ high) & (vu8)((vi8)code < 0)), streams);
     }
 }
 
 static void look_up_byte(void *out, const void *in, int64_t count, const pvi_stage *stage) {
     const uint8_t *table = stage->table.entries;
     if (SEGMENTS > 1) { /* This is x86, whose shuffles ignore bits 4 to 6 of an index. */
-        look_up_byte_by_rows(out, in, count, table);
+        look_up_byte_by_rows(out, in, count, table, stage);
         return;
     }
 #pragma GCC unroll 4
@@ -100,52 +104,86 @@ static void look_up_f32(void *out, const void *in, int64_t count, const pvi_stag
     }
 }
 
-static void rank_by_counting(uint8_t *out, const any_f32 *in, int64_t count,
-                             const float *thresholds, int threshold_count) {
-    for (int64_t i = 0; i < count; i += BYTES) {
-        vf32 value[4];
-        vi32 rank[4] = {{0}};
-        for (int64_t j = 0; j < 4; j++) {
-            value[j] = (vf32)load(in + i + j * LANES);
-            value[j] = (vf32)((vi32)value[j] & ~is_nan_f32(value[j]));
+/* Returns each lane's node of one level of a search tree. The low bits of its number choose a lane,
+ * and the high ones a vector. */
+SPECIALIZED vf32 node_at(const float *tree, int level, vi32 number) {
+    const int64_t vectors = pvi_max((1 << level) / LANES, 1);
+    vi32 pending[PVI_TUNE_TREE_VECTORS];
+    vi32 node = {0};
+#pragma GCC unroll 16
+    for (int64_t k = 0; k < vectors; k++) {
+        node = permute_i32((vi32)load(tree + (1 << level) + k * LANES), number);
+        const int joins = __builtin_ctzll(~(uint64_t)k);
+#pragma GCC unroll 4
+        for (int bit = 0; bit < joins; bit++) {
+            const vi32 is_set = (vi32)((vu32)number << (31 - bit - __builtin_ctzll(LANES))) >> 31;
+            node = choose_i32(is_set, node, pending[bit]);
         }
-        for (int k = 0; k < threshold_count; k++) {
-            for (int j = 0; j < 4; j++) {
-                rank[j] -= value[j] > thresholds[k];
-            }
-        }
-        store(out + i, (vu8)narrow_i32_twice(rank[0], rank[1], rank[2], rank[3]));
+        pending[joins] = node;
     }
+    return (vf32)node;
 }
 
-/* A binary search, for several values at once so that their loads overlap. */
-static void rank_by_search(uint8_t *out, const any_f32 *in, int64_t count, const float *thresholds,
-                           int threshold_count) {
+/* Walks a tree one value at a time, for several at once so that their loads overlap. */
+static void descend_singly(uint8_t *out, const any_f32 *in, int64_t count, const float *tree,
+                           int depth) {
     enum {
         TOGETHER = 8
     };
     for (int64_t i = 0; i < count; i += TOGETHER) {
         float value[TOGETHER];
-        uint32_t rank[TOGETHER] = {0};
+        uint32_t node[TOGETHER];
         for (int j = 0; j < TOGETHER; j++) {
             value[j] = isnan(in[i + j]) ? 0 : in[i + j];
+            node[j] = 1;
         }
-        for (uint32_t left = (uint32_t)threshold_count + 1; left > 1; left -= left / 2) {
+        for (int level = 0; level < depth; level++) {
             for (int j = 0; j < TOGETHER; j++) {
-                rank[j] += left / 2 & -(uint32_t)(value[j] > thresholds[rank[j] + left / 2 - 1]);
+                node[j] += node[j] + (value[j] > tree[node[j]]);
             }
         }
         for (int j = 0; j < TOGETHER; j++) {
-            out[i + j] = (uint8_t)rank[j];
+            out[i + j] = (uint8_t)(node[j] - (1U << depth));
         }
     }
 }
 
+SPECIALIZED void rank_in_tree(uint8_t *out, const any_f32 *in, int64_t count,
+                              const pvi_stage *stage, int depth) {
+    const float *tree = stage->table.entries;
+    if (1 << (depth - 1) > PVI_TUNE_TREE_VECTORS * LANES || !SPECIAL_LOOPS) {
+        descend_singly(out, in, count, tree, depth);
+        return;
+    }
+    const bool streams = stage->streams;
+    pvi_prefetch_cursor ahead = stage->ahead;
+    for (int64_t i = 0; i < count; i += BYTES) {
+        vf32 value[4];
+        vi32 rank[4];
+        prefetch_lines(&ahead, SEGMENTS);
+        for (int64_t j = 0; j < 4; j++) {
+            value[j] = (vf32)load(in + i + j * LANES);
+            value[j] = (vf32)((vi32)value[j] & ~is_nan_f32(value[j]));
+            rank[j] = -(value[j] > tree[1]);
+        }
+#pragma GCC unroll 8
+        for (int level = 1; level < depth; level++) {
+            for (int64_t j = 0; j < 4; j++) {
+                rank[j] += rank[j] - (value[j] > node_at(tree, level, rank[j]));
+            }
+        }
+        const vi8 lowered =
+            narrow_i32_twice(rank[0] - 128, rank[1] - 128, rank[2] - 128, rank[3] - 128);
+        store_result(out + i, (vu8)lowered ^ 0x80, streams);
+    }
+}
+
 static void rank_f32(void *out, const void *in, int64_t count, const pvi_stage *stage) {
-    if (stage->table.count <= 8 * LANES) {
-        rank_by_counting(out, in, count, stage->table.entries, stage->table.count);
-    } else {
-        rank_by_search(out, in, count, stage->table.entries, stage->table.count);
+#pragma GCC unroll 8
+    for (int depth = 1; depth <= 8; depth++) {
+        if (stage->table.count == 1 << depth) {
+            rank_in_tree(out, in, count, stage, depth);
+        }
     }
 }
 

@@ -134,6 +134,12 @@ typedef struct pvi_prefetch_cursor {
     uintptr_t step_bytes;
 } pvi_prefetch_cursor;
 
+/* The same, with so many prefetches for each line that is written. */
+typedef struct pvi_paced_cursor {
+    pvi_prefetch_cursor at;
+    int64_t per_line;
+} pvi_paced_cursor;
+
 typedef struct pvi_stage pvi_stage;
 
 /* `out` is apart from `in`, or equal to it where their lanes have one size. */

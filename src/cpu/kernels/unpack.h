@@ -84,25 +84,69 @@ SPECIALIZED vu8 gather_vector(vu8 bytes, const gatherer *how, gather_kind kind) 
     return (vu8)((kind == GATHER_16 ? field : field | other >> 8) >> (16 - how->bits));
 }
 
-SPECIALIZED void gather_as(pvi_rows rows, const pvi_shuffle *masks, gather_kind kind) {
-    const gatherer how = {
-        {broadcast_segment(masks->shuffle[0]), broadcast_segment(masks->shuffle[1])},
-        {broadcast_segment(masks->factor[0]), broadcast_segment(masks->factor[1])},
-        masks->bits,
-        masks->shift};
-    int64_t row = 0;
-    for (; row + SEGMENTS <= rows.count; row += SEGMENTS) {
-        const vu8 bytes = load_segments(rows.in + row * rows.in_pitch, rows.in_pitch);
-        const vu8 lanes = gather_vector(bytes, &how, kind);
-        if (rows.out_pitch == PVI_SEGMENT_BYTES) {
-            store(rows.out + row * PVI_SEGMENT_BYTES, lanes);
-        } else {
-            store_segments(rows.out + row * rows.out_pitch, rows.out_pitch, lanes);
-        }
+static inline gatherer gatherer_of(const pvi_shuffle *masks) {
+    return (gatherer){{broadcast_segment(masks->shuffle[0]), broadcast_segment(masks->shuffle[1])},
+                      {broadcast_segment(masks->factor[0]), broadcast_segment(masks->factor[1])},
+                      masks->bits,
+                      masks->shift};
+}
+
+enum {
+    HELD_LOADS = 4 /* The masks of so many stay in registers. */
+};
+
+/* Merges the shuffles of the rows that are `pitch` apart. The first `held` are in `how`. */
+SPECIALIZED vu8 merge_loads(const uint8_t *in, int64_t pitch, const pvi_shuffle *masks,
+                            const gatherer *how, const int64_t *offset, int held,
+                            gather_kind kind) {
+    vu8 lanes = {0};
+#pragma GCC unroll 4
+    for (int k = 0; k < held; k++) {
+        lanes |= gather_vector(load_segments(in + offset[k], pitch), &how[k], kind);
     }
-    for (; row < rows.count; row++) {
-        const vu8 bytes = broadcast_segment(rows.in + row * rows.in_pitch);
-        store_segments(rows.out + row * rows.out_pitch, 0, gather_vector(bytes, &how, kind));
+    for (int k = 0; held == 0 && k < masks->loads; k++) {
+        const gatherer later = gatherer_of(&masks[k]);
+        lanes |= gather_vector(load_segments(in + masks[k].offset_bytes, pitch), &later, kind);
+    }
+    return lanes;
+}
+
+SPECIALIZED void gather_with(pvi_rows rows, const pvi_shuffle *masks, int held, gather_kind kind) {
+    gatherer how[HELD_LOADS];
+    int64_t offset[HELD_LOADS];
+    for (int k = 0; k < held; k++) {
+        how[k] = gatherer_of(&masks[k]);
+        offset[k] = masks[k].offset_bytes;
+    }
+    int64_t left = rows.count;
+    for (; left >= SEGMENTS; left -= SEGMENTS) {
+        const vu8 lanes = merge_loads(rows.in, rows.in_pitch, masks, how, offset, held, kind);
+        if (rows.out_pitch == PVI_SEGMENT_BYTES) {
+            store(rows.out, lanes);
+        } else {
+            store_segments(rows.out, rows.out_pitch, lanes);
+        }
+        rows.in += SEGMENTS * rows.in_pitch;
+        rows.out += SEGMENTS * rows.out_pitch;
+    }
+    for (; left > 0; left--, rows.in += rows.in_pitch, rows.out += rows.out_pitch) {
+        store_segment(rows.out,
+                      extract_segment(merge_loads(rows.in, 0, masks, how, offset, held, kind), 0));
+    }
+}
+
+SPECIALIZED void gather_as(pvi_rows rows, const pvi_shuffle *masks, gather_kind kind) {
+    const int loads = masks->loads;
+    if (loads == 1) {
+        gather_with(rows, masks, 1, kind);
+    } else if (SPECIAL_LOOPS && loads == 2) {
+        gather_with(rows, masks, 2, kind);
+    } else if (SPECIAL_LOOPS && kind == GATHER_BYTES && loads == 3) {
+        gather_with(rows, masks, 3, kind);
+    } else if (SPECIAL_LOOPS && kind == GATHER_BYTES && loads == HELD_LOADS) {
+        gather_with(rows, masks, HELD_LOADS, kind);
+    } else {
+        gather_with(rows, masks, 0, kind);
     }
 }
 

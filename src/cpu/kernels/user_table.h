@@ -3,7 +3,7 @@
 #define PVI_CPU_KERNELS_USER_TABLE_H
 
 #include "codec/bits.h"
-#include "cpu/kernels/streaming.h"
+#include "cpu/kernels/lookup.h"
 
 SPECIALIZED uint32_t index_at(const uint8_t *in, int64_t i, int in_bytes) {
     return in_bytes == 1 ? in[i] : ((const any_u16 *)in)[i];
@@ -94,6 +94,8 @@ static void look_up_list(void *out, const void *in, int64_t count, const pvi_sta
                 list.format);
             memcpy((uint8_t *)out + (i << stage->lane_log2), &entry, (size_t)1 << stage->lane_log2);
         }
+    } else if (SEGMENTS > 1 && list.index_bits == 8 && stage->lane_log2 == 0) {
+        look_up_byte_by_rows(out, in, count, list.data + (list.start >> 3), stage);
     } else if (in_bytes == 1) {
         look_up_dense_from(out, in, count, stage, 1);
     } else {

@@ -61,16 +61,17 @@ void pvi_gather(pvi_gatherer *gatherer, const pvi_source *source, uint8_t *out, 
     if (first > 0) {
         read_singly(pattern, period, source, out, bit, 0, pvi_min(first * length, count));
     }
-    for (int i = 0; first < end && i < period->shuffle_count; i++) {
+    for (int i = 0; first < end && i < period->shuffle_count;) {
         const pvi_shuffle *masks = &set->masks[period->first_shuffle + i];
         const pvi_rows rows = {
             .out = out + ((first * length + masks->first_lane) << lane_log2),
-            .in = source->data + ((bit >> 3) + first * period->bytes + masks->offset_bytes),
+            .in = source->data + ((bit >> 3) + first * period->bytes),
             .out_pitch = length << lane_log2,
             .in_pitch = period->bytes,
             .count = end - first,
         };
         gatherer->kernels->gather(&rows, masks);
+        i += masks->loads;
     }
     if (end * length < count) {
         read_singly(pattern, period, source, out, bit, end, count);

@@ -107,22 +107,37 @@ static repetition repetition_of(const pvi_param_loader *loader, const pvi_box *t
                         run >> shift, ((count - 1) >> shift) + 1 == entries->count};
 }
 
+/* Repeats some bytes after themselves, in ever longer copies. */
+static void replicate(uint8_t *bytes, int64_t size, int64_t total) {
+    for (; size < total; size *= 2) {
+        memcpy(bytes + size, bytes, (size_t)pvi_min(size, total - size));
+    }
+}
+
+/* Each row is made once for all the axes above it along which the entries stay the same. */
 static void repeat_entries(const pvi_param_loader *loader, const pvi_box *tile,
                            const entry_box *entries, const repetition *how,
                            const uint8_t *decoded) {
     const int lane_log2 = loader->decoder.lane_log2;
+    const int64_t row_bytes = how->length << lane_log2;
+    int64_t copies = 1;
+    int outer = how->axis + 1;
+    for (; outer < loader->plan->rank && entries->extent[outer] == 1; outer++) {
+        copies *= tile->extent[outer];
+    }
     uint8_t *out = loader->values;
     int64_t index[PVI_MAX_AXES] = {0};
     do {
         const uint8_t *in = decoded + (row_entry(loader, entries, index, how->axis) << lane_log2);
         if (how->length == entries->extent[how->axis]) {
-            memcpy(out, in, (size_t)how->length << lane_log2);
+            memcpy(out, in, (size_t)row_bytes);
         } else {
             loader->decoder.kernels->floats[loader->plan->conv.in_f64].repeat(
                 out, in, how->first_run, how->run, how->length);
         }
-        out += how->length << lane_log2;
-    } while (pvi_next_index(index, tile->extent, how->axis + 1, loader->plan->rank));
+        replicate(out, row_bytes, copies * row_bytes);
+        out += copies * row_bytes;
+    } while (pvi_next_index(index, tile->extent, outer, loader->plan->rank));
 }
 
 static pvi_broadcast read_values(pvi_param_loader *loader, const pvi_box *tile,
@@ -145,6 +160,19 @@ static pvi_broadcast read_values(pvi_param_loader *loader, const pvi_box *tile,
                            loader->schedule->param};
 }
 
+/* Whether a tile's components are the first ones of a tile with other extents. */
+static bool is_prefix(const int64_t *extent, const int64_t *other, int rank) {
+    int top = rank - 1;
+    while (top > 0 && extent[top] == 1) {
+        top--;
+    }
+    bool is = extent[top] <= other[top];
+    for (int axis = 0; axis < top; axis++) {
+        is &= extent[axis] == other[axis];
+    }
+    return is;
+}
+
 void pvi_load_param(pvi_param_loader *loader, const pvi_box *tile, uint8_t *const *buffers) {
     entry_box entries;
     find_entries(&entries, loader, tile);
@@ -159,9 +187,8 @@ void pvi_load_param(pvi_param_loader *loader, const pvi_box *tile, uint8_t *cons
             (pvi_broadcast){&loader->uniform, PVI_UNIFORM_SHIFT, loader->schedule->param};
         return;
     }
-    const size_t extent_bytes = (size_t)loader->plan->rank * sizeof tile->extent[0];
     if (entries.bit != loader->values_bit || !loader->schedule->is_reusable ||
-        memcmp(tile->extent, loader->values_extent, extent_bytes) != 0) {
+        !is_prefix(tile->extent, loader->values_extent, loader->plan->rank)) {
         loader->loaded = read_values(loader, tile, &entries, buffers);
         loader->values_bit = entries.bit;
         memcpy(loader->values_extent, tile->extent, sizeof tile->extent);

@@ -126,6 +126,13 @@ void pvi_pipeline_prefetch_src(pvi_pipeline *pipeline, int64_t bit, const int64_
         if (has_stage) {
             pipeline->chain.stage[schedule->prefetch_stage].ahead = rest;
         }
+    } else if (schedule->prefetch_stage == PVI_NO_STAGE && pipeline->writer.streams) {
+        /* Reading and writing then overlap, as they do in a plain copy. */
+        pvi_writer *writer = &pipeline->writer;
+        const int64_t lines = count * writer->format.bits / (8 * (int64_t)PVI_LINE_BYTES);
+        writer->ahead.per_line = schedule->prefetches_per_line;
+        writer->ahead.at = pvi_prefetch_later(&schedule->src_prefetching, data, bit, extent,
+                                              lines * writer->ahead.per_line);
     } else if (schedule->prefetch_stage == PVI_NO_STAGE) {
         pvi_prefetch(&schedule->src_prefetching, data, bit, extent);
     } else {

@@ -125,20 +125,25 @@ static void transpose_bytes(pvi_reader *reader, const unit_matrix *matrix, pvi_d
     }
 }
 
-/* Unpacks each row, and transposes the lanes. */
+/* Unpacks each row, or all at once if they follow each other, and transposes the lanes. */
 static void transpose_lanes(pvi_reader *reader, const unit_matrix *matrix, pvi_dim_walk *at,
                             uint8_t *out, uint8_t *scratch) {
     const int unit_bytes = (int)pvi_lane_bytes(reader->schedule, reader->schedule->unit);
+    const int64_t row_bits = matrix->columns * matrix->column_step;
     int64_t lane_offsets[PVI_MAX_TRANSPOSE_ROWS];
+    int64_t together = matrix->rows;
+    for (int64_t row = 0; row < matrix->rows; row++) {
+        lane_offsets[row] = row * matrix->columns * unit_bytes;
+        together = matrix->offsets[row] == row * row_bits ? together : 1;
+    }
     do {
-        for (int64_t row = 0; row < matrix->rows; row++) {
+        for (int64_t row = 0; row < matrix->rows; row += together) {
             pvi_prefetch_row(reader->source.data + ((at->bit + matrix->offsets[row]) >> 3),
-                             reader->ahead_bytes, matrix->columns * matrix->column_step / 8);
-            lane_offsets[row] = row * matrix->columns * unit_bytes;
+                             reader->ahead_bytes, together * row_bits / 8);
             read_strided(reader->kernels, &reader->source, gatherer_of(reader),
                          scratch + lane_offsets[row], at->bit + matrix->offsets[row],
                          matrix->column_step / reader->schedule->unit,
-                         matrix->columns * reader->schedule->unit);
+                         together * matrix->columns * reader->schedule->unit);
         }
         pvi_rows rows = {NULL, scratch, matrix->rows * unit_bytes, 0, matrix->rows};
         rows.out = out;

@@ -89,7 +89,7 @@ static void stream_run(const pvi_kernels *kernels, uint8_t *out, const uint8_t *
     if (head != 0) {
         memcpy(out, in, (size_t)head);
     }
-    kernels->stream(out + head, in + head, end - head);
+    kernels->stream(out + head, in + head, end - head, &(pvi_paced_cursor){0});
     if (end != bytes) {
         memcpy(out + end, in + end, (size_t)(bytes - end));
     }

@@ -18,6 +18,7 @@ void pvi_writer_bind(pvi_writer *writer, const pvi_write_schedule *schedule,
     writer->streams = schedule->may_stream && !in_place;
     writer->is_aligned = writer->streams && schedule->tiles_align_alike &&
                          first_bit % (8 * (uint64_t)PVI_SEGMENT_BYTES) == 0;
+    writer->ahead.per_line = 0;
     writer->held_end = NULL;
     writer->held_bytes = 0;
 }
@@ -37,13 +38,14 @@ static void stream_bytes(pvi_writer *writer, uint8_t *out, const uint8_t *in, in
     const int64_t head = (int64_t)(-(uintptr_t)out % PVI_LINE_BYTES);
     if (out == writer->held_end && writer->held_bytes > 0) {
         memcpy(writer->held + writer->held_bytes, in, (size_t)head);
-        writer->kernels->stream(out - writer->held_bytes, writer->held, PVI_LINE_BYTES);
+        writer->kernels->stream(out - writer->held_bytes, writer->held, PVI_LINE_BYTES,
+                                &writer->ahead);
     } else {
         release_held(writer);
         memcpy(out, in, (size_t)head);
     }
     const int64_t tail = (bytes - head) % PVI_LINE_BYTES;
-    writer->kernels->stream(out + head, in + head, bytes - head - tail);
+    writer->kernels->stream(out + head, in + head, bytes - head - tail, &writer->ahead);
     memcpy(writer->held, in + bytes - tail, (size_t)tail);
     writer->held_bytes = tail;
     writer->held_end = out + bytes;
@@ -52,7 +54,7 @@ static void stream_bytes(pvi_writer *writer, uint8_t *out, const uint8_t *in, in
 static void write_byte_rows(pvi_writer *writer, const pvi_rows *rows, int64_t row_bytes) {
     if (writer->is_aligned && (uintptr_t)rows->out % PVI_SEGMENT_BYTES == 0) {
         const int64_t bytes = row_bytes & -PVI_SEGMENT_BYTES;
-        writer->kernels->stream(rows->out, rows->in, bytes);
+        writer->kernels->stream(rows->out, rows->in, bytes, &writer->ahead);
         memcpy(rows->out + bytes, rows->in + bytes, (size_t)(row_bytes - bytes));
         return;
     }

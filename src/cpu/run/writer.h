@@ -10,8 +10,9 @@ typedef struct pvi_writer {
     const pvi_layout *layout;
     pvi_format format;
     uint8_t *data;
-    bool streams;    /* Long runs are written with non-temporal stores. */
-    bool is_aligned; /* Moreover, each tile is one such run, aligned to 16 bytes. */
+    bool streams;           /* Long runs are written with non-temporal stores. */
+    bool is_aligned;        /* Moreover, each tile is one such run, aligned to 16 bytes. */
+    pvi_paced_cursor ahead; /* What it prefetches among those stores. */
 
     /* The first bytes of a cache line, held back in case the next run completes the line. */
     uint8_t *held_end;

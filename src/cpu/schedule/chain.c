@@ -3,10 +3,10 @@
 
 int pvi_lanes_per_prefetch(const pvi_kernels *kernels, const pvi_stage *stage) {
     if (stage->run == kernels->decode || stage->run == kernels->encode ||
-        stage->run == kernels->rank_evenly) {
+        stage->run == kernels->rank_evenly || stage->run == kernels->rank_f32) {
         return PVI_LINE_BYTES >> PVI_F32_LOG2;
     }
-    if (stage->run == kernels->look_up[stage->lane_log2]) {
+    if (stage->run == kernels->look_up[stage->lane_log2] || stage->run == kernels->look_up_byte) {
         return PVI_LINE_BYTES;
     }
     const bool goes_by_lines =

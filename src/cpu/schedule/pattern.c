@@ -7,24 +7,6 @@ enum {
     MAX_STEP_BITS = 1 << 24 /* This keeps the offsets within 32 bits. */
 };
 
-/* Returns how many of at most `count` codes, from `first` on, lie within 16 bytes, and sets where
- * those bytes start. */
-static int64_t count_in_segment(const pvi_pattern *pattern, int skip, int bits, int64_t first,
-                                int64_t count, int64_t *first_byte) {
-    int64_t low = INT32_MAX;
-    int64_t high = INT32_MIN;
-    for (int64_t i = 0; i < count; i++) {
-        const int64_t bit = skip + pattern->offset[first + i];
-        low = pvi_min(low, bit >> 3);
-        high = pvi_max(high, (bit + bits - 1) >> 3);
-        if (high - low >= PVI_SEGMENT_BYTES) {
-            return i;
-        }
-        *first_byte = low;
-    }
-    return count;
-}
-
 /* Returns the shuffle index of byte `rank` of a code, counting from its most significant. */
 static uint8_t byte_place(pvi_format format, int bit, int rank) {
     const int bytes = (bit % 8 + format.bits + 7) / 8;
@@ -72,46 +54,65 @@ static void classify(pvi_shuffle *masks, pvi_format format, const int32_t *offse
                                                           : first_bit);
 }
 
-static bool add_shuffle(pvi_shuffle_set *set, const pvi_pattern *pattern, int skip, int64_t first,
+/* Makes the shuffle for the lowest of the lanes that are `left`, and all others that its load
+ * holds. Returns the lanes that remain. */
+static uint32_t add_load(pvi_shuffle *masks, pvi_format format, const int32_t *offsets, int skip,
+                         uint32_t left) {
+    masks->offset_bytes = INT32_MAX;
+    for (uint32_t rest = left; rest != 0; rest &= rest - 1) {
+        masks->offset_bytes =
+            pvi_min(masks->offset_bytes, (skip + offsets[__builtin_ctz(rest)]) >> 3);
+    }
+    const bool moves_bytes = masks->whole_bytes || masks->shift >= 0;
+    for (uint32_t rest = left; rest != 0; rest &= rest - 1) {
+        const int lane = __builtin_ctz(rest);
+        const int64_t bit = skip + offsets[lane] - 8 * masks->offset_bytes;
+        if (bit + format.bits <= 8 * (int64_t)PVI_SEGMENT_BYTES) {
+            (moves_bytes ? add_whole_bytes : add_field)(masks, format, lane, (int)bit);
+            left &= ~(1U << lane);
+        }
+    }
+    return left;
+}
+
+/* Adds the shuffles for a segment of `count` lanes. */
+static bool add_segment(pvi_shuffle_set *set, const pvi_pattern *pattern, int skip, int64_t first,
                         int64_t count) {
     const pvi_format format = pattern->format;
     pvi_period *period = &set->period[skip];
-    pvi_shuffle *masks = &set->masks[period->first_shuffle + period->shuffle_count++];
-    *masks = (pvi_shuffle){.first_lane = (int32_t)first, .bits = format.bits};
-    memset(masks->shuffle, NO_BYTE, sizeof masks->shuffle);
-    classify(masks, format, pattern->offset + first, count, skip);
-    if (count_in_segment(pattern, skip, format.bits, first, count, &masks->offset_bytes) < count ||
-        (!masks->whole_bytes && format.bits > 32)) {
-        return false;
+    pvi_shuffle blank = {.first_lane = (int16_t)first, .bits = format.bits};
+    memset(blank.shuffle, NO_BYTE, sizeof blank.shuffle);
+    classify(&blank, format, pattern->offset + first, count, skip);
+    pvi_shuffle *leader = &set->masks[period->first_shuffle + period->shuffle_count];
+    pvi_shuffle *masks = leader;
+    for (uint32_t left = (uint32_t)pvi_mask((int)count); left != 0; masks++) {
+        if (period->shuffle_count++ == PVI_MAX_SHUFFLES ||
+            (!blank.whole_bytes && format.bits > 32)) {
+            return false;
+        }
+        *masks = blank;
+        left = add_load(masks, format, pattern->offset + first, skip, left);
+        leader->loads++;
+        leader->spills |= masks->spills;
+        period->first_byte = (int32_t)pvi_min(period->first_byte, masks->offset_bytes);
+        period->end_byte =
+            (int32_t)pvi_max(period->end_byte, masks->offset_bytes + PVI_SEGMENT_BYTES);
     }
-    const bool moves_bytes = masks->whole_bytes || masks->shift >= 0;
-    for (int lane = 0; lane < count; lane++) {
-        const int64_t bit = skip + pattern->offset[first + lane] - 8 * masks->offset_bytes;
-        (moves_bytes ? add_whole_bytes : add_field)(masks, format, lane, (int)bit);
-    }
-    period->first_byte = (int32_t)pvi_min(period->first_byte, masks->offset_bytes);
-    period->end_byte = (int32_t)pvi_max(period->end_byte, masks->offset_bytes + PVI_SEGMENT_BYTES);
     return true;
 }
 
-/* Picks the length of a period, and adds its shuffles. Each shuffle is run over all periods before
+/* Picks the length of a period, and adds its shuffles. Each segment is run over all periods before
  * the next is, so only a lone one may have spare lanes: what it writes to those, the next period
  * overwrites. */
 static bool add_shuffles(pvi_shuffle_set *set, const pvi_pattern *pattern, int skip) {
-    const pvi_format format = pattern->format;
-    const int64_t lanes = PVI_SEGMENT_BYTES >> pvi_lane_log2(format.bits);
-    int64_t first_byte = 0;
-    const int64_t fitting = count_in_segment(pattern, skip, format.bits, 0, lanes, &first_byte);
-    const int64_t length =
-        pvi_max(fitting / pattern->shortest_period, 1) * pattern->shortest_period;
+    const int64_t lanes = PVI_SEGMENT_BYTES >> pvi_lane_log2(pattern->format.bits);
+    const int64_t length = pvi_max(lanes / pattern->shortest_period, 1) * pattern->shortest_period;
     set->period[skip].length = (int32_t)length;
     set->period[skip].bytes = (int32_t)(length / pattern->record_count * pattern->record_step / 8);
-    if (length <= lanes) {
-        return length > 1 && add_shuffle(set, pattern, skip, 0, length);
-    }
-    bool fits = length <= lanes * PVI_MAX_SHUFFLES;
+    const int64_t count = pvi_min(length, lanes);
+    bool fits = true;
     for (int64_t first = 0; fits && first < length; first += lanes) {
-        fits = add_shuffle(set, pattern, skip, pvi_min(first, length - lanes), lanes);
+        fits = add_segment(set, pattern, skip, pvi_min(first, length - count), count);
     }
     return fits;
 }

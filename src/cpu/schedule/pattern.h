@@ -1,17 +1,19 @@
 /* Byte shuffles for codes that lie close together in a repeating pattern. This one mechanism reads
- * odd widths, either byte order, flips, strides, narrow rows and packed records.
+ * odd widths, either byte order, flips, strides, narrow rows, small transposes and packed records.
  *
  * A record is the codes of an operand's inner dimensions, and the next dimension repeats it. A
  * period is enough records to end at the same bit of a byte that they started at, so that every
- * period can be read with the same shuffles. Each shuffle turns 16 bytes into lanes. */
+ * period can be read with the same shuffles. Each 16 bytes of lanes are merged from one or more
+ * shuffles, of 16 bytes of memory each. */
 #ifndef PVI_CPU_SCHEDULE_PATTERN_H
 #define PVI_CPU_SCHEDULE_PATTERN_H
 
 #include "cpu/schedule/layout.h"
 
 enum {
-    PVI_MAX_PERIOD = 64, /* The most codes in a period. */
-    PVI_MAX_SHUFFLES = 8 /* The most shuffles for one. */
+    PVI_MAX_PERIOD = 128,  /* The most codes in a period. */
+    PVI_MAX_SHUFFLES = 32, /* The most shuffles for one. */
+    PVI_SPARE_SHUFFLES = 8 /* A set that has more than these takes no further period. */
 };
 
 /* How to read the periods that start at one particular bit of a byte. */
@@ -29,7 +31,7 @@ typedef struct pvi_shuffle_set {
     uint32_t known; /* Bit b is set if period[b] is filled in. */
     int shuffle_count;
     pvi_period period[8];
-    pvi_shuffle masks[2 * PVI_MAX_SHUFFLES];
+    pvi_shuffle masks[PVI_SPARE_SHUFFLES + PVI_MAX_SHUFFLES];
 } pvi_shuffle_set;
 
 typedef struct pvi_pattern {
@@ -49,13 +51,19 @@ typedef struct pvi_pattern {
 bool pvi_pattern_init(pvi_pattern *pattern, pvi_format format, bool gapless, const pvi_dim *dims,
                       int depth, int64_t bit);
 
+/* The codes that an average load gives, rounded down, in a period that starts at `bit`. */
+static inline int64_t pvi_codes_per_load(const pvi_pattern *pattern, int64_t bit) {
+    const pvi_period *period = &pattern->shuffles.period[bit & 7];
+    return period->length / period->shuffle_count;
+}
+
 static inline void pvi_shuffle_set_clear(pvi_shuffle_set *set) {
     set->known = 0;
     set->shuffle_count = 0;
 }
 
 static inline bool pvi_shuffle_set_is_full(const pvi_shuffle_set *set) {
-    return set->shuffle_count > PVI_MAX_SHUFFLES;
+    return set->shuffle_count > PVI_SPARE_SHUFFLES;
 }
 
 static inline bool pvi_shuffle_set_has(const pvi_shuffle_set *set, int64_t bit) {

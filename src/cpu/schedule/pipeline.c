@@ -157,6 +157,12 @@ static void schedule_dst(pvi_pipeline_schedule *schedule, const pvi_plan *plan,
     if (schedule->prefetches) {
         pvi_schedule_prefetching(&schedule->dst_prefetching, &dst->layout, dst->format.bits);
     }
+    if (may_stream && pvi_plan_has(plan, PVI_SRC)) {
+        const pvi_dim *run = schedule->src_prefetching.layout.dim;
+        schedule->prefetches_per_line =
+            (int)pvi_min(pvi_ceil_div(pvi_max(pvi_abs(run->step), 1), dst->format.bits),
+                         PVI_TUNE_PREFETCHES_PER_LINE);
+    }
     schedule->last_stage_streams =
         may_stream && chain->count > 0 &&
         pvi_lanes_per_prefetch(chain->kernels, &chain->stage[chain->count - 1]) > 0;

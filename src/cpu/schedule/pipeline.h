@@ -26,6 +26,8 @@ typedef struct pvi_pipeline_schedule {
     bool prefetches;
     int prefetch_stage;      /* The stage whose loop prefetches src, or PVI_NO_STAGE. */
     int prefetch_lanes_log2; /* The lanes that it takes for each prefetch. */
+    int prefetches_per_line; /* With no such stage, the writer makes so many for each of its lines.
+                              */
     bool last_stage_streams; /* The last stage's kernel can make non-temporal stores. */
     int view_count;          /* The parameters that are views, but for the global scale. */
 

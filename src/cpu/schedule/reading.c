@@ -99,6 +99,7 @@ static void choose_pattern(pvi_read_schedule *reading, int64_t bit) {
         layout->dim[0].step == reading->format.bits &&
         pvi_lane_bytes(reading, layout->dim[0].size) >= PVI_TUNE_LONG_RUN_BYTES;
     if (has_long_runs && pvi_runs_are_lanes(reading)) {
+        reading->pattern_depth = 0;
         return;
     }
     int depth = layout->rank;
@@ -106,17 +107,36 @@ static void choose_pattern(pvi_read_schedule *reading, int64_t bit) {
                                           layout->dim, depth, bit)) {
         depth--;
     }
-    reading->pattern_depth = depth;
+    /* Long series of lanes that each need a load of their own are simply copied. */
+    const bool copies = depth > 0 && pvi_runs_are_lanes(reading) &&
+                        layout->dim[0].size >= PVI_TUNE_MIN_TILE_ROWS &&
+                        pvi_codes_per_load(&reading->pattern, bit) < 2;
+    reading->pattern_depth = copies ? 0 : depth;
 }
 
-/* Whether a tile would be read by so many short gathers that their set-up is most of the work. */
-static bool has_short_gathers(const pvi_read_schedule *reading) {
+/* The codes that one gather reads of a tile. */
+static int64_t gathered_count(const pvi_read_schedule *reading) {
     const pvi_dim *dim = reading->layout.dim;
     int64_t count = reading->pattern_depth > 0 ? dim->size : 1;
     for (int i = 1; i < reading->pattern_depth; i++) {
         count *= dim[i].size;
     }
-    return count < PVI_TUNE_SHORT_GATHER_COUNT;
+    return count;
+}
+
+/* Whether gathers would be mostly set-up, or mostly loads. */
+static bool has_poor_gathers(const pvi_read_schedule *reading, int64_t bit) {
+    return gathered_count(reading) < PVI_TUNE_SHORT_GATHER_COUNT ||
+           pvi_codes_per_load(&reading->pattern, bit) < 2;
+}
+
+/* Whether a tile is many small matrices, each of which fits a period. */
+static bool has_small_matrices(const pvi_layout *layout) {
+    int64_t count = 1;
+    for (int i = 0; i < layout->rank - 1; i++) {
+        count *= layout->dim[i].size;
+    }
+    return layout->rank > 2 && count <= PVI_MAX_PERIOD && layout->dim[layout->rank - 1].size > 2;
 }
 
 /* Whether every tile is long runs that the `unpack` kernel takes, so that it needs no pattern. */
@@ -133,12 +153,19 @@ static void choose_method(pvi_read_schedule *reading, const pvi_operand *operand
     if (unpacks_every_run(&reading->layout, operand, tiles)) {
         return;
     }
+    if (has_small_matrices(&reading->layout)) {
+        choose_pattern(reading, operand->start);
+        if (reading->pattern_depth == reading->layout.rank) {
+            return;
+        }
+    }
     const bool transposes = choose_transpose(reading, operand, tiles);
     if (!transposes) {
         choose_pattern(reading, operand->start);
     }
     if (pvi_suits_bit_transpose(operand->format) &&
-        (transposes ? reading->method == PVI_TRANSPOSE_LANES : has_short_gathers(reading))) {
+        (transposes ? reading->method == PVI_TRANSPOSE_LANES
+                    : has_poor_gathers(reading, operand->start))) {
         try_bit_transpose(reading);
     }
 }

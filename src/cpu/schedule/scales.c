@@ -44,6 +44,9 @@ static bool share_blocks(pvi_work *work, const pvi_plan *plan, const pvi_scale_c
 
 const char *pvi_share_one_pass(pvi_work *work, const pvi_plan *plan,
                                const pvi_scale_config *config) {
+    if (pvi_plan_fastest_axis(plan, PVI_SRC, 0) != 0) {
+        return "the source is transposed, and is faster to measure in its own order";
+    }
     pvi_grid block_tiles;
     cut_blocks(&block_tiles, plan, PVI_TUNE_BLOCK_TILE_COUNT, PVI_MAX_BLOCKS);
     if (pvi_count_in_block(plan) > PVI_TUNE_MAX_ONE_PASS_COUNT / block_tiles.count) {

@@ -112,6 +112,27 @@ static void decode_levels(pvi_chain *chain, pvi_chain_constants *constants, cons
     }
 }
 
+/* In the search tree, the root is entry 1, and the children of entry n are 2n and 2n + 1. It is
+ * filled up to a power of two with thresholds that no value passes. */
+static void add_ranking(pvi_chain *chain, float *thresholds, const float *sorted, int count) {
+    if (pvi_even_level_gain(sorted, count) != 0) {
+        for (int i = 1; i < count; i++) {
+            thresholds[i - 1] = pvi_level_threshold(sorted[i - 1], sorted[i]);
+        }
+        add_look_up(chain, chain->kernels->rank_evenly, 0, thresholds, count - 1);
+        return;
+    }
+    int leaves = 2;
+    while (leaves < count) {
+        leaves *= 2;
+    }
+    for (int i = 1; i < leaves; i++) {
+        thresholds[(leaves + i) >> (__builtin_ctz((unsigned)i) + 1)] =
+            i < count ? pvi_level_threshold(sorted[i - 1], sorted[i]) : INFINITY;
+    }
+    add_look_up(chain, chain->kernels->rank_f32, 0, thresholds, leaves);
+}
+
 static void encode_levels(pvi_chain *chain, pvi_chain_constants *constants, const pvi_plan *plan) {
     const pvi_kernels *kernels = chain->kernels;
     const float *sorted = plan->levels->value;
@@ -119,13 +140,7 @@ static void encode_levels(pvi_chain *chain, pvi_chain_constants *constants, cons
     if (holds_f64(chain)) {
         add_look_up(chain, kernels->rank_f64, 0, sorted, count);
     } else {
-        for (int i = 0; i < count - 1; i++) {
-            constants->thresholds[i] = pvi_level_threshold(sorted[i], sorted[i + 1]);
-        }
-        add_look_up(chain,
-                    pvi_even_level_gain(sorted, count) != 0 ? kernels->rank_evenly
-                                                            : kernels->rank_f32,
-                    0, constants->thresholds, count - 1);
+        add_ranking(chain, constants->thresholds, sorted, count);
     }
     if (pvi_codes_are_ranks(plan->levels, count)) {
         return;

@@ -116,6 +116,14 @@ static inline vu8 shuffle(vu8 bytes, vu8 index) {
     return (vu8)_mm256_shuffle_epi8((__m256i)bytes, (__m256i)index);
 }
 
+static inline vi32 permute_i32(vi32 lanes, vi32 index) {
+    return (vi32)_mm256_permutevar8x32_epi32((__m256i)lanes, (__m256i)index);
+}
+
+static inline vi32 choose_i32(vi32 mask, vi32 yes, vi32 no) {
+    return (vi32)_mm256_blendv_ps((__m256)no, (__m256)yes, (__m256)mask);
+}
+
 static inline vu8 min_u8(vu8 a, vu8 b) {
     return (vu8)_mm256_min_epu8((__m256i)a, (__m256i)b);
 }

@@ -128,6 +128,14 @@ static inline vu8 shuffle(vu8 bytes, vu8 index) {
     return (vu8)_mm512_shuffle_epi8((__m512i)bytes, (__m512i)index);
 }
 
+static inline vi32 permute_i32(vi32 lanes, vi32 index) {
+    return (vi32)_mm512_permutexvar_epi32((__m512i)index, (__m512i)lanes);
+}
+
+static inline vi32 choose_i32(vi32 mask, vi32 yes, vi32 no) {
+    return (vi32)_mm512_ternarylogic_epi32((__m512i)mask, (__m512i)yes, (__m512i)no, 0xca);
+}
+
 static inline vu8 min_u8(vu8 a, vu8 b) {
     return (vu8)_mm512_min_epu8((__m512i)a, (__m512i)b);
 }

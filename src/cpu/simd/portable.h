@@ -134,6 +134,20 @@ static inline vu8 shuffle(vu8 bytes, vu8 index) {
 
 /* ---- Unsigned lanes. ---- */
 
+/* Each lane gets the one that the low bits of its index name, from anywhere in the vector. */
+static inline vi32 permute_i32(vi32 lanes, vi32 index) {
+    vi32 result = {0};
+    for (int i = 0; i < LANES; i++) {
+        result[i] = lanes[index[i] & (LANES - 1)];
+    }
+    return result;
+}
+
+/* select_i32() as one instruction, for a mask that the compiler cannot trace to its comparison. */
+static inline vi32 choose_i32(vi32 mask, vi32 yes, vi32 no) {
+    return select_i32(mask, yes, no);
+}
+
 static inline vu8 min_u8(vu8 a, vu8 b) {
     return a ^ ((a ^ b) & (vu8)(a > b));
 }
