@@ -30,7 +30,7 @@ need_test_packages() {
 
 # What the optional tests, examples and benchmarks use.
 need_optional_packages() {
-    need libopenmpi-dev openmpi-bin libvolk2-dev libavcodec-dev ffmpeg=ffmpeg
+    need libopenmpi-dev openmpi-bin libvolk2-dev libyuv-dev libavcodec-dev ffmpeg=ffmpeg
 }
 
 # The build that scripts/test makes, for a step that runs alone, with the options that follow.

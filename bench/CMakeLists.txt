@@ -19,8 +19,9 @@ add_library(bench_harness OBJECT
   suites/batches/draw.c suites/batches/measure_lists.c suites/batches/measure_plans.c
   suites/batches/rows.c
   suites/formats/format_job.c suites/formats/formats.c
-  suites/calls.c suites/copies.c suites/everyday.c suites/layouts.c suites/neighbours.c
-  suites/pairs.c suites/statistics.c suites/threads.c suites/transfers.c suites/workloads.c)
+  suites/calls.c suites/copies.c suites/drawn_job.c suites/everyday.c suites/layouts.c
+  suites/neighbours.c suites/pairs.c suites/statistics.c suites/threads.c suites/transfers.c
+  suites/workloads.c)
 target_include_directories(bench_harness PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(bench_harness PUBLIC m $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_C>)
 
@@ -59,6 +60,17 @@ if(TARGET Volk::volk)
   target_link_libraries(pitchview-bench-volk PRIVATE bench_harness pitchview::pitchview Volk::volk)
 endif()
 
+if(NOT CMAKE_CROSSCOMPILING)
+  find_library(PITCHVIEW_LIBYUV yuv)
+  find_path(PITCHVIEW_LIBYUV_INCLUDE libyuv.h)
+endif()
+if(PITCHVIEW_LIBYUV AND PITCHVIEW_LIBYUV_INCLUDE)
+  add_executable(pitchview-bench-libyuv libyuv.c baseline/gpu_portable.c)
+  target_include_directories(pitchview-bench-libyuv SYSTEM PRIVATE ${PITCHVIEW_LIBYUV_INCLUDE})
+  target_link_libraries(pitchview-bench-libyuv PRIVATE bench_harness pitchview::pitchview
+                        ${PITCHVIEW_LIBYUV})
+endif()
+
 add_executable(pitchview-bench-ggml ggml.c baseline/gpu_portable.c)
 target_link_libraries(pitchview-bench-ggml PRIVATE bench_harness pitchview::pitchview ${CMAKE_DL_LIBS})
 
@@ -89,6 +101,9 @@ if(PITCHVIEW_TESTS)
   endif()
   if(TARGET pitchview-bench-volk)
     pitchview_test_entry(bench_smoke.volk cpu pitchview-bench-volk ${smoke})
+  endif()
+  if(TARGET pitchview-bench-libyuv)
+    pitchview_test_entry(bench_smoke.libyuv cpu pitchview-bench-libyuv ${smoke})
   endif()
   if(TARGET pitchview-bench-ffmpeg)
     pitchview_test_entry(bench_smoke.ffmpeg cpu pitchview-bench-ffmpeg ${smoke})

@@ -1,46 +1,20 @@
 /* Everyday jobs of imaging, audio, radio and machine learning. The seed draws their row lengths and
  * the padding of their rows. */
 #include "harness/dense_copy.h"
-#include "harness/random.h"
 #include "harness/report.h"
+#include "suites/drawn_job.h"
 #include "suites/suites.h"
-
-#include <math.h>
-
-/* Extents that are drawn. The first is always chosen last, for the job's size. */
-enum {
-    N = 1000,
-    WIDTH = -1,   /* of an image: 640 to 4096, even */
-    HEIGHT = -2,  /* 480 to 1200 */
-    SAMPLES = -3, /* 1000 to 16000, any */
-    HIDDEN = -4,  /* of a model: 1024 to 8192, a multiple of 256 */
-    SPECTRUM = -5 /* 256 to 4096, a multiple of 64 */
-};
-
-/* A side's steps follow from its order, and from a letter for each axis:
- *
- *   .  dense                      f  dense, and flipped
- *   p  padded by a drawn amount   w  rounded up to a power of two
- *   2  to 9: that many times the dense step */
-typedef struct everyday_job {
-    const char *src_axes;
-    const char *dst_axes;
-    job_spec spec;
-} everyday_job;
 
 static float even_levels[256];
 static float cubic_levels[256];
 
-#define GAIN(value) .param = {[SCALE] = {value}}
 #define SCALES(value, dtype, ...) .param = {[SCALE] = {value, dtype, {__VA_ARGS__}}}
 #define AFFINE(scale, zero, type, zero_type, ...)                                                  \
     .param = {                                                                                     \
         [SCALE] = {scale, type, {__VA_ARGS__}}, [ZERO_POINT] = {zero, zero_type, {__VA_ARGS__}}}
-#define ALPHA(value) .flags = PV_PAD, .pad_value = (value)
-#define ORDER(digits) .order = #digits
 
 /* clang-format off */
-static const everyday_job jobs[] = {
+static const drawn_job jobs[] = {
     /* Imaging. */
     {"p", "p", {"img_copy_plane", PV_OP_COPY, {N, WIDTH}, {PV_U8}, {PV_U8}}},
     {"p", "", {"img_crop_rgb", PV_OP_COPY, {N, WIDTH, 3}, {PV_U8}, {PV_U8}}},
@@ -171,41 +145,6 @@ static const everyday_job jobs[] = {
 };
 /* clang-format on */
 
-static int64_t draw_extent(int64_t kind, uint64_t *state) {
-    static const int64_t ranges[][3] = {
-        {640, 4096, 2}, {480, 1200, 2}, {1000, 16000, 1}, {1024, 8192, 256}, {256, 4096, 64}};
-    const int64_t *range = ranges[-kind - 1];
-    return divide_up(random_log_uniform(state, (double)range[0], (double)range[1]), range[2]) *
-           range[2];
-}
-
-/* A row is rounded up to 4 to 256 bytes, and may be followed by a header or a margin. */
-static int64_t draw_padded_bits(int64_t bits, uint64_t state) {
-    const int64_t alignment = BYTES(4) << random_below(&state, 7);
-    const int64_t margin = random_chance(&state, 0.5) ? 1 + random_below(&state, 4) : 0;
-    return (divide_up(bits, alignment) + margin) * alignment;
-}
-
-static void lay_out(array_spec *array, const job_spec *spec, const char *letters, uint64_t state) {
-    char axes[MAX_AXES + 1] = "....";
-    for (int axis = 0; letters[axis]; axis++) {
-        axes[axis] = letters[axis];
-    }
-    int64_t bits = pv_dtype_bits(array->dtype);
-    array->start_bits = 0;
-    for (int place = spec_rank(spec) - 1; place >= 0; place--) {
-        const int axis = array->order[0] ? array->order[place] - '0' : place;
-        const char letter = axes[axis];
-        bits = letter == 'p'                    ? draw_padded_bits(bits, state)
-               : letter == 'w'                  ? (int64_t)exp2(ceil(log2((double)bits)))
-               : letter >= '2' && letter <= '9' ? bits * (letter - '0')
-                                                : bits;
-        array->step_bits[axis] = letter == 'f' ? -bits : bits;
-        array->start_bits += letter == 'f' ? bits * (spec->extent[axis] - 1) : 0;
-        bits *= spec->extent[axis] + array->extra_extent[axis];
-    }
-}
-
 /* The cubic levels have the most codes near zero, and their first 16 already span the range. */
 static void make_levels(void) {
     for (int code = 0; code < 256; code++) {
@@ -216,17 +155,8 @@ static void make_levels(void) {
 }
 
 static job_spec make(int item, const settings *options) {
-    job_spec spec = jobs[item].spec;
-    uint64_t state = ~((uint64_t)options->seed << 32 | (uint64_t)item);
     make_levels();
-    for (int axis = 0; axis < MAX_AXES; axis++) {
-        spec.extent[axis] =
-            spec.extent[axis] < 0 ? draw_extent(spec.extent[axis], &state) : spec.extent[axis];
-    }
-    spec_resize(&spec, bytes_to_move(1e9, options) * (0.9 + 0.2 * random_unit(&state)));
-    lay_out(&spec.src, &spec, jobs[item].src_axes, random_bits(&state));
-    lay_out(&spec.dst, &spec, jobs[item].dst_axes, random_bits(&state));
-    return spec;
+    return draw_job(&jobs[item], item, bytes_to_move(1e9, options), options);
 }
 
 static void summarize(const result *results, int count, const settings *options) {

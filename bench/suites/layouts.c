@@ -8,6 +8,7 @@
 
 enum {
     LAYOUT_COUNT = 200,
+    PADDED_COUNT = 100,
     SHORTEST_AXIS = 3,
     LONGEST_ROW = 5000
 };
@@ -45,14 +46,15 @@ static void draw_extents(job_spec *spec, int rank, const int *order, double coun
 }
 
 /* Places the array in a larger dense one, whose axes are in `order`. Half of the axes are cropped,
- * from an odd index, and a quarter are flipped. */
-static void draw_layout(const job_spec *spec, array_spec *array, const int *order,
+ * from an odd index, and a quarter are flipped. With `pads_rows` the fastest is always cropped. */
+static void draw_layout(const job_spec *spec, array_spec *array, const int *order, bool pads_rows,
                         uint64_t *state) {
     int64_t step_bits = pv_dtype_bits(array->dtype);
     for (int place = spec_rank(spec) - 1; place >= 0; place--) {
         const int64_t extent = spec->extent[order[place]];
         const int64_t choices = min_i64(extent / 8 + 1, 8);
-        const bool cropped = random_chance(state, 0.5);
+        const bool cropped =
+            random_chance(state, 0.5) || (pads_rows && place == spec_rank(spec) - 1);
         const bool flipped = random_chance(state, 0.25);
         const int64_t before = cropped ? 2 * random_below(state, choices) + 1 : 0;
         const int64_t after = cropped ? random_below(state, choices) : 0;
@@ -62,8 +64,9 @@ static void draw_layout(const job_spec *spec, array_spec *array, const int *orde
     }
 }
 
-/* Three sources in four are shuffled. Two destinations in three are dense and row-major. */
-static job_spec make(int item, const settings *options) {
+/* Three sources in four are shuffled. One destination in three is too, and the others are
+ * row-major: dense, or with `pads_rows` cropped. */
+static job_spec draw(int item, bool pads_rows, const settings *options) {
     uint64_t state = (uint64_t)options->seed << 32 | (uint64_t)item;
     const pv_dtype *types = type_pairs[item % COUNT_OF(type_pairs)];
     job_spec spec = {
@@ -76,12 +79,28 @@ static job_spec make(int item, const settings *options) {
         shuffle_axes(rank, order, &state);
     }
     draw_extents(&spec, rank, order, 8 * least_bytes * options->size / (double)wider_bits, &state);
-    draw_layout(&spec, &spec.src, order, &state);
+    draw_layout(&spec, &spec.src, order, false, &state);
     if (random_chance(&state, 1.0 / 3)) {
         shuffle_axes(rank, order, &state);
-        draw_layout(&spec, &spec.dst, order, &state);
+        draw_layout(&spec, &spec.dst, order, pads_rows, &state);
+    } else if (pads_rows) {
+        draw_layout(&spec, &spec.dst, (const int[]){0, 1, 2, 3}, true, &state);
     }
     return spec;
+}
+
+static job_spec make(int item, const settings *options) {
+    return draw(item, false, options);
+}
+
+static job_spec make_padded(int item, const settings *options) {
+    return options->on_gpu ? (job_spec){0} : draw(LAYOUT_COUNT + item, true, options);
+}
+
+static void summarize_padded(const result *results, int count, const settings *options) {
+    const bool has_targets = options->threads == 1;
+    print_worst(results, count, 10, true);
+    print_spread(results, count, result_ratio, has_targets ? 0.7 : 0, has_targets ? 0.25 : 0);
 }
 
 static void summarize(const result *results, int count, const settings *options) {
@@ -101,3 +120,11 @@ const suite layouts_suite = {.name = "layouts",
                              .make = make,
                              .measure = measure_against_copy,
                              .summarize = summarize};
+
+const suite padded_suite = {.name = "padded",
+                            .baseline = "a dense copy of the sectors touched",
+                            .count = PADDED_COUNT,
+                            .is_sweep = true,
+                            .make = make_padded,
+                            .measure = measure_against_copy,
+                            .summarize = summarize_padded};

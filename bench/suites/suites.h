@@ -8,6 +8,7 @@ extern const suite workloads_suite;
 extern const suite neighbours_suite;
 extern const suite pairs_suite;
 extern const suite layouts_suite;
+extern const suite padded_suite;
 extern const suite copies_suite;
 extern const suite transfers_suite;
 extern const suite calls_suite;
