@@ -71,7 +71,7 @@ static job_spec make(int item, const settings *options) {
                      : how->length < 0 ? drawn | 1
                                        : drawn / 512 * 512 + 512;
     const double row_bytes = (double)(spec.extent[1] * pv_dtype_bits(spec.src.dtype)) / 8 +
-                             (how->by == ROWS ? STATISTICS * sizeof(float) : 0);
+                             (how->by == ROWS ? STATISTICS * (double)sizeof(float) : 0);
     const double bytes = bytes_to_move(1e9, options) * (0.8 + 0.4 * random_unit(&state));
     spec.extent[0] = max_i64((int64_t)(bytes / row_bytes), 2);
     spec.flags = how->has_missing ? PV_MISSING : 0;

@@ -29,6 +29,7 @@ set(cpu_sources
   cpu/run/records.c
   cpu/run/source.c
   cpu/run/step_copy.c
+  cpu/run/swizzle.c
   cpu/run/workers.c
   cpu/run/workspace.c
   cpu/run/writer.c
@@ -51,6 +52,8 @@ set(cpu_sources
   cpu/schedule/scales.c
   cpu/schedule/stats.c
   cpu/schedule/steps.c
+  cpu/schedule/swizzle.c
+  cpu/schedule/swizzle_lines.c
   cpu/schedule/tile_shape.c
   cpu/schedule/writing.c
   cpu/pool.c

@@ -43,6 +43,22 @@ enum {
     PVI_TUNE_DIRECT_BUFFERED_ROW_COUNT = 1024
 };
 
+/* ---- Swizzles (schedule/swizzle.c). These were tuned on Zen 5 and checked on the Xeon. ---- */
+enum {
+    /* A job has at least this many bytes for each line of its period. */
+    PVI_TUNE_SWIZZLE_LINE_BYTES = 4096,
+    /* Records lie at most this many times their size apart in the source. */
+    PVI_TUNE_SWIZZLE_SPREAD = 8,
+    /* The wider side of a band: in a job within the cache, and in one that is prefetched. */
+    PVI_TUNE_SWIZZLE_BAND_BYTES = 8192,
+    PVI_TUNE_SWIZZLE_PREFETCHED_BAND_BYTES = 4096,
+    /* The source is prefetched at least this far ahead: by whole rows, if they are this short. */
+    PVI_TUNE_SWIZZLE_AHEAD_BYTES = 4096,
+    PVI_TUNE_SWIZZLE_ROW_AHEAD_BYTES = 32 * 1024,
+    /* A shorter row is not streamed, since its ends would be most of the work. */
+    PVI_TUNE_MIN_SWIZZLE_STREAMED_BYTES = 512
+};
+
 /* ---- Tiles (schedule/pipeline.c, schedule/tile_shape.c) ---- */
 enum {
     /* The memory for all the buffers of a tile. */

@@ -10,6 +10,7 @@
 #include "cpu/kernels/record_args.h"
 #include "cpu/kernels/stage.h"
 #include "cpu/kernels/sum_args.h"
+#include "cpu/kernels/swizzle_args.h"
 #include "cpu/simd/prefetch.h"
 
 /* The kernels that exist both for f32 and for f64. */
@@ -48,6 +49,10 @@ typedef struct pvi_kernels {
 
     /* Copies rows whose length is given in bytes, unless they are in place. */
     pvi_row_kernel *rows_unchanged;
+
+    /* Writes exactly its lines. It is NULL in plain C, and where a longer vector would only need
+     * more loads, so that the narrower table's serves. */
+    void (*swizzle)(const pvi_swizzle_run *run, const pvi_swizzle_line *line);
 
     /* A table with shorter vectors that this processor can also run, or NULL. */
     const struct pvi_kernels *narrower;

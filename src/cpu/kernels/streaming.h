@@ -77,6 +77,19 @@ SPECIALIZED void store_results(uint8_t *to, const vu8 *values, int64_t count, bo
     }
 }
 
+/* Stores a line's worth. If it `streams`, that is one whole line. */
+SPECIALIZED void store_line(uint8_t *to, const vu8 *values, bool streams) {
+#ifdef VECTOR_STREAMS
+    if (streams) {
+        for (int64_t i = 0; i < LINE_VECTORS; i++) {
+            stream(to + i * BYTES, values[i]);
+        }
+        return;
+    }
+#endif
+    store_results(to, values, LINE_VECTORS, streams);
+}
+
 /* Stores the first segments of all the vectors, then their second segments, and so on. That undoes
  * the order which interleaving within segments leaves. */
 SPECIALIZED void store_in_segment_order(uint8_t *to, const vu8 *values, int64_t count,

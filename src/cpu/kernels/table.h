@@ -27,6 +27,10 @@
 #include "cpu/kernels/unpack.h"
 #include "cpu/kernels/user_table.h"
 
+#if SPECIAL_LOOPS && !defined(NARROWER_TABLE)
+#include "cpu/kernels/swizzle.h"
+#endif
+
 const pvi_kernels KERNEL_TABLE = {
     .rows_to_f32 =
         {
@@ -51,6 +55,8 @@ const pvi_kernels KERNEL_TABLE = {
     .rows_unchanged = rows_unchanged,
 #ifdef NARROWER_TABLE
     .narrower = &NARROWER_TABLE,
+#elif SPECIAL_LOOPS
+    .swizzle = swizzle,
 #endif
     .unpack = unpack,
     .pack = pack,

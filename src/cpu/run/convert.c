@@ -1,9 +1,10 @@
-/* The three kinds of worker for a conversion: the pipeline, the reference loop, and one that splits
- * a plan with records in two. */
+/* Chooses the worker for a conversion, and has three of them: the pipeline, the reference loop, and
+ * one that splits a plan with records in two. */
 #include "cpu/run/convert.h"
 
 #include "cpu/reference.h"
 #include "cpu/run/records.h"
+#include "cpu/run/swizzle.h"
 #include "plan/records.h"
 
 static void run_pipeline(void *context, pvi_workspace *workspace, pvi_part_queue *queue) {
@@ -35,6 +36,10 @@ static void run_reference(void *context, pvi_workspace *workspace, pvi_part_queu
     }
 }
 
+static pvi_worker *unsplit_worker(const pvi_pass *pass) {
+    return pass->swizzles ? pvi_run_swizzle : pass->uses_reference ? run_reference : run_pipeline;
+}
+
 /* Schedules and runs one half of a split plan on this thread. Neither half is split again. */
 static void run_half(pvi_workspace *workspace, pvi_plan *half) {
     pvi_pass *pass = &workspace->split.pass;
@@ -46,7 +51,7 @@ static void run_half(pvi_workspace *workspace, pvi_plan *half) {
     pvi_box_of_plan(&whole, pass->plan);
     pvi_part_queue queue = {.whole = &whole};
     pvi_bound_pass bound = {pass, &binding, workspace, NULL};
-    (pass->uses_reference ? run_reference : run_pipeline)(&bound, workspace, &queue);
+    unsplit_worker(pass)(&bound, workspace, &queue);
 }
 
 static void run_split(void *context, pvi_workspace *workspace, pvi_part_queue *queue) {
@@ -74,8 +79,5 @@ void pvi_run_conversion(pvi_bound_pass *bound) {
     pvi_box whole;
     pvi_box_of_plan(&whole, pass->plan);
     pvi_run_workers(bound, &whole,
-                    pass->is_split         ? run_split
-                    : pass->uses_reference ? run_reference
-                                           : run_pipeline,
-                    bound);
+                    pass->is_split ? run_split : unsplit_worker(pass), bound);
 }

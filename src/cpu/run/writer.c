@@ -241,12 +241,6 @@ void pvi_write(pvi_writer *writer, int64_t bit, const int64_t *extent, int64_t c
     } while (pvi_dim_walk_next(&at));
 }
 
-static void prefetch_if_shared(uintptr_t edge) {
-    if (edge % PVI_LINE_BYTES != 0) {
-        pvi_prefetch_to_l2(edge);
-    }
-}
-
 void pvi_writer_prefetch_partial_lines(const pvi_writer *writer, int64_t bit,
                                        const int64_t *extent) {
     const pvi_runs runs = pvi_runs_of(writer->layout, extent, writer->format.bits);
@@ -255,8 +249,8 @@ void pvi_writer_prefetch_partial_lines(const pvi_writer *writer, int64_t bit,
     pvi_dim_walk_begin(&at, writer->layout, extent, runs.depth, bit);
     do {
         for (int64_t i = 0, first = at.bit; i < runs.count; i++, first += runs.step) {
-            prefetch_if_shared((uintptr_t)writer->data + (uintptr_t)(first >> 3));
-            prefetch_if_shared((uintptr_t)writer->data + (uintptr_t)((first + run_bits) >> 3));
+            pvi_prefetch_if_shared((uintptr_t)writer->data + (uintptr_t)(first >> 3));
+            pvi_prefetch_if_shared((uintptr_t)writer->data + (uintptr_t)((first + run_bits) >> 3));
         }
     } while (pvi_dim_walk_next(&at));
 }

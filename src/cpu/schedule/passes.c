@@ -71,6 +71,7 @@ static void begin_pass(pvi_pass *pass, const pvi_plan *plan, const pvi_scale_con
     pass->reduction.config = config;
     pass->uses_reference = obstacle_of(plan, config) != NULL;
     pass->is_split = must_split(plan);
+    pass->swizzles = false;
 }
 
 /* Finishes the pass of a conversion whose work is measured. Returns false if its threads cannot
@@ -87,22 +88,27 @@ static bool schedule_conversion(pvi_pass *pass, const pvi_plan *plan) {
     return true;
 }
 
-/* Returns the plan, or an equivalent one in the pass that runs faster at this size. */
-static const pvi_plan *rewrite(pvi_pass *pass, const pvi_plan *plan) {
+/* Returns the plan, or an equivalent one in `derived` that runs faster at this size. */
+static const pvi_plan *rewrite(pvi_plan *derived, const pvi_plan *plan, pvi_job_size size) {
     if (is_packed_copy(plan)) {
-        pvi_plan_regroup_copy(&pass->derived, plan, 8);
-    } else if (pass->work.size > PVI_JOB_TINY && can_group_codes(plan)) {
-        group_codes(&pass->derived, plan);
+        pvi_plan_regroup_copy(derived, plan, 8);
+    } else if (size > PVI_JOB_TINY && can_group_codes(plan)) {
+        group_codes(derived, plan);
     } else {
         return plan;
     }
-    return &pass->derived;
+    return derived;
 }
 
 static int add_conversion(pvi_pass *passes, const pvi_plan *plan, bool is_kept) {
     pvi_pass *pass = passes;
     pvi_measure_work(&pass->work, plan, is_kept);
-    plan = rewrite(pass, plan);
+    plan = rewrite(&pass->derived, plan, pass->work.size);
+    if (pvi_schedule_swizzle(&pass->swizzle, plan, &pass->work)) {
+        begin_pass(pass, plan, NULL);
+        pass->swizzles = true;
+        return 1;
+    }
     if (schedule_conversion(pass, plan)) {
         return 1;
     }
@@ -170,8 +176,21 @@ void pvi_schedule_chunk(pvi_pass *pass, const pvi_plan *plan, const pvi_scale_co
         begin_pass(pass, plan, config);
         finish_scales(pass, false);
     } else {
-        (void)schedule_conversion(pass, rewrite(pass, plan));
+        (void)schedule_conversion(pass, rewrite(&pass->derived, plan, pass->work.size));
     }
+}
+
+/* It is not inlined, so that its large frame is apart from the caller's plan. */
+__attribute__((noinline)) static bool can_swizzle(const pvi_plan *plan, pvi_work *work) {
+    pvi_swizzle_schedule swizzle;
+    return pvi_schedule_swizzle(&swizzle, plan, work);
+}
+
+static bool would_swizzle(const pvi_plan *plan) {
+    pvi_plan derived;
+    pvi_work work;
+    pvi_measure_work(&work, plan, false);
+    return can_swizzle(rewrite(&derived, plan, work.size), &work);
 }
 
 pvi_kernel_choice pvi_explain_passes(const pvi_plan *plan, const pvi_scale_config *config,
@@ -189,7 +208,7 @@ pvi_kernel_choice pvi_explain_passes(const pvi_plan *plan, const pvi_scale_confi
         return (pvi_kernel_choice){"cpu.reference", obstacle, 0, false};
     }
     if (!config) {
-        return (pvi_kernel_choice){"cpu.pipeline", direct_obstacle, 0, false};
+        return would_swizzle(plan) ? (pvi_kernel_choice){"cpu.swizzle", "", 0, false} : (pvi_kernel_choice){"cpu.pipeline", direct_obstacle, 0, false};
     }
     if (!pvi_plan_has(plan, PVI_DST)) {
         return (pvi_kernel_choice){config->measures ? "cpu.stats" : "cpu.scales", "", 0, false};

@@ -5,6 +5,7 @@
 #define PVI_CPU_SCHEDULE_PASSES_H
 
 #include "cpu/schedule/scales.h"
+#include "cpu/schedule/swizzle.h"
 #include "plan/binding.h"
 
 enum {
@@ -20,8 +21,12 @@ typedef struct pvi_pass {
     /* It has records, and values that no one pipeline takes with them. Each box is then split at
      * its lanes (see plan/records.h), and the two halves are scheduled as they come. */
     bool is_split;
+    bool swizzles;
     pvi_work work;
-    pvi_pipeline_schedule pipeline;
+    union {
+        pvi_pipeline_schedule pipeline;
+        pvi_swizzle_schedule swizzle;
+    };
     pvi_reduction_schedule reduction;
     pvi_plan derived;
 } pvi_pass;

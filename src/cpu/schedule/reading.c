@@ -16,15 +16,20 @@ static int64_t gap_bits(const pvi_plan *plan, const pvi_operand *operand, int ax
     return gap;
 }
 
+bool pvi_is_gapless(const pvi_plan *plan, int role) {
+    bool gapless = true;
+    for (int axis = 0; axis < plan->rank; axis++) {
+        gapless &= gap_bits(plan, &plan->operand[role], axis) / 8 < PVI_PAGE_BYTES;
+    }
+    return gapless;
+}
+
 static void find_span(pvi_read_schedule *reading, const pvi_plan *plan, int role) {
     int64_t first_bit = 0;
     int64_t end_bit = 0;
     pvi_plan_span(plan, role, &first_bit, &end_bit);
     reading->span = (pvi_bounds){first_bit >> 3, (end_bit + 7) >> 3};
-    reading->gapless = true;
-    for (int axis = 0; axis < plan->rank; axis++) {
-        reading->gapless &= gap_bits(plan, &plan->operand[role], axis) / 8 < PVI_PAGE_BYTES;
-    }
+    reading->gapless = pvi_is_gapless(plan, role);
 }
 
 static bool steps_are_bytes(const pvi_layout *layout, const pvi_operand *operand,

@@ -46,6 +46,9 @@ typedef struct pvi_read_schedule {
 void pvi_schedule_reading(pvi_read_schedule *reading, const pvi_plan *plan, int role,
                           const pvi_grid *tiles, bool prepare);
 
+/* Whether each page of an operand's span holds one of its codes. */
+bool pvi_is_gapless(const pvi_plan *plan, int role);
+
 static inline int64_t pvi_lane_bytes(const pvi_read_schedule *reading, int64_t count) {
     return count << pvi_lane_log2(reading->format.bits);
 }

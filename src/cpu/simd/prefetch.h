@@ -26,4 +26,12 @@ static inline void pvi_prefetch_row(const uint8_t *row, int64_t ahead_bytes, int
     }
 }
 
+/* Prefetches the line in which a run of non-temporal stores starts or ends, unless that is on its
+ * edge. */
+static inline void pvi_prefetch_if_shared(uintptr_t edge) {
+    if (edge % PVI_LINE_BYTES != 0) {
+        pvi_prefetch_to_l2(edge);
+    }
+}
+
 #endif
