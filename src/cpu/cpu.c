@@ -4,6 +4,7 @@
 #include "cpu/cpu.h"
 
 #include "base/error.h"
+#include "base/large.h"
 #include "cpu/indexed.h"
 #include "cpu/reduce/scales.h"
 #include "cpu/reduce/stats.h"
@@ -139,6 +140,14 @@ pv_status pvi_cpu_run(const pvi_plan *plan, const pvi_scale_config *config) {
 
 bool pvi_cpu_can_pad(const pvi_plan *plan, int64_t padding) {
     return pvi_pipeline_can_pad(plan, padding);
+}
+
+int64_t pvi_cpu_buffer_bytes(const pvi_plan *plan) {
+    pvi_work work;
+    pvi_measure_work(&work, plan, false);
+    return pvi_is_always_large() ? PVI_TUNE_TEST_CHUNK_BYTES
+           : work.threads == 1   ? PVI_TUNE_OVERLAP_BUFFER_BYTES
+                                 : (int64_t)work.threads * PVI_TUNE_CHOSEN_THREAD_BYTES;
 }
 
 pvi_kernel_choice pvi_cpu_explain(const pvi_plan *plan, const pvi_scale_config *config) {

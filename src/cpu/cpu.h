@@ -20,6 +20,9 @@ pv_status pvi_cpu_check_indices(const pvi_plan *plan);
 /* Whether a plan could have this `padding`. */
 bool pvi_cpu_can_pad(const pvi_plan *plan, int64_t padding);
 
+/* The size of a buffer that stays in the caches of the threads that a plan would get. */
+int64_t pvi_cpu_buffer_bytes(const pvi_plan *plan);
+
 /* Names the code that pvi_cpu_run() would take. It touches no data. */
 pvi_kernel_choice pvi_cpu_explain(const pvi_plan *plan, const pvi_scale_config *config);
 

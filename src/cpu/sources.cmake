@@ -19,6 +19,7 @@ set(cpu_sources
   cpu/run/direct.c
   cpu/run/gather.c
   cpu/indexed.c
+  cpu/run/last_stage.c
   cpu/run/param_loader.c
   cpu/run/pieces.c
   cpu/run/pipeline.c

@@ -31,6 +31,12 @@ enum {
     PVI_TUNE_PART_COLUMN_BYTES = 4096
 };
 
+/* ---- Overlap (cpu.c) ---- */
+enum {
+    /* The results that one thread holds at once, where an order of work avoids a full temporary. */
+    PVI_TUNE_OVERLAP_BUFFER_BYTES = 128 * 1024
+};
+
 /* ---- The direct path (schedule/direct.c) ---- */
 enum {
     /* The most that one kernel converts straight from src to dst. Beyond it, threads and
@@ -124,6 +130,8 @@ enum {
     PVI_TUNE_MIN_STREAMED_BYTES = 192,
     /* The most lines of the source that are prefetched for each that is streamed. */
     PVI_TUNE_PREFETCHES_PER_LINE = 4,
+    /* A stage stores the middle of a ragged run itself only if that is this long. */
+    PVI_TUNE_MIN_STAGE_WRITTEN_COUNT = 256,
     /* A stage streams its own results only where successive tiles continue a run this long. */
     PVI_TUNE_MIN_STAGE_STREAMED_BYTES = 2048
 };

@@ -1,6 +1,7 @@
 /* Describes how a job would run, for pv_explain() and pv_plan_explain(). */
 #include "cpu/cpu.h"
 #include "cuda/gpu.h"
+#include "exec/cpu_overlap.h"
 #include "exec/job.h"
 #include "transfer/side.h"
 
@@ -32,7 +33,8 @@ pv_status pvi_job_explain(pv_explanation *out, pvi_job *job, bool is_batched) {
     found.device = job->device;
     found.rank = plan->rank;
     found.staged = job->device != PVI_ON_CPU && pvi_transfer_side_in(&transfer, PV_HOST) >= 0;
-    found.temporary = job->overlaps;
+    found.temporary =
+        job->overlaps && (job->device != PVI_ON_CPU || !pvi_cpu_takes_slabs(plan, job->scales));
     found.row_length = plan->extent[0];
     if (job->overlaps) {
         PVI_TRY(assume_temporary(job, &found.launches));

@@ -2,35 +2,10 @@
 #include "exec/job.h"
 
 #include "cpu/cpu.h"
+#include "exec/cpu_overlap.h"
 #include "exec/validate.h"
 #include "memory/scratch.h"
 #include "transfer/side.h"
-
-#include <inttypes.h>
-#include <stdlib.h>
-
-__attribute__((noinline)) static pv_status overlap_on_cpu(pvi_job *job) {
-    PVI_TRY(pvi_cpu_reserve());
-    const int64_t bytes = pvi_side_bytes(&job->plan, PVI_DST);
-    uint8_t *temporary = malloc((size_t)bytes);
-    if (!temporary) {
-        return PVI_FAIL(PV_ERR_MEMORY,
-                        "out of host memory for the temporary of %" PRId64
-                        " bytes that overlapping views need",
-                        bytes);
-    }
-    pvi_side_copies copies;
-    pvi_side_redirect(&job->plan, PVI_DST, temporary, &copies);
-    pv_status status = pvi_side_fetch_kept_bits(&job->plan, &copies);
-    if (status == PV_OK) {
-        status = pvi_cpu_run(&job->plan, job->scales);
-    }
-    if (status == PV_OK) {
-        status = pvi_side_copy_on_cpu(&copies);
-    }
-    free(temporary);
-    return status;
-}
 
 static pvi_place place_of(const pvi_job *job, int side) {
     const pv_view *view = job->view[side];
@@ -79,7 +54,8 @@ __attribute__((noinline)) static pv_status overlap_on_gpu(pvi_job *job, pv_strea
 }
 
 static pv_status execute_on_cpu(pvi_job *job) {
-    return job->overlaps ? overlap_on_cpu(job) : pvi_cpu_run(&job->plan, job->scales);
+    return job->overlaps ? pvi_run_overlap_on_cpu(&job->plan, job->scales)
+                         : pvi_cpu_run(&job->plan, job->scales);
 }
 
 pv_status pvi_job_execute(pvi_job *job, pv_stream stream) {

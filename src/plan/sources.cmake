@@ -9,4 +9,5 @@ target_sources(pitchview_core PRIVATE
   plan/redirect.c
   plan/scales.c
   plan/simplify.c
+  plan/slabs.c
 )

@@ -12,7 +12,7 @@ enum {
     /* NumPy leaves out the middle of an array with more elements than this, and keeps this edge. */
     NUMPY_THRESHOLD = 1000,
     NUMPY_EDGE = 3,
-    NUMBER_SIZE = 32,
+    NUMBER_SIZE = 40,
     ELEMENT_SIZE = 2 * NUMBER_SIZE + 2
 };
 

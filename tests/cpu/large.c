@@ -52,6 +52,7 @@ static const layout_case layouts[] = {
     {"bits in groups", {1, 9, 8004}, {PV_I1, {0, 8011}, 3}, {PV_U2 | PV_BE, {0}, 0}},
     {"bit pairs in groups", {1, 9, 8002}, {PV_U2 | PV_BE, {0}, 0}, {PV_I1, {0, 8009}, 1}},
     {"streamed by 16 bytes", {1, 13, 4004}, {PV_U8, {0, BYTES(4099)}, 0}, {PV_F32, {0, BYTES(16048)}, 0}},
+    {"rows that start anywhere in a line", {1, 17, 4003}, {PV_I16, {0}, 0}, {PV_F16, {0, BYTES(8010)}, 0}},
     {"reversed axes", {45, 61, 53}, {PV_I16, {16, 720, 43920}, 0}, {PV_I32, {0}, 0}},
 };
 /* clang-format on */

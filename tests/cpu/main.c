@@ -6,6 +6,8 @@ int main(int argc, char **argv) {
     int failures = run_level_tests();
     failures += run_thread_tests();
     failures += run_large_tests();
+    failures += run_swizzle_tests();
+    failures += run_overlap_tests();
     failures += run_code_tests();
     failures += run_direct_tests();
     failures += run_schedule_tests();

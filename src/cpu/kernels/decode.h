@@ -98,7 +98,7 @@ SPECIALIZED void decode_to(uint8_t *out, const uint8_t *in, int64_t count, const
 
 SPECIALIZED void decode_as(uint8_t *out, const uint8_t *in, int64_t count, const pvi_stage *stage,
                            int kind) {
-    if (!pvi_takes_halves(kind) || stage->floats.float_kind == PVI_LANE_F32) {
+    if (!pvi_gives_halves(kind) || stage->floats.float_kind == PVI_LANE_F32) {
         decode_to(out, in, count, stage, kind, PVI_LANE_F32);
     } else if (stage->floats.float_kind == PVI_LANE_F16) {
         decode_to(out, in, count, stage, kind, PVI_LANE_F16);

@@ -66,17 +66,19 @@ void pvi_pipeline_write(pvi_pipeline *pipeline, const pvi_box *tile, int64_t cou
         rows->in_bytes = tile->extent[0] << chain->lane_log2;
         rows->out_bytes = extent[0] << chain->lane_log2;
     }
-    uint8_t *target = NULL;
-    if (pipeline->last_stage_writes) {
-        target = count % PVI_UNROLL == 0 || pads ? writer->data + (bit >> 3) : NULL;
-        chain->stage[chain->count - 1].streams =
-            target && writer->streams && (uintptr_t)target % PVI_SEGMENT_BYTES == 0;
+    if (chain->count > 0) {
+        const pvi_stage *last = &chain->stage[chain->count - 1];
+        lanes = pvi_chain_run_first(chain, chain->count - 1, lanes, count, buffers);
+        uint8_t *out = buffers[lanes == buffers[0]];
+        if (pipeline->last_stage_writes &&
+            pvi_write_by_stage(pipeline, writer->data + (bit >> 3), lanes, count, out)) {
+            return;
+        }
+        last->run(out, lanes, count, last);
+        lanes = out;
     }
-    lanes = pvi_chain_run(chain, lanes, count, buffers, target);
-    if (!target) {
-        pvi_write(writer, bit, extent, pads ? count / tile->extent[0] * extent[0] : count, lanes,
-                  buffers[lanes == buffers[0]]);
-    }
+    pvi_write(writer, bit, extent, pads ? count / tile->extent[0] * extent[0] : count, lanes,
+              buffers[lanes == buffers[0]]);
 }
 
 static void convert_tile(pvi_pipeline *pipeline, const pvi_box *tile) {
@@ -98,12 +100,28 @@ static void convert_tile(pvi_pipeline *pipeline, const pvi_box *tile) {
 
 /* ---- Prefetching ---- */
 
-/* Lines that non-temporal stores will write need not be read first. */
+/* Lines that non-temporal stores will write need not be read first. Those at the ends of a row
+ * between gaps get plain stores. */
 static void prefetch_dst(const pvi_pipeline *pipeline, const pvi_box *tile) {
-    if (pvi_plan_has(pipeline->plan, PVI_DST) && !pipeline->writer.streams) {
-        int64_t room[PVI_MAX_AXES];
-        pvi_prefetch(&pipeline->schedule->dst_prefetching, (uintptr_t)pipeline->writer.data,
-                     pvi_tile_bit(pipeline, tile, PVI_DST), dst_extent(pipeline->plan, tile, room));
+    const pvi_writer *writer = &pipeline->writer;
+    if (!pvi_plan_has(pipeline->plan, PVI_DST) ||
+        (writer->streams && !pipeline->schedule->dst.has_gaps)) {
+        return;
+    }
+    int64_t room[PVI_MAX_AXES];
+    const int64_t bit = pvi_tile_bit(pipeline, tile, PVI_DST);
+    const int64_t *extent = dst_extent(pipeline->plan, tile, room);
+    const int axis = writer->layout->dim->axis;
+    if (!writer->streams) {
+        pvi_prefetch(&pipeline->schedule->dst_prefetching, (uintptr_t)writer->data, bit, extent);
+        return;
+    }
+    if (tile->first[axis] == 0) {
+        pvi_prefetch_if_shared((uintptr_t)writer->data + (uintptr_t)(bit >> 3));
+    }
+    if (tile->first[axis] + tile->extent[axis] == pipeline->plan->extent[axis]) {
+        const int64_t bits = pvi_dim_extent(writer->layout->dim, extent) * writer->format.bits;
+        pvi_prefetch_if_shared((uintptr_t)writer->data + (uintptr_t)((bit + bits) >> 3));
     }
 }
 

@@ -20,7 +20,7 @@ typedef struct pvi_pipeline {
     float *randoms;         /* This is NULL unless rounding is stochastic. */
     uint64_t clipped;       /* This thread's count so far. */
     pvi_scalar scale;       /* The scale in effect, if only the global scale is a view. */
-    bool last_stage_writes; /* It stores straight to dst, where a tile needs no padding. */
+    bool last_stage_writes; /* It may store straight to dst. */
     pvi_writer writer;
     pvi_chain chain;
     pvi_reader reader;
@@ -75,6 +75,14 @@ static inline int64_t pvi_tile_bit(const pvi_pipeline *pipeline, const pvi_box *
 static inline bool pvi_has_rows_ahead(const pvi_pipeline *pipeline) {
     return pipeline->rows_ahead && pipeline->rows_ahead->row_bytes != 0;
 }
+
+/* ---- last_stage.c ---- */
+
+/* Runs the last stage from `lanes` to a dense run of dst, with `buffer` for the ends that are not
+ * whole vectors. Returns false, with nothing done, if the run is too short or is not aligned as the
+ * stage needs. */
+bool pvi_write_by_stage(pvi_pipeline *pipeline, uint8_t *target, const uint8_t *lanes,
+                        int64_t count, uint8_t *buffer);
 
 /* ---- pieces.c: codes whose high and low bits are stored apart ---- */
 

@@ -63,9 +63,8 @@ static void bind_writers(pvi_pipeline *pipeline) {
         pvi_writer_bind(&pipeline->low_writer, &schedule->low_dst, kernels, data[PVI_LOW],
                         in_place);
     }
-    pipeline->last_stage_writes =
-        schedule->dst.is_lanes && schedule->chain.count > 0 &&
-        (!writer->streams || (writer->is_aligned && schedule->last_stage_streams));
+    pipeline->last_stage_writes = schedule->dst.is_lanes && schedule->chain.count > 0 &&
+                                  (!writer->streams || schedule->last_stage_streams);
 }
 
 void pvi_pipeline_bind(pvi_pipeline *pipeline, const pvi_pipeline_schedule *schedule,

@@ -32,20 +32,26 @@ static void release_held(pvi_writer *writer) {
     }
 }
 
-/* Writes at least a cache line's worth of bytes. Whole lines get non-temporal stores, and a last
- * partial line is held back. */
+/* Whole lines get non-temporal stores, and a last partial line is held back. */
 static void stream_bytes(pvi_writer *writer, uint8_t *out, const uint8_t *in, int64_t bytes) {
-    const int64_t head = (int64_t)(-(uintptr_t)out % PVI_LINE_BYTES);
+    const int64_t head = pvi_min((int64_t)(-(uintptr_t)out % PVI_LINE_BYTES), bytes);
     if (out == writer->held_end && writer->held_bytes > 0) {
         memcpy(writer->held + writer->held_bytes, in, (size_t)head);
-        writer->kernels->stream(out - writer->held_bytes, writer->held, PVI_LINE_BYTES,
+        writer->held_bytes += head;
+        writer->held_end += head;
+        if (writer->held_bytes < PVI_LINE_BYTES) {
+            return;
+        }
+        writer->kernels->stream(writer->held_end - PVI_LINE_BYTES, writer->held, PVI_LINE_BYTES,
                                 &writer->ahead);
     } else {
         release_held(writer);
         memcpy(out, in, (size_t)head);
     }
     const int64_t tail = (bytes - head) % PVI_LINE_BYTES;
-    writer->kernels->stream(out + head, in + head, bytes - head - tail, &writer->ahead);
+    if (bytes - head > tail) {
+        writer->kernels->stream(out + head, in + head, bytes - head - tail, &writer->ahead);
+    }
     memcpy(writer->held, in + bytes - tail, (size_t)tail);
     writer->held_bytes = tail;
     writer->held_end = out + bytes;
@@ -67,6 +73,14 @@ static void write_byte_rows(pvi_writer *writer, const pvi_rows *rows, int64_t ro
     for (int64_t row = 0; row < rows->count; row++) {
         stream_bytes(writer, rows->out + row * rows->out_pitch, rows->in + row * rows->in_pitch,
                      row_bytes);
+    }
+}
+
+void pvi_write_bytes(pvi_writer *writer, uint8_t *out, const uint8_t *in, int64_t bytes) {
+    if (writer->streams && !writer->is_aligned) {
+        stream_bytes(writer, out, in, bytes);
+    } else {
+        write_byte_rows(writer, &(pvi_rows){.out = out, .in = in, .count = 1}, bytes);
     }
 }
 

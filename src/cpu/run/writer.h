@@ -29,6 +29,9 @@ void pvi_writer_bind(pvi_writer *writer, const pvi_write_schedule *schedule,
 void pvi_write(pvi_writer *writer, int64_t bit, const int64_t *extent, int64_t count,
                const uint8_t *lanes, uint8_t *scratch);
 
+/* Writes one end of a run whose middle a stage writes. It is at least a byte. */
+void pvi_write_bytes(pvi_writer *writer, uint8_t *out, const uint8_t *in, int64_t bytes);
+
 /* Prefetches the cache lines at the ends of a tile's runs, for a writer that streams. A line that a
  * run fills only in part takes plain stores, and all later stores would wait while it is read. */
 void pvi_writer_prefetch_partial_lines(const pvi_writer *writer, int64_t bit,

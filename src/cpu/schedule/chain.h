@@ -38,17 +38,30 @@ static inline int pvi_chain_widest_log2(const pvi_chain *chain) {
     return widest;
 }
 
-/* Runs the stages, each from one of two buffers to the other, but the last into `target` if that is
- * not NULL. Returns where the result is. */
-static inline const uint8_t *pvi_chain_run(const pvi_chain *chain, const uint8_t *lanes,
-                                           int64_t count, uint8_t *const *buffers,
-                                           uint8_t *target) {
-    for (int i = 0; i < chain->count; i++) {
-        uint8_t *out = target && i == chain->count - 1 ? target : buffers[lanes == buffers[0]];
+/* Runs the first `stages`, each from one of two buffers to the other. Returns where the result is.
+ */
+static inline const uint8_t *pvi_chain_run_first(const pvi_chain *chain, int stages,
+                                                 const uint8_t *lanes, int64_t count,
+                                                 uint8_t *const *buffers) {
+    for (int i = 0; i < stages; i++) {
+        uint8_t *out = buffers[lanes == buffers[0]];
         chain->stage[i].run(out, lanes, count, &chain->stage[i]);
         lanes = out;
     }
     return lanes;
+}
+
+/* Runs them all, but the last into `target` if that is not NULL. */
+static inline const uint8_t *pvi_chain_run(const pvi_chain *chain, const uint8_t *lanes,
+                                           int64_t count, uint8_t *const *buffers,
+                                           uint8_t *target) {
+    if (!target || chain->count == 0) {
+        return pvi_chain_run_first(chain, chain->count, lanes, count, buffers);
+    }
+    const pvi_stage *last = &chain->stage[chain->count - 1];
+    last->run(target, pvi_chain_run_first(chain, chain->count - 1, lanes, count, buffers), count,
+              last);
+    return target;
 }
 
 /* Returns the last stage if it runs the given kernel, and otherwise NULL. */

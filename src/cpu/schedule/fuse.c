@@ -46,7 +46,7 @@ static void fuse_halves(pvi_chain *chain) {
     }
     pvi_stage *decoder = encoder - 1;
     if (pvi_is_half(encoder->floats.kind) && !encoder->floats.scales &&
-        pvi_takes_halves(decoder->floats.kind)) {
+        pvi_gives_halves(decoder->floats.kind)) {
         decoder->floats.float_kind = encoder->floats.kind;
         decoder->lane_log2 = encoder->lane_log2;
         chain->count--;

@@ -33,6 +33,9 @@ void pvi_schedule_writing(pvi_write_schedule *writing, const pvi_plan *plan, int
     const bool is_dense = layout->dim->step == operand->format.bits;
     const bool is_one_run = is_dense && layout->rank == 1;
     writing->is_lanes = is_one_run && layout->on_bytes && pvi_is_lane_format(operand->format);
+    const int axis = layout->dim->axis;
+    writing->has_gaps = is_one_run && axis + 1 < tiles->rank &&
+                        operand->step[axis + 1] != operand->step[axis] * tiles->extent[axis];
     writing->may_stream = may_stream && is_dense &&
                           layout->dim->size * layout->dim->step / 8 >=
                               (is_one_run ? PVI_LINE_BYTES : PVI_TUNE_MIN_STREAMED_BYTES);

@@ -10,6 +10,7 @@ typedef struct pvi_write_schedule {
     pvi_layout layout;
     bool is_lanes;   /* Each tile lies in memory as lanes do, so a stage can write it there. */
     bool may_stream; /* Its runs are long enough for non-temporal stores, and the job wants them. */
+    bool has_gaps;   /* Each tile is one run, and a gap follows the last of a row. */
 
     /* The tiles are single runs that continue each other, and all have the alignment to 16 bytes
      * that the first has. That one starts this many bits from `data`. */
