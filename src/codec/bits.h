@@ -27,6 +27,7 @@ PVI_INLINE uint64_t pvi_load_code(const uint8_t *data, int64_t bit, pvi_format f
     uint64_t code = 0;
     for (int done = 0, skip = (int)(bit & 7); done < format.bits; skip = 0, byte++) {
         const pvi_byte_part part = pvi_byte_part_at(format, done, skip);
+        // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): at most 8 bits
         code |= (uint64_t)((uint32_t)*byte >> part.byte_shift & ((1U << part.count) - 1))
                 << part.code_shift;
         done += part.count;
@@ -40,6 +41,7 @@ PVI_INLINE void pvi_store_code(uint8_t *data, int64_t bit, pvi_format format, ui
     uint8_t *byte = data + (bit >> 3);
     for (int done = 0, skip = (int)(bit & 7); done < format.bits; skip = 0, byte++) {
         const pvi_byte_part part = pvi_byte_part_at(format, done, skip);
+        // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): at most 8 bits
         const uint32_t mask = ((1U << part.count) - 1) << part.byte_shift;
         const uint32_t kept = part.count == 8 ? 0 : *byte & ~mask;
         *byte = (uint8_t)(kept | ((uint32_t)(code >> part.code_shift) << part.byte_shift & mask));

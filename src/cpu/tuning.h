@@ -60,9 +60,7 @@ enum {
     PVI_TUNE_SWIZZLE_PREFETCHED_BAND_BYTES = 4096,
     /* The source is prefetched at least this far ahead: by whole rows, if they are this short. */
     PVI_TUNE_SWIZZLE_AHEAD_BYTES = 4096,
-    PVI_TUNE_SWIZZLE_ROW_AHEAD_BYTES = 32 * 1024,
-    /* A shorter row is not streamed, since its ends would be most of the work. */
-    PVI_TUNE_MIN_SWIZZLE_STREAMED_BYTES = 512
+    PVI_TUNE_SWIZZLE_ROW_AHEAD_BYTES = 32 * 1024
 };
 
 /* ---- Tiles (schedule/pipeline.c, schedule/tile_shape.c) ---- */
@@ -128,6 +126,9 @@ enum {
 enum {
     /* A shorter run is not streamed, since most of its lines are shared with something else. */
     PVI_TUNE_MIN_STREAMED_BYTES = 192,
+    /* Nor is a shorter row between gaps. Its two ends take plain stores, which hold up the others.
+     */
+    PVI_TUNE_MIN_STREAMED_ROW_BYTES = 2048,
     /* The most lines of the source that are prefetched for each that is streamed. */
     PVI_TUNE_PREFETCHES_PER_LINE = 4,
     /* A stage stores the middle of a ragged run itself only if that is this long. */

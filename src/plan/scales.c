@@ -7,7 +7,7 @@ const char *pvi_statistic_name(int statistic) {
 }
 
 void pvi_values_of_codes(float *values, const pvi_plan *plan, const pvi_scale_config *config) {
-    for (uint64_t code = 0; code >> plan->conv.from.bits == 0; code++) {
+    for (uint64_t code = 0; code <= pvi_mask(plan->conv.from.bits); code++) {
         const pvi_summary one =
             pvi_summary_of_code(&plan->conv, config, plan->levels->value, code, false);
         values[code] = one.count != 0 ? (float)one.centre : NAN;

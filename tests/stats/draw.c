@@ -61,7 +61,7 @@ static void draw_extents(pv_view *src, pvt_rng *rng, int64_t most) {
                                              : pvt_size_between(rng, 1, pvi_max(room, 2));
         extent = axis == 0 ? pvt_between(rng, (room + 1) / 2, room) : extent;
         src->extent[axis] = pvt_chance(rng, 20) && room >= 64 ? pvi_round_up(extent, 64) : extent;
-        room = pvi_max(room / src->extent[axis], 1);
+        room = pvi_max(room / pvi_max(src->extent[axis], 1), 1);
     }
 }
 

@@ -95,7 +95,8 @@ static inline vu64 spill_bytes(bit_counts *counts) {
 
 /* All ones in the first `count` bits, which is less than a vector. */
 static inline vu8 first_bits(int64_t count) {
-    return first_bytes(count >> 3) | (first_bytes((count >> 3) + 1) & (uint8_t)pvi_mask(count & 7));
+    return first_bytes(count >> 3) |
+           (first_bytes((count >> 3) + 1) & (uint8_t)pvi_mask((int)(count & 7)));
 }
 
 /* Counts the bits from `skip`, which is within the first byte, up to `end`. */

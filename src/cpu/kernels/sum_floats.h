@@ -107,6 +107,16 @@ SPECIALIZED void add_to_sums(vf64 *sum, vf64 *squares, vf64 step) {
     *squares = multiply_add_f64(step, step, *squares);
 }
 
+/* Adds the values that were loaded from `from`, as f64. Those of f32 are quicker to load again. */
+SPECIALIZED void add_halves(vf64 *sum, vf64 *squares, const uint8_t *from, vu8 values,
+                            const vf64 *centre, int kind) {
+    for (int half = 0; half < halves_of(kind); half++) {
+        const vf64 value = kind == PVI_SUM_F32 ? load_f32_as_f64(from + half * BYTES / 2)
+                                               : wide_half(values, half, kind);
+        add_to_sums(&sum[half], &squares[half], needs_centre(kind) ? value - centre[half] : value);
+    }
+}
+
 /* Adds a strip and returns true, or returns false and changes nothing if it holds a NaN. Every
  * other vector has sums of its own, which halves the wait for the one before. */
 SPECIALIZED bool add_quickly(lane_sums *sums, vector_strip strip, int kind) {
@@ -125,13 +135,7 @@ SPECIALIZED bool add_quickly(lane_sums *sums, vector_strip strip, int kind) {
             for (int k = 0; k < taken; k++) {
                 const uint8_t *from = in + k * strip.stride;
                 values[k] = load_values(from, kind);
-                for (int half = 0; half < halves_of(kind); half++) {
-                    const vf64 value = kind == PVI_SUM_F32
-                                           ? load_f32_as_f64(from + half * BYTES / 2)
-                                           : wide_half(values[k], half, kind);
-                    add_to_sums(&sum[k][half], &squares[k][half],
-                                needs_centre(kind) ? value - centre[half] : value);
-                }
+                add_halves(sum[k], squares[k], from, values[k], centre, kind);
             }
             prefetch_for_strip(strip, in, taken);
             low = lesser_values(taken == 2 ? lesser_values(values[0], values[1], kind) : values[0],

@@ -1,5 +1,5 @@
-/* The kernel that rearranges bytes in a repeating pattern. It has a loop for each count and shape of
- * loads, so that the masks stay in registers. */
+/* The kernel that rearranges bytes in a repeating pattern. It has a loop for each count and shape
+ * of loads, so that the masks stay in registers. */
 #ifndef PVI_CPU_KERNELS_SWIZZLE_H
 #define PVI_CPU_KERNELS_SWIZZLE_H
 
@@ -56,6 +56,17 @@ SPECIALIZED void swizzle_line(uint8_t *out, const uint8_t *in, const swizzler *h
     store_line(out, result, streams);
 }
 
+/* Makes one prefetch for each load of a segment, spread over what the whole line loads. */
+SPECIALIZED void prefetch_loads(uintptr_t ahead, const swizzler *how, int64_t loads,
+                                pvi_load_shape shape) {
+    for (int64_t number = 0; number < loads; number++) {
+        const int64_t k = shape == PVI_LOADS_APART ? number * PVI_LINE_SEGMENTS / loads : 0;
+        const int64_t offset =
+            shape <= PVI_LOADS_PACKED ? number * PVI_LINE_BYTES : how->offset[number][k];
+        pvi_prefetch_to_l2(ahead + (uintptr_t)offset);
+    }
+}
+
 SPECIALIZED void swizzle_rows(const pvi_swizzle_run *given, const pvi_swizzle_line *line,
                               int64_t loads, pvi_load_shape shape, bool shifts, bool prefetches) {
     const pvi_swizzle_run run = *given;
@@ -82,10 +93,12 @@ SPECIALIZED void swizzle_rows(const pvi_swizzle_run *given, const pvi_swizzle_li
             run.rows.in + (row * run.rows.in_pitch + line->offset[0][0]);
         uintptr_t ahead = (uintptr_t)first_in + (uintptr_t)run.ahead_bytes;
         for (int64_t i = 0; i < run.periods; i++, ahead += (uintptr_t)run.ahead_step) {
-            for (int64_t number = 0; prefetches && number < loads; number++) {
-                const int64_t k = shape == PVI_LOADS_APART ? number * PVI_LINE_SEGMENTS / loads : 0;
-                const int64_t offset = shape <= PVI_LOADS_PACKED ? number * PVI_LINE_BYTES : how.offset[number][k];
-                pvi_prefetch_to_l2(ahead + (uintptr_t)offset);
+            if (prefetches) {
+                prefetch_loads(ahead, &how, loads, shape);
+            }
+            if (prefetches && !run.streams) {
+                pvi_prefetch_to_l2((uintptr_t)first_out +
+                                   (uintptr_t)(i * run.out_step + run.out_ahead_bytes));
             }
             swizzle_line(first_out + i * run.out_step, first_in + i * run.in_step, &how, loads,
                          shape, shifts, prefetches && run.streams);

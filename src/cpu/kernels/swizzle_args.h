@@ -12,7 +12,7 @@ enum {
 
 /* Where the loads for a line lie. The more regular they are, the fewer addresses the loop holds. */
 typedef enum pvi_load_shape {
-    PVI_LOADS_DENSE,  /* They follow each other from offset[0][0] on, segment by segment. */
+    PVI_LOADS_DENSE, /* They follow each other from offset[0][0] on, segment by segment. */
     /* They follow each other a vector at a time, and each segment of them gives one piece of the
      * result. The pieces are merged in the order that a pack operation leaves. */
     PVI_LOADS_PACKED,
@@ -50,6 +50,7 @@ typedef struct pvi_swizzle_run {
     /* Unless the step is 0, each period prefetches. Both count from the row's own loads. */
     int64_t ahead_bytes;
     int64_t ahead_step;
+    int64_t out_ahead_bytes; /* The same for the lines that plain stores will write. */
     bool streams; /* The stores are non-temporal, and aligned to lines. Then it also prefetches. */
 } pvi_swizzle_run;
 

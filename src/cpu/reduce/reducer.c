@@ -212,7 +212,7 @@ static void reduce_tile(pvi_reducer *self, const pvi_box *blocks, const pvi_box 
     pvi_pipeline *pipeline = self->pipeline;
     const pvi_plan *plan = pipeline->plan;
     const pvi_chain *decoder = &self->schedule->decoder;
-    int64_t step[PVI_MAX_AXES];
+    int64_t step[PVI_MAX_AXES] = {0};
     int64_t count = 1;
     for (int axis = 0; axis < plan->rank; count *= tile->extent[axis++]) {
         step[axis] = count * self->schedule->rules.bits;
@@ -235,7 +235,8 @@ static void reduce_tile(pvi_reducer *self, const pvi_box *blocks, const pvi_box 
     codes.data = pvi_chain_run(decoder, codes.data, count, pipeline->buffers, NULL);
     const bool is_buffered =
         codes.data == pipeline->buffers[0] || codes.data == pipeline->buffers[1];
-    self->readable_end = codes.data + (count << decoder->lane_log2) + is_buffered * PVI_SLACK_BYTES;
+    self->readable_end =
+        codes.data + (count << decoder->lane_log2) + (is_buffered ? PVI_SLACK_BYTES : 0);
     add_box(self, blocks, &codes, rows);
 }
 

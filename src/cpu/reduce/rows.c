@@ -180,7 +180,8 @@ static int64_t rows_to_fold(const pvi_code_rows *rows, int64_t bits) {
         rows->pitch > 2 * row_bits + 8 * (int64_t)PVI_SEGMENT_BYTES) {
         return 1;
     }
-    const int64_t line_bits = pvi_min(8 * PVI_TUNE_FOLDED_LINE_BYTES, PVI_MAX_SUMMARIES * bits);
+    const int64_t line_bits =
+        pvi_min(8 * (int64_t)PVI_TUNE_FOLDED_LINE_BYTES, PVI_MAX_SUMMARIES * bits);
     const int64_t most = pvi_min(line_bits / rows->pitch, rows->count / PVI_TUNE_MIN_FOLDED_LINES);
     return most > 1 ? (int64_t)1 << (63 - __builtin_clzll((uint64_t)most)) : 1;
 }

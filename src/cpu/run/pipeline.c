@@ -77,8 +77,8 @@ void pvi_pipeline_write(pvi_pipeline *pipeline, const pvi_box *tile, int64_t cou
         last->run(out, lanes, count, last);
         lanes = out;
     }
-    pvi_write(writer, bit, extent, pads ? count / tile->extent[0] * extent[0] : count, lanes,
-              buffers[lanes == buffers[0]]);
+    pvi_write(writer, bit, extent, pads ? count / pvi_max(tile->extent[0], 1) * extent[0] : count,
+              lanes, buffers[lanes == buffers[0]]);
 }
 
 static void convert_tile(pvi_pipeline *pipeline, const pvi_box *tile) {

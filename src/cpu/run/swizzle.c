@@ -53,7 +53,7 @@ static pvi_swizzle_run periods_of(const pvi_swizzle_schedule *schedule, stretch 
     run.periods = pvi_quotient(part.end - part.first, schedule->period_records);
     run.out_step = schedule->line_count * PVI_LINE_BYTES;
     run.in_step = schedule->period_records * schedule->record_step;
-    run.out_last = run.in_last = run.ahead_bytes = run.ahead_step = 0;
+    run.out_last = run.in_last = run.ahead_bytes = run.ahead_step = run.out_ahead_bytes = 0;
     run.words = schedule->words;
     run.streams = false;
     return run;
@@ -70,6 +70,7 @@ static void set_prefetching(pvi_swizzle_run *run, const walker *walk, int64_t ch
     if (walk->schedule->ahead_bytes != 0) {
         run->ahead_step = walk->channels == 1 ? run->in_step : (run->in_step / walk->channels) | 1;
         run->ahead_bytes = walk->schedule->ahead_bytes + channel * run->periods * run->ahead_step;
+        run->out_ahead_bytes = walk->schedule->out_ahead_bytes;
     }
 }
 

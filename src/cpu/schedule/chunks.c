@@ -56,7 +56,7 @@ static void share(pvi_chunking *chunking, const pvi_plan *plan) {
     chunking->position_shift = pvi_log2(8L * PVI_TUNE_SHARE_BYTES / step_bits);
     /* Each share by position looks at every step, so those are as few as can be. */
     const int64_t parts =
-        work->threads * (chunking->shares_by_position ? 1 : PVI_TUNE_PARTS_PER_THREAD);
+        (int64_t)work->threads * (chunking->shares_by_position ? 1 : PVI_TUNE_PARTS_PER_THREAD);
     chunking->shares =
         work->threads > 1 ? pvi_ceil_div(parts, pvi_grid_box_count(&chunking->boxes)) : 1;
 }

@@ -30,7 +30,7 @@ static void cut_slices(pvi_grid *slices, const pvi_plan *plan, const pvi_grid *b
         const int64_t size = pvi_ceil_div(extent[axis], pieces);
         /* Round sizes keep the kernels' vectors and folded rows whole. */
         pvi_grid_set_size(slices, axis,
-                          size < PVI_TUNE_SLICE_GRAIN * 8
+                          size / 8 < PVI_TUNE_SLICE_GRAIN
                               ? size
                               : pvi_min(pvi_round_up(size, PVI_TUNE_SLICE_GRAIN), extent[axis]));
         wanted /= pieces;

@@ -43,8 +43,9 @@ static bool shifts_words(pvi_word_shift *words, const pvi_plan *plan, int shift)
         skip + bits > 16 || bits + shift > 16 || step_bits(plan, PVI_SRC) % 16 != 0) {
         return false;
     }
-    *words = (pvi_word_shift){(int)pvi_max(shift - skip, 0), (int)pvi_max(skip - shift, 0),
-                              (uint16_t)(pvi_mask(bits + shift) & ~pvi_mask((int)pvi_max(shift, 0)))};
+    *words =
+        (pvi_word_shift){(int)pvi_max(shift - skip, 0), (int)pvi_max(skip - shift, 0),
+                         (uint16_t)(pvi_mask(bits + shift) & ~pvi_mask((int)pvi_max(shift, 0)))};
     return true;
 }
 
@@ -175,16 +176,29 @@ static void order_axes(pvi_swizzle_schedule *swizzle, const pvi_plan *plan) {
     }
 }
 
+/* How far ahead an operand is prefetched: by some rows, or along a long one. */
+static int64_t bytes_ahead(const pvi_swizzle_schedule *swizzle, const pvi_plan *plan, int role) {
+    const int64_t *step = plan->operand[role].step;
+    const int64_t row_bytes =
+        plan->extent[swizzle->row_axis] * pvi_abs(step[swizzle->row_axis] / 8);
+    const int64_t pitch = swizzle->outer_count > 0 ? step[swizzle->outer_axis[0]] / 8 : 0;
+    if (pitch != 0 && row_bytes <= PVI_TUNE_SWIZZLE_ROW_AHEAD_BYTES) {
+        return pitch * pvi_ceil_div(PVI_TUNE_SWIZZLE_AHEAD_BYTES, row_bytes);
+    }
+    return step[swizzle->row_axis] < 0 ? -PVI_TUNE_SWIZZLE_AHEAD_BYTES
+                                       : PVI_TUNE_SWIZZLE_AHEAD_BYTES;
+}
+
 static void schedule_memory(pvi_swizzle_schedule *swizzle, const pvi_plan *plan,
                             pvi_job_size size) {
     const int64_t step = swizzle->record_step;
     const int64_t length = plan->extent[swizzle->row_axis];
     const int64_t band_bytes = size >= PVI_JOB_LARGE ? PVI_TUNE_SWIZZLE_PREFETCHED_BAND_BYTES
                                                      : PVI_TUNE_SWIZZLE_BAND_BYTES;
-    swizzle->band_records =
-        pvi_max(band_bytes / pvi_max(pvi_abs(step), swizzle->record_bytes) / swizzle->period_records,
-                2) *
-        swizzle->period_records;
+    swizzle->band_records = pvi_max(band_bytes / pvi_max(pvi_abs(step), swizzle->record_bytes) /
+                                        swizzle->period_records,
+                                    2) *
+                            swizzle->period_records;
     swizzle->record_end = 0;
     for (int64_t i = 0; i < swizzle->record_bytes; i++) {
         if (swizzle->source[i] != PVI_CONSTANT_BYTE) {
@@ -193,18 +207,11 @@ static void schedule_memory(pvi_swizzle_schedule *swizzle, const pvi_plan *plan,
     }
     swizzle->gapless = pvi_is_gapless(plan, PVI_SRC);
     swizzle->may_stream = size == PVI_JOB_HUGE && swizzle->kernels->stream &&
-                          length * swizzle->record_bytes >= PVI_TUNE_MIN_SWIZZLE_STREAMED_BYTES;
+                          length * swizzle->record_bytes >= PVI_TUNE_MIN_STREAMED_ROW_BYTES;
     swizzle->ahead_bytes = 0;
-    if (size < PVI_JOB_LARGE) {
-        return;
-    }
-    const int64_t row_bytes = length * pvi_abs(step);
-    if (swizzle->outer_count > 0 && row_bytes <= PVI_TUNE_SWIZZLE_ROW_AHEAD_BYTES) {
-        swizzle->ahead_bytes = plan->operand[PVI_SRC].step[swizzle->outer_axis[0]] / 8 *
-                               pvi_ceil_div(PVI_TUNE_SWIZZLE_AHEAD_BYTES, row_bytes);
-    }
-    if (swizzle->ahead_bytes == 0) {
-        swizzle->ahead_bytes = step < 0 ? -PVI_TUNE_SWIZZLE_AHEAD_BYTES : PVI_TUNE_SWIZZLE_AHEAD_BYTES;
+    if (size >= PVI_JOB_LARGE) {
+        swizzle->ahead_bytes = bytes_ahead(swizzle, plan, PVI_SRC);
+        swizzle->out_ahead_bytes = bytes_ahead(swizzle, plan, PVI_DST);
     }
 }
 

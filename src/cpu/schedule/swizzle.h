@@ -21,8 +21,8 @@ enum {
 typedef struct pvi_swizzle_schedule {
     const pvi_kernels *kernels;
     int row_axis;
-    /* The other axes, in src's order. Those of `channel_axis` lie within each other's records in src,
-     * so a stretch of a row is read once for them all. Each may be PVI_NO_AXIS. */
+    /* The other axes, in src's order. Those of `channel_axis` lie within each other's records in
+     * src, so a stretch of a row is read once for them all. Each may be PVI_NO_AXIS. */
     int channel_axis;
     int outer_count;
     int outer_axis[PVI_MAX_AXES];
@@ -36,7 +36,8 @@ typedef struct pvi_swizzle_schedule {
     int64_t excess_records; /* So many records cover that. */
     int64_t band_records;   /* So many are read and written within the first-level cache. */
     int64_t ahead_bytes;    /* What lies this far ahead is prefetched, unless this is 0. */
-    bool gapless;           /* As in pvi_read_schedule. */
+    int64_t out_ahead_bytes; /* The same in dst. */
+    bool gapless;            /* As in pvi_read_schedule. */
     bool may_stream;
     pvi_word_shift words;
 

@@ -23,6 +23,16 @@ static bool tiles_align_alike(const pvi_operand *operand, const pvi_grid *tiles)
                PVI_TUNE_MIN_STAGE_STREAMED_BYTES;
 }
 
+/* Whether the operand has gaps, and little between one and the next. */
+static bool has_short_rows(const pvi_operand *operand, const pvi_grid *tiles) {
+    int64_t row_bits = operand->format.bits;
+    int axis = 0;
+    for (; axis < tiles->rank && operand->step[axis] == row_bits; axis++) {
+        row_bits *= tiles->extent[axis];
+    }
+    return axis < tiles->rank && row_bits / 8 < PVI_TUNE_MIN_STREAMED_ROW_BYTES;
+}
+
 void pvi_schedule_writing(pvi_write_schedule *writing, const pvi_plan *plan, int role,
                           const pvi_grid *tiles, bool may_stream) {
     const pvi_operand *operand = &plan->operand[role];
@@ -36,7 +46,7 @@ void pvi_schedule_writing(pvi_write_schedule *writing, const pvi_plan *plan, int
     const int axis = layout->dim->axis;
     writing->has_gaps = is_one_run && axis + 1 < tiles->rank &&
                         operand->step[axis + 1] != operand->step[axis] * tiles->extent[axis];
-    writing->may_stream = may_stream && is_dense &&
+    writing->may_stream = may_stream && is_dense && !has_short_rows(operand, tiles) &&
                           layout->dim->size * layout->dim->step / 8 >=
                               (is_one_run ? PVI_LINE_BYTES : PVI_TUNE_MIN_STREAMED_BYTES);
     writing->tiles_align_alike =

@@ -50,7 +50,7 @@ pv_status pvi_schedule_rows_of_pairs(const pvi_plan *plan, pvi_scheduler *schedu
  * PVI_LAUNCH_COMPONENTS. A family with a `taken` may decline the plan, and then emits nothing. */
 
 pv_status pvi_schedule_rows(const pvi_plan *plan, pvi_scheduler *scheduler, bool *taken);
-pv_status pvi_schedule_any_rows(const pvi_plan *plan, pvi_scheduler *scheduler, bool *taken);
+pv_status pvi_schedule_any_rows(const pvi_plan *given, pvi_scheduler *scheduler, bool *taken);
 pv_status pvi_schedule_permute(const pvi_plan *plan, pvi_scheduler *scheduler, bool *taken);
 pv_status pvi_schedule_tiles(const pvi_plan *plan, pvi_scheduler *scheduler, bool *taken);
 pv_status pvi_schedule_step_copy(const pvi_plan *plan, pvi_scheduler *scheduler, bool *taken);

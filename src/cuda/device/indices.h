@@ -25,9 +25,11 @@ typedef struct pvi_kernel_indices {
 } pvi_kernel_indices;
 
 /* For pvi_launch.addresses. */
+// NOLINTBEGIN(bugprone-macro-parentheses): the name of a member takes none
 #define PVI_INDEX_ADDRESSES(type, member)                                                          \
     offsetof(type, member.index[PVI_DST_INDEX].data),                                              \
         offsetof(type, member.index[PVI_SRC_INDEX].data)
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* Whether the entries of an index are such words. */
 bool pvi_index_is_plain(const pvi_list *index);

@@ -92,10 +92,11 @@ static void cut_rows(shaper *self) {
     }
     /* Of the widths down to half the widest, this takes the one that keeps most threads busy. */
     int64_t best_cost = INT64_MAX;
-    for (int64_t height = PVI_BLOCK_THREADS / widest; height <= 2 * PVI_BLOCK_THREADS / widest;
-         height++) {
+    for (int64_t height = PVI_BLOCK_THREADS / widest;
+         height <= 2 * (int64_t)PVI_BLOCK_THREADS / widest; height++) {
         const int64_t tiles = pvi_ceil_div(vectors, PVI_BLOCK_THREADS / height - spare);
         const int64_t width = pvi_ceil_div(vectors, tiles);
+        // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): a line is never empty
         const int64_t cost = 1024 * tiles / (PVI_BLOCK_THREADS / (width + spare));
         if (cost < best_cost - best_cost / 16) {
             best_cost = cost;
@@ -149,6 +150,7 @@ bool pvi_shape_columns(pvi_summary_launch *made, const pvi_plan *plan,
     const int64_t width = pvi_ceil_div(pvi_min(args->tile_items, args->line_items) +
                                            most_skew(&self, args->tile_items),
                                        self.positions);
+    // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): a line is never empty
     args->height = (uint32_t)pvi_min(PVI_BLOCK_THREADS / width, self.lines);
     const int64_t slices = args->planes_are_lines ? 1 : src->block[2];
     const int64_t others = tiles * slices * (pvi_total_blocks(plan) / src->extent[0]);

@@ -16,6 +16,7 @@ static int64_t cut_pieces(pvi_runs_args *args, int64_t room, int bits) {
         const int64_t block = args->src.block[axis];
         const int64_t units = axis == 0 ? chunks_in_run(block, bits) : block;
         int64_t size = pvi_ceil_div(units, pvi_ceil_div(units, room));
+        // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): a block is never empty
         room = pvi_max(room / size, 1);
         if (axis == 0) {
             size = size < units ? pvi_round_up(size, PVI_BLOCK_THREADS) * PVI_CHUNK_BITS / bits
@@ -68,7 +69,8 @@ static bool cut_blocks(pvi_runs_args *args, int64_t blocks, int64_t chunks, int6
     int64_t pieces = cut_pieces(args, is_cut ? room : chunks, bits);
     const pvi_shared_work work = {.count = blocks,
                                   .turns = pieces,
-                                  .most_turns = PVI_MOST_LOADS / 2 * PVI_BLOCK_THREADS / room,
+                                  .most_turns =
+                                      (int64_t)PVI_MOST_LOADS / 2 * PVI_BLOCK_THREADS / room,
                                   .least_turns = pvi_is_always_large() ? 2 : 1,
                                   .ending_turns = 1};
     if (pieces >= PVI_LAUNCH_COMPONENTS) {

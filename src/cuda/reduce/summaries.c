@@ -8,7 +8,8 @@
 
 int64_t pvi_choose_parts(pvi_shared_work work, int64_t cycle) {
     const int64_t wave = PVI_REDUCE_WAVE_THREAD_BLOCKS;
-    const int64_t least = pvi_round_up(pvi_ceil_div(work.turns, work.most_turns), cycle);
+    const int64_t least =
+        pvi_max(pvi_round_up(pvi_ceil_div(work.turns, work.most_turns), cycle), 1);
     const int64_t most = work.turns / work.least_turns;
     const int64_t first_waves = pvi_ceil_div(least * work.count, wave);
     int64_t best = least;

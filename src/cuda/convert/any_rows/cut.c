@@ -130,21 +130,24 @@ static int64_t most_skew(const cutter *c, const pvi_any_cut *cut) {
     return (int64_t)(first & (uint64_t)(grain - 1)) + cut->granule - grain;
 }
 
+/* A thread's index, its padding and its items' parameters are the same in all its sections. */
+static bool may_cut(const pvi_plan *plan, const pvi_any_cut *cut, int axis) {
+    bool may = !pvi_is_index_axis(plan, axis) && (axis != 0 || plan->padding == 0);
+    for (int which = 0; cut->item_views >> which != 0; which++) {
+        may &= (cut->item_views >> which & 1) == 0 ||
+               plan->operand[PVI_FIRST_PARAM + which].step[axis] == 0;
+    }
+    return may;
+}
+
 /* Cuts an axis into sections, and returns the cost in vectors; INT64_MAX if it cannot be cut. */
 static int64_t set_sections(const cutter *c, pvi_any_cut *cut, int axis, int64_t granule) {
     const pvi_plan *plan = c->plan;
     const int64_t step = plan->operand[PVI_DST].step[axis];
     const bool is_along_run = axis < cut->run_axes;
     const int vector_shift = __builtin_ctzll((uint64_t)c->vectors->bits);
-    /* A thread's index and its padding are the same in all its sections. */
-    if (pvi_is_index_axis(plan, axis) || (axis == 0 && plan->padding != 0)) {
+    if (!may_cut(plan, cut, axis)) {
         return INT64_MAX;
-    }
-    for (int which = 0; cut->item_views >> which != 0; which++) {
-        if ((cut->item_views >> which & 1) &&
-            plan->operand[PVI_FIRST_PARAM + which].step[axis] != 0) {
-            return INT64_MAX;
-        }
     }
     cut->granule = granule;
     const int64_t skew = most_skew(c, cut);

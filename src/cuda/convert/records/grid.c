@@ -73,6 +73,7 @@ static void set_axes(grid_builder *b, int64_t length) {
     grid->rank = (uint32_t)(plan->rank + added);
     grid->length = (uint32_t)length;
     grid->row_bytes = (uint32_t)pvi_record_row_bytes(plan->record, length);
+    // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): a row is never empty
     b->extent[1] = plan->extent[0] / length;
     for (int role = PVI_DST; role <= PVI_SRC; role++) {
         const pvi_operand *operand = &plan->operand[role];
