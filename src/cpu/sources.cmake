@@ -56,6 +56,7 @@ set(cpu_sources
   cpu/schedule/swizzle.c
   cpu/schedule/swizzle_lines.c
   cpu/schedule/tile_shape.c
+  cpu/schedule/turning.c
   cpu/schedule/writing.c
   cpu/pool.c
   cpu/threads.c

@@ -83,6 +83,17 @@ enum {
     PVI_TUNE_GATHER_STEP_BITS = 32
 };
 
+/* ---- Transposes in two steps (schedule/turning.c). These were tuned on Zen 5. ---- */
+enum {
+    /* The second step pays for itself where lanes narrow by this power of two. */
+    PVI_TUNE_TURNING_NARROWING_LOG2 = 2,
+    /* A box's runs in src are about this many times as long as those in dst, in bytes. */
+    PVI_TUNE_TURNING_SRC_WEIGHT = 4,
+    /* The lanes of a box under the tests' switch. Otherwise they fill the buffer of records, below.
+     */
+    PVI_TUNE_TEST_BOX_BYTES = 4096
+};
+
 /* ---- Records (schedule/pipeline.c, run/convert.c). These were tuned on the Xeon. ---- */
 enum {
     /* The most that a tile has of records, and of their lanes. */

@@ -53,6 +53,8 @@ static const layout_case layouts[] = {
     {"bit pairs in groups", {1, 9, 8002}, {PV_U2 | PV_BE, {0}, 0}, {PV_I1, {0, 8009}, 1}},
     {"streamed by 16 bytes", {1, 13, 4004}, {PV_U8, {0, BYTES(4099)}, 0}, {PV_F32, {0, BYTES(16048)}, 0}},
     {"rows that start anywhere in a line", {1, 17, 4003}, {PV_I16, {0}, 0}, {PV_F16, {0, BYTES(8010)}, 0}},
+    {"narrowed, then transposed", {3, 301, 133}, {PV_F32, {BYTES(170000), -32, BYTES(1216)}, 0}, {PV_I4 | PV_BE, {0, 537}, 3}},
+    {"transposed behind a short axis", {3, 233, 301}, {PV_I16, {16, 64, BYTES(1900)}, 0}, {PV_I24 | PV_BE, {0}, 0}},
     {"reversed axes", {45, 61, 53}, {PV_I16, {16, 720, 43920}, 0}, {PV_I32, {0}, 0}},
 };
 /* clang-format on */

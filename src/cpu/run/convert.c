@@ -1,10 +1,12 @@
 /* Chooses the worker for a conversion, and has three of them: the pipeline, the reference loop, and
- * one that splits a plan with records in two. */
+ * one that splits each box in two. */
 #include "cpu/run/convert.h"
 
+#include "base/large.h"
 #include "cpu/reference.h"
 #include "cpu/run/records.h"
 #include "cpu/run/swizzle.h"
+#include "cpu/schedule/turning.h"
 #include "plan/records.h"
 
 static void run_pipeline(void *context, pvi_workspace *workspace, pvi_part_queue *queue) {
@@ -41,12 +43,11 @@ static pvi_worker *unsplit_worker(const pvi_pass *pass) {
 }
 
 /* Schedules and runs one half of a split plan on this thread. Neither half is split again. */
-static void run_half(pvi_workspace *workspace, pvi_plan *half) {
+static void run_half(pvi_workspace *workspace, const pvi_plan *half, pvi_job_size least_size) {
     pvi_pass *pass = &workspace->split.pass;
     pvi_binding binding;
-    half->threads = 1;
     pvi_binding_of(&binding, half);
-    (void)pvi_schedule_passes(pass, half, NULL, false);
+    pvi_schedule_half(pass, half, least_size);
     pvi_box whole;
     pvi_box_of_plan(&whole, pass->plan);
     pvi_part_queue queue = {.whole = &whole};
@@ -54,22 +55,40 @@ static void run_half(pvi_workspace *workspace, pvi_plan *half) {
     unsplit_worker(pass)(&bound, workspace, &queue);
 }
 
+static void run_box(pvi_workspace *workspace, pvi_job_size size) {
+    pvi_split_space *split = &workspace->split;
+    if (!split->part.record) {
+        pvi_split_for_turning(&split->conversion, split->lanes, &split->other);
+        run_half(workspace, &split->conversion, PVI_JOB_LARGE);
+        run_half(workspace, &split->other, size);
+        return;
+    }
+    const bool encodes = split->part.record_role == PVI_DST;
+    pvi_plan_split_at_lanes(&split->conversion, split->lanes, &split->other);
+    run_half(workspace, encodes ? &split->conversion : &split->other, PVI_JOB_TINY);
+    run_half(workspace, encodes ? &split->other : &split->conversion, PVI_JOB_TINY);
+}
+
 static void run_split(void *context, pvi_workspace *workspace, pvi_part_queue *queue) {
+    const pvi_bound_pass *bound = context;
     pvi_split_space *split = &workspace->split;
     pvi_box room;
     for (const pvi_box *part; (part = pvi_take_part(queue, &room));) {
-        pvi_bound_plan_of(&split->part, context, part);
-        const bool encodes = split->part.record_role == PVI_DST;
-        const int64_t values = (int64_t)sizeof split->lanes / split->part.record->lane_bytes;
+        pvi_bound_plan_of(&split->part, bound, part);
         pvi_grid grid;
-        pvi_grid_of_records(&grid, &split->part, (pvi_record_limits){values, INT64_MAX});
+        if (split->part.record) {
+            const int64_t values = (int64_t)sizeof split->lanes / split->part.record->lane_bytes;
+            pvi_grid_of_records(&grid, &split->part, (pvi_record_limits){values, INT64_MAX});
+        } else {
+            pvi_grid_for_turning(&grid, &split->part,
+                                 pvi_is_always_large() ? PVI_TUNE_TEST_BOX_BYTES
+                                                       : sizeof split->lanes);
+        }
         for (int64_t number = 0; number < pvi_grid_box_count(&grid); number++) {
             pvi_box box;
             pvi_grid_box(&grid, number, &box);
             pvi_plan_of_box(&split->conversion, &split->part, &box);
-            pvi_plan_split_at_lanes(&split->conversion, split->lanes, &split->records);
-            run_half(workspace, encodes ? &split->conversion : &split->records);
-            run_half(workspace, encodes ? &split->records : &split->conversion);
+            run_box(workspace, bound->pass->work.size);
         }
     }
 }
@@ -78,6 +97,5 @@ void pvi_run_conversion(pvi_bound_pass *bound) {
     const pvi_pass *pass = bound->pass;
     pvi_box whole;
     pvi_box_of_plan(&whole, pass->plan);
-    pvi_run_workers(bound, &whole,
-                    pass->is_split ? run_split : unsplit_worker(pass), bound);
+    pvi_run_workers(bound, &whole, pass->is_split ? run_split : unsplit_worker(pass), bound);
 }

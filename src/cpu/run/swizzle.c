@@ -193,11 +193,17 @@ static void move_freely(const walker *walk, stretch band) {
 /* Whether all that the loads for some rows touch may be read. */
 static bool may_exceed(const walker *walk, pvi_rows rows, int64_t length) {
     const pvi_swizzle_schedule *schedule = walk->schedule;
-    const int64_t end = pvi_max((rows.count - 1) * rows.in_pitch, 0) +
-                        pvi_max((walk->channels - 1) * walk->channel_in_pitch, 0) +
+    const int64_t end = pvi_max((walk->channels - 1) * walk->channel_in_pitch, 0) +
                         pvi_max((length - 1) * schedule->record_step, 0) + schedule->record_end;
-    return schedule->excess_bytes == 0 ||
-           (schedule->gapless && end + schedule->excess_bytes <= walk->src_end - rows.in);
+    const int64_t excess = schedule->excess_bytes;
+    bool may =
+        (schedule->gapless || schedule->has_compact_rows) &&
+        pvi_max((rows.count - 1) * rows.in_pitch, 0) + end + excess <= walk->src_end - rows.in;
+    for (int64_t row = 0; may && !schedule->gapless && row < rows.count; row++) {
+        const uintptr_t last = (uintptr_t)rows.in + (uintptr_t)(row * rows.in_pitch + end - 1);
+        may = (int64_t)(last % PVI_PAGE_BYTES) + excess < PVI_PAGE_BYTES;
+    }
+    return may || excess == 0;
 }
 
 static void move_band(const walker *walk, pvi_rows rows, int64_t length) {

@@ -38,12 +38,12 @@ typedef struct pvi_reduction_space {
     pvi_summaries merged_summaries;
 } pvi_reduction_space;
 
-/* For a part of a plan with records, which is split a box at a time: see pvi_pass.is_split. */
+/* For a part of a plan that is split a box at a time: see pvi_pass.is_split. */
 typedef struct pvi_split_space {
     _Alignas(PVI_LINE_BYTES) uint8_t lanes[PVI_TUNE_SPLIT_LANES_BYTES];
     pvi_plan part;
     pvi_plan conversion;
-    pvi_plan records;
+    pvi_plan other; /* The half that only moves lanes. */
     pvi_pass pass;
 } pvi_split_space;
 

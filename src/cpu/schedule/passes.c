@@ -2,6 +2,7 @@
 #include "cpu/schedule/passes.h"
 
 #include "cpu/schedule/stats.h"
+#include "cpu/schedule/turning.h"
 #include "plan/records.h"
 
 enum {
@@ -100,13 +101,28 @@ static const pvi_plan *rewrite(pvi_plan *derived, const pvi_plan *plan, pvi_job_
     return derived;
 }
 
+static bool try_swizzle(pvi_pass *pass, const pvi_plan *plan) {
+    begin_pass(pass, plan, NULL);
+    pass->swizzles = pvi_schedule_swizzle(&pass->swizzle, plan, &pass->work);
+    return pass->swizzles;
+}
+
+static bool turns(const pvi_plan *plan, pvi_job_size size) {
+    return pvi_should_turn(plan, size) && !pvi_chain_obstacle(plan);
+}
+
 static int add_conversion(pvi_pass *passes, const pvi_plan *plan, bool is_kept) {
     pvi_pass *pass = passes;
     pvi_measure_work(&pass->work, plan, is_kept);
     plan = rewrite(&pass->derived, plan, pass->work.size);
-    if (pvi_schedule_swizzle(&pass->swizzle, plan, &pass->work)) {
-        begin_pass(pass, plan, NULL);
-        pass->swizzles = true;
+    if (try_swizzle(pass, plan)) {
+        return 1;
+    }
+    if (turns(plan, pass->work.size)) {
+        pass->is_split = true;
+        if (pass->work.threads > 1) {
+            (void)pvi_share_conversion(&pass->work, plan);
+        }
         return 1;
     }
     if (schedule_conversion(pass, plan)) {
@@ -180,17 +196,32 @@ void pvi_schedule_chunk(pvi_pass *pass, const pvi_plan *plan, const pvi_scale_co
     }
 }
 
+void pvi_schedule_half(pvi_pass *pass, const pvi_plan *plan, pvi_job_size least_size) {
+    pvi_measure_work(&pass->work, plan, false);
+    pass->work.size = pass->work.size > least_size ? pass->work.size : least_size;
+    pass->work.threads = 1;
+    plan = rewrite(&pass->derived, plan, pass->work.size);
+    if (!try_swizzle(pass, plan)) {
+        (void)schedule_conversion(pass, plan);
+    }
+}
+
 /* It is not inlined, so that its large frame is apart from the caller's plan. */
 __attribute__((noinline)) static bool can_swizzle(const pvi_plan *plan, pvi_work *work) {
     pvi_swizzle_schedule swizzle;
     return pvi_schedule_swizzle(&swizzle, plan, work);
 }
 
-static bool would_swizzle(const pvi_plan *plan) {
+static pvi_kernel_choice explain_conversion(const pvi_plan *plan, const char *direct_obstacle) {
     pvi_plan derived;
     pvi_work work;
     pvi_measure_work(&work, plan, false);
-    return can_swizzle(rewrite(&derived, plan, work.size), &work);
+    plan = rewrite(&derived, plan, work.size);
+    if (can_swizzle(plan, &work)) {
+        return (pvi_kernel_choice){"cpu.swizzle", "", 0, false};
+    }
+    return turns(plan, work.size) ? (pvi_kernel_choice){"cpu.transpose_two_steps", "", 0, false}
+                                  : (pvi_kernel_choice){"cpu.pipeline", direct_obstacle, 0, false};
 }
 
 pvi_kernel_choice pvi_explain_passes(const pvi_plan *plan, const pvi_scale_config *config,
@@ -208,7 +239,7 @@ pvi_kernel_choice pvi_explain_passes(const pvi_plan *plan, const pvi_scale_confi
         return (pvi_kernel_choice){"cpu.reference", obstacle, 0, false};
     }
     if (!config) {
-        return would_swizzle(plan) ? (pvi_kernel_choice){"cpu.swizzle", "", 0, false} : (pvi_kernel_choice){"cpu.pipeline", direct_obstacle, 0, false};
+        return explain_conversion(plan, direct_obstacle);
     }
     if (!pvi_plan_has(plan, PVI_DST)) {
         return (pvi_kernel_choice){config->measures ? "cpu.stats" : "cpu.scales", "", 0, false};

@@ -18,8 +18,9 @@ typedef struct pvi_pass {
     int dst_role;         /* The operand of the job that is this plan's dst. */
     bool reduces;         /* It computes scales or statistics. */
     bool uses_reference;  /* No chain can do it, so the reference loops do. */
-    /* It has records, and values that no one pipeline takes with them. Each box is then split at
-     * its lanes (see plan/records.h), and the two halves are scheduled as they come. */
+    /* Each box is split in two halves that meet in a buffer of lanes, and are scheduled as they
+     * come. That is for records with values that no one pipeline takes with them (see
+     * plan/records.h), and for some transposes (see turning.h). */
     bool is_split;
     bool swizzles;
     pvi_work work;
@@ -47,6 +48,9 @@ bool pvi_chunk_computes_scales(const pvi_plan *plan, const pvi_scale_config *con
 /* Schedules one pass for one thread, as a small part of a job of the given size. */
 void pvi_schedule_chunk(pvi_pass *pass, const pvi_plan *plan, const pvi_scale_config *config,
                         pvi_job_size size);
+
+/* Schedules one half of a box that is split, for one thread. It is not split again. */
+void pvi_schedule_half(pvi_pass *pass, const pvi_plan *plan, pvi_job_size least_size);
 
 /* Names the passes that pvi_schedule_passes() would make. `direct_obstacle` says why the direct
  * path does not take a conversion. */

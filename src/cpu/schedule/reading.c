@@ -117,6 +117,11 @@ static void choose_pattern(pvi_read_schedule *reading, int64_t bit) {
                         layout->dim[0].size >= PVI_TUNE_MIN_TILE_ROWS &&
                         pvi_codes_per_load(&reading->pattern, bit) < 2;
     reading->pattern_depth = copies ? 0 : depth;
+    /* So are short runs, where no pattern takes several of them. */
+    if (depth == 1 && layout->rank > 1 && pvi_runs_are_lanes(reading) &&
+        layout->dim[0].step == reading->format.bits) {
+        reading->pattern_depth = 0;
+    }
 }
 
 /* The codes that one gather reads of a tile. */

@@ -199,12 +199,15 @@ static void schedule_memory(pvi_swizzle_schedule *swizzle, const pvi_plan *plan,
                                         swizzle->period_records,
                                     2) *
                             swizzle->period_records;
+    int64_t record_first = 0;
     swizzle->record_end = 0;
     for (int64_t i = 0; i < swizzle->record_bytes; i++) {
         if (swizzle->source[i] != PVI_CONSTANT_BYTE) {
+            record_first = pvi_min(record_first, swizzle->source[i]);
             swizzle->record_end = pvi_max(swizzle->record_end, swizzle->source[i] + 1);
         }
     }
+    swizzle->has_compact_rows = swizzle->record_end - record_first + pvi_abs(step) < PVI_PAGE_BYTES;
     swizzle->gapless = pvi_is_gapless(plan, PVI_SRC);
     swizzle->may_stream = size == PVI_JOB_HUGE && swizzle->kernels->stream &&
                           length * swizzle->record_bytes >= PVI_TUNE_MIN_STREAMED_ROW_BYTES;

@@ -38,6 +38,7 @@ typedef struct pvi_swizzle_schedule {
     int64_t ahead_bytes;    /* What lies this far ahead is prefetched, unless this is 0. */
     int64_t out_ahead_bytes; /* The same in dst. */
     bool gapless;            /* As in pvi_read_schedule. */
+    bool has_compact_rows;   /* At least each row is. */
     bool may_stream;
     pvi_word_shift words;
 

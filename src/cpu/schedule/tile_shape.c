@@ -63,6 +63,7 @@ static bool shape_for_transpose(pvi_grid *grid, const pvi_plan *plan,
     const int64_t unit_bytes = unit << pvi_lane_log2(src->format.bits);
     if (limit[column_axis] < PVI_SEGMENT_BYTES / unit_bytes &&
         limit[row_axis] >= request->long_row_count &&
+        pvi_abs(src->step[row_axis]) / 8 < PVI_LINE_BYTES &&
         (!pvi_suits_bit_transpose(src->format) || unit > PVI_TUNE_MIN_TILE_ROWS ||
          pvi_abs(src->step[row_axis]) <= PVI_TUNE_GATHER_STEP_BITS)) {
         /* So few columns are better gathered one by one. In the order just set, each finds its
