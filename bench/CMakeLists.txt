@@ -19,9 +19,9 @@ add_library(bench_harness OBJECT
   suites/batches/draw.c suites/batches/measure_lists.c suites/batches/measure_plans.c
   suites/batches/rows.c
   suites/formats/format_job.c suites/formats/formats.c
-  suites/calls.c suites/copies.c suites/drawn_job.c suites/everyday.c suites/layouts.c
-  suites/neighbours.c suites/pairs.c suites/statistics.c suites/threads.c suites/transfers.c
-  suites/workloads.c)
+  suites/calls.c suites/copies.c suites/drawn_job.c suites/everyday.c suites/halves.c
+  suites/layouts.c suites/neighbours.c suites/pairs.c suites/statistics.c suites/threads.c
+  suites/transfers.c suites/workloads.c)
 target_include_directories(bench_harness PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(bench_harness PUBLIC m $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_C>)
 

@@ -14,6 +14,12 @@ static const job_spec calls[] = {
      .src = {PV_F32, {BYTES(512)}}, .dst = {PV_I8}, .param = {[SCALE] = {0.07, PV_F32, {1, 0}}}},
     {"64x100_transposed", PV_OP_COPY, {64, 100},
      .src = {PV_F32, {BYTES(512)}}, .dst = {PV_F32, .order = "10"}},
+    {"3_ci16be", PV_OP_CONVERT, {3}, .src = {PV_CI16 | PV_BE}, .dst = {PV_CF32}},
+    {"360_ci16be", PV_OP_CONVERT, {360}, .src = {PV_CI16 | PV_BE}, .dst = {PV_CF32}},
+    {"2000_ci16be", PV_OP_CONVERT, {2000}, .src = {PV_CI16 | PV_BE}, .dst = {PV_CF32}},
+    {"100_i24be", PV_OP_CONVERT, {100}, .src = {PV_I24 | PV_BE}, .dst = {PV_F32}},
+    {"250_i24be", PV_OP_CONVERT, {250}, .src = {PV_I24 | PV_BE}, .dst = {PV_F32}},
+    {"500_i24be", PV_OP_CONVERT, {500}, .src = {PV_I24 | PV_BE}, .dst = {PV_F32}},
 };
 /* clang-format on */
 

@@ -145,6 +145,8 @@ static const drawn_job jobs[] = {
 };
 /* clang-format on */
 
+_Static_assert(COUNT_OF(jobs) == EVERYDAY_COUNT, "another suite counts these");
+
 /* The cubic levels have the most codes near zero, and their first 16 already span the range. */
 static void make_levels(void) {
     for (int code = 0; code < 256; code++) {

@@ -4,6 +4,10 @@
 
 #include "harness/suite.h"
 
+enum {
+    EVERYDAY_COUNT = 120
+};
+
 extern const suite workloads_suite;
 extern const suite neighbours_suite;
 extern const suite pairs_suite;
@@ -18,6 +22,7 @@ extern const suite decode_suite;
 extern const suite encode_suite;
 extern const suite statistics_suite;
 extern const suite everyday_suite;
+extern const suite halves_suite;
 extern const suite threads_suite;
 
 /* One of the reference workloads, at the size for these settings. */

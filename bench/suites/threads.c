@@ -77,7 +77,9 @@ static bool time_both(task *both, const result *out, const settings *options) {
     for (int i = 0; i < busy_count; i++) {
         busy[i] = start_busy_process();
     }
-    bool ok = time_in_turns(both, 2, batch, true, options);
+    settings by_the_wall = *options; /* One thread alone would be timed by its CPU time. */
+    by_the_wall.threads = 0;
+    bool ok = time_in_turns(both, 2, batch, true, &by_the_wall);
     for (int i = 0; i < busy_count; i++) {
         if (busy[i] < 0 || kill(busy[i], SIGKILL) != 0 || waitpid(busy[i], NULL, 0) < 0) {
             ok = failure("a busy process could not be run");

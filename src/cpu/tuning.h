@@ -10,6 +10,8 @@
 enum {
     /* From this count on, it pays to prepare lookup tables and shuffle masks. */
     PVI_TUNE_PREPARE_COUNT = 256,
+    /* Shuffles pay from this count on for codes that would otherwise be unpacked one at a time. */
+    PVI_TUNE_PREPARE_PACKED_COUNT = 48,
     /* From about the size of a second-level cache on, a job is prefetched. */
     PVI_TUNE_PREFETCH_BYTES = 1024 * 1024,
     /* From about the size of a last-level cache on, it is written with non-temporal stores. */
@@ -55,6 +57,10 @@ enum {
     PVI_TUNE_SWIZZLE_LINE_BYTES = 4096,
     /* Records lie at most this many times their size apart in the source. */
     PVI_TUNE_SWIZZLE_SPREAD = 8,
+    /* A longer record whose own bytes lie as far apart is a matrix, and is faster transposed. */
+    PVI_TUNE_SWIZZLE_PLANES_BYTES = 32,
+    /* Rows that are not written in the order of their addresses are at least this long. */
+    PVI_TUNE_SWIZZLE_SCATTERED_ROW_BYTES = 512,
     /* The wider side of a band: in a job within the cache, and in one that is prefetched. */
     PVI_TUNE_SWIZZLE_BAND_BYTES = 8192,
     PVI_TUNE_SWIZZLE_PREFETCHED_BAND_BYTES = 4096,
@@ -154,9 +160,9 @@ enum {
     PVI_TUNE_BLOCK_TILE_COUNT = 16384,
     /* Where blocks are tall and thin, a block tile is widened until its rows are this long. */
     PVI_TUNE_BLOCK_TILE_ROW_COUNT = 1024,
-    /* A block tile beyond this count would leave the cache, so quantizing gets a pass of its own.
+    /* A block tile beyond this size would leave the cache, so quantizing gets a pass of its own.
      */
-    PVI_TUNE_MAX_ONE_PASS_COUNT = 256 * 1024,
+    PVI_TUNE_MAX_ONE_PASS_BYTES = 256 * 1024,
     /* Blocks of this many bytes are reduced one at a time, and shorter ones a vector's worth at
      * once. */
     PVI_TUNE_LONG_BLOCK_BYTES = 1024

@@ -116,8 +116,8 @@ SPECIALIZED vf32 node_at(const float *tree, int level, vi32 number) {
         const int joins = __builtin_ctzll(~(uint64_t)k);
 #pragma GCC unroll 4
         for (int bit = 0; bit < joins; bit++) {
-            const vi32 is_set = (vi32)((vu32)number << (31 - bit - __builtin_ctzll(LANES))) >> 31;
-            node = choose_i32(is_set, node, pending[bit]);
+            const vi32 is_set = (vi32)((vu32)number << (31 - bit - __builtin_ctzll(LANES)));
+            node = choose_by_sign(is_set, node, pending[bit]);
         }
         pending[joins] = node;
     }

@@ -134,6 +134,8 @@ static void choose_prefetch_stage(pvi_pipeline_schedule *schedule) {
 static void schedule_src(pvi_pipeline_schedule *schedule, const pvi_plan *plan,
                          const pvi_grid *tiles, bool prepare) {
     pvi_read_schedule *src = &schedule->src;
+    prepare |= tiles->count >= PVI_TUNE_PREPARE_PACKED_COUNT &&
+               !pvi_is_lane_format(plan->operand[PVI_SRC].format);
     pvi_schedule_reading(src, plan, PVI_SRC, tiles, prepare);
     if (schedule->prefetches) {
         pvi_schedule_prefetching(&schedule->src_prefetching, &src->layout, src->format.bits);

@@ -49,7 +49,8 @@ const char *pvi_share_one_pass(pvi_work *work, const pvi_plan *plan,
     }
     pvi_grid block_tiles;
     cut_blocks(&block_tiles, plan, PVI_TUNE_BLOCK_TILE_COUNT, PVI_MAX_BLOCKS);
-    if (pvi_count_in_block(plan) > PVI_TUNE_MAX_ONE_PASS_COUNT / block_tiles.count) {
+    const int64_t most = PVI_TUNE_MAX_ONE_PASS_BYTES >> pvi_lane_log2(plan->conv.from.bits);
+    if (pvi_count_in_block(plan) > most / block_tiles.count) {
         return "the blocks are too large to stay in the cache until they are quantized";
     }
     return work->threads == 1 || share_blocks(work, plan, config)

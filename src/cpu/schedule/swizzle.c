@@ -131,6 +131,19 @@ static bool may_be_in_place(const pvi_plan *plan) {
            memcmp(dst->step, src->step, (size_t)plan->rank * sizeof dst->step[0]) == 0;
 }
 
+/* Finds where a record's sources end, and returns the bytes that they span. */
+static int64_t measure_record(pvi_swizzle_schedule *swizzle) {
+    int64_t first = 0;
+    swizzle->record_end = 0;
+    for (int64_t i = 0; i < swizzle->record_bytes; i++) {
+        if (swizzle->source[i] != PVI_CONSTANT_BYTE) {
+            first = pvi_min(first, swizzle->source[i]);
+            swizzle->record_end = pvi_max(swizzle->record_end, swizzle->source[i] + 1);
+        }
+    }
+    return swizzle->record_end - first;
+}
+
 /* Tries the first bytes of the record as one, with rows along an axis. */
 static bool try_rows(pvi_swizzle_schedule *swizzle, const pvi_plan *plan, int axis,
                      const pvi_work *work) {
@@ -142,7 +155,10 @@ static bool try_rows(pvi_swizzle_schedule *swizzle, const pvi_plan *plan, int ax
     swizzle->record_step = step;
     swizzle->period_records = PVI_LINE_BYTES / common;
     swizzle->line_count = bytes / common;
+    const int64_t span = measure_record(swizzle);
+    swizzle->has_compact_rows = span + pvi_abs(step) < PVI_PAGE_BYTES;
     if (step == 0 || pvi_abs(step) > PVI_TUNE_SWIZZLE_SPREAD * bytes ||
+        (span > PVI_TUNE_SWIZZLE_SPREAD * bytes && bytes > PVI_TUNE_SWIZZLE_PLANES_BYTES) ||
         swizzle->line_count > (may_be_in_place(plan) ? 1 : PVI_SWIZZLE_LINES) ||
         plan->extent[axis] < swizzle->period_records ||
         (work->bytes < swizzle->line_count * PVI_TUNE_SWIZZLE_LINE_BYTES &&
@@ -176,6 +192,13 @@ static void order_axes(pvi_swizzle_schedule *swizzle, const pvi_plan *plan) {
     }
 }
 
+/* Whether src's order would write short rows far apart. The pipeline's tiles suit both sides. */
+static bool scatters_short_rows(const pvi_swizzle_schedule *swizzle, const pvi_plan *plan) {
+    const int64_t row_bytes = plan->extent[swizzle->row_axis] * swizzle->record_bytes;
+    return swizzle->outer_count > 1 && swizzle->outer_axis[0] > swizzle->outer_axis[1] &&
+           row_bytes < PVI_TUNE_SWIZZLE_SCATTERED_ROW_BYTES;
+}
+
 /* How far ahead an operand is prefetched: by some rows, or along a long one. */
 static int64_t bytes_ahead(const pvi_swizzle_schedule *swizzle, const pvi_plan *plan, int role) {
     const int64_t *step = plan->operand[role].step;
@@ -199,15 +222,6 @@ static void schedule_memory(pvi_swizzle_schedule *swizzle, const pvi_plan *plan,
                                         swizzle->period_records,
                                     2) *
                             swizzle->period_records;
-    int64_t record_first = 0;
-    swizzle->record_end = 0;
-    for (int64_t i = 0; i < swizzle->record_bytes; i++) {
-        if (swizzle->source[i] != PVI_CONSTANT_BYTE) {
-            record_first = pvi_min(record_first, swizzle->source[i]);
-            swizzle->record_end = pvi_max(swizzle->record_end, swizzle->source[i] + 1);
-        }
-    }
-    swizzle->has_compact_rows = swizzle->record_end - record_first + pvi_abs(step) < PVI_PAGE_BYTES;
     swizzle->gapless = pvi_is_gapless(plan, PVI_SRC);
     swizzle->may_stream = size == PVI_JOB_HUGE && swizzle->kernels->stream &&
                           length * swizzle->record_bytes >= PVI_TUNE_MIN_STREAMED_ROW_BYTES;
@@ -253,6 +267,9 @@ bool pvi_schedule_swizzle(pvi_swizzle_schedule *swizzle, const pvi_plan *plan, p
         return false;
     }
     order_axes(swizzle, plan);
+    if (work->size >= PVI_JOB_LARGE && scatters_short_rows(swizzle, plan)) {
+        return false;
+    }
     schedule_memory(swizzle, plan, work->size);
     if (work->threads > 1) {
         cut_parts(work, swizzle, plan);

@@ -120,7 +120,7 @@ static inline vi32 permute_i32(vi32 lanes, vi32 index) {
     return (vi32)_mm256_permutevar8x32_epi32((__m256i)lanes, (__m256i)index);
 }
 
-static inline vi32 choose_i32(vi32 mask, vi32 yes, vi32 no) {
+static inline vi32 choose_by_sign(vi32 mask, vi32 yes, vi32 no) {
     return (vi32)_mm256_blendv_ps((__m256)no, (__m256)yes, (__m256)mask);
 }
 

@@ -132,8 +132,8 @@ static inline vi32 permute_i32(vi32 lanes, vi32 index) {
     return (vi32)_mm512_permutexvar_epi32((__m512i)index, (__m512i)lanes);
 }
 
-static inline vi32 choose_i32(vi32 mask, vi32 yes, vi32 no) {
-    return (vi32)_mm512_ternarylogic_epi32((__m512i)mask, (__m512i)yes, (__m512i)no, 0xca);
+static inline vi32 choose_by_sign(vi32 mask, vi32 yes, vi32 no) {
+    return (vi32)_mm512_ternarylogic_epi32((__m512i)(mask >> 31), (__m512i)yes, (__m512i)no, 0xca);
 }
 
 static inline vu8 min_u8(vu8 a, vu8 b) {

@@ -87,8 +87,8 @@ static inline vi32 permute_i32(vi32 lanes, vi32 index) {
     return (vi32)shuffle((vu8)lanes, (vu8)((index & 3) * 0x04040404 + 0x03020100));
 }
 
-static inline vi32 choose_i32(vi32 mask, vi32 yes, vi32 no) {
-    return select_i32(mask, yes, no);
+static inline vi32 choose_by_sign(vi32 mask, vi32 yes, vi32 no) {
+    return select_i32(mask >> 31, yes, no);
 }
 
 static inline vu8 min_u8(vu8 a, vu8 b) {

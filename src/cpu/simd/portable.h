@@ -143,9 +143,9 @@ static inline vi32 permute_i32(vi32 lanes, vi32 index) {
     return result;
 }
 
-/* select_i32() as one instruction, for a mask that the compiler cannot trace to its comparison. */
-static inline vi32 choose_i32(vi32 mask, vi32 yes, vi32 no) {
-    return select_i32(mask, yes, no);
+/* select_i32() by the top bit of each lane of the mask. */
+static inline vi32 choose_by_sign(vi32 mask, vi32 yes, vi32 no) {
+    return select_i32(mask >> 31, yes, no);
 }
 
 static inline vu8 min_u8(vu8 a, vu8 b) {
