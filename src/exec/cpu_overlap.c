@@ -47,7 +47,7 @@ pv_status pvi_run_overlap_on_cpu(pvi_plan *plan, const pvi_scale_config *scales)
     const int64_t bytes =
         has_slabs ? pvi_ceil_div(slabs.grid.count * plan->operand[PVI_DST].format.bits, 8)
                   : pvi_side_bytes(plan, PVI_DST);
-    uint8_t *temporary = malloc((size_t)bytes);
+    uint8_t *temporary = malloc((size_t)pvi_max(bytes, 1));
     if (!temporary) {
         return PVI_FAIL(PV_ERR_MEMORY,
                         "out of host memory for the temporary of %" PRId64

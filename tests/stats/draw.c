@@ -38,7 +38,7 @@ static pvt_buffer *place(pv_view *view, pv_dtype type, bool plain, pvt_rng *rng)
         const int axis = order[i];
         const bool has_gap = !(plain && i == 0) && pvt_chance(rng, 25);
         const int64_t size = has_gap && pvt_chance(rng, 40)
-                                 ? pvi_round_up(span, 128 * bits)
+                                 ? pvi_round_up(span, pvi_max(128 * bits, 1))
                                  : span + has_gap * unit * pvt_between(rng, 1, 9);
         const bool is_reversed = !plain && pvt_chance(rng, 20);
         step[axis] = is_reversed ? -size : size;

@@ -27,7 +27,8 @@ static bool try_dense(pvi_swizzle_line *line, const line_bytes *bytes, int64_t f
     for (uint64_t left = bytes->wanted; left != 0; left &= left - 1) {
         const int i = __builtin_ctzll(left);
         const uint64_t place = (uint64_t)(bytes->source[i] - first);
-        const uint64_t number = place / PVI_SEGMENT_BYTES - (uint64_t)(i / PVI_SEGMENT_BYTES * loads);
+        const uint64_t number =
+            place / PVI_SEGMENT_BYTES - (uint64_t)(i / PVI_SEGMENT_BYTES * loads);
         if (number >= (uint64_t)loads) {
             return false;
         }
@@ -57,11 +58,12 @@ static bool try_packed(pvi_swizzle_line *line, const line_bytes *bytes, int64_t 
     return true;
 }
 
-/* Covers `count` segments from `first` on with loads that they share. Each starts at the lowest byte
- * that is left. Returns how many it takes, or one more than `most`. */
+/* Covers `count` segments from `first` on with loads that they share. Each starts at the lowest
+ * byte that is left. Returns how many it takes, or one more than `most`. */
 static int cover_segments(pvi_swizzle_line *line, const pvi_swizzle_schedule *swizzle,
                           const line_bytes *bytes, int first, int count, int most) {
-    uint64_t left = bytes->wanted & pvi_mask(count * PVI_SEGMENT_BYTES) << first * PVI_SEGMENT_BYTES;
+    uint64_t left = bytes->wanted & pvi_mask(count * PVI_SEGMENT_BYTES)
+                                        << first * PVI_SEGMENT_BYTES;
     int64_t lowest = bytes->segment_lowest[first];
     lowest = pvi_min(lowest, bytes->segment_lowest[first + count - 1]);
     int loads = 0;
