@@ -108,6 +108,20 @@ static void parameters_across_tiles(void **state) {
     }
 }
 
+/* Dense rows merge into one axis, along which each row's pair of entries is then a long block. */
+static void parameters_with_a_short_period(void **state) {
+    (void)state;
+    const int64_t extent[] = {7, 1168, 2};
+    const array dst = random_array((side){PV_F32, {0}, 0}, extent);
+    job work = {.op = PV_OP_PROMOTE,
+                .src = random_array((side){PV_U16, {0}, 0}, extent).view,
+                .dst = dst.view,
+                .outputs = {dst.buffer}};
+    const array scale = param_array(&work.opt.scale, PV_F32, extent, (const int64_t[]){1, 0, 1});
+    work.opt.scale.view = &scale.view;
+    check_at_both_sizes(&work, "short period");
+}
+
 static void scales_across_block_tiles(void **state) {
     (void)state;
     const int64_t extent[] = {2, 9, 4512};
@@ -200,6 +214,7 @@ int run_large_tests(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(layouts_of_many_tiles),
         cmocka_unit_test(parameters_across_tiles),
+        cmocka_unit_test(parameters_with_a_short_period),
         cmocka_unit_test(scales_across_block_tiles),
         cmocka_unit_test(counts_and_random_numbers_across_parts),
         cmocka_unit_test(in_place_across_parts),

@@ -114,7 +114,16 @@ static void replicate(uint8_t *bytes, int64_t size, int64_t total) {
     }
 }
 
-/* Each row is made once for all the axes above it along which the entries stay the same. */
+/* Counts the indices of an axis, from the present one on, that share their entries. */
+static int64_t left_in_block(const pvi_param_loader *loader, const pvi_box *tile,
+                             const entry_box *entries, const int64_t *index, int axis) {
+    const int64_t block = loader->operand->block[axis];
+    const int64_t place = entries->phase[axis] + index[axis];
+    return pvi_min((pvi_quotient(place, block) + 1) * block - place,
+                   tile->extent[axis] - index[axis]);
+}
+
+/* Each row is made once for all the rows after it that have the same entries. */
 static void repeat_entries(const pvi_param_loader *loader, const pvi_box *tile,
                            const entry_box *entries, const repetition *how,
                            const uint8_t *decoded) {
@@ -135,8 +144,14 @@ static void repeat_entries(const pvi_param_loader *loader, const pvi_box *tile,
             loader->decoder.kernels->floats[loader->plan->conv.in_f64].repeat(
                 out, in, how->first_run, how->run, how->length);
         }
-        replicate(out, row_bytes, copies * row_bytes);
-        out += copies * row_bytes;
+        int64_t rows = copies;
+        if (outer < loader->plan->rank) {
+            const int64_t run = left_in_block(loader, tile, entries, index, outer);
+            rows *= run;
+            index[outer] += run - 1;
+        }
+        replicate(out, row_bytes, rows * row_bytes);
+        out += rows * row_bytes;
     } while (pvi_next_index(index, tile->extent, outer, loader->plan->rank));
 }
 

@@ -8,6 +8,7 @@ typedef struct walker {
     int64_t channels;
     int64_t channel_out_pitch;
     int64_t channel_in_pitch;
+    pvi_writer *writer; /* It joins the ends of streamed rows into whole lines where it can. */
     bool streams;
     bool is_in_place;
 } walker;
@@ -89,15 +90,11 @@ static void move_through_buffer(const walker *walk, stretch part, int64_t start)
     uint8_t *out = part.rows.out + part.first * schedule->record_bytes;
     const uint8_t *in = buffer + (part.first - start) * schedule->record_bytes;
     const int64_t bytes = (part.end - part.first) * schedule->record_bytes;
-    const int64_t head = pvi_min((int64_t)(-(uintptr_t)out % PVI_LINE_BYTES), bytes);
-    const int64_t lines = walk->streams ? (bytes - head) & -PVI_LINE_BYTES : 0;
-    if (lines == 0) {
+    if (walk->streams) {
+        pvi_write_bytes(walk->writer, out, in, bytes);
+    } else {
         memcpy(out, in, (size_t)bytes);
-        return;
     }
-    memcpy(out, in, (size_t)head);
-    schedule->kernels->stream(out + head, in + head, lines, &(pvi_paced_cursor){0});
-    memcpy(out + head + lines, in + head + lines, (size_t)(bytes - head - lines));
 }
 
 /* Counts the records from `record` up to one that starts a cache line, or returns a whole period if
@@ -176,7 +173,10 @@ static void prefetch_ends(const walker *walk, stretch row) {
 /* Moves records whose loads may all go beyond them. */
 static void move_freely(const walker *walk, stretch band) {
     const int64_t length = walk->schedule->band_records;
-    if (walk->streams) {
+    const bool continues =
+        walk->channels == 1 &&
+        band.rows.out_pitch == (band.end - band.first) * walk->schedule->record_bytes;
+    if (walk->streams && !continues) {
         prefetch_ends(walk, band);
     }
     for (int64_t first = band.first, end; first < band.end; first = end) {
@@ -271,10 +271,11 @@ void pvi_run_swizzle(void *context, pvi_workspace *workspace, pvi_part_queue *qu
     const pvi_swizzle_schedule *schedule = &bound->pass->swizzle;
     const pvi_operand *dst = &plan->operand[PVI_DST];
     const pvi_operand *src = &plan->operand[PVI_SRC];
-    walker walk = {.schedule = schedule, .channels = 1};
+    pvi_writer writer = {.kernels = schedule->kernels};
+    walker walk = {.schedule = schedule, .channels = 1, .writer = &writer};
     walk.is_in_place = bound->binding->data[PVI_DST] + (dst->start >> 3) ==
                        bound->binding->data[PVI_SRC] + (src->start >> 3);
-    walk.streams = schedule->may_stream && !walk.is_in_place;
+    walk.streams = writer.streams = schedule->may_stream && !walk.is_in_place;
     if (schedule->channel_axis != PVI_NO_AXIS) {
         walk.channels = plan->extent[schedule->channel_axis];
         walk.channel_out_pitch = dst->step[schedule->channel_axis] / 8;
@@ -284,7 +285,5 @@ void pvi_run_swizzle(void *context, pvi_workspace *workspace, pvi_part_queue *qu
     for (const pvi_box *part; (part = pvi_take_part(queue, &room));) {
         move_part(&walk, bound, part);
     }
-    if (walk.streams) {
-        schedule->kernels->end_streaming();
-    }
+    pvi_writer_finish(&writer, true);
 }
