@@ -122,6 +122,23 @@ static void parameters_with_a_short_period(void **state) {
     check_at_both_sizes(&work, "short period");
 }
 
+/* The 64 scales are read where they lie, and the last row's four end their buffer. */
+static void short_blocks_read_nothing_after_their_scales(void **state) {
+    (void)state;
+    for (int64_t block = 2; block <= 4; block += 2) {
+        const int64_t extent[] = {1, 16, 4 * block};
+        const array dst = random_array((side){PV_F32, {0, BYTES(100)}, 0}, extent);
+        job work = {.op = PV_OP_PROMOTE,
+                    .src = random_array((side){PV_U8, {0}, 0}, extent).view,
+                    .dst = dst.view,
+                    .outputs = {dst.buffer}};
+        const array scale =
+            param_array(&work.opt.scale, PV_F32, extent, (const int64_t[]){1, 1, block});
+        work.opt.scale.view = &scale.view;
+        check_at_both_sizes(&work, "short blocks");
+    }
+}
+
 static void scales_across_block_tiles(void **state) {
     (void)state;
     const int64_t extent[] = {2, 9, 4512};
@@ -215,6 +232,7 @@ int run_large_tests(void) {
         cmocka_unit_test(layouts_of_many_tiles),
         cmocka_unit_test(parameters_across_tiles),
         cmocka_unit_test(parameters_with_a_short_period),
+        cmocka_unit_test(short_blocks_read_nothing_after_their_scales),
         cmocka_unit_test(scales_across_block_tiles),
         cmocka_unit_test(counts_and_random_numbers_across_parts),
         cmocka_unit_test(in_place_across_parts),

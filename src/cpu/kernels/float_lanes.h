@@ -191,8 +191,11 @@ static void NAME(place_missing)(void *out, const void *in, int64_t count, const 
     }
 }
 
-SPECIALIZED void NAME(repeat_each)(FLOAT *out, const FLOAT *entries, int64_t run, int64_t count) {
-    for (int64_t i = 0; i * run < count; i += STEP) {
+/* Repeats whole vectors of entries, and returns how many values that gives. */
+SPECIALIZED int64_t NAME(repeat_each)(FLOAT *out, const FLOAT *entries, int64_t run,
+                                      int64_t count) {
+    int64_t i = 0;
+    for (; (i + STEP) * run <= count; i += STEP) {
         vu8 copies[4];
         for (int64_t j = 0; j < run; j++) {
             copies[j] = load(entries + i);
@@ -200,17 +203,19 @@ SPECIALIZED void NAME(repeat_each)(FLOAT *out, const FLOAT *entries, int64_t run
         interleave(copies, run, FLOAT_BITS / 8);
         store_in_segment_order((uint8_t *)(out + i * run), copies, run, false);
     }
+    return i * run;
 }
 
 static void NAME(repeat)(void *out, const void *entries, int64_t first_run, int64_t run,
                          int64_t count) {
-    if (first_run == run && (run == 2 || run == 4)) {
-        run == 2 ? NAME(repeat_each)(out, entries, 2, count)
-                 : NAME(repeat_each)(out, entries, 4, count);
-        return;
-    }
     const FLOAT *entry = entries;
-    for (int64_t start = 0, length = first_run; start < count; start += length, length = run) {
+    int64_t start = 0;
+    if (first_run == run && (run == 2 || run == 4)) {
+        start = run == 2 ? NAME(repeat_each)(out, entry, 2, count)
+                         : NAME(repeat_each)(out, entry, 4, count);
+        entry += start / run;
+    }
+    for (int64_t length = first_run; start < count; start += length, length = run) {
         const vu8 value = (vu8)NAME(splat)(*entry++);
         length = pvi_min(length, count - start);
         store((FLOAT *)out + start, value);

@@ -35,7 +35,7 @@ typedef struct pvi_float_kernels {
     pvi_stage_kernel *round_to_format;
 
     /* Writes each entry `run` times, the first only `first_run` times, up to `count` in all.
-     * It may read a vector beyond the entries, and write four beyond that count. */
+     * It reads only the entries that it needs, and may write two vectors beyond that count. */
     void (*repeat)(void *out, const void *entries, int64_t first_run, int64_t run, int64_t count);
 } pvi_float_kernels;
 
