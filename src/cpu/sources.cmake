@@ -24,6 +24,7 @@ set(cpu_sources
   cpu/run/pieces.c
   cpu/run/pipeline.c
   cpu/run/pipeline_bind.c
+  cpu/run/pipeline_prefetch.c
   cpu/run/prefetch.c
   cpu/run/reader.c
   cpu/run/record_tile.c
@@ -31,6 +32,7 @@ set(cpu_sources
   cpu/run/source.c
   cpu/run/step_copy.c
   cpu/run/swizzle.c
+  cpu/run/transposer.c
   cpu/run/workers.c
   cpu/run/workspace.c
   cpu/run/writer.c

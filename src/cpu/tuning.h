@@ -86,7 +86,9 @@ enum {
     /* A source row this short wastes too much of its cache lines to be visited on its own. */
     PVI_TUNE_SHORT_ROW_BITS = 1024,
     /* Up to this step, a gather gets several codes from each load, and can replace a transpose. */
-    PVI_TUNE_GATHER_STEP_BITS = 32
+    PVI_TUNE_GATHER_STEP_BITS = 32,
+    /* For whole bytes that holds up to this product of the step in bytes and the columns. */
+    PVI_TUNE_GATHERED_BYTES = 64
 };
 
 /* ---- Transposes in two steps (schedule/turning.c). These were tuned on Zen 5. ---- */
@@ -125,13 +127,30 @@ enum {
 enum {
     /* A bit transpose needs at least this many rows. */
     PVI_TUNE_MIN_BIT_TRANSPOSE_ROWS = 8,
-    /* It replaces a gather that would read fewer codes than this for each call. */
-    PVI_TUNE_SHORT_GATHER_COUNT = 128,
+    /* It also takes rows of bytes that are too short for the other kernel, from so many columns on.
+     */
+    PVI_TUNE_MIN_SHORT_COLUMNS = 3,
+    /* One call gathers up to this many rows, after their prefetches. */
+    PVI_TUNE_GATHERED_ROWS = 16,
+    /* The same for packed rows that are joined, which takes up to 8 passes. */
+    PVI_TUNE_JOINED_ROWS = 64,
+    /* It takes this many rows at once, whether there are as many or not. */
+    PVI_TUNE_BAND_ROWS = 32,
+    /* Packed runs this long are unpacked one by one, and need no pattern. */
+    PVI_TUNE_LONG_PACKED_RUN_COUNT = 128,
     /* Runs of this many bytes of lanes are copied one by one, and not gathered together. */
     PVI_TUNE_LONG_RUN_BYTES = 32,
     /* A parameter's view is prefetched this far ahead. */
     PVI_TUNE_PARAM_PREFETCH_BYTES = 512
 };
+
+/* The ways to read are compared by these rough counts of instructions. A gather pays for each load,
+ * and for each row: more if that takes a call. A bit transpose pays for each load and each code. */
+#define PVI_TUNE_LOAD_COST 2.5F
+#define PVI_TUNE_GATHER_ROW_COST 20.0F
+#define PVI_TUNE_GATHER_CALL_COST 100.0F
+#define PVI_TUNE_ROW_LOAD_COST 6.0F
+#define PVI_TUNE_COLUMN_CODE_COST 0.5F
 
 /* ---- Levels (kernels/lookup.h) ---- */
 enum {

@@ -4,6 +4,7 @@
 #define PVI_CPU_KERNELS_ARGS_H
 
 #include "cpu/kernels/lanes.h"
+#include "cpu/simd/prefetch.h"
 
 /* Rows to be moved, and the bytes from one to the next on each side. */
 typedef struct pvi_rows {
@@ -13,6 +14,28 @@ typedef struct pvi_rows {
     int64_t in_pitch;
     int64_t count;
 } pvi_rows;
+
+/* Several sets of such rows. What lies so far beyond each row's input is prefetched, or beyond its
+ * output; at least one of the two is 0. */
+typedef struct pvi_row_sets {
+    int64_t count;
+    int64_t out_pitch;
+    int64_t in_pitch;
+    int64_t out_ahead_bytes;
+    int64_t in_ahead_bytes;
+} pvi_row_sets;
+
+/* Rows that may start at any bit, and the bits from one to the next on each side. */
+typedef struct pvi_bit_rows {
+    uint8_t *out;
+    const uint8_t *in;
+    int64_t out_bit;
+    int64_t in_bit;
+    int64_t out_step;
+    int64_t in_step;
+    int64_t bits; /* The length of a row. */
+    int64_t count;
+} pvi_bit_rows;
 
 /* The masks that turn 16 bytes of memory into 16 bytes of lanes.
  *
@@ -32,32 +55,66 @@ typedef struct pvi_shuffle {
     bool spills; /* Some code of a wide lane extends into the byte below its field. */
 } pvi_shuffle;
 
-/* A matrix of packed codes. That of row r and column c starts bit + offsets[r] + c * step bits into
- * `data`. */
-typedef struct pvi_bit_matrix {
-    const uint8_t *data;
-    int64_t bit;
+enum {
+    PVI_MAX_TRANSPOSE_ROWS = 512,
+    PVI_MAX_GROUP_BITS = 8 * (PVI_SEGMENT_BYTES - 2)
+};
+
+/* Where the rows of a matrix start. If they are fewer than PVI_UNROLL, the last is repeated. */
+typedef struct pvi_row_list {
+    int64_t count;
+    int64_t highest; /* No offset is higher. */
+    int64_t offset[PVI_MAX_TRANSPOSE_ROWS];
+    uint16_t low_bits[PVI_MAX_TRANSPOSE_ROWS]; /* Of the same offset, counted in bits. */
+} pvi_row_list;
+
+static inline int64_t pvi_row_bit(const pvi_row_list *list, int64_t row) {
+    return 8 * list->offset[row] + (list->low_bits[row] & 7);
+}
+
+/* A matrix of dense units. Row r starts at in + offsets[r], and at least 16 rows have an offset. */
+typedef struct pvi_matrix {
+    const uint8_t *in;
     const int64_t *offsets;
     int64_t rows;
     int64_t columns;
+    int64_t out_pitch; /* From one column to the next. */
+    pvi_ahead ahead;
+} pvi_matrix;
+
+/* Columns of a pvi_bit_matrix: the bits from one to the next in a row, and the bytes in the output.
+ */
+typedef struct pvi_columns {
+    int64_t count;
     int64_t step;
-    int64_t end_byte;    /* Nothing from this byte of `data` on may be read. */
-    bool has_gaps;       /* Nor may a page beyond a row's last. */
-    int64_t ahead_bytes; /* What lies this far beyond each row is prefetched. */
+    int64_t out_pitch;
+} pvi_columns;
+
+/* A matrix of codes of up to 16 bits. Each row has the same groups of columns, as in pixels of a
+ * few channels, and the list says where in `data` its lowest code is. */
+typedef struct pvi_bit_matrix {
+    const uint8_t *data;
+    const pvi_row_list *rows;
+    pvi_columns groups;
+    pvi_columns in_group; /* These run forward, within PVI_MAX_GROUP_BITS. */
+    int64_t end_byte;     /* Nothing from this byte of `data` on may be read. */
+    bool has_gaps;        /* Nor may a page beyond a row's last. */
+    pvi_ahead ahead;
     pvi_format format;
 } pvi_bit_matrix;
 
-/* Whether a pvi_bit_matrix takes a format. Whole bytes have a cheaper transpose. */
+/* Whether a pvi_bit_matrix is the best way to transpose a format. Whole bytes have a cheaper one,
+ * unless their rows are short. */
 static inline bool pvi_suits_bit_transpose(pvi_format format) {
     return format.bits < 16 && format.bits != 8;
 }
 
-/* How many columns of a pvi_bit_matrix one load of a row serves; 0 if the step is too long. */
-static inline int64_t pvi_bit_transpose_columns(int64_t step, int64_t extent) {
-    const int64_t usable_bits = 8 * (PVI_SEGMENT_BYTES - 1) - 16;
-    return step == 0 || pvi_abs(step) > usable_bits
+/* How many groups of a pvi_bit_matrix one load of a row serves; 0 if they are too long. */
+static inline int64_t pvi_groups_per_load(int64_t step, int64_t extent, int64_t group_bits) {
+    const int64_t room_bits = 8 * (PVI_SEGMENT_BYTES - 1) - group_bits;
+    return step == 0 || pvi_abs(step) > PVI_MAX_GROUP_BITS || group_bits > PVI_MAX_GROUP_BITS
                ? 0
-               : pvi_min(usable_bits / pvi_abs(step) + 1, extent);
+               : pvi_min(room_bits / pvi_abs(step) + 1, extent);
 }
 
 /* The sources that one kernel converts to f32, from memory to memory. Each big-endian one follows

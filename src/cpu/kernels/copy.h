@@ -1,67 +1,122 @@
-/* Kernels that only move bytes: pitched rows, bit streams that start within a byte, and
- * non-temporal copies. */
+/* Kernels that only move bytes: pitched rows, words, and non-temporal copies. */
 #ifndef PVI_CPU_KERNELS_COPY_H
 #define PVI_CPU_KERNELS_COPY_H
 
 #include "cpu/kernels/streaming.h"
 
-/* Copies rows of `size` to twice `size` bytes, each in one move or in two that overlap. */
-SPECIALIZED void copy_short_rows(pvi_rows rows, int64_t row_bytes, size_t size) {
-    const int64_t last = row_bytes - (int64_t)size;
-    if (last == 0) {
-#pragma GCC unroll 4
-        for (int64_t row = 0; row < rows.count; row++) {
-            memcpy(rows.out + row * rows.out_pitch, rows.in + row * rows.in_pitch, size);
-        }
-        return;
+/* Where the first row of a set prefetches, and how far on each further one. */
+typedef struct rows_ahead {
+    uintptr_t first;
+    uintptr_t pitch;
+} rows_ahead;
+
+SPECIALIZED void copy_short_row(pvi_rows *rows, int64_t last, size_t size) {
+    memcpy(rows->out, rows->in, size);
+    if (last != 0) {
+        memcpy(rows->out + last, rows->in + last, size);
     }
-    for (int64_t row = 0; row < rows.count; row++) {
-        uint8_t *out = rows.out + row * rows.out_pitch;
-        const uint8_t *in = rows.in + row * rows.in_pitch;
-        memcpy(out, in, size);
-        memcpy(out + last, in + last, size);
+    rows->out += rows->out_pitch;
+    rows->in += rows->in_pitch;
+}
+
+/* Copies rows of `size` + `last` bytes, each in one move or in two that overlap. Rows that lie
+ * close together share their prefetches. */
+SPECIALIZED void copy_short_rows(pvi_rows rows, int64_t last, size_t size,
+                                 const rows_ahead *ahead) {
+    uintptr_t next = ahead ? ahead->first : 0;
+    const bool are_close = !ahead || ahead->pitch + PVI_SEGMENT_BYTES <= 2 * PVI_SEGMENT_BYTES;
+    for (; are_close && rows.count >= 4; rows.count -= 4) {
+        if (ahead) {
+            pvi_prefetch_to_l1(next);
+            next += 4 * ahead->pitch;
+        }
+#pragma GCC unroll 4
+        for (int i = 0; i < 4; i++) {
+            copy_short_row(&rows, last, size);
+        }
+    }
+    for (; rows.count > 0; rows.count--) {
+        if (ahead) {
+            pvi_prefetch_to_l1(next);
+            if (size > PVI_SEGMENT_BYTES) {
+                pvi_prefetch_to_l1(next + (uintptr_t)last + size - 1);
+            }
+            next += ahead->pitch;
+        }
+        copy_short_row(&rows, last, size);
     }
 }
 
-SPECIALIZED void copy_lines(uint8_t *out, const uint8_t *in, int64_t count) {
-    for (int64_t i = 0; i < count * PVI_LINE_BYTES; i += BYTES) {
+SPECIALIZED void copy_line(uint8_t *out, const uint8_t *in) {
+    for (int64_t i = 0; i < PVI_LINE_BYTES; i += BYTES) {
         store(out + i, load(in + i));
     }
 }
 
-/* Copies rows of at least a cache line's length. The last line's worth overlaps the one before. */
-static void copy_long_rows(pvi_rows rows, int64_t row_bytes) {
-    const int64_t last = row_bytes - PVI_LINE_BYTES;
-    const int64_t pair_bytes = 2 * (int64_t)PVI_LINE_BYTES;
-    const int64_t paired = (row_bytes - 1) & -pair_bytes;
-    for (int64_t row = 0; row < rows.count; row++) {
-        uint8_t *out = rows.out + row * rows.out_pitch;
-        const uint8_t *in = rows.in + row * rows.in_pitch;
-        for (int64_t i = 0; i < paired; i += pair_bytes) {
-            copy_lines(out + i, in + i, 2);
+/* Copies rows of a cache line and `last` bytes. The last line's worth overlaps the one before. */
+SPECIALIZED void copy_long_rows(pvi_rows rows, int64_t last, const rows_ahead *ahead) {
+    uintptr_t next = ahead ? ahead->first : 0;
+    for (; rows.count > 0; rows.count--, rows.out += rows.out_pitch, rows.in += rows.in_pitch) {
+        for (int64_t i = 0; i < last; i += PVI_LINE_BYTES) {
+            if (ahead) {
+                pvi_prefetch_to_l1(next + (uintptr_t)i);
+            }
+            copy_line(rows.out + i, rows.in + i);
         }
-        if (paired < last) {
-            copy_lines(out + paired, in + paired, 1);
+        if (ahead) {
+            pvi_prefetch_to_l1(next + (uintptr_t)last);
+            pvi_prefetch_to_l1(next + (uintptr_t)last + PVI_LINE_BYTES - 1);
+            next += ahead->pitch;
         }
-        copy_lines(out + last, in + last, 1);
+        copy_line(rows.out + last, rows.in + last);
+    }
+}
+
+SPECIALIZED void copy_sets_by(pvi_rows rows, pvi_row_sets sets, int64_t row_bytes, size_t size,
+                              bool prefetches) {
+    const int64_t last = row_bytes - (int64_t)size;
+    const bool of_input = sets.in_ahead_bytes != 0;
+    rows_ahead ahead = {0, (uintptr_t)(of_input ? rows.in_pitch : rows.out_pitch)};
+    for (int64_t i = 0; i < sets.count; i++, rows.out += sets.out_pitch, rows.in += sets.in_pitch) {
+        ahead.first = of_input ? (uintptr_t)rows.in + (uintptr_t)sets.in_ahead_bytes
+                               : (uintptr_t)rows.out + (uintptr_t)sets.out_ahead_bytes;
+        if (size == PVI_LINE_BYTES) {
+            copy_long_rows(rows, last, prefetches ? &ahead : NULL);
+        } else if (last == 0) {
+            copy_short_rows(rows, 0, size, prefetches ? &ahead : NULL);
+        } else {
+            copy_short_rows(rows, last, size, prefetches ? &ahead : NULL);
+        }
+    }
+}
+
+SPECIALIZED void copy_sets(pvi_rows rows, pvi_row_sets sets, int64_t row_bytes, bool prefetches) {
+    if (row_bytes >= PVI_LINE_BYTES) {
+        copy_sets_by(rows, sets, row_bytes, PVI_LINE_BYTES, prefetches);
+    } else if (row_bytes >= 32) {
+        copy_sets_by(rows, sets, row_bytes, 32, prefetches);
+    } else if (row_bytes >= 16) {
+        copy_sets_by(rows, sets, row_bytes, 16, prefetches);
+    } else if (row_bytes >= 8) {
+        copy_sets_by(rows, sets, row_bytes, 8, prefetches);
+    } else if (row_bytes >= 4) {
+        copy_sets_by(rows, sets, row_bytes, 4, prefetches);
+    } else if (row_bytes >= 2) {
+        copy_sets_by(rows, sets, row_bytes, 2, prefetches);
+    } else {
+        copy_sets_by(rows, sets, 1, 1, prefetches);
     }
 }
 
 static void copy_rows(const pvi_rows *rows, int64_t row_bytes) {
-    if (row_bytes >= PVI_LINE_BYTES) {
-        copy_long_rows(*rows, row_bytes);
-    } else if (row_bytes >= 32) {
-        copy_short_rows(*rows, row_bytes, 32);
-    } else if (row_bytes >= 16) {
-        copy_short_rows(*rows, row_bytes, 16);
-    } else if (row_bytes >= 8) {
-        copy_short_rows(*rows, row_bytes, 8);
-    } else if (row_bytes >= 4) {
-        copy_short_rows(*rows, row_bytes, 4);
-    } else if (row_bytes >= 2) {
-        copy_short_rows(*rows, row_bytes, 2);
+    copy_sets(*rows, (pvi_row_sets){.count = 1}, row_bytes, false);
+}
+
+static void copy_row_sets(const pvi_rows *rows, const pvi_row_sets *sets, int64_t row_bytes) {
+    if ((sets->out_ahead_bytes | sets->in_ahead_bytes) != 0) {
+        copy_sets(*rows, *sets, row_bytes, true);
     } else {
-        copy_short_rows(*rows, 1, 1);
+        copy_sets(*rows, *sets, row_bytes, false);
     }
 }
 
@@ -83,44 +138,6 @@ static void merge_words(uint8_t *restrict words, const uint8_t *restrict lanes, 
     for (; i < 2 * count; i += 2) {
         any_u16 *word = (any_u16 *)(words + i);
         *word = (uint16_t)((*word & ~mask) | (*(const any_u16 *)(lanes + i) << shift & mask));
-    }
-}
-
-/* Copies a shifted stream that is shorter than a vector, in words of `size` bytes. The stream has
- * at least one such word. */
-SPECIALIZED void copy_shifted_words(uint8_t *out, const uint8_t *low, const uint8_t *high,
-                                    int64_t bytes, int down, size_t size) {
-    const uint64_t low_mask = 0x0101010101010101U * (0xffU >> down);
-    for (int64_t next = 0; next < bytes; next += (int64_t)size) {
-        const int64_t i = pvi_min(next, bytes - (int64_t)size);
-        uint64_t words[2] = {0};
-        memcpy(&words[0], low + i, size);
-        memcpy(&words[1], high + i, size);
-        const uint64_t word = (words[0] >> down & low_mask) | (words[1] << (8 - down) & ~low_mask);
-        memcpy(out + i, &word, size);
-    }
-}
-
-static void copy_shifted(uint8_t *out, const uint8_t *in, int64_t bytes, int skip_bits,
-                         bool big_endian) {
-    /* Each output byte takes its low bits from one input byte and its high bits from the
-     * neighbouring one. */
-    const uint8_t *low = big_endian ? in + 1 : in;
-    const uint8_t *high = big_endian ? in : in + 1;
-    const int down = big_endian ? 8 - skip_bits : skip_bits;
-    if (bytes < 8) {
-        copy_shifted_words(out, low, high, bytes, down, 1);
-        return;
-    }
-    if (bytes < BYTES) {
-        copy_shifted_words(out, low, high, bytes, down, 8);
-        return;
-    }
-    const uint8_t low_mask = (uint8_t)(0xff >> down);
-    for (int64_t next = 0; next < bytes; next += BYTES) {
-        const int64_t i = pvi_min(next, bytes - BYTES);
-        store(out + i, ((vu8)((vu64)load(low + i) >> down) & low_mask) |
-                           ((vu8)((vu64)load(high + i) << (8 - down)) & (uint8_t)~low_mask));
     }
 }
 

@@ -66,30 +66,28 @@ typedef struct pvi_kernels {
      * count takes. */
     void (*pack)(uint8_t *out, const uint8_t *in, int64_t count, pvi_format format);
 
-    /* For each row in order, reads 16 bytes at the offset of each of a segment's shuffles, and
-     * writes the 16 bytes of lanes that they give. */
-    void (*gather)(const pvi_rows *rows, const pvi_shuffle *masks);
+    /* For each row of each set in order, reads 16 bytes at the offset of each of a segment's
+     * shuffles, and writes the 16 bytes of lanes that they give. It does not prefetch. */
+    void (*gather)(const pvi_rows *rows, const pvi_row_sets *sets, const pvi_shuffle *masks);
 
-    /* Copies exactly the bytes of the rows. */
+    /* These two copy exactly the bytes of the rows. */
     void (*copy_rows)(const pvi_rows *rows, int64_t row_bytes);
+    void (*copy_row_sets)(const pvi_rows *rows, const pvi_row_sets *sets, int64_t row_bytes);
 
     /* Puts exactly `count` lanes of two bytes into as many words, `shift` bits up, and keeps the
      * words' bits outside `mask`. */
     void (*merge_words)(uint8_t *words, const uint8_t *lanes, int64_t count, int shift,
                         uint16_t mask);
 
-    /* Copies exactly `bytes` bytes of the bit stream that starts 1 to 7 bits into `in`. */
-    void (*copy_shifted)(uint8_t *out, const uint8_t *in, int64_t bytes, int skip_bits,
-                         bool big_endian);
+    /* Writes exactly the bits of the rows. It may read 8 bytes beyond each. */
+    void (*copy_bit_rows)(const pvi_bit_rows *rows, bool big_endian);
 
-    /* Transposes units of 1, 2, 4, 8 or 16 bytes. Row r starts at in + offsets[r], and its
-     * `columns` units take at least 16 bytes. Column c goes to out + c * out_pitch; if a column is
-     * shorter than 16 bytes, the pitch must be its length, and 16 bytes are written. Unless
-     * `in_pitch` is 0, the kernel prefetches what lies that far beyond each row. */
-    void (*transpose)(const pvi_rows *rows, const int64_t *offsets, int64_t columns,
-                      int unit_bytes);
+    /* Transposes units of 1, 2, 4, 8 or 16 bytes, in rows of at least 16 bytes. If a column is
+     * shorter than that, the pitch must be its length, and 16 bytes are written. */
+    void (*transpose)(uint8_t *out, const pvi_matrix *matrix, int unit_bytes);
 
-    /* Writes the lanes of each column after those of the one before, and up to PVI_UNROLL more. */
+    /* Writes the lanes of each column in turn. Where the rows are fewer than a vector has bytes, it
+     * writes that many lanes for each all the same. */
     void (*transpose_bits)(uint8_t *out, const pvi_bit_matrix *matrix);
 
     /* Copies with non-temporal stores; `out` and `bytes` are multiples of 16. Meanwhile it

@@ -49,6 +49,11 @@ static inline bool pvi_gives_halves(int kind) {
     return pvi_takes_halves(kind) || kind == PVI_LANE_U16 || kind == PVI_LANE_I16;
 }
 
+/* Whether one stage encodes it from those. */
+static inline bool pvi_encodes_halves(int kind) {
+    return pvi_takes_halves(kind) || kind == PVI_LANE_SIGN;
+}
+
 /* Whether the encoder of this kind of lane can also add a zero point. */
 static inline bool pvi_takes_zero_point(int kind) {
     return kind == PVI_LANE_U8 || kind == PVI_LANE_I8;

@@ -5,6 +5,7 @@
 
 #include "cpu/kernels/bit_shuffle.h"
 #include "cpu/kernels/copy.h"
+#include "cpu/kernels/copy_bits.h"
 #include "cpu/kernels/decode.h"
 #include "cpu/kernels/decode_scaled.h"
 #include "cpu/kernels/encode.h"
@@ -62,8 +63,9 @@ const pvi_kernels KERNEL_TABLE = {
     .pack = pack,
     .gather = gather,
     .copy_rows = copy_rows,
+    .copy_row_sets = copy_row_sets,
     .merge_words = merge_words,
-    .copy_shifted = copy_shifted,
+    .copy_bit_rows = copy_bit_rows,
     .transpose = transpose,
     .transpose_bits = transpose_bits,
 #ifdef VECTOR_STREAMS

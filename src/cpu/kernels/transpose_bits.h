@@ -1,4 +1,5 @@
-/* The kernel that transposes packed codes, whose rows may start at any bit.
+/* The kernel that transposes packed codes, whose rows may start at any bit, and short rows of
+ * bytes.
  *
  * It takes a band of as many rows as a vector has bytes, loads 16 bytes of each, and transposes
  * those into 16 byte planes. The planes are shifted so that all rows start at bit 0, and then a
@@ -7,6 +8,7 @@
 #ifndef PVI_CPU_KERNELS_TRANSPOSE_BITS_H
 #define PVI_CPU_KERNELS_TRANSPOSE_BITS_H
 
+#include "cpu/kernels/narrow.h"
 #include "cpu/kernels/streaming.h"
 #include "cpu/kernels/transpose.h"
 
@@ -15,66 +17,76 @@ enum {
 };
 
 typedef struct row_band {
-    const uint8_t *start[BYTES]; /* The byte with each row's lowest code. */
-    vu8 skip;                    /* The bits of that byte before the code. */
-    bool is_near_end;            /* A whole load might touch forbidden bytes. */
+    const int64_t *offsets; /* Of the byte with each row's lowest code. */
+    vu8 skip;               /* The bits of that byte before the code. */
+    bool is_near_end;       /* A whole load might touch forbidden bytes. */
 } row_band;
 
+static inline int64_t group_bits(const pvi_bit_matrix *matrix) {
+    return (matrix->in_group.count - 1) * matrix->in_group.step + matrix->format.bits;
+}
+
 static inline int64_t row_span_bits(const pvi_bit_matrix *matrix) {
-    return (matrix->columns - 1) * pvi_abs(matrix->step) + matrix->format.bits;
+    return (matrix->groups.count - 1) * pvi_abs(matrix->groups.step) + group_bits(matrix);
 }
 
-/* Locates the rows of a band. Where the matrix has too few, its last row is repeated. */
-static inline void find_band(row_band *band, const pvi_bit_matrix *matrix, int64_t first_row) {
-    const int64_t lowest = matrix->bit + pvi_min((matrix->columns - 1) * matrix->step, 0);
+static inline row_band find_band(const pvi_bit_matrix *matrix, int64_t first_row) {
     const int64_t sure_bytes = (row_span_bits(matrix) + 7) / 8;
-    const int64_t *offsets = matrix->offsets + first_row;
-    const int64_t last = matrix->rows - 1 - first_row;
-    const uint8_t *data = matrix->data;
-    int64_t highest = INT64_MIN;
-    for (int64_t i = 0; i < BYTES; i++) {
-        const int64_t bit = lowest + offsets[pvi_min(i, last)];
-        band->start[i] = data + (bit >> 3);
-        ((uint8_t *)&band->skip)[i] = (uint8_t)bit;
-        highest = pvi_max(highest, bit);
+    const uint16_t last = (uint16_t)((uintptr_t)matrix->data + (uintptr_t)sure_bytes - 1);
+    vu16 bits[2];
+    vi16 ends_page = {0};
+    for (int64_t i = 0; i < 2; i++) {
+        bits[i] = (vu16)load(matrix->rows->low_bits + first_row + i * BYTES / 2);
+        ends_page |=
+            (vi16)(((bits[i] >> 3) + last) % PVI_PAGE_BYTES) >= PVI_PAGE_BYTES - USABLE_PLANES;
     }
-    band->is_near_end = (highest >> 3) + sure_bytes + USABLE_PLANES > matrix->end_byte;
-    for (int64_t i = 0; matrix->has_gaps && i < BYTES; i++) {
-        band->is_near_end |=
-            ((uintptr_t)band->start[i] + (uintptr_t)sure_bytes - 1) % PVI_PAGE_BYTES >=
-            PVI_PAGE_BYTES - USABLE_PLANES;
-    }
-    for (int64_t i = 0; matrix->ahead_bytes != 0 && i < BYTES; i++) {
-        pvi_prefetch_row(band->start[i], matrix->ahead_bytes, sure_bytes);
-    }
-    band->skip &= 7;
+    return (row_band){matrix->rows->offset + first_row,
+                      (vu8)narrow_i16((vi16)(bits[0] & 7), (vi16)(bits[1] & 7)),
+                      matrix->rows->highest + sure_bytes + USABLE_PLANES > matrix->end_byte ||
+                          (matrix->has_gaps && any_set((vi8)ends_page))};
 }
 
-/* Loads 16 bytes of each row from `first_byte` on, but reads only the rows' own bytes. */
-__attribute__((noinline)) static void load_near_end(vu8 *segments, const row_band *band,
-                                                    int64_t first_byte, int64_t span_bits) {
-    memset(segments, 0, PVI_SEGMENT_BYTES * sizeof *segments);
-    for (int64_t i = 0; i < BYTES; i++) {
-        const int64_t bytes = (band->skip[i] + span_bits + 7) / 8 - first_byte;
-        memcpy((uint8_t *)&segments[i % PVI_SEGMENT_BYTES] + (i & -PVI_SEGMENT_BYTES),
-               band->start[i] + first_byte, (size_t)pvi_min(bytes, PVI_SEGMENT_BYTES));
+static inline void prefetch_band(const pvi_bit_matrix *matrix, const row_band *band) {
+    const uintptr_t data = (uintptr_t)matrix->data;
+    if (matrix->ahead.first_bytes != 0) {
+        prefetch_in_rows(data + (uintptr_t)matrix->ahead.first_bytes, band->offsets, BYTES);
+    }
+    for (int64_t i = row_span_bits(matrix) / 8; matrix->ahead.last_bytes != 0 && i >= 0;
+         i -= PVI_LINE_BYTES) {
+        prefetch_in_rows(data + (uintptr_t)(matrix->ahead.last_bytes + i), band->offsets, BYTES);
     }
 }
 
-static inline void load_planes(vu8 *planes, const row_band *band, int64_t first_byte,
-                               int64_t span_bits) {
+/* Loads 16 bytes of each row from `first_byte` on, or fewer where those are not all allowed. */
+__attribute__((noinline)) static void load_near_end(vu8 *segments, const pvi_bit_matrix *matrix,
+                                                    const row_band *band, int64_t first_byte) {
+    const int64_t span_bits = row_span_bits(matrix);
+    for (int64_t i = 0; i < BYTES; i++) {
+        uint8_t *out = (uint8_t *)&segments[i % PVI_SEGMENT_BYTES] + (i & -PVI_SEGMENT_BYTES);
+        const int64_t offset = band->offsets[i] + first_byte;
+        const uint8_t *in = matrix->data + offset;
+        if (offset + PVI_SEGMENT_BYTES <= matrix->end_byte &&
+            (uintptr_t)in % PVI_PAGE_BYTES <= PVI_PAGE_BYTES - PVI_SEGMENT_BYTES) {
+            store_segment(out, load_segment(in));
+        } else {
+            const int64_t own_bytes = (band->skip[i] + span_bits + 7) / 8 - first_byte;
+            store_segment(out, (segment){0});
+            memcpy(out, in, (size_t)pvi_min(own_bytes, PVI_SEGMENT_BYTES));
+        }
+    }
+}
+
+static inline void load_planes(vu8 *planes, const pvi_bit_matrix *matrix, const row_band *band,
+                               int64_t first_byte) {
     vu8 segments[PVI_SEGMENT_BYTES];
     if (band->is_near_end) {
-        load_near_end(planes, band, first_byte, span_bits);
+        load_near_end(planes, matrix, band, first_byte);
         memcpy(segments, planes, sizeof segments);
     } else {
 #pragma GCC unroll 16
         for (int64_t i = 0; i < PVI_SEGMENT_BYTES; i++) {
-            segment parts[SEGMENTS];
-            for (int64_t k = 0; k < SEGMENTS; k++) {
-                parts[k] = load_segment(band->start[i + k * PVI_SEGMENT_BYTES] + first_byte);
-            }
-            segments[i] = join_segments(parts);
+            segments[i] = load_stacked(matrix->data + first_byte, band->offsets + i,
+                                       PVI_SEGMENT_BYTES, SEGMENTS);
         }
     }
     interleave(segments, PVI_SEGMENT_BYTES, 1);
@@ -129,34 +141,46 @@ SPECIALIZED void store_column(uint8_t *out, const vu8 *planes, int64_t bit, int 
 SPECIALIZED void transpose_band(uint8_t *out, const pvi_bit_matrix *matrix, const row_band *band,
                                 bool two_bytes, bool big_endian) {
     const int bits = matrix->format.bits;
-    const int64_t step = matrix->step;
+    const int64_t step = matrix->groups.step;
+    const int64_t out_pitch = matrix->groups.out_pitch;
+    const pvi_columns in_group = matrix->in_group;
+    const int64_t width = group_bits(matrix);
     const int64_t span_bits = row_span_bits(matrix);
-    const int64_t out_pitch = matrix->rows << two_bytes;
     const bool is_aligned = !any_set(band->skip != 0);
     const int64_t usable = USABLE_PLANES + is_aligned;
     vu8 planes[PVI_SEGMENT_BYTES];
-    int64_t bit = step < 0 ? span_bits - bits : 0;
-    while (bit >= 0 && bit + bits <= span_bits) {
-        const int64_t first_byte = step < 0 ? pvi_max((bit + bits + 7) / 8 - usable, 0) : bit / 8;
+    int64_t bit = step < 0 ? span_bits - width : 0;
+    while (bit >= 0 && bit + width <= span_bits) {
+        const int64_t first_byte = step < 0 ? pvi_max((bit + width + 7) / 8 - usable, 0) : bit / 8;
         const int64_t room_bits = pvi_min(8 * usable, span_bits - 8 * first_byte);
-        load_planes(planes, band, first_byte, span_bits);
+        load_planes(planes, matrix, band, first_byte);
         if (!is_aligned) {
             align_planes(planes, (room_bits + 7) / 8, band->skip, big_endian);
         }
-        int64_t place = bit - 8 * first_byte;
-        for (; (uint64_t)place <= (uint64_t)(room_bits - bits); place += step, out += out_pitch) {
-            store_column(out, planes, place, bits, two_bytes, big_endian);
+        const int64_t first = bit - 8 * first_byte;
+        int64_t place = 0;
+        uint8_t *next = NULL;
+        for (int64_t i = 0; i < in_group.count; i++) {
+            const uint64_t lowest = (uint64_t)(i * in_group.step);
+            next = out + i * in_group.out_pitch;
+            for (place = first + (int64_t)lowest;
+                 (uint64_t)place - lowest <= (uint64_t)(room_bits - width);
+                 place += step, next += out_pitch) {
+                store_column(next, planes, place, bits, two_bytes, big_endian);
+            }
         }
-        bit = place + 8 * first_byte;
+        out = next - (in_group.count - 1) * in_group.out_pitch;
+        bit = place - (width - bits) + 8 * first_byte;
     }
 }
 
 static void transpose_bits(uint8_t *out, const pvi_bit_matrix *matrix) {
     const bool two_bytes = matrix->format.bits > 8;
-    for (int64_t next_row = 0; next_row < matrix->rows; next_row += BYTES) {
-        const int64_t row = pvi_max(pvi_min(next_row, matrix->rows - BYTES), 0);
-        row_band band;
-        find_band(&band, matrix, row);
+    const int64_t rows = matrix->rows->count;
+    for (int64_t next_row = 0; next_row < rows; next_row += BYTES) {
+        const int64_t row = pvi_max(pvi_min(next_row, rows - BYTES), 0);
+        const row_band band = find_band(matrix, row);
+        prefetch_band(matrix, &band);
         if (two_bytes) {
             transpose_band(out + 2 * row, matrix, &band, true, matrix->format.big_endian);
         } else if (matrix->format.big_endian) {

@@ -111,58 +111,64 @@ SPECIALIZED vu8 merge_loads(const uint8_t *in, int64_t pitch, const pvi_shuffle 
     return lanes;
 }
 
-SPECIALIZED void gather_with(pvi_rows rows, const pvi_shuffle *masks, int held, gather_kind kind) {
+SPECIALIZED void gather_with(pvi_rows rows, pvi_row_sets sets, const pvi_shuffle *masks, int held,
+                             gather_kind kind) {
     gatherer how[HELD_LOADS];
     int64_t offset[HELD_LOADS];
     for (int k = 0; k < held; k++) {
         how[k] = gatherer_of(&masks[k]);
         offset[k] = masks[k].offset_bytes;
     }
-    int64_t left = rows.count;
-    for (; left >= SEGMENTS; left -= SEGMENTS) {
-        const vu8 lanes = merge_loads(rows.in, rows.in_pitch, masks, how, offset, held, kind);
-        if (rows.out_pitch == PVI_SEGMENT_BYTES) {
-            store(rows.out, lanes);
-        } else {
-            store_segments(rows.out, rows.out_pitch, lanes);
+    for (; sets.count > 0; sets.count--, rows.in += sets.in_pitch, rows.out += sets.out_pitch) {
+        const uint8_t *in = rows.in;
+        uint8_t *out = rows.out;
+        int64_t left = rows.count;
+        for (; left >= SEGMENTS; left -= SEGMENTS) {
+            const vu8 lanes = merge_loads(in, rows.in_pitch, masks, how, offset, held, kind);
+            if (rows.out_pitch == PVI_SEGMENT_BYTES) {
+                store(out, lanes);
+            } else {
+                store_segments(out, rows.out_pitch, lanes);
+            }
+            in += SEGMENTS * rows.in_pitch;
+            out += SEGMENTS * rows.out_pitch;
         }
-        rows.in += SEGMENTS * rows.in_pitch;
-        rows.out += SEGMENTS * rows.out_pitch;
-    }
-    for (; left > 0; left--, rows.in += rows.in_pitch, rows.out += rows.out_pitch) {
-        store_segment(rows.out,
-                      extract_segment(merge_loads(rows.in, 0, masks, how, offset, held, kind), 0));
+        for (; left > 0; left--, in += rows.in_pitch, out += rows.out_pitch) {
+            store_segment(out,
+                          extract_segment(merge_loads(in, 0, masks, how, offset, held, kind), 0));
+        }
     }
 }
 
-SPECIALIZED void gather_as(pvi_rows rows, const pvi_shuffle *masks, gather_kind kind) {
+SPECIALIZED void gather_as(pvi_rows rows, pvi_row_sets sets, const pvi_shuffle *masks,
+                           gather_kind kind) {
     const int loads = masks->loads;
     if (loads == 1) {
-        gather_with(rows, masks, 1, kind);
+        gather_with(rows, sets, masks, 1, kind);
     } else if (SPECIAL_LOOPS && loads == 2) {
-        gather_with(rows, masks, 2, kind);
+        gather_with(rows, sets, masks, 2, kind);
     } else if (SPECIAL_LOOPS && kind == GATHER_BYTES && loads == 3) {
-        gather_with(rows, masks, 3, kind);
+        gather_with(rows, sets, masks, 3, kind);
     } else if (SPECIAL_LOOPS && kind == GATHER_BYTES && loads == HELD_LOADS) {
-        gather_with(rows, masks, HELD_LOADS, kind);
+        gather_with(rows, sets, masks, HELD_LOADS, kind);
     } else {
-        gather_with(rows, masks, 0, kind);
+        gather_with(rows, sets, masks, 0, kind);
     }
 }
 
-static void gather(const pvi_rows *rows, const pvi_shuffle *masks) {
+static void gather(const pvi_rows *rows, const pvi_row_sets *sets, const pvi_shuffle *masks) {
     if (masks->whole_bytes) {
-        gather_as(*rows, masks, GATHER_BYTES);
+        gather_as(*rows, *sets, masks, GATHER_BYTES);
     } else if (masks->shift >= 0) {
-        gather_as(*rows, masks, GATHER_SHIFTED);
+        gather_as(*rows, *sets, masks, GATHER_SHIFTED);
     } else if (masks->bits <= 8) {
-        gather_as(*rows, masks, GATHER_8);
+        gather_as(*rows, *sets, masks, GATHER_8);
     } else if (masks->bits > 16) {
-        gather_as(*rows, masks, GATHER_32);
+        gather_as(*rows, *sets, masks, GATHER_32);
     } else if (masks->spills) {
-        gather_as(*rows, masks, GATHER_16_SPILLING);
+        gather_as(*rows, *sets, masks, GATHER_16_SPILLING);
     } else {
-        gather_as(*rows, masks, GATHER_16);
+        gather_as(*rows, *sets, masks, GATHER_16);
     }
 }
 

@@ -70,11 +70,11 @@ static int64_t block_number(const pvi_plan *plan, const pvi_box *blocks, const p
 static int64_t left_in_block(const pvi_plan *plan, const pvi_box *blocks, const pvi_box *box,
                              int axis, int64_t index) {
     const pvi_operand *scale = &plan->operand[PVI_SCALE_ROLE];
-    const int64_t place = scale->phase[axis] + box->first[axis] + index;
-    const int64_t block = scale->block[axis];
-    return pvi_min(blocks->extent[axis] == 1 ? INT64_MAX
-                                             : (pvi_quotient(place, block) + 1) * block - place,
-                   box->extent[axis] - index);
+    const int64_t left = box->extent[axis] - index;
+    return blocks->extent[axis] == 1
+               ? left
+               : pvi_left_in_block(scale->phase[axis] + box->first[axis] + index,
+                                   scale->block[axis], left);
 }
 
 /* A box seen as dense rows, which run up to the first axis along which the block tile has several

@@ -16,4 +16,17 @@ typedef struct pvi_gatherer {
 void pvi_gather(pvi_gatherer *gatherer, const pvi_source *source, uint8_t *out, int64_t bit,
                 int64_t records);
 
+/* Rows of records, whose lanes follow each other. */
+typedef struct pvi_gathered_rows {
+    int64_t bit;
+    int64_t records;
+    int64_t count;
+    int64_t step;        /* In bits. */
+    int64_t ahead_bytes; /* As in pvi_loaded_rows. */
+} pvi_gathered_rows;
+
+/* Does that for each row, and prefetches. */
+void pvi_gather_rows(pvi_gatherer *gatherer, const pvi_source *source, uint8_t *out,
+                     const pvi_gathered_rows *rows);
+
 #endif

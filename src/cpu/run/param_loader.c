@@ -114,15 +114,6 @@ static void replicate(uint8_t *bytes, int64_t size, int64_t total) {
     }
 }
 
-/* Counts the indices of an axis, from the present one on, that share their entries. */
-static int64_t left_in_block(const pvi_param_loader *loader, const pvi_box *tile,
-                             const entry_box *entries, const int64_t *index, int axis) {
-    const int64_t block = loader->operand->block[axis];
-    const int64_t place = entries->phase[axis] + index[axis];
-    return pvi_min((pvi_quotient(place, block) + 1) * block - place,
-                   tile->extent[axis] - index[axis]);
-}
-
 /* Each row is made once for all the rows after it that have the same entries. */
 static void repeat_entries(const pvi_param_loader *loader, const pvi_box *tile,
                            const entry_box *entries, const repetition *how,
@@ -146,7 +137,9 @@ static void repeat_entries(const pvi_param_loader *loader, const pvi_box *tile,
         }
         int64_t rows = copies;
         if (outer < loader->plan->rank) {
-            const int64_t run = left_in_block(loader, tile, entries, index, outer);
+            const int64_t run = pvi_left_in_block(entries->phase[outer] + index[outer],
+                                                  loader->operand->block[outer],
+                                                  tile->extent[outer] - index[outer]);
             rows *= run;
             index[outer] += run - 1;
         }

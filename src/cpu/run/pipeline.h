@@ -56,14 +56,6 @@ void pvi_pipeline_load_params(pvi_pipeline *pipeline, const pvi_box *tile);
 void pvi_pipeline_write(pvi_pipeline *pipeline, const pvi_box *tile, int64_t count,
                         const uint8_t *lanes);
 
-/* Prefetches the source of a tile that starts at `bit`. As much as possible is left to a stage,
- * while that converts the `count` components of the present tile. */
-void pvi_pipeline_prefetch_src(pvi_pipeline *pipeline, int64_t bit, const int64_t *extent,
-                               int64_t count);
-
-/* Prefetches src and dst for a tile in one burst, if the schedule prefetches at all. */
-void pvi_pipeline_prefetch(const pvi_pipeline *pipeline, const pvi_box *tile);
-
 /* Converts a region, which must cover each axis that a tile covers whole. While it converts a tile
  * it prefetches the next, or, if `ahead_bits` is not 0, the source that far beyond the tile's. */
 void pvi_pipeline_run(pvi_pipeline *pipeline, const pvi_box *region, int64_t ahead_bits);
@@ -75,6 +67,31 @@ static inline int64_t pvi_tile_bit(const pvi_pipeline *pipeline, const pvi_box *
 static inline bool pvi_has_rows_ahead(const pvi_pipeline *pipeline) {
     return pipeline->rows_ahead && pipeline->rows_ahead->row_bytes != 0;
 }
+
+/* Returns a tile's extents in dst, which may be put in `room`. The last of a row has its padding.
+ */
+static inline const int64_t *pvi_dst_extent(const pvi_plan *plan, const pvi_box *tile,
+                                            int64_t room[PVI_MAX_AXES]) {
+    if (plan->padding == 0 || tile->first[0] + tile->extent[0] < plan->extent[0]) {
+        return tile->extent;
+    }
+    memcpy(room, tile->extent, sizeof tile->extent);
+    room[0] += plan->padding;
+    return room;
+}
+
+/* ---- pipeline_prefetch.c ---- */
+
+/* Prefetches the source of a tile that starts at `bit`. As much as possible is left to a stage,
+ * while that converts the `count` components of the present tile. */
+void pvi_pipeline_prefetch_src(pvi_pipeline *pipeline, int64_t bit, const int64_t *extent,
+                               int64_t count);
+
+/* Prefetches src and dst for a tile in one burst, if the schedule prefetches at all. */
+void pvi_pipeline_prefetch(const pvi_pipeline *pipeline, const pvi_box *tile);
+
+/* Arranges for the next tile of a conversion to be prefetched while this one is converted. */
+void pvi_pipeline_prefetch_next(pvi_pipeline *pipeline, const pvi_box *tile, const pvi_box *next);
 
 /* ---- last_stage.c ---- */
 

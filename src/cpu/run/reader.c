@@ -1,9 +1,8 @@
-/* The methods of reading a tile: in its own order, or through one of three transposes. */
+/* Reads a tile in the order of its lanes, unless it is to be transposed. */
 #include "cpu/run/reader.h"
 
-static pvi_gatherer *gatherer_of(pvi_reader *reader) {
-    return reader->schedule->pattern_depth > 0 ? &reader->gatherer : NULL;
-}
+#include "cpu/run/transposer.h"
+#include "cpu/tuning.h"
 
 /* If the kernel's padding would pass what may be read, the last codes go through a copy. */
 static void unpack_dense(const pvi_kernels *kernels, const pvi_source *source, uint8_t *out,
@@ -20,186 +19,154 @@ static void unpack_dense(const pvi_kernels *kernels, const pvi_source *source, u
     }
 }
 
-/* Reads `count` codes that lie `step` bits apart. The gatherer, if there is one, has the pattern
- * for that step. */
-static void read_strided(const pvi_kernels *kernels, const pvi_source *source,
-                         pvi_gatherer *gatherer, uint8_t *out, int64_t bit, int64_t step,
-                         int64_t count) {
-    if (step == source->format.bits && pvi_has_unpack_kernel(source->format) && bit % 8 == 0) {
-        unpack_dense(kernels, source, out, bit, count);
-    } else if (gatherer) {
-        pvi_gather(gatherer, source, out, bit, count);
+static bool is_unpacked(const pvi_source *source, int64_t bit, int64_t step) {
+    return step == source->format.bits && pvi_has_unpack_kernel(source->format) && bit % 8 == 0;
+}
+
+static inline void read_series(pvi_reader *reader, const pvi_source *source, bool has_pattern,
+                               uint8_t *out, int64_t bit, int64_t step, int64_t count) {
+    if (is_unpacked(source, bit, step)) {
+        unpack_dense(reader->kernels, source, out, bit, count);
+    } else if (has_pattern) {
+        pvi_gather(&reader->gatherer, source, out, bit, count);
     } else {
         pvi_source_read_each(source, out, bit, step, count);
     }
 }
 
+void pvi_read_series(pvi_reader *reader, uint8_t *out, int64_t bit, int64_t step, int64_t count) {
+    read_series(reader, &reader->source, reader->schedule->pattern_depth > 0, out, bit, step,
+                count);
+}
+
+void pvi_unpack_buffer(pvi_reader *reader, uint8_t *out, const uint8_t *codes, int64_t step,
+                       int64_t count) {
+    const pvi_source buffer = {
+        codes, reader->source.format, true, {0, count * pvi_abs(step) / 8 + PVI_UNROLL}};
+    read_series(reader, &buffer, reader->schedule->pattern_depth > 0, out,
+                step < 0 ? (1 - count) * step : 0, step, count);
+}
+
 static void copy_runs(const pvi_reader *reader, int64_t bit, const int64_t *extent, uint8_t *out) {
-    const pvi_runs runs =
-        pvi_runs_of(&reader->schedule->layout, extent, reader->source.format.bits);
+    const pvi_layout *layout = &reader->schedule->layout;
+    const pvi_runs runs = pvi_runs_of(layout, extent, reader->source.format.bits);
+    const pvi_series series = pvi_series_of(layout, extent, runs.depth);
     pvi_rows rows = {NULL, NULL, pvi_lane_bytes(reader->schedule, runs.length), runs.step / 8,
                      runs.count};
+    const pvi_row_sets sets = {series.count, rows.out_pitch * rows.count, series.step / 8, 0,
+                               reader->ahead.last_bytes};
     pvi_dim_walk at;
-    pvi_dim_walk_begin(&at, &reader->schedule->layout, extent, runs.depth, bit);
+    pvi_dim_walk_begin(&at, layout, extent, runs.depth + 1, bit);
     do {
         rows.in = reader->source.data + (at.bit >> 3);
         rows.out = out;
-        reader->kernels->copy_rows(&rows, rows.out_pitch);
-        out += rows.out_pitch * rows.count;
+        reader->kernels->copy_row_sets(&rows, &sets, rows.out_pitch);
+        out += sets.out_pitch * sets.count;
     } while (pvi_dim_walk_next(&at));
 }
 
-/* Reads a tile in the order of its lanes. The pattern covers the first `depth` dimensions, which
- * may be none. */
+/* The pattern covers the first `depth` dimensions, and the tile has more. */
+static void gather_rows(pvi_reader *reader, int64_t bit, const int64_t *extent, uint8_t *out,
+                        int depth) {
+    const pvi_layout *layout = &reader->schedule->layout;
+    const pvi_series series = pvi_series_of(layout, extent, depth);
+    pvi_gathered_rows rows = {0, pvi_dim_extent(&layout->dim[depth - 1], extent), series.count,
+                              series.step, reader->ahead.last_bytes};
+    pvi_dim_walk at;
+    pvi_dim_walk_begin(&at, layout, extent, depth + 1, bit);
+    do {
+        rows.bit = at.bit;
+        pvi_gather_rows(&reader->gatherer, &reader->source, out, &rows);
+        out += pvi_lane_bytes(reader->schedule,
+                              rows.count * rows.records * reader->schedule->pattern.record_count);
+    } while (pvi_dim_walk_next(&at));
+}
+
+static void read_each_series(pvi_reader *reader, int64_t bit, const int64_t *extent, uint8_t *out,
+                             bool has_pattern) {
+    const pvi_layout *layout = &reader->schedule->layout;
+    const int64_t count = pvi_dim_extent(layout->dim, extent);
+    pvi_dim_walk at;
+    pvi_dim_walk_begin(&at, layout, extent, 1, bit);
+    do {
+        read_series(reader, &reader->source, has_pattern, out, at.bit, layout->dim->step, count);
+        out += pvi_lane_bytes(reader->schedule, count);
+    } while (pvi_dim_walk_next(&at));
+}
+
+/* Copies exactly the bytes of a row to where more may be loaded, and its bits from there. */
+__attribute__((noinline)) static void join_carefully(const pvi_reader *reader, pvi_bit_rows row) {
+    uint8_t bytes[PVI_LINE_BYTES + 1 + 8] = {0};
+    const uint8_t *in = row.in + (row.in_bit >> 3);
+    row.in = bytes;
+    row.in_bit &= 7;
+    row.count = 1;
+    for (int64_t left = row.bits; left > 0; left -= row.bits, row.out_bit += row.bits) {
+        row.bits = pvi_min(left, 8 * (int64_t)PVI_LINE_BYTES);
+        memcpy(bytes, in, (size_t)(row.in_bit + row.bits + 7) / 8);
+        reader->kernels->copy_bit_rows(&row, reader->source.format.big_endian);
+        in += row.bits / 8;
+    }
+}
+
+static void join_rows(const pvi_reader *reader, pvi_bit_rows rows) {
+    const int64_t bytes = (rows.bits + 7) / 8;
+    const pvi_loaded_rows loaded = {
+        rows.in_step, {0, bytes}, {0, bytes + 1 + 8}, reader->ahead.last_bytes};
+    for (int64_t left = rows.count; left > 0; left -= rows.count) {
+        rows.count = pvi_rows_to_load(&reader->source, &loaded, rows.in_bit,
+                                      pvi_min(left, PVI_TUNE_JOINED_ROWS));
+        if (rows.count > 0) {
+            reader->kernels->copy_bit_rows(&rows, reader->source.format.big_endian);
+        } else {
+            join_carefully(reader, rows);
+            rows.count = 1;
+        }
+        rows.in_bit += rows.count * rows.in_step;
+        rows.out_bit += rows.count * rows.out_step;
+    }
+}
+
+/* The rows are put end to end in the buffer, so that one series goes through them all. If they run
+ * backward, so does that. */
+static void read_joined(pvi_reader *reader, int64_t bit, const int64_t *extent, int64_t count,
+                        uint8_t *out, uint8_t *scratch) {
+    const pvi_layout *layout = &reader->schedule->layout;
+    const pvi_series codes = pvi_series_of(layout, extent, 0);
+    const pvi_series series = pvi_series_of(layout, extent, 1);
+    const int64_t extent_bits = (codes.count - 1) * codes.step;
+    const int64_t first = codes.step < 0 ? (1 - count) * codes.step : 0;
+    pvi_bit_rows rows = {.out = scratch,
+                         .in = reader->source.data,
+                         .out_bit = first + pvi_min(extent_bits, 0),
+                         .out_step = codes.count * codes.step,
+                         .in_step = series.step,
+                         .bits = pvi_abs(extent_bits) + reader->source.format.bits,
+                         .count = series.count};
+    pvi_dim_walk at;
+    pvi_dim_walk_begin(&at, layout, extent, 2, bit + pvi_min(extent_bits, 0));
+    do {
+        rows.in_bit = at.bit;
+        join_rows(reader, rows);
+        rows.out_bit += rows.count * rows.out_step;
+    } while (pvi_dim_walk_next(&at));
+    pvi_unpack_buffer(reader, out, scratch, codes.step, count);
+}
+
+/* The pattern covers the first `depth` dimensions, which may be none. */
 static void read_in_order(pvi_reader *reader, int64_t bit, const int64_t *extent, uint8_t *out,
                           int depth) {
+    const pvi_layout *layout = &reader->schedule->layout;
     if (depth == 0 && pvi_runs_are_lanes(reader->schedule)) {
         copy_runs(reader, bit, extent, out);
-        return;
-    }
-    pvi_gatherer *gatherer = depth > 0 ? &reader->gatherer : NULL;
-    const pvi_dim *top = &reader->schedule->layout.dim[pvi_max(depth - 1, 0)];
-    const int64_t count = pvi_dim_extent(top, extent);
-    pvi_dim_walk at;
-    pvi_dim_walk_begin(&at, &reader->schedule->layout, extent, (int)pvi_max(depth, 1), bit);
-    do {
-        if (depth > 1) {
-            pvi_gather(gatherer, &reader->source, out, at.bit, count);
-        } else {
-            read_strided(reader->kernels, &reader->source, gatherer, out, at.bit, top->step, count);
-        }
-        out += pvi_lane_bytes(reader->schedule,
-                              depth > 1 ? count * gatherer->pattern->record_count : count);
-    } while (pvi_dim_walk_next(&at));
-}
-
-/* A tile's dimensions up to the column dimension, seen as a matrix of units. */
-typedef struct unit_matrix {
-    int64_t rows;
-    int64_t columns;
-    int64_t column_step;
-    int64_t offsets[PVI_MAX_TRANSPOSE_ROWS];
-} unit_matrix;
-
-/* Lists the offset of each row from the first, in bits shifted right by `shift`. */
-static void list_rows(unit_matrix *matrix, const pvi_reader *reader, const int64_t *extent,
-                      int shift) {
-    const int first = reader->schedule->unit > 1 ? 1 : 0;
-    const int64_t step = reader->schedule->layout.dim[first].step >> shift;
-    const int64_t length = pvi_dim_extent(&reader->schedule->layout.dim[first], extent);
-    int64_t *next = matrix->offsets;
-    pvi_dim_walk at;
-    pvi_dim_walk_begin(&at, &reader->schedule->layout, extent, first + 1, 0);
-    at.end = reader->schedule->column_dim;
-    do {
-#pragma GCC unroll 4
-        for (int64_t i = 0, offset = at.bit >> shift; i < length; i++, offset += step) {
-            *next++ = offset;
-        }
-    } while (pvi_dim_walk_next(&at));
-    matrix->rows = next - matrix->offsets;
-}
-
-/* Transposes the bytes as they lie in memory, and unpacks them afterwards. */
-static void transpose_bytes(pvi_reader *reader, const unit_matrix *matrix, pvi_dim_walk *at,
-                            int64_t count, uint8_t *out, uint8_t *scratch) {
-    const pvi_format format = reader->source.format;
-    const int unit_bytes = (int)(reader->schedule->unit * format.bits / 8);
-    const int64_t pitch = matrix->rows * unit_bytes;
-    const int64_t flipped_columns = matrix->column_step < 0 ? matrix->columns - 1 : 0;
-    uint8_t *next = pvi_is_lane_format(format) ? out : scratch;
-    do {
-        const pvi_rows rows = {
-            .out = next + flipped_columns * pitch,
-            .in = reader->source.data + ((at->bit >> 3) - flipped_columns * unit_bytes),
-            .out_pitch = matrix->column_step < 0 ? -pitch : pitch,
-            .in_pitch = reader->ahead_bytes,
-            .count = matrix->rows,
-        };
-        reader->kernels->transpose(&rows, matrix->offsets, matrix->columns, unit_bytes);
-        next += matrix->columns * pitch;
-    } while (pvi_dim_walk_next(at));
-    if (!pvi_is_lane_format(format)) {
-        const pvi_source dense = {scratch, format, true, {0, next - scratch + PVI_UNROLL}};
-        read_strided(reader->kernels, &dense, gatherer_of(reader), out, 0, format.bits, count);
-    }
-}
-
-/* Unpacks each row, or all at once if they follow each other, and transposes the lanes. */
-static void transpose_lanes(pvi_reader *reader, const unit_matrix *matrix, pvi_dim_walk *at,
-                            uint8_t *out, uint8_t *scratch) {
-    const int unit_bytes = (int)pvi_lane_bytes(reader->schedule, reader->schedule->unit);
-    const int64_t row_bits = matrix->columns * matrix->column_step;
-    int64_t lane_offsets[PVI_MAX_TRANSPOSE_ROWS];
-    int64_t together = matrix->rows;
-    for (int64_t row = 0; row < matrix->rows; row++) {
-        lane_offsets[row] = row * matrix->columns * unit_bytes;
-        together = matrix->offsets[row] == row * row_bits ? together : 1;
-    }
-    do {
-        for (int64_t row = 0; row < matrix->rows; row += together) {
-            pvi_prefetch_row(reader->source.data + ((at->bit + matrix->offsets[row]) >> 3),
-                             reader->ahead_bytes, together * row_bits / 8);
-            read_strided(reader->kernels, &reader->source, gatherer_of(reader),
-                         scratch + lane_offsets[row], at->bit + matrix->offsets[row],
-                         matrix->column_step / reader->schedule->unit,
-                         together * matrix->columns * reader->schedule->unit);
-        }
-        pvi_rows rows = {NULL, scratch, matrix->rows * unit_bytes, 0, matrix->rows};
-        rows.out = out;
-        reader->kernels->transpose(&rows, lane_offsets, matrix->columns, unit_bytes);
-        out += matrix->columns * rows.out_pitch;
-    } while (pvi_dim_walk_next(at));
-}
-
-static void transpose_bits(const pvi_reader *reader, const unit_matrix *matrix, pvi_dim_walk *at,
-                           uint8_t *out) {
-    pvi_bit_matrix bits = {
-        .data = reader->source.data,
-        .offsets = matrix->offsets,
-        .rows = matrix->rows,
-        .columns = matrix->columns,
-        .step = matrix->column_step,
-        .end_byte = reader->source.span.end,
-        .has_gaps = !reader->source.gapless,
-        .ahead_bytes = reader->ahead_bytes,
-        .format = reader->source.format,
-    };
-    do {
-        bits.bit = at->bit;
-        reader->kernels->transpose_bits(out, &bits);
-        out += pvi_lane_bytes(reader->schedule, matrix->rows * matrix->columns);
-    } while (pvi_dim_walk_next(at));
-}
-
-/* Returns false, with nothing read, if a tile at the edge is too small for the kernel. It is not
- * inlined, so that other methods do not pay for its large frame. */
-__attribute__((noinline)) static bool read_transposed(pvi_reader *reader, int64_t bit,
-                                                      const int64_t *extent, int64_t count,
-                                                      uint8_t *out, uint8_t *scratch) {
-    const pvi_dim *dim = &reader->schedule->layout.dim[reader->schedule->column_dim];
-    const bool moves_bytes = reader->schedule->method == PVI_TRANSPOSE_BYTES;
-    const int64_t unit_bytes = moves_bytes
-                                   ? reader->schedule->unit * reader->source.format.bits / 8
-                                   : pvi_lane_bytes(reader->schedule, reader->schedule->unit);
-    unit_matrix matrix;
-    matrix.columns = pvi_dim_extent(dim, extent);
-    matrix.column_step = dim->step;
-    list_rows(&matrix, reader, extent, moves_bytes ? 3 : 0);
-    pvi_dim_walk at;
-    pvi_dim_walk_begin(&at, &reader->schedule->layout, extent, reader->schedule->column_dim + 1,
-                       bit);
-    if (reader->schedule->method == PVI_TRANSPOSE_BITS) {
-        transpose_bits(reader, &matrix, &at, out);
-    } else if (matrix.columns * unit_bytes < PVI_SEGMENT_BYTES ||
-               (moves_bytes && dim->step < 0 && matrix.rows * unit_bytes < PVI_SEGMENT_BYTES)) {
-        return false;
-    } else if (moves_bytes) {
-        transpose_bytes(reader, &matrix, &at, count, out, scratch);
+    } else if (depth == 0 || layout->rank == 1) {
+        read_each_series(reader, bit, extent, out, depth > 0);
+    } else if (depth < layout->rank) {
+        gather_rows(reader, bit, extent, out, depth);
     } else {
-        transpose_lanes(reader, &matrix, &at, out, scratch);
+        pvi_gather(&reader->gatherer, &reader->source, out, bit,
+                   pvi_dim_extent(&layout->dim[depth - 1], extent));
     }
-    return true;
 }
 
 const uint8_t *pvi_read(pvi_reader *reader, int64_t bit, const int64_t *extent, int64_t count,
@@ -210,9 +177,11 @@ const uint8_t *pvi_read(pvi_reader *reader, int64_t bit, const int64_t *extent, 
             return lanes;
         }
         memcpy(out, lanes, (size_t)pvi_lane_bytes(reader->schedule, count));
+    } else if (reader->schedule->joins_runs) {
+        read_joined(reader, bit, extent, count, out, scratch);
     } else if (reader->schedule->column_dim == 0) {
         read_in_order(reader, bit, extent, out, reader->schedule->pattern_depth);
-    } else if (!read_transposed(reader, bit, extent, count, out, scratch)) {
+    } else if (!pvi_read_transposed(reader, bit, extent, count, out, scratch)) {
         read_in_order(reader, bit, extent, out, 0);
     }
     return out;

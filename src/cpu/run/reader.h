@@ -8,8 +8,13 @@ typedef struct pvi_reader {
     const pvi_read_schedule *schedule;
     const pvi_kernels *kernels;
     pvi_source source;
-    int64_t ahead_bytes; /* A transpose prefetches what lies this far beyond each row. */
+    pvi_ahead ahead; /* What it prefetches as it goes; see pvi_reading_prefetches(). */
     pvi_gatherer gatherer;
+
+    /* The rows of the last transpose, and the bit and the extents that they were listed for. */
+    int listed_skip;
+    int64_t listed_extent[PVI_MAX_AXES];
+    pvi_row_list rows;
 } pvi_reader;
 
 static inline void pvi_reader_bind(pvi_reader *reader, const pvi_read_schedule *schedule,
@@ -17,7 +22,8 @@ static inline void pvi_reader_bind(pvi_reader *reader, const pvi_read_schedule *
     reader->schedule = schedule;
     reader->kernels = kernels;
     reader->source = (pvi_source){data, schedule->format, schedule->gapless, schedule->span};
-    reader->ahead_bytes = 0;
+    reader->ahead = (pvi_ahead){0, 0};
+    reader->listed_skip = -1;
     reader->gatherer.kernels = kernels;
     reader->gatherer.pattern = &schedule->pattern;
     pvi_shuffle_set_clear(&reader->gatherer.unscheduled);
@@ -28,5 +34,11 @@ static inline void pvi_reader_bind(pvi_reader *reader, const pvi_read_schedule *
  */
 const uint8_t *pvi_read(pvi_reader *reader, int64_t bit, const int64_t *extent, int64_t count,
                         uint8_t *out, uint8_t *scratch);
+
+/* These two are for a schedule whose pattern, if it has one, is for one row with that step. The
+ * first reads `count` codes of the operand, and the second those that a buffer of lanes holds. */
+void pvi_read_series(pvi_reader *reader, uint8_t *out, int64_t bit, int64_t step, int64_t count);
+void pvi_unpack_buffer(pvi_reader *reader, uint8_t *out, const uint8_t *codes, int64_t step,
+                       int64_t count);
 
 #endif

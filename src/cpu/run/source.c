@@ -15,6 +15,39 @@ void pvi_source_confine(pvi_source *source, const pvi_operand *operand, int rank
     source->span = (pvi_bounds){first_bit >> 3, (end_bit + 7) >> 3};
 }
 
+static inline bool is_within_span(const pvi_source *source, pvi_bounds loads, int64_t bit) {
+    return (bit >> 3) + loads.first >= source->span.first &&
+           (bit >> 3) + loads.end <= source->span.end;
+}
+
+int64_t pvi_rows_to_load(const pvi_source *source, const pvi_loaded_rows *given, int64_t bit,
+                         int64_t most) {
+    const pvi_loaded_rows rows = *given;
+    int64_t count = is_within_span(source, rows.loads, bit) ? most : 0;
+    while (count > 0 && !is_within_span(source, rows.loads, bit + (count - 1) * rows.step)) {
+        count--;
+    }
+    for (int64_t i = 0; !source->gapless && i < count; i++) {
+        const uintptr_t row = (uintptr_t)source->data + (uintptr_t)((bit + i * rows.step) >> 3);
+        if ((((row + (uintptr_t)rows.own.first) ^ (row + (uintptr_t)rows.loads.first)) |
+             ((row + (uintptr_t)rows.own.end - 1) ^ (row + (uintptr_t)rows.loads.end - 1))) >=
+            PVI_PAGE_BYTES) {
+            count = i;
+        }
+    }
+    const uintptr_t first =
+        (uintptr_t)source->data + (uintptr_t)(rows.own.first + rows.ahead_bytes);
+    const int64_t last = rows.own.end - rows.own.first - 1;
+    for (int64_t i = 0; rows.ahead_bytes != 0 && i < count; i++, bit += rows.step) {
+        const uintptr_t row = first + (uintptr_t)(bit >> 3);
+        for (int64_t byte = last; byte > 0; byte -= PVI_LINE_BYTES) {
+            pvi_prefetch_to_l1(row + (uintptr_t)byte);
+        }
+        pvi_prefetch_to_l1(row);
+    }
+    return count;
+}
+
 /* Loads a code with one word where that word may be read, and otherwise byte by byte. */
 static inline uint64_t code_at(const pvi_source *source, int64_t bit) {
     const int bits = source->format.bits;

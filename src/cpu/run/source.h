@@ -41,6 +41,20 @@ static inline bool pvi_source_allows_padding(const pvi_source *source, int64_t b
            end_byte <= pvi_source_bounds(source, bit, bit + count * bits).end;
 }
 
+/* Rows `step` bits apart. Each has codes on the pages of its `own` bytes, and is read with `loads`.
+ * Both ranges count from the byte that it starts in. */
+typedef struct pvi_loaded_rows {
+    int64_t step;
+    pvi_bounds own;
+    pvi_bounds loads;
+    int64_t ahead_bytes; /* What lies this far beyond each is prefetched, unless this is 0. */
+} pvi_loaded_rows;
+
+/* Counts the rows from `bit` on, up to `most`, whose loads may all be made, and prefetches beyond
+ * them. */
+int64_t pvi_rows_to_load(const pvi_source *source, const pvi_loaded_rows *rows, int64_t bit,
+                         int64_t most);
+
 /* Reads `count` codes, `step` bits apart, one at a time. It writes up to 7 bytes past the lanes. */
 void pvi_source_read_each(const pvi_source *source, uint8_t *out, int64_t bit, int64_t step,
                           int64_t count);

@@ -4,10 +4,6 @@
 
 #include "cpu/tuning.h"
 
-enum {
-    MAX_FIELD_BITS = 56 /* A field this long and its offset in a byte fit a 64-bit word. */
-};
-
 void pvi_writer_bind(pvi_writer *writer, const pvi_write_schedule *schedule,
                      const pvi_kernels *kernels, uint8_t *data, bool in_place) {
     const uint64_t first_bit = 8 * (uint64_t)(uintptr_t)data + (uint64_t)schedule->start;
@@ -18,6 +14,7 @@ void pvi_writer_bind(pvi_writer *writer, const pvi_write_schedule *schedule,
     writer->streams = schedule->may_stream && !in_place;
     writer->is_aligned = writer->streams && schedule->tiles_align_alike &&
                          first_bit % (8 * (uint64_t)PVI_SEGMENT_BYTES) == 0;
+    writer->ahead_bytes = 0;
     writer->ahead.per_line = 0;
     writer->held_end = NULL;
     writer->held_bytes = 0;
@@ -84,125 +81,53 @@ void pvi_write_bytes(pvi_writer *writer, uint8_t *out, const uint8_t *in, int64_
     }
 }
 
-/* ---- Bits ---- */
+/* ---- Runs ---- */
 
-/* Takes a field from the stream, and positions it as it will lie in a little-endian word loaded
- * from its first byte, which it starts `skip` bits into. */
-static inline uint64_t place_field(const uint8_t *stream, int64_t stream_bit, int skip,
-                                   bool big_endian) {
-    uint64_t word = 0;
-    memcpy(&word, stream + (stream_bit >> 3), sizeof word);
-    return big_endian ? __builtin_bswap64(__builtin_bswap64(word) << (stream_bit & 7) >> skip)
-                      : word >> (stream_bit & 7) << skip;
-}
-
-static inline uint64_t field_mask(int skip, int64_t bits, bool big_endian) {
-    const uint64_t ones = pvi_mask((int)bits);
-    return big_endian ? __builtin_bswap64(ones << (64 - bits - skip)) : ones << skip;
-}
-
-static inline void merge_bytes(uint8_t *out, uint64_t field, uint64_t mask, size_t size) {
-    uint64_t word = 0;
-    memcpy(&word, out, size);
-    word ^= (word ^ field) & mask;
-    memcpy(out, &word, size);
-}
-
-/* Writes a field of 1 to MAX_FIELD_BITS bits. */
-static inline void write_field(uint8_t *data, int64_t bit, const uint8_t *stream,
-                               int64_t stream_bit, int64_t bits, bool big_endian) {
-    const int skip = (int)(bit & 7);
-    const uint64_t field = place_field(stream, stream_bit, skip, big_endian);
-    const uint64_t mask = field_mask(skip, bits, big_endian);
-    const int64_t last = (skip + bits - 1) / 8;
-    uint8_t *out = data + (bit >> 3);
-    merge_bytes(out, field, mask, 1);
-    for (int64_t i = 1; i < last; i++) {
-        out[i] = (uint8_t)(field >> 8 * i);
+static void write_bit_rows(pvi_writer *writer, pvi_bit_rows rows) {
+    if (writer->streams && rows.count == 1 && ((rows.out_bit | rows.in_bit) & 7) == 0) {
+        const int64_t whole_bits = rows.bits & -8;
+        const pvi_rows bytes = {
+            .out = rows.out + (rows.out_bit >> 3), .in = rows.in + (rows.in_bit >> 3), .count = 1};
+        write_byte_rows(writer, &bytes, whole_bits >> 3);
+        rows.out_bit += whole_bits;
+        rows.in_bit += whole_bits;
+        rows.bits -= whole_bits;
     }
-    if (last > 0) {
-        merge_bytes(out + last, field >> 8 * last, mask >> 8 * last, 1);
+    if (rows.bits != 0) {
+        writer->kernels->copy_bit_rows(&rows, writer->format.big_endian);
     }
 }
 
-/* Writes a field that lies within one byte. */
-static inline void write_in_byte(uint8_t *data, int64_t bit, const uint8_t *stream,
-                                 int64_t stream_bit, int64_t bits, bool big_endian) {
-    const int skip = (int)(bit & 7);
-    merge_bytes(data + (bit >> 3), place_field(stream, stream_bit, skip, big_endian),
-                field_mask(skip, bits, big_endian), 1);
-}
-
-static void write_long_bits(pvi_writer *writer, int64_t bit, const uint8_t *stream,
-                            int64_t stream_bit, int64_t bits) {
-    const bool big_endian = writer->format.big_endian;
-    const int64_t head = -bit & 7;
-    const int64_t bytes = (bits - head) / 8;
-    const int64_t done = head + 8 * bytes;
-    const int skip = (int)((stream_bit + head) & 7);
-    const pvi_rows middle = {.out = writer->data + ((bit + head) >> 3),
-                             .in = stream + ((stream_bit + head) >> 3),
-                             .count = 1};
-    if (head > 0) {
-        write_in_byte(writer->data, bit, stream, stream_bit, head, big_endian);
-    }
-    if (skip == 0) {
-        write_byte_rows(writer, &middle, bytes);
-    } else {
-        writer->kernels->copy_shifted(middle.out, middle.in, bytes, skip, big_endian);
-    }
-    if (done < bits) {
-        write_in_byte(writer->data, bit + done, stream, stream_bit + done, bits - done, big_endian);
-    }
-}
-
-/* Writes runs that each touch `size` bytes, and start at the same bit of the first. */
-static inline __attribute__((always_inline)) void
-write_even_fields(const pvi_writer *writer, int64_t bit, pvi_runs runs, const uint8_t *stream,
-                  int64_t stream_bit, size_t size) {
-    const bool big_endian = writer->format.big_endian;
+/* Writes a series of sets of runs. */
+static void write_runs(pvi_writer *writer, int64_t bit, pvi_runs runs, pvi_series series,
+                       const uint8_t *stream, int64_t stream_bit) {
     const int64_t bits = runs.length * writer->format.bits;
-    const int skip = (int)(bit & 7);
-    const uint64_t mask = field_mask(skip, bits, big_endian);
-    uint8_t *out = writer->data + (bit >> 3);
-    for (int64_t i = 0; i < runs.count; i++) {
-        merge_bytes(out + i * (runs.step / 8),
-                    place_field(stream, stream_bit + i * bits, skip, big_endian), mask, size);
-    }
-}
-
-static void write_bit_runs(pvi_writer *writer, int64_t bit, pvi_runs runs, const uint8_t *stream,
-                           int64_t stream_bit) {
-    const int64_t bits = runs.length * writer->format.bits;
-    const int64_t even_size = runs.step % 8 == 0 ? ((bit & 7) + bits + 7) / 8 : 0;
-    if (even_size == 1) {
-        write_even_fields(writer, bit, runs, stream, stream_bit, 1);
-    } else if (even_size == 2) {
-        write_even_fields(writer, bit, runs, stream, stream_bit, 2);
-    } else if (even_size == 4) {
-        write_even_fields(writer, bit, runs, stream, stream_bit, 4);
-    } else if (bits <= MAX_FIELD_BITS) {
-        for (int64_t i = 0; i < runs.count; i++) {
-            write_field(writer->data, bit + i * runs.step, stream, stream_bit + i * bits, bits,
-                        writer->format.big_endian);
+    if (((bit | stream_bit | bits | runs.step | series.step) & 7) != 0) {
+        /* The kernel's loop takes the longer of the two dimensions. */
+        const pvi_bit_rows both[2] = {
+            {writer->data, stream, bit, stream_bit, runs.step, bits, bits, runs.count},
+            {writer->data, stream, bit, stream_bit, series.step, runs.count * bits, bits,
+             series.count}};
+        pvi_bit_rows rows = both[runs.count < series.count && !writer->streams];
+        const pvi_bit_rows *across = &both[!(runs.count < series.count && !writer->streams)];
+        for (int64_t i = 0; i < across->count; i++) {
+            write_bit_rows(writer, rows);
+            rows.out_bit += across->out_step;
+            rows.in_bit += across->in_step;
         }
-    } else {
-        for (int64_t i = 0; i < runs.count; i++) {
-            write_long_bits(writer, bit + i * runs.step, stream, stream_bit + i * bits, bits);
-        }
-    }
-}
-
-static void write_runs(pvi_writer *writer, int64_t bit, pvi_runs runs, const uint8_t *stream,
-                       int64_t stream_bit) {
-    const int64_t bits = runs.length * writer->format.bits;
-    if (((bit | stream_bit | bits | runs.step) & 7) != 0) {
-        write_bit_runs(writer, bit, runs, stream, stream_bit);
         return;
     }
-    const pvi_rows rows = {writer->data + (bit >> 3), stream + (stream_bit >> 3), runs.step >> 3,
-                           bits >> 3, runs.count};
-    write_byte_rows(writer, &rows, bits >> 3);
+    pvi_rows rows = {writer->data + (bit >> 3), stream + (stream_bit >> 3), runs.step >> 3,
+                     bits >> 3, runs.count};
+    const pvi_row_sets sets = {series.count, series.step >> 3, runs.count * rows.in_pitch,
+                               writer->ahead_bytes, 0};
+    if (!writer->streams) {
+        writer->kernels->copy_row_sets(&rows, &sets, rows.in_pitch);
+        return;
+    }
+    for (int64_t i = 0; i < sets.count; i++, rows.out += sets.out_pitch, rows.in += sets.in_pitch) {
+        write_byte_rows(writer, &rows, rows.in_pitch);
+    }
 }
 
 /* Whether each code lies across the two bytes of a 16-bit word of its own, as in P010. */
@@ -242,16 +167,17 @@ void pvi_write(pvi_writer *writer, int64_t bit, const int64_t *extent, int64_t c
         stream = scratch;
     }
     const pvi_runs runs = pvi_runs_of(writer->layout, extent, writer->format.bits);
-    if (runs.depth == writer->layout->rank) {
-        write_runs(writer, bit, runs, stream, 0);
+    const pvi_series series = pvi_series_of(writer->layout, extent, runs.depth);
+    if (runs.depth + 1 >= writer->layout->rank) {
+        write_runs(writer, bit, runs, series, stream, 0);
         return;
     }
     int64_t stream_bit = 0;
     pvi_dim_walk at;
-    pvi_dim_walk_begin(&at, writer->layout, extent, runs.depth, bit);
+    pvi_dim_walk_begin(&at, writer->layout, extent, runs.depth + 1, bit);
     do {
-        write_runs(writer, at.bit, runs, stream, stream_bit);
-        stream_bit += runs.count * runs.length * writer->format.bits;
+        write_runs(writer, at.bit, runs, series, stream, stream_bit);
+        stream_bit += series.count * runs.count * runs.length * writer->format.bits;
     } while (pvi_dim_walk_next(&at));
 }
 

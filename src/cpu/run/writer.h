@@ -12,7 +12,8 @@ typedef struct pvi_writer {
     uint8_t *data;
     bool streams;           /* Long runs are written with non-temporal stores. */
     bool is_aligned;        /* Moreover, each tile is one such run, aligned to 16 bytes. */
-    pvi_paced_cursor ahead; /* What it prefetches among those stores. */
+    int64_t ahead_bytes;    /* Plain stores of whole bytes prefetch this far ahead, if not 0. */
+    pvi_paced_cursor ahead; /* What it prefetches among non-temporal stores. */
 
     /* The first bytes of a cache line, held back in case the next run completes the line. */
     uint8_t *held_end;

@@ -50,7 +50,7 @@ static void fuse_halves(pvi_chain *chain) {
         decoder->floats.float_kind = encoder->floats.kind;
         decoder->lane_log2 = encoder->lane_log2;
         chain->count--;
-    } else if (pvi_is_half(decoder->floats.kind) && pvi_takes_halves(encoder->floats.kind) &&
+    } else if (pvi_is_half(decoder->floats.kind) && pvi_encodes_halves(encoder->floats.kind) &&
                (!decoder->floats.scales ||
                 (decoder->floats.only_scales && !encoder->floats.scales))) {
         if (decoder->floats.scales) {

@@ -12,6 +12,20 @@ static inline int64_t pvi_quotient(int64_t a, int64_t block) {
     return (block & (block - 1)) == 0 ? a >> __builtin_ctzll((uint64_t)block) : a / block;
 }
 
+/* How many indices from `place` on are in its block, up to `most`. */
+static inline int64_t pvi_left_in_block(int64_t place, int64_t block, int64_t most) {
+    return pvi_min((pvi_quotient(place, block) + 1) * block - place, most);
+}
+
+/* The components of an operand that follow each other with no gap, on the axes below `end`. */
+static inline int64_t pvi_dense_count(const pvi_operand *operand, const int64_t *extent, int end) {
+    int64_t count = 1;
+    for (int axis = 0; axis < end && operand->step[axis] == count * operand->format.bits; axis++) {
+        count *= extent[axis];
+    }
+    return count;
+}
+
 typedef struct pvi_dim {
     int64_t step;  /* The step in bits. */
     int64_t size;  /* The extent in a full tile. */
@@ -85,6 +99,19 @@ static inline pvi_runs pvi_runs_of(const pvi_layout *layout, const int64_t *tile
         return (pvi_runs){extent, 1, 0, 1};
     }
     return (pvi_runs){extent, pvi_dim_extent(&dim[1], tile_extent), dim[1].step, 2};
+}
+
+/* One dimension of a tile, which may be beyond its last. */
+typedef struct pvi_series {
+    int64_t count;
+    int64_t step;
+} pvi_series;
+
+static inline pvi_series pvi_series_of(const pvi_layout *layout, const int64_t *tile_extent,
+                                       int dim) {
+    return dim < layout->rank
+               ? (pvi_series){pvi_dim_extent(&layout->dim[dim], tile_extent), layout->dim[dim].step}
+               : (pvi_series){1, 0};
 }
 
 #endif

@@ -174,6 +174,16 @@ static void schedule_dst(pvi_pipeline_schedule *schedule, const pvi_plan *plan,
     }
 }
 
+/* A stage prefetches better where the source is one range. A transpose does nearly as well, and
+ * leaves the stage to a dst that needs it. */
+static bool reader_prefetches(const pvi_pipeline_schedule *schedule) {
+    const pvi_read_schedule *src = &schedule->src;
+    return pvi_reading_prefetches(src) &&
+           (schedule->src_prefetching.near < src->layout.rank ||
+            (src->column_dim != 0 &&
+             (!schedule->dst.may_stream || schedule->prefetch_stage == PVI_NO_STAGE)));
+}
+
 /* It is not inlined, so that other plans do not pay for its frame. */
 __attribute__((noinline)) static void
 schedule_record_sides(pvi_pipeline_schedule *schedule, const pvi_plan *plan, pvi_job_size size) {
@@ -241,4 +251,6 @@ void pvi_schedule_pipeline(pvi_pipeline_schedule *schedule, const pvi_plan *plan
     } else if (has_dst) {
         schedule_dst(schedule, plan, &schedule->tiles, size);
     }
+    schedule->reader_prefetches = schedule->prefetches && has_dst && pvi_plan_has(plan, PVI_SRC) &&
+                                  reader_prefetches(schedule);
 }

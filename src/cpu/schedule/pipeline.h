@@ -24,6 +24,7 @@ typedef struct pvi_pipeline_schedule {
 
     bool keeps_bits; /* As pvi_keeps_bits(). Then `low_src` reads dst. */
     bool prefetches;
+    bool reader_prefetches;  /* It prefetches src, which no stage then does. */
     int prefetch_stage;      /* The stage whose loop prefetches src, or PVI_NO_STAGE. */
     int prefetch_lanes_log2; /* The lanes that it takes for each prefetch. */
     int prefetches_per_line; /* With no such stage, the writer makes so many for each of its lines.

@@ -3,6 +3,8 @@
 
 #include "cpu/tuning.h"
 
+#include <math.h>
+
 /* Returns the unused bits between one index of an axis and the next, supposing that the axes
  * nest. */
 static int64_t gap_bits(const pvi_plan *plan, const pvi_operand *operand, int axis) {
@@ -54,8 +56,30 @@ static int find_column_dim(const pvi_layout *layout, int64_t unit, int64_t unit_
     return 0;
 }
 
+static float bit_transpose_cost(int64_t rows, int64_t columns_per_load) {
+    return (PVI_TUNE_ROW_LOAD_COST / (float)columns_per_load + PVI_TUNE_COLUMN_CODE_COST) *
+           (float)pvi_round_up(rows, PVI_TUNE_BAND_ROWS) / (float)rows;
+}
+
+static int64_t count_below(const pvi_layout *layout, int dim) {
+    int64_t count = 1;
+    for (int i = 0; i < dim; i++) {
+        count *= layout->dim[i].size;
+    }
+    return count;
+}
+
+/* Makes the pattern that unpacks one row. */
+static void choose_row_pattern(pvi_read_schedule *reading, int64_t step) {
+    const pvi_dim row = {.step = step};
+    reading->pattern_depth =
+        !pvi_runs_are_lanes(reading) &&
+        pvi_pattern_init(&reading->pattern, reading->format, reading->gapless, &row, 1, 0);
+}
+
+/* Rows of bytes that do not fill a segment are taken only if that costs less than `other_cost`. */
 static bool choose_transpose(pvi_read_schedule *reading, const pvi_operand *operand,
-                             const pvi_grid *tiles) {
+                             const pvi_grid *tiles, float other_cost) {
     const pvi_layout *layout = &reading->layout;
     const int bits = operand->format.bits;
     const int64_t unit = layout->dim[0].step == bits ? layout->dim[0].size : 1;
@@ -67,35 +91,62 @@ static bool choose_transpose(pvi_read_schedule *reading, const pvi_operand *oper
     const int dim = find_column_dim(layout, unit, unit * bits);
     const bool moves_bytes = pvi_is_power_of_two(bits) && unit * bits >= 8 &&
                              steps_are_bytes(layout, operand, tiles, unit);
-    if (dim == 0 || layout->dim[dim].size * unit_bytes < PVI_SEGMENT_BYTES ||
-        (!moves_bytes && unit > 1 && layout->dim[dim].step < 0) ||
-        (moves_bytes && layout->dim[dim].size * unit * bits / 8 < PVI_SEGMENT_BYTES)) {
+    const int64_t columns = layout->dim[dim].size;
+    const int64_t moved_bytes = moves_bytes ? unit * bits / 8 : unit_bytes;
+    const bool has_enough =
+        columns * moved_bytes >= PVI_SEGMENT_BYTES ||
+        (dim != 0 && moves_bytes && moved_bytes <= 2 && columns >= PVI_TUNE_MIN_SHORT_COLUMNS &&
+         bit_transpose_cost(count_below(layout, dim) / unit, columns) < other_cost * (float)unit);
+    if (dim == 0 || !has_enough || (!moves_bytes && unit > 1 && layout->dim[dim].step < 0)) {
         return false;
     }
     reading->method = moves_bytes ? PVI_TRANSPOSE_BYTES : PVI_TRANSPOSE_LANES;
     reading->unit = unit;
     reading->column_dim = dim;
-    const pvi_dim row = {.step = moves_bytes || layout->dim[dim].step > 0 ? bits : -bits};
-    reading->pattern_depth =
-        !pvi_runs_are_lanes(reading) &&
-        pvi_pattern_init(&reading->pattern, reading->format, reading->gapless, &row, 1, 0);
+    choose_row_pattern(reading, !moves_bytes && layout->dim[dim].step < 0 ? -bits : bits);
     return true;
 }
 
-static void try_bit_transpose(pvi_read_schedule *reading) {
-    const pvi_layout *layout = &reading->layout;
-    int64_t most = 0;
-    int64_t rows = layout->dim[0].size;
-    for (int i = 1; i < layout->rank && rows <= PVI_MAX_TRANSPOSE_ROWS; i++) {
-        const int64_t columns = pvi_bit_transpose_columns(layout->dim[i].step, layout->dim[i].size);
-        if (rows >= PVI_TUNE_MIN_BIT_TRANSPOSE_ROWS && columns > most) {
-            most = columns;
-            reading->column_dim = i;
-            reading->method = PVI_TRANSPOSE_BITS;
-            reading->unit = 1;
+typedef struct bit_columns {
+    int column_dim;
+    int group_dim;
+    float cost;
+} bit_columns;
+
+static bit_columns weigh_columns(const pvi_read_schedule *reading, int column_dim, int group_dim) {
+    const pvi_dim *dim = reading->layout.dim;
+    const bool has_groups = group_dim != 0;
+    const int64_t in_group = has_groups ? dim[group_dim].size : 1;
+    const int64_t width = (in_group - 1) * pvi_abs(dim[group_dim].step) + reading->format.bits;
+    const int64_t rows = count_below(&reading->layout,
+                                     has_groups ? (int)pvi_min(column_dim, group_dim) : column_dim);
+    const int64_t groups = pvi_groups_per_load(dim[column_dim].step, dim[column_dim].size, width);
+    const bool fits = groups > 0 && rows <= PVI_MAX_TRANSPOSE_ROWS &&
+                      rows >= (has_groups ? 4 * pvi_kernels_current()->f32_lanes
+                                          : PVI_TUNE_MIN_BIT_TRANSPOSE_ROWS) &&
+                      (!has_groups || width <= pvi_abs(dim[column_dim].step));
+    return (bit_columns){column_dim, group_dim,
+                         fits ? bit_transpose_cost(rows, groups * in_group) : INFINITY};
+}
+
+/* Finds the columns that the bit transpose reads at the least cost for each code. */
+static bit_columns find_bit_columns(const pvi_read_schedule *reading) {
+    const int rank = reading->format.bits <= 16 ? reading->layout.rank : 0;
+    bit_columns best = {0, 0, INFINITY};
+    for (int column_dim = 1; column_dim < rank; column_dim++) {
+        for (int group_dim = 0; group_dim < rank; group_dim++) {
+            const bit_columns other = weigh_columns(reading, column_dim, group_dim);
+            best = group_dim != column_dim && other.cost < best.cost ? other : best;
         }
-        rows *= layout->dim[i].size;
     }
+    return best;
+}
+
+static void choose_bit_transpose(pvi_read_schedule *reading, bit_columns columns) {
+    reading->column_dim = columns.column_dim;
+    reading->group_dim = columns.group_dim;
+    reading->method = PVI_TRANSPOSE_BITS;
+    reading->unit = 1;
 }
 
 static void choose_pattern(pvi_read_schedule *reading, int64_t bit) {
@@ -124,29 +175,44 @@ static void choose_pattern(pvi_read_schedule *reading, int64_t bit) {
     }
 }
 
-/* The codes that one gather reads of a tile. */
-static int64_t gathered_count(const pvi_read_schedule *reading) {
-    const pvi_dim *dim = reading->layout.dim;
-    int64_t count = reading->pattern_depth > 0 ? dim->size : 1;
-    for (int i = 1; i < reading->pattern_depth; i++) {
-        count *= dim[i].size;
+/* What reading in the lanes' order costs for each code. */
+static float cost_in_order(const pvi_read_schedule *reading, int64_t bit) {
+    const pvi_layout *layout = &reading->layout;
+    const int depth = reading->pattern_depth;
+    if (depth == 0) {
+        const int64_t run = layout->dim->step == reading->format.bits ? layout->dim->size : 1;
+        return pvi_runs_are_lanes(reading) ? PVI_TUNE_LOAD_COST / (float)run : INFINITY;
     }
-    return count;
+    const pvi_period *period = &reading->pattern.shuffles.period[bit & 7];
+    const float loads = (float)period->shuffle_count / (float)period->length;
+    const bool rows_are_alike = depth == layout->rank || layout->dim[depth].step % 8 == 0;
+    return PVI_TUNE_LOAD_COST * loads * (layout->on_bytes ? 1.0F : 2.0F) +
+           (rows_are_alike ? PVI_TUNE_GATHER_ROW_COST : PVI_TUNE_GATHER_CALL_COST) /
+               (float)(reading->pattern.record_count * layout->dim[depth - 1].size);
 }
 
-/* Whether gathers would be mostly set-up, or mostly loads. */
-static bool has_poor_gathers(const pvi_read_schedule *reading, int64_t bit) {
-    return gathered_count(reading) < PVI_TUNE_SHORT_GATHER_COUNT ||
-           pvi_codes_per_load(&reading->pattern, bit) < 2;
+static float lane_transpose_cost(const pvi_read_schedule *reading) {
+    const pvi_layout *layout = &reading->layout;
+    const int64_t count = count_below(layout, reading->column_dim);
+    return 2 * PVI_TUNE_GATHER_CALL_COST /
+               (float)(reading->unit * layout->dim[reading->column_dim].size) +
+           PVI_TUNE_COLUMN_CODE_COST *
+               (1 + (float)pvi_max(count, PVI_SEGMENT_BYTES) / (float)count);
+}
+
+/* Whether packed rows would each take a call of the gather, since they start at various bits, and
+ * take no more room than their lanes. */
+static bool gathers_each_run(const pvi_read_schedule *reading) {
+    const pvi_layout *layout = &reading->layout;
+    return layout->rank > 1 && reading->pattern_depth <= 1 &&
+           pvi_abs(layout->dim->step) >= reading->format.bits &&
+           pvi_abs(layout->dim->step) <= pvi_lane_bytes(reading, 8) && layout->dim[1].step % 8 != 0;
 }
 
 /* Whether a tile is many small matrices, each of which fits a period. */
 static bool has_small_matrices(const pvi_layout *layout) {
-    int64_t count = 1;
-    for (int i = 0; i < layout->rank - 1; i++) {
-        count *= layout->dim[i].size;
-    }
-    return layout->rank > 2 && count <= PVI_MAX_PERIOD && layout->dim[layout->rank - 1].size > 2;
+    return layout->rank > 2 && count_below(layout, layout->rank - 1) <= PVI_MAX_PERIOD &&
+           layout->dim[layout->rank - 1].size > 2;
 }
 
 /* Whether every tile is long runs that the `unpack` kernel takes, so that it needs no pattern. */
@@ -154,7 +220,7 @@ static bool unpacks_every_run(const pvi_layout *layout, const pvi_operand *opera
                               const pvi_grid *tiles) {
     const pvi_dim *run = layout->dim;
     return pvi_has_unpack_kernel(operand->format) && run->step == operand->format.bits &&
-           run->whole && run->size >= PVI_TUNE_SHORT_GATHER_COUNT && (tiles->whole & 1) &&
+           run->whole && run->size >= PVI_TUNE_LONG_PACKED_RUN_COUNT && (tiles->whole & 1) &&
            steps_are_bytes(layout, operand, tiles, run->size);
 }
 
@@ -169,14 +235,26 @@ static void choose_method(pvi_read_schedule *reading, const pvi_operand *operand
             return;
         }
     }
-    const bool transposes = choose_transpose(reading, operand, tiles);
-    if (!transposes) {
-        choose_pattern(reading, operand->start);
+    if (choose_transpose(reading, operand, tiles, 0)) {
+        if (reading->method == PVI_TRANSPOSE_LANES) {
+            const bit_columns bits = find_bit_columns(reading);
+            if (bits.cost < lane_transpose_cost(reading)) {
+                choose_bit_transpose(reading, bits);
+            }
+        }
+        return;
     }
-    if (pvi_suits_bit_transpose(operand->format) &&
-        (transposes ? reading->method == PVI_TRANSPOSE_LANES
-                    : has_poor_gathers(reading, operand->start))) {
-        try_bit_transpose(reading);
+    choose_pattern(reading, operand->start);
+    const float cost = cost_in_order(reading, operand->start);
+    const bit_columns bits = find_bit_columns(reading);
+    if (choose_transpose(reading, operand, tiles, fminf(cost, bits.cost))) {
+        return;
+    }
+    if (bits.cost < cost) {
+        choose_bit_transpose(reading, bits);
+    } else if (gathers_each_run(reading)) {
+        reading->joins_runs = true;
+        choose_row_pattern(reading, reading->layout.dim->step);
     }
 }
 
@@ -205,7 +283,8 @@ void pvi_schedule_reading(pvi_read_schedule *reading, const pvi_plan *plan, int 
     reading->is_lanes = reading->layout.rank == 1 && pvi_runs_are_lanes(reading) &&
                         reading->layout.dim[0].step == operand->format.bits;
     reading->may_point = true;
-    reading->column_dim = 0;
+    reading->column_dim = reading->group_dim = 0;
+    reading->joins_runs = false;
     reading->pattern_depth = 0;
     if (!prepare && pvi_runs_are_lanes(reading)) {
         /* Such codes are copied exactly, so a tiny job need not know what else may be read. */
@@ -217,7 +296,7 @@ void pvi_schedule_reading(pvi_read_schedule *reading, const pvi_plan *plan, int 
     if (prepare && !reading->is_lanes) {
         choose_method(reading, operand, tiles);
     }
-    if (reading->pattern_depth > 0 && reading->column_dim == 0) {
+    if (reading->pattern_depth > 0 && reading->column_dim == 0 && !reading->joins_runs) {
         prepare_row_starts(reading, plan, operand);
     }
 }

@@ -7,8 +7,7 @@
 
 enum {
     /* A buffer of lanes has this many bytes beyond its padded count, for kernels that overshoot. */
-    PVI_SLACK_BYTES = 320,
-    PVI_MAX_TRANSPOSE_ROWS = 512
+    PVI_SLACK_BYTES = 320
 };
 
 /* A range of bytes, counted from an operand's `data`. */
@@ -33,10 +32,16 @@ typedef struct pvi_read_schedule {
 
     /* If this is not 0, that dimension is transposed with those below it. */
     int column_dim;
+    /* If this is not 0, a bit transpose takes that short dimension with each column. Then the rows
+     * are the dimensions below both. */
+    int group_dim;
     pvi_transpose_method method;
     int64_t unit; /* The neighbouring codes that the transpose keeps together, as in a pixel. */
 
-    /* The dimensions that the pattern covers, or 0. With a transpose, it reads one dense row. */
+    bool joins_runs; /* Its packed runs are joined into one stream, which is then unpacked. */
+
+    /* The dimensions that the pattern covers, or 0. With a transpose or joined runs, it reads one
+     * dense row. */
     int pattern_depth;
     pvi_pattern pattern;
 } pvi_read_schedule;
@@ -56,6 +61,28 @@ static inline int64_t pvi_lane_bytes(const pvi_read_schedule *reading, int64_t c
 /* Whether each run of adjacent codes can be copied as it is. */
 static inline bool pvi_runs_are_lanes(const pvi_read_schedule *reading) {
     return reading->layout.on_bytes && pvi_is_lane_format(reading->format);
+}
+
+/* The dimensions below this one are the rows of the transpose. */
+static inline int pvi_rows_end(const pvi_read_schedule *reading) {
+    return reading->group_dim != 0 && reading->group_dim < reading->column_dim
+               ? reading->group_dim
+               : reading->column_dim;
+}
+
+/* Whether the reader can prefetch the next tile row by row, as it reads this one. */
+static inline bool pvi_reading_prefetches(const pvi_read_schedule *reading) {
+    const pvi_pattern *pattern = &reading->pattern;
+    if (reading->column_dim != 0 || reading->joins_runs) {
+        return true;
+    }
+    if (reading->pattern_depth == 0) {
+        return pvi_runs_are_lanes(reading) && !reading->is_lanes;
+    }
+    /* A row is prefetched whole, and so must use each of its lines. */
+    return reading->pattern_depth < reading->layout.rank &&
+           pvi_max(pvi_abs(pattern->record_step), pattern->record_end - pattern->record_first) <=
+               8 * PVI_LINE_BYTES;
 }
 
 #endif

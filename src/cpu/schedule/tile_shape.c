@@ -35,12 +35,85 @@ static int choose_column_axis(const pvi_plan *plan, int row_axis) {
         return best;
     }
     for (int axis = row_axis + 1; axis < plan->rank; axis++) {
-        if (pvi_bit_transpose_columns(src->step[axis], plan->extent[axis]) >
-            2 * pvi_bit_transpose_columns(src->step[best], plan->extent[best])) {
+        if (pvi_groups_per_load(src->step[axis], plan->extent[axis], src->format.bits) >
+            2 * pvi_groups_per_load(src->step[best], plan->extent[best], src->format.bits)) {
             best = axis;
         }
     }
     return best;
+}
+
+/* Whether so few columns are better gathered one by one. In src's order of tiles, each then finds
+ * its source in the cache. */
+static bool gathers_columns(const pvi_operand *src, int64_t unit, int64_t columns,
+                            int64_t row_step) {
+    const int64_t unit_bytes = unit << pvi_lane_log2(src->format.bits);
+    if (columns >= PVI_SEGMENT_BYTES / unit_bytes || row_step / 8 >= PVI_LINE_BYTES) {
+        return false;
+    }
+    if (pvi_suits_bit_transpose(src->format)) {
+        return unit > PVI_TUNE_MIN_TILE_ROWS || row_step <= PVI_TUNE_GATHER_STEP_BITS;
+    }
+    return unit_bytes > 2 || row_step / 8 * columns <= PVI_TUNE_GATHERED_BYTES;
+}
+
+/* A bit transpose takes whole loads of columns, and so that each tile starts at the same bit. */
+static int64_t fit_to_loads(const pvi_plan *plan, int axis, int64_t columns) {
+    const pvi_operand *src = &plan->operand[PVI_SRC];
+    const int64_t step = pvi_abs(src->step[axis]);
+    int64_t stray_bits = src->start + (src->step[axis] < 0 ? src->format.bits : 0);
+    for (int other = 0; other < plan->rank; other++) {
+        stray_bits |= other == axis ? 0 : src->step[other];
+    }
+    const int64_t usable_bits = 8 * (PVI_SEGMENT_BYTES - (stray_bits % 8 != 0));
+    const int64_t each = usable_bits / step & -(8 / pvi_alignment_of(step, 8));
+    return each == 0 ? columns : pvi_max((columns + each / 2) / each, 1) * each;
+}
+
+/* Shares the rows evenly among the boxes, so that the last has not just a few. */
+static int64_t even_rows(int64_t limit, int64_t most) {
+    const int64_t size = pvi_max(round_size(most), 1);
+    return limit <= most
+               ? most
+               : pvi_min(pvi_round_up(pvi_ceil_div(limit, pvi_ceil_div(limit, size)), PVI_UNROLL),
+                         size);
+}
+
+/* Where src's fastest axis is short and its next is no row either, the columns are both. Returns
+ * false if that is not so. */
+static bool shape_for_groups(pvi_grid *grid, const pvi_plan *plan,
+                             const pvi_shape_request *request) {
+    const pvi_operand *src = &plan->operand[PVI_SRC];
+    int order[PVI_MAX_AXES];
+    pvi_order_by_step(order, src->step, plan->rank);
+    const int group_axis = order[0];
+    const int column_axis = order[1];
+    const int rows_end = (int)pvi_min(group_axis, column_axis);
+    const int64_t in_group = plan->extent[group_axis];
+    const int64_t step = pvi_abs(src->step[column_axis]);
+    int64_t rows = 1;
+    for (int axis = 0; axis < rows_end; axis++) {
+        rows *= pvi_min(request->limit[axis], PVI_UNROLL);
+    }
+    if (rows < PVI_UNROLL || src->step[group_axis] == 0 || step > PVI_MAX_GROUP_BITS ||
+        request->limit[group_axis] < in_group) {
+        return false;
+    }
+    const int64_t wanted =
+        pvi_max((request->column_bytes >> pvi_lane_log2(src->format.bits)) / in_group, 1);
+    const int64_t columns =
+        pvi_min(fit_to_loads(plan, column_axis, wanted), request->limit[column_axis]);
+    rows = pvi_min(request->transpose_count / in_group / columns, request->max_rows);
+    if (rows < PVI_UNROLL) {
+        return false;
+    }
+    memcpy(grid->order, order, (size_t)plan->rank * sizeof *order);
+    grow(grid, plan, request->limit, 0, rows_end, even_rows(request->limit[0], rows));
+    pvi_grid_set_size(grid, group_axis, in_group);
+    pvi_grid_set_size(grid, column_axis,
+                      pvi_min(request->transpose_count / grid->count / columns * columns,
+                              request->limit[column_axis]));
+    return true;
 }
 
 /* Shapes a box that is long in both src and dst, or returns false if no transpose is needed. A
@@ -61,13 +134,11 @@ static bool shape_for_transpose(pvi_grid *grid, const pvi_plan *plan,
     }
     pvi_order_by_step(grid->order, src->step, grid->rank);
     const int64_t unit_bytes = unit << pvi_lane_log2(src->format.bits);
-    if (limit[column_axis] < PVI_SEGMENT_BYTES / unit_bytes &&
-        limit[row_axis] >= request->long_row_count &&
-        pvi_abs(src->step[row_axis]) / 8 < PVI_LINE_BYTES &&
-        (!pvi_suits_bit_transpose(src->format) || unit > PVI_TUNE_MIN_TILE_ROWS ||
-         pvi_abs(src->step[row_axis]) <= PVI_TUNE_GATHER_STEP_BITS)) {
-        /* So few columns are better gathered one by one. In the order just set, each finds its
-         * source in the cache. */
+    if (!shares_rows && plan->rank > 2 && shape_for_groups(grid, plan, request)) {
+        return true;
+    }
+    if (limit[row_axis] >= request->long_row_count &&
+        gathers_columns(src, unit, limit[column_axis], pvi_abs(src->step[row_axis]))) {
         return false;
     }
     /* A pair of packed codes is transposed before it is unpacked, so twice as many fit. */
@@ -75,7 +146,11 @@ static bool shape_for_transpose(pvi_grid *grid, const pvi_plan *plan,
         pvi_max(request->column_bytes / unit_bytes, 1)
         << (unit == 2 && src->format.bits < 8 && request->column_bytes < PVI_LINE_BYTES);
     const int64_t most = pvi_max(request->transpose_count / unit / PVI_TUNE_MIN_TILE_ROWS, 2);
-    const int64_t columns = pvi_min(pvi_min(wanted, most), limit[column_axis]);
+    const bool takes_bits =
+        unit == 1 && pvi_suits_bit_transpose(src->format) && src->step[column_axis] != 0;
+    const int64_t columns =
+        pvi_min(pvi_min(takes_bits ? fit_to_loads(plan, column_axis, wanted) : wanted, most),
+                limit[column_axis]);
     /* Unless units can be transposed whole, each of their packed codes is a row of its own. */
     const bool splits_unit =
         pvi_suits_bit_transpose(src->format) && unit <= PVI_TUNE_MIN_TILE_ROWS &&
@@ -83,14 +158,17 @@ static bool shape_for_transpose(pvi_grid *grid, const pvi_plan *plan,
     const int64_t rows = pvi_min(request->transpose_count / unit / columns,
                                  request->max_rows / (splits_unit ? unit : 1));
     grow(grid, plan, limit, 0, column_axis, rows * unit);
-    if (grid->size[column_axis - 1] == plan->extent[column_axis - 1]) {
+    const int64_t room = request->transpose_count / grid->count;
+    if (takes_bits && room < limit[column_axis] && room >= columns) {
+        pvi_grid_set_size(grid, column_axis, room / columns * columns);
+    } else if (grid->size[column_axis - 1] == plan->extent[column_axis - 1]) {
         /* Short records, each transposed within itself, follow each other as rows do. */
         const bool has_records = grid->count * plan->extent[column_axis] <= PVI_MAX_PERIOD;
         grow(grid, plan, limit, column_axis, grid->rank,
              has_records ? pvi_max(request->row_count, request->transpose_count)
                          : request->transpose_count);
     } else {
-        set_size(grid, column_axis, limit[column_axis], request->transpose_count / grid->count);
+        set_size(grid, column_axis, limit[column_axis], room);
     }
     return true;
 }

@@ -2,7 +2,7 @@
 #include "cpu/schedule/turning.h"
 
 #include "base/order.h"
-#include "cpu/kernels/lanes.h"
+#include "cpu/schedule/layout.h"
 #include "cpu/tuning.h"
 
 static int lane_log2_of(const pvi_plan *plan) {
@@ -13,13 +13,12 @@ static int lane_log2_of(const pvi_plan *plan) {
 typedef struct buffer_order {
     int axis[PVI_MAX_AXES];
     int column_axis; /* The first that is long enough to transpose with, or -1. */
-    bool is_srcs;    /* It is src's own order. */
 } buffer_order;
 
 /* That is src's order, with the column axis moved to the front. Only a short row that both sides
  * share, and that the transpose takes as one unit, stays before it. */
 static buffer_order order_buffer(const pvi_plan *plan) {
-    buffer_order order = {.column_axis = -1, .is_srcs = true};
+    buffer_order order = {.column_axis = -1};
     pvi_order_by_step(order.axis, plan->operand[PVI_SRC].step, plan->rank);
     const int64_t lane_bytes = (int64_t)1 << lane_log2_of(plan);
     const int first = order.axis[0] == 0 && pvi_is_power_of_two(plan->extent[0]) &&
@@ -30,21 +29,10 @@ static buffer_order order_buffer(const pvi_plan *plan) {
         if (plan->extent[axis] >= pvi_max(PVI_SEGMENT_BYTES / unit_bytes, 4)) {
             memmove(order.axis + first + 1, order.axis + first, (size_t)(i - first) * sizeof(int));
             order.axis[first] = order.column_axis = axis;
-            order.is_srcs = i == first;
             break;
         }
     }
     return order;
-}
-
-/* The components of dst that follow each other with no gap, on the axes below `end`. */
-static int64_t dense_count(const pvi_plan *plan, int end) {
-    const pvi_operand *dst = &plan->operand[PVI_DST];
-    int64_t count = 1;
-    for (int axis = 0; axis < end && dst->step[axis] == count * dst->format.bits; axis++) {
-        count *= plan->extent[axis];
-    }
-    return count;
 }
 
 bool pvi_should_turn(const pvi_plan *plan, pvi_job_size size) {
@@ -62,10 +50,10 @@ bool pvi_should_turn(const pvi_plan *plan, pvi_job_size size) {
     if (!crosses || step[order.axis[0]] == 0 || step[order.column_axis] == 0) {
         return false;
     }
-    const bool narrows =
-        pvi_lane_log2(plan->conv.from.bits) - lane_log2_of(plan) >= PVI_TUNE_TURNING_NARROWING_LOG2;
-    return (narrows || (!order.is_srcs && plan->conv.from.bits >= 8)) &&
-           dense_count(plan, order.column_axis) >= PVI_TUNE_MIN_TILE_ROWS;
+    return pvi_lane_log2(plan->conv.from.bits) - lane_log2_of(plan) >=
+               PVI_TUNE_TURNING_NARROWING_LOG2 &&
+           pvi_dense_count(&plan->operand[PVI_DST], plan->extent, order.column_axis) >=
+               PVI_TUNE_MIN_TILE_ROWS;
 }
 
 /* Returns the first axis in an order that the box does not cover, or -1, and the run up to there.

@@ -25,12 +25,22 @@ static bool tiles_align_alike(const pvi_operand *operand, const pvi_grid *tiles)
 
 /* Whether the operand has gaps, and little between one and the next. */
 static bool has_short_rows(const pvi_operand *operand, const pvi_grid *tiles) {
-    int64_t row_bits = operand->format.bits;
-    int axis = 0;
-    for (; axis < tiles->rank && operand->step[axis] == row_bits; axis++) {
-        row_bits *= tiles->extent[axis];
+    const int64_t count = pvi_dense_count(operand, tiles->extent, tiles->rank);
+    int64_t total = 1;
+    for (int axis = 0; axis < tiles->rank; axis++) {
+        total *= tiles->extent[axis];
     }
-    return axis < tiles->rank && row_bits / 8 < PVI_TUNE_MIN_STREAMED_ROW_BYTES;
+    return count < total && count * operand->format.bits / 8 < PVI_TUNE_MIN_STREAMED_ROW_BYTES;
+}
+
+/* Whether each run of a tile starts on a byte. */
+static bool runs_start_on_bytes(const pvi_layout *layout, const pvi_operand *operand,
+                                const pvi_grid *tiles) {
+    int64_t stray_bits = operand->start;
+    for (int axis = layout->dim->axis + 1; axis < tiles->rank; axis++) {
+        stray_bits |= operand->step[axis];
+    }
+    return stray_bits % 8 == 0;
 }
 
 void pvi_schedule_writing(pvi_write_schedule *writing, const pvi_plan *plan, int role,
@@ -47,6 +57,7 @@ void pvi_schedule_writing(pvi_write_schedule *writing, const pvi_plan *plan, int
     writing->has_gaps = is_one_run && axis + 1 < tiles->rank &&
                         operand->step[axis + 1] != operand->step[axis] * tiles->extent[axis];
     writing->may_stream = may_stream && is_dense && !has_short_rows(operand, tiles) &&
+                          runs_start_on_bytes(layout, operand, tiles) &&
                           layout->dim->size * layout->dim->step / 8 >=
                               (is_one_run ? PVI_LINE_BYTES : PVI_TUNE_MIN_STREAMED_BYTES);
     writing->tiles_align_alike =

@@ -26,6 +26,21 @@ static inline void pvi_prefetch_row(const uint8_t *row, int64_t ahead_bytes, int
     }
 }
 
+/* How a row of the next tile lies from the same row of this one: its first byte from the first, and
+ * its last from the last. The lines are prefetched from the last down, and then the first. Either
+ * is left out if it is 0, as where the row goes on from this one. */
+typedef struct pvi_ahead {
+    int64_t first_bytes;
+    int64_t last_bytes;
+} pvi_ahead;
+
+static inline void pvi_prefetch_beyond(const uint8_t *row, int64_t row_bytes, pvi_ahead ahead) {
+    if (ahead.first_bytes != 0) {
+        pvi_prefetch_to_l1((uintptr_t)row + (uintptr_t)ahead.first_bytes);
+    }
+    pvi_prefetch_row(row, ahead.last_bytes, row_bytes);
+}
+
 /* Prefetches the line in which a run of non-temporal stores starts or ends, unless that is on its
  * edge. */
 static inline void pvi_prefetch_if_shared(uintptr_t edge) {
