@@ -62,7 +62,7 @@ enum {
     /* Rows that are not written in the order of their addresses are at least this long. */
     PVI_TUNE_SWIZZLE_SCATTERED_ROW_BYTES = 512,
     /* The wider side of a band: in a job within the cache, and in one that is prefetched. */
-    PVI_TUNE_SWIZZLE_BAND_BYTES = 8192,
+    PVI_TUNE_SWIZZLE_BAND_BYTES = 16384,
     PVI_TUNE_SWIZZLE_PREFETCHED_BAND_BYTES = 4096,
     /* The source is prefetched at least this far ahead: by whole rows, if they are this short. */
     PVI_TUNE_SWIZZLE_AHEAD_BYTES = 4096,
@@ -154,8 +154,9 @@ enum {
 
 /* ---- Levels (kernels/lookup.h) ---- */
 enum {
-    /* A search tree is walked in vectors while its last level fills at most this many. */
-    PVI_TUNE_TREE_VECTORS = 16
+    /* A search tree is walked to its end while its last level fills at most this many vectors. A
+     * larger one ends in leaves of a vector each. */
+    PVI_TUNE_TREE_VECTORS = 8
 };
 
 /* ---- Non-temporal stores (schedule/writing.c, run/writer.c) ---- */

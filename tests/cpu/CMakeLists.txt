@@ -1,5 +1,5 @@
-pitchview_add_test(cpu SOURCES codes.c direct.c environment.c jobs.c large.c levels.c main.c
-                               overlap.c schedules.c swizzles.c threads.c workspace.c)
+pitchview_add_test(cpu SOURCES codes.c direct.c environment.c jobs.c large.c layouts.c levels.c
+                               main.c overlap.c schedules.c swizzles.c threads.c workspace.c)
 target_link_options(test_cpu PRIVATE
                     LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=posix_memalign
                     LINKER:--wrap=aligned_alloc,--wrap=free,--wrap=pthread_create)

@@ -6,6 +6,7 @@ int run_level_tests(void); /* first, while the level is still the one that the p
 int run_thread_tests(void);
 int run_large_tests(void);
 int run_swizzle_tests(void);
+int run_layout_tests(void);
 int run_overlap_tests(void);
 int run_code_tests(void);
 int run_direct_tests(void);

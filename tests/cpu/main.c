@@ -7,6 +7,7 @@ int main(int argc, char **argv) {
     failures += run_thread_tests();
     failures += run_large_tests();
     failures += run_swizzle_tests();
+    failures += run_layout_tests();
     failures += run_overlap_tests();
     failures += run_code_tests();
     failures += run_direct_tests();

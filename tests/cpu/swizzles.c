@@ -147,11 +147,44 @@ static void loads_stay_off_pages_between_rows(void **state) {
     }
 }
 
+/* A thread keeps the shuffles of its last call. Each of these differs from the one before in one
+ * thing that those depend on, and nothing else runs between them. */
+static void shuffles_are_kept_only_for_the_same_pattern(void **state) {
+    (void)state;
+    static const struct {
+        int64_t pixel_step;
+        int64_t channel_step;
+        int alpha;
+    } calls[] = {{3, 1, 255}, {3, 1, 255}, {3, 1, 7}, {4, 1, 7}, {4, -1, 7}, {3, 1, 255}};
+    const int64_t width = 4001;
+    const array src = random_array((side){PV_U8, {0}, 0}, (const int64_t[]){1, width, 4});
+    const array dst = random_array((side){PV_U8, {0}, 0}, (const int64_t[]){1, width, 4});
+    for (int i = 0; i < PVT_COUNT(calls); i++) {
+        const int64_t first = calls[i].channel_step < 0 ? 2 : 0;
+        const job work = {.op = PV_OP_COPY,
+                          .src = pvt_view(src.buffer, PV_U8, 3, (const int64_t[]){1, width, 3},
+                                          (const int64_t[]){32 * width, 8 * calls[i].pixel_step,
+                                                            8 * calls[i].channel_step},
+                                          8 * first),
+                          .dst = dst.view,
+                          .opt = {.flags = PV_PAD, .pad_value = calls[i].alpha}};
+        assert_ok(run_job(&work));
+        for (int64_t j = 0; j < 4 * width; j++) {
+            const int64_t place =
+                first + j / 4 * calls[i].pixel_step + j % 4 * calls[i].channel_step;
+            assert_int_equal(dst.buffer->host[j],
+                             j % 4 == 3 ? calls[i].alpha : src.buffer->host[place]);
+        }
+        assert_true(swizzles(&work) || strcmp(pv_isa(), "scalar") == 0);
+    }
+}
+
 int run_swizzle_tests(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_swizzles),
         cmocka_unit_test(bytes_are_swapped_once_in_place),
         cmocka_unit_test(loads_stay_off_pages_between_rows),
+        cmocka_unit_test(shuffles_are_kept_only_for_the_same_pattern),
     };
     return pvt_run_group("swizzles", tests, PVT_COUNT(tests));
 }

@@ -76,11 +76,28 @@ SPECIALIZED void decode_with(uint8_t *out, const uint8_t *in, int64_t count, con
 
 /* The loop for a stage that is_plain_product(). */
 SPECIALIZED void decode_products(uint8_t *out, const uint8_t *in, int64_t count, vf32 factor,
-                                 int kind) {
+                                 int kind, int float_kind) {
     for (int64_t i = 0; i < count; i += 4 * LANES) {
-        for (int64_t j = 0; j < 4 * LANES; j += LANES) {
-            store(out + 4 * (i + j), (vu8)(decode_vector(in, i + j, kind) * factor));
+        vf32 value[4];
+        for (int64_t j = 0; j < 4; j++) {
+            value[j] = decode_vector(in, i + j * LANES, kind) * factor;
         }
+        store_four_floats(out, i, value, float_kind, false);
+    }
+}
+
+SPECIALIZED void decode_products_to(uint8_t *out, const uint8_t *in, int64_t count,
+                                    const pvi_stage *stage, int float_kind) {
+    const int kind = stage->floats.kind;
+    const vf32 factor = broadcast_at_f32(stage->floats.scale, 0);
+    if (kind == PVI_LANE_U8) {
+        decode_products(out, in, count, factor, PVI_LANE_U8, float_kind);
+    } else if (kind == PVI_LANE_I8) {
+        decode_products(out, in, count, factor, PVI_LANE_I8, float_kind);
+    } else if (kind == PVI_LANE_U16) {
+        decode_products(out, in, count, factor, PVI_LANE_U16, float_kind);
+    } else {
+        decode_products(out, in, count, factor, PVI_LANE_I16, float_kind);
     }
 }
 
@@ -142,21 +159,13 @@ __attribute__((noinline)) static void decode_any(void *out, const void *in, int6
 /* The simplest cases are tested first, so that a small call does not pay for the large stack frame
  * of decode_any(). */
 static void decode(void *out, const void *in, int64_t count, const pvi_stage *stage) {
-    const int kind = stage->floats.kind;
-    if (kind > PVI_LANE_I16 || stage->floats.float_kind != PVI_LANE_F32 ||
+    if (stage->floats.kind > PVI_LANE_I16 || stage->floats.float_kind == PVI_LANE_BF16 ||
         !is_plain_product(stage)) {
         decode_any(out, in, count, stage);
-        return;
-    }
-    const vf32 factor = broadcast_at_f32(stage->floats.scale, 0);
-    if (kind == PVI_LANE_U8) {
-        decode_products(out, in, count, factor, PVI_LANE_U8);
-    } else if (kind == PVI_LANE_I8) {
-        decode_products(out, in, count, factor, PVI_LANE_I8);
-    } else if (kind == PVI_LANE_U16) {
-        decode_products(out, in, count, factor, PVI_LANE_U16);
+    } else if (stage->floats.float_kind == PVI_LANE_F32) {
+        decode_products_to(out, in, count, stage, PVI_LANE_F32);
     } else {
-        decode_products(out, in, count, factor, PVI_LANE_I16);
+        decode_products_to(out, in, count, stage, PVI_LANE_F16);
     }
 }
 

@@ -148,13 +148,33 @@ static void descend_singly(uint8_t *out, const any_f32 *in, int64_t count, const
     }
 }
 
+/* Counts the thresholds below each value in its own leaf, which is one vector of those in order. */
+SPECIALIZED vu8 rank_in_leaves(const vf32 *value, const vi32 *leaf, const float *in_order) {
+    float values[BYTES];
+    uint32_t first[BYTES];
+    uint8_t set_bytes[BYTES];
+    for (int64_t j = 0; j < 4; j++) {
+        store(values + j * LANES, (vu8)value[j]);
+        store(first + j * LANES, (vu8)(leaf[j] * (int32_t)LANES));
+    }
+    __asm__("" : "+m"(values), "+m"(first)); /* Loading is faster than taking out of vectors. */
+#pragma GCC unroll 16
+    for (int64_t i = 0; i < BYTES; i++) {
+        const vi32 is_below = (vf32)load(in_order + first[i]) < values[i];
+        set_bytes[i] = (uint8_t)__builtin_popcountll(low_bits((vu8)is_below));
+    }
+    return load(set_bytes) >> 2;
+}
+
 SPECIALIZED void rank_in_tree(uint8_t *out, const any_f32 *in, int64_t count,
                               const pvi_stage *stage, int depth) {
     const float *tree = stage->table.entries;
-    if (1 << (depth - 1) > PVI_TUNE_TREE_VECTORS * LANES || !SPECIAL_LOOPS) {
+    if (!SPECIAL_LOOPS) {
         descend_singly(out, in, count, tree, depth);
         return;
     }
+    const bool has_leaves = 1 << (depth - 1) > PVI_TUNE_TREE_VECTORS * LANES;
+    const int leaf_depth = has_leaves ? __builtin_ctzll(LANES) : 0;
     const bool streams = stage->streams;
     pvi_prefetch_cursor ahead = stage->ahead;
     for (int64_t i = 0; i < count; i += BYTES) {
@@ -167,14 +187,19 @@ SPECIALIZED void rank_in_tree(uint8_t *out, const any_f32 *in, int64_t count,
             rank[j] = -(value[j] > tree[1]);
         }
 #pragma GCC unroll 8
-        for (int level = 1; level < depth; level++) {
+        for (int level = 1; level < depth - leaf_depth; level++) {
             for (int64_t j = 0; j < 4; j++) {
                 rank[j] += rank[j] - (value[j] > node_at(tree, level, rank[j]));
             }
         }
         const vi8 lowered =
             narrow_i32_twice(rank[0] - 128, rank[1] - 128, rank[2] - 128, rank[3] - 128);
-        store_result(out + i, (vu8)lowered ^ 0x80, streams);
+        const vu8 top = (vu8)lowered ^ 0x80;
+        store_result(out + i,
+                     has_leaves ? (vu8)((vu16)top << leaf_depth) +
+                                      rank_in_leaves(value, rank, tree + (1 << depth))
+                                : top,
+                     streams);
     }
 }
 

@@ -50,8 +50,9 @@ SPECIALIZED void swizzle_line(uint8_t *out, const uint8_t *in, const swizzler *h
         }
         if (shape == PVI_LOADS_PACKED && loads > 1) {
             result[j] = loads == 2 ? order_halves(result[j]) : order_quarters(result[j]);
+        } else {
+            result[j] |= how->fill[j];
         }
-        result[j] |= how->fill[j];
     }
     store_line(out, result, streams);
 }

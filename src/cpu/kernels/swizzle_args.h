@@ -14,7 +14,8 @@ enum {
 typedef enum pvi_load_shape {
     PVI_LOADS_DENSE, /* They follow each other from offset[0][0] on, segment by segment. */
     /* They follow each other a vector at a time, and each segment of them gives one piece of the
-     * result. The pieces are merged in the order that a pack operation leaves. */
+     * result. The pieces are merged in the order that a pack operation leaves. With several
+     * loads there is no fill. */
     PVI_LOADS_PACKED,
     PVI_LOADS_PAIRED, /* Each two segments share theirs. */
     PVI_LOADS_APART

@@ -3,6 +3,10 @@
 #ifndef PVI_CPU_KERNELS_TRANSPOSE_H
 #define PVI_CPU_KERNELS_TRANSPOSE_H
 
+enum {
+    HELD_ROWS = 8 /* The offsets of so many stay in registers. */
+};
+
 /* Interleaves `count` vectors, a power of two, within each segment. Afterwards the segments at one
  * position hold the first unit of each vector, then the second of each, and so on. */
 SPECIALIZED void interleave(vu8 *vectors, int64_t count, int unit_bytes) {
@@ -91,7 +95,11 @@ SPECIALIZED void transpose_squares(uint8_t *out, pvi_matrix matrix, int unit_byt
     const int64_t side = PVI_SEGMENT_BYTES / unit_bytes;
     for (int64_t next_row = 0; next_row < matrix.rows; next_row += stack * side) {
         const int64_t row = pvi_max(pvi_min(next_row, matrix.rows - stack * side), 0);
+        int64_t held[HELD_ROWS];
         const int64_t *offsets = matrix.offsets + row;
+        if (stack * side <= HELD_ROWS) {
+            offsets = memcpy(held, offsets, (size_t)(stack * side) * sizeof *held);
+        }
         for (int64_t next_column = 0; next_column < matrix.columns; next_column += side) {
             const int64_t column = pvi_min(next_column, matrix.columns - side);
             prefetch_rows(&matrix, offsets, stack * side, next_column * unit_bytes,

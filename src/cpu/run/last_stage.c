@@ -1,5 +1,6 @@
 /* Lets the last stage store the middle of a run itself, whatever the run's length and alignment.
- * The head, up to a cache line, and the tail, after the last whole vectors, go through a buffer. */
+ * The head, up to a cache line, goes through a buffer. So does the tail, after the last whole
+ * vectors, unless it can overlap those. */
 #include "cpu/run/pipeline.h"
 
 static bool is_blocked(pvi_broadcast param) {
@@ -12,6 +13,12 @@ static bool starts_anywhere(const pvi_pipeline *pipeline, const pvi_stage *stage
     return !stage->clipped && !pipeline->plan->conv.conjugate &&
            !(stage->has_floats &&
              (is_blocked(args->subtract) || is_blocked(args->scale) || is_blocked(args->add)));
+}
+
+/* Whether the last vectors of a run can be stored over those before them. */
+static bool may_overlap(const pvi_pipeline *pipeline, const pvi_stage *stage, const uint8_t *target,
+                        const uint8_t *lanes) {
+    return !pipeline->writer.streams && target != lanes && starts_anywhere(pipeline, stage);
 }
 
 static void advance(pvi_broadcast *param, int64_t lanes, int value_log2) {
@@ -61,7 +68,10 @@ bool pvi_write_by_stage(pvi_pipeline *pipeline, uint8_t *target, const uint8_t *
     stage->streams = writer->streams;
     run_from(pipeline, target + head_bytes, lanes, head, body);
     stage->streams = false;
-    if (tail != 0) {
+    if (tail != 0 && may_overlap(pipeline, stage, target, lanes)) {
+        run_from(pipeline, target + ((count - PVI_UNROLL) << lane_log2), lanes, count - PVI_UNROLL,
+                 PVI_UNROLL);
+    } else if (tail != 0) {
         /* The lanes may be read only up to their padded count. */
         const int64_t first = head == 0 ? body : count - PVI_UNROLL;
         run_from(pipeline, buffer, lanes, first, count - first);

@@ -29,7 +29,11 @@ pvi_workspace *pvi_thread_workspace(void) {
             free(memory);
             return NULL;
         }
-        workspace_in(memory)->record_cache.count = 0;
+        pvi_workspace *fresh = workspace_in(memory);
+        fresh->record_cache.count = 0;
+        for (int i = 0; i < PVI_MAX_PASSES; i++) {
+            fresh->passes[i].swizzles = false;
+        }
     }
     return workspace_in(memory);
 }

@@ -26,6 +26,15 @@ static inline int64_t pvi_dense_count(const pvi_operand *operand, const int64_t 
     return count;
 }
 
+/* The bits that any of an operand's steps has, on the axes from `first` up to `end`. */
+static inline int64_t pvi_step_bits(const pvi_operand *operand, int first, int end) {
+    int64_t bits = 0;
+    for (int axis = first; axis < end; axis++) {
+        bits |= operand->step[axis];
+    }
+    return bits;
+}
+
 typedef struct pvi_dim {
     int64_t step;  /* The step in bits. */
     int64_t size;  /* The extent in a full tile. */

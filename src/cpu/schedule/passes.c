@@ -13,10 +13,8 @@ enum {
 
 static bool has_byte_rows(const pvi_plan *plan, int role) {
     const pvi_operand *operand = &plan->operand[role];
-    int64_t stray_bits = operand->start | plan->extent[0] * operand->format.bits;
-    for (int axis = 1; axis < plan->rank; axis++) {
-        stray_bits |= operand->step[axis];
-    }
+    const int64_t stray_bits = operand->start | plan->extent[0] * operand->format.bits |
+                               pvi_step_bits(operand, 1, plan->rank);
     return operand->step[0] == operand->format.bits && (stray_bits & 7) == 0;
 }
 
@@ -101,9 +99,9 @@ static const pvi_plan *rewrite(pvi_plan *derived, const pvi_plan *plan, pvi_job_
     return derived;
 }
 
-static bool try_swizzle(pvi_pass *pass, const pvi_plan *plan) {
+static bool try_swizzle(pvi_pass *pass, const pvi_plan *plan, bool is_reused) {
     begin_pass(pass, plan, NULL);
-    pass->swizzles = pvi_schedule_swizzle(&pass->swizzle, plan, &pass->work);
+    pass->swizzles = pvi_schedule_swizzle(&pass->swizzle, plan, &pass->work, is_reused);
     return pass->swizzles;
 }
 
@@ -115,7 +113,7 @@ static int add_conversion(pvi_pass *passes, const pvi_plan *plan, bool is_kept) 
     pvi_pass *pass = passes;
     pvi_measure_work(&pass->work, plan, is_kept);
     plan = rewrite(&pass->derived, plan, pass->work.size);
-    if (try_swizzle(pass, plan)) {
+    if (try_swizzle(pass, plan, !is_kept && pass->swizzles)) {
         return 1;
     }
     if (turns(plan, pass->work.size)) {
@@ -201,7 +199,7 @@ void pvi_schedule_half(pvi_pass *pass, const pvi_plan *plan, pvi_job_size least_
     pass->work.size = pass->work.size > least_size ? pass->work.size : least_size;
     pass->work.threads = 1;
     plan = rewrite(&pass->derived, plan, pass->work.size);
-    if (!try_swizzle(pass, plan)) {
+    if (!try_swizzle(pass, plan, false)) {
         (void)schedule_conversion(pass, plan);
     }
 }
@@ -209,7 +207,7 @@ void pvi_schedule_half(pvi_pass *pass, const pvi_plan *plan, pvi_job_size least_
 /* It is not inlined, so that its large frame is apart from the caller's plan. */
 __attribute__((noinline)) static bool can_swizzle(const pvi_plan *plan, pvi_work *work) {
     pvi_swizzle_schedule swizzle;
-    return pvi_schedule_swizzle(&swizzle, plan, work);
+    return pvi_schedule_swizzle(&swizzle, plan, work, false);
 }
 
 static pvi_kernel_choice explain_conversion(const pvi_plan *plan, const char *direct_obstacle) {

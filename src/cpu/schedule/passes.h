@@ -38,7 +38,8 @@ static inline int pvi_max_passes(const pvi_plan *plan, const pvi_scale_config *c
 }
 
 /* Schedules a job, and returns the number of its passes. They point to `plan` and `config`.
- * `is_kept` is as in pvi_measure_work(). */
+ * `is_kept` is as in pvi_measure_work(). Without it, the passes must have been scheduled before, or
+ * have `swizzles` cleared. */
 int pvi_schedule_passes(pvi_pass *passes, const pvi_plan *plan, const pvi_scale_config *config,
                         bool is_kept);
 

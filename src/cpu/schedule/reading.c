@@ -36,11 +36,8 @@ static void find_span(pvi_read_schedule *reading, const pvi_plan *plan, int role
 
 static bool steps_are_bytes(const pvi_layout *layout, const pvi_operand *operand,
                             const pvi_grid *tiles, int64_t unit) {
-    int64_t stray_bits = operand->start;
-    for (int axis = unit > 1 ? layout->dim[0].axis + 1 : 0; axis < tiles->rank; axis++) {
-        stray_bits |= operand->step[axis];
-    }
-    return (stray_bits & 7) == 0;
+    const int first = unit > 1 ? layout->dim[0].axis + 1 : 0;
+    return (operand->start | pvi_step_bits(operand, first, tiles->rank)) % 8 == 0;
 }
 
 /* Finds a dimension along which units are dense, and which has few enough rows below it. Returns 0

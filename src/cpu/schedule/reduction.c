@@ -72,10 +72,7 @@ static pvi_sum_kind kind_of_codes(const pvi_conversion *conv, const pvi_scale_co
 /* Whether the source is rows of dense, aligned codes, which a kernel may read a little beyond. */
 static bool has_plain_rows(const pvi_plan *plan, const pvi_read_schedule *reading) {
     const pvi_operand *src = &plan->operand[PVI_SRC];
-    int64_t steps = src->start;
-    for (int axis = 0; axis < plan->rank; axis++) {
-        steps |= src->step[axis];
-    }
+    const int64_t steps = src->start | pvi_step_bits(src, 0, plan->rank);
     return src->step[0] == src->format.bits && !pvi_reads_low_piece(plan) && reading->gapless &&
            (!src->format.big_endian || src->format.bits == 8) &&
            steps % pvi_min(src->format.bits, 8) == 0;

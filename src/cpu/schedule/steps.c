@@ -113,7 +113,8 @@ static void decode_levels(pvi_chain *chain, pvi_chain_constants *constants, cons
 }
 
 /* In the search tree, the root is entry 1, and the children of entry n are 2n and 2n + 1. It is
- * filled up to a power of two with thresholds that no value passes. */
+ * filled up to a power of two with thresholds that no value passes. The same thresholds follow it
+ * in order. */
 static void add_ranking(pvi_chain *chain, float *thresholds, const float *sorted, int count) {
     if (pvi_even_level_gain(sorted, count) != 0) {
         for (int i = 1; i < count; i++) {
@@ -127,9 +128,10 @@ static void add_ranking(pvi_chain *chain, float *thresholds, const float *sorted
         leaves *= 2;
     }
     for (int i = 1; i < leaves; i++) {
-        thresholds[(leaves + i) >> (__builtin_ctz((unsigned)i) + 1)] =
+        thresholds[(leaves + i) >> (__builtin_ctz((unsigned)i) + 1)] = thresholds[leaves + i - 1] =
             i < count ? pvi_level_threshold(sorted[i - 1], sorted[i]) : INFINITY;
     }
+    thresholds[2 * leaves - 1] = INFINITY;
     add_look_up(chain, chain->kernels->rank_f32, 0, thresholds, leaves);
 }
 

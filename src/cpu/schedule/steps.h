@@ -9,7 +9,7 @@ typedef struct pvi_chain_constants {
     pvi_scalar number[PVI_GLOBAL_SCALE]; /* The parameters; the scale is the one in effect. */
     union {
         uint8_t planes[8][PVI_TABLE_ENTRIES];
-        float thresholds[PVI_MAX_LEVELS];
+        float thresholds[2 * PVI_MAX_LEVELS];
     };
     uint8_t byte_table[256];
 } pvi_chain_constants;

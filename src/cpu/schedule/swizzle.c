@@ -24,15 +24,6 @@ static bool only_shifts(const pvi_conversion *conv) {
                : conv->from.family == PVI_SIGNED && to_signed && bits == conv->to.bits;
 }
 
-/* The bits that any of an operand's steps has. */
-static int64_t step_bits(const pvi_plan *plan, int role) {
-    int64_t bits = 0;
-    for (int axis = 0; axis < plan->rank; axis++) {
-        bits |= plan->operand[role].step[axis];
-    }
-    return bits;
-}
-
 /* Whether each code lies across a 16-bit word of its own, as in P010, and still fits it once it is
  * shifted. Then it sets how the word is shifted. */
 static bool shifts_words(pvi_word_shift *words, const pvi_plan *plan, int shift) {
@@ -40,7 +31,7 @@ static bool shifts_words(pvi_word_shift *words, const pvi_plan *plan, int shift)
     const int bits = src->format.bits;
     const int skip = (int)(src->start & 7);
     if (src->format.family != PVI_UNSIGNED || src->format.big_endian || skip + bits <= 8 ||
-        skip + bits > 16 || bits + shift > 16 || step_bits(plan, PVI_SRC) % 16 != 0) {
+        skip + bits > 16 || bits + shift > 16 || pvi_step_bits(src, 0, plan->rank) % 16 != 0) {
         return false;
     }
     *words =
@@ -62,13 +53,13 @@ static bool map_element(pvi_swizzle_schedule *swizzle, const pvi_plan *plan) {
     if (plan->roles != (1U << PVI_DST | 1U << PVI_SRC) || plan->record || plan->lists ||
         !only_shifts(conv) || dst->format.bits != conv->to.bits ||
         src->format.bits != conv->from.bits ||
-        (dst->format.bits | dst->start | step_bits(plan, PVI_DST)) % 8 != 0) {
+        (dst->format.bits | dst->start | pvi_step_bits(dst, 0, plan->rank)) % 8 != 0) {
         return false;
     }
     int shift = conv->action == PVI_KEEP_BITS ? 0 : conv->shift;
     int src_bytes = src->format.bits / 8;
     swizzle->words = (pvi_word_shift){0};
-    if ((src->format.bits | src->start | step_bits(plan, PVI_SRC) | shift) % 8 != 0) {
+    if ((src->format.bits | src->start | pvi_step_bits(src, 0, plan->rank) | shift) % 8 != 0) {
         if (!shifts_words(&swizzle->words, plan, shift)) {
             return false;
         }
@@ -216,7 +207,10 @@ static void schedule_memory(pvi_swizzle_schedule *swizzle, const pvi_plan *plan,
                             pvi_job_size size) {
     const int64_t step = swizzle->record_step;
     const int64_t length = plan->extent[swizzle->row_axis];
+    /* A job that takes one pass need not stay in the first-level cache. */
+    const bool has_one_pass = swizzle->line_count == 1 && swizzle->channel_axis == PVI_NO_AXIS;
     const int64_t band_bytes = size >= PVI_JOB_LARGE ? PVI_TUNE_SWIZZLE_PREFETCHED_BAND_BYTES
+                               : has_one_pass        ? PVI_TUNE_PREFETCH_BYTES
                                                      : PVI_TUNE_SWIZZLE_BAND_BYTES;
     swizzle->band_records = pvi_max(band_bytes / pvi_max(pvi_abs(step), swizzle->record_bytes) /
                                         swizzle->period_records,
@@ -249,8 +243,12 @@ static void cut_parts(pvi_work *work, const pvi_swizzle_schedule *swizzle, const
     work->apart_roles = 0;
 }
 
-bool pvi_schedule_swizzle(pvi_swizzle_schedule *swizzle, const pvi_plan *plan, pvi_work *work) {
+bool pvi_schedule_swizzle(pvi_swizzle_schedule *swizzle, const pvi_plan *plan, pvi_work *work,
+                          bool is_reused) {
     const pvi_kernels *kernels = pvi_kernels_current();
+    if (!is_reused) {
+        swizzle->lines_key.kernels = NULL;
+    }
     swizzle->kernels = kernels->swizzle ? kernels : kernels->narrower;
     if (!swizzle->kernels || work->size == PVI_JOB_TINY || !map_element(swizzle, plan)) {
         return false;

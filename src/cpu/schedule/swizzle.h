@@ -12,11 +12,22 @@
 
 enum {
     PVI_SWIZZLE_RECORD_BYTES = 256,
-    PVI_SWIZZLE_LINES = 12, /* The most in a period. */
+    PVI_SWIZZLE_KEY_BYTES = 32, /* The lines of a longer record are made for each job. */
+    PVI_SWIZZLE_LINES = 12,     /* The most in a period. */
     PVI_NO_AXIS = -1
 };
 
 #define PVI_CONSTANT_BYTE INT64_MAX
+
+/* All that the lines of a period depend on. */
+typedef struct pvi_swizzle_key {
+    const pvi_kernels *kernels; /* This is NULL if there are no lines. */
+    int64_t record_bytes;
+    int64_t record_step;
+    bool shifts_words;
+    int64_t source[PVI_SWIZZLE_KEY_BYTES];
+    uint8_t fill[PVI_SWIZZLE_KEY_BYTES];
+} pvi_swizzle_key;
 
 typedef struct pvi_swizzle_schedule {
     const pvi_kernels *kernels;
@@ -46,11 +57,15 @@ typedef struct pvi_swizzle_schedule {
     int64_t source[PVI_SWIZZLE_RECORD_BYTES];
     uint8_t fill[PVI_SWIZZLE_RECORD_BYTES];
     pvi_swizzle_line line[PVI_SWIZZLE_LINES];
+    pvi_swizzle_key lines_key;
 } pvi_swizzle_schedule;
 
 /* Returns false if the plan is no such job, or is too small to pay for the schedule. Otherwise it
- * also cuts the parts of the work, which has been measured. */
-bool pvi_schedule_swizzle(pvi_swizzle_schedule *swizzle, const pvi_plan *plan, pvi_work *work);
+ * also cuts the parts of the work, which has been measured. With `is_reused`, the memory holds the
+ * schedule of an earlier job, whose lines are kept if they suit this one. Making them would take a
+ * tenth of a call on 256 KB. */
+bool pvi_schedule_swizzle(pvi_swizzle_schedule *swizzle, const pvi_plan *plan, pvi_work *work,
+                          bool is_reused);
 
 /* ---- swizzle_lines.c ---- */
 

@@ -104,7 +104,8 @@ static bool cover_line(pvi_swizzle_line *line, pvi_swizzle_schedule *swizzle,
     const int64_t first = load_offset(swizzle, bytes->lowest);
     const int64_t loads = (bytes->highest - first) / PVI_LINE_BYTES + 1;
     if (loads <= most &&
-        ((loads != 3 && try_packed(line, bytes, first, loads, 4 * swizzle->kernels->f32_lanes)) ||
+        ((loads != 3 && (loads == 1 || bytes->wanted == UINT64_MAX) &&
+          try_packed(line, bytes, first, loads, 4 * swizzle->kernels->f32_lanes)) ||
          (loads != 1 && try_dense(line, bytes, first, loads)))) {
         memset(line->offset, 0, sizeof line->offset);
         line->offset[0][0] = first;
@@ -153,7 +154,31 @@ static void list_bytes(line_bytes *bytes, pvi_swizzle_line *line,
     bytes->highest = highest;
 }
 
+static bool has_lines(const pvi_swizzle_schedule *swizzle) {
+    const pvi_swizzle_key *key = &swizzle->lines_key;
+    const size_t bytes = (size_t)swizzle->record_bytes;
+    return key->kernels == swizzle->kernels && key->record_bytes == swizzle->record_bytes &&
+           key->record_step == swizzle->record_step &&
+           key->shifts_words == (swizzle->words.mask != 0) &&
+           memcmp(key->source, swizzle->source, bytes * sizeof key->source[0]) == 0 &&
+           memcmp(key->fill, swizzle->fill, bytes) == 0;
+}
+
+static void set_key(pvi_swizzle_key *key, const pvi_swizzle_schedule *swizzle) {
+    const size_t bytes = (size_t)swizzle->record_bytes;
+    key->kernels = swizzle->kernels;
+    key->record_bytes = swizzle->record_bytes;
+    key->record_step = swizzle->record_step;
+    key->shifts_words = swizzle->words.mask != 0;
+    memcpy(key->source, swizzle->source, bytes * sizeof key->source[0]);
+    memcpy(key->fill, swizzle->fill, bytes);
+}
+
 bool pvi_make_swizzle_lines(pvi_swizzle_schedule *swizzle) {
+    if (has_lines(swizzle)) {
+        return true;
+    }
+    swizzle->lines_key.kernels = NULL;
     swizzle->excess_bytes = 0;
     for (int64_t i = 0; i < swizzle->line_count; i++) {
         line_bytes bytes;
@@ -161,6 +186,9 @@ bool pvi_make_swizzle_lines(pvi_swizzle_schedule *swizzle) {
         if (bytes.wanted == 0 || !cover_line(&swizzle->line[i], swizzle, &bytes)) {
             return false;
         }
+    }
+    if (swizzle->record_bytes <= PVI_SWIZZLE_KEY_BYTES) {
+        set_key(&swizzle->lines_key, swizzle);
     }
     return true;
 }

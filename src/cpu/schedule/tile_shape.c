@@ -61,10 +61,9 @@ static bool gathers_columns(const pvi_operand *src, int64_t unit, int64_t column
 static int64_t fit_to_loads(const pvi_plan *plan, int axis, int64_t columns) {
     const pvi_operand *src = &plan->operand[PVI_SRC];
     const int64_t step = pvi_abs(src->step[axis]);
-    int64_t stray_bits = src->start + (src->step[axis] < 0 ? src->format.bits : 0);
-    for (int other = 0; other < plan->rank; other++) {
-        stray_bits |= other == axis ? 0 : src->step[other];
-    }
+    const int64_t stray_bits = (src->start + (src->step[axis] < 0 ? src->format.bits : 0)) |
+                               pvi_step_bits(src, 0, axis) |
+                               pvi_step_bits(src, axis + 1, plan->rank);
     const int64_t usable_bits = 8 * (PVI_SEGMENT_BYTES - (stray_bits % 8 != 0));
     const int64_t each = usable_bits / step & -(8 / pvi_alignment_of(step, 8));
     return each == 0 ? columns : pvi_max((columns + each / 2) / each, 1) * each;

@@ -1,8 +1,8 @@
 /* A transpose in two steps, a box at a time. The first converts in src's own order, into a buffer
  * of lanes that stays in the second-level cache, and the second only moves those lanes to dst.
  *
- * A conversion that narrows so transposes the narrower side. And the buffer can begin with any axis
- * that suits the transpose, where src begins with one that is too short for it. */
+ * A conversion that narrows so transposes the narrower side. Where src begins with an axis that is
+ * too short for that transpose, the buffer begins with a longer one. */
 #ifndef PVI_CPU_SCHEDULE_TURNING_H
 #define PVI_CPU_SCHEDULE_TURNING_H
 

@@ -33,16 +33,6 @@ static bool has_short_rows(const pvi_operand *operand, const pvi_grid *tiles) {
     return count < total && count * operand->format.bits / 8 < PVI_TUNE_MIN_STREAMED_ROW_BYTES;
 }
 
-/* Whether each run of a tile starts on a byte. */
-static bool runs_start_on_bytes(const pvi_layout *layout, const pvi_operand *operand,
-                                const pvi_grid *tiles) {
-    int64_t stray_bits = operand->start;
-    for (int axis = layout->dim->axis + 1; axis < tiles->rank; axis++) {
-        stray_bits |= operand->step[axis];
-    }
-    return stray_bits % 8 == 0;
-}
-
 void pvi_schedule_writing(pvi_write_schedule *writing, const pvi_plan *plan, int role,
                           const pvi_grid *tiles, bool may_stream) {
     const pvi_operand *operand = &plan->operand[role];
@@ -56,8 +46,10 @@ void pvi_schedule_writing(pvi_write_schedule *writing, const pvi_plan *plan, int
     const int axis = layout->dim->axis;
     writing->has_gaps = is_one_run && axis + 1 < tiles->rank &&
                         operand->step[axis + 1] != operand->step[axis] * tiles->extent[axis];
+    const bool starts_on_bytes =
+        (operand->start | pvi_step_bits(operand, axis + 1, tiles->rank)) % 8 == 0;
     writing->may_stream = may_stream && is_dense && !has_short_rows(operand, tiles) &&
-                          runs_start_on_bytes(layout, operand, tiles) &&
+                          starts_on_bytes &&
                           layout->dim->size * layout->dim->step / 8 >=
                               (is_one_run ? PVI_LINE_BYTES : PVI_TUNE_MIN_STREAMED_BYTES);
     writing->tiles_align_alike =
