@@ -3,8 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Clears the top bit of the exponent, in either byte order and wherever the floats start. */
-static void keep_finite(pvt_buffer *buffer) {
+void keep_finite(pvt_buffer *buffer) {
     for (int64_t i = 0; i < buffer->size_bytes; i++) {
         buffer->host[i] &= (buffer->host[i] & 0x30) == 0x30 ? 0xbf : 0xff;
     }

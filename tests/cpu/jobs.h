@@ -16,6 +16,9 @@ typedef struct array {
     pv_view view;
 } array;
 
+/* Clears the top bit of the exponent, in either byte order and wherever the floats start. */
+void keep_finite(pvt_buffer *buffer);
+
 /* In a buffer that it fills to the last byte. Floats are finite, so that no NaN payload arises. */
 array random_array(side layout, const int64_t *extent);
 

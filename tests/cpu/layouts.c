@@ -4,6 +4,7 @@
 #include "groups.h"
 #include "jobs.h"
 
+#include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -53,7 +54,10 @@ static void check_every_way(pvt_rng *rng, pv_view src, pv_dtype to, const int64_
     job work = {.op = PV_OP_CONVERT, .src = src, .dst = dst.view, .outputs = {dst.buffer}};
     const bool is_large = pvt_chance(rng, 50);
     pvi_treat_as_large(is_large);
-    assert_as_reference(&work, "a layout", (const int[]){1, 3}, 1 + is_large);
+    char name[40];
+    (void)snprintf(name, sizeof name, "%d bits to %d", (int)pv_dtype_bits(src.dtype),
+                   (int)pv_dtype_bits(to));
+    assert_as_reference(&work, name, (const int[]){1, 3}, 1 + is_large);
     pvi_treat_as_large(false);
 }
 
@@ -95,6 +99,9 @@ static void loads_stay_off_pages_between_planes(void **state) {
         pvt_buffer *pages =
             pvt_buffer_new(PV_HOST, extent[slowest] * pitch + page, PVT_GUARD_START);
         pvt_random_bytes(&rng, pages->host, pages->size_bytes);
+        if (!pv_dtype_is_integer(pair[0])) {
+            keep_finite(pages);
+        }
         for (int64_t hole = 0; hole < pages->size_bytes; hole += pitch) {
             assert_int_equal(mprotect(pages->host + hole, (size_t)page, PROT_NONE), 0);
         }
