@@ -19,6 +19,7 @@ set(cpu_sources
   cpu/run/direct.c
   cpu/run/gather.c
   cpu/indexed.c
+  cpu/run/joiner.c
   cpu/run/last_stage.c
   cpu/run/param_loader.c
   cpu/run/pieces.c
@@ -58,6 +59,7 @@ set(cpu_sources
   cpu/schedule/swizzle.c
   cpu/schedule/swizzle_lines.c
   cpu/schedule/tile_shape.c
+  cpu/schedule/transposing.c
   cpu/schedule/turning.c
   cpu/schedule/writing.c
   cpu/pool.c

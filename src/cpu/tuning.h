@@ -61,7 +61,8 @@ enum {
     PVI_TUNE_SWIZZLE_PLANES_BYTES = 32,
     /* Rows that are not written in the order of their addresses are at least this long. */
     PVI_TUNE_SWIZZLE_SCATTERED_ROW_BYTES = 512,
-    /* The wider side of a band: in a job within the cache, and in one that is prefetched. */
+    /* The wider side of a band: in a job within the cache that takes several passes, and in one
+     * that is prefetched. */
     PVI_TUNE_SWIZZLE_BAND_BYTES = 16384,
     PVI_TUNE_SWIZZLE_PREFETCHED_BAND_BYTES = 4096,
     /* The source is prefetched at least this far ahead: by whole rows, if they are this short. */
@@ -123,7 +124,7 @@ enum {
     PVI_TUNE_SHARE_BYTES = 1024
 };
 
-/* ---- Reading (schedule/reading.c, run/param_loader.c) ---- */
+/* ---- Reading (schedule/reading.c, schedule/transposing.c, run/) ---- */
 enum {
     /* A bit transpose needs at least this many rows. */
     PVI_TUNE_MIN_BIT_TRANSPOSE_ROWS = 8,

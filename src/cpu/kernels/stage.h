@@ -67,14 +67,14 @@ typedef struct pvi_float_args {
     const float *randoms; /* A result of pvi_random() for each lane. */
     double low;           /* With `high`, the range of values that are not clipped. */
     double high;
-    double missing;           /* The value that stands for NaN. */
-    pvi_format format;        /* The format that is decoded, encoded or rounded to. */
-    uint8_t kind;             /* The pvi_lane_kind of the codes. */
-    uint8_t float_kind;       /* That of the other side: F32, or a half if pvi_takes_halves(). */
-    uint8_t rounding;         /* A pv_rounding, or PVI_NO_ROUNDING. */
-    bool scales;              /* At least one of `subtract`, `scale` and `add` has an effect. */
-    bool only_scales;         /* Only `scale` has. */
-    bool has_zero_point;      /* The encoder takes `add` as a zero point. */
+    double missing;      /* The value that stands for NaN. */
+    pvi_format format;   /* The format that is decoded, encoded or rounded to. */
+    uint8_t kind;        /* The pvi_lane_kind of the codes. */
+    uint8_t float_kind;  /* That of the other side: F32, or a half where the kernel takes that. */
+    uint8_t rounding;    /* A pv_rounding, or PVI_NO_ROUNDING. */
+    bool scales;         /* At least one of `subtract`, `scale` and `add` has an effect. */
+    bool only_scales;    /* Only `scale` has. */
+    bool has_zero_point; /* The encoder takes `add` as a zero point. */
     bool zero_point_is_small; /* That zero point is a whole number below 256 in magnitude. */
     bool divide;              /* The stage divides by `scale`. */
     bool saturate;

@@ -62,8 +62,8 @@ void pvi_pipeline_prefetch_src(pvi_pipeline *pipeline, int64_t bit, const int64_
 }
 
 /* Says where the rows of the next tile lie, for the reader. */
-static pvi_ahead rows_ahead(const pvi_read_schedule *src, const pvi_box *tile, const pvi_box *next,
-                            int64_t moved_bits) {
+static pvi_ahead next_rows(const pvi_read_schedule *src, const pvi_box *tile, const pvi_box *next,
+                           int64_t moved_bits) {
     if (src->column_dim == 0) {
         return (pvi_ahead){moved_bits >> 3, moved_bits >> 3};
     }
@@ -107,7 +107,7 @@ void pvi_pipeline_prefetch_next(pvi_pipeline *pipeline, const pvi_box *tile, con
         const int64_t bit = pvi_tile_bit(pipeline, next, PVI_SRC);
         if (schedule->reader_prefetches && !pvi_has_rows_ahead(pipeline)) {
             pipeline->reader.ahead =
-                rows_ahead(&schedule->src, tile, next, bit - pvi_tile_bit(pipeline, tile, PVI_SRC));
+                next_rows(&schedule->src, tile, next, bit - pvi_tile_bit(pipeline, tile, PVI_SRC));
         } else {
             pvi_pipeline_prefetch_src(pipeline, bit, next->extent,
                                       pvi_box_count(tile, pipeline->plan->rank));

@@ -55,6 +55,15 @@ static inline int64_t pvi_dim_extent(const pvi_dim *dim, const int64_t *tile_ext
     return dim->inner * tile_extent[dim->axis];
 }
 
+/* The codes of a full tile in the dimensions below one. */
+static inline int64_t pvi_count_below(const pvi_layout *layout, int dim) {
+    int64_t count = 1;
+    for (int i = 0; i < dim; i++) {
+        count *= layout->dim[i].size;
+    }
+    return count;
+}
+
 /* An iterator over the dimensions of a tile from `first` up to `end`. `bit` is the present
  * position. */
 typedef struct pvi_dim_walk {

@@ -63,6 +63,14 @@ static inline bool pvi_runs_are_lanes(const pvi_read_schedule *reading) {
     return reading->layout.on_bytes && pvi_is_lane_format(reading->format);
 }
 
+/* Makes the pattern that unpacks one row. */
+static inline void pvi_choose_row_pattern(pvi_read_schedule *reading, int64_t step) {
+    const pvi_dim row = {.step = step};
+    reading->pattern_depth =
+        !pvi_runs_are_lanes(reading) &&
+        pvi_pattern_init(&reading->pattern, reading->format, reading->gapless, &row, 1, 0);
+}
+
 /* The dimensions below this one are the rows of the transpose. */
 static inline int pvi_rows_end(const pvi_read_schedule *reading) {
     return reading->group_dim != 0 && reading->group_dim < reading->column_dim

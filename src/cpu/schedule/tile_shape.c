@@ -57,7 +57,7 @@ static bool gathers_columns(const pvi_operand *src, int64_t unit, int64_t column
     return unit_bytes > 2 || row_step / 8 * columns <= PVI_TUNE_GATHERED_BYTES;
 }
 
-/* A bit transpose takes whole loads of columns, and so that each tile starts at the same bit. */
+/* A bit transpose takes whole loads of columns, so many that each tile starts at the same bit. */
 static int64_t fit_to_loads(const pvi_plan *plan, int axis, int64_t columns) {
     const pvi_operand *src = &plan->operand[PVI_SRC];
     const int64_t step = pvi_abs(src->step[axis]);
@@ -94,7 +94,7 @@ static bool shape_for_groups(pvi_grid *grid, const pvi_plan *plan,
     for (int axis = 0; axis < rows_end; axis++) {
         rows *= pvi_min(request->limit[axis], PVI_UNROLL);
     }
-    if (rows < PVI_UNROLL || src->step[group_axis] == 0 || step > PVI_MAX_GROUP_BITS ||
+    if (rows < PVI_UNROLL || src->step[group_axis] == 0 || step == 0 || step > PVI_MAX_GROUP_BITS ||
         request->limit[group_axis] < in_group) {
         return false;
     }
