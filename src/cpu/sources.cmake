@@ -72,6 +72,11 @@ target_sources(pitchview_core PRIVATE ${cpu_sources} ${kernel_sources})
 set_source_files_properties(${kernel_sources} PROPERTIES
                             COMPILE_OPTIONS "$<$<NOT:$<CONFIG:Debug>>:-O3>;-fno-trapping-math")
 
+# On Zen 3 a short loop runs up to a fifth slower where it crosses a cache line, which would otherwise
+# change with each edit.
+set_property(SOURCE ${kernel_sources} APPEND PROPERTY COMPILE_OPTIONS
+             "$<$<C_COMPILER_ID:GNU>:-falign-loops=64>")
+
 # A call must fit a small stack. Frames are larger without optimization, and under sanitizers.
 if(NOT PITCHVIEW_SANITIZE)
   set_property(SOURCE ${cpu_sources} ${kernel_sources} APPEND PROPERTY COMPILE_OPTIONS

@@ -111,7 +111,7 @@ static inline bool pvi_suits_bit_transpose(pvi_format format) {
 
 /* How many groups of a pvi_bit_matrix one load of a row serves; 0 if they are too long. */
 static inline int64_t pvi_groups_per_load(int64_t step, int64_t extent, int64_t group_bits) {
-    const int64_t room_bits = 8 * (PVI_SEGMENT_BYTES - 1) - group_bits;
+    const int64_t room_bits = 8 * (int64_t)(PVI_SEGMENT_BYTES - 1) - group_bits;
     return step == 0 || pvi_abs(step) > PVI_MAX_GROUP_BITS || group_bits > PVI_MAX_GROUP_BITS
                ? 0
                : pvi_min(room_bits / pvi_abs(step) + 1, extent);

@@ -24,7 +24,8 @@ SPECIALIZED void copy_short_row(pvi_rows *rows, int64_t last, size_t size) {
 SPECIALIZED void copy_short_rows(pvi_rows rows, int64_t last, size_t size,
                                  const rows_ahead *ahead) {
     uintptr_t next = ahead ? ahead->first : 0;
-    const bool are_close = !ahead || ahead->pitch + PVI_SEGMENT_BYTES <= 2 * PVI_SEGMENT_BYTES;
+    const bool are_close =
+        !ahead || ahead->pitch + PVI_SEGMENT_BYTES <= 2 * (uintptr_t)PVI_SEGMENT_BYTES;
     for (; are_close && rows.count >= 4; rows.count -= 4) {
         if (ahead) {
             pvi_prefetch_to_l1(next);

@@ -134,10 +134,9 @@ SPECIALIZED void encode_four(uint8_t *out, int64_t i, const vf32 *value, int kin
     store_results(out + size * i, codes, size, streams);
 }
 
-/* The variants of the encoder's loop. The first three need one scale for each vector, and no zero
+/* The variants of the encoder's loop. The first two need one scale for each vector, and no zero
  * point. */
 typedef enum scaling {
-    SCALING_UNIFORM, /* A product with one scale for all, which stays in a register. */
     SCALING_PRODUCT,
     SCALING_QUOTIENT,
     SCALING_ANY,
@@ -145,14 +144,12 @@ typedef enum scaling {
 } scaling;
 
 SPECIALIZED void scale_four(vf32 *value, const uint8_t *in, int64_t i, pvi_broadcast scale,
-                            vf32 uniform, bool divide, int float_kind, scaling variant) {
+                            bool divide, int float_kind, scaling variant) {
     vf32 factor[4];
     if (variant >= SCALING_ANY) {
         param_four_f32(factor, scale, i);
-    } else if (variant != SCALING_UNIFORM) {
-        broadcast_four_f32(factor, scale, i);
     } else {
-        factor[0] = factor[1] = factor[2] = factor[3] = uniform;
+        broadcast_four_f32(factor, scale, i);
     }
     for (int64_t j = 0; j < 4; j++) {
         value[j] = load_floats(in, i + j * LANES, float_kind);
@@ -175,7 +172,6 @@ SPECIALIZED void encode_scaled(uint8_t *out, const uint8_t *in, int64_t count,
                                const pvi_stage *stage, int kind, int float_kind, scaling variant) {
     const encoder how = encoder_for(&stage->floats, kind);
     const pvi_broadcast scale = stage->floats.scale;
-    const vf32 uniform = broadcast_at_f32(scale, 0);
     const pvi_broadcast zero_point = stage->floats.add;
     const bool divide = variant >= SCALING_ANY ? stage->floats.divide : variant == SCALING_QUOTIENT;
     const bool has_zero_point =
@@ -185,7 +181,7 @@ SPECIALIZED void encode_scaled(uint8_t *out, const uint8_t *in, int64_t count,
     for (int64_t i = 0; i < count; i += 4 * LANES) {
         vf32 value[4];
         prefetch_lines(&ahead, SEGMENTS);
-        scale_four(value, in, i, scale, uniform, divide, float_kind, variant);
+        scale_four(value, in, i, scale, divide, float_kind, variant);
         if (variant == SCALING_SMALL_ZERO_POINT) {
             store_result(out + i, encode_with_small_zero_point(value, zero_point, i, kind, &how),
                          streams);
@@ -211,23 +207,22 @@ SPECIALIZED int64_t encode_minifloats_pipelined(uint8_t *out, const uint8_t *in,
     const minifloat_encoder how =
         minifloat_encoder_for(stage->floats.format, stage->floats.saturate);
     const pvi_broadcast scale = stage->floats.scale;
-    const vf32 uniform = broadcast_at_f32(scale, 0);
     const bool divide = variant == SCALING_QUOTIENT;
     const bool streams = stage->streams;
     vf32 value[4];
-    scale_four(value, in, 0, scale, uniform, divide, float_kind, variant);
+    scale_four(value, in, 0, scale, divide, float_kind, variant);
     if (count <= 8 * LANES || has_nan(value[0], value[1], value[2], value[3])) {
         return 0;
     }
     minifloat_partial partial = begin_minifloats(value, &how);
-    scale_four(value, in, 4 * LANES, scale, uniform, divide, float_kind, variant);
+    scale_four(value, in, 4 * LANES, scale, divide, float_kind, variant);
     int64_t i = 0;
     for (; i + 8 * LANES < count && !has_nan(value[0], value[1], value[2], value[3]);
          i += 4 * LANES) {
         prefetch_lines(ahead, SEGMENTS);
         store_result(out + i, finish_minifloats(partial, &how), streams);
         partial = begin_minifloats(value, &how);
-        scale_four(value, in, i + 8 * LANES, scale, uniform, divide, float_kind, variant);
+        scale_four(value, in, i + 8 * LANES, scale, divide, float_kind, variant);
     }
     return i;
 }
@@ -237,7 +232,6 @@ SPECIALIZED void encode_minifloat_lanes(uint8_t *out, const uint8_t *in, int64_t
     const minifloat_encoder how =
         minifloat_encoder_for(stage->floats.format, stage->floats.saturate);
     const pvi_broadcast scale = stage->floats.scale;
-    const vf32 uniform = broadcast_at_f32(scale, 0);
     const bool divide = stage->floats.divide;
     pvi_prefetch_cursor ahead = stage->ahead;
     int64_t i = 0;
@@ -250,15 +244,13 @@ SPECIALIZED void encode_minifloat_lanes(uint8_t *out, const uint8_t *in, int64_t
     if (may_overlap && divide) {
         i = encode_minifloats_pipelined(out, in, count, stage, &ahead, float_kind,
                                         SCALING_QUOTIENT);
-    } else if (may_overlap && scale.shift == PVI_UNIFORM_SHIFT) {
-        i = encode_minifloats_pipelined(out, in, count, stage, &ahead, float_kind, SCALING_UNIFORM);
     } else if (may_overlap) {
         i = encode_minifloats_pipelined(out, in, count, stage, &ahead, float_kind, SCALING_PRODUCT);
     }
     for (; i < count; i += 4 * LANES) {
         vf32 value[4];
         prefetch_lines(&ahead, SEGMENTS);
-        scale_four(value, in, i, scale, uniform, divide, float_kind, SCALING_ANY);
+        scale_four(value, in, i, scale, divide, float_kind, SCALING_ANY);
         store_result(out + i, encode_minifloats(value, &how), stage->streams);
     }
 }
@@ -291,8 +283,6 @@ SPECIALIZED void encode_from(uint8_t *out, const uint8_t *in, int64_t count, con
         encode_scaled(out, in, count, stage, kind, float_kind, SCALING_ANY);
     } else if (stage->floats.divide) {
         encode_scaled(out, in, count, stage, kind, float_kind, SCALING_QUOTIENT);
-    } else if (stage->floats.scale.shift == PVI_UNIFORM_SHIFT) {
-        encode_scaled(out, in, count, stage, kind, float_kind, SCALING_UNIFORM);
     } else {
         encode_scaled(out, in, count, stage, kind, float_kind, SCALING_PRODUCT);
     }

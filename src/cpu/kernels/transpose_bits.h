@@ -17,8 +17,8 @@ enum {
 };
 
 typedef struct row_band {
-    const int64_t *offsets; /* Of the byte with each row's lowest code. */
-    vu8 skip;               /* The bits of that byte before the code. */
+    vu8 skip;               /* The bits of each row's first byte before its lowest code. */
+    const int64_t *offsets; /* Of those bytes. */
     bool is_near_end;       /* A whole load might touch forbidden bytes. */
 } row_band;
 
@@ -40,8 +40,8 @@ static inline row_band find_band(const pvi_bit_matrix *matrix, int64_t first_row
         ends_page |=
             (vi16)(((bits[i] >> 3) + last) % PVI_PAGE_BYTES) >= PVI_PAGE_BYTES - USABLE_PLANES;
     }
-    return (row_band){matrix->rows->offset + first_row,
-                      (vu8)narrow_i16((vi16)(bits[0] & 7), (vi16)(bits[1] & 7)),
+    return (row_band){(vu8)narrow_i16((vi16)(bits[0] & 7), (vi16)(bits[1] & 7)),
+                      matrix->rows->offset + first_row,
                       matrix->rows->highest + sure_bytes + USABLE_PLANES > matrix->end_byte ||
                           (matrix->has_gaps && any_set((vi8)ends_page))};
 }

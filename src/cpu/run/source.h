@@ -52,7 +52,7 @@ typedef struct pvi_loaded_rows {
 
 /* Counts the rows from `bit` on, up to `most`, whose loads may all be made, and prefetches beyond
  * them. */
-int64_t pvi_rows_to_load(const pvi_source *source, const pvi_loaded_rows *rows, int64_t bit,
+int64_t pvi_rows_to_load(const pvi_source *source, const pvi_loaded_rows *given, int64_t bit,
                          int64_t most);
 
 /* Reads `count` codes, `step` bits apart, one at a time. It writes up to 7 bytes past the lanes. */

@@ -90,23 +90,24 @@ static void transpose_bits(pvi_reader *reader, const matrix *from, pvi_format fo
     reader->kernels->transpose_bits(out, &bits);
 }
 
-/* Leaves the units as they lie in memory. */
-static void transpose_bytes(pvi_reader *reader, const matrix *from, int unit_bytes, uint8_t *out) {
+/* Leaves the units as they lie in memory. It takes a series of matrices, which may be small. */
+static void transpose_bytes(pvi_reader *reader, const matrix *from, pvi_columns series,
+                            int unit_bytes, uint8_t *out) {
     const pvi_columns columns = from->columns;
-    if (columns.count * unit_bytes < PVI_SEGMENT_BYTES) {
-        transpose_bits(reader, from, pvi_format_of(pv_uint(8 * unit_bytes)), out);
-        return;
-    }
     const int64_t flipped_columns = columns.step < 0 ? columns.count - 1 : 0;
-    const pvi_matrix units = {
-        .in = reader->source.data + ((from->bit >> 3) - flipped_columns * unit_bytes),
+    pvi_matrix units = {
         .offsets = list_rows(reader, from, 0)->offset,
         .rows = from->rows,
         .columns = columns.count,
         .out_pitch = columns.step < 0 ? -columns.out_pitch : columns.out_pitch,
         .ahead = reader->ahead,
     };
-    reader->kernels->transpose(out + flipped_columns * columns.out_pitch, &units, unit_bytes);
+    for (int64_t i = 0; i < series.count; i++) {
+        units.in = reader->source.data +
+                   (((from->bit + i * series.step) >> 3) - flipped_columns * unit_bytes);
+        reader->kernels->transpose(out + i * series.out_pitch + flipped_columns * columns.out_pitch,
+                                   &units, unit_bytes);
+    }
 }
 
 /* Unpacks each row, or all at once if they follow each other, and transposes the lanes. */
@@ -171,6 +172,7 @@ bool pvi_read_transposed(pvi_reader *reader, int64_t bit, const int64_t *extent,
     matrix from = {.extent = extent, .rows = 1, .in_group = {.count = 1}};
     int64_t other_extent[PVI_MAX_AXES];
     pvi_columns other[PVI_MAX_AXES];
+    other[0] = (pvi_columns){.count = 1};
     int other_count = 0;
     int64_t pitch = unit_bytes;
     for (int i = schedule->unit > 1; i < layout->rank; i++) {
@@ -190,6 +192,7 @@ bool pvi_read_transposed(pvi_reader *reader, int64_t bit, const int64_t *extent,
         return false;
     }
     const bool unpacks = moves_bytes && !pvi_is_lane_format(schedule->format);
+    const bool takes_series = moves_bytes && from.columns.count * unit_bytes >= PVI_SEGMENT_BYTES;
     int64_t index[PVI_MAX_AXES] = {0};
     do {
         uint8_t *next = unpacks ? scratch : out;
@@ -198,14 +201,16 @@ bool pvi_read_transposed(pvi_reader *reader, int64_t bit, const int64_t *extent,
             from.bit += index[i] * other[i].step;
             next += index[i] * other[i].out_pitch;
         }
-        if (moves_bytes) {
-            transpose_bytes(reader, &from, unit_bytes, next);
+        if (takes_series) {
+            transpose_bytes(reader, &from, other[0], unit_bytes, next);
+        } else if (moves_bytes) {
+            transpose_bits(reader, &from, pvi_format_of(pv_uint(8 * unit_bytes)), next);
         } else if (schedule->method == PVI_TRANSPOSE_BITS) {
             transpose_bits(reader, &from, schedule->format, next);
         } else {
             transpose_lanes(reader, &from, unit_bytes, next, scratch);
         }
-    } while (pvi_next_index(index, other_extent, 0, other_count));
+    } while (pvi_next_index(index, other_extent, takes_series, other_count));
     if (unpacks) {
         pvi_unpack_buffer(reader, out, scratch, schedule->format.bits, count);
     }

@@ -167,6 +167,14 @@ void pvi_write(pvi_writer *writer, int64_t bit, const int64_t *extent, int64_t c
         stream = scratch;
     }
     const pvi_runs runs = pvi_runs_of(writer->layout, extent, writer->format.bits);
+    const int64_t run_bits = runs.length * writer->format.bits;
+    if (writer->streams && writer->layout->rank == 1 && ((bit | run_bits) & 7) == 0) {
+        /* Memory is idle between two tiles, so the usual case takes the shortest way. */
+        write_byte_rows(writer,
+                        &(pvi_rows){.out = writer->data + (bit >> 3), .in = stream, .count = 1},
+                        run_bits >> 3);
+        return;
+    }
     const pvi_series series = pvi_series_of(writer->layout, extent, runs.depth);
     if (runs.depth + 1 >= writer->layout->rank) {
         write_runs(writer, bit, runs, series, stream, 0);
@@ -177,7 +185,7 @@ void pvi_write(pvi_writer *writer, int64_t bit, const int64_t *extent, int64_t c
     pvi_dim_walk_begin(&at, writer->layout, extent, runs.depth + 1, bit);
     do {
         write_runs(writer, at.bit, runs, series, stream, stream_bit);
-        stream_bit += series.count * runs.count * runs.length * writer->format.bits;
+        stream_bit += series.count * runs.count * run_bits;
     } while (pvi_dim_walk_next(&at));
 }
 

@@ -90,7 +90,7 @@ static inline bool pvi_reading_prefetches(const pvi_read_schedule *reading) {
     /* A row is prefetched whole, and so must use each of its lines. */
     return reading->pattern_depth < reading->layout.rank &&
            pvi_max(pvi_abs(pattern->record_step), pattern->record_end - pattern->record_first) <=
-               8 * PVI_LINE_BYTES;
+               8 * (int64_t)PVI_LINE_BYTES;
 }
 
 #endif

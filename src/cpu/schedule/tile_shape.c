@@ -58,15 +58,15 @@ static bool gathers_columns(const pvi_operand *src, int64_t unit, int64_t column
 }
 
 /* A bit transpose takes whole loads of columns, so many that each tile starts at the same bit. */
-static int64_t fit_to_loads(const pvi_plan *plan, int axis, int64_t columns) {
+static int64_t fit_to_loads(const pvi_plan *plan, int axis, int64_t wanted) {
     const pvi_operand *src = &plan->operand[PVI_SRC];
     const int64_t step = pvi_abs(src->step[axis]);
     const int64_t stray_bits = (src->start + (src->step[axis] < 0 ? src->format.bits : 0)) |
                                pvi_step_bits(src, 0, axis) |
                                pvi_step_bits(src, axis + 1, plan->rank);
-    const int64_t usable_bits = 8 * (PVI_SEGMENT_BYTES - (stray_bits % 8 != 0));
+    const int64_t usable_bits = 8 * (int64_t)(PVI_SEGMENT_BYTES - (stray_bits % 8 != 0));
     const int64_t each = usable_bits / step & -(8 / pvi_alignment_of(step, 8));
-    return each == 0 ? columns : pvi_max((columns + each / 2) / each, 1) * each;
+    return each == 0 ? wanted : pvi_max((wanted + each / 2) / each, 1) * each;
 }
 
 /* Shares the rows evenly among the boxes, so that the last has not just a few. */
