@@ -3,6 +3,15 @@ pitchview_add_test(differential GPU EMULATED
                            draw_dense_rows.c draw_formats.c draw_index_data.c draw_layout.c
                            draw_narrow.c draw_permuted.c draw_scales.c instance.c main.c sweep.c ways.c)
 
+# A sanitizer is three times slower, so it draws half as many cases, and others than the plain build.
+if(PITCHVIEW_SANITIZE)
+  foreach(name differential differential.emulated)
+    if(TEST ${name})
+      set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT PV_SEED=4 PV_CASES=2400)
+    endif()
+  endforeach()
+endif()
+
 # With so little staging, a small array crosses the bus in many chunks.
 if(TARGET test_differential_emulated)
   pitchview_test_entry(differential.chunked emulated test_differential_emulated --gpu random_calls)

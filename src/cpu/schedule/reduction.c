@@ -23,7 +23,7 @@ void pvi_cut_blocks(pvi_grid *grid, const pvi_plan *plan, int64_t count, int64_t
     for (int axis = 0; axis < plan->rank; axis++) {
         const int64_t blocks = pvi_block_count(plan, axis);
         int64_t size = pvi_max(blocks <= room ? blocks : room >= 8 ? room & -8 : room, 1);
-        if (size <= 8) {
+        if (size <= 8 && size < blocks) {
             /* A box prefetches as much of the next as it has itself, so they are made alike. Pairs
              * of 4-bit zero points stay together. */
             size = pvi_min(size, pvi_round_up(pvi_ceil_div(blocks, pvi_ceil_div(blocks, size)), 2));
