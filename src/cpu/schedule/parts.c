@@ -58,6 +58,18 @@ static void share_records(pvi_work *work, const pvi_plan *plan) {
     work->threads = owns_bytes ? work->threads : 1;
 }
 
+/* How many parts read each line of the source, where they cut its fastest axis short. */
+static int64_t parts_per_line(const pvi_grid *parts, const pvi_plan *plan) {
+    if (!pvi_plan_has(plan, PVI_SRC)) {
+        return 1;
+    }
+    const int axis = pvi_plan_fastest_axis(plan, PVI_SRC, 0);
+    const int64_t step = axis < 0 ? 0 : pvi_abs(plan->operand[PVI_SRC].step[axis]);
+    return step == 0 ? 1
+                     : pvi_min(8 * (int64_t)PVI_LINE_BYTES / step, plan->extent[axis]) /
+                           parts->size[axis];
+}
+
 bool pvi_share_conversion(pvi_work *work, const pvi_plan *plan) {
     if (plan->record) {
         share_records(work, plan);
@@ -79,6 +91,8 @@ bool pvi_share_conversion(pvi_work *work, const pvi_plan *plan) {
          * longer than a byte, and so every third can run at once. */
         pvi_cut_parts(work, plan, true);
         work->rounds = 3;
+        /* Such parts can spoil a transpose by more than the threads gain. */
+        work->threads = parts_per_line(&work->parts, plan) > work->threads ? 1 : work->threads;
     }
     return true;
 }
