@@ -56,6 +56,13 @@ static inline void shuffle_periods(const pvi_gatherer *gatherer, const pvi_shuff
     }
 }
 
+/* The bits that a row spans, counted from its first record. */
+static pvi_bounds row_span(const pvi_pattern *pattern, int64_t records) {
+    const int64_t extent_bits = (records - 1) * pattern->record_step;
+    return (pvi_bounds){pattern->record_first + pvi_min(extent_bits, 0),
+                        pattern->record_end + pvi_max(extent_bits, 0)};
+}
+
 static const pvi_row_sets one_set = {.count = 1};
 
 void pvi_gather(pvi_gatherer *gatherer, const pvi_source *source, uint8_t *out, int64_t bit,
@@ -66,10 +73,8 @@ void pvi_gather(pvi_gatherer *gatherer, const pvi_source *source, uint8_t *out, 
     const int lane_log2 = pvi_lane_log2(source->format.bits);
     const int64_t length = period->length;
     const int64_t count = records * pattern->record_count;
-    const int64_t extent_bits = (records - 1) * pattern->record_step;
-    const pvi_bounds bounds =
-        pvi_source_bounds(source, bit + pattern->record_first + pvi_min(extent_bits, 0),
-                          bit + pattern->record_end + pvi_max(extent_bits, 0));
+    const pvi_bounds span = row_span(pattern, records);
+    const pvi_bounds bounds = pvi_source_bounds(source, bit + span.first, bit + span.end);
     int64_t first = 0;
     int64_t end = period->shuffle_count > 0 ? pvi_quotient(count + length - 1, length) : 0;
     while (first < end && !may_read_period(period, bounds, bit >> 3, first)) {
@@ -93,13 +98,6 @@ void pvi_gather(pvi_gatherer *gatherer, const pvi_source *source, uint8_t *out, 
     }
 }
 
-/* The bits that a row spans, counted from its first record. */
-static pvi_bounds row_span(const pvi_pattern *pattern, int64_t records) {
-    const int64_t extent_bits = (records - 1) * pattern->record_step;
-    return (pvi_bounds){pattern->record_first + pvi_min(extent_bits, 0),
-                        pattern->record_end + pvi_max(extent_bits, 0)};
-}
-
 /* The bytes that the loads for a row may touch, counted from the byte of its first record. The last
  * period goes beyond the row. */
 static pvi_bounds row_loads(const pvi_pattern *pattern, pvi_bounds span) {
@@ -107,6 +105,17 @@ static pvi_bounds row_loads(const pvi_pattern *pattern, pvi_bounds span) {
     const int64_t excess = pvi_quotient(codes, pattern->record_count) * pattern->record_step;
     return (pvi_bounds){(span.first + pvi_min(excess, 0)) >> 3,
                         ((span.end + pvi_max(excess, 0) + 7) >> 3) + PVI_SEGMENT_BYTES};
+}
+
+/* What a row writes past its end, the next must overwrite. So rows go together only if they start
+ * at the same bit, and their period is one segment. */
+static int64_t rows_for_one_call(const pvi_shuffle_set *set, const pvi_period *period,
+                                 int64_t step) {
+    if (period->shuffle_count == 0) {
+        return 0;
+    }
+    const bool is_one_segment = set->masks[period->first_shuffle].loads == period->shuffle_count;
+    return step % 8 == 0 && is_one_segment ? PVI_TUNE_GATHERED_ROWS : 1;
 }
 
 void pvi_gather_rows(pvi_gatherer *gatherer, const pvi_source *source, uint8_t *out,
@@ -124,12 +133,7 @@ void pvi_gather_rows(pvi_gatherer *gatherer, const pvi_source *source, uint8_t *
         const int64_t bit = rows->bit + row * rows->step;
         const pvi_shuffle_set *set = shuffles_for(gatherer, bit);
         const pvi_period *period = &set->period[bit & 7];
-        /* What a row writes past its end, the next must overwrite. */
-        const int64_t most = period->shuffle_count == 0 ? 0
-                             : rows->step % 8 == 0 && set->masks[period->first_shuffle].loads ==
-                                                          period->shuffle_count
-                                 ? pvi_min(rows->count - row, PVI_TUNE_GATHERED_ROWS)
-                                 : 1;
+        const int64_t most = pvi_min(rows_for_one_call(set, period, rows->step), rows->count - row);
         sets.count = pvi_rows_to_load(source, &loaded, bit, most);
         if (sets.count > 0) {
             const pvi_rows periods = {.out = out,

@@ -19,13 +19,9 @@ static void unpack_dense(const pvi_kernels *kernels, const pvi_source *source, u
     }
 }
 
-static bool is_unpacked(const pvi_source *source, int64_t bit, int64_t step) {
-    return step == source->format.bits && pvi_has_unpack_kernel(source->format) && bit % 8 == 0;
-}
-
 static inline void read_series(pvi_reader *reader, const pvi_source *source, bool has_pattern,
                                uint8_t *out, int64_t bit, int64_t step, int64_t count) {
-    if (is_unpacked(source, bit, step)) {
+    if (step == source->format.bits && pvi_has_unpack_kernel(source->format) && bit % 8 == 0) {
         unpack_dense(reader->kernels, source, out, bit, count);
     } else if (has_pattern) {
         pvi_gather(&reader->gatherer, source, out, bit, count);

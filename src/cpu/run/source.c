@@ -35,15 +35,10 @@ int64_t pvi_rows_to_load(const pvi_source *source, const pvi_loaded_rows *given,
             count = i;
         }
     }
-    const uintptr_t first =
-        (uintptr_t)source->data + (uintptr_t)(rows.own.first + rows.ahead_bytes);
-    const int64_t last = rows.own.end - rows.own.first - 1;
     for (int64_t i = 0; rows.ahead_bytes != 0 && i < count; i++, bit += rows.step) {
-        const uintptr_t row = first + (uintptr_t)(bit >> 3);
-        for (int64_t byte = last; byte > 0; byte -= PVI_LINE_BYTES) {
-            pvi_prefetch_to_l1(row + (uintptr_t)byte);
-        }
-        pvi_prefetch_to_l1(row);
+        pvi_prefetch_beyond(source->data + ((bit >> 3) + rows.own.first),
+                            rows.own.end - rows.own.first,
+                            (pvi_ahead){rows.ahead_bytes, rows.ahead_bytes});
     }
     return count;
 }

@@ -108,8 +108,9 @@ static void write_runs(pvi_writer *writer, int64_t bit, pvi_runs runs, pvi_serie
             {writer->data, stream, bit, stream_bit, runs.step, bits, bits, runs.count},
             {writer->data, stream, bit, stream_bit, series.step, runs.count * bits, bits,
              series.count}};
-        pvi_bit_rows rows = both[runs.count < series.count && !writer->streams];
-        const pvi_bit_rows *across = &both[!(runs.count < series.count && !writer->streams)];
+        const bool goes_by_series = runs.count < series.count && !writer->streams;
+        pvi_bit_rows rows = both[goes_by_series];
+        const pvi_bit_rows *across = &both[!goes_by_series];
         for (int64_t i = 0; i < across->count; i++) {
             write_bit_rows(writer, rows);
             rows.out_bit += across->out_step;
@@ -167,14 +168,6 @@ void pvi_write(pvi_writer *writer, int64_t bit, const int64_t *extent, int64_t c
         stream = scratch;
     }
     const pvi_runs runs = pvi_runs_of(writer->layout, extent, writer->format.bits);
-    const int64_t run_bits = runs.length * writer->format.bits;
-    if (writer->streams && writer->layout->rank == 1 && ((bit | run_bits) & 7) == 0) {
-        /* Memory is idle between two tiles, so the usual case takes the shortest way. */
-        write_byte_rows(writer,
-                        &(pvi_rows){.out = writer->data + (bit >> 3), .in = stream, .count = 1},
-                        run_bits >> 3);
-        return;
-    }
     const pvi_series series = pvi_series_of(writer->layout, extent, runs.depth);
     if (runs.depth + 1 >= writer->layout->rank) {
         write_runs(writer, bit, runs, series, stream, 0);
@@ -185,7 +178,7 @@ void pvi_write(pvi_writer *writer, int64_t bit, const int64_t *extent, int64_t c
     pvi_dim_walk_begin(&at, writer->layout, extent, runs.depth + 1, bit);
     do {
         write_runs(writer, at.bit, runs, series, stream, stream_bit);
-        stream_bit += series.count * runs.count * run_bits;
+        stream_bit += series.count * runs.count * runs.length * writer->format.bits;
     } while (pvi_dim_walk_next(&at));
 }
 

@@ -60,14 +60,13 @@ static void share_records(pvi_work *work, const pvi_plan *plan) {
 
 /* How many parts read each line of the source, where they cut its fastest axis short. */
 static int64_t parts_per_line(const pvi_grid *parts, const pvi_plan *plan) {
-    if (!pvi_plan_has(plan, PVI_SRC)) {
+    const int axis = pvi_plan_has(plan, PVI_SRC) ? pvi_plan_fastest_axis(plan, PVI_SRC, 0) : -1;
+    if (axis < 0) {
         return 1;
     }
-    const int axis = pvi_plan_fastest_axis(plan, PVI_SRC, 0);
-    const int64_t step = axis < 0 ? 0 : pvi_abs(plan->operand[PVI_SRC].step[axis]);
-    return step == 0 ? 1
-                     : pvi_min(8 * (int64_t)PVI_LINE_BYTES / step, plan->extent[axis]) /
-                           parts->size[axis];
+    const int64_t in_line =
+        8 * (int64_t)PVI_LINE_BYTES / pvi_abs(plan->operand[PVI_SRC].step[axis]);
+    return pvi_min(in_line, plan->extent[axis]) / parts->size[axis];
 }
 
 bool pvi_share_conversion(pvi_work *work, const pvi_plan *plan) {
