@@ -40,6 +40,9 @@ include(cmake/cuda.cmake)
 
 add_subdirectory(src)
 
+if(SKBUILD OR (PITCHVIEW_TESTS AND NOT CMAKE_CROSSCOMPILING))
+  add_subdirectory(python)
+endif()
 if(PITCHVIEW_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -110,16 +110,23 @@ if(PITCHVIEW_TESTS)
   endif()
   pitchview_test_entry(bench_smoke.ggml cpu pitchview-bench-ggml ${smoke})
   set_tests_properties(bench_smoke.ggml PROPERTIES SKIP_REGULAR_EXPRESSION "this needs ggml")
-  find_package(Python3 3.10 COMPONENTS Interpreter QUIET)
-  if(Python3_FOUND)
-    pitchview_test_entry(bench_smoke.peers python ${Python3_EXECUTABLE}
-                         ${CMAKE_CURRENT_SOURCE_DIR}/peers/compare.py --build ${PROJECT_BINARY_DIR}
-                         --peers numpy,numpy.tuned --size 0.001 --repeats 1)
-    pitchview_test_entry(bench_smoke.peers.arrays python ${Python3_EXECUTABLE}
-                         ${CMAKE_CURRENT_SOURCE_DIR}/peers/compare.py arrays
-                         --build ${PROJECT_BINARY_DIR} --peers numpy --size 0.001 --repeats 1)
-    set_tests_properties(bench_smoke.peers bench_smoke.peers.arrays PROPERTIES
-                         SKIP_REGULAR_EXPRESSION "No module named '(numpy|ml_dtypes)'")
+  if(TARGET pitchview_python AND NOT PITCHVIEW_SANITIZE)
+    find_package(Python3 COMPONENTS Interpreter)
+    set(python ${Python3_EXECUTABLE} -B)
+    set(peers ${CMAKE_CURRENT_SOURCE_DIR}/peers)
+    set(tiny --build ${PROJECT_BINARY_DIR} --size 0.001 --repeats 1)
+    pitchview_test_entry(bench_smoke.peers python ${python} ${peers}/compare.py ${tiny}
+                         --peers numpy,numpy.tuned)
+    pitchview_test_entry(bench_smoke.peers.arrays python ${python} ${peers}/compare.py arrays
+                         ${tiny} --peers numpy)
+    pitchview_test_entry(bench_smoke.peers.formats python ${python} ${peers}/compare.py formats
+                         ${tiny})
+    pitchview_test_entry(bench_smoke.peers.calls python ${python} ${peers}/call_cost.py numpy
+                         --repeats 1)
+    set_tests_properties(bench_smoke.peers bench_smoke.peers.arrays bench_smoke.peers.formats
+                         bench_smoke.peers.calls PROPERTIES
+                         ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python
+                         SKIP_REGULAR_EXPRESSION "No module named '(numpy|ml_dtypes|gguf|baseband)'")
   endif()
   if(TARGET pitchview_emulated)
     add_executable(pitchview-bench-emulated main.c baseline/gpu_portable.c)

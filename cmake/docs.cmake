@@ -13,7 +13,7 @@ set(site ${PROJECT_SOURCE_DIR}/docs/site)
 
 # The site lists pages and topics in this order, and any others after them.
 set(pages getting-started views numbers arrays statistics memory cpu plans compiled-kernels
-          formats recipes command building interop porting benchmarks gpu-performance
+          formats recipes command python building interop porting benchmarks gpu-performance
           cpu-performance architecture contributing)
 set(headers wrap convert options scales stats formats view dtype buffer device camera npy dlpack
             status version)

@@ -67,10 +67,13 @@ need_venv() {
     local folder=$1 requirements=$2
     cmp -s "$requirements" "$folder/requirements.txt" && return 0
     python3 -c 'import ensurepip' 2>/dev/null || need python3 python3-venv
+    # The Python package is compiled against the interpreter's headers.
+    [ -f "$(python3 -c 'import sysconfig; print(sysconfig.get_path("include"))')/Python.h" ] ||
+        need python3-dev
     say "Installing the Python packages of $requirements into $folder"
     python3 -m venv "$folder"
-    "$folder/bin/python" -m pip install --quiet --disable-pip-version-check -r "$requirements" ||
-        die "pip could not install $requirements"
+    "$folder/bin/python" -m pip install --quiet --disable-pip-version-check --no-compile \
+        -r "$requirements" || die "pip could not install $requirements"
     cp "$requirements" "$folder/requirements.txt"
 }
 

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import pitchview_ctypes as pv
+import pitchview as pv
 from array_jobs import STATISTICS, Job
 from contenders import Call, NumPy
 from devices import Buffer, Device
@@ -23,35 +23,30 @@ _STORAGE = {"u8": "uint8", "u16": "int16", "f16": "float16", "f32": "float32"}
 
 
 def _size_bytes(array: tuple[str, tuple[int, ...]]) -> int:
-    return math.prod(array[1]) * pv.dtype_bits(array[0]) // 8
+    return math.prod(array[1]) * pv.dtype(array[0]).bits // 8
 
 
 def _bind_ours(job: Job, buffers: dict[str, Buffer], device: Device) -> Call:
-    space = pv.DEVICE if device.on_gpu else pv.HOST
     own = buffers | {
         key: device.repeat(spec.pattern, spec.size_bytes) for key, spec in job.own_inputs.items()
     }
     count = len(STATISTICS) if job.measures else 1
     outputs = [device.repeat(POISON, _size_bytes(job.dst)) for _ in range(count)]
-    src = pv.view(device.address(own["x"]), *job.src, space=space)
-    dsts = [pv.view(device.address(output), *job.dst, space=space) for output in outputs]
-    lists = {
-        key: pv.view(
-            device.address(own[key]), "u16" if key == "table" else "i64", spec.shape, space=space
-        )
+    src = pv.view(own["x"], *job.src)
+    dsts = [pv.view(output, *job.dst) for output in outputs]
+    options: dict[str, Any] = {
+        key: pv.view(own[key], "u16" if key == "table" else "i64", spec.shape)
         for key, spec in job.inputs.items()
         if key != "x"
     }
-    flags = pv.SPECIALIZE | (0 if job.pad_value is None else pv.PAD)
-    threads = 0 if device.on_gpu else 1
-    options = pv.options(**lists, flags=flags, pad_value=job.pad_value, threads=threads)
-    stats = pv.stats(**dict(zip(STATISTICS, dsts, strict=False)))
+    options |= {"pad_value": job.pad_value, "threads": 0 if device.on_gpu else 1}
+    axes = [axis for axis, extent in enumerate(job.dst[1]) if extent == 1] if job.dst[1] else None
 
-    def call(_kept_alive: object = own) -> list[Buffer]:
+    def call() -> list[Buffer]:
         if job.measures:
-            pv.lib.pv_measure(stats, src, options, None)
+            pv.measure(src, axes, out=pv.Stats(*dsts), **options)
         else:
-            pv.lib.pv_convert(dsts[0], src, options, None)
+            pv.convert(src, out=dsts[0], **options)
         return outputs
 
     return call

@@ -12,24 +12,28 @@ import sys
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import array_jobs
+import array_match
+import format_jobs
+import measure
 import results
 import workloads
 from contenders import PEERS, NumPy
 from devices import Cpu, Device, Gpu
 
-if TYPE_CHECKING:
-    from measure import Match
-
-Work = workloads.Workload | array_jobs.Job
+Work = workloads.Workload | array_jobs.Job | format_jobs.Job
 
 DEFAULT_PEERS = {
     "workloads": {"cpu": "numpy,numpy.tuned,opencv", "cuda": "torch,cupy,jax,torch.compile"},
     "arrays": {"cpu": "numpy,torch", "cuda": "torch,cupy"},
+    "formats": {"cpu": "gguf,baseband"},
 }
-CHOICES = {"workloads": tuple(PEERS), "arrays": ("numpy", "torch", "cupy")}
+CHOICES = {
+    "workloads": tuple(name for name in PEERS if name not in ("gguf", "baseband")),
+    "arrays": ("numpy", "torch", "cupy"),
+    "formats": ("gguf", "baseband"),
+}
 # These keep compiled kernels on disk; the number is the workloads given to each warming process.
 WARMED_PEERS = {"torch.compile": 2, "cupy": 3}
 WARMING_LIMIT_SECONDS = 75
@@ -47,6 +51,8 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--csv", type=Path, default=Path(os.devnull), help="where results go too")
     parser.add_argument("--warm", action="store_true", help="only fill the peers' kernel caches")
     args = parser.parse_args()
+    if args.device not in DEFAULT_PEERS[args.suite]:
+        parser.error(f"the peers of {args.suite} run on the CPU alone")
     args.peers = (args.peers or DEFAULT_PEERS[args.suite][args.device]).split(",")
     args.program = args.build / "bench" / "pitchview-bench"
     if unknown := [name for name in args.peers if name not in CHOICES[args.suite]]:
@@ -58,13 +64,6 @@ def parse_arguments() -> argparse.Namespace:
     if args.suite == "workloads" and not args.program.is_file():
         parser.error(f"{args.program} is missing; build it, or give its build folder with --build")
     return args
-
-
-def find_binding(build: Path) -> None:
-    """Must come before `measure` is imported, which loads the library."""
-    sys.path.append(str(Path(__file__).resolve().parents[2] / "python"))
-    for library in sorted((build / "src").glob("libpitchview.so*")):
-        os.environ.setdefault("PITCHVIEW_LIBRARY", str(library))
 
 
 def start_warming(args: argparse.Namespace, names: list[str]) -> list[subprocess.Popen[bytes]]:
@@ -100,14 +99,13 @@ def load_peers(names: list[str], device: Device) -> dict[str, NumPy]:
     return peers
 
 
-def matches(works: Sequence[Work], device: Device) -> Iterator[Match]:
+def matches(works: Sequence[Work], device: Device) -> Iterator[measure.Match]:
     """Each one's buffers are made only when its turn comes."""
-    import array_match
-    import measure
-
     for work in works:
         if isinstance(work, array_jobs.Job):
             yield array_match.match_of(work, device)
+        elif isinstance(work, format_jobs.Job):
+            yield format_jobs.match_of(work, device)
         else:
             yield measure.match_of(work, device)
 
@@ -123,6 +121,8 @@ def warm(works: Sequence[Work], device: Device, peers: dict[str, NumPy]) -> None
 def load_works(args: argparse.Namespace) -> Sequence[Work]:
     if args.suite == "arrays":
         return array_jobs.load(args.device, args.size, args.filter)
+    if args.suite == "formats":
+        return format_jobs.load(args.size, args.filter)
     return workloads.load(args.program, args.device, args.size, args.filter)
 
 
@@ -132,9 +132,7 @@ def compare(
     device: Device,
     peers: dict[str, NumPy],
 ) -> list[results.Row]:
-    from measure import Contest
-
-    contest = Contest(device, peers, args.size, args.repeats)
+    contest = measure.Contest(device, peers, args.size, args.repeats)
     names = [results.OURS, *peers]
     versions = ", ".join(f"{name} {peer.version()}" for name, peer in peers.items())
     print(f"shares of a dense copy on {device.name()}; {versions}")
@@ -158,7 +156,6 @@ def compare(
 def main() -> int:
     start = time.monotonic()
     args = parse_arguments()
-    find_binding(args.build)
     try:
         works = load_works(args)
     except subprocess.CalledProcessError as error:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import importlib.metadata
 import os
 from collections.abc import Callable
 from typing import Any
@@ -101,6 +102,17 @@ class OpenCV(NumPyShortcuts):
         return str(self.cv2.__version__)
 
 
+class Gguf(NumPy):
+    module = "gguf"
+
+    def version(self) -> str:
+        return importlib.metadata.version(self.module)
+
+
+class Baseband(NumPy):
+    module = "baseband"
+
+
 class CuPy(NumPy):
     module = "cupy"
     unable = ("quant_e4m3",)  # It has no 8-bit floats.
@@ -181,4 +193,6 @@ PEERS: dict[str, type[NumPy]] = {
     "numpy": NumPy,
     "numpy.tuned": NumPyShortcuts,
     "opencv": OpenCV,
+    "gguf": Gguf,
+    "baseband": Baseband,
 }

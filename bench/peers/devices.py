@@ -41,9 +41,6 @@ class Cpu:
         buffer[:] = np.tile(pattern, -(-size_bytes // pattern.size))[:size_bytes]
         return buffer
 
-    def address(self, buffer: Buffer) -> int:
-        return int(buffer.ctypes.data)
-
     def adopt(self, array: Any) -> Buffer:
         return np.from_dlpack(array)
 
@@ -75,9 +72,6 @@ class Gpu:
     def repeat(self, pattern: Buffer, size_bytes: int) -> Buffer:
         tile = self.torch.tensor(pattern, device=self.device)
         return tile.repeat(-(-size_bytes // pattern.size))[:size_bytes]
-
-    def address(self, buffer: Buffer) -> int:
-        return int(buffer.data_ptr())
 
     def adopt(self, array: Any) -> Buffer:
         return array if self.torch.is_tensor(array) else self.torch.from_dlpack(array)

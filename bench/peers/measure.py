@@ -12,7 +12,7 @@ from functools import partial
 from typing import Any
 
 import ours
-import pitchview_ctypes as pv
+import pitchview as pv
 from contenders import Call, NumPy
 from devices import Buffer, Device
 from results import OURS, Row
@@ -133,7 +133,7 @@ class Contest:
                 row.ratio = round(work.moved_bytes / row.seconds / copy_rate, 4)
 
     def run(self, work: Match) -> list[Row]:
-        rows = [Row(work.name, OURS, pv.lib.pv_version().decode(), self.device.name(), "passed")]
+        rows = [Row(work.name, OURS, pv.__version__, self.device.name(), "passed")]
         with _failure_marks(rows[0]):
             our_call = work.bind_ours()
             expected = our_call()

@@ -27,6 +27,10 @@ typedef struct pv_device_info {
     uint64_t reserved[8];  /**< Zero. */
 } pv_device_info;
 
+/** Returns the kind of GPU that the library was built for, as a static string: "cuda", "hip" or
+ * "none". It starts no driver. */
+PV_API const char *pv_gpu_platform(void);
+
 /** Returns the number of usable GPUs: 0 without a driver, or in a build without CUDA. */
 PV_API int32_t pv_device_count(void);
 

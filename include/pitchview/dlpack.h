@@ -4,6 +4,7 @@
 #ifndef PITCHVIEW_DLPACK_H
 #define PITCHVIEW_DLPACK_H
 
+#include <pitchview/device.h>
 #include <pitchview/view.h>
 
 /* A dlpack.h from another path, such as PyTorch's, serves if it is included first. */
@@ -108,8 +109,18 @@ static inline pv_status pv_dl_export_type_(DLDataType *out, pv_dtype dtype) {
 
 /* For the spaces up to PV_MANAGED. */
 static inline DLDeviceType pv_dl_device_type_(pv_space space) {
-    static const DLDeviceType types[] = {kDLCPU, kDLCUDAHost, kDLCUDA, kDLCUDAManaged};
-    return types[space];
+    static const DLDeviceType cuda[] = {kDLCPU, kDLCUDAHost, kDLCUDA, kDLCUDAManaged};
+    static const DLDeviceType hip[] = {kDLCPU, kDLROCMHost, kDLROCM, kDLROCM};
+    return space != PV_HOST && strcmp(pv_gpu_platform(), "hip") == 0 ? hip[space] : cuda[space];
+}
+
+/* DLPack numbers only device memory. */
+static inline DLDevice pv_dl_device_(const pv_view *view) {
+    DLDevice device;
+    device.device_type = pv_dl_device_type_(view->space);
+    const bool is_numbered = device.device_type == kDLCUDA || device.device_type == kDLROCM;
+    device.device_id = is_numbered ? view->device : 0;
+    return device;
 }
 
 static inline pv_status pv_dl_import_device_(pv_view *view, DLDevice device) {
@@ -119,8 +130,9 @@ static inline pv_status pv_dl_import_device_(pv_view *view, DLDevice device) {
             return PV_OK;
         }
     }
-    return PV_DL_FAIL_(PV_ERR_UNSUPPORTED, "DLPack device type %d is neither the CPU nor CUDA",
-                       (int)device.device_type);
+    return PV_DL_FAIL_(PV_ERR_UNSUPPORTED, "DLPack device type %d is neither the CPU nor %s",
+                       (int)device.device_type,
+                       pv_dl_device_type_(PV_DEVICE) == kDLROCM ? "ROCm" : "CUDA");
 }
 
 static inline void pv_dl_set_axis_(pv_view *view, int32_t axis, int64_t extent, int64_t step_bits) {
@@ -200,8 +212,25 @@ typedef struct pv_dl_export_ {
     void *context;
 } pv_dl_export_;
 
-static inline pv_status pv_dl_export_axes_(pv_dl_export_ *out, const pv_view *view) {
-    const int32_t bits = pv_dtype_bits(view->dtype);
+/* PyTorch has `e2m1` only as pairs that fill a byte. */
+static inline bool pv_dl_has_pairs_(const pv_view *view) {
+    const int32_t last = view->rank - 1;
+    bool has_pairs = view->dtype == PV_E2M1 && last >= 0 && view->extent[last] % 2 == 0 &&
+                     pv_view_step_bits(view, last) == 4;
+    for (int32_t axis = 0; axis < last; axis++) {
+        has_pairs = has_pairs && (view->extent[axis] <= 1 || view->pitch_bits[axis] == 0);
+    }
+    return has_pairs;
+}
+
+static inline pv_status pv_dl_export_axes_(pv_dl_export_ *out, const pv_view *given) {
+    pv_view items = *given;
+    const pv_view *view = &items;
+    if (pv_dl_has_pairs_(given)) {
+        out->tensor.dtype.lanes = 2;
+        pv_dl_set_axis_(&items, items.rank - 1, items.extent[items.rank - 1] / 2, 8);
+    }
+    const int32_t bits = pv_dtype_bits(view->dtype) * out->tensor.dtype.lanes;
     if (view->bit_offset != 0) {
         return PV_DL_FAIL_(PV_ERR_SHAPE,
                            "view's bit_offset is %d, but a DLPack tensor starts on a byte",
@@ -242,9 +271,8 @@ static inline pv_status pv_dl_describe_(pv_dl_export_ *out, const pv_view *view,
                            "view is PV_READ_ONLY, which only DLPack 1's versioned tensor can say; "
                            "use pv_view_to_dlpack(), or clear the flag");
     }
-    out->tensor.data = view->data;
-    out->tensor.device.device_type = pv_dl_device_type_(view->space);
-    out->tensor.device.device_id = view->space >= PV_DEVICE ? view->device : 0;
+    out->tensor.data = pv_view_count(view) == 0 ? NULL : view->data;
+    out->tensor.device = pv_dl_device_(view);
     out->tensor.ndim = view->rank;
     const pv_status typed = pv_dl_export_type_(&out->tensor.dtype, view->dtype);
     return typed ? typed : pv_dl_export_axes_(out, view);

@@ -13,6 +13,10 @@ static pv_status absent(void) {
                                       "the CMake option PITCHVIEW_CUDA)");
 }
 
+const char *pvi_cuda_platform(void) {
+    return "none";
+}
+
 pv_status pvi_cuda_check(int cuda_error, const char *what) {
     return absent();
 }

@@ -2,6 +2,10 @@
 #include "cuda/jit/jit.h"
 #include "memory/device_guard.h"
 
+const char *pv_gpu_platform(void) {
+    return pvi_cuda_platform();
+}
+
 int32_t pv_device_count(void) {
     return pvi_cuda_device_count();
 }

@@ -5,6 +5,10 @@
 static bool library_is_later;
 #define pv_view_check(view) (library_is_later ? PV_OK : pv_view_check(view))
 
+/* Stands in for a library that was built for either vendor. */
+static const char *platform = "cuda";
+#define pv_gpu_platform() platform
+
 #include <pitchview/dlpack.h>
 
 static int32_t numbers[] = {0, 1, 2, 3, 4, 5};
@@ -187,7 +191,7 @@ static void spaces_cross_both_ways(void **state) {
     } pairs[] = {{PV_HOST, {kDLCPU, 0}},
                  {PV_PINNED, {kDLCUDAHost, 0}},
                  {PV_DEVICE, {kDLCUDA, 3}},
-                 {PV_MANAGED, {kDLCUDAManaged, 1}}};
+                 {PV_MANAGED, {kDLCUDAManaged, 0}}};
     for (int i = 0; i < PVT_COUNT(pairs); i++) {
         pv_view view = row_of(PV_F32);
         view.space = pairs[i].space;
@@ -195,6 +199,64 @@ static void spaces_cross_both_ways(void **state) {
         const DLDevice device = there_and_back(&view).device;
         assert_int_equal(device.device_type, pairs[i].device.device_type);
         assert_int_equal(device.device_id, pairs[i].device.device_id);
+    }
+}
+
+static void only_device_memory_is_numbered(void **state) {
+    (void)state;
+    pv_view view = row_of(PV_F32);
+    view.space = PV_MANAGED;
+    view.device = 1;
+    int64_t shape[PV_MAX_RANK], strides[PV_MAX_RANK];
+    DLTensor tensor = {0};
+    assert_ok(pv_view_to_dltensor(&tensor, shape, strides, &view));
+    assert_int_equal(tensor.device.device_id, 0);
+    assert_int_equal(tensor.device.device_type, kDLCUDAManaged);
+}
+
+static void on_hip_the_device_types_are_rocms(void **state) {
+    (void)state;
+    platform = "hip";
+    pv_view view = row_of(PV_F32);
+    view.space = PV_PINNED;
+    assert_int_equal(there_and_back(&view).device.device_type, kDLROCMHost);
+    view.space = PV_DEVICE;
+    view.device = 2;
+    DLTensor tensor = there_and_back(&view);
+    assert_true(tensor.device.device_type == kDLROCM && tensor.device.device_id == 2);
+    tensor.device.device_type = kDLCUDA;
+    assert_refused(pv_view_from_dltensor(&view, &tensor), PV_ERR_UNSUPPORTED, "nor ROCm");
+    platform = "cuda";
+}
+
+static void an_empty_tensor_has_no_data(void **state) {
+    (void)state;
+    pv_view view = row_of(PV_F32);
+    view.extent[0] = 0;
+    int64_t shape[PV_MAX_RANK], strides[PV_MAX_RANK];
+    DLTensor tensor = {0};
+    assert_ok(pv_view_to_dltensor(&tensor, shape, strides, &view));
+    assert_null(tensor.data);
+}
+
+static void e2m1_is_exported_in_pairs_where_they_fill_bytes(void **state) {
+    (void)state;
+    static const struct {
+        int64_t columns, steps[2], lanes, shape, strides[2];
+    } cases[] = {{6, {32, 4}, 2, 3, {4, 1}},
+                 {5, {32, 4}, 1, 5, {8, 1}},
+                 {6, {28, 4}, 1, 6, {7, 1}},
+                 {2, {32, 8}, 1, 2, {8, 2}}};
+    for (int i = 0; i < PVT_COUNT(cases); i++) {
+        pv_view view;
+        int64_t shape[PV_MAX_RANK] = {0}, strides[PV_MAX_RANK] = {0};
+        DLTensor tensor = {0};
+        assert_ok(pv_view_bits(&view, numbers, sizeof numbers, PV_E2M1, PV_HOST, 2,
+                               (const int64_t[]){3, cases[i].columns}, cases[i].steps, 0));
+        assert_ok(pv_view_to_dltensor(&tensor, shape, strides, &view));
+        assert_true(tensor.dtype.bits == 4 && tensor.dtype.lanes == cases[i].lanes);
+        assert_true(tensor.ndim == 2 && shape[0] == 3 && shape[1] == cases[i].shape);
+        assert_memory_equal(strides, cases[i].strides, sizeof cases[i].strides);
     }
 }
 
@@ -333,6 +395,10 @@ int main(int argc, char **argv) {
         cmocka_unit_test(exports_a_negative_pitch),
         cmocka_unit_test(types_cross_both_ways),
         cmocka_unit_test(spaces_cross_both_ways),
+        cmocka_unit_test(only_device_memory_is_numbered),
+        cmocka_unit_test(on_hip_the_device_types_are_rocms),
+        cmocka_unit_test(an_empty_tensor_has_no_data),
+        cmocka_unit_test(e2m1_is_exported_in_pairs_where_they_fill_bytes),
         cmocka_unit_test(refuses_views_by_name),
         cmocka_unit_test(views_of_a_later_library_are_refused),
         cmocka_unit_test(the_legacy_deleter_releases_once),

@@ -1,10 +1,10 @@
 # The library against NumPy, ml_dtypes, onnx, gguf, baseband and FFmpeg, and the recipes of docs/recipes.md.
 
-find_package(Python3 3.10 COMPONENTS Interpreter)
-if(NOT Python3_FOUND)
-  pitchview_test_entry(oracles python sh -c "echo skipped: Python was not found && exit 77")
+if(NOT TARGET pitchview_python)
+  pitchview_test_entry(oracles python sh -c "echo skipped: no Python package was built && exit 77")
   return()
 endif()
+find_package(Python3 COMPONENTS Interpreter)
 
 # The page is the source, so the two cannot drift apart.
 set(page ${PROJECT_SOURCE_DIR}/docs/recipes.md)
@@ -18,12 +18,12 @@ set_target_properties(pitchview_recipes PROPERTIES PREFIX "" C_VISIBILITY_PRESET
                       LIBRARY_OUTPUT_DIRECTORY $<TARGET_FILE_DIR:pitchview>)
 
 function(pitchview_python_test name)
-  set(run ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/run.py)
-  pitchview_test_entry(${name} python ${run} ${ARGN})
-  pitchview_test_entry(${name}.gpu python ${run} --gpu ${ARGN})
-  set_property(TEST ${name}.gpu APPEND PROPERTY LABELS gpu)
-  set_property(TEST ${name} ${name}.gpu PROPERTY ENVIRONMENT
-               PITCHVIEW_LIBRARY=$<TARGET_FILE:pitchview>)
+  list(TRANSFORM ARGN APPEND .py)
+  pitchview_add_pytest(${name} ${ARGN})
+  pitchview_add_pytest(${name}.gpu ${ARGN})
+  set_property(TEST ${name} ${name}.gpu APPEND PROPERTY ENVIRONMENT
+               PV_RECIPES=$<TARGET_FILE:pitchview_recipes>)
+  set_property(TEST ${name}.gpu APPEND PROPERTY ENVIRONMENT PV_TEST_GPU=1)
 endfunction()
 
 pitchview_python_test(oracles.model test_numbers test_scales test_g711)

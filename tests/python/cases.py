@@ -5,12 +5,13 @@ import dataclasses
 import numpy as np
 
 import model
-from harness import Array, lib, pv
+from harness import Array
 
 INTEGERS = [f"{sign}{bits}" for sign in "ui" for bits in (*range(1, 33), 64)]
 COMMON_INTEGERS = [f"{sign}{bits}" for sign in "ui" for bits in (1, 2, 4, 8, 12, 16, 24, 32, 64)]
 FLOATS = list(model.FLOATS)
 COMMON = COMMON_INTEGERS + FLOATS
+FLAG_NAMES = {"gain": "scale_is_gain", "f64": "math_f64"}
 
 _POWERS = model.EXACT(2) ** np.array([1, 2, 3, 4, 7, 8, 11, 15, 16, 23, 24, 31, 32, 53, 63, 64])
 _EDGES = np.concatenate(
@@ -64,17 +65,14 @@ def spread(entries, blocks, shape, is_complex):
 
 
 def library_options(opt, **replaced):
-    """The pv_options for a model.Options; parameters that are arrays come in `replaced`,
-    and so do flags beyond the model's."""
+    """The keywords for a model.Options; parameters that are arrays come in `replaced`."""
     members = {field.name: getattr(opt, field.name) for field in dataclasses.fields(opt)}
-    members["rounding"] = model.ROUNDINGS.index(opt.rounding)
-    members["flags"] = sum(1 << model.FLAGS.index(flag) for flag in opt.flags)
-    members["flags"] |= replaced.pop("flags", 0) | (0 if opt.missing is None else pv.MISSING)
+    members |= {FLAG_NAMES.get(flag, flag): True for flag in members.pop("flags")}
     if opt.table is not None:
         kind, codes = opt.table
         members["table"] = Array(kind.name, codes.shape, codes).view
     del members["integer_views"]
-    return pv.options(**(members | replaced))
+    return members | replaced
 
 
 def run(op, to, source, codes, opt, count_clipped=False, **replaced):
@@ -85,5 +83,5 @@ def run(op, to, source, codes, opt, count_clipped=False, **replaced):
     dst = Array(to.name, shape, None, padding_bytes)
     counter = Array("u64", (), 1000) if count_clipped else None
     options = library_options(opt, clipped=counter and counter.view, **replaced)
-    lib.pv_run(op, dst.view, src.view, options, None)
+    op(src.view, out=dst.view, **options)
     return dst.codes(), counter and int(counter.codes()) - 1000

@@ -1,49 +1,28 @@
-"""Arrays in the memory space under test.
-
-PITCHVIEW_LIBRARY names the library. The tests run on the CPU, or on GPU 0 if PV_TEST_GPU is 1.
-"""
+"""Arrays in the memory space under test: the host's, or that of GPU 0 if PV_TEST_GPU is 1."""
 
 import math
 import os
-import sys
 import unittest
-from pathlib import Path
 
 import numpy as np
+import pitchview as pv
 
 import model
 
-ROOT = Path(__file__).resolve().parents[2]
-sys.path.insert(0, str(ROOT / "python"))
-
-import pitchview_ctypes as pv  # noqa: E402
-
-lib = pv.lib
-SPACE = pv.DEVICE if os.environ.get("PV_TEST_GPU") == "1" else pv.HOST
+DEVICE = 0 if os.environ.get("PV_TEST_GPU") == "1" else None
 POISON = 0xAA
 
 
 class Memory:
-    """A copy of some bytes, in SPACE."""
+    """A copy of some bytes, on DEVICE."""
 
     def __init__(self, content):
-        self.host = np.frombuffer(content, np.uint8).copy()
-        self.address = self.host.ctypes.data
-        self.size = self.host.size
-        self.buffer = None
-        if SPACE != pv.HOST:
-            self.buffer = pv.alloc("u8", self.host.shape, SPACE)
-            self.address = self.buffer.memory
-            lib.pv_copy(self.buffer.view, pv.view_of(self.host), None)
-
-    def __del__(self):
-        if self.buffer is not None:
-            lib.pv_free(self.buffer)
+        host = np.frombuffer(content, np.uint8)
+        self.view = pv.copy(host, out=pv.view(pv.empty(host.size, "u8", device=DEVICE)))
+        self.size = host.size
 
     def read(self):
-        if self.buffer is not None:
-            lib.pv_copy(pv.view_of(self.host), self.buffer.view, None)
-        return self.host.copy()
+        return np.array(self.view)
 
 
 class Array:
@@ -67,9 +46,7 @@ class Array:
             stream[:, : self.row_bits] = bits.reshape(rows, -1)
         self.memory = Memory(np.packbits(stream, bitorder=self.order))
         steps = [8 * pitch * math.prod(shape[axis + 1 : -1]) for axis in range(len(shape) - 1)]
-        steps += [pv.dtype_bits(type_name)] if shape else []
-        self.view = pv.view(self.memory.address, type_name, shape, steps, space=SPACE)
-        self.view.memory = self.memory  # so that the view keeps it alive
+        self.view = pv.view(self.memory.view, type_name, shape, step_bits=steps)
 
     @classmethod
     def of(cls, array, type_name=None):
@@ -100,7 +77,7 @@ class Array:
 
 class TestCase(unittest.TestCase):
     def setUp(self):
-        if SPACE != pv.HOST and lib.pv_device_count() == 0:
+        if DEVICE is not None and pv.device_count() == 0:
             self.skipTest("there is no GPU")
         self.rng = np.random.default_rng(int(os.environ.get("PV_SEED", "1"), 0))
         # Overflow and NaN are inputs here, not accidents.

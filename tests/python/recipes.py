@@ -1,14 +1,16 @@
 """Calls the functions of docs/recipes.md, which the build compiles into a library of their own.
 
-It is found beside libpitchview, as the build leaves it, or else through PV_RECIPES.
+PV_RECIPES holds its path.
 """
 
 import ctypes as c
 import os
-from pathlib import Path
 
-from harness import SPACE, Array, Memory, lib, pv
+import pitchview as pv
 
+from harness import DEVICE, Array, Memory
+
+PV_HOST, PV_DEVICE = 0, 2
 DECODE, ENCODE = range(2)
 
 
@@ -16,15 +18,17 @@ class _Blob(c.Structure):
     _fields_ = (("data", c.c_void_p), ("size_bytes", c.c_int64), ("space", c.c_int32))
 
 
-_beside = Path(os.environ["PITCHVIEW_LIBRARY"]).resolve().with_name("pitchview_recipes.so")
-_library = c.CDLL(os.environ.get("PV_RECIPES") or str(_beside))
+_library = c.CDLL(os.environ["PV_RECIPES"])
+_library.pv_last_error.restype = c.c_char_p
 
 
 def _argument(given):
     if isinstance(given, Memory):
-        return _Blob(given.address, given.size, SPACE)
+        return _Blob(given.view.address, given.size, PV_HOST if DEVICE is None else PV_DEVICE)
     if isinstance(given, Array):
-        return c.byref(given.view)
+        return c.c_void_p(given.view.struct_address)
+    if isinstance(given, pv.DType):
+        return given.code
     if isinstance(given, float):
         return c.c_double(given)
     # Integers of both widths are passed in the same register or slot.
@@ -35,7 +39,7 @@ def call(name, way, *arguments):
     """An Array is passed as a view, and a Memory as a blob."""
     status = getattr(_library, name)(way, *map(_argument, arguments))
     if status != 0:
-        raise pv.Error(status, lib.pv_last_error().decode())
+        raise pv.Error(_library.pv_last_error().decode())
 
 
 def decode(name, type_name, shape, *arguments):

@@ -1,11 +1,12 @@
 """Padding, indices, tables, missing values and exact integer offsets against the model."""
 
 import numpy as np
+import pitchview as pv
 
 import cases
 import model
 import test_numbers
-from harness import SPACE, Array, lib, pv
+from harness import DEVICE, Array
 from model import Options, Type
 
 FLAGS = ["conjugate", "symmetric", "no_saturate", "f64"]
@@ -13,18 +14,18 @@ WHOLE = [name for name in cases.COMMON_INTEGERS if name[1:] != "1"]
 
 
 def expected(op, to, source, codes, opt):
-    if op == pv.PROMOTE:
+    if op == pv.promote:
         return model.promote(to, source, codes, opt)
-    return (model.quantize if op == pv.QUANTIZE else model.convert)(to, source, codes, opt)[0]
+    return (model.quantize if op == pv.quantize else model.convert)(to, source, codes, opt)[0]
 
 
 class ArrayTest(test_numbers.ParameterTest):
     def some_call(self, shape):
         """An op, its two types, its options, and the library's views of their parameters."""
-        op = self.pick([pv.CONVERT, pv.PROMOTE, pv.QUANTIZE])
+        op = self.pick([pv.convert, pv.promote, pv.quantize])
         to, source = self.dress(self.pick(cases.COMMON), self.pick(cases.COMMON))
         opt = self.some_options(FLAGS)
-        views = {} if op == pv.CONVERT else self.add_parameters(opt, shape, to.complex)
+        views = {} if op == pv.convert else self.add_parameters(opt, shape, to.complex)
         return op, to, source, opt, views
 
     def some_missing(self, kind):
@@ -39,39 +40,41 @@ class ArrayTest(test_numbers.ParameterTest):
 class Tables(ArrayTest):
     def test_any_table_in_convert_and_promote(self):
         for number in range(200):
-            op = self.pick([pv.CONVERT, pv.PROMOTE])
+            op = self.pick([pv.convert, pv.promote])
             name = self.pick("ui") + str(self.pick([1, 2, 3, 4, 8, 8, 10, 12, 12, 16]))
             to, source = self.dress(self.pick(cases.COMMON), name)
             entries = Type(self.pick(cases.COMMON) + self.pick(["", "", "be"]))
             shape, opt = cases.some_shape(self.rng), self.some_options(FLAGS)
             opt.table = (entries, cases.hard_codes(self.rng, entries, (1 << source.bits,)))
-            views = self.add_parameters(opt, shape, to.complex) if op == pv.PROMOTE else {}
+            views = self.add_parameters(opt, shape, to.complex) if op == pv.promote else {}
             codes = cases.hard_codes(self.rng, source, shape)
-            with self.subTest(number, op=op, types=(source.name, entries.name, to.name)):
+            with self.subTest(number, op=op.__name__, types=(source.name, entries.name, to.name)):
                 self.check(op, to, source, codes, opt, **views)
 
 
 class Missing(ArrayTest):
     def test_read_as_nan_and_written_for_nan(self):
         for number in range(400):
-            op = self.pick([pv.CONVERT, pv.PROMOTE, pv.QUANTIZE])
+            op = self.pick([pv.convert, pv.promote, pv.quantize])
             names = [self.pick(WHOLE), self.pick(WHOLE + cases.FLOATS)]
             to, source = self.dress(*self.rng.permutation(names))
             shape, opt = cases.some_shape(self.rng), self.some_options(FLAGS)
             opt.missing = self.some_missing(source if to.is_float else to)
-            views = {} if op == pv.CONVERT else self.add_parameters(opt, shape, to.complex)
+            views = {} if op == pv.convert else self.add_parameters(opt, shape, to.complex)
             codes = cases.hard_codes(self.rng, source, shape)
             codes = codes if source.is_float else self.plant(source, codes, opt.missing)
-            with self.subTest(number, op=op, types=(source.name, to.name), missing=opt.missing):
+            with self.subTest(
+                number, op=op.__name__, types=(source.name, to.name), missing=opt.missing
+            ):
                 self.check(op, to, source, codes, opt, **views)
 
     def test_it_comes_before_levels_and_a_table(self):
         f32, source = Type("f32"), Type("i4")
         codes = np.arange(80, dtype=np.uint64) % 16
         levels = self.some_levels(4)
-        self.check(pv.PROMOTE, f32, source, codes, Options(levels=levels, missing=-3))
+        self.check(pv.promote, f32, source, codes, Options(levels=levels, missing=-3))
         self.check(
-            pv.CONVERT, f32, source, codes, Options(table=(f32, levels.view("u4")), missing=-3)
+            pv.convert, f32, source, codes, Options(table=(f32, levels.view("u4")), missing=-3)
         )
 
 
@@ -80,7 +83,7 @@ class ExactIntegers(ArrayTest):
         numbers = [2.0**31, -(2.0**31), 2.0**63, -(2.0**63), 2.0**24 + 1, 2.0**53 - 1, -5.0]
         wide = ["i32", "u32", "i64", "u64", "i24"]
         for number in range(250):
-            op = self.pick([pv.PROMOTE, pv.QUANTIZE])
+            op = self.pick([pv.promote, pv.quantize])
             to, source = self.dress(*(self.pick(self.pick([wide, cases.INTEGERS])) for _ in "ab"))
             shape, opt, views = (int(self.rng.integers(1, 4)), 70), self.some_options(FLAGS), {}
             for name in self.pick([["offset"], ["zero_point"], ["offset", "zero_point"]]):
@@ -89,11 +92,11 @@ class ExactIntegers(ArrayTest):
                     kind = Type(self.pick(wide))
                     blocks, entries = cases.some_blocks(self.rng, shape)
                     stored = cases.hard_codes(self.rng, kind, entries)
-                    views[name] = (Array(kind.name, entries, stored).view, blocks)
+                    views[name] = pv.Blocks(Array(kind.name, entries, stored).view, blocks)
                     setattr(opt, name, cases.spread(kind.decode(stored), blocks, shape, to.complex))
                     opt.integer_views |= {name}
             codes = cases.hard_codes(self.rng, source, shape)
-            with self.subTest(number, op=op, types=(source.name, to.name)):
+            with self.subTest(number, op=op.__name__, types=(source.name, to.name)):
                 self.check(op, to, source, codes, opt, **views)
 
 
@@ -110,9 +113,11 @@ class Padding(ArrayTest):
             codes = cases.hard_codes(self.rng, source, shape)
             wanted = model.pad(to, expected(op, to, source, codes, opt), padded, value, opt)
             dst = Array(to.name, padded, None, self.pick([0, 3]))
-            options = cases.library_options(opt, flags=pv.PAD, pad_value=value, **views)
-            with self.subTest(number, op=op, types=(source.name, to.name), shape=shape, pad=value):
-                lib.pv_run(op, dst.view, Array(source.name, shape, codes).view, options, None)
+            options = cases.library_options(opt, pad_value=value, **views)
+            with self.subTest(
+                number, op=op.__name__, types=(source.name, to.name), shape=shape, pad=value
+            ):
+                op(Array(source.name, shape, codes).view, out=dst.view, **options)
                 self.assert_codes(to.name, dst.codes(), wanted)
 
 
@@ -127,7 +132,7 @@ class Indices(ArrayTest):
     def check_steps(self, number):
         steps = list(self.pick([(9, 5, 40), (37, 64), (150,)]))
         axis = int(self.rng.integers(len(steps)))
-        op = self.pick([pv.CONVERT, pv.PROMOTE, pv.QUANTIZE])
+        op = self.pick([pv.convert, pv.promote, pv.quantize])
         to, source = self.dress(self.pick(cases.COMMON), self.pick(cases.COMMON))
         opt, views, shapes, places = self.some_options(FLAGS), {"index_axis": axis}, {}, {}
         indexed = self.pick([["src"], ["dst"], ["src", "dst"]])
@@ -138,8 +143,8 @@ class Indices(ArrayTest):
                 places[side], views[f"{side}_index"] = self.some_index(
                     steps[axis], shapes[side][axis], repeats=side == "src"
                 )
-        if op != pv.CONVERT:
-            packed = "dst" if op == pv.QUANTIZE and to.bits != source.bits else "src"
+        if op != pv.convert:
+            packed = "dst" if op == pv.quantize and to.bits != source.bits else "src"
             entries = [self.pick([1, extent]) for extent in shapes[packed]]
             scale = self.rng.lognormal(size=entries).astype(np.float32)
             views["scale"] = Array.of(scale).view
@@ -153,13 +158,15 @@ class Indices(ArrayTest):
         runs = (places["src"] >= 0) & (places["dst"] >= 0)
         np.moveaxis(wanted, axis, 0)[places["dst"][runs]] = np.moveaxis(results, axis, 0)[runs]
         # Steps that an index places may not share a byte. Rows are padded to whole ones.
-        shares_bytes = "dst" in indexed and axis == len(steps) - 1 and pv.dtype_bits(to.name) % 8
+        shares_bytes = "dst" in indexed and axis == len(steps) - 1 and pv.dtype(to.name).bits % 8
         options = cases.library_options(opt, **views)
-        with self.subTest(number, op=op, types=(source.name, to.name), axis=axis, indexed=indexed):
+        with self.subTest(
+            number, op=op.__name__, types=(source.name, to.name), axis=axis, indexed=indexed
+        ):
             if shares_bytes:
-                self.assertRaises(pv.Error, lib.pv_run, op, dst.view, src.view, options, None)
+                self.assertRaises(pv.Error, op, src.view, out=dst.view, **options)
             else:
-                lib.pv_run(op, dst.view, src.view, options, None)
+                op(src.view, out=dst.view, **options)
                 self.assert_codes(to.name, dst.codes(), wanted)
 
     def test_taking_and_putting(self):
@@ -169,11 +176,11 @@ class Indices(ArrayTest):
     def test_an_index_that_is_too_large(self):
         src, dst = Array.of(np.float32([[1, 2], [3, 4]])), Array.of(np.zeros((3, 2), np.float32))
         index, counter = Array.of(np.int64([1, 2**40, 0])), Array("u64", (), 0)
-        options = pv.options(src_index=index.view, clipped=counter.view)
-        if SPACE == pv.HOST:
-            self.assertRaises(pv.Error, lib.pv_convert, dst.view, src.view, options, None)
+        options = {"src_index": index.view, "clipped": counter.view}
+        if DEVICE is None:
+            self.assertRaises(pv.Error, pv.convert, src.view, out=dst.view, **options)
             self.assertEqual(dst.numpy("f4").tolist(), [[0, 0]] * 3)
         else:
-            lib.pv_convert(dst.view, src.view, options, None)
+            pv.convert(src.view, out=dst.view, **options)
             self.assertEqual(dst.numpy("f4").tolist(), [[3, 4], [0, 0], [1, 2]])
             self.assertEqual(counter.codes(), 1)

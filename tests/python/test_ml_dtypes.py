@@ -2,8 +2,9 @@
 
 import ml_dtypes
 import numpy as np
+import pitchview as pv
 
-from harness import Array, TestCase, lib, pv
+from harness import Array, TestCase
 from model import FLOATS
 
 SHORT_FLOATS = {name: peer for name, peer in FLOATS.items() if peer[0] <= 16}
@@ -31,7 +32,7 @@ def around(values):
 
 def convert(to, src, **options):
     dst = Array(to, src.shape)
-    lib.pv_convert(dst.view, src.view, pv.options(**options), None)
+    pv.convert(src.view, out=dst.view, **options)
     return dst
 
 
@@ -39,7 +40,7 @@ class Decoding(TestCase):
     def test_every_code_of_the_types_that_the_peers_have(self):
         peers = INTEGERS | {name: peer for name, (_, peer) in SHORT_FLOATS.items()}
         for name, peer in peers.items():
-            codes = every_code(pv.dtype_bits(name))
+            codes = every_code(pv.dtype(name).bits)
             for stored_as in (name, name + "be"):
                 for to, wide in (("f32", np.float32), ("f64", np.float64)):
                     with self.subTest(stored_as, to=to):
@@ -74,12 +75,12 @@ class Encoding(TestCase):
             with self.subTest(name):
                 src = Array.of(x)
                 self.assert_bits(convert(name, src), np.clip(x, -top, top).astype(peer), x)
-                self.assert_bits(convert(name, src, flags=pv.NO_SATURATE), x.astype(peer), x)
+                self.assert_bits(convert(name, src, no_saturate=True), x.astype(peer), x)
 
     def test_e8m0_at_every_boundary(self):
         peer = ml_dtypes.float8_e8m0fnu
         x = self.boundaries(8, peer)
-        got = convert("e8m0", Array.of(x), flags=pv.NO_SATURATE)
+        got = convert("e8m0", Array.of(x), no_saturate=True)
         self.assert_bits(got, x.astype(peer), x)
 
     def test_integers_at_every_boundary(self):

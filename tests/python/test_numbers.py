@@ -3,19 +3,20 @@
 import itertools
 
 import numpy as np
+import pitchview as pv
 
 import cases
 import model
-from harness import Array, TestCase, lib, pv
+from harness import Array, TestCase
 from model import Options, Type
 
 
 class ModelTest(TestCase):
     def check(self, op, to, source, codes, opt, **replaced):
-        if op == pv.PROMOTE:
+        if op == pv.promote:
             wanted, clipped = model.promote(to, source, codes, opt), np.zeros(1)
         else:
-            function = model.quantize if op == pv.QUANTIZE else model.convert
+            function = model.quantize if op == pv.quantize else model.convert
             wanted, clipped = function(to, source, codes, opt)
         # Counting may take another path, so both are run.
         for counts in (False, True):
@@ -43,14 +44,14 @@ class Converting(ModelTest):
             codes = cases.hard_codes(self.rng, source, (3, 277))
             for to in map(Type, cases.COMMON):
                 with self.subTest(source=source.name, to=to.name):
-                    self.check(pv.CONVERT, to, source, codes, Options())
+                    self.check(pv.convert, to, source, codes, Options())
 
     def test_each_rounding_mode(self):
         for source in map(Type, ["f32", "f64", "bf16", "i64"]):
             codes = cases.hard_codes(self.rng, source, (2, 277))
             for to, mode in itertools.product(map(Type, cases.COMMON), model.ROUNDINGS[1:]):
                 with self.subTest(source=source.name, to=to.name, mode=mode):
-                    self.check(pv.CONVERT, to, source, codes, Options(rounding=mode, seed=5))
+                    self.check(pv.convert, to, source, codes, Options(rounding=mode, seed=5))
 
     def test_any_types_with_any_flags(self):
         for number in range(500):
@@ -59,7 +60,7 @@ class Converting(ModelTest):
             opt = self.some_options(["conjugate", "symmetric", "no_saturate", "f64"])
             codes = cases.hard_codes(self.rng, source, cases.some_shape(self.rng))
             with self.subTest(number, source=source.name, to=to.name, opt=opt):
-                self.check(pv.CONVERT, to, source, codes, opt)
+                self.check(pv.convert, to, source, codes, opt)
 
     def test_unpacking_and_packing(self):
         for number in range(400):
@@ -70,7 +71,7 @@ class Converting(ModelTest):
                 opt.flags |= {"align_msb"}
             codes = cases.hard_codes(self.rng, source, cases.some_shape(self.rng))
             with self.subTest(number, source=source.name, to=to.name, opt=opt):
-                self.check(pv.UNPACK if to.bits >= source.bits else pv.PACK, to, source, codes, opt)
+                self.check(pv.unpack if to.bits >= source.bits else pv.pack, to, source, codes, opt)
 
 
 class ParameterTest(ModelTest):
@@ -94,7 +95,7 @@ class ParameterTest(ModelTest):
             uniform = name == "global_scale" or self.rng.random() < 0.1
             blocks, entries = ((), ()) if uniform else cases.some_blocks(self.rng, shape)
             codes = cases.codes_near(kind, self.parameter_values(name, entries))
-            views[name] = (Array(kind.name, entries, codes).view, blocks)
+            views[name] = pv.Blocks(Array(kind.name, entries, codes).view, blocks)
             values = kind.decode(codes)
             opt.integer_views |= set() if kind.is_float else {name}
             setattr(
@@ -114,7 +115,7 @@ class Arithmetic(ParameterTest):
             coded = self.pick(self.pick([cases.INTEGERS, cases.COMMON, ["u2", "i4", "u8", "i8"]]))
             plain = self.pick(self.pick([cases.COMMON, ["f32", "f32", "f16", "bf16", "f64"]]))
             coded, plain = self.dress(coded, plain)
-            to, source = (plain, coded) if op == pv.PROMOTE else (coded, plain)
+            to, source = (plain, coded) if op == pv.promote else (coded, plain)
             shape = cases.some_shape(self.rng)
             opt = self.some_options(["conjugate", "symmetric", "gain", "no_saturate", "f64"])
             if not coded.is_float and coded.bits <= 8 and self.rng.random() < 0.3:
@@ -125,16 +126,16 @@ class Arithmetic(ParameterTest):
                 self.check(op, to, source, codes, opt, **views)
 
     def test_promoting(self):
-        self.check_many(pv.PROMOTE)
+        self.check_many(pv.promote)
 
     def test_quantizing(self):
-        self.check_many(pv.QUANTIZE)
+        self.check_many(pv.quantize)
 
     def test_a_midpoint_that_no_double_holds(self):
         for tiny, wanted in ((2.0**-100, 0), (-(2.0**-100), 1)):
             opt = Options(levels=np.float32([tiny, 2]))
             codes = np.full(67, 1, np.float32).view(np.uint32)
-            got, _ = cases.run(pv.QUANTIZE, Type("u1"), Type("f32"), codes, opt)
+            got, _ = cases.run(pv.quantize, Type("u1"), Type("f32"), codes, opt)
             self.assert_codes("u1", got, np.full(67, wanted))
 
     def test_codes_in_two_pieces(self):
@@ -149,17 +150,17 @@ class Arithmetic(ParameterTest):
                 cases.library_options(opt, low_bits=low.view),
             )
             with self.subTest(high=high.type.name, low=low.type.name):
-                lib.pv_quantize(high.view, values.view, options, None)
+                pv.quantize(values.view, out=high.view, **options)
                 wanted, _ = model.quantize(whole, f32, codes, opt)
                 self.assert_codes(whole.name, high.codes() << low_bits | low.codes(), wanted)
-                lib.pv_promote(values.view, high.view, options, None)
+                pv.promote(high.view, out=values.view, **options)
                 self.assert_codes("f32", values.codes(), model.promote(f32, whole, wanted, opt))
 
 
 class Stochastic(TestCase):
     def round(self, values, to="i32", **members):
         opt = Options(rounding="stochastic", **members)
-        codes, _ = cases.run(pv.CONVERT, Type(to), Type("f64"), values.view(np.uint64), opt)
+        codes, _ = cases.run(pv.convert, Type(to), Type("f64"), values.view(np.uint64), opt)
         return Type(to).decode(codes).astype(np.float64)
 
     def test_seed_0_draws_the_published_splitmix64_sequence(self):

@@ -4,11 +4,12 @@ import itertools
 
 import ml_dtypes
 import numpy as np
+import pitchview as pv
 from onnx import TensorProto, helper, numpy_helper
 from onnx.reference import ReferenceEvaluator
 
 import recipes
-from harness import Array, Memory, TestCase, lib, pv
+from harness import Array, Memory, TestCase
 from model import Type
 
 TYPES = {
@@ -56,7 +57,7 @@ class Grouping:
     def param(self, array, type_name):
         if array is None:
             return None
-        return Array.of(array.reshape(self.entries), type_name).view, self.blocks
+        return pv.Blocks(Array.of(array.reshape(self.entries), type_name).view, self.blocks)
 
 
 class LinearQuantization(TestCase):
@@ -74,14 +75,15 @@ class LinearQuantization(TestCase):
         x = np.float32(steps / 4)
 
         src, dst, back = Array.of(x), Array(name, SHAPE), Array("f32", SHAPE)
-        opt = pv.options(
-            scale=grouping.param(scale, "f32"), zero_point=grouping.param(zero_point, name)
-        )
+        opt = {
+            "scale": grouping.param(scale, "f32"),
+            "zero_point": grouping.param(zero_point, name),
+        }
         attributes = grouping.attributes
         y = evaluate("QuantizeLinear", x, scale, zero_point, output_dtype=TYPES[name], **attributes)
-        lib.pv_quantize(dst.view, src.view, opt, None)
+        pv.quantize(src.view, out=dst.view, **opt)
         self.assert_bits(dst, y, x)
-        lib.pv_promote(back.view, dst.view, opt, None)
+        pv.promote(dst.view, out=back.view, **opt)
         self.assert_bits(back, evaluate("DequantizeLinear", y, scale, zero_point, **attributes))
 
         # The recipe, on the bytes of a serialized tensor.
@@ -110,8 +112,8 @@ class LinearQuantization(TestCase):
         for name in ("e4m3fn", "e5m2", "e4m3fnuz", "e5m2fnuz"):
             scale = np.array(0.7, np.float32)
             y = evaluate("QuantizeLinear", x, scale, output_dtype=TYPES[name], saturate=0)
-            dst, opt = Array(name, x.shape), pv.options(scale=0.7, flags=pv.NO_SATURATE)
-            lib.pv_quantize(dst.view, Array.of(x).view, opt, None)
+            dst, opt = Array(name, x.shape), {"scale": 0.7, "no_saturate": True}
+            pv.quantize(Array.of(x).view, out=dst.view, **opt)
             with self.subTest(name):
                 self.assertFalse(np.isfinite(y.astype(np.float32)).all())
                 self.assert_bits(dst, y, x)
@@ -121,7 +123,7 @@ class LinearQuantization(TestCase):
         y = self.rng.integers(-8, 8, SHAPE).astype(ml_dtypes.int4)
         for name, peer in (("f16", np.float16), ("bf16", ml_dtypes.bfloat16)):
             scale = self.rng.lognormal(-2, 1, grouping.entries).astype(peer)
-            dst, opt = Array(name, SHAPE), pv.options(scale=grouping.param(scale, name))
-            lib.pv_promote(dst.view, Array.of(y, "i4").view, opt, None)
+            dst, opt = Array(name, SHAPE), {"scale": grouping.param(scale, name)}
+            pv.promote(Array.of(y, "i4").view, out=dst.view, **opt)
             with self.subTest(name):
                 self.assert_bits(dst, evaluate("DequantizeLinear", y, scale, **grouping.attributes))

@@ -2,9 +2,10 @@
 
 import ml_dtypes
 import numpy as np
+import pitchview as pv
 
 import recipes
-from harness import Array, Memory, TestCase, pv
+from harness import Array, Memory, TestCase
 from model import Type
 
 HEADER = "EE" * 32

@@ -5,12 +5,13 @@ import unittest
 from pathlib import Path
 
 import numpy as np
+import pitchview as pv
 
 import formats
 import recipes
 import test_gguf
 import test_recipes
-from harness import Array, Memory, pv
+from harness import Array, Memory
 
 FOLDER = Path(os.environ.get("PV_SAMPLES", ""))
 

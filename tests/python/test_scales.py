@@ -3,13 +3,14 @@
 import itertools
 
 import numpy as np
+import pitchview as pv
 
 import cases
 import model
-from harness import Array, TestCase, lib, pv
+from harness import Array, TestCase
 from model import Options, Type
 
-METHODS = (pv.METHOD_ABSMAX, pv.METHOD_MINMAX, pv.METHOD_MX, pv.METHOD_POW2, pv.METHOD_RANGE)
+METHODS = ("absmax", "minmax", "mx", "pow2", "range")
 
 
 def block_ranges(values, blocks, with_zero):
@@ -30,13 +31,13 @@ def floor_log2(values):
 
 def ideal_scale(method, low, high, qmin, qmax):
     amax = np.maximum(-low, high)
-    if method in (pv.METHOD_MINMAX, pv.METHOD_RANGE):
+    if method in ("minmax", "range"):
         return (high - low) / (qmax - qmin)
-    if method == pv.METHOD_MX:
+    if method == "mx":
         power = np.ldexp(model.EXACT(1), floor_log2(amax) - floor_log2(qmax))
         return np.where(amax > 0, power, 0)
     scale = amax / qmax
-    if method == pv.METHOD_ABSMAX:
+    if method == "absmax":
         return scale
     fraction, exponent = np.frexp(scale)
     keeps = (fraction == 0.5) | (scale == 0) | np.isinf(scale)
@@ -67,19 +68,19 @@ class ComputedScales(TestCase):
         codes = self.some_codes(source, shape)
         real = model.arithmetic_type(to, source, opt)
         values = model.conjugate(source, model.read(source, codes, opt).astype(real), opt)
-        low, high = block_ranges(values, blocks, method != pv.METHOD_RANGE)
+        low, high = block_ranges(values, blocks, method != "range")
         qmin, qmax = (real(limit) for limit in model.data_limits(to, opt))
         if opt.levels is not None:
-            levels = opt.levels if method == pv.METHOD_RANGE else np.abs(opt.levels)
+            levels = opt.levels if method == "range" else np.abs(opt.levels)
             qmin, qmax = real(levels.min()), real(levels.max())
         qmin, qmax = qmin - real(opt.zero_point or 0), qmax - real(opt.zero_point or 0)
         scale_codes = stored(scale_type, ideal_scale(method, low, high, qmin, qmax), real)
         scale = scale_type.decode(scale_codes).astype(real)
         wanted = {"scale": (scale_type, scale_codes)}
-        if method == pv.METHOD_MINMAX:
+        if method == "minmax":
             zero_point = np.clip(np.rint(qmin - low / scale), qmin, qmax)
             wanted["zero_point"] = (Type(to.base), cases.codes_near(to, zero_point))
-        if method == pv.METHOD_RANGE:
+        if method == "range":
             offset = low - qmin * scale + 0
             # The rules do not say what an f64 holds of an offset whose arithmetic overflowed.
             kind = Type(self.pick(["f32", "bf16", "f64" if np.isfinite(offset).all() else "f32"]))
@@ -90,12 +91,12 @@ class ComputedScales(TestCase):
         src, dst = Array(source.name, shape, codes), Array(to.name, shape)
         for fused in (False, True):
             arrays = {name: Array(kind.name, low.shape) for name, (kind, _) in wanted.items()}
-            views = {name: (array.view, blocks) for name, array in arrays.items()}
+            views = {name: pv.Blocks(array.view, blocks) for name, array in arrays.items()}
             options = cases.library_options(opt, **views)
             if fused:
-                lib.pv_quantize_auto(dst.view, src.view, method, options, None)
+                pv.quantize_auto(src.view, out=dst.view, method=method, **options)
             else:
-                lib.pv_compute_scales(src.view, pv.dtype(to.name), method, options, None)
+                pv.compute_scales(src.view, to.name, method=method, **options)
             for name, (kind, entries) in wanted.items():
                 self.assert_codes(kind.name, arrays[name].codes(), entries, np.maximum(-low, high))
         self.assert_codes(to.name, dst.codes(), model.quantize(to, source, codes, opt)[0], values)
@@ -104,8 +105,8 @@ class ComputedScales(TestCase):
         shape = (6, 200)
         groupings = (shape, (1, 200), (6, 1), (1, 32), (4, 16))
         for method, blocks, to in itertools.product(METHODS, groupings, ("i8", "u4", "e2m1")):
-            if method not in (pv.METHOD_MINMAX, pv.METHOD_RANGE) or Type(to).is_whole:
-                scale_type = Type("e8m0" if method in (pv.METHOD_MX, pv.METHOD_POW2) else "f32")
+            if method not in ("minmax", "range") or Type(to).is_whole:
+                scale_type = Type("e8m0" if method in ("mx", "pow2") else "f32")
                 with self.subTest(method=method, blocks=blocks, to=to):
                     self.check(method, Type(to), Type("f32"), scale_type, shape, blocks, Options())
 
@@ -114,13 +115,13 @@ class ComputedScales(TestCase):
         floats = ["i1", "e2m1", "e2m3", "e3m2", "e4m3fn", "e5m2", "e4m3fnuz", "f16"]
         for number in range(500):
             method, prefix = self.pick(METHODS), self.pick(["", "", "", "c"])
-            takes_floats = method not in (pv.METHOD_MINMAX, pv.METHOD_RANGE)
+            takes_floats = method not in ("minmax", "range")
             to = Type(prefix + self.pick(integers + floats * takes_floats))
             source = Type(prefix + self.pick(["f32", "f32", "bf16", "f16", "f64", "i16"]))
             scale_type = Type(self.pick(["f32", "f16", "bf16", "e8m0", "e4m3fn", "f64"]))
             flags = (flag for flag in ("symmetric", "conjugate", "f64") if self.rng.random() < 0.2)
             opt = Options(flags=frozenset(flags), rounding=self.pick(["even"] * 4 + ["stochastic"]))
-            if method != pv.METHOD_MINMAX and to.base == "u4":
+            if method != "minmax" and to.base == "u4":
                 opt.zero_point = self.pick([None, 8, 7.5])
                 if opt.zero_point is None:
                     opt.levels = self.rng.normal(size=16).astype(np.float32)
@@ -145,9 +146,9 @@ class ComputedScales(TestCase):
             opt = Options(scale=scale, global_scale=global_scale)
 
             dst, scales, top = Array("e2m1", shape), Array("e4m3fn", amax.shape), Array("f32", ())
-            options = pv.options(scale=(scales.view, blocks), global_scale=given or top.view)
+            options = {"scale": pv.Blocks(scales.view, blocks), "global_scale": given or top.view}
             with self.subTest(size=size, given=given):
-                lib.pv_quantize_auto(dst.view, Array.of(x).view, pv.METHOD_ABSMAX, options, None)
+                pv.quantize_auto(Array.of(x).view, out=dst.view, method="absmax", **options)
                 self.assertEqual(top.numpy("f4") == global_scale, given is None)
                 self.assert_codes("e4m3fn", scales.codes(), scale_codes)
                 self.assert_codes(

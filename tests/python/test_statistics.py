@@ -1,10 +1,11 @@
 """pv_measure() against NumPy in long double."""
 
 import numpy as np
+import pitchview as pv
 
 import cases
 import model
-from harness import Array, TestCase, lib, pv
+from harness import Array, TestCase
 from model import EXACT, Options, Type
 
 F64 = Type("f64")
@@ -15,9 +16,10 @@ TOLERANCE = 2.0**-40
 class Statistics(TestCase):
     def measure(self, source, codes, shape, opt, types):
         outputs = {name: Array(kind.name, shape) for name, kind in types.items()}
-        stats = pv.stats(**{name: output.view for name, output in outputs.items()})
+        stats = pv.Stats(**{name: output.view for name, output in outputs.items()})
         src = Array(source.name, codes.shape, codes, self.pick([0, 3]))
-        lib.pv_measure(stats, src.view, cases.library_options(opt), None)
+        axes = [axis for axis in range(codes.ndim) if not shape or shape[axis] == 1]
+        pv.measure(src.view, axes, keepdims=True, out=stats, **cases.library_options(opt))
         return {name: output.codes() for name, output in outputs.items()}
 
     def assert_near(self, got, wanted, error, name):

@@ -32,6 +32,16 @@ function(pitchview_test_entry name label)
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 LABELS ${label} TIMEOUT 900)
 endfunction()
 
+# Runs pytest, with the arguments that follow, on the Python package as this build has it.
+function(pitchview_add_pytest name)
+  pitchview_test_entry(${name} python ${Python3_EXECUTABLE} -B -m pytest -q ${ARGN})
+  set_tests_properties(${name} PROPERTIES WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+                       ENVIRONMENT "PYTHONPATH=${PROJECT_BINARY_DIR}/python;PV_SKIP_STATUS=77")
+  if(name MATCHES "\\.gpu$")
+    set_property(TEST ${name} APPEND PROPERTY LABELS gpu)
+  endif()
+endfunction()
+
 # pitchview_add_test(NAME SOURCES file... [GPU] [EMULATED] [LIBRARIES library...])
 #
 # Builds tests/bin/test_NAME, which sees the library's internals, and adds the CTest entry NAME.

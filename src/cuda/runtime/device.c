@@ -13,6 +13,10 @@
 #define nvtxRangePop() 0
 #endif
 
+const char *pvi_cuda_platform(void) {
+    return "cuda";
+}
+
 static pv_status status_of(cudaError_t error) {
     switch (error) {
     case cudaErrorMemoryAllocation:

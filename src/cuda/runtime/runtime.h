@@ -21,6 +21,8 @@ enum {
 
 /* ---- device.c ---- */
 
+const char *pvi_cuda_platform(void);
+
 /* Turns a cudaError_t into a status. A failure's message is `what` and CUDA's own words. */
 pv_status pvi_cuda_check(int cuda_error, const char *what);
 
