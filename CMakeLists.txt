@@ -9,6 +9,8 @@ project(pitchview VERSION ${version} LANGUAGES C
 set(PITCHVIEW_CUDA AUTO CACHE STRING "Build the CUDA back end: AUTO, ON or OFF")
 set_property(CACHE PITCHVIEW_CUDA PROPERTY STRINGS AUTO ON OFF)
 option(PITCHVIEW_CUDA_RELEASE "Build kernels for sm_75 to sm_120, not for this machine alone" OFF)
+option(PITCHVIEW_HIP "Build the GPU back end for AMD's cards, in place of CUDA" OFF)
+option(PITCHVIEW_PORTABLE_INTRINSICS "Build the CUDA kernels from the code that HIP's use" OFF)
 option(PITCHVIEW_INSTALL "Add the rules for cmake --install" ${PROJECT_IS_TOP_LEVEL})
 option(PITCHVIEW_BENCH "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(PITCHVIEW_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
@@ -37,6 +39,9 @@ endif()
 include(GNUInstallDirs)
 include(cmake/flags.cmake)
 include(cmake/cuda.cmake)
+if(PITCHVIEW_HIP)
+  include(cmake/hip.cmake)
+endif()
 
 add_subdirectory(src)
 

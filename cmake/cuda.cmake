@@ -30,6 +30,13 @@ if(NOT cuda_choice MATCHES "^(AUTO|ON|OFF)$")
 endif()
 
 set(PITCHVIEW_HAVE_CUDA OFF)
+set(PITCHVIEW_WARP_THREADS 32)
+if(PITCHVIEW_HIP)
+  if(cuda_choice STREQUAL "ON")
+    message(FATAL_ERROR "PITCHVIEW_CUDA and PITCHVIEW_HIP are both ON; a build has one vendor")
+  endif()
+  return()
+endif()
 if(cuda_choice STREQUAL "OFF")
   message(STATUS "pitchview: building for the CPU only, as PITCHVIEW_CUDA is OFF")
   return()
@@ -48,12 +55,21 @@ endif()
 set(PITCHVIEW_HAVE_CUDA ON)
 pitchview_choose_architectures()
 enable_language(CUDA)
+if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 12.0)
+  message(FATAL_ERROR "${CMAKE_CUDA_COMPILER} is CUDA ${CMAKE_CUDA_COMPILER_VERSION}; install 12.0 "
+                      "or later, or pass -DPITCHVIEW_CUDA=OFF")
+endif()
 find_package(CUDAToolkit REQUIRED)
 set(CMAKE_CUDA_STANDARD 17)
 set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
 set(device "$<COMPILE_LANGUAGE:CUDA>")
+# These undo a parent project's --use_fast_math.
+add_compile_options("$<${device}:--fmad=false;--ftz=false;--prec-div=true;--prec-sqrt=true>")
+if(PITCHVIEW_PORTABLE_INTRINSICS)
+  add_compile_definitions(PVI_PORTABLE_INTRINSICS)
+endif()
 # The host side of a kernel must not need the C++ runtime: users link with a C compiler.
-add_compile_options("$<${device}:--fmad=false;-Xcompiler=-fno-exceptions>"
+add_compile_options("$<${device}:-Xcompiler=-fno-exceptions>"
                     "$<${device}:-Xcompiler=-fno-threadsafe-statics,-fstack-clash-protection>")
 # The kernels choose their steps with large switches, which should each be one jump.
 if(CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 12.4)

@@ -1,6 +1,7 @@
 # Chooses the GPU architectures. Each one compiles every kernel again, so the default is few.
 
-set(PITCHVIEW_RELEASE_ARCHITECTURES 75 80 86 89 90 100 110 120)
+# A Jetson runs no other chip's code: Orin is 87, and Thor is 110, or before CUDA 13, 101.
+set(PITCHVIEW_RELEASE_ARCHITECTURES 75 80 86 87 89 90 100 101 110 120)
 set(PITCHVIEW_TUNED_ARCHITECTURE 90)
 
 # The architectures that nvcc knows and that we support, in rising order.

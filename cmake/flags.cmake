@@ -12,6 +12,9 @@ set(host "$<COMPILE_LANGUAGE:C,CXX>")
 add_compile_options("$<${host}:-ffp-contract=off;-fno-fast-math;-fno-math-errno>"
                     "$<${host}:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wvla;-Wformat=2>"
                     "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>")
+# With any of -ffast-math, -funsafe-math-optimizations and -Ofast, which a parent project may set, the
+# linker adds code that makes the whole process flush subnormals to zero. These three undo them.
+add_link_options(-fno-fast-math -fno-unsafe-math-optimizations -O2)
 # A large frame touches each of its pages, so that it cannot jump over a thread's guard page.
 add_compile_options("$<${host}:-fstack-clash-protection>")
 # A parent project that names no build type still gets a fast library.

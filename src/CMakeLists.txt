@@ -16,9 +16,10 @@ foreach(folder base codec view plan program cpu cuda memory transfer exec format
   include(${folder}/sources.cmake)
 endforeach()
 
-add_library(pitchview SHARED $<TARGET_OBJECTS:pitchview_core> $<TARGET_OBJECTS:pitchview_gpu>)
-add_library(pitchview_static STATIC $<TARGET_OBJECTS:pitchview_core>
-                                    $<TARGET_OBJECTS:pitchview_gpu>)
+set(objects $<TARGET_OBJECTS:pitchview_core> $<TARGET_OBJECTS:pitchview_gpu>
+            ${PITCHVIEW_KERNEL_OBJECTS})
+add_library(pitchview SHARED ${objects})
+add_library(pitchview_static STATIC ${objects})
 foreach(library pitchview pitchview_static)
   target_include_directories(${library} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
   target_link_libraries(${library} PRIVATE ${PITCHVIEW_LIBRARIES})

@@ -41,9 +41,10 @@ PV_API pv_status pv_alloc_async(pv_buffer *buffer, pv_dtype dtype, int32_t devic
                                 const int64_t *extent, int64_t row_align, pv_stream stream);
 
 /** Page-locks the bytes that a #PV_HOST view spans, so that GPUs reach them without staging.
- * `buffer->view` is the same array, as #PV_PINNED. The memory stays the caller's: pv_free() only
- * unpins it, and must come before the caller frees it. `view` must not be `&buffer->view`, which
- * is refused with `*buffer` left alone. */
+ * `buffer->view` is the same array, as #PV_PINNED; where GPUs cannot use its own address, as under
+ * WSL, it stays #PV_HOST. The memory stays the caller's: pv_free() only unpins it, and must come
+ * before the caller frees it. `view` must not be `&buffer->view`, which is refused with `*buffer`
+ * left alone. */
 PV_API pv_status pv_pin(pv_buffer *buffer, const pv_view *view);
 
 /** Releases what a buffer owns and zeroes it. NULL and a zeroed buffer are allowed, and so is a

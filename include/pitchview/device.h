@@ -11,12 +11,20 @@
  * fails. Each leaves the thread's current device as it was, and waits only where it says so.
  * @{ */
 
-/** A `cudaStream_t`, with no cast. NULL is CUDA's legacy default stream, however the program was
- * compiled: that of the GPU where a call runs, or of the current GPU for the calls on events. */
+#if defined(__HIP__) || defined(__HIP_PLATFORM_AMD__)
+typedef struct ihipStream_t *pv_stream;
+typedef struct ihipEvent_t *pv_event;
+#else
+
+/** A `cudaStream_t`, or under HIP a `hipStream_t`, with no cast. NULL is CUDA's legacy default
+ * stream, however the program was compiled: that of the GPU where a call runs, or of the current
+ * GPU for the calls on events. */
 typedef struct CUstream_st *pv_stream;
 
-/** A `cudaEvent_t`, with no cast. */
+/** A `cudaEvent_t` or a `hipEvent_t`, with no cast. */
 typedef struct CUevent_st *pv_event;
+
+#endif
 
 /** What pv_device_describe() reports. */
 typedef struct pv_device_info {

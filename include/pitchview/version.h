@@ -12,7 +12,7 @@
  * @{ */
 
 #define PV_VERSION_MAJOR 0 /**< Changes when the binary interface breaks. */
-#define PV_VERSION_MINOR 1 /**< Changes when the interface grows. */
+#define PV_VERSION_MINOR 2 /**< Changes when the interface grows. */
 #define PV_VERSION_PATCH 0 /**< Changes with fixes alone. */
 
 /** The headers' version as one number, for `#if`: 1.2.3 is 10203. */

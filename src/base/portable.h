@@ -7,7 +7,20 @@
 #include <stdint.h>
 #include <string.h>
 
-#ifdef __CUDACC__
+/* PVI_FOR_GPU is whether a GPU's compiler reads the file, and PVI_ON_GPU whether it is now making
+ * the GPU's half of the code. */
+#if defined(__CUDACC__) || defined(__HIP__)
+#define PVI_FOR_GPU 1
+#else
+#define PVI_FOR_GPU 0
+#endif
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+#define PVI_ON_GPU 1
+#else
+#define PVI_ON_GPU 0
+#endif
+
+#if PVI_FOR_GPU
 #define PVI_INLINE static inline __host__ __device__
 #else
 #define PVI_INLINE static inline
@@ -52,11 +65,11 @@ PVI_INLINE double pvi_bits_f64(uint64_t bits) {
  * those, it drops both and rounds nothing. The empty statement hides the f32 from it. */
 PVI_INLINE double pvi_nearest_f32(double value) {
     float narrow = (float)value;
-#if defined(__x86_64__) && !defined(__CUDACC__)
+#if defined(__x86_64__) && !PVI_FOR_GPU
     __asm__("" : "+x"(narrow));
-#elif defined(__aarch64__) && !defined(__CUDACC__)
+#elif defined(__aarch64__) && !PVI_FOR_GPU
     __asm__("" : "+w"(narrow));
-#elif !defined(__CUDA_ARCH__)
+#elif !PVI_ON_GPU
     __asm__("" : "+m"(narrow));
 #endif
     return narrow;

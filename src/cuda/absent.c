@@ -41,6 +41,26 @@ pv_status pvi_cuda_describe(pv_device_info *info, int32_t device) {
     return absent();
 }
 
+bool pvi_cuda_shares_managed_memory(void) {
+    return true;
+}
+
+int64_t pvi_cuda_bytes_to_end(const void *pointer) {
+    return INT64_MAX;
+}
+
+pv_status pvi_cuda_context_number(uint64_t *number) {
+    return absent();
+}
+
+void *pvi_cuda_get_context(void) {
+    return NULL;
+}
+
+pv_status pvi_cuda_set_context(void *context) {
+    return absent();
+}
+
 pv_status pvi_cuda_device_sync(void) {
     return absent();
 }

@@ -29,7 +29,7 @@ struct pvi_batch {
 
     /* On the CPU. */
     pvi_cpu_load load;
-    bool shares_memory; /* See pvi_validate_on_cpu(). */
+    pvi_spaces shared_spaces; /* See pvi_validate_on_cpu(). */
     bool has_indices;
     pvi_bytes cpu_calls; /* A cpu_call for each call, if the batch is prepared. */
 
@@ -70,9 +70,9 @@ static pv_status refuse_place(const pvi_batch *batch, const pvi_job *job) {
 }
 
 static pv_status add_cpu_job(pvi_batch *batch, const pvi_job *job, job_number number) {
-    bool shares_memory;
-    PVI_TRY(pvi_validate_on_cpu(job, &shares_memory));
-    batch->shares_memory |= shares_memory;
+    pvi_spaces shared_spaces;
+    PVI_TRY(pvi_validate_on_cpu(job, &shared_spaces));
+    batch->shared_spaces |= shared_spaces;
     batch->has_indices |= pvi_plan_is_indexed(&job->plan);
     pvi_cpu_load_add(&batch->load, &job->plan, 1);
     if (!batch->is_prepared || job->parts > 1 || job->overlaps) {
@@ -255,7 +255,7 @@ static pv_status run(const char *name, const pvi_batch *batch, pv_stream stream)
         return PV_OK;
     }
     if (batch->device == PVI_ON_CPU) {
-        PVI_TRY(batch->shares_memory ? pvi_wait_before_cpu_work(name, stream) : PV_OK);
+        PVI_TRY(pvi_wait_before_cpu_work(name, batch->shared_spaces, stream));
         PVI_TRY(batch->has_indices ? check_indices(batch) : PV_OK);
         return pvi_cpu_loop(&batch->load, batch->calls.count, run_cpu_call, batch);
     }

@@ -70,11 +70,9 @@ pv_status pvi_job_execute(pvi_job *job, pv_stream stream) {
 }
 
 static pv_status run_on_cpu(pvi_job *job, pv_stream stream) {
-    bool shares_memory;
-    PVI_TRY(pvi_validate_on_cpu(job, &shares_memory));
-    if (shares_memory) {
-        PVI_TRY(pvi_wait_before_cpu_work(job->name, stream));
-    }
+    pvi_spaces shared_spaces;
+    PVI_TRY(pvi_validate_on_cpu(job, &shared_spaces));
+    PVI_TRY(pvi_wait_before_cpu_work(job->name, shared_spaces, stream));
     return execute_on_cpu(job);
 }
 
@@ -95,9 +93,9 @@ pv_status pvi_job_run(pvi_job *job, pv_stream stream) {
 
 pv_status pvi_job_check(const pvi_job *job, pv_stream stream) {
     if (job->device == PVI_ON_CPU) {
-        bool shares_memory;
-        PVI_TRY(pvi_validate_on_cpu(job, &shares_memory));
-        return shares_memory ? pvi_refuse_capture_of_cpu_work(job->name, stream) : PV_OK;
+        pvi_spaces shared_spaces;
+        PVI_TRY(pvi_validate_on_cpu(job, &shared_spaces));
+        return shared_spaces ? pvi_refuse_capture_of_cpu_work(job->name, stream) : PV_OK;
     }
     pvi_device_guard guard;
     PVI_TRY(pvi_device_guard_enter(&guard, job->device));

@@ -5,6 +5,9 @@
 
 #include "transfer/transfer.h"
 
+/* A set of memory spaces, with a bit for each. */
+typedef uint32_t pvi_spaces;
+
 enum {
     PVI_ON_CPU = -1
 };

@@ -26,7 +26,7 @@ pv_status pvi_prepare(pvi_prepared *prepared) {
     job->overlaps = false;
     pvi_binding_of(&prepared->binding, &job->plan);
     if (job->device == PVI_ON_CPU) {
-        PVI_TRY(pvi_validate_on_cpu(job, &prepared->shares_memory));
+        PVI_TRY(pvi_validate_on_cpu(job, &prepared->shared_spaces));
         PVI_TRY(pvi_cpu_schedule_create(&prepared->cpu, &job->plan, job->scales));
     } else {
         pvi_device_guard guard;
@@ -64,7 +64,7 @@ pv_status pvi_prepared_run(const pvi_prepared *prepared, const pvi_binding *bind
                            pv_stream stream) {
     const pvi_job *job = &prepared->job;
     if (prepared->cpu) {
-        PVI_TRY(prepared->shares_memory ? pvi_wait_before_cpu_work(job->name, stream) : PV_OK);
+        PVI_TRY(pvi_wait_before_cpu_work(job->name, prepared->shared_spaces, stream));
         return pvi_cpu_schedule_run(prepared->cpu, binding);
     }
     if (!prepared->gpu || !pvi_gpu_schedule_fits(prepared->gpu, binding)) {
@@ -102,7 +102,7 @@ static pv_status run_pairs_on_cpu(const pair_run *run, pv_stream stream) {
     const pvi_job *job = &run->prepared->job;
     pvi_cpu_load load = {0};
     pvi_cpu_load_add(&load, &job->plan, run->pairs->count);
-    PVI_TRY(run->prepared->shares_memory ? pvi_wait_before_cpu_work(job->name, stream) : PV_OK);
+    PVI_TRY(pvi_wait_before_cpu_work(job->name, run->prepared->shared_spaces, stream));
     return pvi_cpu_loop(&load, run->pairs->count, run_pair_on_cpu, run);
 }
 

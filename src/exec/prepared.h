@@ -8,8 +8,8 @@
 
 typedef struct pvi_prepared {
     pvi_cpu_schedule *cpu;
-    bool shares_memory;  /* See pvi_validate_on_cpu(). */
-    pvi_binding binding; /* The addresses that the job was made with. */
+    pvi_spaces shared_spaces; /* See pvi_validate_on_cpu(). */
+    pvi_binding binding;      /* The addresses that the job was made with. */
 
     /* This is NULL for a job that is staged, whose chunks are scheduled as they cross. */
     pvi_gpu_schedule *gpu;

@@ -48,7 +48,8 @@ static bool is_host_pair(const pvi_job *job) {
 }
 
 /* It is not inlined, since most small calls skip it. */
-__attribute__((noinline)) static pv_status validate_each(const pvi_job *job, bool *shares_memory) {
+__attribute__((noinline)) static pv_status validate_each(const pvi_job *job,
+                                                         pvi_spaces *shared_spaces) {
     const bool may_ask = pvi_thread_uses_gpu() && !job->trusts_labels;
     for (int number = 0; number < PVI_VIEW_COUNT; number++) {
         const pv_view *view = view_at(job, number);
@@ -56,14 +57,14 @@ __attribute__((noinline)) static pv_status validate_each(const pvi_job *job, boo
         if (view && may_ask && pvi_cuda_is_device_memory(view->data, &found.device)) {
             return pvi_refuse_label(view, name_at(job, number), found);
         }
-        *shares_memory |= view && view->space != PV_HOST;
+        *shared_spaces |= view && view->space != PV_HOST ? 1U << view->space : 0;
     }
     return PV_OK;
 }
 
-pv_status pvi_validate_on_cpu(const pvi_job *job, bool *shares_memory) {
-    *shares_memory = false;
-    return is_host_pair(job) && !pvi_thread_uses_gpu() ? PV_OK : validate_each(job, shares_memory);
+pv_status pvi_validate_on_cpu(const pvi_job *job, pvi_spaces *shared_spaces) {
+    *shared_spaces = 0;
+    return is_host_pair(job) && !pvi_thread_uses_gpu() ? PV_OK : validate_each(job, shared_spaces);
 }
 
 pv_status pvi_refuse_capture_of_cpu_work(const char *name, pv_stream stream) {
@@ -73,9 +74,10 @@ pv_status pvi_refuse_capture_of_cpu_work(const char *name, pv_stream stream) {
                : PV_OK;
 }
 
-pv_status pvi_wait_before_cpu_work(const char *name, pv_stream stream) {
+pv_status pvi_wait_for_spaces(const char *name, pvi_spaces shared_spaces, pv_stream stream) {
     PVI_TRY(pvi_refuse_capture_of_cpu_work(name, stream));
-    return pvi_wait_for_stream(stream);
+    PVI_TRY(pvi_wait_for_stream(stream));
+    return shared_spaces & 1U << PV_MANAGED ? pvi_wait_for_managed_memory() : PV_OK;
 }
 
 /* ---- On a GPU ---- */

@@ -1,6 +1,7 @@
 /* Reading a whole .npy file into a buffer. */
 #include "io/descriptor.h"
 #include "io/system_error.h"
+#include "memory/device_guard.h"
 #include "view/check.h"
 
 #include <pitchview/convert.h>
@@ -85,6 +86,7 @@ static pv_status load(pv_buffer *buffer, int fd, pv_space space, int32_t device)
         return refuse_short(&header, file.st_size);
     }
     PVI_TRY(pv_alloc(buffer, PV_U8, space, device, 1, &header.data_bytes, 0));
+    PVI_TRY(space == PV_MANAGED ? pvi_wait_for_managed_memory() : PV_OK);
     const pv_view all_bytes = buffer->view;
     PVI_TRY(space == PV_DEVICE ? upload(fd, &header, &all_bytes)
                                : read_data(fd, &header, all_bytes.data, 0, header.data_bytes));

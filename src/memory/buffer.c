@@ -1,6 +1,5 @@
 /* The public calls on buffers: allocating, pinning and releasing memory in any space. */
 #include "memory/device_guard.h"
-#include "memory/labels.h"
 #include "view/check.h"
 
 #include <pitchview/buffer.h>
@@ -173,17 +172,24 @@ static pv_status pin(pv_buffer *pinned, const pv_view *view) {
                         pvi_space_name(view->space));
     }
     PVI_TRY(pvi_check_device(0));
+    pvi_place place = {PV_PINNED, 0};
     if (measure.count > 0) {
         const int64_t first_byte = measure.first_bit >> 3;
         const int64_t size_bytes = ((measure.end_bit + 7) >> 3) - first_byte;
         const record owned = {(uint8_t *)view->data + first_byte, PINNED_IN_PLACE, PV_PINNED, 0};
         PVI_TRY(pvi_cuda_pin(owned.base, size_bytes, view->flags & PV_READ_ONLY));
+        /* Where GPUs reach it only at another address, as under WSL, it counts as pageable. */
+        const pv_status status = pvi_cuda_locate(view->data, &place);
+        if (status != PV_OK) {
+            (void)pvi_cuda_unpin(owned.base);
+            return status;
+        }
         pinned->memory = owned.base;
         pinned->size_bytes = size_bytes;
         memcpy(pinned->private_, &owned, sizeof owned);
     }
     pinned->view = *view;
-    pinned->view.space = PV_PINNED;
+    pinned->view.space = place.space;
     return PV_OK;
 }
 
@@ -200,7 +206,6 @@ pv_status pv_pin(pv_buffer *buffer, const pv_view *view) {
 /* Zeroes the buffer if `status`, that of its release, is success. */
 static pv_status disown(pv_buffer *buffer, pv_status status) {
     if (status == PV_OK) {
-        pvi_forget_pointers();
         *buffer = (pv_buffer){0};
     }
     return status;

@@ -51,6 +51,7 @@ pv_status pvi_device_guard_enter(pvi_device_guard *guard, int32_t device) {
     }
     if (device != guard->previous || device >= PVI_MAX_DEVICES) {
         PVI_TRY(pvi_check_device(device));
+        guard->previous_context = pvi_cuda_get_context();
         PVI_TRY(pvi_cuda_set_device(device));
     }
     note_use(device);
@@ -61,7 +62,10 @@ pv_status pvi_device_guard_leave(const pvi_device_guard *guard, pv_status status
     if (guard->device == guard->previous) {
         return status;
     }
-    return pvi_first_failure(status, pvi_cuda_set_device(guard->previous));
+    status = pvi_first_failure(status, pvi_cuda_set_device(guard->previous));
+    return guard->previous_context
+               ? pvi_first_failure(status, pvi_cuda_set_context(guard->previous_context))
+               : status;
 }
 
 bool pvi_thread_uses_gpu(void) {
@@ -112,6 +116,10 @@ pv_status pvi_wait_for_stream(pv_stream stream) {
 
 pv_status pvi_wait_for_gpus(void) {
     return on_each_gpu(pvi_cuda_device_sync);
+}
+
+pv_status pvi_wait_for_managed_memory(void) {
+    return pvi_cuda_shares_managed_memory() ? PV_OK : pvi_wait_for_gpus();
 }
 
 pv_status pvi_wait_for_users_of(int32_t device) {

@@ -7,8 +7,7 @@
 #include <stdio.h>
 
 enum {
-    PLACE_TEXT_BYTES = 40,
-    KNOWN_POINTERS = 8
+    PLACE_TEXT_BYTES = 40
 };
 
 static const char *place_text(pvi_place place, char text[PLACE_TEXT_BYTES]) {
@@ -40,39 +39,12 @@ static bool label_holds(const pv_view *view, pvi_place found) {
     return found.space == view->space || found.space == PV_MANAGED || view->space == PV_HOST;
 }
 
-/* Small calls come in loops over the same buffers, so each thread remembers the device pointers
- * that it last found good. An entry that has gone stale can only let a wrong label pass. */
-typedef struct known_pointer {
-    const void *data;
-    int32_t device;
-} known_pointer;
-
-static _Thread_local known_pointer known[KNOWN_POINTERS];
-static _Thread_local unsigned next_known;
-
-static bool is_known(const pv_view *view) {
-    for (int i = 0; i < KNOWN_POINTERS; i++) {
-        if (known[i].data == view->data) {
-            return view->space == PV_DEVICE && view->device == known[i].device;
-        }
-    }
-    return false;
-}
-
-void pvi_forget_pointers(void) {
-    memset(known, 0, sizeof known);
-}
-
+/* No answer is kept for a later call: the program may free the memory meanwhile, and its address
+ * then serve another kind. */
 pv_status pvi_check_label(const pv_view *view, const char *name, pv_stream stream) {
-    if (is_known(view)) {
-        return PV_OK;
-    }
     pvi_place found;
     PVI_TRY(pvi_cuda_locate(view->data, &found));
     if (label_holds(view, found)) {
-        if (found.space == PV_DEVICE) {
-            known[next_known++ % KNOWN_POINTERS] = (known_pointer){view->data, found.device};
-        }
         return PV_OK;
     }
     if (view->space == PV_DEVICE) {

@@ -21,8 +21,4 @@ bool pvi_is_labelled_device_memory(const pv_view *view, pvi_met_allocations *met
 /* Records the message for a view whose data was found in another place than its label says. */
 pv_status pvi_refuse_label(const pv_view *view, const char *name, pvi_place found);
 
-/* Empties this thread's cache of good pointers. Call it after freeing device memory, whose address
- * may then be used for another kind. */
-void pvi_forget_pointers(void);
-
 #endif

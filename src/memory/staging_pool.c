@@ -8,15 +8,22 @@
 #include <pthread.h>
 #include <sys/mman.h>
 
-/* The lock guards `leased`, and all of a slot that is not leased. Nobody waits for a GPU under it.
- */
+typedef struct slot_pool {
+    struct slot_pool *next;
+    uint64_t context; /* The one that has pinned its slots, and owns their events. */
+    pvi_slot slots[PVI_MAX_SLOTS];
+} slot_pool;
+
+/* The lock guards the list, `leased`, and all of a slot that is not leased. Nobody waits for a GPU
+ * under it. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t slot_returned = PTHREAD_COND_INITIALIZER;
-static pvi_slot pools[PVI_MAX_DEVICES][PVI_MAX_SLOTS];
+static slot_pool *pools;
 static uint64_t return_count;
 
-/* cudaDeviceReset() unpins a slot and destroys its event. The pages are ours and not CUDA's, so
- * nothing else can have taken their place, and it is safe to ask about them. */
+/* A context that is reset or destroyed unpins its slots and destroys their events. The pages are
+ * ours and not CUDA's, so nothing else can have taken their place, and it is safe to ask about
+ * them. */
 static pv_status notice_reset(pvi_slot *slot) {
     void *mapped = NULL;
     if (slot->mapped) {
@@ -67,13 +74,58 @@ static pv_status pick(pvi_ring *ring, pvi_slot *pool, int32_t slot_count, int64_
     return PV_OK;
 }
 
-static pv_status map_pages(pvi_slot *slot, int64_t bytes) {
-    void *pages =
-        mmap(NULL, (size_t)bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (pages == MAP_FAILED) {
-        return PVI_FAIL(PV_ERR_MEMORY, "out of host memory for %" PRId64 " bytes of staging",
-                        bytes);
+/* Zeroed pages, which are never given back. */
+static pv_status map(void **pages, int64_t bytes) {
+    *pages = mmap(NULL, (size_t)bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return *pages != MAP_FAILED
+               ? PV_OK
+               : PVI_FAIL(PV_ERR_MEMORY, "out of host memory for %" PRId64 " bytes of staging",
+                          bytes);
+}
+
+static pv_status find_if_abandoned(slot_pool *pool, bool *is_abandoned) {
+    *is_abandoned = true;
+    for (pvi_slot *slot = pool->slots; slot < pool->slots + PVI_MAX_SLOTS && *is_abandoned;
+         slot++) {
+        PVI_TRY(slot->leased ? PV_OK : notice_reset(slot));
+        *is_abandoned = !slot->leased && !slot->mapped;
     }
+    return PV_OK;
+}
+
+/* A context that has no pool takes over the pages of one whose context has ended, if it can. */
+static pv_status find_pool(slot_pool **found, uint64_t context) {
+    for (*found = pools; *found; *found = (*found)->next) {
+        if ((*found)->context == context) {
+            return PV_OK;
+        }
+    }
+    for (*found = pools; *found; *found = (*found)->next) {
+        bool is_abandoned;
+        PVI_TRY(find_if_abandoned(*found, &is_abandoned));
+        if (is_abandoned) {
+            (*found)->context = context;
+            return PV_OK;
+        }
+    }
+    void *pages;
+    PVI_TRY(map(&pages, sizeof **found));
+    *found = pages;
+    (*found)->next = pools;
+    (*found)->context = context;
+    pools = *found;
+    return PV_OK;
+}
+
+static pv_status pick_in(pvi_ring *ring, uint64_t context, int32_t slot_count, int64_t wanted) {
+    slot_pool *pool;
+    PVI_TRY(find_pool(&pool, context));
+    return pick(ring, pool->slots, slot_count, wanted);
+}
+
+static pv_status map_pages(pvi_slot *slot, int64_t bytes) {
+    void *pages;
+    PVI_TRY(map(&pages, bytes));
     /* After a fork, copy-on-write could leave the GPU with the child's pages. */
     (void)madvise(pages, (size_t)bytes, MADV_DONTFORK);
     (void)madvise(pages, (size_t)bytes, MADV_HUGEPAGE);
@@ -119,18 +171,20 @@ static void give_back(pvi_ring *ring) {
     ring->count = 0;
 }
 
-pv_status pvi_ring_lease(pvi_ring *ring, int32_t device, int64_t chunk_count) {
+pv_status pvi_ring_lease(pvi_ring *ring, int64_t chunk_count) {
     pvi_staging_limit limit;
+    uint64_t context;
     PVI_TRY(pvi_staging_limit_get(&limit));
+    PVI_TRY(pvi_cuda_context_number(&context));
     const int64_t wanted = pvi_min(chunk_count, PVI_RING_SLOTS);
     ring->count = 0;
 
     /* A thread that waits here holds no slot, so the threads that do can always finish. */
     (void)pthread_mutex_lock(&lock);
-    pv_status status = pick(ring, pools[device], limit.slot_count, wanted);
+    pv_status status = pick_in(ring, context, limit.slot_count, wanted);
     while (status == PV_OK && ring->count == 0) {
         (void)pthread_cond_wait(&slot_returned, &lock);
-        status = pick(ring, pools[device], limit.slot_count, wanted);
+        status = pick_in(ring, context, limit.slot_count, wanted);
     }
     (void)pthread_mutex_unlock(&lock);
 

@@ -1,5 +1,5 @@
 /* The pinned memory that pageable data is staged through: a bounded pool of buffers, called slots,
- * for each GPU. A slot is allocated when first needed, and kept for the life of the process. */
+ * for each context. A slot is allocated when first needed, and kept for the life of the process. */
 #ifndef PVI_MEMORY_STAGING_POOL_H
 #define PVI_MEMORY_STAGING_POOL_H
 
@@ -26,9 +26,9 @@ typedef struct pvi_ring {
     pvi_slot *slot[PVI_RING_SLOTS];
 } pvi_ring;
 
-/* Takes at least one idle slot of the current GPU, and no more than `chunk_count`. It waits only if
- * the pool has none to give. On success, pvi_ring_return() must follow. */
-pv_status pvi_ring_lease(pvi_ring *ring, int32_t device, int64_t chunk_count);
+/* Takes at least one idle slot of the current context, and no more than `chunk_count`. It waits
+ * only if the pool has none to give. On success, pvi_ring_return() must follow. */
+pv_status pvi_ring_lease(pvi_ring *ring, int64_t chunk_count);
 
 /* Gives the slots back, busy or not, and passes on `status`. If that is a failure, their events may
  * have missed some of the work in `stream`, so it first waits for the stream. */

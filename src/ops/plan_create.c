@@ -117,7 +117,7 @@ static pv_status prepare_one_job(pv_plan *plan) {
         PVI_TRY(pvi_prepare(part));
     }
     plan->is_pair_on_cpu =
-        parts == 1 && plan->parts->cpu && !plan->parts->shares_memory && plan->conflict_count == 1;
+        parts == 1 && plan->parts->cpu && !plan->parts->shared_spaces && plan->conflict_count == 1;
     return PV_OK;
 }
 

@@ -28,7 +28,7 @@ PVI_INLINE void pvi_operand_store(const pvi_plan *plan, int role, const int64_t 
                                   uint64_t code) {
     const pvi_operand *operand = &plan->operand[role];
     const int64_t bit = pvi_component_bit(plan, role, index);
-#ifdef __CUDA_ARCH__
+#if PVI_ON_GPU
     /* Where steps meet, threads write the same word at once, and must each write all of it. */
     const int bits = operand->format.bits;
     uint8_t *word = operand->data + (bit >> 3);

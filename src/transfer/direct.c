@@ -3,6 +3,7 @@
 #include "cuda/gpu.h"
 #include "memory/scratch.h"
 #include "transfer/copy_engine.h"
+#include "transfer/ranges.h"
 #include "transfer/transfer.h"
 
 pv_status pvi_run_direct(const pvi_transfer *transfer) {
@@ -11,7 +12,7 @@ pv_status pvi_run_direct(const pvi_transfer *transfer) {
     const bool over_pcie = pinned >= 0;
     pvi_pitched_copy copy;
     if (over_pcie && !transfer->scales && pvi_plan_as_pitched_copy(plan, pinned, &copy)) {
-        return pvi_cuda_copy(&copy, transfer->stream);
+        return pvi_copy_rows(&copy, transfer->stream);
     }
     uint8_t *scratch;
     PVI_TRY(pvi_scratch_alloc(&scratch, pvi_gpu_scratch_bytes(plan, transfer->scales),

@@ -67,7 +67,7 @@ pv_status pvi_run_pageable(const pvi_transfer *transfer, int side) {
     pvi_ring ring;
     PVI_TRY(pvi_staging_limit_get(&limit));
     (void)pvi_chunks_cut(&chunks, transfer->plan, side, transfer->scales != NULL, limit.slot_bytes);
-    PVI_TRY(pvi_ring_lease(&ring, transfer->device, chunks.count));
+    PVI_TRY(pvi_ring_lease(&ring, chunks.count));
     return pvi_ring_return(&ring, transfer->stream,
                            side == PVI_SRC ? upload(transfer, &chunks, &ring)
                                            : download(transfer, &chunks, &ring));

@@ -74,7 +74,7 @@ pv_status pvi_run_peer(const pvi_transfer *transfer) {
     relay path = {.transfer = transfer};
     PVI_TRY(pvi_staging_limit_get(&limit));
     (void)pvi_chunks_cut(&path.chunks, transfer->plan, PVI_SRC, false, limit.slot_bytes);
-    PVI_TRY(pvi_ring_lease(&path.ring, transfer->device, path.chunks.count));
+    PVI_TRY(pvi_ring_lease(&path.ring, path.chunks.count));
     pv_status status = relay_all(&path);
     if (status != PV_OK && path.packer) {
         (void)pvi_cuda_stream_sync(path.packer);

@@ -6,6 +6,7 @@
 #include "memory/staging_limit.h"
 #include "transfer/chunks.h"
 #include "transfer/copy_engine.h"
+#include "transfer/ranges.h"
 #include "transfer/transfer.h"
 
 enum {
@@ -81,7 +82,7 @@ static pv_status upload_span(const pipeline *pipe, pvi_plan *chunk, uint32_t pie
         piece->data = rows.dst;
     }
     *next_free += pvi_round_up(misalignment + span.bytes, PVI_PIECE_ALIGN_BYTES);
-    return pvi_cuda_copy(&rows, pipe->copier);
+    return pvi_copy_rows(&rows, pipe->copier);
 }
 
 static pv_status upload_packed(const pipeline *pipe, pvi_plan *chunk, int role,

@@ -7,6 +7,7 @@ target_sources(pitchview_core PRIVATE
   transfer/pageable_scales.c
   transfer/peer.c
   transfer/pinned.c
+  transfer/ranges.c
   transfer/side.c
   transfer/table.c
   transfer/transfer.c

@@ -73,7 +73,7 @@ static pv_status upload(uint8_t **memory, const pvi_table_source *source, int32_
     PVI_TRY(pvi_scratch_alloc(memory, total, device, stream));
     for (int64_t first = 0; first < total; first += limit.slot_bytes) {
         pvi_ring ring;
-        PVI_TRY(pvi_ring_lease(&ring, device, 1));
+        PVI_TRY(pvi_ring_lease(&ring, 1));
         const pvi_pitched_copy copy = {*memory + first, ring.slot[0]->host,
                                        pvi_min(limit.slot_bytes, total - first), .count = 1};
         gather(ring.slot[0]->host, source, first, copy.row_bytes);

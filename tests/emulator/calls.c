@@ -195,7 +195,7 @@ static cudaError_t check_ordinal(int device) {
 
 cudaError_t cudaSetDevice(int device) {
     if (pve_enter(0) && check_ordinal(device) == cudaSuccess) {
-        pve_device = device;
+        pve_use_primary_context(device);
     }
     return pve_leave(check_ordinal(device));
 }
@@ -223,9 +223,7 @@ cudaError_t cudaDeviceSynchronize(void) {
 
 cudaError_t cudaDeviceReset(void) {
     if (pve_enter(PVE_WAITS)) {
-        pve_finish_device(pve_device);
-        pve_destroy_events(pve_device);
-        pve_release_memory(pve_device);
+        pve_end_context(pve_context());
     }
     return pve_leave(cudaSuccess);
 }

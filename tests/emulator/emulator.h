@@ -30,6 +30,10 @@ void pve_set_sticky_error(bool set);
 /* While set, the GPUs have no stream-ordered memory. */
 void pve_set_poolless(bool set);
 
+/* While set, the GPUs say what they do under WSL: that they see memory which was pinned in place at
+ * another address, and that the CPU may touch managed memory only while they are idle. */
+void pve_set_windows_like(bool set);
+
 typedef struct pve_counts {
     /* Totals since the process started. */
     int64_t calls;

@@ -6,6 +6,7 @@
 struct CUevent_st {
     cudaEvent_t next;
     int device;
+    CUcontext context;
     bool timed;
     pve_mark *mark; /* Where it was last recorded, or NULL. */
 };
@@ -15,18 +16,19 @@ static cudaEvent_t events;
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags) {
     if (pve_enter(0)) {
         *event = pve_new(sizeof **event);
-        **event = (struct CUevent_st){events, pve_device, !(flags & cudaEventDisableTiming), NULL};
+        **event = (struct CUevent_st){events, pve_device, pve_context(),
+                                      !(flags & cudaEventDisableTiming), NULL};
         events = *event;
         pve_counted.events++;
     }
     return pve_leave(cudaSuccess);
 }
 
-/* Destroys one event, or all those of a device. */
-static void destroy(cudaEvent_t one, int device) {
+/* Destroys one event, or all those of a context. */
+static void destroy(cudaEvent_t one, CUcontext context) {
     for (cudaEvent_t *link = &events; *link;) {
         cudaEvent_t event = *link;
-        if (event == one || event->device == device) {
+        if (event == one || event->context == context) {
             *link = event->next;
             pve_mark_drop(event->mark);
             free(event);
@@ -37,13 +39,13 @@ static void destroy(cudaEvent_t one, int device) {
     }
 }
 
-void pve_destroy_events(int device) {
-    destroy(NULL, device);
+void pve_destroy_events(CUcontext context) {
+    destroy(NULL, context);
 }
 
 cudaError_t cudaEventDestroy(cudaEvent_t event) {
     if (pve_enter(PVE_DESTROYS)) {
-        destroy(event, -1);
+        destroy(event, NULL);
     }
     return pve_leave(cudaSuccess);
 }
@@ -52,7 +54,7 @@ static cudaError_t record(cudaEvent_t event, cudaStream_t stream) {
     if (stream->capture) {
         return cudaErrorNotSupported;
     }
-    if (stream->device != event->device) {
+    if ((stream->context ? stream->context : pve_context()) != event->context) {
         return cudaErrorInvalidResourceHandle;
     }
     pve_mark_drop(event->mark);

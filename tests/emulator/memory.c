@@ -1,7 +1,6 @@
 /* The emulated calls that allocate, pin and find memory. None of them waits for a stream. */
 #include "emulator/state.h"
 
-#include <cuda.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -28,6 +27,7 @@ typedef struct region {
     origin origin;
     /* A graph's allocation: no pointer query finds it, and it lasts for all replays. */
     bool in_graph;
+    CUcontext context;
 } region;
 
 struct CUmemPoolHandle_st {
@@ -36,6 +36,7 @@ struct CUmemPoolHandle_st {
 
 static region *regions;
 static _Atomic bool poolless;
+static _Atomic bool windows_like;
 
 /* ---- The list of regions ---- */
 
@@ -46,7 +47,7 @@ static int64_t *count_of(const region *found) {
 
 static void add(void *start, size_t size, enum cudaMemoryType type, origin from) {
     region *added = pve_new(sizeof *added);
-    *added = (region){regions, start, size, type, pve_device, from, false};
+    *added = (region){regions, start, size, type, pve_device, from, false, pve_context()};
     regions = added;
     *count_of(added) += (int64_t)size;
 }
@@ -77,9 +78,20 @@ bool pve_can_access(int device, const void *start, size_t size) {
            (found->type != cudaMemoryTypeDevice || device < 0 || device == found->device);
 }
 
-void pve_release_memory(int device) {
+bool pve_kernel_can_access(int device, const void *start, size_t size) {
+    const uint8_t *at = start;
+    const uint8_t *end = at + size;
+    for (const region *found = *find(at, 1);
+         found && found->origin == REGISTERED && (uint8_t *)found->start + found->size < end;
+         found = *find(at, 1)) {
+        at = (uint8_t *)found->start + found->size;
+    }
+    return pve_can_access(device, at, (size_t)(end - at));
+}
+
+void pve_release_memory(CUcontext context) {
     for (region **link = &regions; *link;) {
-        if ((*link)->device == device && (*link)->origin != STREAM_ORDERED) {
+        if ((*link)->context == context && (*link)->origin != STREAM_ORDERED) {
             drop(link);
         } else {
             link = &(*link)->next;
@@ -149,6 +161,10 @@ void pve_set_poolless(bool set) {
     poolless = set;
 }
 
+void pve_set_windows_like(bool set) {
+    windows_like = set;
+}
+
 /* The GPUs are H100s. */
 static int attribute_value(int attribute) {
     switch (attribute) {
@@ -156,6 +172,8 @@ static int attribute_value(int attribute) {
         return 9;
     case cudaDevAttrComputeCapabilityMinor:
         return 0;
+    case cudaDevAttrConcurrentManagedAccess:
+        return !windows_like;
     case cudaDevAttrMemoryPoolsSupported:
         return !poolless;
     default:
@@ -299,23 +317,13 @@ CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *attributes,
     return (CUresult)pve_leave(cudaSuccess);
 }
 
-cudaError_t cudaGetDriverEntryPointByVersion(const char *name, void **function, unsigned version,
-                                             unsigned long long flags, void *result) {
-    (void)version;
-    (void)flags;
-    (void)result;
-    __typeof__(cuPointerGetAttributes) *only = cuPointerGetAttributes;
-    *function = NULL;
-    if (pve_enter(PVE_QUERY) && strcmp(name, "cuPointerGetAttributes") == 0) {
-        memcpy((void *)function, (const void *)&only, sizeof only);
-    }
-    return pve_leave(cudaSuccess);
-}
-
 cudaError_t cudaPointerGetAttributes(struct cudaPointerAttributes *found, const void *pointer) {
     const region *holder = pve_enter(0) ? *find(pointer, 1) : NULL;
     *found = holder && !holder->in_graph
                  ? (struct cudaPointerAttributes){holder->type, holder->device, pointer}
                  : (struct cudaPointerAttributes){cudaMemoryTypeUnregistered, -2, NULL};
+    if (holder && holder->origin == REGISTERED && windows_like) {
+        found->devicePointer = holder;
+    }
     return pve_leave(cudaSuccess);
 }

@@ -12,8 +12,8 @@ static bool can_access_operand(const pvi_plan *plan, int role) {
     int64_t first_bit, end_bit;
     pvi_plan_span(plan, role, &first_bit, &end_bit);
     return first_bit == end_bit ||
-           pve_can_access(pve_device, plan->operand[role].data + (first_bit >> 3),
-                          (size_t)(((end_bit + 7) >> 3) - (first_bit >> 3)));
+           pve_kernel_can_access(pve_device, plan->operand[role].data + (first_bit >> 3),
+                                 (size_t)(((end_bit + 7) >> 3) - (first_bit >> 3)));
 }
 
 static cudaError_t check_operands(const pvi_plan *plan, bool over_pcie) {

@@ -24,6 +24,7 @@ cudaStream_t pve_stream(cudaStream_t stream) {
 cudaStream_t pve_stream_new(void) {
     cudaStream_t stream = pve_new(sizeof *stream);
     stream->device = pve_device;
+    stream->context = pve_context();
     stream->next = streams;
     streams = stream;
     pve_counted.streams++;

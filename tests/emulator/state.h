@@ -4,6 +4,7 @@
 
 #include "emulator/emulator.h"
 
+#include <cuda.h>
 #include <cuda_runtime_api.h>
 
 enum {
@@ -31,6 +32,15 @@ cudaError_t pve_leave(cudaError_t error);
 
 /* The emulator's own memory, zeroed. It aborts if there is none. */
 void *pve_new(size_t size);
+
+/* ---- contexts.c ---- */
+
+/* The thread's context. If it has none, it gets the primary one of its device. */
+CUcontext pve_context(void);
+void pve_use_primary_context(int device);
+
+/* Finishes a context's work, and releases its events and memory. */
+void pve_end_context(CUcontext context);
 
 /* ---- queues.c ---- */
 
@@ -60,6 +70,7 @@ typedef struct pve_queue {
 struct CUstream_st {
     cudaStream_t next;
     int device;
+    CUcontext context; /* NULL for a default stream. */
     bool destroyed;
     /* This matters only during a capture. The stream's implicit order with the default stream is
      * not emulated. */
@@ -98,14 +109,17 @@ cudaGraph_t pve_capture_that_blocks(cudaStream_t stream);
 
 /* ---- events.c ---- */
 
-void pve_destroy_events(int device);
+void pve_destroy_events(CUcontext context);
 
 /* ---- memory.c ---- */
 
 /* Whether `size` bytes lie in one allocation that a GPU can access; -1 stands for any GPU. */
 bool pve_can_access(int device, const void *start, size_t size);
 
-/* Releases what cudaDeviceReset() does. */
-void pve_release_memory(int device);
+/* The same for a kernel, which may pass from one pinned range into the next. */
+bool pve_kernel_can_access(int device, const void *start, size_t size);
+
+/* Releases all that a context has allocated or pinned, but for what came from pools. */
+void pve_release_memory(CUcontext context);
 
 #endif

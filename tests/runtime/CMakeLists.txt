@@ -1,7 +1,8 @@
 # These tests call CUDA themselves, so they are compiled once for each runtime.
 
-set(sources aids.c batch.c batch_graphs.c batch_order.c batch_spaces.c buffers.c compiled.c graphs.c
-            lifetime.c main.c ramp.c recipes.c spaces.c streams.c threads.c transfer.c)
+set(sources aids.c batch.c batch_graphs.c batch_order.c batch_spaces.c buffers.c compiled.c contexts.c
+            foreign_memory.c graphs.c lifetime.c main.c ramp.c recipes.c spaces.c streams.c threads.c
+            transfer.c)
 
 if(PITCHVIEW_HAVE_CUDA)
   find_package(CUDAToolkit REQUIRED)

@@ -1,5 +1,7 @@
 #include "runtime/aids.h"
 
+#include "cuda/runtime/runtime.h"
+
 #include <unistd.h>
 
 int current_device(void) {
@@ -10,12 +12,15 @@ int current_device(void) {
 
 void finish_gpus(void) {
     const int previous = current_device();
+    assert_cuda(cudaDeviceSynchronize());
     /* The tests use two at most. */
-    for (int device = 0; device < 2 && device < pv_device_count(); device++) {
-        assert_cuda(cudaSetDevice(device));
+    if (pv_device_count() > 1) {
+        void *context = pvi_cuda_get_context();
+        assert_cuda(cudaSetDevice(previous == 0));
         assert_cuda(cudaDeviceSynchronize());
+        assert_cuda(cudaSetDevice(previous));
+        assert_ok(context ? pvi_cuda_set_context(context) : PV_OK);
     }
-    assert_cuda(cudaSetDevice(previous));
 }
 
 void copy_bytes(void *dst, const void *src, int64_t size_bytes) {

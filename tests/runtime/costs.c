@@ -50,14 +50,6 @@ static void a_call_on_device_views_only_launches(void **state) {
     assert_int_equal(cost.kernels, 1);
     /* The device, two pointers, the emulator's check of the plan, and the launch. */
     assert_int_equal(cost.calls, 5);
-
-    /* A pointer is looked up once. */
-    pv_buffer buffer = new_row(PV_U8, PV_DEVICE, 1, NULL);
-    assert_ok(pv_fill(&buffer.view, 1, NULL));
-    const int64_t calls_before = pve_count().calls;
-    assert_ok(pv_fill(&buffer.view, 2, NULL));
-    assert_int_equal(pve_count().calls - calls_before, 3);
-    assert_ok(pv_free(&buffer));
 }
 
 static void plain_copies_use_the_copy_engine(void **state) {

@@ -349,8 +349,9 @@ static void every_cuda_call_may_fail(void **state) {
 static void every_host_allocation_may_fail(void **state) {
     (void)state;
     const fault *kind = &host_fault;
-    /* A buffer; a header, a chunk to load and one to save; two files; a slot of staging. */
-    assert_int_equal(fail_in_turn(fail_a_run, NULL, kind), 7);
+    /* A buffer; a header, a chunk to load and one to save; two files; a pool and a slot of staging.
+     */
+    assert_int_equal(fail_in_turn(fail_a_run, NULL, kind), 8);
     assert_int_equal(fail_transfer(kind, "transposed onto itself", host, host), 1);
     /* Four slots of staging, and a list of launches for each chunk that takes tiles. */
     assert_in_range(fail_transfer(kind, "frames", device, host), 4, 64);

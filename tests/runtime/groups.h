@@ -12,9 +12,11 @@ int test_batch_order(void);
 int test_batch_graphs(void);
 int test_large(void);
 int test_reset(void);
+int test_foreign_memory(void);
 
 /* Each of these must start its process. */
 int test_compiled(void);
+int test_contexts(void);
 int test_first_captured_plan(void);
 int test_first_captured_pairs(void);
 int test_first_captured_batch(void);

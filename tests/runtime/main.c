@@ -55,6 +55,8 @@ static const process processes[] = {
     {"batches in small chunks", "16K", NULL, test_batches_in_small_chunks},
     {"a captured plan", "", NULL, test_first_captured_plan},
     {"a captured prepared batch", "", NULL, test_first_captured_prepared_batch},
+    {"contexts", "16K", NULL, test_contexts},
+    {"foreign memory", "", NULL, test_foreign_memory},
     {"exit", "", prepare_exit, test_exit},
 #ifdef PVT_EMULATED
     {"other schedule", "16K", NULL, test_other_schedule},

@@ -15,7 +15,8 @@ static void print_compiler(int32_t device) {
 }
 
 void print_info(void) {
-    printf("pitchview %s\ninstruction set: %s\n", pv_version(), pv_isa());
+    printf("pitchview %s\ninstruction set: %s\nGPU platform: %s\n", pv_version(), pv_isa(),
+           pv_gpu_platform());
 #ifdef PITCHVIEW_HAS_PNG
     puts("PNG: yes");
 #else

@@ -5,9 +5,14 @@
 
 #include "plan/scales.h"
 
+/* The threads that a shuffle can exchange values among. A build for AMD's cards may say 64. */
+#ifndef PVI_WARP_THREADS
+#define PVI_WARP_THREADS 32
+#endif
+
 enum {
     PVI_BLOCK_THREADS = 256,
-    PVI_WARP_THREADS = 32, /* The threads that a shuffle can exchange values among. */
+    PVI_SHARED_BANKS = 32,
 
     /* The shared memory that a kernel may have without opting in. */
     PVI_PLAIN_SHARED_BYTES = 48 * 1024,
@@ -18,6 +23,12 @@ enum {
     PVI_ROW_AXES = 3,      /* The most axes that the row, fused and dense kernels take. */
     PVI_ROW_LEVELS = 16,   /* The most levels that those kernels take. */
     PVI_KERNEL_AXES = 6    /* A plan with more axes takes the general kernel. */
+};
+
+/* The selectors of spread_signs(), which are those of the instruction that permutes bytes. */
+enum {
+    PVI_SIGNS_OF_HALVES = 0xbb99,
+    PVI_NO_SIGNS = 0x4444
 };
 
 /* A launch covers fewer components than this, so that kernels index in 32 bits. */

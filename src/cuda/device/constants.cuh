@@ -74,7 +74,7 @@ template <class T> PVI_DEVICE T from_launch(const T &argument) {
     return value;
 }
 
-#elif defined(__CUDACC__)
+#elif PVI_FOR_GPU
 
 constexpr bool may_have_marks = false;
 

@@ -83,14 +83,7 @@ template <class Kernel> struct Batched {
     }
 };
 
-#ifdef __CUDACC__
-
-/* Turing holds 1024 threads on a multiprocessor, and some later chips 1536. */
-#if __CUDA_ARCH__ == 750
-constexpr int most_resident_blocks = 1024 / PVI_BLOCK_THREADS;
-#else
-constexpr int most_resident_blocks = 1536 / PVI_BLOCK_THREADS;
-#endif
+#if PVI_FOR_GPU
 
 template <class Kernel>
 constexpr int resident_blocks_of =
@@ -98,7 +91,7 @@ constexpr int resident_blocks_of =
 
 template <class Kernel>
 __global__ void __launch_bounds__(PVI_BLOCK_THREADS, resident_blocks_of<Kernel>)
-    entry(const __grid_constant__ typename Kernel::Args args) {
+    entry(const PVI_GRID_CONSTANT typename Kernel::Args args) {
     extern __shared__ __align__(128) Chunk shared_chunks[];
     Kernel::run(args, blockIdx.x, reinterpret_cast<uint8_t *>(shared_chunks));
 }

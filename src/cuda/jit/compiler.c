@@ -47,8 +47,8 @@ static void run_on_large_stack(void *(*work)(void *), void *context) {
 static const char *open_and_check(void) {
     const int32_t wanted = pvi_cuda_module_major();
     if (wanted == 0) {
-        return "this pitchview was built with a CUDA older than 12.8, which cannot load compiled "
-               "kernels";
+        return "this pitchview cannot load compiled kernels, which takes a build with CUDA 12.8 or "
+               "later and NVIDIA's intrinsics";
     }
     const char *obstacle = pvi_open_nvrtc(&nvrtc, wanted);
     if (obstacle) {

@@ -130,7 +130,7 @@ typedef struct pvi_fast_path {
  * instruction. */
 PVI_INLINE uint32_t pvi_bucket_of(const pvi_fast_path *fast_path, float value) {
     const float place = fmaf(value, fast_path->bucket_slope, fast_path->bucket_intercept);
-#ifdef __CUDA_ARCH__
+#if defined(__CUDA_ARCH__) && !defined(PVI_PORTABLE_INTRINSICS)
     const float within = __saturatef(place);
 #else
     const float within = place > 0 ? fminf(place, 1) : 0;

@@ -61,7 +61,7 @@ static bool set_levels(pvi_fast_path *fast_path, const pvi_plan *plan) {
     fast_path->bucket_intercept = -thresholds[0] * fast_path->bucket_slope;
     /* With as many buckets as shared memory has banks, reading them causes no conflicts. */
     return isfinite(fast_path->bucket_slope) && isfinite(fast_path->bucket_intercept) &&
-           (fill_buckets(fast_path, plan, thresholds, PVI_WARP_THREADS) ||
+           (fill_buckets(fast_path, plan, thresholds, PVI_SHARED_BANKS) ||
             fill_buckets(fast_path, plan, thresholds, PVI_MOST_BUCKETS));
 }
 

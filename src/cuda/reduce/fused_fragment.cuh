@@ -41,7 +41,7 @@ PVI_DEVICE RowIndex moved_to(const pvi_kernel_indices &indices, RowIndex at, uin
             indices.axis == 1 ? at.plane : position};
 }
 
-/* One warp fills the interpreter's tables, and the next ones fill the buckets. */
+/* The first threads fill the interpreter's tables, and the next ones fill the buckets. */
 PVI_DEVICE void fill_fused_tables(const pvi_fused_args &args, FusedTables &tables,
                                   uint32_t thread) {
     if (thread < 2 * PVI_ROW_LEVELS) {

@@ -6,7 +6,8 @@
 enum {
     SHORTEST_BLOCK = 8, /* These two bound the blocks that the kernels take. */
     LONGEST_BLOCK = 1 << 16,
-    WIDEST_GROUP_SHIFT = 5 /* A group reduces by shuffles, so it is at most a warp. */
+    /* A group reduces by shuffles, so it is at most a warp. */
+    WIDEST_GROUP_SHIFT = PVI_WARP_THREADS == 64 ? 6 : 5
 };
 
 /* Chooses how many rounds a thread block takes. It never has more blocks than threads, since one

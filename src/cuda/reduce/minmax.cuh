@@ -31,10 +31,9 @@ PVI_DEVICE MinMax join(MinMax a, MinMax b) {
     return {static_cast<uint32_t>(max_signed), greater(a.max_unsigned, b.max_unsigned)};
 }
 
-#ifdef __CUDACC__
-
 PVI_DEVICE MinMax join_halves(MinMax a, MinMax b) {
-    return {__vmaxs2(a.max_signed, b.max_signed), __vmaxu2(a.max_unsigned, b.max_unsigned)};
+    return {greater_signed_halves(a.max_signed, b.max_signed),
+            greater_halves(a.max_unsigned, b.max_unsigned)};
 }
 
 /* Reduces across each group of `1 << shift` neighbouring threads, at most a warp, and gives every
@@ -42,32 +41,11 @@ PVI_DEVICE MinMax join_halves(MinMax a, MinMax b) {
 PVI_DEVICE void join_groups(PerThread<MinMax> &minmax, uint32_t shift) {
     PVI_NO_UNROLL
     for (uint32_t apart = 1U << shift >> 1; apart != 0; apart /= 2) {
-        const MinMax mine = minmax.value;
-        minmax.value =
-            join(mine, {__shfl_xor_sync(UINT32_MAX, mine.max_signed, static_cast<int>(apart)),
-                        __shfl_xor_sync(UINT32_MAX, mine.max_unsigned, static_cast<int>(apart))});
-    }
-}
-
-#else
-
-inline MinMax join_halves(MinMax a, MinMax b) {
-    const MinMax top = join(a, b);
-    const MinMax bottom = join({a.max_signed << 16, a.max_unsigned << 16},
-                               {b.max_signed << 16, b.max_unsigned << 16});
-    return {(top.max_signed & 0xffff0000) | bottom.max_signed >> 16,
-            (top.max_unsigned & 0xffff0000) | bottom.max_unsigned >> 16};
-}
-
-inline void join_groups(PerThread<MinMax> &minmax, uint32_t shift) {
-    for (uint32_t apart = 1U << shift >> 1; apart != 0; apart /= 2) {
         for (const uint32_t thread : Threads()) {
-            minmax[thread] = join(minmax[thread], minmax[thread ^ apart]);
+            minmax[thread] = join(minmax[thread], exchange(minmax, thread, apart));
         }
     }
 }
-
-#endif
 
 template <int Width> PVI_DEVICE MinMax add_word(MinMax minmax, uint32_t word) {
     return Width == 16 ? join_halves(minmax, {word, word}) : join(minmax, {word, word});

@@ -78,12 +78,6 @@ enum pvi_summing {
     PVI_SUMS_DOUBLES /* Codes of 32 or 64 bits are decoded to f64. */
 };
 
-/* These are selectors of the instruction that permutes bytes. */
-enum {
-    PVI_SIGNS_OF_HALVES = 0xbb99,
-    PVI_NO_SIGNS = 0x4444
-};
-
 /* How codes of 16 bits are told apart. But for the selector, each word has the same in both halves.
  */
 typedef struct pvi_half_codes {

@@ -5,7 +5,7 @@
 #ifndef PVI_CUDA_RUNTIME_CAPTURE_MODE_H
 #define PVI_CUDA_RUNTIME_CAPTURE_MODE_H
 
-#include <cuda_runtime_api.h>
+#include "cuda/runtime/vendor.h"
 
 typedef enum cudaStreamCaptureMode pvi_capture_mode;
 

@@ -1,12 +1,12 @@
 /* Wraps the CUDA runtime's errors and devices, and NVTX's ranges for profilers. See runtime.h. */
 #include "base/error.h"
 #include "cuda/runtime/runtime.h"
+#include "cuda/runtime/vendor.h"
 
-#include <cuda_runtime_api.h>
 #include <stdio.h>
 
 /* Some packagings of the toolkit leave NVTX out. */
-#if __has_include(<nvtx3/nvToolsExt.h>)
+#if !defined(PVI_HIP) && __has_include(<nvtx3/nvToolsExt.h>)
 #include <nvtx3/nvToolsExt.h>
 #else
 #define nvtxRangePushA(name) (name)
@@ -14,7 +14,7 @@
 #endif
 
 const char *pvi_cuda_platform(void) {
-    return "cuda";
+    return PVI_PLATFORM;
 }
 
 static pv_status status_of(cudaError_t error) {
@@ -24,9 +24,11 @@ static pv_status status_of(cudaError_t error) {
     case cudaErrorNoDevice:
     case cudaErrorInvalidDevice:
     case cudaErrorInsufficientDriver:
+#ifndef PVI_HIP
     case cudaErrorStubLibrary:
     case cudaErrorSystemDriverMismatch:
     case cudaErrorDevicesUnavailable:
+#endif
         return PV_ERR_NO_DEVICE;
     case cudaErrorNotSupported:
     case cudaErrorStreamCaptureUnsupported:
@@ -91,6 +93,18 @@ pv_status pvi_cuda_describe(pv_device_info *info, int32_t device) {
 
 pv_status pvi_cuda_device_sync(void) {
     return pvi_cuda_check(cudaDeviceSynchronize(), "cudaDeviceSynchronize");
+}
+
+bool pvi_cuda_shares_managed_memory(void) {
+    for (int32_t device = pvi_cuda_device_count() - 1; device >= 0; device--) {
+        int shares = 0;
+        if (cudaDeviceGetAttribute(&shares, cudaDevAttrConcurrentManagedAccess, device) !=
+                cudaSuccess ||
+            !shares) {
+            return false;
+        }
+    }
+    return true;
 }
 
 void pvi_trace_begin(const char *name) {

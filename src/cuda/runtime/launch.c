@@ -2,8 +2,8 @@
 #include "base/error.h"
 #include "cuda/runtime/capture_mode.h"
 #include "cuda/runtime/runtime.h"
+#include "cuda/runtime/vendor.h"
 
-#include <cuda_runtime_api.h>
 #include <stdatomic.h>
 
 pv_status pvi_cuda_architecture(int32_t *architecture) {
@@ -28,13 +28,20 @@ pv_status pvi_cuda_multiprocessor_shared_bytes(int32_t *bytes) {
 }
 
 pv_status pvi_cuda_allow_shared_bytes(const void *function, int32_t bytes) {
+#ifdef PVI_HIP
+    /* An AMD kernel may have all 64 KiB without asking. */
+    (void)function, (void)bytes;
+    return PV_OK;
+#else
     return pvi_cuda_check(
         cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes),
         "raising a kernel's shared memory");
+#endif
 }
 
-/* Programmatic dependent launch needs Hopper, and CUDA 12.3 to be captured in a graph. */
-#if CUDART_VERSION >= 12030
+/* Programmatic dependent launch needs Hopper, and CUDA 12.3 to be captured in a graph. Its
+ * wait is one of NVIDIA's instructions. */
+#if PVI_CUDART_VERSION >= 12030 && !defined(PVI_PORTABLE_INTRINSICS)
 
 /* Code that was compiled for an older chip lacks the wait, even where it runs on Hopper. All the
  * built-in kernels are compiled for the same chips, so one answers for a GPU. */
@@ -75,7 +82,7 @@ static pv_status launch_overlapping(const pvi_kernel_call *call, uint32_t thread
 #endif
 
 pv_status pvi_cuda_launch(const pvi_kernel_call *call, uint32_t threads, pv_stream stream) {
-#if CUDART_VERSION >= 12030
+#if PVI_CUDART_VERSION >= 12030 && !defined(PVI_PORTABLE_INTRINSICS)
     if (call->may_overlap) {
         return launch_overlapping(call, threads, stream);
     }

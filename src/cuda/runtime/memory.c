@@ -45,7 +45,7 @@ bool pvi_cuda_has_pools(int32_t device) {
            has;
 }
 
-static cudaError_t create_pool(cudaMemPool_t *pool, int32_t device, uint64_t kept_bytes) {
+static cudaError_t create_pool(pvi_cuda_pool *pool, int32_t device, uint64_t kept_bytes) {
     const struct cudaMemPoolProps properties = {
         .allocType = cudaMemAllocationTypePinned,
         .location = {.type = cudaMemLocationTypeDevice, .id = device},
@@ -57,7 +57,7 @@ static cudaError_t create_pool(cudaMemPool_t *pool, int32_t device, uint64_t kep
     }
     error = cudaMemPoolSetAttribute(made, cudaMemPoolAttrReleaseThreshold, &kept_bytes);
     if (error == cudaSuccess) {
-        *pool = made;
+        *pool = (pvi_cuda_pool)made;
     } else {
         (void)cudaMemPoolDestroy(made);
     }
@@ -73,19 +73,22 @@ pv_status pvi_cuda_pool_create(pvi_cuda_pool *pool, int32_t device, int64_t kept
 pv_status pvi_cuda_pool_bytes(int64_t *bytes, pvi_cuda_pool pool) {
     const pvi_capture_mode mode = pvi_relax();
     const cudaError_t error =
-        cudaMemPoolGetAttribute(pool, cudaMemPoolAttrReservedMemCurrent, bytes);
+        cudaMemPoolGetAttribute((cudaMemPool_t)pool, cudaMemPoolAttrReservedMemCurrent, bytes);
     return pvi_cuda_check(pvi_unrelax(mode, error), "cudaMemPoolGetAttribute");
 }
 
 pv_status pvi_cuda_current_pool(pvi_cuda_pool *pool, int32_t device) {
+    cudaMemPool_t current = NULL;
     const pvi_capture_mode mode = pvi_relax();
-    return pvi_cuda_check(pvi_unrelax(mode, cudaDeviceGetMemPool(pool, device)),
-                          "cudaDeviceGetMemPool");
+    const cudaError_t error = pvi_unrelax(mode, cudaDeviceGetMemPool(&current, device));
+    *pool = (pvi_cuda_pool)current;
+    return pvi_cuda_check(error, "cudaDeviceGetMemPool");
 }
 
 pv_status pvi_cuda_alloc_async(void **memory, int64_t bytes, pvi_cuda_pool pool, pv_stream stream) {
     const pvi_capture_mode mode = pvi_relax();
-    const cudaError_t error = cudaMallocFromPoolAsync(memory, (size_t)bytes, pool, stream);
+    const cudaError_t error =
+        cudaMallocFromPoolAsync(memory, (size_t)bytes, (cudaMemPool_t)pool, stream);
     return check_sized(pvi_unrelax(mode, error), "cudaMallocFromPoolAsync", bytes);
 }
 
@@ -121,36 +124,43 @@ pv_status pvi_cuda_mapped_address(void **mapped, void *memory) {
     return pvi_cuda_check(error, "cudaHostGetDevicePointer");
 }
 
-static pvi_place place_of(const struct cudaPointerAttributes *found, const void *pointer) {
-    switch (found->type) {
-    case cudaMemoryTypeDevice:
-        return (pvi_place){PV_DEVICE, found->device};
-    case cudaMemoryTypeManaged:
-        return (pvi_place){PV_MANAGED, found->device};
-    case cudaMemoryTypeHost:
-        /* Some systems map pinned memory at another address, where our kernels would miss it. */
-        return (pvi_place){
-            found->devicePointer && found->devicePointer != pointer ? PV_HOST : PV_PINNED, 0};
-    default:
-        return (pvi_place){PV_HOST, 0};
+static cudaError_t locate(const void *pointer, pvi_place *place) {
+    struct cudaPointerAttributes found;
+    const cudaError_t error = cudaPointerGetAttributes(&found, pointer);
+    *place = (pvi_place){PV_HOST, 0};
+#ifdef PVI_HIP
+    /* Before version 6, HIP calls pageable memory an error. */
+    if (error == cudaErrorInvalidValue) {
+        (void)cudaGetLastError();
+        return cudaSuccess;
     }
+#endif
+    if (error != cudaSuccess) {
+        return error;
+    }
+    if (PVI_IS_MANAGED(found)) {
+        *place = (pvi_place){PV_MANAGED, found.device};
+    } else if (PVI_MEMORY_TYPE(found) == cudaMemoryTypeDevice) {
+        *place = (pvi_place){PV_DEVICE, found.device};
+    } else if (PVI_MEMORY_TYPE(found) == cudaMemoryTypeHost &&
+               (!found.devicePointer || found.devicePointer == pointer)) {
+        /* Some systems map pinned memory at another address, where our kernels would miss it. */
+        place->space = PV_PINNED;
+    }
+    return cudaSuccess;
 }
 
 pv_status pvi_cuda_locate(const void *pointer, pvi_place *place) {
-    struct cudaPointerAttributes found;
-    PVI_TRY(pvi_cuda_check(cudaPointerGetAttributes(&found, pointer), "cudaPointerGetAttributes"));
-    *place = place_of(&found, pointer);
-    return PV_OK;
+    return pvi_cuda_check(locate(pointer, place), "cudaPointerGetAttributes");
 }
 
 bool pvi_cuda_is_device_memory(const void *pointer, int32_t *device) {
-    struct cudaPointerAttributes found;
-    if (cudaPointerGetAttributes(&found, pointer) != cudaSuccess) {
+    pvi_place place;
+    if (locate(pointer, &place) != cudaSuccess) {
         (void)cudaGetLastError();
-        return false;
     }
-    *device = found.device;
-    return found.type == cudaMemoryTypeDevice;
+    *device = place.device;
+    return place.space == PV_DEVICE;
 }
 
 pv_status pvi_cuda_copy(const pvi_pitched_copy *rows, pv_stream stream) {

@@ -4,10 +4,10 @@
 #include "cuda/runtime/capture_mode.h"
 #include "cuda/runtime/runtime.h"
 
-#if CUDART_VERSION >= 12080
+#if PVI_CUDART_VERSION >= 12080 && !defined(PVI_PORTABLE_INTRINSICS)
 
 int32_t pvi_cuda_module_major(void) {
-    return CUDART_VERSION / 1000;
+    return PVI_CUDART_VERSION / 1000;
 }
 
 static cudaError_t load(pvi_module *module, const void *cubin, const char *name) {

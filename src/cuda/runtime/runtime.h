@@ -1,5 +1,5 @@
-/* The CUDA runtime, in the library's terms: statuses and messages, and no CUDA header. Each call
- * acts on the thread's current device unless it names one. None of them breaks a graph capture
+/* The CUDA or HIP runtime, in the library's terms: statuses and messages, and no CUDA header. Each
+ * call acts on the thread's current device unless it names one. None of them breaks a graph capture
  * that is under way in some other stream, but for pvi_cuda_device_sync() and the case that
  * pvi_cuda_is_capturing() refuses. */
 #ifndef PVI_CUDA_RUNTIME_RUNTIME_H
@@ -37,6 +37,10 @@ pv_status pvi_cuda_set_device(int32_t device);
 pv_status pvi_cuda_describe(pv_device_info *info, int32_t device);
 pv_status pvi_cuda_device_sync(void);
 
+/* Whether the CPU may touch managed memory while the GPUs are busy. Under Windows and on Jetson it
+ * may not, whatever they are busy with. It records no error. */
+bool pvi_cuda_shares_managed_memory(void);
+
 /* These open and close a named range for profilers. They do not start CUDA. */
 void pvi_trace_begin(const char *name);
 void pvi_trace_end(void);
@@ -64,7 +68,7 @@ pv_status pvi_cuda_event_elapsed(double *seconds, pv_event start, pv_event stop)
  * fails. */
 pv_status pvi_cuda_graph_keeps(pv_stream stream, void *object, void (*release)(void *object));
 
-/* ---- driver.c ---- */
+/* ---- driver.c, or for HIP driver_hip.c ---- */
 
 typedef struct pvi_allocation {
     uint64_t first; /* Its address. */
@@ -75,6 +79,20 @@ typedef struct pvi_allocation {
 /* Finds the allocation of device memory that holds a pointer, if there is one. It records no error.
  */
 bool pvi_cuda_find_allocation(const void *pointer, pvi_allocation *found);
+
+/* The bytes from a pointer to the end of its allocation or pinned range, or INT64_MAX if CUDA knows
+ * of none. It records no error. */
+int64_t pvi_cuda_bytes_to_end(const void *pointer);
+
+/* A program may make contexts of its own beside a GPU's primary one, and calls then run in the one
+ * that is current. Streams, events and the pinning of memory belong to a context, and end with it.
+ * No two contexts have the same number, in the life of a process. */
+pv_status pvi_cuda_context_number(uint64_t *number);
+
+/* These save and restore the thread's context, which is NULL if it has none. Changing the device
+ * always chooses a primary one. */
+void *pvi_cuda_get_context(void);
+pv_status pvi_cuda_set_context(void *context);
 
 /* ---- launch.c ---- */
 
@@ -130,8 +148,9 @@ pv_status pvi_cuda_free(void *memory, pv_space space);
 /* Whether a GPU has stream-ordered memory, which some virtual ones lack. It records no error. */
 bool pvi_cuda_has_pools(int32_t device);
 
-/* A pool of device memory that keeps up to `kept_bytes` for reuse. It is never destroyed. */
-typedef struct CUmemPoolHandle_st *pvi_cuda_pool;
+/* A pool of device memory that keeps up to `kept_bytes` for reuse. It belongs to no context,
+ * and is never destroyed. */
+typedef struct pvi_cuda_pool *pvi_cuda_pool;
 pv_status pvi_cuda_pool_create(pvi_cuda_pool *pool, int32_t device, int64_t kept_bytes);
 
 /* The device memory that a pool has taken, whether in use or kept. */
@@ -161,7 +180,8 @@ pv_status pvi_cuda_locate(const void *pointer, pvi_place *place);
 /* Whether a pointer is known to be device memory. It records no error. */
 bool pvi_cuda_is_device_memory(const void *pointer, int32_t *device);
 
-/* A job for the copy engine. With one row the pitches are unused. */
+/* A job for the copy engine. With one row the pitches are unused. Each side must lie in one
+ * allocation or pinned range: see pvi_copy_rows(). */
 typedef struct pvi_pitched_copy {
     void *dst;
     const void *src;

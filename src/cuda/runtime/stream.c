@@ -35,10 +35,12 @@ pv_status pvi_cuda_is_capturing(pv_stream stream, bool *capturing) {
                                      : "cudaStreamIsCapturing");
 }
 
+#if PVI_HAS_USER_OBJECTS
+
 /* CUDA 13 gave this call one more result. */
 static cudaError_t find_captured_graph(pv_stream stream, cudaGraph_t *graph) {
     enum cudaStreamCaptureStatus state = cudaStreamCaptureStatusNone;
-#if CUDART_VERSION >= 13000
+#if PVI_CUDART_VERSION >= 13000
     return cudaStreamGetCaptureInfo(stream, &state, NULL, graph, NULL, NULL, NULL);
 #else
     return cudaStreamGetCaptureInfo(stream, &state, NULL, graph, NULL, NULL);
@@ -59,6 +61,17 @@ pv_status pvi_cuda_graph_keeps(pv_stream stream, void *object, void (*release)(v
     }
     return pvi_cuda_check(error, "giving memory to a graph");
 }
+
+#else
+
+pv_status pvi_cuda_graph_keeps(pv_stream stream, void *object, void (*release)(void *object)) {
+    (void)stream;
+    release(object);
+    return PVI_FAIL(PV_ERR_UNSUPPORTED, "the stream is capturing a graph, which before HIP 5.3 "
+                                        "cannot hold a batch; see pv_plan_create_many()");
+}
+
+#endif
 
 pv_status pvi_cuda_event_create(pv_event *event, bool timed) {
     pv_event made = NULL;

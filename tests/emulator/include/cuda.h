@@ -20,6 +20,14 @@ typedef enum CUpointer_attribute {
     CU_POINTER_ATTRIBUTE_RANGE_SIZE
 } CUpointer_attribute;
 
+typedef struct CUctx_st *CUcontext;
+
+CUresult cuCtxGetCurrent(CUcontext *context);
+CUresult cuCtxSetCurrent(CUcontext context);
+CUresult cuCtxGetId(CUcontext context, unsigned long long *id);
+CUresult cuCtxCreate_v2(CUcontext *context, unsigned flags, int device);
+CUresult cuCtxDestroy_v2(CUcontext context);
+
 CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *attributes, void **answers,
                                 unsigned long long pointer);
 

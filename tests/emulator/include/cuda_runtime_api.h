@@ -67,6 +67,7 @@ enum {
     cudaEnableDefault,
     cudaDevAttrComputeCapabilityMajor,
     cudaDevAttrComputeCapabilityMinor,
+    cudaDevAttrConcurrentManagedAccess,
     cudaDevAttrMemoryPoolsSupported,
     cudaDevAttrMaxSharedMemoryPerMultiprocessor,
     cudaFuncAttributeMaxDynamicSharedMemorySize,

@@ -3,7 +3,6 @@
 #include "cuda/convert/permute/builder.h"
 
 enum {
-    BANKS = 32,
     WARPS = 2,
     PADDINGS = 8 /* How many sizes of padding are tried. */
 };
@@ -69,12 +68,12 @@ static int count_passes(const pvi_permute_shape *shape, const first_pieces *piec
     }
     int passes = 0;
     for (int warp = 0; warp < WARPS; warp++) {
-        int32_t last_word[BANKS] = {0};
-        int in_bank[BANKS] = {0};
+        int32_t last_word[PVI_SHARED_BANKS] = {0};
+        int in_bank[PVI_SHARED_BANKS] = {0};
         int most = 0;
         for (int lane = 0; lane < PVI_WARP_THREADS; lane++) {
             const int32_t word = bytes[warp * PVI_WARP_THREADS + lane] >> 2;
-            const int bank = word & (BANKS - 1);
+            const int bank = word & (PVI_SHARED_BANKS - 1);
             in_bank[bank] += in_bank[bank] == 0 || last_word[bank] != word;
             last_word[bank] = word;
             most = (int)pvi_max(most, in_bank[bank]);

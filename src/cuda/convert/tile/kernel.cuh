@@ -327,6 +327,7 @@ template <int N, class Float, int Read, int Write> struct TileKernel {
     /* Finds where the thread block's `count` tiles lie, and fills the interpreter's tables. */
     static PVI_DEVICE void prepare(const Args &args, TileHeader &header, uint32_t block,
                                    uint32_t count, uint32_t thread) {
+        static_assert(Tile::part_count * PVI_WARP_THREADS <= PVI_BLOCK_THREADS);
         const uint32_t which = thread % PVI_WARP_THREADS;
         if (which < count && thread / PVI_WARP_THREADS < Tile::part_count) {
             const pvi_divisor apart = live(args.apart);

@@ -1,0 +1,129 @@
+/* The GPU runtime's own header. The files of this folder are written in CUDA's names, and with
+ * PVI_HIP those stand for HIP's. */
+#ifndef PVI_CUDA_RUNTIME_VENDOR_H
+#define PVI_CUDA_RUNTIME_VENDOR_H
+
+#ifndef PVI_HIP
+
+#include <cuda_runtime_api.h>
+
+#define PVI_PLATFORM "cuda"
+#define PVI_CUDART_VERSION CUDART_VERSION
+#define PVI_HAS_USER_OBJECTS 1
+#define PVI_MEMORY_TYPE(attributes) (attributes).type
+#define PVI_IS_MANAGED(attributes) ((attributes).type == cudaMemoryTypeManaged)
+
+#else
+
+#include <hip/hip_runtime_api.h>
+
+#define PVI_PLATFORM "hip"
+#define PVI_CUDART_VERSION 0
+#define PVI_HAS_USER_OBJECTS (HIP_VERSION >= 50300000)
+#if HIP_VERSION_MAJOR >= 6
+#define PVI_MEMORY_TYPE(attributes) (attributes).type
+#else
+#define PVI_MEMORY_TYPE(attributes) (attributes).memoryType
+#endif
+#define PVI_IS_MANAGED(attributes) (attributes).isManaged
+
+#ifdef hipHostRegisterReadOnly
+#define cudaHostRegisterReadOnly hipHostRegisterReadOnly
+#else
+#define cudaHostRegisterReadOnly 0
+#endif
+
+#define cudaDevAttrComputeCapabilityMajor hipDeviceAttributeComputeCapabilityMajor
+#define cudaDevAttrComputeCapabilityMinor hipDeviceAttributeComputeCapabilityMinor
+#define cudaDevAttrConcurrentManagedAccess hipDeviceAttributeConcurrentManagedAccess
+#define cudaDevAttrMaxSharedMemoryPerMultiprocessor hipDeviceAttributeMaxSharedMemoryPerBlock
+#define cudaDevAttrMemoryPoolsSupported hipDeviceAttributeMemoryPoolsSupported
+#define cudaDeviceGetAttribute hipDeviceGetAttribute
+#define cudaDeviceGetMemPool hipDeviceGetMemPool
+#define cudaDeviceProp hipDeviceProp_t
+#define cudaDeviceSynchronize hipDeviceSynchronize
+#define cudaErrorCudartUnloading hipErrorDeinitialized
+#define cudaErrorInsufficientDriver hipErrorInsufficientDriver
+#define cudaErrorInvalidDevice hipErrorInvalidDevice
+#define cudaErrorInvalidValue hipErrorInvalidValue
+#define cudaErrorMemoryAllocation hipErrorOutOfMemory
+#define cudaErrorNoDevice hipErrorNoDevice
+#define cudaErrorNotReady hipErrorNotReady
+#define cudaErrorNotSupported hipErrorNotSupported
+#define cudaErrorOperatingSystem hipErrorOperatingSystem
+#define cudaErrorStreamCaptureImplicit hipErrorStreamCaptureImplicit
+#define cudaErrorStreamCaptureUnsupported hipErrorStreamCaptureUnsupported
+#define cudaError_t hipError_t
+#define cudaEventCreateWithFlags hipEventCreateWithFlags
+#define cudaEventDefault hipEventDefault
+#define cudaEventDestroy hipEventDestroy
+#define cudaEventDisableTiming hipEventDisableTiming
+#define cudaEventElapsedTime hipEventElapsedTime
+#define cudaEventQuery hipEventQuery
+#define cudaEventRecord hipEventRecord
+#define cudaEventSynchronize hipEventSynchronize
+#define cudaFree hipFree
+#define cudaFreeAsync hipFreeAsync
+#define cudaFreeHost hipHostFree
+#define cudaGetDevice hipGetDevice
+#define cudaGetDeviceCount hipGetDeviceCount
+#define cudaGetDeviceProperties hipGetDeviceProperties
+#define cudaGetErrorName hipGetErrorName
+#define cudaGetErrorString hipGetErrorString
+#define cudaGetLastError hipGetLastError
+#define cudaGraphRetainUserObject hipGraphRetainUserObject
+#define cudaGraphUserObjectMove hipGraphUserObjectMove
+#define cudaGraph_t hipGraph_t
+#define cudaHostAlloc hipHostMalloc
+#define cudaHostAllocMapped hipHostMallocMapped
+#define cudaHostAllocPortable hipHostMallocPortable
+#define cudaHostGetDevicePointer hipHostGetDevicePointer
+#define cudaHostRegister hipHostRegister
+#define cudaHostRegisterMapped hipHostRegisterMapped
+#define cudaHostRegisterPortable hipHostRegisterPortable
+#define cudaHostUnregister hipHostUnregister
+#define cudaLaunchKernel hipLaunchKernel
+#define cudaMalloc hipMalloc
+#define cudaMallocFromPoolAsync hipMallocFromPoolAsync
+#define cudaMallocManaged hipMallocManaged
+#define cudaMemAllocationTypePinned hipMemAllocationTypePinned
+#define cudaMemAttachGlobal hipMemAttachGlobal
+#define cudaMemLocationTypeDevice hipMemLocationTypeDevice
+#define cudaMemPoolAttrReleaseThreshold hipMemPoolAttrReleaseThreshold
+#define cudaMemPoolAttrReservedMemCurrent hipMemPoolAttrReservedMemCurrent
+#define cudaMemPoolCreate hipMemPoolCreate
+#define cudaMemPoolDestroy hipMemPoolDestroy
+#define cudaMemPoolGetAttribute hipMemPoolGetAttribute
+#define cudaMemPoolProps hipMemPoolProps
+#define cudaMemPoolSetAttribute hipMemPoolSetAttribute
+#define cudaMemPool_t hipMemPool_t
+#define cudaMemcpy2DAsync hipMemcpy2DAsync
+#define cudaMemcpyAsync hipMemcpyAsync
+#define cudaMemcpyDefault hipMemcpyDefault
+#define cudaMemcpyPeerAsync hipMemcpyPeerAsync
+#define cudaMemoryTypeDevice hipMemoryTypeDevice
+#define cudaMemoryTypeHost hipMemoryTypeHost
+#define cudaPointerAttributes hipPointerAttribute_t
+#define cudaPointerGetAttributes hipPointerGetAttributes
+#define cudaSetDevice hipSetDevice
+#define cudaStreamCaptureMode hipStreamCaptureMode
+#define cudaStreamCaptureModeRelaxed hipStreamCaptureModeRelaxed
+#define cudaStreamCaptureStatus hipStreamCaptureStatus
+#define cudaStreamCaptureStatusNone hipStreamCaptureStatusNone
+#define cudaStreamCreateWithFlags hipStreamCreateWithFlags
+#define cudaStreamDestroy hipStreamDestroy
+#define cudaStreamGetCaptureInfo hipStreamGetCaptureInfo_v2
+#define cudaStreamIsCapturing hipStreamIsCapturing
+#define cudaStreamNonBlocking hipStreamNonBlocking
+#define cudaStreamSynchronize hipStreamSynchronize
+#define cudaStreamWaitEvent hipStreamWaitEvent
+#define cudaSuccess hipSuccess
+#define cudaThreadExchangeStreamCaptureMode hipThreadExchangeStreamCaptureMode
+#define cudaUserObjectCreate hipUserObjectCreate
+#define cudaUserObjectNoDestructorSync hipUserObjectNoDestructorSync
+#define cudaUserObjectRelease hipUserObjectRelease
+#define cudaUserObject_t hipUserObject_t
+
+#endif
+
+#endif
