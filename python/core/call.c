@@ -21,8 +21,13 @@ const pv_view *pvp_add_operand(pvp_call *call, PyObject *name, PyObject *span) {
         PyErr_Format(PyExc_TypeError, "%U is %R; it must be an array", name, span);
         return NULL;
     }
-    const pv_view *view = &((pvp_span *)span)->view;
-    call->on_gpu |= view->space >= PV_DEVICE;
+    pvp_span *operand = (pvp_span *)span;
+    const pv_view *view = &operand->view;
+    if (view->space >= PV_DEVICE) {
+        call->first_on_gpu = call->first_on_gpu ? call->first_on_gpu : operand;
+        call->has_many_places |= operand->library != call->first_on_gpu->library ||
+                                 view->device != call->first_on_gpu->view.device;
+    }
     return PyDict_SetItem(call->operands, name, span) == 0 ? view : NULL;
 }
 
@@ -72,7 +77,7 @@ static PyObject *create(PyTypeObject *type, PyObject *args, PyObject *Py_UNUSED(
         return NULL;
     }
     call->job.opt = &call->options;
-    if (call->on_gpu && !call->chose_specialize &&
+    if (call->first_on_gpu && !call->chose_specialize &&
         bytes_of(call->job.dst) + bytes_of(call->job.src) >= specialize_bytes) {
         call->options.flags |= PV_SPECIALIZE;
     }
@@ -155,7 +160,8 @@ static PyMethodDef call_methods[] = {
 
 static PyMemberDef members[] = {
     {"_op", T_INT, offsetof(pvp_call, job.op), READONLY, NULL},
-    {"_on_gpu", T_BOOL, offsetof(pvp_call, on_gpu), READONLY, NULL},
+    {"_first_on_gpu", T_OBJECT, offsetof(pvp_call, first_on_gpu), READONLY, NULL},
+    {"_has_many_places", T_BOOL, offsetof(pvp_call, has_many_places), READONLY, NULL},
     {"_operands", T_OBJECT, offsetof(pvp_call, operands), READONLY, NULL},
     {0},
 };
@@ -215,12 +221,27 @@ static PyObject *run_many(PyObject *Py_UNUSED(module), PyObject *args) {
     return pvp_none_or_raise(status);
 }
 
+/* Whether keywords can be read as they are, as those of most small calls can. */
+static PyObject *are_plain(PyObject *Py_UNUSED(module), PyObject *keywords) {
+    PyObject *key = NULL;
+    PyObject *given = NULL;
+    bool is_plain = true;
+    for (Py_ssize_t position = 0; is_plain && PyDict_Next(keywords, &position, &key, &given);) {
+        is_plain = (given == Py_None || PyFloat_CheckExact(given) || PyLong_Check(given) ||
+                    PyUnicode_Check(given)) &&
+                   PyUnicode_CompareWithASCIIString(key, "block") != 0 &&
+                   PyUnicode_CompareWithASCIIString(key, "index_axis") != 0;
+    }
+    return PyBool_FromLong(is_plain);
+}
+
 static PyObject *set_specialize_bytes(PyObject *Py_UNUSED(module), PyObject *args) {
     const double previous = specialize_bytes;
     return PyArg_ParseTuple(args, "d", &specialize_bytes) ? PyFloat_FromDouble(previous) : NULL;
 }
 
 PyMethodDef pvp_call_functions[] = {
+    {"are_plain", are_plain, METH_O, NULL},
     {"run_many", run_many, METH_VARARGS, NULL},
     {"set_specialize_bytes", set_specialize_bytes, METH_VARARGS, NULL},
     {0},

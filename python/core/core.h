@@ -91,7 +91,9 @@ typedef struct pvp_call {
     float *levels;      /* Owned. */
     PyObject *format;   /* The text behind job.format, or NULL. */
     PyObject *operands; /* A dict of the spans, by their names in C. */
-    bool on_gpu;
+    /* Borrowed: the first operand on a GPU, and whether another has another library or GPU. */
+    pvp_span *first_on_gpu;
+    bool has_many_places;
     bool chose_specialize; /* The options said whether to compile. */
 } pvp_call;
 

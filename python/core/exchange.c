@@ -1,4 +1,5 @@
-/* Where a span's memory comes from and goes to: the buffer protocol, DLPack and pv_alloc(). */
+/* Where a span's memory comes from and goes to: the buffer protocol, DLPack and the library's own
+ * allocator. */
 #include "core.h"
 
 #include <pitchview/dlpack.h>
@@ -82,6 +83,19 @@ static PyObject *buffer_importer(PyObject *Py_UNUSED(module), PyObject *args) {
     return function;
 }
 
+/* `importers` maps a type of array to the function that views one. */
+static PyObject *view_by_type(PyObject *importers, PyObject *array) {
+    PyObject *importer = PyDict_GetItem(importers, (PyObject *)Py_TYPE(array));
+    return importer ? PyObject_CallFunctionObjArgs(importer, array, NULL)
+                    : PyObject_CallMethod(importers, "learn", "(O)", array);
+}
+
+/* Makes as_view(), which every call uses for each array. */
+static PyObject *dispatcher(PyObject *Py_UNUSED(module), PyObject *importers) {
+    static PyMethodDef definition = {"as_view", view_by_type, METH_O, NULL};
+    return PyCFunction_New(&definition, importers);
+}
+
 /* ---- DLPack ---- */
 
 /* The capsule is kept and not consumed, so its maker's destructor releases the tensor. */
@@ -161,10 +175,12 @@ static PyObject *dlpack_device(PyObject *Py_UNUSED(module), PyObject *args) {
 
 /* ---- The library's own GPU memory ---- */
 
+/* It is in the default stream's order. The collector may free it at any time, when a wait for the
+ * GPU could break the capture of a graph. */
 static void free_buffer(PyObject *capsule) {
     pv_buffer *buffer = PyCapsule_GetPointer(capsule, buffer_name);
     PyThreadState *thread = PyEval_SaveThread();
-    (void)pv_free(buffer);
+    (void)pv_free_async(buffer, NULL);
     PyEval_RestoreThread(thread);
     PyMem_Free(buffer);
 }
@@ -189,7 +205,7 @@ static PyObject *allocate_on_gpu(PyObject *Py_UNUSED(module), PyObject *args) {
     }
     PyThreadState *thread = PyEval_SaveThread();
     const pv_status status =
-        pv_alloc(buffer, PV_U8, PV_DEVICE, device, shape.count, shape.entry, 0);
+        pv_alloc_async(buffer, PV_U8, device, shape.count, shape.entry, 0, NULL);
     PyEval_RestoreThread(thread);
     span->view = buffer->view;
     return keep_or_raise(span, status);
@@ -198,6 +214,7 @@ static PyObject *allocate_on_gpu(PyObject *Py_UNUSED(module), PyObject *args) {
 PyMethodDef pvp_exchange_functions[] = {
     {"from_buffer", from_buffer, METH_VARARGS, NULL},
     {"buffer_importer", buffer_importer, METH_VARARGS, NULL},
+    {"dispatcher", dispatcher, METH_O, NULL},
     {"from_dlpack", from_dlpack, METH_VARARGS, NULL},
     {"to_dlpack", to_dlpack, METH_VARARGS, NULL},
     {"dlpack_device", dlpack_device, METH_VARARGS, NULL},

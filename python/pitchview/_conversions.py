@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import numbers
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, Unpack
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any, TypeVar, Unpack
 
 from . import _core
 from ._dtypes import dtype, like, whole_bytes
 from ._errors import Error
-from ._jobs import Job, operation, run_now
+from ._jobs import JOB_MAKERS, Job, run_now
 from ._libraries import Shape, as_view, view_of_numbers
 from ._options import Array, Options, as_axis, prepare
 from ._results import allocate, as_shape
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from ._view import View
 
 ShapeLike = int | Iterable[int] | None
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def output(out: Array, to: Any, shape: ShapeLike = None) -> View:
@@ -53,19 +54,36 @@ def _default_type(op: int, src: View) -> Any:
     return src.dtype if op == _core.COPY else None
 
 
-def _conversion(op: int, x: Array, to: Any, out: Array, shape: ShapeLike, options: Any) -> Job:
+def _job(op: int, x: Array, to: Any, out: Array, shape: ShapeLike, options: Any) -> Job:
     src = as_view(x)
     if out is None:
         to = _default_type(op, src) if to is None else to
         dst, out = new_output(src.shape if shape is None else as_shape(shape), to, src, options)
     else:
         dst = as_view(out) if to is None and shape is None else output(out, to, shape)
-    made = Job(op, dst, src, prepare(options, dst, src, src) if options else options)
+    made = Job(
+        op, dst, src, options if _core.are_plain(options) else prepare(options, dst, src, src)
+    )
     made.result = out
     return made
 
 
-@operation
+def _conversion(op: int) -> Callable[[Function], Function]:
+    """`operation` for a function that runs its own job, which spares small calls a wrapper."""
+
+    def make(
+        x: Array, /, to: Any = None, *, out: Array = None, shape: ShapeLike = None, **options: Any
+    ) -> Job:
+        return _job(op, x, to, out, shape, options)
+
+    def register(function: Function) -> Function:
+        JOB_MAKERS[function] = make
+        return function
+
+    return register
+
+
+@_conversion(_core.CONVERT)
 def convert(
     x: Array,
     /,
@@ -74,16 +92,16 @@ def convert(
     out: Array = None,
     shape: ShapeLike = None,
     **options: Unpack[Options],
-) -> Job:
+) -> Any:
     """Round each element's exact value once to the type `to`. Integers saturate.
 
     `to` is a name such as "u12be", or an array library's dtype. With `out`, the result is written
     there and returned, and may be on another device. `shape` is that of a padded result.
     """
-    return _conversion(_core.CONVERT, x, to, out, shape, options)
+    return _job(_core.CONVERT, x, to, out, shape, options).run()
 
 
-@operation
+@_conversion(_core.UNPACK)
 def unpack(
     x: Array,
     /,
@@ -92,12 +110,12 @@ def unpack(
     out: Array = None,
     shape: ShapeLike = None,
     **options: Unpack[Options],
-) -> Job:
+) -> Any:
     """`convert` from integers to wider ones: by default the next of 8, 16, 32 and 64 bits."""
-    return _conversion(_core.UNPACK, x, to, out, shape, options)
+    return _job(_core.UNPACK, x, to, out, shape, options).run()
 
 
-@operation
+@_conversion(_core.PACK)
 def pack(
     x: Array,
     /,
@@ -106,12 +124,12 @@ def pack(
     out: Array = None,
     shape: ShapeLike = None,
     **options: Unpack[Options],
-) -> Job:
+) -> Any:
     """`convert` from integers to narrower ones. A new array's rows each start on a byte."""
-    return _conversion(_core.PACK, x, to, out, shape, options)
+    return _job(_core.PACK, x, to, out, shape, options).run()
 
 
-@operation
+@_conversion(_core.PROMOTE)
 def promote(
     x: Array,
     /,
@@ -120,15 +138,15 @@ def promote(
     out: Array = None,
     shape: ShapeLike = None,
     **options: Unpack[Options],
-) -> Job:
+) -> Any:
     """Compute `(x - zero_point) * scale + offset`, then `convert`: by default to f32 or cf32.
 
     With `levels`, x is `levels[code]`.
     """
-    return _conversion(_core.PROMOTE, x, to, out, shape, options)
+    return _job(_core.PROMOTE, x, to, out, shape, options).run()
 
 
-@operation
+@_conversion(_core.QUANTIZE)
 def quantize(
     x: Array,
     /,
@@ -137,17 +155,17 @@ def quantize(
     out: Array = None,
     shape: ShapeLike = None,
     **options: Unpack[Options],
-) -> Job:
+) -> Any:
     """Undo `promote`: compute `clamp(round((x - offset) / scale) + zero_point)`."""
-    return _conversion(_core.QUANTIZE, x, to, out, shape, options)
+    return _job(_core.QUANTIZE, x, to, out, shape, options).run()
 
 
-@operation
+@_conversion(_core.COPY)
 def copy(
     x: Array, /, *, out: Array = None, shape: ShapeLike = None, **options: Unpack[Options]
-) -> Job:
+) -> Any:
     """Copy each element's bits, between any layouts and devices. It takes padding and indices."""
-    return _conversion(_core.COPY, x, None, out, shape, options)
+    return _job(_core.COPY, x, None, out, shape, options).run()
 
 
 def fill(out: Array, value: Any, /) -> Any:

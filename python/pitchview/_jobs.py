@@ -42,10 +42,13 @@ class Job(_core.Call):
 
     def run(self) -> Any:
         """Do the work, and return `result`."""
-        if self._on_gpu:
+        first: Any = self._first_on_gpu
+        if first is None:
+            self._launch(0)
+        elif self._has_many_places or first._library.waits:
             run_ordered(places_of(self._operands.values()), self._launch)
         else:
-            self._launch(0)
+            self._launch(first._library.stream(first.device)[0])
         return self.result
 
     def explain(self) -> Explanation:
@@ -62,6 +65,10 @@ def run_now(op: int, dst: View, src: View, **options: Any) -> None:
     step.run()
 
 
+#: For each public operation, the function that makes a job of the same arguments.
+JOB_MAKERS: dict[Callable[..., Any], Callable[..., Job]] = {}
+
+
 def operation(prepare: Callable[P, Job]) -> Callable[P, Any]:
     """Turns a function that makes a job into one that also runs it."""
 
@@ -71,16 +78,15 @@ def operation(prepare: Callable[P, Job]) -> Callable[P, Any]:
 
     # The two functions share their annotations, and help() shows those of the call.
     prepare.__annotations__["return"] = "Any"
+    JOB_MAKERS[call] = prepare
     return call
 
 
 def job(function: Callable[P, Any], /, *args: P.args, **kwargs: P.kwargs) -> Job:
     """Prepare `function(*args, **kwargs)` without running it: `job(pv.promote, x, scale=2)`."""
-    prepare = getattr(function, "__wrapped__", None)
-    if prepare is None or not function.__module__.startswith("pitchview."):
+    if function not in JOB_MAKERS:
         raise TypeError(f"{function!r} is not one of pitchview's operations, such as pv.convert")
-    made: Job = prepare(*args, **kwargs)
-    return made
+    return JOB_MAKERS[function](*args, **kwargs)
 
 
 def set_specialize_bytes(size: float | None, /) -> float:

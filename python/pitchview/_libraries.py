@@ -58,9 +58,9 @@ class Library:
 
     def view(self, array: Any) -> View:
         try:
-            capsule = array.__dlpack__(max_version=_DLPACK_VERSION)
+            capsule = array.__dlpack__(stream=None, max_version=_DLPACK_VERSION)
         except TypeError:  # It is from before DLPack 1.
-            capsule = array.__dlpack__()
+            capsule = array.__dlpack__(stream=None)
         return _core.from_dlpack(array, self, capsule)
 
     def home(self, device: int | None) -> Library:
@@ -128,19 +128,22 @@ class _Torch(_Known):
         super().__init__(name)
         torch = self.module
         self.types = _by_dtype(x for x in vars(torch).values() if isinstance(x, torch.dtype))
+        self.unusual_codes = {dtype(name).code for name in ("e2m1", "cf16", "cf32", "cf64")}
         # Tensor.__dlpack__() costs more than a whole small call, and may order streams.
         self.to_dlpack = importlib.import_module("torch.utils.dlpack").to_dlpack
 
     def view(self, array: Any) -> View:
+        try:
+            view = _core.from_dlpack(array, self, self.to_dlpack(array))
+        except (RuntimeError, BufferError) as error:
+            raise Error(f"PyTorch cannot share this tensor: {error}", "PV_ERR_TYPE") from None
+        if view._code not in self.unusual_codes and not array.is_neg():
+            return view
         if array.is_conj() or array.is_neg():
             raise Error(
                 "the tensor's memory lacks a pending conj() or negation; call resolve_conj() and "
                 "resolve_neg() on it"
             )
-        try:
-            view = _core.from_dlpack(array, self, self.to_dlpack(array))
-        except (RuntimeError, BufferError) as error:
-            raise Error(f"PyTorch cannot share this tensor: {error}", "PV_ERR_TYPE") from None
         # The two halves of each float4_e2m1fn_x2 arrive as one more axis.
         return view._reshape((*view.shape[:-2], -1)) if view.ndim > array.ndim else view
 
@@ -278,12 +281,11 @@ def _find_importer(array: Any) -> Callable[[Any], View]:
     return _view_buffer
 
 
-_importers: dict[type, Callable[[Any], View]] = {}
+class _Importers(dict[type, Callable[[Any], "View"]]):
+    def learn(self, array: Any) -> View:
+        """Views the first array of its type."""
+        return self.setdefault(type(array), _find_importer(array))(array)
 
 
-def as_view(array: Any) -> View:
-    """A view of the memory of any input."""
-    importer = _importers.get(type(array))
-    if importer is None:
-        importer = _importers[type(array)] = _find_importer(array)
-    return importer(array)
+#: Gives a view of the memory of any input.
+as_view = _core.dispatcher(_Importers())

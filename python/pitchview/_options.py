@@ -22,7 +22,6 @@ PARAMS = ("scale", "zero_point", "offset", "global_scale")
 _LISTS = ("src_index", "dst_index", "table")
 _ARRAYS = frozenset((*PARAMS, *_LISTS, "low_bits", "clipped"))
 _NUMBERS = frozenset((float, int, type(None)))
-_NEED_WORK = _ARRAYS | {"block", "index_axis", "levels"}
 
 
 class Blocks(NamedTuple):
@@ -137,11 +136,6 @@ def prepare(options: Any, dst: View | None, src: View, values: View, writes: boo
     Parameters follow the axes of `values`. Unless the call `writes` them, those in host memory are
     copied to the GPU on which it runs, as are its indices and table.
     """
-    for key, given in options.items():
-        if key in _NEED_WORK and (type(given) is not float or key not in PARAMS):
-            break
-    else:
-        return options
     beside = dst if dst is not None and dst.device is not None else src
     common_block = options.pop("block", None)
     for key, given in options.items():

@@ -27,7 +27,7 @@ def _places(jobs: tuple[Job, ...]) -> list[Place]:
     for index, given in enumerate(jobs):
         if not isinstance(given, Job):
             raise TypeError(f"job {index} is a {type(given).__name__}; make it with pv.job()")
-    return places_of(view for one in jobs if one._on_gpu for view in one._operands.values())
+    return places_of(view for one in jobs for view in one._operands.values())
 
 
 def run_many(jobs: Iterable[Job], /) -> list[Any]:

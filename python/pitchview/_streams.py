@@ -45,9 +45,6 @@ def run_ordered(places: list[Place], launch: Callable[[int], None]) -> tuple[int
         return 0, None
     first = library, device = places[0]
     stream = library.stream(device)
-    if len(places) == 1 and not library.waits:
-        launch(stream[0])
-        return stream
     others = [(place, place[0].stream(place[1])[0]) for place in places[1:]]
     for place, handle in others:
         follow(first, stream[0], place, handle)

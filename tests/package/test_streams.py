@@ -10,7 +10,12 @@ import numpy as np
 import pitchview as pv
 import pytest
 
-pytestmark = [pytest.mark.gpu, pytest.mark.torch, pytest.mark.cupy]
+pytestmark = [
+    pytest.mark.gpu,
+    pytest.mark.torch,
+    pytest.mark.cupy,
+    pytest.mark.filterwarnings("ignore:ExternalStream"),
+]
 
 GATE = """extern "C" __global__ void gate(volatile int *state) {
     const long long start = clock64();
@@ -151,6 +156,18 @@ def test_inside_a_graph(way, specialize_bytes):
         x.fill_(value)
         graph.replay()
         assert y.unique().tolist() == [4 * value]
+
+
+def test_the_librarys_own_memory_may_be_dropped_during_a_capture():
+    import torch
+
+    x, own = torch.ones(COUNT, device="cuda"), pv.empty(COUNT, "u8", device=0)
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        del own
+        y = by_calls(x)
+    graph.replay()
+    assert y.unique().tolist() == [4]
 
 
 def test_dropping_a_batch_waits_for_its_work():

@@ -154,7 +154,7 @@ def test_read_only_survives_export():
 
 def test_producers_of_dlpack_old_and_new():
     class Old:
-        def __dlpack__(self):
+        def __dlpack__(self, stream=None):
             return np.int16([1, 2, 3])[::-1].__dlpack__()
 
     class New:
