@@ -23,14 +23,14 @@ static bool tiles_align_alike(const pvi_operand *operand, const pvi_grid *tiles)
                PVI_TUNE_MIN_STAGE_STREAMED_BYTES;
 }
 
-/* Whether the operand has gaps, and little between one and the next. */
-static bool has_short_rows(const pvi_operand *operand, const pvi_grid *tiles) {
+/* The bits between one gap of the operand and the next, or 0 if it has none. */
+static int64_t bits_between_gaps(const pvi_operand *operand, const pvi_grid *tiles) {
     const int64_t count = pvi_dense_count(operand, tiles->extent, tiles->rank);
     int64_t total = 1;
     for (int axis = 0; axis < tiles->rank; axis++) {
         total *= tiles->extent[axis];
     }
-    return count < total && count * operand->format.bits / 8 < PVI_TUNE_MIN_STREAMED_ROW_BYTES;
+    return count < total ? count * operand->format.bits : 0;
 }
 
 void pvi_schedule_writing(pvi_write_schedule *writing, const pvi_plan *plan, int role,
@@ -48,10 +48,14 @@ void pvi_schedule_writing(pvi_write_schedule *writing, const pvi_plan *plan, int
                         operand->step[axis + 1] != operand->step[axis] * tiles->extent[axis];
     const bool starts_on_bytes =
         (operand->start | pvi_step_bits(operand, axis + 1, tiles->rank)) % 8 == 0;
-    writing->may_stream = may_stream && is_dense && !has_short_rows(operand, tiles) &&
-                          starts_on_bytes &&
+    const int64_t row_bits = may_stream ? bits_between_gaps(operand, tiles) : 0;
+    const bool has_short_rows = row_bits != 0 && row_bits / 8 < PVI_TUNE_MIN_STREAMED_ROW_BYTES;
+    writing->may_stream = may_stream && is_dense && !has_short_rows && starts_on_bytes &&
                           layout->dim->size * layout->dim->step / 8 >=
                               (is_one_run ? PVI_LINE_BYTES : PVI_TUNE_MIN_STREAMED_BYTES);
-    writing->tiles_align_alike =
-        writing->may_stream && is_one_run && tiles_align_alike(operand, tiles);
+    /* A row that ends inside a segment takes plain stores there. Beside non-temporal ones in the
+     * same cache line, they would make the whole job three times slower. */
+    writing->tiles_align_alike = writing->may_stream && is_one_run &&
+                                 row_bits % (8 * (int64_t)PVI_SEGMENT_BYTES) == 0 &&
+                                 tiles_align_alike(operand, tiles);
 }
