@@ -68,12 +68,19 @@ SPECIALIZED void prefetch_loads(uintptr_t ahead, const swizzler *how, int64_t lo
     }
 }
 
+/* Hides that the counts are equal. Intel's shift by one count competes with the shuffles. */
+static inline vu64 count_in_each_lane(int count) {
+    vu64 counts = (vu64){0} + (uint64_t)count;
+    __asm__("" : "+m"(counts));
+    return counts;
+}
+
 SPECIALIZED void swizzle_rows(const pvi_swizzle_run *given, const pvi_swizzle_line *line,
                               int64_t loads, pvi_load_shape shape, bool shifts, bool prefetches) {
     const pvi_swizzle_run run = *given;
     swizzler how;
-    how.left = (vu64){0} + (uint64_t)run.words.left;
-    how.right = (vu64){0} + (uint64_t)run.words.right;
+    how.left = shifts ? count_in_each_lane(run.words.left) : (vu64){0};
+    how.right = shifts ? count_in_each_lane(run.words.right) : (vu64){0};
     how.mask = (vu16){0} + run.words.mask;
     for (int64_t j = 0; j < LINE_VECTORS; j++) {
         how.fill[j] = load(line->fill + j * BYTES);
