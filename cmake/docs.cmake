@@ -2,9 +2,10 @@
 
 find_package(Doxygen QUIET)
 find_package(Python3 QUIET COMPONENTS Interpreter)
-if(NOT DOXYGEN_FOUND OR NOT Python3_FOUND)
+find_file(PITCHVIEW_LUNR lunr.min.js PATHS /usr/share/javascript/lunr NO_CMAKE_FIND_ROOT_PATH)
+if(NOT DOXYGEN_FOUND OR NOT Python3_FOUND OR NOT PITCHVIEW_LUNR)
   add_custom_target(docs
-    COMMAND ${CMAKE_COMMAND} -E echo "The site needs doxygen and python3; install them, then run cmake again"
+    COMMAND ${CMAKE_COMMAND} -E echo "The site needs doxygen, python3 and libjs-lunr; install them, then run cmake again"
     COMMAND ${CMAKE_COMMAND} -E false VERBATIM)
   return()
 endif()
@@ -60,7 +61,8 @@ set(DOXYGEN_GENERATE_TREEVIEW YES)
 set(DOXYGEN_TREEVIEW_WIDTH 320)
 set(DOXYGEN_LAYOUT_FILE ${site}/layout.xml)
 set(DOXYGEN_ALWAYS_DETAILED_SEC YES)
-set(DOXYGEN_SEARCHENGINE YES)
+set(DOXYGEN_SEARCHENGINE NO)
+set(DOXYGEN_HTML_EXTRA_FILES ${PITCHVIEW_LUNR} ${site}/search.js)
 find_file(PITCHVIEW_DOXYGEN_THEME doxygen-awesome.css PATHS /usr/share/doxygen-awesome-css)
 if(PITCHVIEW_DOXYGEN_THEME)
   list(APPEND DOXYGEN_HTML_EXTRA_STYLESHEET ${PITCHVIEW_DOXYGEN_THEME})
@@ -69,3 +71,5 @@ list(APPEND DOXYGEN_HTML_EXTRA_STYLESHEET ${site}/style.css)
 
 doxygen_add_docs(docs ${inputs} ${site}/topics.dox ${PROJECT_BINARY_DIR}/docs/examples.dox
                  COMMENT "Writing the site to ${DOXYGEN_OUTPUT_DIRECTORY}/html/index.html")
+add_custom_command(TARGET docs POST_BUILD VERBATIM
+                   COMMAND Python3::Interpreter ${site}/index_site.py ${DOXYGEN_OUTPUT_DIRECTORY}/html)

@@ -33,6 +33,8 @@ int main(void) {
 
     uint8_t bytes[HEIGHT / 2][WIDTH / 2];
     check(pv_view_dense(&preview, bytes, PV_U8, PV_HOST, 2, red.extent));
+    /* The black level is an offset here, since the counts are the values that are quantized. In
+     * pv_promote() they would be the codes, and it would be their zero point. */
     const pv_options black_level = {.offset = PV_VALUE(64), .scale = PV_VALUE((1023 - 64) / 255.0)};
     check(pv_quantize(&preview, &red, &black_level, NULL));
     // [quantize]

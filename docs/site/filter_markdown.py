@@ -2,6 +2,7 @@
 
 Each heading gets the anchor that a git host would give it, and each link to a page or an example
 becomes a reference, which Doxygen checks. A link to any other file becomes that file's name.
+A long page gets a list of its contents.
 """
 
 import re
@@ -12,6 +13,7 @@ ROOT = Path(__file__).resolve().parents[2]
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```$", re.DOTALL | re.MULTILINE)
 LINK = re.compile(r"(!?)\[([^\]]+)\]\((?!https?:)([^)#\s]*)(?:#([^)\s]+))?\)")
 HEADING = re.compile(r"^(#{1,4}) (.+)$", re.MULTILINE)
+LONG_PAGE_SECTIONS = 4
 
 
 def anchor(page: Path, slug: str | None) -> str:
@@ -59,7 +61,14 @@ def main() -> None:
     for language, code, after in zip(rest[::3], rest[1::3], rest[2::3], strict=True):
         style = "c" if language in ("c", "cpp", "cuda") else "unparsed"
         parts += [f"```{{.{style}}}\n{code}```", prose(page, after)]
-    sys.stdout.buffer.write("".join(parts).encode())
+    text = "".join(parts)
+    if (
+        page.name != "README.md"
+        and len(re.findall("^## ", text, re.MULTILINE)) >= LONG_PAGE_SECTIONS
+    ):
+        # It takes the empty line below the title, so that messages keep their line numbers.
+        text = text.replace("\n\n", "\n@tableofcontents{html:2}\n", 1)
+    sys.stdout.buffer.write(text.encode())
 
 
 if __name__ == "__main__":

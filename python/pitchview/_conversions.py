@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, TypeVar, Unpack
 
 from . import _core
-from ._dtypes import dtype, like, whole_bytes
+from ._dtypes import component_bits, dtype, like, whole_bytes
 from ._errors import Error
 from ._jobs import JOB_MAKERS, Job, run_now
 from ._libraries import Shape, as_view, view_of_numbers
@@ -50,7 +50,7 @@ def _default_type(op: int, src: View) -> Any:
     if op == _core.UNPACK:
         return whole_bytes(src.dtype) if src.dtype.is_integer else src.dtype
     if op == _core.PROMOTE:
-        return like(src.dtype, "f32")
+        return like(src.dtype, "f64" if component_bits(src.dtype) == 64 else "f32")
     return src.dtype if op == _core.COPY else None
 
 
@@ -139,9 +139,10 @@ def promote(
     shape: ShapeLike = None,
     **options: Unpack[Options],
 ) -> Any:
-    """Compute `(x - zero_point) * scale + offset`, then `convert`: by default to f32 or cf32.
+    """Compute `(x - zero_point) * scale + offset`, then `convert`: by default to f32.
 
-    With `levels`, x is `levels[code]`.
+    From 64 bits the default is f64, and a complex input gives a complex result. With `levels`, x
+    is `levels[code]`.
     """
     return _job(_core.PROMOTE, x, to, out, shape, options).run()
 

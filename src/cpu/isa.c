@@ -34,9 +34,13 @@ bool pvi_isa_supported(pvi_isa isa) {
     __builtin_cpu_init();
     const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
                       __builtin_cpu_supports("bmi2") && has_f16c();
+#ifdef PVI_WITHOUT_AVX512
+    const bool avx512 = false;
+#else
     const bool avx512 = avx2 && __builtin_cpu_supports("avx512f") &&
                         __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
                         __builtin_cpu_supports("avx512vl");
+#endif
     return isa == PVI_ISA_SCALAR || (isa == PVI_ISA_AVX2 && avx2) ||
            (isa == PVI_ISA_AVX512 && avx512);
 }

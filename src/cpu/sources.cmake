@@ -93,6 +93,12 @@ if(PITCHVIEW_X86_64)
   set_property(SOURCE cpu/kernels/avx512.c APPEND PROPERTY COMPILE_OPTIONS ${avx512})
 endif()
 
+option(PITCHVIEW_AVX512 "Build the kernels for AVX-512" ON)
+if(NOT PITCHVIEW_AVX512)
+  set_property(SOURCE cpu/isa.c cpu/kernels/avx512.c cpu/kernels/current.c APPEND PROPERTY
+               COMPILE_DEFINITIONS PVI_WITHOUT_AVX512)
+endif()
+
 # PITCHVIEW_OPENMP is the option's older name.
 set(PITCHVIEW_OPENMP AUTO CACHE STRING "OFF has the effect of PITCHVIEW_THREADS=OFF")
 option(PITCHVIEW_THREADS "Share large CPU jobs among threads" ON)

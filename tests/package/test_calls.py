@@ -70,6 +70,7 @@ def test_stochastic_rounding_in_chunks():
 def test_default_types():
     assert pv.unpack(pv.view(bytes(3), "i12be")).dtype == np.int16
     assert pv.promote(pv.view(bytes(1), "ci4")).dtype == np.complex64
+    assert pv.promote([2**40 + 1], scale=1.0).tolist() == [2**40 + 1]
     assert pv.unpack(pv.view(bytes(1), "cu4")).dtype == "cu8"
     assert pv.decode(bytes(5), "raw10").dtype == np.uint16
     assert pv.convert([1.5], "bf16").dtype == ml_dtypes.bfloat16

@@ -1,7 +1,7 @@
 /* Compiles the kernels for AVX-512. */
 #include "cpu/kernels/kernels.h"
 
-#ifdef __x86_64__
+#if defined(__x86_64__) && !defined(PVI_WITHOUT_AVX512)
 #include "cpu/simd/avx512.h"
 
 #define KERNEL_TABLE pvi_kernels_avx512

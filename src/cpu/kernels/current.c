@@ -7,7 +7,9 @@ const pvi_kernels *pvi_kernels_current(void) {
         [PVI_ISA_SCALAR] = &pvi_kernels_portable,
 #if defined(__x86_64__)
         [PVI_ISA_AVX2] = &pvi_kernels_avx2,
+#ifndef PVI_WITHOUT_AVX512
         [PVI_ISA_AVX512] = &pvi_kernels_avx512,
+#endif
 #elif defined(__aarch64__)
         [PVI_ISA_NEON] = &pvi_kernels_neon,
 #endif
