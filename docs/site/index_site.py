@@ -3,7 +3,7 @@
     index_site.py FOLDER
 
 Doxygen's own search knows only names and headings. This cuts each page into its sections, writes
-them to search_data.js, and adds search.js to every page. A word such as `Mono{8,10}` stands for
+them to search_data.js, and adds our scripts to every page. A word such as `Mono{8,10}` stands for
 each of its choices.
 """
 
@@ -16,7 +16,7 @@ from pathlib import Path
 
 SEARCHED = ("index.html", "manual-*.html", "group__*.html", "*-example.html")
 SCRIPTS = "".join(
-    f'<script src="{name}" defer></script>\n' for name in ("lunr.min.js", "search.js")
+    f'<script src="{name}" defer></script>\n' for name in ("lunr.min.js", "search.js", "sidebar.js")
 )
 # These repeat other text: tooltips, contents lists, and a topic's list of its members.
 REPEATING = {"ttc", "toc", "memberdecls", "permalink", "summary", "lineno"}

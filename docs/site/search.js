@@ -113,5 +113,5 @@
             input.focus();
         }
     });
-    document.getElementById("titlearea").append(form);
+    document.getElementById("top").append(form);
 })();

@@ -32,10 +32,11 @@ class Site(unittest.TestCase):
     def open(self, page):
         self.browser.get((SITE / page).as_uri())
 
+    def wait_for(self, condition):
+        return WebDriverWait(self.browser, 15, 0.05).until(condition)
+
     def all(self, selector):
-        return WebDriverWait(self.browser, 30, 0.05).until(
-            lambda browser: browser.find_elements(By.CSS_SELECTOR, selector)
-        )
+        return self.wait_for(lambda browser: browser.find_elements(By.CSS_SELECTOR, selector))
 
     def search(self, text):
         """Types it, and returns the addresses of the results within the site."""
@@ -77,6 +78,15 @@ class Site(unittest.TestCase):
         for name in re.findall(r"^\| `(\w+)` \|", table, re.MULTILINE):
             self.assertIn("manual-formats", " ".join(self.search(name)), name)
 
+    def test_the_results_fit_the_window(self):
+        self.addCleanup(self.browser.set_window_size, 1400, 900)
+        for width in (1400, 900, 500):
+            self.browser.set_window_size(width, 900)
+            self.open("manual-views.html")
+            self.search("pitch")
+            box = self.all("#search-results")[0].rect
+            self.assertTrue(0 <= box["x"] < box["x"] + box["width"] <= width, (width, box))
+
     def test_enter_goes_to_a_function(self):
         self.open("manual-views.html")
         self.search("pv_promote()")
@@ -88,12 +98,11 @@ class Site(unittest.TestCase):
             titles = re.findall(r"^## (.+)$", source.read_text().replace("`", ""), re.MULTILINE)
             if len(titles) < 4:
                 continue
-            with self.subTest(source.name):
-                self.open(f"manual-{source.stem}.html")
-                self.assertEqual([link.text for link in self.all(".toc .level1 > a")], titles)
-                rows = self.all("#selected + .children_ul > li > .item .label")
-                WebDriverWait(self.browser, 30, 0.05).until(lambda _, rows=rows: rows[-1].text)
-                self.assertEqual([row.text for row in rows], titles)
+            self.open(f"manual-{source.stem}.html")
+            self.assertEqual([link.text for link in self.all(".toc .level1 > a")], titles)
+            rows = self.all("#selected + .children_ul > li > .item .label")
+            self.wait_for(lambda _, rows=rows: rows[-1].text)
+            self.assertEqual([row.text for row in rows], titles)
 
 
 if __name__ == "__main__":
