@@ -10,7 +10,7 @@ from ._dtypes import dtype
 from ._jobs import Job, operation
 from ._libraries import as_view
 from ._options import PARAMS, Array, Blocks, Options, block_sizes, prepare
-from ._results import as_shape
+from ._results import allocate, as_shape
 
 if TYPE_CHECKING:
     from ._view import View
@@ -39,6 +39,10 @@ def _names_a_type(given: Any) -> bool:
     return isinstance(given, str | type) or "dtype" in type(given).__name__.lower()
 
 
+def _is_indexed(options: Any) -> bool:
+    return options.get("src_index") is not None or options.get("dst_index") is not None
+
+
 def _add_outputs(options: Any, method: str, target: Any, packed: View, beside: View) -> Scales:
     """Makes an array for each parameter that is given as a type, or that the method needs."""
     method = method.lower() if isinstance(method, str) else method
@@ -56,7 +60,8 @@ def _add_outputs(options: Any, method: str, target: Any, packed: View, beside: V
             if own_block is not None and key != "global_scale":
                 sizes = zip(packed.shape, block_sizes(own_block, packed.shape), strict=True)
                 shape = tuple(-(-extent // size) for extent, size in sizes)
-            view, param = new_output(shape, dtype(param).removeprefix("c"), beside, {})
+            component = dtype(param).removeprefix("c")
+            view, param = allocate(shape, component, beside, has_gaps=_is_indexed(options))
             options[key] = Blocks(view, own_block)
         given[key] = param if own_block is block else Blocks(param, own_block)
     return Scales(**given, block=block)
@@ -86,8 +91,7 @@ def quantize_auto(
     else:
         dst = output(out, to, shape)
     # Parameters are indexed as the packed side is.
-    is_indexed = options.get("src_index") is not None or options.get("dst_index") is not None
-    packed = dst if is_indexed and dst.dtype.bits != src.dtype.bits else src
+    packed = dst if _is_indexed(options) and dst.dtype.bits != src.dtype.bits else src
     beside = dst if dst.device is not None and src.device is None else src
     scales = _add_outputs(options, method, dst.dtype, packed, beside)
     made = Job(_core.QUANTIZE_AUTO, dst, src, prepare(options, dst, src, packed, True), method)

@@ -133,6 +133,13 @@ def test_computed_scales_into_given_arrays():
     assert (scale.tolist(), out.tolist()) == ([[1], [2]], [[127, 1], [-2, 127]])
 
 
+def test_new_scales_follow_an_index_and_are_zero_where_it_writes_none():
+    cache = np.zeros((3, 2), np.int8)
+    np.full(3, 9, np.float32)  # NumPy hands these bytes out again.
+    _, scales = pv.quantize_auto([[254.0, 2.0]], out=cache, dst_index=[1], block=-1)
+    assert (cache[1].tolist(), scales.scale.tolist()) == ([127, 1], [[0], [2], [0]])
+
+
 @pytest.mark.parametrize("axis", [None, 0, -1, (0, 2), ()])
 @pytest.mark.parametrize("keepdims", [False, True])
 def test_statistics_have_numpys_shapes(axis, keepdims, rng):
