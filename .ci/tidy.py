@@ -25,6 +25,10 @@ NOT_FOR_KERNELS = [
     "clang-analyzer-core.DivideZero",
 ]
 
+# The steps that the analyser may take in each function. Its default, 225000, is mostly spent on
+# unrolling the same loops, and would not fit CI's time.
+ANALYZER_STEPS = 50000
+
 
 def first_commands(build: Path) -> list[dict[str, str]]:
     """Give one entry a file, since clang-tidy would check it again for each target that has it."""
@@ -39,6 +43,8 @@ def is_clean(database: str, file: str) -> bool:
     command = ["clang-tidy-14", "--quiet", "-p", database, file]
     # The builds use GCC, which has warnings that Clang does not know.
     command.append("--extra-arg=-Wno-unknown-warning-option")
+    for argument in ("-Xclang", "-analyzer-config", "-Xclang", f"max-nodes={ANALYZER_STEPS}"):
+        command.append(f"--extra-arg={argument}")
     if not file.endswith(".c"):
         # CMake passes no flag for C++17, since it is GCC's default. Clang 14's is C++14.
         command.append("--extra-arg-before=-std=gnu++17")

@@ -27,6 +27,10 @@ add_executable(pitchview_cli_emulated ${PROJECT_SOURCE_DIR}/src/cli/main.c
                                       failing.c ../runtime/failing_host.c)
 target_link_options(pitchview_cli_emulated PRIVATE ${PITCHVIEW_FAILING_HOST})
 target_link_libraries(pitchview_cli_emulated PRIVATE pitchview_cli_objects pitchview_emulated)
+# A sanitized process starts slowly, and the entry `cli` has already run the command's side of these.
+if(PITCHVIEW_SANITIZE)
+  set(on_each_device test_values)
+endif()
 pitchview_cli_test(cli.emulated pitchview_cli_emulated --gpu ${on_each_device} test_faults)
 set_property(TEST cli.emulated APPEND PROPERTY LABELS emulated)
 set_property(TEST cli.emulated APPEND PROPERTY ENVIRONMENT PV_CASES=60)

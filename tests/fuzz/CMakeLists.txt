@@ -22,6 +22,11 @@ if(NOT CMAKE_C_COMPILER_ID MATCHES Clang OR NOT PITCHVIEW_SANITIZE)
 endif()
 
 target_compile_options(pitchview_core PRIVATE -fsanitize=fuzzer-no-link)
+# The vector kernels are long unrolled loops with few branches to discover. They keep only the checks
+# of addresses, since with all the rest Clang takes minutes over each.
+file(GLOB kernels ${PROJECT_SOURCE_DIR}/src/cpu/kernels/*.c)
+set_property(SOURCE ${kernels} TARGET_DIRECTORY pitchview_core APPEND PROPERTY COMPILE_OPTIONS
+             -fno-sanitize=fuzzer-no-link,undefined)
 target_compile_options(fuzz_reader PRIVATE -fsanitize=fuzzer-no-link)
 add_custom_target(fuzzers)
 
