@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import fnmatch
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
 import numpy as np
-from workloads import PATTERN_BYTES, SOURCE_DEVIATION, Input, random_pattern, storage_of
+from workloads import PATTERN_BYTES, SOURCE_DEVIATION, Input, chosen, random_pattern, storage_of
 
 Array = Any
 # A way takes the library's module, an output that it may use, and the inputs by name.
@@ -184,9 +183,4 @@ _MAKERS: dict[str, Callable[..., Job]] = {
 
 def load(device: str, size: float, only: str | None) -> list[Job]:
     moved = max(int(size * MOVED_BYTES[device]), 4096)
-    patterns = (only or "*").split(",")
-    return [
-        make(name, moved=moved)
-        for name, make in _MAKERS.items()
-        if any(fnmatch.fnmatchcase(name, pattern) for pattern in patterns)
-    ]
+    return [_MAKERS[name](name, moved=moved) for name in chosen(_MAKERS, only)]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import fnmatch
 import importlib
 from dataclasses import dataclass
 from typing import Any
@@ -12,6 +11,7 @@ import pitchview as pv
 from contenders import Call, NumPy
 from devices import Device
 from measure import Match, differing_bytes
+from workloads import chosen
 
 MOVED_BYTES = 100_000_000
 ROW_VALUES = 1536
@@ -64,9 +64,5 @@ def match_of(job: Job, _device: Device) -> Match:
 
 
 def load(size: float, only: str | None) -> list[Job]:
-    patterns = (only or "*").split(",")
-    return [
-        Job(name, max(int(size * MOVED_BYTES), 1))
-        for name in (*GGUF, *GGUF_DECODED, *RADIO)
-        if any(fnmatch.fnmatchcase(name, pattern) for pattern in patterns)
-    ]
+    moved = max(int(size * MOVED_BYTES), 1)
+    return [Job(name, moved) for name in chosen((*GGUF, *GGUF_DECODED, *RADIO), only)]

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import fnmatch
 import json
 import math
 import re
 import subprocess
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -114,3 +116,9 @@ def load(program: Path, device: str, size: float, only: str | None) -> list[Work
     command += [f"--filter={only}"] if only else []
     lines = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
     return [Workload(json.loads(line)) for line in lines.splitlines()]
+
+
+def chosen(names: Iterable[str], only: str | None) -> list[str]:
+    """The names that match a pattern of `--only`, or all of them without it."""
+    patterns = (only or "*").split(",")
+    return [name for name in names if any(fnmatch.fnmatchcase(name, one) for one in patterns)]
