@@ -25,12 +25,10 @@ class DType(str):
 
 @functools.cache
 def dtype_of_code(code: int) -> DType:
-    name, *facts = _core.describe_dtype(code)
-    found = DType(name)
+    facts = _core.describe_dtype(code)
+    found = DType(facts[0])
     found.code = code
-    vars(found).update(
-        zip(("bits", "is_integer", "is_complex", "is_big_endian"), facts, strict=True)
-    )
+    found.bits, found.is_integer, found.is_complex, found.is_big_endian = facts[1:]
     return found
 
 

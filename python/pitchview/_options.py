@@ -20,7 +20,6 @@ Block = int | Sequence[int]
 
 PARAMS = ("scale", "zero_point", "offset", "global_scale")
 _LISTS = ("src_index", "dst_index", "table")
-_ARRAYS = frozenset((*PARAMS, *_LISTS, "low_bits", "clipped"))
 _NUMBERS = frozenset((float, int, type(None)))
 
 
@@ -148,8 +147,10 @@ def prepare(options: Any, dst: View | None, src: View, values: View, writes: boo
             continue
         elif key in _LISTS:
             options[key] = _on_device_of(as_view(given), beside)
-        elif key in _ARRAYS:
-            options[key] = with_rank(as_view(given), 0) if key == "clipped" else as_view(given)
+        elif key == "low_bits":
+            options[key] = as_view(given)
+        elif key == "clipped":
+            options[key] = with_rank(as_view(given), 0)
         elif key == "index_axis" and given != 0:
             options[key] = as_axis(given, values.ndim)
         elif key == "levels" and hasattr(given, "tolist"):
