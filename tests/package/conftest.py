@@ -13,6 +13,11 @@ from kinds import KINDS
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 
 
+def pytest_collection_modifyitems(items):
+    """JAX comes last. Seconds after its use, a thread waits for a stream, which ends a capture."""
+    items.sort(key=lambda item: item.get_closest_marker("jax") is not None)
+
+
 def pytest_runtest_setup(item):
     marks = {mark.name for mark in item.iter_markers()}
     if "gpu" in marks and pv.device_count() == 0:
